@@ -1,0 +1,1 @@
+"""The promptlint language server."""

@@ -1,0 +1,1 @@
+"""promptlint: a linter for the token cost of LLM prompts and tools."""

@@ -1,0 +1,81 @@
+"""Picks the command and turns errors into exit codes."""
+
+import argparse
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from promptlint.errors import PromptlintError
+from promptlint.version import __version__
+
+# Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`, loaded only when chosen.
+COMMANDS = {
+    "check": "Lint prompts and tools (the default command)",
+    "report": "List everything found, ranked by weight and cost",
+    "count": "Count the tokens of a text, a tool list or request bodies",
+    "simulate": "Compare what a conversation costs under each history strategy",
+    "usage": "Show where a real bill came from, using logs",
+    "diff": "Show the token change against a git revision",
+    "history": "Show each committed version of a prompt",
+    "optimize": "Cut or rewrite a prompt, checked on your own tasks",
+    "snapshot": "Record the tools of the configured MCP servers",
+    "rule": "Explain the rules",
+}
+
+
+def main() -> int:
+    # Parse trees and vocabularies are millions of long-lived objects; collecting among them is wasted time.
+    gc.set_threshold(200_000, 50, 100)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        code = run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Python flushes again on exit, which would print the same error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception:
+        import traceback
+
+        traceback.print_exc()
+        print("promptlint: internal error; please report it with the traceback above", file=sys.stderr)
+        return 2
+    return code
+
+
+def run(arguments: Sequence[str]) -> int:
+    named = bool(arguments) and arguments[0] in COMMANDS
+    name = arguments[0] if named else "check"
+    parser = argparse.ArgumentParser(
+        prog=f"promptlint {name}" if named else "promptlint",
+        description=COMMANDS[name] + "." if named else _overview(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("-V", "--version", action="version", version=f"promptlint {__version__}")
+    command = import_module(f"promptlint.cli.{name}")
+    command.add_arguments(parser)
+    try:
+        code: int = command.run(parser.parse_intermixed_args(arguments[named:]))
+    except PromptlintError as error:
+        from promptlint.output.escape import for_terminal
+
+        print(f"promptlint: error: {for_terminal(str(error))}", file=sys.stderr)
+        return 2
+    return code
+
+
+def _overview() -> str:
+    commands = "\n".join(f"  {name:10}{summary}" for name, summary in COMMANDS.items())
+    return (
+        "Finds the prompts and tools in your code, weighs them as the provider bills them, and flags waste.\n\n"
+        f"commands (see `promptlint COMMAND --help`):\n{commands}\n\n"
+        "exit codes: 0 nothing above a hint, 1 warnings or errors, 2 bad usage or config"
+    )

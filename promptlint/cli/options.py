@@ -1,0 +1,32 @@
+"""Options that several commands share."""
+
+import argparse
+from collections.abc import Iterable, Mapping, Sequence
+
+from promptlint.project import Project
+
+
+def add_output_format(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
+    parser.add_argument("--output-format", choices=formats, default=formats[0], help="default: %(default)s")
+
+
+def add_project_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", help="count and price for this model, whatever the code says")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--config", metavar="FILE", help="read this config file")
+    source.add_argument("--isolated", action="store_true", help="ignore config files")
+    parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
+
+
+def open_project(
+    args: argparse.Namespace, paths: Iterable[str] = (), buffers: Mapping[str, str] | None = None
+) -> Project:
+    return Project.open(
+        paths,
+        config_file=args.config,
+        isolated=args.isolated,
+        model=args.model,
+        use_cache=not args.no_cache,
+        force_exclude=getattr(args, "force_exclude", False),
+        buffers=buffers,
+    )

@@ -1,0 +1,1 @@
+"""Turns a project's files into an `Inventory`, without running any of them."""

@@ -1,0 +1,39 @@
+"""Tokens and money, each with how far it can be trusted."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Rate = Literal["uncached", "cache write", "cache read", "batch"]
+
+
+class Count(Struct, frozen=True):
+    tokens: int = 0
+    error: float = 0.0
+    """How many tokens an estimate may be off by. Zero for an exact count."""
+    at_least: bool = False
+    """Run-time values add to it."""
+
+    @property
+    def estimated(self) -> bool:
+        return self.error > 0
+
+    def exceeds(self, limit: int) -> bool:
+        """Whether it is over the limit by more than its own error."""
+        return self.tokens - self.error > limit
+
+    def __add__(self, other: "Count") -> "Count":
+        return Count(self.tokens + other.tokens, self.error + other.error, self.at_least or other.at_least)
+
+    def __str__(self) -> str:
+        return f"{'at least ' * self.at_least}{'~' * self.estimated}{self.tokens:,}"
+
+
+class Cost(Struct, frozen=True, kw_only=True):
+    """US dollars for sending some tokens. Day and month exist only where traffic is configured or logged."""
+
+    model: str
+    rate: Rate
+    per_1000_requests: float
+    per_day: float | None = None
+    per_month: float | None = None

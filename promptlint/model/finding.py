@@ -1,0 +1,36 @@
+"""One thing worth telling the author."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from promptlint.model.count import Cost, Count
+from promptlint.model.fix import Change, Fix
+from promptlint.model.text import Span
+
+Severity = Literal["error", "warning", "hint"]
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    rule: str = ""
+    """Filled in by the engine."""
+    severity: Severity
+    message: str
+    span: Span
+    subject: str = ""
+    """The name of the prompt, tool or request, which identifies the finding when lines move."""
+    count: Count = Count()
+    """The weight of the thing that the finding is about."""
+    saving: int = 0
+    """Tokens saved on each request by following the advice."""
+    cost: Cost | None = None
+    notes: tuple[str, ...] = ()
+    help: str = ""
+    """What to do about it."""
+    owner: Span | None = None
+    """The definition that it is about, if `span` is only a part of that or lies elsewhere."""
+    removable: tuple[Span, ...] = ()
+    """Source that could go, which editors fade."""
+    changes: tuple[Change, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+    """Made from `changes` by the engine; safe ones first."""

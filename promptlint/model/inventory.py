@@ -1,0 +1,28 @@
+"""Everything found in a project."""
+
+from msgspec import Struct
+
+from promptlint.model.context import ContextFile
+from promptlint.model.prompt import Prompt
+from promptlint.model.request import Request
+from promptlint.model.text import Span
+from promptlint.model.tool import Tool
+
+
+class Unreadable(Struct, frozen=True):
+    span: Span
+    reason: str
+    named: bool = False
+    """The file was named on the command line, not met on a walk."""
+
+
+class Inventory(Struct, frozen=True, kw_only=True):
+    """It covers the whole project, whichever paths were asked about. Each tuple is in source order."""
+
+    prompts: tuple[Prompt, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    requests: tuple[Request, ...] = ()
+    context: tuple[ContextFile, ...] = ()
+    unreadable: tuple[Unreadable, ...] = ()
+    commented: tuple[str, ...] = ()
+    """The files that hold the word `promptlint:`, and so may have suppression comments."""

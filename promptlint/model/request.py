@@ -1,0 +1,82 @@
+"""What is sent together, and so what is paid for together."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from promptlint.model.text import Span, Text
+from promptlint.model.tool import Json, Tool
+
+Api = Literal["anthropic", "openai-chat", "openai-responses", "gemini", "bedrock", "litellm"]
+
+
+class ToolChoice(Struct, frozen=True):
+    mode: Literal["auto", "none", "any", "named", "unknown"] = "auto"
+    names: tuple[str, ...] = ()
+    """The only tools that may be called: the named one, or an allow-list. Empty allows all."""
+
+
+class CacheMarker(Struct, frozen=True):
+    """A `cache_control`, `cachePoint` or `prompt_cache_breakpoint`. All up to it is the cached prefix."""
+
+    on: Literal["tools", "system", "messages", "request"]
+    index: int
+    """Which of `Request.tools` or `Request.system` it ends."""
+    span: Span
+    ttl: str | None = None
+
+
+class Dispatch(Struct, frozen=True):
+    """What the code does with the model's tool calls, when all of that code could be read."""
+
+    span: Span
+    """The dispatcher, or the call whose tool calls nothing reads."""
+    reads_calls: bool
+    handled: tuple[str, ...] = ()
+
+
+class History(Struct, frozen=True):
+    """A message list that grows between calls and is sent again."""
+
+    span: Span
+    """Where it is appended to."""
+    bounded: bool
+    """There is a window, summary, compaction or small loop bound, or we cannot rule one out."""
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """A call to a model, an agent that makes such calls, or a server whose tools its clients send."""
+
+    kind: Literal["call", "agent", "server"]
+    name: str
+    span: Span
+    api: Api | None = None
+    framework: str | None = None
+    model: str | None = None
+    """As written at the call site."""
+    system: tuple[Text, ...] = ()
+    """The system blocks or messages that are always sent, composed and in order."""
+    prompts: tuple[Span, ...] = ()
+    """The `Prompt`s, by span, that can be part of it."""
+    tools: tuple[Tool, ...] = ()
+    """The tools that are always sent, in order."""
+    optional_tools: tuple[Tool, ...] = ()
+    """The tools that are sent on some paths only."""
+    more_tools: bool = False
+    """It may send further tools that we cannot see, or that the provider hosts."""
+    listed_at: dict[str, Span] = {}
+    """By tool name, the list element that puts the tool in this request."""
+    unordered_tools: Span | None = None
+    """The set that the tools are taken from, in an order that can change between runs."""
+    tool_choice: ToolChoice = ToolChoice()
+    cache_markers: tuple[CacheMarker, ...] = ()
+    structured_output: bool = False
+    dispatch: Dispatch | None = None
+    """None when dispatch is dynamic, unresolved or a framework's job."""
+    history: History | None = None
+    arguments: dict[str, Span] = {}
+    """Where the value of each keyword argument (or key of a request body) is written."""
+    options: dict[str, Json] = {}
+    """The other arguments that affect billing and are known, such as `thinking`."""
+    more_arguments: bool = False
+    """An unresolved `**kwargs` may add anything."""

@@ -1,0 +1,65 @@
+"""Places in source files, and text that remembers where it was written."""
+
+from msgspec import Struct
+
+
+class Span(Struct, frozen=True, order=True, array_like=True):
+    """A stretch of a file. Lines and columns start at 1, columns count code points, the end is exclusive.
+
+    The path is absolute. A byte order mark takes no column, and any kind of line ending ends a line.
+    """
+
+    path: str
+    line: int = 1
+    column: int = 1
+    end_line: int = 1
+    end_column: int = 1
+
+    def contains(self, other: "Span") -> bool:
+        return (
+            self.path == other.path
+            and (self.line, self.column) <= (other.line, other.column)
+            and (other.end_line, other.end_column) <= (self.end_line, self.end_column)
+        )
+
+
+class Piece(Struct, frozen=True, array_like=True, tag="piece"):
+    """Text as the model receives it, after escapes, `dedent` and the like.
+
+    `span` is the one literal that it came from, quotes included: a Python string or whole f-string, a
+    YAML, JSON or TOML scalar, or a prompt file. Holes cut a literal into several pieces with one span.
+    """
+
+    text: str
+    span: Span
+
+
+class Hole(Struct, frozen=True, array_like=True, tag="hole"):
+    """Text that is only known at run time. It is never guessed."""
+
+    source: str
+    """The expression or placeholder, as written."""
+    span: Span
+    volatile: bool = False
+    """Certain to differ between calls: a clock time, a random number, a fresh UUID."""
+
+
+class Text(Struct, frozen=True, array_like=True):
+    parts: tuple[Piece | Hole, ...] = ()
+
+    @classmethod
+    def of(cls, text: str, span: Span) -> "Text":
+        return cls((Piece(text, span),))
+
+    @property
+    def literal(self) -> str:
+        """All that is known, with the holes left out."""
+        return "".join([part.text for part in self.parts if isinstance(part, Piece)])
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [part for part in self.parts if isinstance(part, Piece)]
+
+    @property
+    def holes(self) -> list[Hole]:
+        return [part for part in self.parts if isinstance(part, Hole)]

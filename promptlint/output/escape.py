@@ -1,0 +1,22 @@
+"""Keeps users' text from acting as markup or control codes in what we print."""
+
+import os
+import re
+
+# Control characters other than newline and tab, and the marks that reorder text.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def for_terminal(text: str) -> str:
+    """One line, of the same length, so that carets still line up."""
+    return _CONTROL.sub("\ufffd", text).replace("\n", " ")
+
+
+def for_markdown(text: str) -> str:
+    """One line that renders as itself, in a table cell too, and mentions nobody."""
+    return re.sub(r"[\\`*_\[\]<>|&~#!@$:]", lambda match: f"&#{ord(match[0])};", for_terminal(text))
+
+
+def display_path(path: str) -> str:
+    """Relative to the working directory when inside it, else absolute."""
+    return path.removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")

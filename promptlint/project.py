@@ -1,0 +1,100 @@
+"""A project's config, files and cache: what every command and the language server start from."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
+from functools import cached_property
+
+from promptlint.cache import Cache
+from promptlint.config import Config, load_config
+from promptlint.errors import PromptlintError
+from promptlint.source import Source, decode, read_bytes
+from promptlint.walk import Walker
+
+Progress = Callable[[int, int], None]
+"""Told how many files are done, and how many there are."""
+
+
+class Project:
+    """A view of the files at one moment. Use `with_buffers` to look again."""
+
+    def __init__(self, config: Config, targets: Iterable[str], cache: Cache) -> None:
+        self.config = config
+        self.root = config.root
+        self.settings = config.settings
+        self.targets = tuple(targets)
+        """The absolute files and folders to report on. The rest of the project is only resolved against."""
+        self.cache = cache
+        self.buffers: Mapping[str, str] = {}
+        """Unsaved text that stands in for files, by absolute path."""
+        self._sources: dict[str, Source] = {}
+
+    @classmethod
+    def open(
+        cls,
+        paths: Iterable[str | os.PathLike[str]] = (".",),
+        *,
+        config_file: str | None = None,
+        isolated: bool = False,
+        model: str | None = None,
+        use_cache: bool = True,
+        force_exclude: bool = False,
+        buffers: Mapping[str, str] | None = None,
+    ) -> "Project":
+        given = {os.path.abspath(path): path for path in paths} or {os.getcwd(): "."}
+        for target, path in given.items():
+            if not (os.path.isfile(target) or os.path.isdir(target) or target in (buffers or ())):
+                raise PromptlintError(f"{path}: no such file or folder")
+        targets = list(given)
+        config = load_config(targets, file=config_file, isolated=isolated, model=model)
+        if force_exclude:
+            walker = Walker(config)
+            targets = [target for target in targets if not walker.excludes(target)]
+        project = cls(config, targets, Cache(config.root if use_cache else None))
+        project.buffers = buffers or {}
+        return project
+
+    def with_buffers(self, buffers: Mapping[str, str], *, walk_again: bool = False) -> "Project":
+        """The same project and cache, with these texts in place of the files on disk."""
+        other = copy(self)
+        other.buffers = buffers
+        other._sources = {}
+        if walk_again:
+            other.__dict__.pop("files", None)
+            other.__dict__.pop("_reported", None)
+        return other
+
+    @cached_property
+    def named_files(self) -> frozenset[str]:
+        return frozenset(target for target in self.targets if not os.path.isdir(target))
+
+    @cached_property
+    def files(self) -> list[str]:
+        """Every file to discover in: the targets and, in a real project, all the rest."""
+        walker = Walker(self.config)
+        whole = self.config.is_project or self.root in self.targets
+        found = set(walker.walk(self.root)) if whole else set()
+        for target in self.targets:
+            if target in self.named_files:
+                found.add(target)
+            elif target != self.root and (not whole or not self.holds(target) or walker.excludes(target)):
+                found.update(walker.walk(target))
+        return sorted(found)
+
+    @cached_property
+    def _reported(self) -> tuple[str, ...]:
+        return tuple(os.path.join(target, "") for target in self.targets if target not in self.named_files)
+
+    def reports_on(self, path: str) -> bool:
+        return path in self.named_files or path.startswith(self._reported)
+
+    def holds(self, path: str) -> bool:
+        """Whether the path lies inside the project once links are resolved, so that code may lead us to it."""
+        return os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(self.root), ""))
+
+    def source(self, path: str) -> Source:
+        """Raises `UnreadableError`."""
+        if path not in self._sources:
+            text = self.buffers[path] if path in self.buffers else decode(path, read_bytes(path))
+            self._sources[path] = Source(path, text.removeprefix("\ufeff"))
+        return self._sources[path]

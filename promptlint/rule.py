@@ -1,0 +1,43 @@
+"""What a rule is made of. See docs/architecture.md for how to write one."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from promptlint.model import Finding, Inventory
+from promptlint.settings import Settings
+
+if TYPE_CHECKING:
+    from promptlint.tokens.scale import Scale
+
+
+class Context(Struct, frozen=True, kw_only=True):
+    """All that a rule may look at."""
+
+    inventory: Inventory
+    scale: "Scale"
+    settings: Settings
+    limits: Mapping[str, int]
+    """Every rule's thresholds, with the user's overrides."""
+
+
+class Example(Struct, frozen=True, kw_only=True):
+    """A tiny project. Examples run as tests, and `promptlint rule` shows them."""
+
+    title: str
+    files: dict[str, str]
+    flagged: bool
+    """False for a near miss."""
+
+
+class Rule(Struct, frozen=True, kw_only=True):
+    name: str
+    summary: str
+    explanation: str
+    """Markdown: what it costs, when the rule fires and stays silent, and what to do."""
+    check: Callable[[Context], Iterable[Finding]]
+    limits: dict[str, int] = {}
+    """Default thresholds, by their key under `[tool.promptlint.limits]`."""
+    examples: Callable[[], Iterable[Example]] = tuple
+    """A function, so that linting does not pay for building them."""

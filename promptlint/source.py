@@ -1,0 +1,75 @@
+"""Reads source files, and converts between offsets and positions in them."""
+
+import io
+import os
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+
+from promptlint.errors import UnreadableError
+from promptlint.model import Span
+
+MAX_FILE_BYTES = 16 * 2**20
+
+
+def read_bytes(path: str) -> bytes:
+    try:
+        with open(path, "rb") as stream:
+            if os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES:
+                raise UnreadableError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
+            return stream.read()
+    except OSError as error:
+        raise UnreadableError(error.strerror or str(error)) from None
+
+
+def encoding_of(path: str, data: bytes) -> str:
+    """UTF-8, with or without a byte order mark, unless a Python file declares something else."""
+    if path.lower().endswith(".py"):
+        from tokenize import detect_encoding
+
+        return detect_encoding(io.BytesIO(data).readline)[0]
+    return "utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8"
+
+
+def decode(path: str, data: bytes) -> str:
+    """The text with its own line endings."""
+    try:
+        return data.decode(encoding_of(path, data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UnreadableError(f"not valid {error.encoding.upper()}; save it as UTF-8", line) from None
+    except (SyntaxError, LookupError, ValueError):
+        raise UnreadableError("not valid UTF-8, and it declares no other known encoding") from None
+
+
+class Source:
+    """A file's text with every line ending turned into `\\n`. Positions are the same as in the file."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate([len(line) + 1 for line in self.lines])]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    def offset(self, line: int, column: int) -> int:
+        return self._line_starts[line - 1] + column - 1
+
+    def span(self, start: int, end: int) -> Span:
+        return Span(self.path, *self.position(start), *self.position(end))
+
+    def offsets(self, span: Span) -> tuple[int, int]:
+        return self.offset(span.line, span.column), self.offset(span.end_line, span.end_column)
+
+    def slice(self, span: Span) -> str:
+        start, end = self.offsets(span)
+        return self.text[start:end]
