@@ -5,11 +5,18 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from promptlint.model import Finding, Inventory
+from promptlint.model import Finding, Inventory, Span
 from promptlint.settings import Settings
 
 if TYPE_CHECKING:
     from promptlint.tokens.scale import Scale
+
+
+class IdleSuppression(Struct, frozen=True):
+    """A suppression comment that silences nothing."""
+
+    span: Span
+    reason: str
 
 
 class Context(Struct, frozen=True, kw_only=True):
@@ -20,6 +27,10 @@ class Context(Struct, frozen=True, kw_only=True):
     settings: Settings
     limits: Mapping[str, int]
     """Every rule's thresholds, with the user's overrides."""
+    selected: frozenset[str] = frozenset()
+    """The rules of this run, so that one can leave a finding to another."""
+    idle_suppressions: tuple[IdleSuppression, ...] = ()
+    """Known only to a rule that `runs_last`."""
 
 
 class Example(Struct, frozen=True, kw_only=True):
@@ -41,3 +52,5 @@ class Rule(Struct, frozen=True, kw_only=True):
     """Default thresholds, by their key under `[tool.promptlint.limits]`."""
     examples: Callable[[], Iterable[Example]] = tuple
     """A function, so that linting does not pay for building them."""
+    runs_last: bool = False
+    """It judges what the other rules found."""

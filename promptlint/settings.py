@@ -57,7 +57,9 @@ class Settings(Table, frozen=True, kw_only=True):
     """Globs follow .gitignore syntax and are relative to the project root."""
 
     select: tuple[str, ...] | None = None
+    extend_select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    show_hints: bool = False
     per_file_ignores: dict[str, tuple[str, ...]] = {}
     exclude: tuple[str, ...] = ()
     include: tuple[str, ...] = ()

@@ -29,8 +29,15 @@ class Finding(Struct, frozen=True, kw_only=True):
     """What to do about it."""
     owner: Span | None = None
     """The definition that it is about, if `span` is only a part of that or lies elsewhere."""
+    removes_owner: bool = False
+    """The advice is to drop `owner` altogether, so other findings about it save nothing more."""
     removable: tuple[Span, ...] = ()
     """Source that could go, which editors fade."""
     changes: tuple[Change, ...] = ()
     fixes: tuple[Fix, ...] = ()
     """Made from `changes` by the engine; safe ones first."""
+
+    @property
+    def places(self) -> tuple[Span, ...]:
+        """Where it can be asked about or suppressed."""
+        return (self.span, self.owner) if self.owner else (self.span,)

@@ -1,0 +1,1 @@
+"""Suppression comments: reading them, matching them to findings, and adding them."""

@@ -1,0 +1,88 @@
+"""Decides which findings the suppression comments silence, and which comments silence nothing."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from promptlint.cache import digest
+from promptlint.config import nearest
+from promptlint.errors import UnreadableError
+from promptlint.model import Finding, Span
+from promptlint.project import Project
+from promptlint.rule import IdleSuppression
+from promptlint.selection import RuleSet
+
+ANY_RULE = "*"
+
+
+class Suppression(Struct, frozen=True, kw_only=True):
+    span: Span
+    rules: tuple[str, ...] = ()
+    """Empty if the comment is malformed."""
+    first_line: int = 0
+    last_line: int = 0
+    """The lines that it covers."""
+
+    def covers(self, place: Span) -> bool:
+        # A span that ends with a line break does not reach into the next line.
+        end_line = max(place.line, place.end_line - (place.end_column == 1))
+        return place.line <= self.last_line and self.first_line <= end_line
+
+
+class Suppressions:
+    def __init__(self, project: Project, paths: Iterable[str]) -> None:
+        self._by_path = {path: _read(project, path) for path in paths}
+        self._used: set[tuple[Span, str]] = set()
+
+    def silence(self, finding: Finding) -> bool:
+        """Whether a comment at the finding or at its owner covers it. Each such comment counts as used."""
+        matched = {
+            (suppression.span, name)
+            for place in finding.places
+            for suppression in self._by_path.get(place.path, ())
+            for name in suppression.rules
+            # A comment that names no rule would otherwise silence the report of its own idleness.
+            if (name == finding.rule or (name == ANY_RULE and place != suppression.span)) and suppression.covers(place)
+        }
+        self._used |= matched
+        return bool(matched)
+
+    def idle(self, rules: RuleSet) -> tuple[IdleSuppression, ...]:
+        """One for each comment with a fault."""
+        return tuple(
+            IdleSuppression(suppression.span, "; ".join(faults))
+            for suppressions in self._by_path.values()
+            for suppression in suppressions
+            if (faults := self._faults(suppression, rules))
+        )
+
+    def _faults(self, suppression: Suppression, rules: RuleSet) -> list[str]:
+        if not suppression.rules:
+            return ["malformed comment; write `promptlint: ignore[rule] reason`"]
+        faults = []
+        for name in suppression.rules:
+            if (suppression.span, name) in self._used:
+                continue
+            if name == ANY_RULE:
+                # A rule that was left out of this run may be the one that needs it.
+                if rules.configured <= rules.active.keys():
+                    faults.append("there is nothing here to suppress")
+            elif name not in rules.installed:
+                faults.append(f"unknown rule `{name}`{nearest(name, list(rules.installed))}")
+            elif name in rules.active and not rules.active[name].runs_last:
+                faults.append(f"`{name}` finds nothing here to suppress")
+        return faults
+
+
+def _read(project: Project, path: str) -> list[Suppression]:
+    try:
+        source = project.source(path)
+    except UnreadableError:
+        return []
+    table = project.cache.table("suppressions", list[Suppression])
+    key = digest(path, source.text)
+    if (suppressions := table.get(key)) is None:
+        from promptlint.suppress.comments import suppressions_in
+
+        suppressions = table.put(key, suppressions_in(source))
+    return suppressions
