@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from promptlint.errors import PromptlintError
+from promptlint.globs import is_glob
 from promptlint.settings import Settings
 
 CONFIG_NAMES = ("promptlint.toml", "pyproject.toml")
@@ -34,11 +35,9 @@ def load_config(
     if file:
         file = os.path.abspath(file)
         settings = _read(file) or Settings()
-    elif not isolated:
-        for candidate in (os.path.join(folder, name) for folder in upwards(start) for name in CONFIG_NAMES):
-            if os.path.isfile(candidate) and (settings := _read(candidate)):
-                root = os.path.dirname(candidate)
-                return Config(root=root, is_project=True, file=candidate, settings=settings, forced_model=model)
+    elif not isolated and (found := find_config(start)):
+        file, settings = found
+        return Config(root=os.path.dirname(file), is_project=True, file=file, settings=settings, forced_model=model)
     marked = next((folder for folder in upwards(start) if _has_marker(folder)), None)
     # Without a marker, a file inside a package can still import from the rest of that package.
     while os.path.isfile(os.path.join(start, "__init__.py")) and os.path.isfile(
@@ -52,6 +51,14 @@ def load_config(
         settings=settings or Settings(),
         forced_model=model,
     )
+
+
+def find_config(start: str) -> tuple[str, Settings] | None:
+    """The nearest config file in or above a folder, and what it sets."""
+    for candidate in (os.path.join(folder, name) for folder in upwards(start) for name in CONFIG_NAMES):
+        if os.path.isfile(candidate) and (settings := _read(candidate)):
+            return candidate, settings
+    return None
 
 
 def upwards(folder: str) -> Iterator[str]:
@@ -90,14 +97,19 @@ def _read(file: str) -> Settings | None:
         table = tomllib.loads(text)
     except (OSError, ValueError) as error:
         raise PromptlintError(f"{file}: {getattr(error, 'strerror', None) or error}") from None
-    if "promptlint" in table.get("tool", ()):
+    if isinstance(table.get("tool"), dict) and "promptlint" in table["tool"]:
         table = table["tool"]["promptlint"]
     elif shared:
         return None
     try:
-        return msgspec.convert(table, Settings)
+        settings = msgspec.convert(table, Settings)
     except msgspec.ValidationError:
         raise PromptlintError(f"{file}: {_fault(table, Settings, '')}") from None
+    for key, globs in settings.globs.items():
+        for glob in globs:
+            if not is_glob(glob):
+                raise PromptlintError(f"{file}: `{key}`: `{glob}` is not a valid .gitignore pattern")
+    return settings
 
 
 def _fault(value: Any, kind: Any, key: str) -> str | None:

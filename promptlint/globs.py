@@ -1,23 +1,47 @@
 """Matches paths against patterns in .gitignore syntax."""
 
 import os
+import re
 from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 
 class Globs:
+    """A malformed pattern matches nothing, as in git."""
+
     def __init__(self, root: str, patterns: Iterable[str]) -> None:
         self._prefix = os.path.join(root, "")
-        self._spec = None
-        if lines := list(patterns):
-            from pathspec import GitIgnoreSpec
+        # People write `./vendor` for what git spells `/vendor`.
+        self.patterns = tuple(each[1:] if each.startswith("./") else each for each in patterns)
 
-            self._spec = GitIgnoreSpec.from_lines(lines, backend="simple")
+    @cached_property
+    def _spec(self) -> "GitIgnoreSpec":
+        from pathspec import GitIgnoreSpec
+
+        return GitIgnoreSpec.from_lines(filter(is_glob, self.patterns), backend="simple")
 
     def verdict(self, path: str) -> bool | None:
         """For an absolute path (a folder's ends in a slash): matched, matched by a `!` pattern, or neither."""
-        if self._spec is None or not path.startswith(self._prefix):
+        if not self.patterns or not path.startswith(self._prefix):
             return None
         return self._spec.check_file(path[len(self._prefix) :]).include
 
     def matches(self, path: str) -> bool:
         return bool(self.verdict(path))
+
+
+def is_glob(pattern: str) -> bool:
+    # Only these can make a pattern malformed, and most configs can be checked without loading pathspec.
+    if not any(mark in pattern for mark in "\\[!"):
+        return True
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([pattern], backend="simple")
+    except (ValueError, re.error):
+        return False
+    return True

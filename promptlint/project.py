@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from promptlint.cache import Cache
-from promptlint.config import Config, load_config
+from promptlint.config import Config, find_config, load_config
 from promptlint.errors import PromptlintError
 from promptlint.source import Source, decode, read_bytes
 from promptlint.walk import Walker
@@ -18,12 +20,15 @@ Progress = Callable[[int, int], None]
 class Project:
     """A view of the files at one moment. Use `with_buffers` to look again."""
 
-    def __init__(self, config: Config, targets: Iterable[str], cache: Cache) -> None:
+    def __init__(self, config: Config, targets: Iterable[str], cache: Cache, *, as_walked: bool = False) -> None:
         self.config = config
         self.root = config.root
         self.settings = config.settings
         self.targets = tuple(targets)
         """The absolute files and folders to report on. The rest of the project is only resolved against."""
+        self._target_files = frozenset(target for target in self.targets if not os.path.isdir(target))
+        self.named_files = frozenset[str]() if as_walked else self._target_files
+        """The files that the user picked. A hook names every staged file, which says nothing about any of them."""
         self.cache = cache
         self.buffers: Mapping[str, str] = {}
         """Unsaved text that stands in for files, by absolute path."""
@@ -38,6 +43,7 @@ class Project:
         isolated: bool = False,
         model: str | None = None,
         use_cache: bool = True,
+        exclude: Iterable[str] = (),
         force_exclude: bool = False,
         buffers: Mapping[str, str] | None = None,
     ) -> "Project":
@@ -46,11 +52,15 @@ class Project:
             if not (os.path.isfile(target) or os.path.isdir(target) or target in (buffers or ())):
                 raise PromptlintError(f"{path}: no such file or folder")
         targets = list(given)
-        config = load_config(targets, file=config_file, isolated=isolated, model=model)
+        # A hook passes files in batches, and each batch must get the config that `promptlint .` would.
+        here = os.getcwd()
+        pinned = force_exclude and os.path.commonpath([here, *targets]) == here and find_config(here)
+        config = load_config([here] if pinned else targets, file=config_file, isolated=isolated, model=model)
+        config = replace(config, settings=replace(config.settings, exclude=(*config.settings.exclude, *exclude)))
         if force_exclude:
             walker = Walker(config)
             targets = [target for target in targets if not walker.excludes(target)]
-        project = cls(config, targets, Cache(config.root if use_cache else None))
+        project = cls(config, targets, Cache(config.root if use_cache else None), as_walked=force_exclude)
         project.buffers = buffers or {}
         return project
 
@@ -65,28 +75,25 @@ class Project:
         return other
 
     @cached_property
-    def named_files(self) -> frozenset[str]:
-        return frozenset(target for target in self.targets if not os.path.isdir(target))
-
-    @cached_property
     def files(self) -> list[str]:
         """Every file to discover in: the targets and, in a real project, all the rest."""
-        walker = Walker(self.config)
+        walker = Walker(self.config, self.cache)
         whole = self.config.is_project or self.root in self.targets
-        found = set(walker.walk(self.root)) if whole else set()
+        # Not a set: each walk comes sorted, which makes the last sort nearly free.
+        found = dict.fromkeys(walker.walk(self.root) if whole else ())
         for target in self.targets:
-            if target in self.named_files:
-                found.add(target)
+            if target in self._target_files:
+                found[target] = None
             elif target != self.root and (not whole or not self.holds(target) or walker.excludes(target)):
-                found.update(walker.walk(target))
+                found.update(dict.fromkeys(walker.walk(target)))
         return sorted(found)
 
     @cached_property
     def _reported(self) -> tuple[str, ...]:
-        return tuple(os.path.join(target, "") for target in self.targets if target not in self.named_files)
+        return tuple(os.path.join(target, "") for target in self.targets if target not in self._target_files)
 
     def reports_on(self, path: str) -> bool:
-        return path in self.named_files or path.startswith(self._reported)
+        return path in self._target_files or path.startswith(self._reported)
 
     def holds(self, path: str) -> bool:
         """Whether the path lies inside the project once links are resolved, so that code may lead us to it."""

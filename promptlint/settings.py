@@ -74,3 +74,14 @@ class Settings(Table, frozen=True, kw_only=True):
     usage: tuple[str, ...] = ()
     """Logs to join to the source, relative to the project root."""
     discovery: Discovery = field(default_factory=Discovery)
+
+    @property
+    def globs(self) -> dict[str, tuple[str, ...]]:
+        """Every glob, by the key that holds it."""
+        return {
+            "exclude": self.exclude,
+            "include": self.include,
+            "per-file-ignores": tuple(self.per_file_ignores),
+            "calls-per-day": tuple(self.calls_per_day) if isinstance(self.calls_per_day, dict) else (),
+            "discovery.prompt-files": self.discovery.prompt_files,
+        }

@@ -2,8 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator
+import time
 
+from msgspec import Struct
+
+from promptlint.cache import Cache, digest
 from promptlint.config import Config, upwards
 from promptlint.globs import Globs
 
@@ -17,25 +20,56 @@ FOREIGN_FOLDERS = frozenset(
     | {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"}
 )
 ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+REPOSITORY_IGNORES = os.path.join(".git", "info", "exclude")
 TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "testdata", "cassettes"})
 TEST_FILE = re.compile(r"(?:test_.*|.*_test|tests|conftest)\.py")
 
 
+# A folder changed this recently could change again without its clock moving on.
+SETTLE_NS = 2 * 10**9
+
+
+class Listing(Struct):
+    files: list[str] = []
+    stamps: dict[str, int] = {}
+    """When each folder and ignore file that decided it last changed. It holds as long as none of them does."""
+
+
 class Walker:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, cache: Cache | None = None) -> None:
         self._root = config.root
         self._exclude = Globs(config.root, config.settings.exclude)
         self._include = Globs(config.root, config.settings.include)
         self._prompt_files = Globs(config.root, config.settings.discovery.prompt_files)
+        self._listings = (cache or Cache()).table("listings", Listing)
 
-    def walk(self, top: str) -> Iterator[str]:
+    def walk(self, top: str) -> list[str]:
         """The files under `top`, which is entered even if it is itself excluded. Links are not followed."""
         ignores = self._ignores_above(top)
+        globs = [self._exclude, self._include, self._prompt_files, *(ignores or ())]
+        key = digest(top, repr([each.patterns for each in globs]))
+        listing = self._listings.get(key)
+        if listing is None or any(_stamp(path) != stamp for path, stamp in listing.stamps.items()):
+            settled = time.time_ns() - SETTLE_NS
+            listing = self._list(top, ignores)
+            if max(listing.stamps.values()) < settled:
+                self._listings.put(key, listing)
+        return listing.files
+
+    def _list(self, top: str, ignores: list[Globs] | None) -> Listing:
+        listing = Listing()
+
+        def read_ignores(folder: str, name: str) -> Globs:
+            path = os.path.join(folder, name)
+            listing.stamps[path] = _stamp(path)
+            return _read_ignores(folder, name)
+
         if ignores and _is_ignored(os.path.join(top, ""), ignores):
             ignores = []
         pending = [(top, ignores)]
         while pending:
             folder, ignores = pending.pop()
+            listing.stamps[folder] = _stamp(folder)
             try:
                 with os.scandir(folder) as scan:
                     entries = {entry.name: entry for entry in scan}
@@ -44,23 +78,30 @@ class Walker:
             if folder != top and any(marker in entries for marker in ENVIRONMENT_MARKERS):
                 continue
             if ".git" in entries:
-                ignores = _repository_ignores(folder)
+                ignores = [read_ignores(folder, REPOSITORY_IGNORES)]
             if ignores is not None and ".gitignore" in entries:
-                ignores = [*ignores, _read_ignores(folder, ".gitignore")]
+                ignores = [*ignores, read_ignores(folder, ".gitignore")]
             for name, entry in entries.items():
                 if entry.is_dir(follow_symlinks=False):
                     if not self._skips(name, entry.path + os.sep, ignores):
                         pending.append((entry.path, ignores))
                 elif (
-                    (name.lower().endswith(SUFFIXES) or self._prompt_files.matches(entry.path))
+                    self._is_candidate(entry.path)
                     and entry.is_file(follow_symlinks=False)
                     and not self._skips(name, entry.path, ignores)
                 ):
-                    yield entry.path
+                    listing.files.append(entry.path)
+        listing.files.sort()
+        return listing
+
+    def _is_candidate(self, file: str) -> bool:
+        return file.lower().endswith(SUFFIXES) or self._prompt_files.matches(file)
 
     def excludes(self, path: str) -> bool:
         """Whether a walk from the root would pass this file or folder by."""
         step = os.path.join(path, "") if os.path.isdir(path) else path
+        if step == path and (os.path.islink(path) or not self._is_candidate(path)):
+            return True
         ignores = self._ignores_above(path)
         while len(path) > len(self._root):
             if self._skips(os.path.basename(path), step, ignores):
@@ -83,7 +124,8 @@ class Walker:
         folders = list(upwards(os.path.dirname(path)))[::-1]
         if not os.path.exists(os.path.join(folders[0], ".git")):
             return None
-        return _repository_ignores(folders[0]) + [_read_ignores(folder, ".gitignore") for folder in folders]
+        repository = _read_ignores(folders[0], REPOSITORY_IGNORES)
+        return [repository, *(_read_ignores(folder, ".gitignore") for folder in folders)]
 
 
 def _is_ignored(path: str, ignores: "list[Globs] | tuple[()]") -> bool:
@@ -93,13 +135,18 @@ def _is_ignored(path: str, ignores: "list[Globs] | tuple[()]") -> bool:
     return False
 
 
-def _repository_ignores(folder: str) -> list[Globs]:
-    return [_read_ignores(folder, os.path.join(".git", "info", "exclude"))]
+def _stamp(path: str) -> int:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return 0
+    # Tools that copy files set the modification time back, but cannot set this one.
+    return max(status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _read_ignores(folder: str, name: str) -> Globs:
     try:
         with open(os.path.join(folder, name), encoding="utf-8-sig", errors="replace") as stream:
-            return Globs(folder, [line for line in stream if line.strip() and not line.startswith("#")])
-    except (OSError, ValueError):
+            return Globs(folder, [line.rstrip("\n") for line in stream if line.strip() and not line.startswith("#")])
+    except OSError:
         return Globs(folder, ())

@@ -27,6 +27,7 @@ def open_project(
         isolated=args.isolated,
         model=args.model,
         use_cache=not args.no_cache,
+        exclude=getattr(args, "exclude", ()),
         force_exclude=getattr(args, "force_exclude", False),
         buffers=buffers,
     )
