@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Rate = Literal["uncached", "cache write", "cache read", "batch"]
+Rate = Literal["uncached", "cache write", "cache read", "partly cached", "batch"]
 
 
 class Count(Struct, frozen=True):
@@ -25,6 +25,21 @@ class Count(Struct, frozen=True):
     def __add__(self, other: "Count") -> "Count":
         return Count(self.tokens + other.tokens, self.error + other.error, self.at_least or other.at_least)
 
+    def __sub__(self, other: "Count") -> "Count":
+        """What is left without a part. An estimate keeps its relative error."""
+        tokens = self.tokens - other.tokens
+        return Count(tokens, self.error * abs(tokens) / max(self.tokens, 1), self.at_least)
+
+    def give_or_take(self, share: float) -> "Count":
+        """The same count, as an estimate whose error is at least this share of it."""
+        return Count(self.tokens, max(self.error, share * abs(self.tokens)), self.at_least)
+
+    def or_more(self, open_ended: bool = True) -> "Count":
+        return Count(self.tokens, self.error, self.at_least or open_ended)
+
+    def as_json(self) -> dict[str, int | bool]:
+        return {"tokens": self.tokens, "estimated": self.estimated, "at_least": self.at_least}
+
     def __str__(self) -> str:
         return f"{'at least ' * self.at_least}{'~' * self.estimated}{self.tokens:,}"
 
@@ -37,3 +52,6 @@ class Cost(Struct, frozen=True, kw_only=True):
     per_1000_requests: float
     per_day: float | None = None
     per_month: float | None = None
+    tokens_per_day: int | None = None
+    assumed_model: bool = False
+    """Neither the code nor the config names a model, so this is the price on a default one."""

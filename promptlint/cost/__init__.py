@@ -1,0 +1,1 @@
+"""Prices, prompt caching and the growth of conversations."""

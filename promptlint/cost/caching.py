@@ -1,0 +1,69 @@
+"""Works out how much of a request's fixed overhead is read from the provider's cache."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from promptlint.model import Hole, Request, Text
+from promptlint.tokens.payload import RequestWeight
+from promptlint.tokens.target import Target
+
+
+class Prefix(Struct, frozen=True):
+    """The start of a request, in the order in which providers cache it: tools, then system blocks."""
+
+    tools: int
+    """How many of `Request.tools` it holds."""
+    system: tuple[Text, ...]
+    whole: bool
+    """It holds all of the fixed overhead."""
+    tokens: int = 0
+
+    def holds_text(self, text: Text) -> bool:
+        """Whether most of the text lies inside."""
+        spans = {piece.span for piece in text.pieces}
+        inside = sum(len(piece.text) for block in self.system for piece in block.pieces if piece.span in spans)
+        return 2 * inside > len(text.literal)
+
+
+def cached_prefix(request: Request, target: Target, weigh: Callable[[Prefix], RequestWeight]) -> Prefix | None:
+    """The longest prefix that is marked or cached unasked, stays the same, and reaches the model's minimum."""
+    minimum = target.facts.cache_minimum
+    if minimum is None or request.unordered_tools or request.kind == "server":
+        return None
+    if target.provider == "anthropic":
+        prefixes = _marked(request)
+    elif target.provider == "openai" and not target.assumed:
+        options = request.options.get("prompt_cache_options")
+        explicit = isinstance(options, dict) and options.get("mode") == "explicit"
+        prefixes = _marked(request) + ([] if explicit else [_unchanging(request)])
+    else:
+        # Gemini's implicit cache is not guaranteed, so it is not counted on.
+        return None
+    working = []
+    for prefix in prefixes:
+        weight = weigh(prefix)
+        tokens = (weight.total if prefix.whole else weight.total - weight.frame).tokens
+        if tokens >= minimum:
+            working.append(Prefix(prefix.tools, prefix.system, prefix.whole, tokens))
+    return max(working, key=lambda prefix: prefix.tokens, default=None)
+
+
+def _marked(request: Request) -> list[Prefix]:
+    prefixes = []
+    for marker in request.cache_markers:
+        tools = marker.index + 1 if marker.on == "tools" else len(request.tools)
+        blocks = {"tools": 0, "system": marker.index + 1}.get(marker.on, len(request.system))
+        system = request.system[:blocks]
+        if not any(hole.volatile for text in system for hole in text.holes):
+            prefixes.append(Prefix(tools, system, tools >= len(request.tools) and system == request.system))
+    return prefixes
+
+
+def _unchanging(request: Request) -> Prefix:
+    """All up to the first run-time value, since nobody has said that it stays the same."""
+    for index, text in enumerate(request.system):
+        for position, part in enumerate(text.parts):
+            if isinstance(part, Hole):
+                return Prefix(len(request.tools), (*request.system[:index], Text(text.parts[:position])), False)
+    return Prefix(len(request.tools), request.system, True)

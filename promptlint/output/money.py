@@ -1,0 +1,43 @@
+"""Money in words and as JSON. A figure never goes without its rate."""
+
+from promptlint.model import Cost, Json, Rate
+
+RATE_WORDS: dict[Rate, str] = {
+    "uncached": "uncached",
+    "cache read": "read from cache",
+    "cache write": "written to cache",
+    "partly cached": "partly read from cache",
+    "batch": "at the Batch rate",
+}
+
+
+def dollars(amount: float) -> str:
+    """In cents, or with two significant digits below ten cents."""
+    if amount < 0:
+        return "−" + dollars(-amount)
+    if amount == 0 or amount >= 0.0995:
+        return f"${amount:,.2f}"
+    exponent = int(f"{amount:.1e}".partition("e")[2])
+    return f"${amount:.{1 - exponent}f}"
+
+
+def describe_cost(cost: Cost) -> str:
+    """Such as `$4.24 per 1,000 requests, uncached, on claude-opus-4-5`."""
+    traffic = ""
+    if cost.per_day is not None and cost.per_month is not None:
+        traffic = f" ({dollars(cost.per_day)} a day, {dollars(cost.per_month)} a month)"
+    model = f"{cost.model} (assumed)" if cost.assumed_model else cost.model
+    return f"{dollars(cost.per_1000_requests)} per 1,000 requests{traffic}, {RATE_WORDS[cost.rate]}, on {model}"
+
+
+def cost_json(cost: Cost | None) -> dict[str, Json] | None:
+    if cost is None:
+        return None
+    amounts = {"per_1000_requests": cost.per_1000_requests, "per_day": cost.per_day, "per_month": cost.per_month}
+    return {
+        "model": cost.model,
+        "assumed_model": cost.assumed_model,
+        "rate": cost.rate,
+        **{f"usd_{name}": None if amount is None else round(amount, 8) for name, amount in amounts.items()},
+        "tokens_per_day": cost.tokens_per_day,
+    }

@@ -1,0 +1,1 @@
+"""Counts tokens as each provider bills them. `scale.Scale` is the way in."""

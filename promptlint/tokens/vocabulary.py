@@ -1,0 +1,72 @@
+"""Loads the real tokenizers, from files on this machine only."""
+
+import gzip
+import os
+import re
+from binascii import a2b_base64
+from collections.abc import Iterator
+from functools import cache
+from itertools import count
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tiktoken import Encoding
+
+# How each vocabulary cuts text before merging. The patterns are part of its definition.
+_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_LEAD, _SUFFIX = r"[^\r\n\p{L}\p{N}]?", r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+PATTERNS = {
+    "o200k_base": (
+        rf"{_LEAD}{_UPPER}*{_LOWER}+{_SUFFIX}|{_LEAD}{_UPPER}+{_LOWER}*{_SUFFIX}"
+        r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+    ),
+    "cl100k_base": (
+        rf"'(?i:[sdmt]|ll|ve|re)|{_LEAD}+\p{{L}}++"
+        r"|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
+    ),
+}
+
+# On a longer unbroken run, the pattern overflows its stack or merging takes quadratic time.
+LONGEST_RUN = 4096
+
+
+def tiktoken_count(text: str, vocabulary: str) -> int:
+    """Special tokens such as `<|endoftext|>` count as the ordinary text that a provider takes them for."""
+    encode = _encoding(vocabulary).encode_ordinary
+    return sum(len(encode(chunk)) for chunk in _chunks(text))
+
+
+def ctok_count(text: str, version: str) -> int:
+    import ctok
+
+    encodable = text.encode(errors="replace").decode()
+    return sum(ctok.token_count(chunk, version) - _ctok_frame(version) for chunk in _chunks(encodable))
+
+
+@cache
+def _ctok_frame(version: str) -> int:
+    """ctok counts a whole message; `a` is one token of it."""
+    import ctok
+
+    return int(ctok.token_count("a", version)) - 1
+
+
+@cache
+def _encoding(name: str) -> "Encoding":
+    from tiktoken import Encoding
+
+    with gzip.open(os.path.join(os.path.dirname(__file__), "vocab", f"{name}.tiktoken.gz")) as stream:
+        fields = stream.read().split()
+    # Each line is a token and its rank, and the ranks count up from zero.
+    ranks = dict(zip(map(a2b_base64, fields[::2]), count()))
+    return Encoding(name, pat_str=PATTERNS[name], mergeable_ranks=ranks, special_tokens={})
+
+
+def _chunks(text: str) -> Iterator[str]:
+    """The text, cut only inside very long runs with no space, or of nothing but space."""
+    start = 0
+    for end in range(LONGEST_RUN, len(text), LONGEST_RUN):
+        if re.fullmatch(r"\S+|\s+", text[end - LONGEST_RUN : end]):
+            yield text[start:end]
+            start = end
+    yield text[start:]
