@@ -1,1 +1,19 @@
-"""promptlint: a linter for the token cost of LLM prompts and tools."""
+"""promptlint: a linter for the token cost of LLM prompts and tools. See docs/python-api.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from promptlint.errors import PromptlintError
+from promptlint.version import __version__
+
+if TYPE_CHECKING:
+    from promptlint.api import check, rules
+
+__all__ = ["PromptlintError", "__version__", "check", "rules"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, since every command imports this package first.
+    if name in __all__:
+        return getattr(import_module("promptlint.api"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

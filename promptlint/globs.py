@@ -45,3 +45,8 @@ def is_glob(pattern: str) -> bool:
     except (ValueError, re.error):
         return False
     return True
+
+
+def glob_for(root: str, path: str) -> str:
+    """The pattern that matches just this file."""
+    return "/" + re.sub(r"[\\*?\[]", r"\\\g<0>", os.path.relpath(path, root).replace(os.sep, "/"))

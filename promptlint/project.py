@@ -86,7 +86,9 @@ class Project:
                 found[target] = None
             elif target != self.root and (not whole or not self.holds(target) or walker.excludes(target)):
                 found.update(dict.fromkeys(walker.walk(target)))
-        return sorted(found)
+        # A buffer that was never saved is on no walk.
+        unsaved = [path for path in self.buffers if path not in found and not os.path.exists(path)]
+        return sorted([*found, *(path for path in unsaved if self.holds(path) and not walker.excludes(path))])
 
     @cached_property
     def _reported(self) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ import os
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
+from typing import BinaryIO
 
 from promptlint.errors import UnreadableError
 from promptlint.model import Span
@@ -15,11 +16,22 @@ MAX_FILE_BYTES = 16 * 2**20
 def read_bytes(path: str) -> bytes:
     try:
         with open(path, "rb") as stream:
-            if os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES:
-                raise UnreadableError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
+            _refuse_if_large(os.fstat(stream.fileno()).st_size)
             return stream.read()
     except OSError as error:
         raise UnreadableError(error.strerror or str(error)) from None
+
+
+def read_limited(stream: BinaryIO) -> bytes:
+    """For a pipe, whose size is not known in advance."""
+    data = stream.read(MAX_FILE_BYTES + 1)
+    _refuse_if_large(len(data))
+    return data
+
+
+def _refuse_if_large(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UnreadableError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
 
 
 def encoding_of(path: str, data: bytes) -> str:

@@ -49,6 +49,19 @@ class Scratch:
             code = stop.code
         return Outcome(code, *self._capsys.readouterr())
 
+    def findings(self, *arguments) -> list[dict]:
+        """What `promptlint check` finds, hints included, as its JSON has it."""
+        outcome = self.run("check", "--output-format", "json", *arguments)
+        assert outcome.code in (0, 1), outcome.err
+        return outcome.json["findings"]
+
+    def rules(self, *arguments) -> list[str]:
+        return [finding["rule"] for finding in self.findings(*arguments)]
+
+    def git(self, *arguments, **options):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+        return subprocess.run(["git", *identity, *arguments], **{"capture_output": True, "text": True, **options})
+
     def spawn(self, *arguments, **options) -> Outcome:
         """In a real process, for what depends on one: stdin, signals, imports."""
         command = [sys.executable, "-m", "promptlint", *map(str, arguments)]
@@ -62,4 +75,6 @@ def scratch(tmp_path, monkeypatch, capsys):
     folder.mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.setenv("PROMPTLINT_CACHE_DIR", str(tmp_path / "cache"))
+    for name in ("NO_COLOR", "FORCE_COLOR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"):
+        monkeypatch.delenv(name, raising=False)
     return Scratch(folder, capsys)

@@ -67,9 +67,20 @@ def run(arguments: Sequence[str]) -> int:
     except PromptlintError as error:
         from promptlint.output.escape import for_terminal
 
-        print(f"promptlint: error: {for_terminal(str(error))}", file=sys.stderr)
+        advice = "" if named else _misspelt_command(arguments)
+        print(f"promptlint: error: {for_terminal(str(error))}{advice}", file=sys.stderr)
         return 2
     return code
+
+
+def _misspelt_command(arguments: Sequence[str]) -> str:
+    """A misspelt command is taken for a path to check."""
+    from difflib import get_close_matches
+
+    if not arguments or arguments[0].startswith("-") or os.path.exists(arguments[0]):
+        return ""
+    close = get_close_matches(arguments[0], COMMANDS, 1, cutoff=0.75)
+    return f"; did you mean `promptlint {close[0]}`?" if close else ""
 
 
 def _overview() -> str:

@@ -29,6 +29,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """What to do about it."""
     owner: Span | None = None
     """The definition that it is about, if `span` is only a part of that or lies elsewhere."""
+    also_at: tuple[Span, ...] = ()
+    """Further places where a comment that names the rule suppresses it."""
     removes_owner: bool = False
     """The advice is to drop `owner` altogether, so other findings about it save nothing more."""
     removable: tuple[Span, ...] = ()

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 # Control characters other than newline and tab, and the marks that reorder text.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -20,3 +21,17 @@ def for_markdown(text: str) -> str:
 def display_path(path: str) -> str:
     """Relative to the working directory when inside it, else absolute."""
     return path.removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")
+
+
+def for_annotation(lines: Iterable[str]) -> str:
+    """The message of a GitHub workflow command, which a raw line break would end."""
+    return "%0A".join(for_terminal(line).replace("%", "%25") for line in lines)
+
+
+def for_annotation_property(text: str) -> str:
+    return for_annotation([text]).replace(":", "%3A").replace(",", "%2C")
+
+
+def for_sarif(text: str) -> str:
+    """One line of a SARIF message, where square brackets would make a link."""
+    return re.sub(r"[\\\[\]]", r"\\\g<0>", for_terminal(text))

@@ -36,14 +36,16 @@ class Suppressions:
 
     def silence(self, finding: Finding) -> bool:
         """Whether a comment at the finding or at its owner covers it. Each such comment counts as used."""
-        matched = {
-            (suppression.span, name)
-            for place in finding.places
-            for suppression in self._by_path.get(place.path, ())
-            for name in suppression.rules
-            # A comment that names no rule would otherwise silence the report of its own idleness.
-            if (name == finding.rule or (name == ANY_RULE and place != suppression.span)) and suppression.covers(place)
-        }
+        matched = set()
+        for place in (*finding.places, *finding.also_at):
+            for suppression in self._by_path.get(place.path, ()):
+                if not suppression.covers(place):
+                    continue
+                if finding.rule in suppression.rules:
+                    matched.add((suppression.span, finding.rule))
+                # A comment that names no rule must not silence the report of its own idleness.
+                elif ANY_RULE in suppression.rules and place in finding.places and place != suppression.span:
+                    matched.add((suppression.span, ANY_RULE))
         self._used |= matched
         return bool(matched)
 

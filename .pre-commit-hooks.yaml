@@ -1,0 +1,15 @@
+- id: promptlint
+  name: promptlint
+  description: Check the token cost of every prompt and tool in the repository.
+  entry: promptlint .
+  language: python
+  pass_filenames: false
+  always_run: true
+
+- id: promptlint-staged
+  name: promptlint (staged files)
+  description: Report on the staged files only, still following their imports across the repository.
+  entry: promptlint check --force-exclude
+  language: python
+  types: [text]
+  require_serial: true

@@ -1,0 +1,199 @@
+"""`promptlint check`, the default command."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Iterator
+
+import msgspec
+
+from promptlint.cli.options import add_output_format, add_project_options, open_project
+from promptlint.engine import Result, lint
+from promptlint.errors import PromptlintError, UnreadableError
+from promptlint.globs import glob_for
+from promptlint.output import findings
+from promptlint.output.escape import display_path, for_terminal
+from promptlint.output.progress import progress_bar
+from promptlint.output.style import Style
+from promptlint.output.summary import summary_lines
+from promptlint.project import Project
+from promptlint.registry import load_rules
+from promptlint.selection import RuleSet, Selection
+from promptlint.source import decode, read_limited
+from promptlint.wording import plural
+
+FORMATS = ("full", "concise", "json", "github", "sarif")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [OPTIONS] [PATH ...]"
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="files and folders to report on (default: .)")
+    add_output_format(parser, FORMATS)
+    add_project_options(parser)
+
+    rules = parser.add_argument_group("rules (comma-separated names, `prefix*` or ALL; see `promptlint rule`)")
+    for flag, purpose in (
+        ("--select", "run only these, and show their hints"),
+        ("--extend-select", "run these too, and show their hints"),
+        ("--ignore", "do not run these"),
+    ):
+        rules.add_argument(flag, action="extend", type=_comma_list, metavar="RULES", help=purpose)
+    rules.add_argument("--add-ignores", action="store_true", help="write a suppression comment for each finding shown")
+    rules.add_argument("--reason", metavar="TEXT", help="what --add-ignores writes after each comment")
+
+    files = parser.add_argument_group("files")
+    files.add_argument(
+        "--exclude",
+        "--extend-exclude",
+        action="extend",
+        type=_comma_list,
+        default=[],
+        metavar="GLOBS",
+        help="skip these too",
+    )
+    files.add_argument("--force-exclude", action="store_true", help="treat named files as a walk would, as hooks need")
+    files.add_argument("--stdin-filename", metavar="PATH", help="lint standard input as if it were this file")
+    files.add_argument("--show-files", action="store_true", help="list the files that would be checked, and stop")
+    files.add_argument("--show-settings", action="store_true", help="show the settings that would apply, and stop")
+
+    output = parser.add_argument_group("output")
+    output.add_argument("--show-hints", action="store_true", help="show each hint, not just how many there are")
+    output.add_argument("--statistics", action="store_true", help="show how many findings each rule has")
+    output.add_argument("-q", "--quiet", action="store_true", help="show findings, but no summary")
+    output.add_argument("-o", "--output-file", metavar="FILE", help="write here, not to standard output")
+    output.add_argument("--color", choices=("auto", "always", "never"), default="auto", help="default: %(default)s")
+    output.add_argument("-e", "--exit-zero", action="store_true", help="exit with 0 even if there are findings")
+
+
+def run(args: argparse.Namespace) -> int:
+    _refuse_conflicts(args)
+    project = _open(args)
+    selection = Selection(
+        select=None if args.select is None else tuple(args.select),
+        extend_select=tuple(args.extend_select or ()),
+        ignore=tuple(args.ignore or ()),
+        show_hints=args.show_hints,
+    )
+    if args.show_files:
+        for path in filter(project.reports_on, project.files):
+            print(for_terminal(display_path(path)))
+        return 0
+    if args.show_settings:
+        _show_settings(project, selection)
+        return 0
+
+    with progress_bar() as progress:
+        result = lint(project, selection, progress)
+    try:
+        if args.add_ignores:
+            failed = _add_ignores(result, args.reason or "")
+        else:
+            failed = result.failed
+            _write(result, args)
+    finally:
+        project.cache.save()
+    return int(failed and not args.exit_zero)
+
+
+def _comma_list(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _refuse_conflicts(args: argparse.Namespace) -> None:
+    if args.select == []:
+        raise PromptlintError("--select needs the name of a rule; see `promptlint rule`")
+    if args.reason and not args.add_ignores:
+        raise PromptlintError("--reason only goes with --add-ignores")
+    if args.statistics and args.output_format not in ("full", "concise"):
+        raise PromptlintError(f"--statistics cannot be shown as {args.output_format}")
+    if args.stdin_filename or "-" in args.paths:
+        if not args.stdin_filename:
+            raise PromptlintError("to read standard input, say which file it is with --stdin-filename")
+        if set(args.paths) - {"-", args.stdin_filename}:
+            raise PromptlintError("--stdin-filename cannot be combined with other paths")
+        if args.add_ignores:
+            raise PromptlintError("--add-ignores edits files, so it cannot read standard input")
+
+
+def _open(args: argparse.Namespace) -> Project:
+    if not args.stdin_filename:
+        return open_project(args, args.paths)
+    path = os.path.abspath(args.stdin_filename)
+    try:
+        text = decode(path, read_limited(sys.stdin.buffer))
+    except UnreadableError as error:
+        raise PromptlintError(f"standard input: {error}") from None
+    return open_project(args, [path], {path: text})
+
+
+def _write(result: Result, args: argparse.Namespace) -> None:
+    style = Style(io.StringIO() if args.output_file else sys.stdout, args.color)
+    text = "".join(line + "\n" for line in _lines(result, args, style))
+    if not args.output_file:
+        sys.stdout.write(text)
+        return
+    if os.path.realpath(args.output_file) in map(os.path.realpath, result.project.named_files):
+        raise PromptlintError(f"--output-file would overwrite {args.output_file}, which is being checked")
+    try:
+        os.makedirs(os.path.dirname(os.path.abspath(args.output_file)), exist_ok=True)
+        with open(args.output_file, "w", encoding="utf-8", errors="replace") as stream:
+            stream.write(text)
+    except OSError as error:
+        raise PromptlintError(f"{args.output_file}: {error.strerror}") from None
+
+
+def _lines(result: Result, args: argparse.Namespace, style: Style) -> Iterator[str]:
+    if args.output_format == "json":
+        from promptlint.output.document import check_document, to_json
+
+        yield to_json(check_document(result))
+    elif args.output_format == "sarif":
+        from promptlint.output.document import to_json
+        from promptlint.output.sarif import sarif
+
+        yield to_json(sarif(result))
+    elif args.output_format == "github":
+        from promptlint.output.github import annotations
+
+        yield from annotations(result.shown)
+    else:
+        if args.statistics:
+            lines = list(findings.statistics(result.findings, style))
+        elif args.output_format == "concise":
+            lines = list(findings.concise(result.shown, style))
+        else:
+            lines = [line for each in result.shown for line in (*findings.full(each, result.project, style), "")][:-1]
+        yield from lines
+        if not args.quiet:
+            if lines:
+                yield ""
+            yield from summary_lines(result, style)
+
+
+def _show_settings(project: Project, selection: Selection) -> None:
+    from promptlint.output.document import to_json
+
+    rules = RuleSet(load_rules(project.cache), project.config, selection)
+    settings = msgspec.to_builtins(project.settings) | {"limits": rules.limits}
+    print(to_json({"root": project.root, "file": project.config.file, "rules": [*rules.active], "settings": settings}))
+
+
+def _add_ignores(result: Result, reason: str) -> bool:
+    """Whether any warning or error is left."""
+    import json
+
+    from promptlint.suppress.add import add_ignores
+
+    added = add_ignores(result, reason)
+    print(f"Added {plural(sum(added.comments.values()), 'comment')} to {plural(len(added.comments), 'file')}.")
+    for path, (why, _) in added.left.items():
+        print(for_terminal(f"Left {display_path(path)} alone: {why}."))
+    if added.left:
+        shared = os.path.basename(result.project.config.file or "pyproject.toml") == "pyproject.toml"
+        print("To silence what is left, add this to", "pyproject.toml:" if shared else "your config:")
+        print(f"\n[{'tool.promptlint.' * shared}per-file-ignores]")
+        for path, (_, left) in added.left.items():
+            glob = json.dumps(glob_for(result.project.root, path), ensure_ascii=False)
+            print(for_terminal(f"{glob} = {json.dumps(sorted({finding.rule for finding in left}))}"))
+    return any(finding.severity != "hint" for _, left in added.left.values() for finding in left)

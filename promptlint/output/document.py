@@ -1,0 +1,73 @@
+"""Findings as JSON. The fields are a contract, so they are spelt out here and not taken from the model."""
+
+import json
+
+from promptlint.engine import Result
+from promptlint.model import Count, Finding, Fix, Json, Request, Span
+from promptlint.output.escape import display_path
+from promptlint.output.findings import headline
+from promptlint.output.money import cost_json
+from promptlint.output.summary import summarize
+
+
+def to_json(document: Json) -> str:
+    """Plain ASCII, so that it survives any terminal or pipe encoding."""
+    return json.dumps(document, indent=2)
+
+
+def check_document(result: Result) -> Json:
+    summary = summarize(result)
+    return {
+        "version": 1,
+        "findings": [finding_json(finding) for finding in result.findings],
+        "summary": {
+            "files": summary.files,
+            "suppressed": result.suppressed,
+            "prompts": {"count": len(summary.prompts), **sum(summary.prompts, Count()).as_json()},
+            "tools": {"count": len(summary.tools), **sum(summary.tools, Count()).as_json()},
+            "requests": [_request_json(request, result) for request in summary.requests],
+        },
+    }
+
+
+def finding_json(finding: Finding) -> Json:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "message": headline(finding),
+        **_span_json(finding.span),
+        "subject": finding.subject,
+        **finding.count.as_json(),
+        "saving": finding.saving,
+        "cost": cost_json(finding.cost),
+        "notes": finding.notes,
+        "help": finding.help,
+        "fix": _fix_json(finding.fixes[0]) if finding.fixes else None,
+    }
+
+
+def _request_json(request: Request, result: Result) -> Json:
+    total = result.scale.request(request).total
+    return {
+        "name": request.name,
+        "path": display_path(request.span.path),
+        "line": request.span.line,
+        "model": result.scale.target(request).model,
+        **total.as_json(),
+        "cost": cost_json(result.scale.cost(total.tokens, request)),
+    }
+
+
+def _fix_json(fix: Fix) -> Json:
+    edits = [{**_span_json(edit.span), "replacement": edit.replacement} for edit in fix.edits]
+    return {"title": fix.title, "safe": fix.safe, "saving": fix.saving, "edits": edits}
+
+
+def _span_json(span: Span) -> Json:
+    return {
+        "path": display_path(span.path),
+        "line": span.line,
+        "column": span.column,
+        "end_line": span.end_line,
+        "end_column": span.end_column,
+    }

@@ -1,0 +1,103 @@
+"""Findings for people: one line each, or in full with the source that they point at."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from unicodedata import combining, east_asian_width
+
+from promptlint.errors import UnreadableError
+from promptlint.model import Finding, Span
+from promptlint.output.escape import display_path, for_terminal
+from promptlint.output.money import describe_cost
+from promptlint.output.style import Style
+from promptlint.project import Project
+
+COLORS = {"error": "red", "warning": "yellow", "hint": "cyan"}
+MAX_WIDTH = 120
+# How much of a long line to keep before the place that matters.
+LEAD_IN = 24
+
+
+def location(span: Span) -> str:
+    return f"{for_terminal(display_path(span.path))}:{span.line}:{span.column}"
+
+
+def headline(finding: Finding) -> str:
+    """The message with its price, for formats that have a single line."""
+    return f"{finding.message}: {describe_cost(finding.cost)}" if finding.cost else finding.message
+
+
+def details(finding: Finding) -> list[str]:
+    return [*finding.notes, *([f"help: {finding.help}"] if finding.help else [])]
+
+
+def concise(findings: Iterable[Finding], style: Style) -> Iterator[str]:
+    for finding in findings:
+        yield f"{style(location(finding.span), 'bold')}: {_label(finding, style)} {for_terminal(headline(finding))}"
+
+
+def statistics(findings: Iterable[Finding], style: Style) -> Iterator[str]:
+    for (rule, severity), number in Counter((each.rule, each.severity) for each in findings).most_common():
+        yield f"{number:>5}  {style(severity.ljust(7), COLORS[severity])}  {rule}"
+
+
+def full(finding: Finding, project: Project, style: Style) -> Iterator[str]:
+    width = min(style.width, MAX_WIDTH)
+    number = str(finding.span.line)
+    margin = " " * (len(number) + 1)
+    color = COLORS[finding.severity]
+    yield f"{_label(finding, style)} {style(for_terminal(finding.message), 'bold')}"
+    yield f"{margin}{style('┌─', 'blue')} {location(finding.span)}"
+
+    price = for_terminal(describe_cost(finding.cost)) if finding.cost else ""
+    room = width - len(margin) - 2
+    if excerpt := _excerpt(project, finding.span, room):
+        code, start, length = excerpt
+        carets = " " * start + "^" * length
+        if price and len(carets) + 1 + len(price) <= room:
+            carets, price = f"{carets} {price}", ""
+        yield f"{style(f'{number} │', 'blue')} {code}"
+        yield f"{margin}{style('│', 'blue')} {style(carets, 'bold', color)}"
+    for note in filter(None, (price, *details(finding))):
+        lines = textwrap.wrap(for_terminal(note), room, break_on_hyphens=False)
+        for index, line in enumerate(lines):
+            if index == 0 and line.startswith("help:"):
+                line = style("help:", "bold") + line.removeprefix("help:")
+            yield f"{margin}{style('=', 'blue') if index == 0 else ' '} {line}"
+
+
+def _label(finding: Finding, style: Style) -> str:
+    return style(f"{finding.severity}[{finding.rule}]", "bold", COLORS[finding.severity])
+
+
+def _excerpt(project: Project, span: Span, room: int) -> tuple[str, int, int] | None:
+    """The first line of the span cut to fit, and the screen column and width of its carets."""
+    try:
+        line = project.source(span.path).lines[span.line - 1]
+    except (UnreadableError, IndexError):
+        return None
+    start = span.column - 1
+    runs_on = span.end_line > span.line
+    # What runs over several lines is marked where it opens, which leaves room for the price.
+    end = start + 3 if runs_on else span.end_column - 1
+    before, marked, after = (
+        for_terminal(part).replace("\t", "    ")
+        for part in (line[max(start - room, 0) : start].lstrip(), line[start:end][:room], line[end : end + room])
+    )
+    if _width(before) > room // 2:
+        before = "…" + before[-LEAD_IN:]
+    code = (before + marked + after).rstrip()
+    if _width(code) > room:
+        while _width(code) >= room:
+            code = code[:-1]
+        code += "…"
+    if not code:
+        return None
+    length = _width(marked)
+    return code, _width(before), max(1, length if _width(before) + length <= room // 2 else min(length, 3))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if combining(each) else 2 if east_asian_width(each) in "WF" else 1 for each in text)

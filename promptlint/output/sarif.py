@@ -1,0 +1,61 @@
+"""Findings as SARIF 2.1.0, for code scanning services."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+from promptlint.engine import Result
+from promptlint.model import Finding, Json
+from promptlint.output.escape import display_path, for_sarif
+from promptlint.output.findings import details, headline
+from promptlint.rule import Rule
+from promptlint.version import __version__
+
+LEVELS = {"error": "error", "warning": "warning", "hint": "note"}
+
+
+def sarif(result: Result) -> Json:
+    rules = list(result.rules.active)
+    driver = {"name": "promptlint", "version": __version__, "rules": [*map(_rule, result.rules.active.values())]}
+    run = {
+        "tool": {"driver": driver},
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(finding, rules.index(finding.rule)) for finding in result.shown],
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _rule(rule: Rule) -> Json:
+    return {
+        "id": rule.name,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": " ".join(rule.explanation.strip().partition("\n\n")[0].split())},
+        "help": {"text": rule.explanation.strip(), "markdown": rule.explanation.strip()},
+    }
+
+
+def _result(finding: Finding, rule_index: int) -> Json:
+    span, count = finding.span, finding.count
+    path = display_path(span.path)
+    place = {
+        "artifactLocation": {"uri": Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path))},
+        "region": {
+            "startLine": span.line,
+            "startColumn": span.column,
+            "endLine": span.end_line,
+            "endColumn": span.end_column,
+        },
+    }
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": LEVELS[finding.severity],
+        "message": {"text": "\n".join(map(for_sarif, [headline(finding), *details(finding)]))},
+        "locations": [{"physicalLocation": place}],
+        "properties": {
+            "tokens": count.tokens,
+            "estimated": count.estimated,
+            "at_least": count.at_least,
+            "saving": finding.saving,
+        },
+    }

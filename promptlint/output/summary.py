@@ -1,0 +1,102 @@
+"""What a run found and what it weighs, so that even a clean run informs."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from promptlint.engine import Result
+from promptlint.model import Count, Request
+from promptlint.output.escape import display_path, for_terminal
+from promptlint.output.findings import COLORS
+from promptlint.output.money import describe_cost
+from promptlint.output.style import Style
+from promptlint.wording import plural
+
+HEAVIEST_SHOWN = 3
+NOTHING_FOUND = (
+    "To point promptlint at one, put `# promptlint: prompt` above a string, or name your prompt files and\n"
+    "wrappers under [tool.promptlint.discovery] (see docs/configuration.md)."
+)
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    """It covers the paths that were asked about."""
+
+    files: int
+    prompts: list[Count]
+    tools: list[Count]
+    requests: list[Request]
+    """Heaviest first."""
+
+
+def summarize(result: Result) -> Summary:
+    inventory, scale, asked = result.inventory, result.scale, result.project.reports_on
+    requests = [request for request in inventory.requests if asked(request.span.path)]
+    return Summary(
+        files=sum(map(asked, result.project.files)),
+        prompts=[scale.prompt(prompt) for prompt in inventory.prompts if asked(prompt.span.path)],
+        tools=[scale.tool(tool) for tool in inventory.tools if asked(tool.span.path)],
+        requests=sorted(requests, key=lambda request: -scale.request(request).total.tokens),
+    )
+
+
+def summary_lines(result: Result, style: Style) -> Iterator[str]:
+    summary = summarize(result)
+    known = [request for request in summary.requests if request.tools or any(text.literal for text in request.system)]
+    if heaviest := known[:HEAVIEST_SHOWN]:
+        yield style("Heaviest requests" if len(heaviest) > 1 else "Heaviest request", "bold") + ", before any message:"
+        for request in heaviest:
+            yield from _request_lines(request, result, style)
+        yield ""
+    yield _found(summary)
+    yield _verdict(result, style)
+
+
+def _request_lines(request: Request, result: Result, style: Style) -> Iterator[str]:
+    weight = result.scale.request(request)
+    place = f"{display_path(request.span.path)}:{request.span.line}"
+    name = f"server {request.name}" if request.kind == "server" else request.name
+    parts = {
+        "prompt": weight.system,
+        f"in {plural(len(request.tools), 'tool')}": weight.tools,
+        "provider overhead": weight.preamble + weight.frame,
+    }
+    shares = " + ".join(f"{count.tokens:,} {part}" for part, count in parts.items() if count.tokens)
+    cost = result.scale.cost(weight.total.tokens, request)
+    price = describe_cost(cost) if cost else f"no price is known for {result.scale.target(request).model}"
+    yield f"  {for_terminal(place)} {style(for_terminal(name), 'dim')}"
+    yield f"    {style(f'{weight.total} tokens', 'bold')} = {shares}"
+    yield f"    {for_terminal(price)}"
+
+
+def _found(summary: Summary) -> str:
+    files = plural(summary.files, "file")
+    found = [
+        f"{plural(len(counts), noun)} ({sum(counts, Count())} tokens)"
+        for noun, counts in (("prompt", summary.prompts), ("tool", summary.tools))
+        if counts
+    ]
+    if not found and not summary.requests:
+        return f"Found no prompts or tools in {files}.\n{NOTHING_FOUND}"
+    if summary.requests:
+        found.append(plural(len(summary.requests), "request"))
+    listed = " and ".join(filter(None, (", ".join(found[:-1]), found[-1])))
+    return f"Found {listed} in {files}."
+
+
+def _verdict(result: Result, style: Style) -> str:
+    shown = Counter(finding.severity for finding in result.shown)
+    parts = [
+        style(plural(shown[kind], kind), "bold", COLORS[kind]) for kind in ("error", "warning", "hint") if shown[kind]
+    ]
+    if not result.failed:
+        parts.insert(0, style("No warnings", "bold", "green"))
+    if result.suppressed:
+        parts.append(f"{result.suppressed:,} suppressed")
+    line = ", ".join(parts) + "."
+    folded = Counter(each.rule for each in result.findings) - Counter(each.rule for each in result.shown)
+    if folded:
+        hints = style(plural(folded.total(), "more hint" if shown["hint"] else "hint"), "cyan")
+        line += f" {hints} ({', '.join(rule for rule, _ in folded.most_common())}): see --show-hints."
+    return line

@@ -1,0 +1,98 @@
+from collections.abc import Iterator
+
+from promptlint.model import Finding, Prompt
+from promptlint.rule import Context, Example, Rule
+from promptlint.tokens.scale import Scale
+from promptlint.wording import heaviest
+from promptlint_rules._shared import grade
+
+EXPLANATION = """
+A system prompt is sent again with every request, so each token in it is paid for on every turn of every
+conversation. Prompts grow a paragraph at a time, and seldom lose one.
+
+The finding names the heaviest sections. Cut what the model does right without being told, keep one example of each
+kind, and move rarely needed material behind a tool. If all of it is needed, cache it.
+
+A prompt composed of several parts is judged by their sum, at its heaviest part. It is a warning if the prompt reaches
+a system message or is plainly named a system prompt, and a hint if only its wording suggests so or it is already
+cached. User-message templates are not judged.
+"""
+
+
+def check(context: Context) -> Iterator[Finding]:
+    scale, limit = context.scale, context.limits["prompt"]
+    for prompt in context.inventory.prompts:
+        if prompt.role != "system" or prompt.minor:
+            continue
+        text, target = prompt.whole or prompt.text, scale.target(prompt)
+        count = scale.text(text, target)
+        if count.tokens <= limit:
+            continue
+        notes = []
+        if prompt.whole and (own := scale.prompt(prompt)).tokens < count.tokens:
+            notes.append(f"composed of several parts, of which this is the heaviest, at {own}")
+        if len(sections := scale.sections(text, target)) > 1:
+            notes.append(f"heaviest sections: {heaviest((each.title, each.count.tokens) for each in sections)}")
+        if prompt.evidence == "wording":
+            notes.append("taken for a system prompt by its wording alone")
+        when = " on every request" if _is_always_sent(prompt, scale) else ""
+        excess = count.tokens - limit
+        yield Finding(
+            severity=grade(count, limit, sure=prompt.evidence != "wording" and not scale.is_cached(prompt)),
+            message=f"`{prompt.name}` is {count} tokens{when} (limit {limit:,})",
+            span=prompt.span,
+            subject=prompt.name,
+            count=count,
+            saving=excess,
+            cost=scale.cost(count.tokens, prompt),
+            notes=tuple(notes),
+            help=f"cut {excess:,} tokens, or move what is rarely needed behind a tool",
+        )
+
+
+def _is_always_sent(prompt: Prompt, scale: Scale) -> bool:
+    own = {piece.span for piece in prompt.text.pieces}
+    sent = (text for request in scale.requests_of(prompt) if request.kind != "server" for text in request.system)
+    return any(piece.span in own for text in sent for piece in text.pieces)
+
+
+def examples() -> Iterator[Example]:
+    from promptlint_rules._samples import call, prose
+
+    long = f'PROMPT = """You are a support agent.\n{prose(40)}\n"""'
+    yield Example(title="A long system prompt", files={"agent.py": call("system=PROMPT", long)}, flagged=True)
+    yield Example(
+        title="Two parts that are each under the limit, but over it together",
+        files={"agent.py": call("system=A + B", f'A = """You are an agent.\n{prose(18)}"""\nB = """{prose(17)}"""')},
+        flagged=True,
+    )
+    yield Example(
+        title="A long prompt in YAML",
+        files={"agent.yaml": f"system_prompt: |\n  You are a support agent.\n{prose(40, margin=2)}\n"},
+        flagged=True,
+    )
+    yield Example(
+        title="A prompt of about 150 tokens",
+        files={"agent.py": call("system=PROMPT", f'PROMPT = """You are a support agent.\n{prose(7)}\n"""')},
+        flagged=False,
+    )
+    yield Example(
+        title="A long user message",
+        files={"agent.py": f'messages = [{{"role": "user", "content": """Summarize this:\n{prose(40)}"""}}]\n'},
+        flagged=False,
+    )
+    yield Example(
+        title="A long string that is no prompt",
+        files={"terms.py": f'SHIPPING_TERMS = """{prose(40)}"""\n'},
+        flagged=False,
+    )
+
+
+RULE = Rule(
+    name="oversized-prompt",
+    summary="A system prompt is over 500 tokens",
+    explanation=EXPLANATION,
+    check=check,
+    limits={"prompt": 500},
+    examples=examples,
+)

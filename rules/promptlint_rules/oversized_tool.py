@@ -1,0 +1,91 @@
+from collections.abc import Iterator
+
+from promptlint.model import Count, Finding, Tool
+from promptlint.rule import Context, Example, Rule
+from promptlint.wording import heaviest, plural
+from promptlint_rules._shared import grade, is_ours_to_trim, when_sent
+
+EXPLANATION = """
+A tool's whole definition, schema included, is sent with every request that offers it. One tool with dozens of
+parameters, long enums or deeply nested objects can outweigh the system prompt.
+
+The finding names the heaviest parameters. Drop those that the model never needs to set, shorten their descriptions,
+or split off the rare uses into a tool that is sent only when needed.
+
+A tool that is over the limit only because of its description is left to `verbose-tool-description`. An output schema
+is not counted, since the providers' SDKs do not forward it. It is a hint for a deferred tool, and for a tool recorded
+from someone else's server.
+"""
+
+
+def check(context: Context) -> Iterator[Finding]:
+    scale, limit = context.scale, context.limits["tool"]
+    for tool in context.inventory.tools:
+        count = scale.tool(tool)
+        if count.tokens <= limit:
+            continue
+        rest = count - Count(_reported_elsewhere(tool, context))
+        if rest.tokens <= limit:
+            continue
+        parameters = [(each.name, each.count.tokens) for each in scale.parameters(tool)]
+        notes = [f"heaviest of {plural(len(parameters), 'parameter')}: {heaviest(parameters)}"] if parameters else []
+        yield Finding(
+            severity=grade(rest, limit, sure=is_ours_to_trim(tool)),
+            message=f"`{tool.name}` is {count} tokens{when_sent(tool, scale)} (limit {limit:,})",
+            span=tool.name_span or tool.span,
+            owner=tool.span,
+            subject=tool.name,
+            count=count,
+            saving=rest.tokens - limit,
+            cost=scale.cost(count.tokens, tool),
+            notes=tuple(notes),
+            help=f"cut {rest.tokens - limit:,} tokens: drop or shorten parameters, or split off the rare uses",
+        )
+
+
+def _reported_elsewhere(tool: Tool, context: Context) -> int:
+    """The tokens that `verbose-tool-description` already asks to cut."""
+    if "verbose-tool-description" not in context.selected:
+        return 0
+    description = context.scale.text(tool.description, context.scale.target(tool))
+    return max(description.tokens - context.limits["tool-description"], 0)
+
+
+def examples() -> Iterator[Example]:
+    from promptlint_rules._samples import listed, prose, tool
+
+    yield Example(
+        title="A tool with sixty parameters",
+        files={"tools.json": listed([tool("search", parameters=60)])},
+        flagged=True,
+    )
+    yield Example(
+        title="A tool with five parameters",
+        files={"tools.json": listed([tool("search", parameters=5)])},
+        flagged=False,
+    )
+    yield Example(
+        title="A tool whose only fault is a long description",
+        files={"tools.json": listed([tool("search", prose(60))])},
+        flagged=False,
+    )
+    small, large = tool("search")["input_schema"], tool("search", parameters=60)["input_schema"]
+    yield Example(
+        title="A small tool with a large output schema",
+        files={
+            "tools.json": listed(
+                [{"name": "find", "description": "Find.", "inputSchema": small, "outputSchema": large}]
+            )
+        },
+        flagged=False,
+    )
+
+
+RULE = Rule(
+    name="oversized-tool",
+    summary="A tool's definition is over 800 tokens",
+    explanation=EXPLANATION,
+    check=check,
+    limits={"tool": 800},
+    examples=examples,
+)

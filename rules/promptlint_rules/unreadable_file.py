@@ -1,0 +1,45 @@
+from collections.abc import Iterator
+
+from promptlint.model import Finding
+from promptlint.rule import Context, Example, Rule
+
+EXPLANATION = """
+A file that cannot be opened, decoded or parsed may hold prompts and tools that went unchecked. The other files are
+still linted.
+
+Mend the file, or list it under `exclude`.
+
+It is a warning for Python and for a file named on the command line. For other files it is a hint, since templates
+often look like broken YAML or JSON. A file that shows no sign of a prompt or tool is never parsed, so its syntax
+errors are not reported.
+"""
+
+
+def check(context: Context) -> Iterator[Finding]:
+    for file in context.inventory.unreadable:
+        yield Finding(
+            severity="warning" if file.named or file.span.path.lower().endswith(".py") else "hint",
+            message=f"this file was not checked: {file.reason}",
+            span=file.span,
+            help="mend it, or list it under `exclude`",
+        )
+
+
+def examples() -> Iterator[Example]:
+    unclosed = 'SYSTEM_PROMPT = ("You are a support agent."\n'
+    yield Example(title="A syntax error", files={"agent.py": unclosed}, flagged=True)
+    yield Example(title="Broken YAML", files={"agent.yaml": 'system_prompt: "You are a support agent.\n'}, flagged=True)
+    yield Example(
+        title="The broken file is excluded",
+        files={"drafts/agent.py": unclosed, "promptlint.toml": 'exclude = ["drafts/"]\n'},
+        flagged=False,
+    )
+
+
+RULE = Rule(
+    name="unreadable-file",
+    summary="A file could not be opened, decoded or parsed",
+    explanation=EXPLANATION,
+    check=check,
+    examples=examples,
+)
