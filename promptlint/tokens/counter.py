@@ -10,7 +10,7 @@ from promptlint.tokens.facts import Facts
 CTOK_VERSIONS = {"claude-3": "3.0", "claude-4.7": "4.7", "claude-4.8": "4.8"}
 
 # The share by which an estimate is taken to be off; see docs/counting.md.
-ESTIMATE_ERRORS = {"claude-3": 0.07, "claude-4.7": 0.1, "claude-4.8": 0.1, "gemini": 0.1, "unknown": 0.2}
+ESTIMATE_ERRORS = {"claude-3": 0.07, "claude-4.7": 0.07, "claude-4.8": 0.07, "gemini": 0.1, "unknown": 0.2}
 UNCONFIRMED_ERROR = 0.03
 
 
@@ -50,8 +50,8 @@ class Counter:
 
     def _tokenize(self, text: str) -> int:
         from promptlint.tokens.estimate import estimate
-        from promptlint.tokens.vocabulary import ctok_count, tiktoken_count
+        from promptlint.tokens.vocabulary import ctok_count, encode
 
         if self._ctok_version:
             return ctok_count(text, self._ctok_version)
-        return estimate(text, self._tokenizer) if self._estimates else tiktoken_count(text, self._tokenizer)
+        return estimate(text, self._tokenizer) if self._estimates else len(encode(text, self._tokenizer))

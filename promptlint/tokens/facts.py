@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Provider = Literal["anthropic", "openai", "gemini", "other"]
 Version = tuple[int, int]
@@ -21,11 +22,15 @@ class Facts(Struct, frozen=True):
     """The same when a tool call is required."""
     confirmed: bool = True
     """False if some of these facts are carried over from another model, which makes every count an estimate."""
+    binds_history: bool = False
+    """Thinking blocks are rejected when they are sent back after what came before them has changed."""
 
 
 def _claude(tokenizer: str, style: str, minimum: int | None, auto: int, forced: int, confirmed: bool = True) -> Facts:
     return Facts("anthropic", f"claude-{tokenizer}", style, minimum, auto, forced, confirmed)
 
+
+_LATEST_CLAUDE = replace(_claude("4.8", "4.8", 512, 286, 406, confirmed=False), binds_history=True)
 
 # By family, oldest first. For Claude: tokenizer, style, cache minimum, preamble, forced preamble.
 FAMILIES: dict[str, dict[Version, Facts]] = {
@@ -38,7 +43,7 @@ FAMILIES: dict[str, dict[Version, Facts]] = {
         (4, 7): _claude("4.7", "4.7", 2048, 675, 804),
         (4, 8): _claude("4.8", "4.8", 1024, 290, 410),
         (5, 0): _claude("4.8", "4.8", 512, 286, 406),
-        (5, 5): _claude("4.8", "4.8", 512, 286, 406, confirmed=False),
+        (5, 5): _LATEST_CLAUDE,
     },
     "sonnet": {
         (3, 0): _claude("3", "3", None, 159, 235, confirmed=False),
@@ -48,16 +53,16 @@ FAMILIES: dict[str, dict[Version, Facts]] = {
         (4, 5): _claude("3", "4", 1024, 496, 588),
         (4, 6): _claude("3", "4.6", 1024, 497, 589),
         (5, 0): _claude("4.8", "4.8", 1024, 354, 474),
-        (5, 5): _claude("4.8", "4.8", 512, 286, 406, confirmed=False),
+        (5, 5): _LATEST_CLAUDE,
     },
     "haiku": {
         (3, 0): _claude("3", "3", 2048, 264, 340),
         (3, 5): _claude("3", "3", 2048, 264, 355),
         (4, 5): _claude("3", "4", 4096, 496, 588),
-        (5, 5): _claude("4.8", "4.8", 512, 286, 406, confirmed=False),
+        (5, 5): _LATEST_CLAUDE,
     },
-    "fable": {(5, 0): _claude("4.8", "4.8", 512, 286, 406, confirmed=False)},
-    "mythos": {(5, 0): _claude("4.8", "4.8", 512, 286, 406, confirmed=False)},
+    "fable": {(5, 0): replace(_LATEST_CLAUDE, binds_history=False), (5, 1): _LATEST_CLAUDE},
+    "mythos": {(5, 0): replace(_LATEST_CLAUDE, binds_history=False), (5, 1): _LATEST_CLAUDE},
     "gpt": {
         (3, 5): Facts("openai", "cl100k_base", "gpt-4"),
         (4, 0): Facts("openai", "cl100k_base", "gpt-4"),

@@ -110,6 +110,8 @@ def _split(written: str) -> tuple[str, str, str]:
     bare = name.rpartition("/")[2] or name
     if bedrock := re.fullmatch(r"(?:[a-z-]+\.)?anthropic\.(.+?)(?:-v\d+)?(?::\w+)*", bare):
         return "aws", bare, bedrock[1]
+    if re.fullmatch(r"[a-z.-]+\.[\w-]+-v\d+:\d+", bare):
+        return "aws", bare, bare
     if host in ("projects", "publishers") or "@" in bare:
         return "vertex", bare, bare.partition("@")[0]
     return host, name, bare.replace("gpt-35", "gpt-3.5")

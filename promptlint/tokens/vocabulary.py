@@ -30,10 +30,13 @@ PATTERNS = {
 LONGEST_RUN = 4096
 
 
-def tiktoken_count(text: str, vocabulary: str) -> int:
+def encode(text: str, vocabulary: str) -> list[int]:
     """Special tokens such as `<|endoftext|>` count as the ordinary text that a provider takes them for."""
-    encode = _encoding(vocabulary).encode_ordinary
-    return sum(len(encode(chunk)) for chunk in _chunks(text))
+    return [rank for chunk in _chunks(text) for rank in _encoding(vocabulary).encode_ordinary(chunk)]
+
+
+def spelling(rank: int, vocabulary: str) -> bytes:
+    return _encoding(vocabulary).decode_single_token_bytes(rank)
 
 
 def ctok_count(text: str, version: str) -> int:

@@ -12,6 +12,7 @@ CLOSING = "} // namespace functions"
 
 MESSAGE_FRAME = 4
 NAMED_CHOICE = 7
+PRO_REASONING = Count(1520, error=30)
 # By style: the tokens that start the reply, and what the tool block adds to its own text on Chat and on Responses.
 FRAMES = {"gpt-4": (3, 3, -3), "o": (2, 4, 2), "gpt-5": (2, 84, 2)}
 
@@ -25,6 +26,8 @@ def request(payload: Payload, target: Target, count: Counter) -> RequestWeight:
     reply_frame = FRAMES[target.facts.style][0]
     everything = payload.system + payload.messages
     frame = count.fixed(MESSAGE_FRAME * len(everything) + reply_frame) + count(*(each.name for each in everything))
+    if payload.option("reasoning", "mode") == "pro":
+        frame += PRO_REASONING
     tools = sum((tool(definition, target, count) for definition in payload.tools), Count())
     return RequestWeight(
         frame=frame,

@@ -1,6 +1,7 @@
 """Makes whatever a user wrote as a schema safe to render."""
 
 import json
+from math import isfinite
 from urllib.parse import unquote
 
 from promptlint.model import Json
@@ -22,7 +23,8 @@ def plain(value: Json, depth: int = 2 * MAX_DEPTH) -> Json:
         return {str(key): plain(item, depth - 1) for key, item in value.items()} if depth else {}
     if isinstance(value, list | tuple):
         return [plain(item, depth - 1) for item in value] if depth else []
-    return value if value is None or isinstance(value, str | int | float) else str(value)
+    is_number = isinstance(value, int) or (isinstance(value, float) and isfinite(value))
+    return value if value is None or is_number else str(value)
 
 
 def literal(value: Json) -> str:

@@ -1,0 +1,188 @@
+"""A simulated conversation, for the terminal and as JSON."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from promptlint.cost.conversation import Conversation, Outcome, Turn
+from promptlint.model import Count, Json
+from promptlint.output.escape import for_terminal
+from promptlint.output.money import dollars
+from promptlint.output.style import Style
+from promptlint.output.table import align
+from promptlint.tokens.target import Target
+from promptlint.wording import plural
+
+# Capitals are the cached strategies.
+MARKS = {"full": "f", "window": "w", "summary": "s"}
+COLORS = {"f": "red", "w": "yellow", "s": "magenta"}
+CHART_HEIGHT = 14
+SHOWN_TURNS = 20
+
+
+class Simulation(Struct, frozen=True, kw_only=True):
+    subject: str | None
+    """The request that the fixed overhead comes from."""
+    fixed: Count
+    target: Target
+    summariser: Target
+    priced: bool
+    conversation: Conversation
+    outcomes: list[Outcome]
+
+    @property
+    def cheapest(self) -> Outcome | None:
+        return min(self.outcomes, key=lambda each: round(each.total.dollars, 10)) if self.priced else None
+
+    @property
+    def fewest_tokens(self) -> Outcome:
+        return min(self.outcomes, key=lambda each: (each.total.tokens, each.total.dollars))
+
+
+def simulation_json(simulation: Simulation) -> dict[str, Json]:
+    def amounts(turn: Turn) -> dict[str, Json]:
+        values = asdict(turn)
+        money = {"cost_usd": values.pop("dollars"), "summariser_cost_usd": values.pop("summariser_dollars")}
+        tokens = {f"{name}_tokens": value for name, value in {"input": turn.input, **values}.items()}
+        return tokens | {name: round(value, 10) if simulation.priced else None for name, value in money.items()}
+
+    return {
+        "version": 1,
+        "request": simulation.subject,
+        "model": simulation.target.model,
+        "assumed_model": simulation.target.assumed,
+        "summary_model": simulation.summariser.model,
+        "fixed": simulation.fixed.as_json(),
+        "conversation": asdict(simulation.conversation),
+        "cheapest": simulation.cheapest and simulation.cheapest.name,
+        "fewest_tokens": simulation.fewest_tokens.name,
+        "notes": list(_notes(simulation)),
+        "strategies": [
+            {
+                "name": outcome.name,
+                "history": outcome.keeping,
+                "cached": outcome.cached,
+                "break_even_turn": outcome.break_even(simulation.outcomes[0]),
+                "total": amounts(outcome.total),
+                "turns": [amounts(turn) for turn in outcome.turns],
+            }
+            for outcome in simulation.outcomes
+        ],
+    }
+
+
+def simulation_lines(simulation: Simulation, style: Style) -> Iterator[str]:
+    talk, target = simulation.conversation, simulation.target
+    subject = f" of {simulation.subject}" if simulation.subject else ""
+    title = f"{plural(talk.turns, 'turn')}{subject} on {target.model}{' (assumed)' * target.assumed}"
+    yield style(for_terminal(title), "bold")
+    earlier = f", {talk.history:,} of earlier history" if talk.history else ""
+    calls = plural(talk.tool_calls, "tool call") + (f" of {talk.call:,} + {talk.result:,}" if talk.tool_calls else "")
+    each_turn = f"{talk.user:,} from the user, {talk.reply:,} in reply and {calls}"
+    yield f"Tokens: {simulation.fixed} fixed{earlier}; each turn {each_turn}"
+    yield for_terminal(
+        f"Window of {plural(talk.window, 'turn')}; summary of {talk.summary:,} tokens by "
+        f"{simulation.summariser.model}; {talk.pause:g} min between turns; cache kept {talk.ttl} min"
+    )
+    for heading, lines in (
+        ("Totals", _totals(simulation)),
+        ("Running cost" if simulation.priced else "Running tokens", list(_chart(simulation, style))),
+        ("Each turn", _by_turn(simulation)),
+    ):
+        yield from ("", style(heading, "bold"), *lines)
+    yield ""
+    yield from (style(line, "bold") for line in _verdict(simulation))
+    yield from map(for_terminal, _notes(simulation))
+
+
+def _mark(outcome: Outcome) -> str:
+    return MARKS[outcome.keeping].upper() if outcome.cached else MARKS[outcome.keeping]
+
+
+def _totals(simulation: Simulation) -> list[str]:
+    baseline = simulation.outcomes[0]
+    rows = [["", "Strategy", "Uncached", "Cache write", "Cache read", "Output", "Summariser", "Cost", "Break-even"]]
+    for outcome in simulation.outcomes:
+        total, even = outcome.total, outcome.break_even(baseline)
+        summariser = total.summariser_input + total.summariser_output
+        tokens = (total.uncached, total.cache_write, total.cache_read, total.output, summariser)
+        verdict = "baseline" if outcome is baseline else f"turn {even}" if even else "not reached"
+        rows.append([_mark(outcome), outcome.name, *(f"{n:,}" for n in tokens), dollars(total.dollars), verdict])
+    return align(rows, "<<>>>>>><") if simulation.priced else align([row[:-2] for row in rows], "<<>>>>>")
+
+
+def _shown_turns(turns: int) -> list[int]:
+    shown = min(turns, SHOWN_TURNS)
+    return [round(step * (turns - 1) / max(shown - 1, 1)) for step in range(shown)]
+
+
+def _amount(simulation: Simulation, turn: Turn) -> float:
+    return turn.dollars if simulation.priced else turn.tokens
+
+
+def _label(simulation: Simulation, amount: float) -> str:
+    return dollars(amount) if simulation.priced else f"{amount:,.0f}"
+
+
+def _chart(simulation: Simulation, style: Style) -> Iterator[str]:
+    """Each turn has three columns, one for each way of keeping history, so that marks seldom hide each other."""
+    shown = _shown_turns(simulation.conversation.turns)
+    running = [list(accumulate(_amount(simulation, turn) for turn in each.turns)) for each in simulation.outcomes]
+    top = max(series[-1] for series in running) or 1
+    grid = [[" "] * (len(MARKS) * len(shown)) for _ in range(CHART_HEIGHT + 1)]
+    for outcome, series in zip(simulation.outcomes, running, strict=True):
+        mark = _mark(outcome)
+        for step, index in enumerate(shown):
+            column = len(MARKS) * step + list(MARKS).index(outcome.keeping)
+            grid[round(CHART_HEIGHT * series[index] / top)][column] = style(mark, COLORS[mark.lower()])
+    labels = {row: _label(simulation, top * row / CHART_HEIGHT) for row in (0, CHART_HEIGHT // 2, CHART_HEIGHT)}
+    width = max(map(len, labels.values()))
+    for row in reversed(range(len(grid))):
+        yield f"{labels.get(row, ''):>{width}} │{''.join(grid[row])}".rstrip()
+    yield f"{'':{width}} └{'─' * len(grid[0])}"
+    yield f"{'turn':>{width}}  " + "".join(f"{index + 1:<6}" for index in shown[::2]).rstrip()
+
+
+def _by_turn(simulation: Simulation) -> list[str]:
+    rows = [["Turn", *map(_mark, simulation.outcomes)]]
+    for index in _shown_turns(simulation.conversation.turns):
+        amounts = [_amount(simulation, outcome.turns[index]) for outcome in simulation.outcomes]
+        rows.append([str(index + 1), *(f"${each:,.4f}" if simulation.priced else f"{each:,}" for each in amounts)])
+    return align(rows, ">" * len(rows[0]))
+
+
+def _verdict(simulation: Simulation) -> Iterator[str]:
+    cheapest, fewest = simulation.cheapest, simulation.fewest_tokens
+    tokens = f"Fewest tokens: {fewest.name} ({fewest.total.tokens:,})"
+    if cheapest is None:
+        yield for_terminal(f"{tokens}. No price is known for {simulation.target.model}.")
+        return
+    yield f"Cheapest: {cheapest.name}, at {dollars(cheapest.total.dollars)} a conversation."
+    extra = fewest.total.dollars - cheapest.total.dollars
+    yield f"{tokens}, which " + (f"costs {dollars(extra)} more." if extra > 1e-10 else "is also the cheapest.")
+
+
+def _notes(simulation: Simulation) -> Iterator[str]:
+    talk, target = simulation.conversation, simulation.target
+    minimum = target.facts.cache_minimum
+    cached = [outcome for outcome in simulation.outcomes if outcome.cached]
+    if cached and simulation.priced:
+        turns = [turn for outcome in cached[1:] if (turn := outcome.break_even(cached[0]))]
+        when = f"from turn {min(turns)}" if turns else f"at no point in {plural(talk.turns, 'turn')}"
+        yield f"With caching on, a window is cheaper than the full history {when}."
+    if talk.tool_calls:
+        yield f"With the full history, tool calls resend {simulation.outcomes[0].total.reread:,} tokens of it."
+    if minimum is None:
+        yield f"No prompt cache is known for {target.model}."
+    elif talk.pause > talk.ttl:
+        yield "The cache expires between turns, so each turn pays for all of its input again."
+    elif talk.turns > talk.window + 1:
+        left = "only the fixed overhead" if talk.fixed >= minimum else f"nothing (the minimum is {minimum:,} tokens)"
+        yield f"Each move of a window breaks the cache: {left} is read from it on a turn's first request."
+    if minimum is not None and target.provider in ("openai", "gemini"):
+        promise = "so the uncached rows show what misses cost" if target.provider == "openai" else "with no guarantee"
+        yield f"{target.model} caches without being asked, {promise}."
+    if target.facts.binds_history:
+        yield f"{target.model} can reject thinking blocks that are sent back after earlier turns were dropped."

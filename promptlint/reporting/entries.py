@@ -1,0 +1,65 @@
+"""What a report holds. Each list is ranked, heaviest first."""
+
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from promptlint.model import ContextFile, Cost, Count, Finding, Prompt, Request, Tool, Unreadable
+from promptlint.tokens.target import Target
+
+T = TypeVar("T")
+
+
+class Part(Struct, frozen=True):
+    """A weight, and what it is made of. Parts are counted apart, so their sum can be a few tokens off."""
+
+    name: str
+    kind: str
+    count: Count
+    parts: list["Part"] = []
+
+
+class Entry(Struct, Generic[T], frozen=True):
+    item: T
+    target: Target
+    part: Part
+    cost: Cost | None
+    saving: int
+    """Tokens on each request, if the findings about it are acted on."""
+    output_schema: Count | None = None
+    """A tool's, which is not part of its weight because most hosts do not send it."""
+
+
+class Saving(Struct, frozen=True):
+    finding: Finding
+    cost: Cost | None
+    """Of the tokens saved, at the rate that they are paid at."""
+
+
+class ContextEntry(Struct, frozen=True):
+    file: ContextFile
+    count: Count
+
+
+class Comparison(Struct, frozen=True):
+    """The fixed overhead on one model, in US dollars per 1,000 of each request. None where no rate applies."""
+
+    model: str
+    count: Count
+    uncached: float | None
+    cache_write: float | None
+    cache_read: float | None
+    batch: float | None
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    root: str
+    requests: list[Entry[Request]]
+    prompts: list[Entry[Prompt]]
+    tools: list[Entry[Tool]]
+    context: list[ContextEntry]
+    overhead: Part
+    """Each request once, and each system prompt and tool that is in none."""
+    savings: list[Saving]
+    models: list[Comparison]
+    unreadable: list[Unreadable]

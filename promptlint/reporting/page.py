@@ -1,0 +1,107 @@
+"""The report as one HTML page that needs no other file and no network."""
+
+import json
+import os
+from base64 import b64encode
+from collections.abc import Iterable
+from hashlib import sha256
+from html import escape
+from importlib.resources import files
+
+from promptlint.model import Json
+from promptlint.output.money import dollars
+from promptlint.reporting.entries import Part, Report
+from promptlint.reporting.tables import LEGEND, Cell, Number, Table, summary, tables
+from promptlint.version import __version__
+
+TREEMAP = """<section id="treemap">
+<h2>Where the tokens go</h2>
+<p class="note">Area is tokens. Choose a box to look inside it.</p>
+<div class="bar"><nav id="trail" aria-label="Place in the treemap"></nav>
+<span class="key"><i class="system"></i>system prompt
+<i class="tools"></i>tools <i class="preamble"></i>preamble and frame</span></div>
+<div id="map"></div>
+<p id="pointed" class="note" aria-live="polite"></p>
+<script type="application/json" id="weights">{weights}</script>
+</section>"""
+
+
+def report_page(report: Report, more_sections: Iterable[str] = ()) -> str:
+    sections = [_tiles(report)]
+    if report.overhead.parts:
+        # With `<` escaped, nothing in a name can end the script element.
+        sections.append(TREEMAP.format(weights=json.dumps(_node(report.overhead)).replace("<", "\\u003c")))
+    sections += map(table_section, tables(report))
+    return page(f"Token report: {os.path.basename(report.root)}", summary(report), [*sections, *more_sections])
+
+
+def page(title: str, lead: str, sections: Iterable[str]) -> str:
+    """`sections` are HTML; the other arguments are text."""
+    style, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
+    script_hash = b64encode(sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'"
+    body = "\n".join(sections)
+    html = f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<title>{escape(title)}</title>
+<style>{style}</style>
+</head>
+<body>
+<header><h1>{escape(title)}</h1><p>{escape(lead)}</p></header>
+<main>{body}</main>
+<footer>{escape(LEGEND)} Made by promptlint {__version__}.</footer>
+<script>{script}</script>
+</body>
+</html>"""
+    # As plain ASCII, the page survives being redirected to a file in any console's encoding.
+    return html.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def table_section(table: Table) -> str:
+    columns = table.columns
+    head = "".join(
+        f"<th{' class=number' * table.is_numeric(name)}><button>{escape(name)}</button></th>" for name in columns
+    )
+    rows = "\n".join(f"<tr>{''.join(_cell(row[name], name) for name in columns)}</tr>" for row in table.rows)
+    search = '<input type="search" placeholder="Filter" aria-label="Filter the rows">' * (len(table.rows) > 12)
+    return (
+        f'<section><div class="bar"><div><h2>{escape(table.title)} <small>{len(table.rows):,}</small></h2>'
+        f'<p class="note">{escape(table.note.replace("`", ""))}</p></div>{search}</div>'
+        f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div></section>'
+    )
+
+
+def _cell(cell: Cell, column: str) -> str:
+    if isinstance(cell, Number):
+        return f'<td class=number data-value="{cell.value}">{escape(cell.text)}</td>'
+    return f"<td{' class=detail' * (column in ('Heaviest parts', 'Why'))}>{escape(cell)}</td>"
+
+
+def _tiles(report: Report) -> str:
+    tiles = [("Fixed overhead", str(report.overhead.count), "tokens, with each request counted once")]
+    if report.requests:
+        top = report.requests[0]
+        tiles.append(("Heaviest request", str(top.part.count), f"tokens in {top.item.name}"))
+        if cost := top.cost:
+            tiles.append(("It costs", dollars(cost.per_1000_requests), f"per 1,000, {cost.rate}, on {cost.model}"))
+        if top.saving:
+            tiles.append(("It could save", f"{top.saving:,}", "tokens on each request"))
+    cards = (
+        f"<div><span>{label}</span><b>{escape(figure)}</b><span>{escape(unit)}</span></div>"
+        for label, figure, unit in tiles
+    )
+    return f'<div class="tiles">{"".join(cards)}</div>'
+
+
+def _node(part: Part) -> dict[str, Json]:
+    return {
+        "name": part.name,
+        "kind": part.kind,
+        "tokens": part.count.tokens,
+        "label": str(part.count),
+        "parts": [_node(each) for each in part.parts],
+    }
