@@ -7,9 +7,9 @@ from promptlint.errors import PromptlintError
 from promptlint.version import __version__
 
 if TYPE_CHECKING:
-    from promptlint.api import check, rules
+    from promptlint.api import check, report, rules
 
-__all__ = ["PromptlintError", "__version__", "check", "rules"]
+__all__ = ["PromptlintError", "__version__", "check", "report", "rules"]
 
 
 def __getattr__(name: str) -> Any:

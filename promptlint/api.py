@@ -4,8 +4,11 @@ import os
 from collections.abc import Iterable, Mapping
 
 from promptlint.engine import Result, lint
+from promptlint.model import Json
 from promptlint.project import Project
 from promptlint.registry import load_rules
+from promptlint.reporting.build import build_report
+from promptlint.reporting.document import report_json
 from promptlint.rule import Rule
 from promptlint.selection import Selection
 
@@ -35,6 +38,22 @@ def check(
     result = lint(project, Selection(select=None if select is None else _names(select), ignore=_names(ignore)))
     project.cache.save()
     return result
+
+
+def report(
+    paths: Path | Iterable[Path] = ".",
+    *,
+    model: str | None = None,
+    config: Path | None = None,
+    isolated: bool = False,
+    cache: bool = True,
+    sources: Mapping[str, str] | None = None,
+) -> dict[str, Json]:
+    """The document that `promptlint report --output-format json` prints."""
+    result = check(paths, model=model, config=config, isolated=isolated, cache=cache, sources=sources)
+    document = report_json(build_report(result))
+    result.project.cache.save()
+    return document
 
 
 def rules() -> dict[str, Rule]:

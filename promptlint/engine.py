@@ -79,8 +79,8 @@ def _run(rule: Rule, context: Context) -> list[Finding]:
 
 def _count_savings_once(findings: list[Finding]) -> list[Finding]:
     """Trimming something saves nothing more once it is to be removed."""
-    removed = {(each.owner, each.subject) for each in findings if each.removes_owner}
+    removed = {key for each in findings for key in each.removes}
     return [
-        replace(each, saving=0) if (each.owner, each.subject) in removed and not each.removes_owner else each
+        replace(each, saving=0) if (each.owner, each.subject) in removed and not each.removes else each
         for each in findings
     ]

@@ -44,10 +44,10 @@ def test_exit_codes(scratch):
 
 
 def test_full_output_points_at_the_source(scratch):
-    lines = scratch.write({"a.py": f"class A:\n\t日本 = {BLOATED}"}).run("--model", "gpt-4o").out.splitlines()
+    lines = scratch.write({"a.py": f"class A:\n\t日本 = 1; {BLOATED}"}).run("--model", "gpt-4o").out.splitlines()
     assert lines[0].startswith("warning[oversized-prompt] `")
-    assert lines[1:3] == ["  ┌─ a.py:2:23", '2 │ 日本 = SYSTEM_PROMPT = """You are a support agent.']
-    assert lines[3].startswith("  │ " + " " * 23 + "^^^ $")
+    assert lines[1:3] == ["  ┌─ a.py:2:26", '2 │ 日本 = 1; SYSTEM_PROMPT = """You are a support agent.']
+    assert lines[3].startswith("  │ " + " " * 26 + "^^^ $")
 
 
 def test_minified_line_is_cut_to_fit(scratch):
@@ -176,3 +176,9 @@ def test_python_api(scratch):
     assert [os.path.basename(each.span.path) for each in unsaved.findings] == ["new.py"]
     with pytest.raises(promptlint.PromptlintError, match="no such file"):
         promptlint.check("missing.py")
+
+
+def test_python_api_report(example):
+    document = promptlint.report("examples")
+    assert len(document["tools"]) == 8
+    assert json.loads(json.dumps(document)) == example.run("report", "examples", "--output-format", "json").json

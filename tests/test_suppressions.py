@@ -13,7 +13,13 @@ from promptlint.source import Source
 
 IGNORE = "promptlint: ignore[oversized-prompt] it is needed"
 IGNORE_TOOL = "# promptlint: ignore[verbose-tool-description]"
-SERVER = 'from mcp.server.fastmcp import FastMCP\nmcp = FastMCP("x")\n\n{}\n@mcp.tool(){}\ndef find(a: str):{}\n    """{}"""{}\n'
+SERVER = '''from mcp.server.fastmcp import FastMCP
+mcp = FastMCP("x")
+{}
+@mcp.tool(){}
+def find(a: str):{}
+    """{}"""{}
+'''
 TOML = f'system_prompt = """\n{LONG}"""'
 READS_MARKDOWN = call('system=open("system.md").read()')
 

@@ -31,8 +31,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """The definition that it is about, if `span` is only a part of that or lies elsewhere."""
     also_at: tuple[Span, ...] = ()
     """Further places where a comment that names the rule suppresses it."""
-    removes_owner: bool = False
-    """The advice is to drop `owner` altogether, so other findings about it save nothing more."""
+    removes: tuple[tuple[Span, str], ...] = ()
+    """What the advice drops altogether, by `owner` and `subject`. Other findings about those save nothing more."""
     removable: tuple[Span, ...] = ()
     """Source that could go, which editors fade."""
     changes: tuple[Change, ...] = ()

@@ -7,7 +7,7 @@ from promptlint.suppress.layout import Layout, layout_of
 from promptlint.suppress.matching import ANY_RULE, Suppression
 
 # It may follow another tool's pragma in the same comment.
-DIRECTIVE = re.compile(r"(?:#-?|//|/\*|<!--)\s*promptlint:[ \t]*(?P<verb>[\w-]*)[ \t]*(?P<rules>[\[(=][^\]\n]*\]?)?")
+DIRECTIVE = re.compile(r"(?:#-?|//|/\*|<!--)\s*promptlint:[ \t]*(?P<verb>(?:-?\w)*)[ \t]*(?P<rules>[\[(=][^\]\n]*\]?)?")
 SUPPRESSING_VERBS = ("ignore", "file-ignore")
 # Any other word is a mark for discovery, or just a remark about promptlint.
 MISTAKEN_VERB = re.compile(r"(?i)ign|disable|noqa|skip")

@@ -81,7 +81,8 @@ def _yaml(source: Source) -> Layout:
                     # The line with the `|` may end in a comment.
                     start += len(text[start:end].partition("\n")[0])
                 layout.strings.append((start, end))
-    except YAMLError:
+    # ruamel lets the others through, for an impossible escape or version.
+    except (YAMLError, ValueError, OverflowError, AssertionError):
         layout.broken = True
         return layout
     comment = re.compile(r"(?<!\S)#.*")

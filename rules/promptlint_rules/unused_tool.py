@@ -2,10 +2,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from promptlint.model import Finding, Request, Span, Tool
+from promptlint.model import Count, Finding, Request, Span, Tool
 from promptlint.rule import Context, Example, Rule
 from promptlint.tokens.scale import Scale
-from promptlint.wording import plural
+from promptlint.wording import heaviest, plural
 
 EXPLANATION = """
 A tool that can never run is still paid for on every request, and the model may waste a turn calling it.
@@ -27,55 +27,78 @@ ANSWER_NAME = (
 )
 ANSWER_DESCRIPTION = r"\bfinal (?:answer|response|result|output)|\bstructured (?:output|response)"
 
+NO_BRANCH = "the dispatcher has no branch for {it}"
+RULED_OUT = "`tool_choice` rules {it} out"
+NEVER_READ = "nothing reads the model's tool calls"
+
 
 def check(context: Context) -> Iterator[Finding]:
-    scale = context.scale
-    idle: dict[tuple[Span, str], list[tuple[Tool, Request, str]]] = {}
+    senders: dict[object, list[Request]] = {}
+    causes: dict[object, tuple[str, list[Tool]]] = {}
     for request in context.inventory.requests:
+        idle: dict[tuple[str, str], list[Tool]] = {}
         for tool in request.tools:
-            if (reason := _why_idle(tool, request)) and not _is_kept_on_purpose(tool, request, scale):
-                idle.setdefault(tool.key, []).append((tool, request, reason))
+            if (reason := _why_idle(tool, request)) and not _is_kept_on_purpose(tool, request, context.scale):
+                # Each missing branch is a cause of its own. The other causes cover all their tools at once.
+                idle.setdefault((reason, tool.name if reason == NO_BRANCH else ""), []).append(tool)
+        for (reason, _), tools in idle.items():
+            key = (reason, *(tool.key for tool in tools))
+            causes[key] = reason, tools
+            senders.setdefault(key, []).append(request)
+    for cause, (reason, tools) in causes.items():
+        yield _finding(reason, tools, senders[cause], context.scale)
 
-    for (tool, request, reason), *others in idle.values():
-        count = scale.tool(tool, scale.target(request))
-        listed_at = request.listed_at.get(tool.name, request.span)
-        senders = len(scale.requests_of(tool))
-        everywhere = len(others) + 1 == senders
-        notes = [f"sent by the request at {_place(request.span)}"]
-        if others:
-            notes[0] += f", and unused in {plural(len(others), 'other request')}"
-        # Where other requests do need the tool, the fault is in this request and not in the definition.
-        own_place = listed_at if request.span.contains(listed_at) else request.arguments.get("tools", request.span)
-        yield Finding(
-            severity="warning",
-            message=f"`{tool.name}` is {count} tokens on every request, but {reason}",
-            span=(tool.name_span or tool.span) if everywhere else own_place,
-            owner=tool.span if everywhere else request.span,
-            removes_owner=everywhere,
-            also_at=(listed_at, request.span, tool.span),
-            subject=tool.name,
-            count=count,
-            saving=count.tokens,
-            cost=scale.cost(count.tokens, tool if senders == 1 else request),
-            notes=tuple(notes),
-            help="leave it out of the request" + ("" if _is_ruled_out(tool, request) else ", or handle its calls"),
-            removable=(listed_at,) if everywhere and tool.name in request.listed_at else (),
-        )
+
+def _finding(reason: str, tools: list[Tool], requests: list[Request], scale: Scale) -> Finding:
+    request, first = requests[0], tools[0]
+    counts = [scale.tool(tool, scale.target(request)) for tool in tools]
+    count = sum(counts, Count())
+    needed_nowhere = [tool for tool in tools if len(scale.requests_of(tool)) == len(requests)]
+    listed_at = [request.listed_at[tool.name] for tool in tools if tool.name in request.listed_at]
+    subject, it = (f"`{first.name}` is", "it") if len(tools) == 1 else (f"{len(tools)} tools are", "them")
+
+    notes = []
+    if len(tools) == 1 and needed_nowhere:
+        span, owner = first.name_span or first.span, first.span
+        notes.append(f"sent at {_place(request.span)}")
+    else:
+        span, owner = request.arguments.get("tools", request.span), request.span
+    if len(tools) > 1:
+        notes.append(heaviest([(tool.name, each.tokens) for tool, each in zip(tools, counts, strict=True)], shown=10))
+    if request.dispatch and reason == NO_BRANCH:
+        notes.append(f"dispatched at {_place(request.dispatch.span)}")
+    if len(requests) > 1:
+        notes.append(f"also unused in {plural(len(requests) - 1, 'other request')}")
+    return Finding(
+        severity="warning",
+        message=f"{subject} {count} tokens on every request, but {reason.format(it=it)}",
+        span=span,
+        owner=owner,
+        also_at=(*listed_at, *(each.span for each in requests), *(tool.span for tool in tools)),
+        subject=first.name if len(tools) == 1 else request.name,
+        count=count,
+        saving=count.tokens,
+        removes=tuple(tool.key for tool in needed_nowhere),
+        cost=scale.cost(count.tokens, first if needed_nowhere == [first] else request),
+        notes=("; ".join(notes),) if notes else (),
+        help=f"leave {it} out of the request" + ("" if reason == RULED_OUT else ", or handle the calls"),
+        removable=tuple(listed_at) if len(needed_nowhere) == len(tools) else (),
+    )
 
 
 def _why_idle(tool: Tool, request: Request) -> str | None:
     if request.kind == "server" or tool.served or tool.deferred:
         return None
     if _is_ruled_out(tool, request):
-        return "`tool_choice` rules it out"
+        return RULED_OUT
     dispatch = request.dispatch
     if dispatch is None or _carries_the_answer(tool, request):
         return None
     if not dispatch.reads_calls:
-        return "nothing reads the model's tool calls"
+        return NEVER_READ
     # Code that names none of these tools must be handling them in some other way.
     if tool.name not in dispatch.handled and any(each.name in dispatch.handled for each in request.tools):
-        return f"the dispatcher at {_place(dispatch.span)} has no branch for it"
+        return NO_BRANCH
     return None
 
 
