@@ -12,6 +12,8 @@ CTOK_VERSIONS = {"claude-3": "3.0", "claude-4.7": "4.7", "claude-4.8": "4.8"}
 # The share by which an estimate is taken to be off; see docs/counting.md.
 ESTIMATE_ERRORS = {"claude-3": 0.07, "claude-4.7": 0.07, "claude-4.8": 0.07, "gemini": 0.1, "unknown": 0.2}
 UNCONFIRMED_ERROR = 0.03
+# The estimates were fitted to mostly English text, and are much further off in other scripts.
+NON_ASCII_ERROR = 0.35
 
 
 @cache
@@ -37,7 +39,8 @@ class Counter:
     def __call__(self, *texts: str) -> Count:
         """The sum for texts that are tokenized apart."""
         tokens = sum(self._tokens(text) for text in texts if text)
-        return Count(tokens, tokens * self._error)
+        foreign = sum(map(self._foreign_tokens, texts)) if self._estimates else 0
+        return Count(tokens, tokens * self._error + foreign * NON_ASCII_ERROR)
 
     def fixed(self, tokens: int) -> Count:
         """Hidden tokens, which are as sure as the model's facts whichever vocabulary is at hand."""
@@ -47,6 +50,11 @@ class Counter:
         key = digest(self.name, self._tokenizer, text)
         known = self._table.get(key)
         return self._table.put(key, self._tokenize(text)) if known is None else known
+
+    def _foreign_tokens(self, text: str) -> float:
+        if text.isascii():
+            return 0
+        return self._tokens(text) * (1 - len(text.encode("ascii", "ignore")) / len(text))
 
     def _tokenize(self, text: str) -> int:
         from promptlint.tokens.estimate import estimate

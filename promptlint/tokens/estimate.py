@@ -45,7 +45,9 @@ def estimate(text: str, tokenizer: str) -> int:
     patterns = PATTERN_WEIGHTS.get(tokenizer, {})
     tokens = sum(weight * len(re.findall(pattern, text)) for pattern, weight in patterns.items())
     bands = RANK_WEIGHTS.get(tokenizer, [(0, 1, 0)])
-    for rank, times in Counter(encode(text, VOCABULARY)).items():
+    ranks = encode(text, VOCABULARY)
+    for rank, times in Counter(ranks).items():
         length = len(spelling(rank, VOCABULARY).strip().decode(errors="ignore"))
         tokens += times * sum(each + per_character * length for start, each, per_character in bands if rank >= start)
-    return max(1, round(tokens))
+    # In a short text, a fraction of an extra split is more often none than one.
+    return max(len(ranks), int(tokens) if tokenizer in RANK_WEIGHTS else round(tokens))

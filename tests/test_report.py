@@ -1,0 +1,103 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+AGENT = f'''
+import anthropic
+
+SYSTEM = """# Role
+You sort mail.
+
+# Examples
+{"Here is one more example of a letter. " * 90}
+"""
+TOOLS = [
+    {{
+        "name": "file_letter",
+        "description": "File a letter.",
+        "input_schema": {{
+            "type": "object",
+            "properties": {{"id": {{"type": "string"}}, "box": {{"type": "string", "description": "Which box it is"}}}},
+        }},
+    }}
+]
+
+
+def ask(letter):
+    messages = [{{"role": "user", "content": letter}}]
+    return anthropic.Anthropic().messages.create(model="claude-opus-4-5", system=SYSTEM, tools=TOOLS, messages=messages)
+'''
+
+
+def report(scratch, *options):
+    outcome = scratch.run("report", "--output-format", "json", *options)
+    assert outcome.code == 0, outcome.err
+    return outcome.json
+
+
+def test_a_request_is_split_down_to_section_and_parameter(scratch):
+    document = report(scratch.write({"agent.py": AGENT}))
+    (request,), (prompt,), (tool,) = document["requests"], document["prompts"], document["tools"]
+    split = {name: part["tokens"] for name, part in request["split"].items()}
+    assert split == {"frame": 8, "preamble": 496, "tools": tool["tokens"], "system": prompt["tokens"]}
+    assert request["tokens"] == sum(split.values()) == document["total"]["tokens"]
+    assert request["cost"]["usd_per_1000_requests"] == pytest.approx(request["tokens"] * 5 / 1000)
+    assert [section["name"] for section in prompt["sections"]] == ["Examples", "Role"]
+    assert [parameter["name"] for parameter in tool["parameters"]] == ["box", "id"]
+    assert (prompt["evidence"], request["kind"]) == ("flow", "call")
+    assert request["saving"] == sum(each["saving"] for each in document["savings"]) > 0
+
+
+def test_other_models_are_counted_afresh(scratch):
+    scratch.write({"agent.py": AGENT})
+    written, other = report(scratch, "--compare", "gpt-4o")["models"]
+    assert other["tokens"] == report(scratch, "--model", "gpt-4o")["total"]["tokens"] < written["tokens"]
+    assert written["usd_per_1000_requests"]["cache_read"] is None, "too short for the cache of claude-opus-4-5"
+    assert written["usd_per_1000_requests"]["batch"] == pytest.approx(written["usd_per_1000_requests"]["uncached"] / 2)
+
+
+def test_only_the_paths_asked_about_are_shown(scratch):
+    scratch.write({"promptlint.toml": "", "agent.py": AGENT, "other.py": "x = 1"})
+    assert report(scratch, "other.py")["requests"] == []
+
+
+def test_traffic_adds_days_and_months(scratch):
+    assert "A month" not in scratch.write({"agent.py": AGENT}).run("report").out
+    assert "A month" in scratch.write({"promptlint.toml": "calls-per-day = 100"}).run("report").out
+
+
+def test_an_output_schema_is_shown_apart(scratch):
+    tool = {"name": "a", "description": "Does a.", "inputSchema": {}, "outputSchema": {"description": "word " * 500}}
+    (found,) = report(scratch.write({"tools.json": json.dumps({"tools": [tool]})}))["tools"]
+    assert found["tokens"] < 50 < 490 < found["output_schema"]["tokens"]
+
+
+@pytest.mark.parametrize("output_format", ["text", "markdown", "html"])
+def test_names_stay_text(scratch, output_format):
+    name = "</script><img src=x>|\x1b[2J"
+    tool = {"name": "a", "description": "Does a.", "inputSchema": {"properties": {name: {"type": "string"}}}}
+    scratch.write({"tools.json": json.dumps({"tools": [tool]})})
+    out = scratch.run("report", "--all", "--output-format", output_format).out
+    assert "img src" in out
+    assert ("\x1b" if output_format == "text" else "<img") not in out
+
+
+def test_the_page_is_one_file(scratch):
+    assert scratch.write({"agent.py": AGENT}).run("report", "-o", "page.html").code == 0
+    page = (scratch.path / "page.html").read_text()
+    assert 'id="map"' in page
+    assert "file_letter" in page
+    assert "src=" not in page
+    assert "http" not in page.replace("http-equiv", "")
+
+
+@pytest.mark.parametrize("source", [AGENT, "x = 1"], ids=["warm", "empty"])
+def test_a_warm_or_empty_run_loads_no_tokenizer_or_price_table(scratch, source):
+    scratch.write({"agent.py": source})
+    if source == AGENT:
+        scratch.spawn("report")
+    command = [sys.executable, "-X", "importtime", "-m", "promptlint", "report"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert not [name for name in ("tiktoken", "ctok", "genai_prices") if name in imports]
