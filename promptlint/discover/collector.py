@@ -1,0 +1,139 @@
+"""Gathers what the recognisers find in one file."""
+
+from msgspec.structs import replace
+
+from promptlint.discover.export import JsonExport, to_text
+from promptlint.discover.files import Files
+from promptlint.discover.frameworks.entry import Framework
+from promptlint.discover.judge import COMMON_NAMES, is_prose
+from promptlint.discover.sightings import FieldLead, Sightings
+from promptlint.discover.strings import rewrite
+from promptlint.discover.templates import with_holes
+from promptlint.discover.values import (
+    Call,
+    Choice,
+    Literal,
+    Parameter,
+    Range,
+    Str,
+    Unit,
+    Unknown,
+    Value,
+    concat,
+    leaves,
+    options,
+)
+from promptlint.model import Evidence, Prompt, Role, Span, Text, Tool
+
+# A shorter part of a composed prompt counts towards the whole, but is not listed. Nor is a shorter user message.
+SHORTEST_PART = 100
+
+
+class Collector:
+    """Each language's reader is one of these."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.sightings = Sightings()
+        self.parameters: dict[Parameter, None] = {}
+        """The unbound parameters that reached a model since this was last cleared."""
+        self._tools: set[tuple[Span, str]] = set()
+
+    def tool_of(self, value: Value, framework: Framework) -> Tool | None:
+        """The tool that an item of a `tools` list stands for."""
+        raise NotImplementedError
+
+    def result_of(self, value: Value) -> Value:
+        """What a function gives, where the language has functions."""
+        return value
+
+    def class_name_of(self, value: Value) -> str:
+        return ""
+
+    def exporter(self) -> JsonExport:
+        return JsonExport()
+
+    def add_tool(self, tool: Tool) -> Tool:
+        if tool.key not in self._tools:
+            self._tools.add(tool.key)
+            self.sightings.tools.append(tool)
+        return tool
+
+    def add_prompt(self, value: Value, role: Role, evidence: Evidence, reason: str) -> list[Span]:
+        """Records each separately written part of a text, and returns where they are."""
+        if evidence == "flow":
+            self.follow_unknowns(value, role)
+        value = self.filled(value) if evidence == "flow" else with_holes(value, self.files)
+        prompts = [prompt for way in options(value) for prompt in _parts(way, role, evidence, reason)]
+        self.sightings.prompts += prompts
+        return [prompt.span for prompt in prompts]
+
+    def filled(self, value: Value) -> Value:
+        """Placeholders still standing in text from a data file will be filled by code that we did not see."""
+        return rewrite(value, lambda part: (with_holes(concat([part]), self.files) if part.unit.is_template else part,))
+
+    def follow_unknowns(self, value: Value, role: Role | None) -> None:
+        """Notes where else to look for what fills the holes in a message."""
+        for leaf in leaves(value):
+            if isinstance(leaf, Unknown) and leaf.parameter:
+                self.parameters[leaf.parameter] = None
+            elif role and isinstance(leaf, Literal) and leaf.unit.owner:
+                self._add_field(leaf.unit.name, role, leaf.unit.owner)
+            elif role and isinstance(leaf, Unknown) and leaf.key and leaf.owner is not None:
+                self._add_field(leaf.key, role, self.class_name_of(leaf.owner))
+            elif role and isinstance(leaf, Call) and "prompt" in leaf.name.lower():
+                self._add_field(leaf.name, role, "")
+
+    def _add_field(self, name: str, role: Role, owner: str) -> None:
+        is_telling = name.strip("_").lower() not in COMMON_NAMES and ("_" in name.strip("_") or len(name) > 8)
+        if name.isidentifier() and (is_telling or owner):
+            lead = FieldLead(name, role, "" if is_telling else owner)
+            if lead not in self.sightings.leads:
+                self.sightings.leads.append(lead)
+
+
+def _parts(value: Value, role: Role, evidence: Evidence, reason: str) -> list[Prompt]:
+    units: dict[Unit, list[Literal]] = {}
+    for leaf in leaves(value):
+        if isinstance(leaf, Literal) and leaf.text:
+            units.setdefault(leaf.unit, []).append(leaf)
+    lengths = {unit: sum(len(part.text) for part in parts) for unit, parts in units.items()}
+    heaviest = max(lengths, key=lengths.__getitem__, default=None)
+    prompts = []
+    for unit, parts in units.items():
+        may_be_short = unit == heaviest and role == "system"
+        if lengths[unit] < SHORTEST_PART and not (may_be_short and is_prose(" ".join(p.text for p in parts), 3)):
+            continue
+        places = [part.place.offsets for part in parts]
+        span = Range(parts[0].place.source, min(places)[0], max(end for _, end in places)).span
+        text = to_text(_around(value, unit), only=unit)
+        prompts.append(Prompt(name=unit.name, role=role, text=text, span=span, evidence=evidence, reason=reason))
+    if len(units) == 1 or not prompts:
+        return prompts
+    # Parts that are not always sent are judged on their own, the rest by their sum.
+    whole = to_text(value)
+    always = [prompt for prompt in prompts if any(prompt.span.contains(piece.span) for piece in whole.pieces)]
+    main = max(always, key=lambda prompt: len(prompt.text.literal), default=None)
+    return [
+        replace(prompt, whole=_if_larger(whole, prompt)) if prompt is main else replace(prompt, minor=prompt in always)
+        for prompt in prompts
+    ]
+
+
+def _if_larger(whole: Text, prompt: Prompt) -> Text | None:
+    return whole if len(whole.literal) > len(prompt.text.literal) else None
+
+
+def _around(value: Value, unit: Unit) -> Value:
+    """The unit as written, with the holes inside it and without what was added around it."""
+    inner = value.parts if isinstance(value, Str) else value.options if isinstance(value, Choice) else ()
+    holding = [
+        index
+        for index, part in enumerate(inner)
+        if any(isinstance(leaf, Literal) and leaf.unit == unit for leaf in leaves(part))
+    ]
+    if not holding:
+        return value
+    if isinstance(value, Choice) or (len(holding) == 1 and not isinstance(inner[holding[0]], Literal)):
+        return _around(inner[holding[0]], unit)
+    return concat(inner[holding[0] : holding[-1] + 1])

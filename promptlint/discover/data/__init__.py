@@ -1,0 +1,1 @@
+"""Finds prompts, tools and requests in YAML, JSON, TOML and text files."""

@@ -1,0 +1,80 @@
+"""JSON with positions. Comments and trailing commas are allowed, as editors' config files have them."""
+
+import json
+import re
+
+from promptlint.discover.values import Const, Entry, Item, Map, Range, Seq, Unit, Value, literal, ready
+from promptlint.errors import UnreadableError
+from promptlint.source import Source
+
+MAX_DEPTH = 200
+
+_TOKEN = re.compile(r'(?:\s++|//[^\n]*+|/\*.*?\*/)*+("(?:[^"\\]++|\\.)*+"|[-+.\w]+|.|\Z)', re.S)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def parse(source: Source) -> list[Value]:
+    parser = _Parser(source)
+    documents = []
+    while parser.token:
+        documents.append(parser.value("", 0)[0])
+    return documents
+
+
+class _Parser:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._tokens = _TOKEN.finditer(source.text)
+        self.token, self._start, self._end = "", 0, 0
+        self._advance()
+
+    def _advance(self) -> None:
+        if match := next(self._tokens, None):
+            self.token, (self._start, self._end) = match[1], match.span(1)
+
+    def _fault(self, message: str) -> UnreadableError:
+        return UnreadableError(f"invalid JSON: {message}", *self._source.position(self._start))
+
+    def _expect(self, token: str) -> None:
+        if self.token != token:
+            raise self._fault(f"expected `{token}`")
+        self._advance()
+
+    def _scalar(self) -> str | bool | int | float | None:
+        token = self.token
+        if len(token) > 1 and token[0] == '"' and "\\" not in token:
+            return token[1:-1]
+        try:
+            scalar: str | bool | int | float | None = json.loads(token, strict=False)
+        except ValueError:
+            raise self._fault("expected a value") from None
+        return _SURROGATE.sub("\ufffd", scalar) if isinstance(scalar, str) else scalar
+
+    def value(self, name: str, depth: int) -> tuple[Value, Range]:
+        start, closer = self._start, {"{": "}", "[": "]"}.get(self.token)
+        if closer is None:
+            scalar, place = self._scalar(), Range(self._source, start, self._end)
+            self._advance()
+            if isinstance(scalar, str):
+                return literal(scalar, place, Unit(name, place, is_template=True)), place
+            return Const(scalar), place
+        if depth > MAX_DEPTH:
+            raise UnreadableError(f"nested past the limit of {MAX_DEPTH} levels", *self._source.position(start))
+        entries, items = {}, []
+        self._advance()
+        while self.token != closer:
+            if closer == "]":
+                items.append(Item(*self.value(name, depth + 1)))
+            elif self.token.startswith('"'):
+                key = str(self._scalar())
+                self._advance()
+                self._expect(":")
+                value, place = self.value(name if key in ("content", "text") and name else key, depth + 1)
+                entries[key] = Entry(ready(value), place)
+            else:
+                raise self._fault("expected a key in double quotes")
+            if self.token != closer:
+                self._expect(",")
+        place = Range(self._source, start, self._end)
+        self._advance()
+        return (Seq(tuple(items), place) if closer == "]" else Map(entries, place)), place

@@ -1,0 +1,112 @@
+"""Looks through a YAML, JSON or TOML document for prompts, tools and requests."""
+
+from msgspec.structs import replace
+
+from promptlint.discover.collector import Collector
+from promptlint.discover.data.documents import read_document
+from promptlint.discover.files import Files
+from promptlint.discover.frameworks.entry import Framework, Sink
+from promptlint.discover.judge import SYSTEM_NAME, Verdict, is_prose, judge, marked_role, words_in
+from promptlint.discover.scan import is_prompt_place
+from promptlint.discover.shapes.messages import add_content, as_message
+from promptlint.discover.shapes.requests import BODY, RequestReader, as_call, body_sink, model_name
+from promptlint.discover.shapes.tools import as_tool
+from promptlint.discover.sightings import FieldLead, Lead, Sightings
+from promptlint.discover.values import Map, Seq, Str, Value, constant, field, place_of
+from promptlint.model import Tool
+
+# A list with more conversations than this is a data set or a log, not something that is sent on each request.
+MOST_CONVERSATIONS = 20
+
+# What stands under these describes data; it is not sent.
+_DESCRIBING_KEYS = frozenset({"properties", "$defs", "definitions", "paths", "components", "x-codeSamples"})
+_AGENT_PROMPT_KEYS = ("system", "instructions", "instruction")
+_CREW_KEYS = ("backstory", "goal")
+
+
+class DataReader(Collector):
+    def __init__(self, files: Files, path: str, leads: tuple[Lead, ...]) -> None:
+        super().__init__(files)
+        self._path = path
+        self._fields = {lead.name: lead.role for lead in leads if isinstance(lead, FieldLead) and not lead.owner}
+        self._own_keys = files.project.settings.discovery.prompt_keys
+        self._seen: set[Value] = set()
+
+    def read(self) -> Sightings:
+        in_prompt_place = is_prompt_place(self._path, self.files.project.root)
+        for document in read_document(self.files.source(self._path)):
+            self._visit(document, "", in_prompt_place)
+            if isinstance(document, Map) and "promptlint-snapshot" in document.entries:
+                self.sightings.tools = [replace(tool, snapshot=True) for tool in self.sightings.tools]
+        return self.sightings
+
+    def tool_of(self, value: Value, framework: Framework) -> Tool | None:
+        return as_tool(value, self, is_listed=framework is BODY)
+
+    def _visit(self, value: Value, key: str, in_prompt_place: bool) -> None:
+        if value in self._seen or not isinstance(value, Map | Seq):
+            return
+        self._seen.add(value)
+        if isinstance(value, Seq):
+            conversations = sum(isinstance(field(item.value, "messages"), Seq) for item in value.items)
+            for item in value.items if conversations <= MOST_CONVERSATIONS else ():
+                self._visit(item.value, key, in_prompt_place)
+        elif tool := as_tool(value, self):
+            self.add_tool(tool)
+        elif message := as_message(value):
+            add_content(self, message.content, message.role, f"sent as a {message.role} message")
+        else:
+            self._read_request(value, key)
+            in_prompt_place |= "prompt" in key.lower()
+            for name, entry in value.entries.items():
+                if isinstance(child := entry.value(), Str):
+                    self._read_text(name, child, value, in_prompt_place)
+                elif (
+                    isinstance(child, Seq)
+                    and SYSTEM_NAME.fullmatch(name)
+                    and all(isinstance(i.value, Str) for i in child.items)
+                ):
+                    add_content(self, child, "system", f"listed under `{name}`")
+                elif name not in _DESCRIBING_KEYS:
+                    self._visit(child, name, in_prompt_place)
+
+    def _read_request(self, table: Map, key: str) -> None:
+        framework, sink = BODY, body_sink(table)
+        if sink is None and (system := tuple(name for name in table.entries if self._is_agent_prompt(name, table))):
+            is_crew = set(_CREW_KEYS) <= set(system)
+            if (
+                is_crew
+                or model_name(field(table, "model", "llm", "model_name", "model_id"))
+                or "tools" in table.entries
+            ):
+                framework = Framework(name="config")
+                sink = Sink(calls=(), kind="agent", system=system, model=("model", "llm", "model_name", "model_id"))
+        if sink:
+            name = constant(table.get("name")) or key or self._path.replace("\\", "/").rpartition("/")[2]
+            self.sightings.requests.append(RequestReader(self, framework, sink, as_call(table, name)).read(name))
+
+    def _is_agent_prompt(self, name: str, table: Map) -> bool:
+        if name in _CREW_KEYS:
+            is_prompt = all(key in table.entries for key in _CREW_KEYS)
+        else:
+            is_prompt = bool(SYSTEM_NAME.fullmatch(name)) or (name in _AGENT_PROMPT_KEYS and "model" in table.entries)
+        return is_prompt and is_prose(constant(table.get(name)) or "")
+
+    def _read_text(self, name: str, value: Str, table: Map, in_prompt_place: bool) -> None:
+        text, place = constant(value) or "", place_of(value)
+        verdict: Verdict | None
+        if place and (role := marked_role(place)):
+            verdict = Verdict(role, "declared", "marked by a comment")
+        elif name in self._own_keys:
+            verdict = Verdict("system", "declared", "its key is listed in the config")
+        elif not is_prose(text):
+            return
+        elif name in self._fields:
+            verdict = Verdict(self._fields[name], "flow", f"code reads `{name}` into a {self._fields[name]} message")
+        elif name in ("system", "user") and {"system", "user"} <= table.entries.keys():
+            verdict = Verdict("system" if name == "system" else "user", "name", f"the `{name}` of a pair of messages")
+        else:
+            is_input = bool({"task", "tasks"} & set(words_in(name)))
+            verdict = judge(name, text, in_prompt_place=in_prompt_place, has_inputs=is_input)
+        if verdict:
+            self.add_prompt(value, *verdict)

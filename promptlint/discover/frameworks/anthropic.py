@@ -1,0 +1,22 @@
+"""Anthropic's SDK and its tool decorators."""
+
+from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+
+FRAMEWORK = Framework(
+    name="anthropic",
+    modules=("anthropic",),
+    provider="anthropic",
+    sinks=(
+        Sink(
+            calls=("messages.create", "messages.stream", "messages.parse", "messages.tool_runner"),
+            api="anthropic",
+            system=("system",),
+            messages=("messages",),
+            more_tools=("mcp_servers",),
+            output=("output_format", "output_config.format"),
+            requires=("model", "messages"),
+        ),
+    ),
+    makers=(ToolMaker(calls=("beta_tool", "beta_async_tool"), schema=("input_schema",)),),
+    style=SchemaStyle(description="summary", documented_parameters="fallback", closed=True),
+)

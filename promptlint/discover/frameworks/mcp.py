@@ -1,0 +1,15 @@
+"""The official MCP SDK: `FastMCP` in 1.x, `MCPServer` in 2.x, and the low-level `Server`."""
+
+from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+
+FRAMEWORK = Framework(
+    name="mcp",
+    modules=("mcp", "mcp_types"),
+    serves=True,
+    sinks=(Sink(calls=("FastMCP", "MCPServer", "Server"), kind="server", system=("instructions",)),),
+    makers=(
+        ToolMaker(calls=("tool", "add_tool", "Tool.from_function"), function=("fn", 0)),
+        ToolMaker(calls=("Tool",), function=(), schema=("inputSchema", "input_schema")),
+    ),
+    style=SchemaStyle(root_title="{}Arguments"),
+)

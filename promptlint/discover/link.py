@@ -1,0 +1,129 @@
+"""Joins what each file showed into one inventory. A new importer can change what an untouched constant is."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from promptlint.discover.sightings import Attachment, Sightings
+from promptlint.model import Inventory, Prompt, Request, Span, Tool
+
+_SURENESS = {evidence: rank for rank, evidence in enumerate(("declared", "flow", "name", "wording"))}
+
+
+def link(everything: Sequence[Sightings]) -> Inventory:
+    prompts = _link_prompts(prompt for each in everything for prompt in each.prompts)
+    tools = _link_tools(tool for each in everything for tool in each.tools)
+    attachments: dict[Span, list[Attachment]] = {}
+    for attachment in (attachment for each in everything for attachment in each.attachments):
+        attachments.setdefault(attachment.owner, []).append(attachment)
+    superseded = {span for each in everything for span in each.superseded}
+    requests = {
+        request.span: request for each in everything for request in each.requests if request.span not in superseded
+    }
+    linked = [_attach(request, attachments.get(span, ()), prompts) for span, request in requests.items()]
+    prefixes = {mount.server: mount.prefix for each in everything for mount in each.mounts}
+    for index, request in enumerate(linked):
+        if prefix := prefixes.get(request.span):
+            renamed = {tool.key: replace(tool, name=prefix + tool.name) for tool in request.tools}
+            tools |= renamed
+            linked[index] = replace(request, tools=tuple(renamed.values()))
+    linked = [_relink(request, prompts) for request in linked if _is_worth_listing(request)]
+    distinct_prompts = {prompt.span: prompt for prompt in prompts.values()}
+    return Inventory(
+        prompts=tuple(distinct_prompts[span] for span in sorted(distinct_prompts)),
+        tools=tuple(sorted(tools.values(), key=lambda tool: tool.key)),
+        requests=tuple(sorted([*linked, *_catalogs(tools.values(), linked)], key=lambda request: request.span)),
+        unreadable=tuple(
+            {each.span.path: each for found in reversed(everything) for each in found.unreadable}.values()
+        ),
+    )
+
+
+def _link_prompts(sighted: Iterable[Prompt]) -> dict[Span, Prompt]:
+    """By the span of each sighting, the one prompt that stands for all those which overlap it."""
+    groups: list[list[Prompt]] = []
+    widest: Span | None = None
+    for prompt in sorted(
+        sighted, key=lambda p: (p.span.path, p.span.line, p.span.column, -p.span.end_line, -p.span.end_column)
+    ):
+        if widest and widest.contains(prompt.span) and _share_text(groups[-1][0], prompt):
+            groups[-1].append(prompt)
+        else:
+            groups.append([prompt])
+            widest = prompt.span
+    return {prompt.span: best for group in groups for best in [_best(group)] for prompt in group}
+
+
+def _share_text(outer: Prompt, inner: Prompt) -> bool:
+    return outer.span == inner.span or any(
+        piece.span.contains(inner.span) or inner.span.contains(piece.span) for piece in outer.text.pieces
+    )
+
+
+def _best(group: list[Prompt]) -> Prompt:
+    """The surest evidence decides. Text that reaches both kinds of message is a system prompt."""
+
+    def rank(prompt: Prompt) -> tuple[int, bool]:
+        return _SURENESS[prompt.evidence], prompt.role != "system"
+
+    surest = [prompt for prompt in group if rank(prompt) == min(map(rank, group))]
+    fullest = max(surest, key=lambda prompt: len(prompt.text.literal))
+    whole = max((prompt.whole for prompt in surest if prompt.whole), key=lambda text: len(text.literal), default=None)
+    return replace(fullest, whole=whole, minor=all(prompt.minor for prompt in surest))
+
+
+def _link_tools(sighted: Iterable[Tool]) -> dict[tuple[Span, str], Tool]:
+    tools: dict[tuple[Span, str], Tool] = {}
+    last: dict[str, Tool] = {}
+    for tool in sorted(sighted, key=lambda tool: (tool.span, tool.partial, tool.estimated)):
+        # A dict inside a provider's wrapper, or inside the class that it describes, is the same tool.
+        if not (tool.name in last and last[tool.name].span.contains(tool.span)):
+            tools[tool.key] = last[tool.name] = tool
+    return tools
+
+
+def _attach(request: Request, attachments: Iterable[Attachment], prompts: dict[Span, Prompt]) -> Request:
+    tools = {tool.key: tool for tool in request.tools}
+    added = {each.tool.key: each.tool for each in attachments if each.tool and each.tool.key not in tools}
+    spans = dict.fromkeys(span for each in attachments for span in each.prompts)
+    # A function's branches cannot be told apart here, so only a lone text counts as always sent.
+    system = [
+        prompts[each.prompts[0]].text
+        for each in dict.fromkeys(a for a in attachments if not a.tool)
+        if len(each.prompts) == 1
+    ]
+    return replace(
+        request,
+        tools=(*request.tools, *added.values()),
+        system=(*request.system, *system),
+        prompts=(*request.prompts, *spans),
+    )
+
+
+def _relink(request: Request, prompts: dict[Span, Prompt]) -> Request:
+    return replace(
+        request, prompts=tuple(dict.fromkeys(prompts[span].span for span in request.prompts if span in prompts))
+    )
+
+
+def _is_worth_listing(request: Request) -> bool:
+    """Code that only passes its caller's request along has nothing of its own to weigh."""
+    has_text = any(text.pieces for text in request.system)
+    is_sent = request.kind == "call" and request.framework is not None and bool(request.model or request.history)
+    return bool(has_text or request.prompts or request.tools or request.optional_tools or is_sent)
+
+
+def _catalogs(tools: Iterable[Tool], requests: list[Request]) -> list[Request]:
+    """Served tools whose server we did not see are weighed together, file by file."""
+    sent = {tool.key for request in requests for tool in (*request.tools, *request.optional_tools)}
+    by_file: dict[str, list[Tool]] = {}
+    for tool in tools:
+        if tool.served and tool.key not in sent:
+            by_file.setdefault(tool.span.path, []).append(tool)
+    return [
+        Request(
+            kind="server", name=os.path.basename(path), span=group[0].name_span or group[0].span, tools=tuple(group)
+        )
+        for path, group in by_file.items()
+    ]

@@ -1,0 +1,319 @@
+"""What a variable holds at a statement, found by reading backwards through only those that write it."""
+
+import re
+from collections.abc import Callable
+
+import libcst as cst
+
+from promptlint.discover.merge import merge
+from promptlint.discover.python import containers
+from promptlint.discover.python.arguments import describe_call
+from promptlint.discover.python.frames import Class, Context, Frame, Function, Module, line_place
+from promptlint.discover.python.modules import find_module, module_file, outline_of
+from promptlint.discover.python.outline import MUTATORS, Statement
+from promptlint.discover.python.signatures import has_decorator, is_method, signature_of, some_instance
+from promptlint.discover.python.syntax import dotted_name, node_of
+from promptlint.discover.values import (
+    ABSENT,
+    Choice,
+    Map,
+    Parameter,
+    Place,
+    Seq,
+    Unknown,
+    Value,
+    choice,
+    each,
+    is_none,
+    ready,
+    truth,
+)
+from promptlint.errors import UnreadableError
+
+MAX_LOOP_TURNS = 200
+
+_LEAVING = ("return", "raise", "continue", "break")
+_CHANGED_LATER = re.compile(rf"\.(?:{'|'.join(MUTATORS)})\(|\([^\n=]*\)\s*=(?!=)|\s*[+|]=")
+
+
+def value_before(name: str, statement: Statement, context: Context) -> Value:
+    """`ABSENT` if nothing in the project binds the name. A dotted name is only followed within its function."""
+    block = statement.parent
+    if block is None:
+        return ABSENT
+    first = statement.clauses[0].index
+    earlier = [writer for writer in block.writers(name) if writer.index < first]
+    return _after(name, earlier[-1], context) if earlier else _on_entering(name, block, context)
+
+
+def value_at_end(name: str, block: Statement, context: Context) -> Value:
+    writers = block.writers(name)
+    return _after(name, writers[-1], context) if writers else _on_entering(name, block, context)
+
+
+def global_value(name: str, module: Statement, context: Context) -> Value:
+    """As a function or an importer sees it: after the module has run, and after other functions may have."""
+    root = context.evaluator.root
+
+    def compute() -> Value:
+        value = value_at_end(name, module, root)
+        code = module.outline.code
+        if f"global {name}" in code:
+            return choice((value, Unknown(line_place(module))))
+        if isinstance(value, Seq | Map | Choice):
+            for offset in module.outline.mentions(name, 0, module.end):
+                changer = _CHANGED_LATER.match(code, offset + len(name)) and module.outline.statement_at(offset)
+                if changer and changer.scope is not module:
+                    return containers.opened(value, line_place(changer))
+        return value
+
+    return root.remembered((module, name, "global"), compute, Unknown(line_place(module)))
+
+
+def module_attribute(path: str, name: str, context: Context, place: Place) -> Value:
+    files = context.evaluator.files
+    submodule = path.endswith("__init__.py") and module_file(files, path.removesuffix("__init__.py") + name)
+    try:
+        value = global_value(name, outline_of(files, path).module, context)
+    except UnreadableError:
+        # That file gets its own finding.
+        return Unknown(place)
+    is_unresolved = value is ABSENT or isinstance(value, Unknown)
+    return Module(submodule, place) if submodule and is_unresolved else value
+
+
+def may_run(clause: Statement, context: Context) -> bool | None:
+    """Whether a clause of an `if` is the one taken, where the arguments of the current call decide it."""
+    is_reached: bool | None = True
+    for each_clause in clause.clauses[: clause.clauses.index(clause) + 1]:
+        holds = _condition(each_clause, context) if each_clause.keyword != "else" else True
+        if each_clause is clause:
+            return False if holds is False else is_reached and holds
+        if holds:
+            return False
+        is_reached = None if holds is None else is_reached
+    return None
+
+
+def _condition(clause: Statement, context: Context) -> bool | None:
+    bound = [name for block in clause.ancestors() for name in context.bound.get(block, ())]
+    if not any(name in clause.code for name in bound if name not in ("self", "cls")):
+        return None
+    node = node_of(clause)
+    if not isinstance(node, cst.If):
+        return None
+    return truth(
+        context.remembered(clause, lambda: context.at(clause).evaluate(node.test), Unknown(line_place(clause)))
+    )
+
+
+def _after(name: str, statement: Statement, context: Context) -> Value:
+    first = statement.clauses[0]
+    return context.remembered((first, name), lambda: _effect(name, first, context), Unknown(line_place(first)))
+
+
+def _effect(name: str, statement: Statement, context: Context) -> Value:
+    keyword = statement.keyword
+    if keyword in ("def", "class"):
+        return (Function if keyword == "def" else Class)(statement, context)
+    if keyword == "with":
+        return value_at_end(name, statement, context)
+    if keyword == "for" and (unrolled := _after_loop(name, statement, context)) is not None:
+        return unrolled
+    if statement.header_end < statement.end:
+        return _after_branches(name, statement, context)
+    value = _simple_effect(name, node_of(statement), context.at(statement))
+    return value_before(name, statement, context) if value is None else value
+
+
+def _after_branches(name: str, statement: Statement, context: Context) -> Value:
+    clauses = statement.children if statement.keyword == "match" else statement.clauses
+    last = clauses[-1]
+    is_exhaustive = statement.keyword == "try" or (statement.keyword == "if" and last.keyword == "else")
+    if last.keyword == "finally" and last.writers(name):
+        return value_at_end(name, last, context)
+    if statement.keyword == "if":
+        verdicts = {clause: may_run(clause, context) for clause in clauses}
+        clauses = [clause for clause in clauses if verdicts[clause] is not False]
+        is_exhaustive |= True in verdicts.values()
+    elif statement.keyword == "try":
+        has_else = any(clause.keyword == "else" for clause in clauses)
+        clauses = [clause for clause in clauses[has_else:] if clause.keyword != "finally"]
+    leaving = _LEAVING if statement.keyword not in ("for", "while") else ()
+    ends = [
+        value_at_end(name, clause, context)
+        for clause in clauses
+        if clause.children and clause.children[-1].keyword not in leaving
+    ]
+    if not is_exhaustive or not ends:
+        ends.append(value_before(name, statement, context))
+    if statement.keyword == "try" and any(child.keyword in ("import", "from") for child in statement.children):
+        ends = ends[:1]
+    return merge([end for end in ends if end is not ABSENT])
+
+
+def _after_loop(name: str, loop: Statement, context: Context) -> Value | None:
+    """Runs a loop over a known list, turn by turn. None for any other loop."""
+    node = node_of(loop)
+    if not isinstance(node, cst.For) or any(inner.keyword in _LEAVING for inner in loop.descendants()):
+        return None
+    frame = context.at(loop)
+    listed = frame.evaluate(node.iter)
+    turns_outside = sum(block.keyword == "for" for block in context.bound)
+    if not (isinstance(listed, Seq) and listed.is_exact and len(listed.items) <= MAX_LOOP_TURNS and not turns_outside):
+        return None
+    value = value_before(name, loop, context)
+    for item in listed.items:
+        names = {name: value} | containers.unpack(node.target, item.value, item.place)
+        value = value_at_end(name, loop, context.binding(loop, {key: ready(names[key]) for key in names}))
+    return Seq(value.items, value.place, listed.unordered) if isinstance(value, Seq) and listed.unordered else value
+
+
+def _on_entering(name: str, block: Statement, context: Context) -> Value:
+    if name in context.bound.get(block, ()):
+        return context.bound[block][name]()
+    keyword = block.keyword
+    if keyword == "module":
+        return _star_imported(name, block, context)
+    if keyword == "def":
+        return context.remembered((block, name, "entry"), lambda: _from_outside(name, block, context), ABSENT)
+    if name in block.written and keyword in ("for", "with"):
+        return context.remembered((block, name, "entry"), lambda: _target(name, block, context), ABSENT)
+    if keyword in ("else", "finally") and block.clauses[0].keyword == "try":
+        return value_at_end(name, block.clauses[0], context)
+    value = value_before(name, block, context)
+    if keyword in ("for", "while") and block not in context.bound and block.writers(name):
+        # An earlier turn may have added to it.
+        return containers.opened(value, line_place(block))
+    return value
+
+
+def _target(name: str, block: Statement, context: Context) -> Value:
+    node, frame, place = node_of(block), context.at(block), line_place(block)
+    if isinstance(node, cst.For):
+        item = containers.any_item(frame.evaluate(node.iter), place)
+        return containers.unpack(node.target, item, place).get(name, Unknown(place))
+    for opened in node.items if isinstance(node, cst.With) else ():
+        if opened.asname and dotted_name(opened.asname.name) == name:
+            return frame.evaluate(opened.item)
+    return Unknown(place)
+
+
+def _from_outside(name: str, function: Statement, context: Context) -> Value:
+    if "." in name:
+        owner, _, attribute = name.rpartition(".")
+        value = _on_entering(owner, function, context)
+        return context.evaluator.attribute(value, attribute, context.at(function), line_place(function))
+    is_mentioned = any(function.outline.mentions(name, function.start, function.header_end))
+    if is_mentioned and (parameter := _parameter(name, function, context)):
+        return parameter
+    outer = next(block for block in function.ancestors() if block.keyword in ("def", "module"))
+    return value_at_end(name, outer, context) if outer.keyword == "def" else global_value(name, outer, context)
+
+
+def _parameter(name: str, function: Statement, context: Context) -> Value | None:
+    signature = signature_of(function)
+    everything = [*signature.named, signature.star, signature.double_star]
+    parameter = next((each for each in everything if each and each.name.value == name), None)
+    if parameter is None:
+        return None
+    if is_method(function) and [parameter] == signature.positional[:1]:
+        owner = Class(function.scope, context)
+        return owner if has_decorator(function, "classmethod") else some_instance(owner)
+    frame = context.at(function).naming(parameter, name)
+    called_as = function.scope.name if function.name == "__init__" else function.name
+    unknown = Unknown(
+        frame.place(parameter.name),
+        parameter=Parameter(name, called_as, function.outline.source.path, function.start),
+        kind=frame.entry(parameter.annotation.annotation).value if parameter.annotation else None,
+    )
+    default = frame.evaluate(parameter.default) if parameter.default else ABSENT
+    return unknown if is_none(default) else choice((default, unknown))
+
+
+def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value | None:
+    """None if the statement turns out to leave the name alone."""
+    statement = frame.statement
+    place = line_place(statement)
+
+    def change(target: cst.BaseExpression, operation: Callable[[Value], Value]) -> Value | None:
+        path: list[Value] = []
+        while isinstance(target, cst.Subscript):
+            index = target.slice[0].slice
+            path.insert(0, frame.evaluate(index.value) if isinstance(index, cst.Index) else Unknown(place))
+            target = target.value
+        if dotted_name(target) != name:
+            return None
+        old = value_before(name, statement, frame.context)
+        return containers.change_at(Unknown(place) if old is ABSENT else old, path, operation, place)
+
+    if isinstance(node, cst.Assign | cst.AnnAssign) and node.value:
+        targets = [each.target for each in node.targets] if isinstance(node, cst.Assign) else [node.target]
+        assigned = naming_target(targets[0], node.value, frame).entry(node.value).value
+        for target in targets:
+            if dotted_name(target) == name:
+                return assigned()
+            if isinstance(target, cst.Tuple | cst.List):
+                return containers.unpack(target, assigned(), place).get(name)
+            if isinstance(target, cst.Subscript):
+                return change(target, lambda old: assigned())
+    elif isinstance(node, cst.AugAssign):
+        added = naming_target(node.target, node.value, frame).entry(node.value).value
+        if isinstance(node.operator, cst.AddAssign):
+            return change(node.target, lambda old: containers.add(old, added(), place))
+        return change(
+            node.target, lambda old: containers.updated(old, added()) if isinstance(old, Map) else Unknown(place)
+        )
+    elif isinstance(node, cst.Expr) and isinstance(call := node.value, cst.Call):
+        if isinstance(call.func, cst.Attribute) and call.func.attr.value in MUTATORS:
+            described = describe_call(call, frame.naming(call, name.rpartition(".")[2]))
+            return change(call.func.value, lambda old: containers.mutate(old, described))
+    elif isinstance(node, cst.Del):
+        return change(node.target, lambda old: ABSENT)
+    elif isinstance(node, cst.Import | cst.ImportFrom):
+        return _imported(name, node, frame)
+    return None
+
+
+def naming_target(target: cst.BaseExpression, value: cst.BaseExpression, frame: Frame) -> Frame:
+    """The frame for an assigned value, whose text takes the name of what it is assigned to."""
+    name = dotted_name(target).rpartition(".")[2]
+    if isinstance(target, cst.Subscript) and isinstance(index := target.slice[0].slice, cst.Index):
+        name = index.value.raw_value if isinstance(index.value, cst.SimpleString) else name.removesuffix("[]")
+    scope = frame.statement.scope
+    return frame.naming(value, name, owner=scope.name if scope.keyword == "class" else "")
+
+
+def _imported(name: str, node: cst.Import | cst.ImportFrom, frame: Frame) -> Value | None:
+    files, importer = frame.context.evaluator.files, frame.statement.outline.source.path
+    place = line_place(frame.statement)
+    for alias in () if isinstance(node.names, cst.ImportStar) else node.names:
+        full = dotted_name(alias.name)
+        if name != (dotted_name(alias.asname.name) if alias.asname else full.partition(".")[0]):
+            continue
+        if isinstance(node, cst.Import):
+            dotted = full if alias.asname else name
+            path = find_module(files, importer, 0, dotted)
+            return Module(path, place) if path else Unknown(place, dotted)
+        level, module = len(node.relative), dotted_name(node.module) if node.module else ""
+        if path := find_module(files, importer, level, module):
+            if path == importer and (submodule := find_module(files, importer, level, f"{module}.{full}".lstrip("."))):
+                return Module(submodule, place)
+            value = module_attribute(path, full, frame.context, place)
+            return each(value, lambda option: Unknown(place) if option is ABSENT else option)
+        path = find_module(files, importer, level, f"{module}.{full}".lstrip("."))
+        return Module(path, place) if path else Unknown(place, f"{'.' * level}{module}.{full}")
+    return None
+
+
+def _star_imported(name: str, module: Statement, context: Context) -> Value:
+    if "import *" not in module.outline.code:
+        return ABSENT
+    for statement in reversed(module.children):
+        node = node_of(statement) if statement.keyword == "from" and statement.code.endswith("*") else None
+        if isinstance(node, cst.ImportFrom):
+            dotted = dotted_name(node.module) if node.module else ""
+            path = find_module(context.evaluator.files, module.outline.source.path, len(node.relative), dotted)
+            if path and (value := module_attribute(path, name, context, line_place(statement))) is not ABSENT:
+                return value
+    return ABSENT

@@ -1,0 +1,129 @@
+"""Where an expression is evaluated, and the values that only Python has."""
+
+from collections.abc import Hashable, Mapping
+from typing import Protocol
+
+import libcst as cst
+from msgspec import Struct
+
+from promptlint.discover.files import Files
+from promptlint.discover.python.outline import Statement
+from promptlint.discover.python.syntax import NodePlace
+from promptlint.discover.values import Call, Entry, Lazy, Place, Range, Unit, Unknown, Value, once
+
+
+class Evaluates(Protocol):
+    """The evaluator, as the modules below it see it."""
+
+    files: Files
+    root: "Context"
+
+    def evaluate(self, node: cst.BaseExpression, frame: "Frame") -> Value: ...
+    def attribute(self, owner: Value, name: str, frame: "Frame", place: Place) -> Value: ...
+    def invoke(self, function: "Function", call: Call | None) -> Value | None: ...
+
+
+class Context:
+    """What one chain of calls and loop turns has bound, and what is already worked out under that."""
+
+    def __init__(self, evaluator: Evaluates, bound: Mapping[Statement, Mapping[str, Lazy]], depth: int = 0) -> None:
+        self.evaluator = evaluator
+        self.bound = bound
+        self.depth = depth
+        self.memo: dict[Hashable, Value] = {}
+
+    def binding(self, block: Statement, names: Mapping[str, Lazy], depth: int | None = None) -> "Context":
+        return Context(self.evaluator, {**self.bound, block: names}, self.depth if depth is None else depth)
+
+    def remembered(self, key: Hashable, compute: Lazy, meanwhile: Value) -> Value:
+        """`meanwhile` answers for a value that turns out to depend on itself."""
+        if key not in self.memo:
+            self.memo[key] = meanwhile
+            self.memo[key] = compute()
+        return self.memo[key]
+
+    def at(self, statement: Statement) -> "Frame":
+        return Frame(self, statement, Unit(statement.scope.name, statement))
+
+
+class Frame(Struct, eq=False):
+    context: Context
+    statement: Statement
+    unit: Unit
+    locals: Mapping[str, Value] = {}
+    """The variables of the comprehensions and lambdas around the expression."""
+    inside: Place | None = None
+    """The literal that holds the expression, for a quoted annotation."""
+
+    def evaluate(self, node: cst.BaseExpression) -> Value:
+        return self.context.evaluator.evaluate(node, self)
+
+    def entry(self, node: cst.BaseExpression) -> Entry:
+        return Entry(once(lambda: self.evaluate(node)), self.place(node))
+
+    def place(self, node: cst.CSTNode) -> Place:
+        return self.inside or NodePlace(self.statement, node)
+
+    def unknown(self, node: cst.CSTNode) -> Unknown:
+        return Unknown(self.place(node))
+
+    def naming(self, node: cst.CSTNode, name: str = "", owner: str = "") -> "Frame":
+        """For an expression whose literals are a text of their own."""
+        unit = Unit(name or self.unit.name, (self.statement, node), owner=owner or ("" if name else self.unit.owner))
+        return Frame(self.context, self.statement, unit, self.locals, self.inside)
+
+    def with_locals(self, names: Mapping[str, Value]) -> "Frame":
+        return Frame(self.context, self.statement, self.unit, {**self.locals, **names}, self.inside)
+
+
+class Function(Value, eq=False):
+    statement: Statement
+    context: Context
+    receiver: Value | None = None
+
+    @property
+    def place(self) -> Place:
+        return definition_place(self.statement)
+
+
+class Class(Value, eq=False):
+    statement: Statement
+    context: Context
+
+    @property
+    def place(self) -> Place:
+        return definition_place(self.statement)
+
+
+class Lambda(Value, eq=False):
+    node: cst.Lambda
+    frame: Frame
+
+    @property
+    def place(self) -> Place:
+        return self.frame.place(self.node)
+
+
+class Module(Value, eq=False):
+    path: str
+    place: Place
+
+
+class Self(Call, eq=False):
+    """Some instance of a class, made who knows where."""
+
+
+class Super(Value, eq=False):
+    of: Class
+    receiver: Value
+    place: Place
+
+
+def definition_place(statement: Statement) -> Place:
+    """A function or class, with its decorators and its body."""
+    first = next(iter(statement.decorators), statement)
+    return Range(statement.outline.source, first.start, statement.end)
+
+
+def line_place(statement: Statement) -> Place:
+    return Range(statement.outline.source, statement.start, statement.header_end)

@@ -1,0 +1,222 @@
+"""Looks at the chosen statements of one Python file for prompts, tools and requests."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+import libcst as cst
+from msgspec.structs import replace
+
+from promptlint.discover.collector import Collector
+from promptlint.discover.export import JsonExport
+from promptlint.discover.files import Files
+from promptlint.discover.frameworks.entry import Framework, Sink
+from promptlint.discover.python import classes
+from promptlint.discover.python.arguments import describe_call
+from promptlint.discover.python.catalog import Catalog
+from promptlint.discover.python.dispatch import dispatch_of
+from promptlint.discover.python.evaluator import Evaluator, result_of
+from promptlint.discover.python.flow import naming_target
+from promptlint.discover.python.frames import Class, Context, Frame, Function, line_place
+from promptlint.discover.python.history import history_of
+from promptlint.discover.python.outline import Statement
+from promptlint.discover.python.prompts import PromptFinder
+from promptlint.discover.python.syntax import children, dotted_name, node_of, walk
+from promptlint.discover.python.tools import HOME_MADE, SchemaExport, ToolFinder, owner_of
+from promptlint.discover.shapes.messages import add_content, as_message
+from promptlint.discover.shapes.requests import BODY, RequestReader, as_call, body_sink
+from promptlint.discover.shapes.tools import as_tool
+from promptlint.discover.sightings import Attachment, FieldLead, Mount, WrapperLead
+from promptlint.discover.values import Call, Map, TooLargeError, Unknown, Value, constant, items_of, known, options
+from promptlint.errors import UnreadableError
+from promptlint.model import Span, Tool, Unreadable
+
+MAX_WRAPPER_DEPTH = 4
+
+_COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
+_HOME_MADE_AGENT = Sink(
+    calls=(),
+    kind="agent",
+    system=("system_prompt", "system_message", "system", "instructions"),
+    model=("model", "llm"),
+)
+
+
+class PythonReader(Collector):
+    def __init__(self, files: Files, path: str, fields: Iterable[FieldLead] = ()) -> None:
+        super().__init__(files)
+        self.evaluator = Evaluator(files)
+        self.is_broken = False
+        self._catalog = Catalog(files.project.settings.discovery)
+        self._tool_finder = ToolFinder(self, self._catalog)
+        self._prompt_finder = PromptFinder(self, path, fields)
+
+    def tool_of(self, value: Value, framework: Framework) -> Tool | None:
+        return self._tool_finder.listed(value, framework)
+
+    def result_of(self, value: Value) -> Value:
+        return result_of(value)
+
+    def class_name_of(self, value: Value) -> str:
+        of = classes.class_of(value)
+        return of.statement.name if of else ""
+
+    def exporter(self) -> JsonExport:
+        return SchemaExport()
+
+    def read(self, statement: Statement) -> None:
+        self.guarded(statement, partial(self.recognise, statement, self.evaluator.root), None)
+
+    def guarded(self, statement: Statement, work: Callable[[], None], inner: WrapperLead | None) -> None:
+        """Does the work on one statement, and notes the functions whose parameters it found to reach a model."""
+        self.evaluator.renew_budget()
+        self.parameters.clear()
+        path = statement.outline.source.path
+        try:
+            work()
+        except TooLargeError as error:
+            self.sightings.unreadable.append(Unreadable(line_place(statement).span, str(error)))
+        except UnreadableError:
+            # The syntax check of the file at fault reports it.
+            self.is_broken = True
+        except RecursionError:
+            self.sightings.unreadable.append(Unreadable(line_place(statement).span, "too complex to follow"))
+        if inner and inner.depth >= MAX_WRAPPER_DEPTH:
+            return
+        by_function: dict[tuple[str, int], list[str]] = {}
+        for parameter in self.parameters:
+            if parameter.path == path:
+                by_function.setdefault((parameter.called_as, parameter.offset), []).append(parameter.name)
+        for (name, offset), names in by_function.items():
+            self.sightings.leads.append(WrapperLead(name, tuple(names), path, offset, statement.start, inner))
+
+    def recognise(self, statement: Statement, context: Context) -> None:
+        frame = context.at(statement)
+        if statement.keyword == "def":
+            self._function(Function(statement, context), frame)
+        elif statement.keyword == "class" and (tool := self._tool_finder.tool_class(Class(statement, context))):
+            self.add_tool(tool)
+        for node, inner in expressions(statement, frame):
+            if isinstance(node, cst.Call):
+                self._call(node, inner)
+            elif isinstance(node, cst.Dict):
+                self._fields(inner.evaluate(node), inner)
+            elif isinstance(node, cst.Tuple) and len(node.elements) == 2:
+                self._prompt_finder.pair(node, inner)
+            self._prompt_finder.written_text(node, inner)
+
+    def _function(self, function: Function, frame: Frame) -> None:
+        if tool := self._tool_finder.decorated(function):
+            self.add_tool(tool)
+        for decorator in function.statement.decorators:
+            name = decorator.code.partition("(")[0].rpartition(".")[2]
+            node = node_of(decorator) if name in self._catalog.prompt_decorators else None
+            if isinstance(node, cst.Expr):
+                method = node.value.func if isinstance(node.value, cst.Call) else node.value
+                agent = function.context.at(decorator).evaluate(method)
+                _, prompts = add_content(self, function, "system", f"returned to `@{dotted_name(method)}`")
+                if isinstance(agent, Unknown) and isinstance(owner := agent.owner and known(agent.owner), Call):
+                    self.sightings.attachments.append(Attachment(owner.place.span, prompts=tuple(prompts)))
+
+    def _call(self, node: cst.Call, frame: Frame) -> None:
+        call = describe_call(node, frame)
+        if call.name == "dict":
+            self._fields(frame.evaluate(node), frame)
+        elif found := self._catalog.sink_of(call, dotted_name(node.func)) or _home_made_agent(call):
+            self._request(*found, call, node, frame)
+        elif message := as_message(call):
+            add_content(self, message.content, message.role, f"sent as a {message.role} message")
+        elif tool := self._tool_finder.made_by(call):
+            self.add_tool(tool)
+        elif call.name in ("mount", "import_server"):
+            self._mount(call)
+        else:
+            self._prompt_finder.arguments(call, dotted_name(node.func))
+            self._loose_tools(call.keywords)
+
+    def _fields(self, value: Value, frame: Frame) -> None:
+        if not isinstance(value, Map):
+            return
+        if message := as_message(value):
+            add_content(self, message.content, message.role, f"sent as a {message.role} message")
+        elif tool := as_tool(value, self):
+            self.add_tool(tool)
+        elif sink := body_sink(value):
+            self.sightings.requests.append(
+                RequestReader(self, BODY, sink, as_call(value, "")).read(request_name(frame))
+            )
+        else:
+            self._prompt_finder.keys(value)
+
+    def _loose_tools(self, keywords: Map) -> None:
+        """Documented functions in a `tools=` list are tools, whoever is called."""
+        for item in items_of(keywords.get("tools"), keywords.place):
+            for value in options(item.value):
+                tool = self.tool_of(value, HOME_MADE) if isinstance(value, Function) else None
+                if tool and tool.description.parts:
+                    self.add_tool(tool)
+
+    def _request(self, framework: Framework, sink: Sink, call: Call, node: cst.Call, frame: Frame) -> None:
+        name = constant(call.argument("name", *((0,) if sink.kind == "server" else ()))) or request_name(frame)
+        request = RequestReader(self, framework, sink, call).read(name)
+        if sink.kind == "call":
+            names = [tool.name for tool in request.tools]
+            is_runner = call.name == "tool_runner" or any(
+                tool.framework for tool in request.tools if sink.api == "gemini"
+            )
+            dispatch = dispatch_of(node, frame, names) if names and not is_runner else None
+            request = replace(request, dispatch=dispatch, history=history_of(node, frame, sink, request))
+        self.sightings.requests.append(request)
+        self.sightings.superseded += _bodies(call, node, frame)
+
+    def _mount(self, call: Call) -> None:
+        given = [known(entry.value()) for entry in (*call.arguments, *call.keywords.entries.values())]
+        server = next((value for value in given if isinstance(value, Call)), None)
+        prefix = next(filter(None, map(constant, given)), None)
+        framework = server and self._catalog.framework_behind(server)
+        if server and prefix and framework and framework.serves and owner_of(call):
+            self.sightings.mounts.append(Mount(server.place.span, prefix.strip("/") + "_"))
+
+
+def expressions(statement: Statement, frame: Frame) -> Iterator[tuple[cst.CSTNode, Frame]]:
+    """Every node of the statement, each with the frame that the evaluator would have there."""
+    root = node_of(statement)
+    pending = [(root, frame)] if root else []
+    while pending:
+        node, frame = pending.pop()
+        if isinstance(node, cst.Assign | cst.AnnAssign | cst.AugAssign) and node.value:
+            target = node.targets[0].target if isinstance(node, cst.Assign) else node.target
+            frame = naming_target(target, node.value, frame)
+        elif isinstance(node, _COMPREHENSIONS):
+            frame = frame.with_locals(dict.fromkeys(_loop_names(node.for_in), frame.unknown(node)))
+        elif isinstance(node, cst.Lambda):
+            frame = frame.with_locals({each.name.value: frame.unknown(each) for each in node.params.params})
+        if not isinstance(node, cst.Name | cst.SimpleString | cst.Annotation):
+            yield node, frame
+            pending += [(child, frame) for child in children(node)][::-1]
+
+
+def _loop_names(clause: cst.CompFor | None) -> Iterator[str]:
+    while clause:
+        yield from (node.value for node, _ in walk(clause.target) if isinstance(node, cst.Name))
+        clause = clause.inner_for_in
+
+
+def _home_made_agent(call: Call) -> tuple[Framework, Sink] | None:
+    keywords = call.keywords.entries.keys()
+    is_agent = call.name.lower().endswith(("agent", "assistant")) and keywords & set(_HOME_MADE_AGENT.system)
+    return (HOME_MADE, _HOME_MADE_AGENT) if is_agent and keywords & {"model", "llm", "tools"} else None
+
+
+def request_name(frame: Frame) -> str:
+    scope = frame.statement.scope
+    if scope.keyword != "def":
+        return frame.unit.name or "<module>"
+    return f"{scope.scope.name}.{scope.name}" if scope.scope.keyword == "class" else scope.name
+
+
+def _bodies(call: Call, node: cst.Call, frame: Frame) -> list[Span]:
+    """The dicts that the call sends, which would otherwise be requests of their own."""
+    spread = [frame.evaluate(argument.value) for argument in node.args if argument.star == "**"]
+    body = known(call.argument("body"))
+    spread += [body.argument(0)] if isinstance(body, Call) else []
+    return [option.place.span for value in spread for option in options(value) if isinstance(option, Map)]

@@ -1,0 +1,185 @@
+"""Shows single statements to libcst, and maps its nodes back to the file."""
+
+import ast
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
+from functools import cache, cached_property, lru_cache
+
+import libcst as cst
+from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
+
+from promptlint.discover.python.outline import Outline, Statement
+from promptlint.discover.values import Place
+from promptlint.errors import UnreadableError
+from promptlint.source import Source
+
+# libcst's parser recurses on the machine's stack and would crash on far deeper code. Python's refuses it cleanly.
+_TOO_DEEP = ("too many nested", "too many levels", "too complex")
+_SHALLOW_LENGTH = 400
+
+# Clauses that cannot stand alone are parsed as an `if` of the same length.
+_AS_IF = {"elif": "if  ", "match": "if   ", "case": "if  "}
+_NEVER_PARSED = frozenset({"else", "try", "except", "finally", "module", "global", "nonlocal", "continue", "break"})
+_LAYOUT_FIELDS = (
+    *("whitespace", "leading_lines", "lines_after", "trailing", "lpar", "rpar", "lbra", "rbra"),
+    *("comma", "semicolon", "colon", "equal", "dot", "operator"),
+)
+
+
+class Parsed:
+    def __init__(self, text: str) -> None:
+        self._source = Source("", text)
+        self._module = parse_module(text)
+        first = self._module.body[0]
+        self.node: cst.CSTNode = first.body[0] if isinstance(first, cst.SimpleStatementLine) else first
+
+    @cached_property
+    def _positions(self) -> Mapping[cst.CSTNode, CodeRange]:
+        return MetadataWrapper(self._module, unsafe_skip_copy=True).resolve(PositionProvider)
+
+    def offsets(self, node: cst.CSTNode) -> tuple[int, int]:
+        if isinstance(node, cst.SimpleString) and self._source.text.count(node.value) == 1:
+            # Most prompts are one literal, and this spares them the slow pass over the tree.
+            start = self._source.text.index(node.value)
+            return start, start + len(node.value)
+        found = self._positions[node]
+        return (
+            self._source.offset(found.start.line, found.start.column + 1),
+            self._source.offset(found.end.line, found.end.column + 1),
+        )
+
+
+class NodePlace(Place):
+    __slots__ = ("node", "source", "statement")
+
+    def __init__(self, statement: Statement, node: cst.CSTNode) -> None:
+        self.source = statement.outline.source
+        self.statement = statement
+        self.node = node
+
+    @property
+    def offsets(self) -> tuple[int, int]:
+        shift = self.statement.start + (self.statement.keyword == "@")
+        start, end = _parsed(self.statement).offsets(self.node)
+        return start + shift, end + shift
+
+
+def node_of(statement: Statement) -> cst.CSTNode | None:
+    """A clause comes without its block, and a decorator as an expression. Raises `UnreadableError`."""
+    return None if statement.keyword in _NEVER_PARSED else _parsed(statement).node
+
+
+def _parsed(statement: Statement) -> Parsed:
+    # Kept on the statement, because places refer to these very nodes.
+    if "parsed" not in vars(statement):
+        text, keyword = statement.text, statement.keyword
+        if keyword in _AS_IF:
+            text = _AS_IF[keyword] + text[len(keyword) :]
+        try:
+            vars(statement)["parsed"] = parse_statement(text.removeprefix("@") + " pass" * statement.code.endswith(":"))
+        except UnreadableError as error:
+            line, column = statement.outline.source.position(statement.start)
+            raise UnreadableError(str(error), line + error.line - 1, column if error.line == 1 else 1) from None
+    parsed: Parsed = vars(statement)["parsed"]
+    return parsed
+
+
+@lru_cache(maxsize=4096)
+def parse_statement(text: str) -> Parsed:
+    """Remembered by text, so that an editor's keystroke parses one statement again."""
+    return Parsed(text)
+
+
+def parse_module(text: str) -> cst.Module:
+    fault = _python_error(text) if len(text) > _SHALLOW_LENGTH else None
+    if fault and any(phrase in str(fault) for phrase in _TOO_DEEP):
+        raise fault
+    try:
+        return cst.parse_module(text + "\n")
+    except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, ValueError) as error:
+        # Python's own message names the cause far better.
+        line = getattr(error, "raw_line", 1)
+        raise fault or _python_error(text) or UnreadableError("syntax error", line) from None
+
+
+def check_syntax(source: Source) -> None:
+    """Raises `UnreadableError`, unless the syntax is only newer than this interpreter's."""
+    if _python_error(source.text):
+        parse_module(source.text)
+
+
+def _python_error(text: str) -> UnreadableError | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(text)
+    except SyntaxError as error:
+        return UnreadableError(f"syntax error: {error.msg}", error.lineno or 1, max(1, error.offset or 1))
+    except (RecursionError, MemoryError):
+        return UnreadableError("too complex: nested past Python's own limit")
+    except ValueError as error:
+        return UnreadableError(f"syntax error: {error}")
+    return None
+
+
+def sound_outline(outline: Outline) -> Outline:
+    """An f-string may hold its own kind of quotes, which only a real parser can follow. Raises `UnreadableError`."""
+    if outline.is_sound:
+        return outline
+    source = outline.source
+    parsed = Parsed(source.text)
+    text = list(source.text)
+    for node, _ in walk(parsed._module):
+        if isinstance(node, cst.FormattedString | cst.TemplatedString):
+            start, end = parsed.offsets(node)
+            text[start:end] = '"' + "~" * (end - start - 2) + '"'
+    return Outline(source, "".join(text))
+
+
+@cache
+def _child_fields(kind: type[cst.CSTNode]) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind) if not field.name.startswith(_LAYOUT_FIELDS))
+
+
+def children(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+    """Many times quicker than libcst's visitors, which rebuild every node and its whitespace."""
+    for name in _child_fields(type(node)):
+        child = getattr(node, name)
+        if isinstance(child, tuple | list):
+            yield from child
+        elif not isinstance(child, str | None) and isinstance(child, cst.CSTNode):
+            yield child
+
+
+def walk(node: cst.CSTNode, parents: Sequence[cst.CSTNode] = ()) -> Iterator[tuple[cst.CSTNode, Sequence[cst.CSTNode]]]:
+    """Each node with its parents, the nearest first."""
+    pending = [(node, parents)]
+    while pending:
+        node, parents = pending.pop()
+        yield node, parents
+        lineage = (node, *parents[:8])
+        pending += [(child, lineage) for child in children(node)][::-1]
+
+
+def dotted_name(node: cst.CSTNode) -> str:
+    """`a.b.c` as written. A call or subscript on the way is passed over, and anything else is empty."""
+    if isinstance(node, cst.Name):
+        return node.value
+    if isinstance(node, cst.Attribute):
+        return f"{dotted_name(node.value)}.{node.attr.value}"
+    if isinstance(node, cst.Call):
+        return dotted_name(node.func) + "()"
+    return dotted_name(node.value) + "[]" if isinstance(node, cst.Subscript) else ""
+
+
+def string_value(prefix: str, quote: str, body: str) -> str:
+    if "\\" not in body or "r" in prefix:
+        return body
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # The space keeps a final quote or backslash in a piece of an f-string from ending the literal.
+            text: str = ast.literal_eval(f"{quote}{body} {quote}")[:-1]
+    except (SyntaxError, ValueError):
+        return body
+    # Escaped surrogates have no encoding on their own; a pair is one character to any JSON encoder.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,91 @@
+"""The project's own wrappers: at each call to one, its message or request is read again with those arguments."""
+
+from functools import partial
+
+import libcst as cst
+from msgspec.structs import replace
+
+from promptlint.discover.python.arguments import describe_call
+from promptlint.discover.python.classes import class_attribute
+from promptlint.discover.python.frames import Class, Context, Frame, Function
+from promptlint.discover.python.modules import outline_of
+from promptlint.discover.python.outline import Outline, Statement
+from promptlint.discover.python.reader import PythonReader, expressions, request_name
+from promptlint.discover.python.selection import statements_mentioning
+from promptlint.discover.python.signatures import bind, is_method, some_instance
+from promptlint.discover.sightings import WrapperLead
+from promptlint.discover.values import Call, Unknown, options
+from promptlint.model import Request
+
+
+def follow_wrapper(reader: PythonReader, outline: Outline, lead: WrapperLead) -> None:
+    statements = statements_mentioning(outline, lead.name)
+    if any(statement.keyword == "class" for statement in statements):
+        statements += statements_mentioning(outline, "super().__init__")
+    for statement in statements:
+        if not statement.name and (f"{lead.name}(" in statement.code or ".__init__(" in statement.code):
+            reader.guarded(statement, partial(_read_calls, reader, statement, lead), lead)
+
+
+def _read_calls(reader: PythonReader, statement: Statement, lead: WrapperLead) -> None:
+    requests = reader.sightings.requests
+    for call, frame, context in _calls(reader, statement, reader.evaluator.root, lead):
+        before = len(requests)
+        _replay(reader, lead, context)
+        replayed, requests[before:] = requests[before:], []
+        for request in replayed:
+            if _has_content(request):
+                # It is sent from here, with what this caller passes.
+                reader.sightings.superseded.append(request.span)
+                requests.append(replace(request, span=call.place.span, name=request_name(frame)))
+
+
+def _has_content(request: Request) -> bool:
+    return bool(request.tools or request.prompts)
+
+
+def _replay(reader: PythonReader, lead: WrapperLead, context: Context) -> None:
+    statement = outline_of(reader.files, lead.path).statement_at(lead.statement)
+    if statement and lead.inner:
+        for _, _, inner in _calls(reader, statement, context, lead.inner):
+            _replay(reader, lead.inner, inner)
+    elif statement:
+        reader.recognise(statement, context)
+
+
+def _calls(
+    reader: PythonReader, statement: Statement, context: Context, lead: WrapperLead
+) -> list[tuple[Call, Frame, Context]]:
+    """Each call to the wrapper that passes one of its parameters, with the context inside it."""
+    wrapper = outline_of(reader.files, lead.path).statement_at(lead.function)
+    found = []
+    for node, frame in expressions(statement, context.at(statement)):
+        call = describe_call(node, frame) if isinstance(node, cst.Call) else None
+        if not wrapper or not call or call.name not in (lead.name, "__init__"):
+            continue
+        if not call.arguments and call.keywords.entries.keys().isdisjoint(lead.parameters):
+            continue
+        if function := _callee(call, wrapper, reader.evaluator.root):
+            bound = bind(function, call)
+            if wrapper.name == "__init__":
+                bound.pop("self", None)
+            found.append((call, frame, function.context.binding(wrapper, bound)))
+    return found
+
+
+def _callee(call: Call, wrapper: Statement, root: Context) -> Function | None:
+    for callee in options(call.callee()):
+        function = class_attribute(callee, "__init__", call) if isinstance(callee, Class) else callee
+        if isinstance(function, Function) and _is_same(function.statement, wrapper):
+            return Function(wrapper, function.context, function.receiver)
+        # On an object that we cannot trace, or through a base class, only a name of several words is evidence.
+        is_untraced = (isinstance(callee, Unknown) and callee.owner and not callee.dotted) or (
+            isinstance(callee, Function) and callee.receiver
+        )
+        if is_untraced and is_method(wrapper) and "_" in wrapper.name.strip("_"):
+            return Function(wrapper, root, some_instance(Class(wrapper.scope, root)))
+    return None
+
+
+def _is_same(one: Statement, other: Statement) -> bool:
+    return one.start == other.start and one.outline.source.path == other.outline.source.path

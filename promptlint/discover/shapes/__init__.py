@@ -1,0 +1,1 @@
+"""Recognises messages, tools and requests by their shape, in whichever syntax they were written."""
