@@ -167,12 +167,8 @@ def _as_json(result: Counted) -> dict[str, Json]:
     }
 
 
-def _model(target: Target) -> str:
-    return target.model + " (assumed)" * target.assumed
-
-
 def _in_detail(result: Counted) -> Iterator[str]:
-    yield for_terminal(f"{result.count} tokens in {result.source}, on {_model(result.target)} [{result.counter}]")
+    yield for_terminal(f"{result.count} tokens in {result.source}, on {result.target.label} [{result.counter}]")
     if result.api_tokens is not None:
         yield f"{result.api_tokens:,} tokens by Anthropic's API (ours: {result.count.tokens - result.api_tokens:+,})"
     rows = []
@@ -193,6 +189,6 @@ def _as_table(results: list[Counted]) -> list[str]:
 
     asked = any(each.api_tokens is not None for each in results)
     rows = [("Source", "Kind", "Model", "Counter", "Tokens", "API" * asked)]
-    rows += [(r.source, r.kind, _model(r.target), r.counter, str(r.count), by_api(r.api_tokens)) for r in results]
+    rows += [(r.source, r.kind, r.target.label, r.counter, str(r.count), by_api(r.api_tokens)) for r in results]
     rows.append(("Total", "", "", "", str(sum((each.count for each in results), Count())), ""))
     return align(rows, "<<<<>>")

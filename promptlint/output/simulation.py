@@ -76,7 +76,7 @@ def simulation_json(simulation: Simulation) -> dict[str, Json]:
 def simulation_lines(simulation: Simulation, style: Style) -> Iterator[str]:
     talk, target = simulation.conversation, simulation.target
     subject = f" of {simulation.subject}" if simulation.subject else ""
-    title = f"{plural(talk.turns, 'turn')}{subject} on {target.model}{' (assumed)' * target.assumed}"
+    title = f"{plural(talk.turns, 'turn')}{subject} on {target.label}"
     yield style(for_terminal(title), "bold")
     earlier = f", {talk.history:,} of earlier history" if talk.history else ""
     calls = plural(talk.tool_calls, "tool call") + (f" of {talk.call:,} + {talk.result:,}" if talk.tool_calls else "")

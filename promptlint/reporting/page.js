@@ -56,7 +56,9 @@ function setUpTreemap(root) {
     const box = element("button", "");
     box.className = `box ${part.kind}${open ? " open" : ""}`;
     Object.assign(box.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
-    if (width > 34 && height > 19) box.append(element("span", part.name));
+    // A zero-width space lets a long name wrap after each underscore.
+    if (width > 34 && height > 19) box.append(element("span", part.name.replaceAll("_", "_\u200b")));
+    box.style.setProperty("--lines", Math.max(1, Math.floor((height - 22) / 16)));
     if (width > 34 && height > 37) box.append(element("span", part.label));
     const share = ((100 * part.tokens) / shown.at(-1).tokens).toFixed(1);
     const names = path.slice(1).map((each) => each.name);

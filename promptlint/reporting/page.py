@@ -21,7 +21,7 @@ TREEMAP = """<section id="treemap">
 <span class="key"><i class="system"></i>system prompt
 <i class="tools"></i>tools <i class="preamble"></i>preamble and frame</span></div>
 <div id="map"></div>
-<p id="pointed" class="note" aria-live="polite"></p>
+<p id="pointed" class="note" aria-live="polite">Point at a box for its full name and share.</p>
 <script type="application/json" id="weights">{weights}</script>
 </section>"""
 
@@ -70,7 +70,7 @@ def table_section(table: Table) -> str:
     search = '<input type="search" placeholder="Filter" aria-label="Filter the rows">' * (len(table.rows) > 12)
     return (
         f'<section><div class="bar"><div><h2>{escape(table.title)} <small>{len(table.rows):,}</small></h2>'
-        f'<p class="note">{escape(table.note.replace("`", ""))}</p></div>{search}</div>'
+        f'<p class="note">{escape(table.note)}</p></div>{search}</div>'
         f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div></section>'
     )
 
@@ -82,14 +82,14 @@ def _cell(cell: Cell, column: str) -> str:
 
 
 def _tiles(report: Report) -> str:
-    tiles = [("Fixed overhead", str(report.overhead.count), "tokens, with each request counted once")]
+    tiles = [("Fixed overhead", str(report.overhead.count), "tokens, each request once")]
     if report.requests:
         top = report.requests[0]
         tiles.append(("Heaviest request", str(top.part.count), f"tokens in {top.item.name}"))
         if cost := top.cost:
-            tiles.append(("It costs", dollars(cost.per_1000_requests), f"per 1,000, {cost.rate}, on {cost.model}"))
+            tiles.append((f"Per 1,000, {cost.rate}", dollars(cost.per_1000_requests), f"on {top.target.label}"))
         if top.saving:
-            tiles.append(("It could save", f"{top.saving:,}", "tokens on each request"))
+            tiles.append(("Possible saving", f"{top.saving:,}", f"tokens in {top.item.name}"))
     cards = (
         f"<div><span>{label}</span><b>{escape(figure)}</b><span>{escape(unit)}</span></div>"
         for label, figure, unit in tiles

@@ -87,7 +87,7 @@ def tables(report: Report) -> list[Table]:
         Table(
             "Possible savings",
             [_saving(each) for each in report.savings],
-            "Tokens on each request. `promptlint check --show-hints` says how.",
+            "Tokens on each request. Run promptlint check --show-hints to see how.",
         ),
         Table(
             "On other models",
@@ -96,21 +96,28 @@ def tables(report: Report) -> list[Table]:
         ),
         Table("Not read", [{"Where": place(each.span), "Why": each.reason} for each in report.unreadable]),
     ]
-    return [table for table in every if table.rows]
+    return [_with_model_in_note(table) for table in every if table.rows]
+
+
+def _with_model_in_note(table: Table) -> Table:
+    """A model that every row shares is said once."""
+    models = {row.get("Model") for row in table.rows}
+    if len(models) > 1 or "Where" not in table.rows[0] or (model := models.pop()) is None:
+        return table
+    return Table(table.title, [row | {"Model": ""} for row in table.rows], f"{table.note} On {model}.")
 
 
 def _request(entry: Entry[Request]) -> dict[str, Cell]:
-    model = entry.target.model + " (assumed)" * entry.target.assumed
-    return _row("Request", entry, {"Model": model})
+    return _row("Request", entry, {"Model": entry.target.label})
 
 
 def _prompt(entry: Entry[Prompt]) -> dict[str, Cell]:
     sections = entry.part.parts if len(entry.part.parts) > 1 else []
-    return _row("Prompt", entry, {"Role": entry.item.role, "Model": entry.target.model}) | _heaviest(sections)
+    return _row("Prompt", entry, {"Role": entry.item.role, "Model": entry.target.label}) | _heaviest(sections)
 
 
 def _tool(entry: Entry[Tool]) -> dict[str, Cell]:
-    extras: dict[str, Cell] = {"Model": entry.target.model, "Loaded": "deferred" * entry.item.deferred}
+    extras: dict[str, Cell] = {"Model": entry.target.label, "Loaded": "deferred" * entry.item.deferred}
     output = _tokens(entry.output_schema) if entry.output_schema else NO_NUMBER
     parts = [part for part in entry.part.parts if part.kind != "syntax"]
     return _row("Tool", entry, extras) | {"Output schema (if sent)": output} | _heaviest(parts)

@@ -8,7 +8,7 @@ from promptlint.output.money import describe_cost
 from promptlint.output.style import Style
 from promptlint.output.table import align
 from promptlint.reporting.entries import Entry, Part, Report
-from promptlint.reporting.tables import LEGEND, Table, place, summary, tables, text_of
+from promptlint.reporting.tables import LEGEND, Cell, Table, place, summary, tables, text_of
 from promptlint.wording import shorten
 
 SHOWN_ROWS = 15
@@ -16,8 +16,9 @@ SHOWN_REQUESTS = 3
 SHOWN_PARTS = 8
 BAR_WIDTH = 24
 NAME_WIDTH = 44
-# When a table is too wide for the terminal, these columns go, in this order.
-SPARE_COLUMNS = ("Heaviest parts", "A day", "Could save", "Model")
+PLACE_WIDTH = 32
+# When a table is too wide for the terminal, these columns go, in this order. Then paths lose their start.
+SPARE_COLUMNS = ("Heaviest parts", "A day", "Could save")
 
 
 def terminal_lines(report: Report, style: Style, everything: bool = False) -> Iterator[str]:
@@ -25,7 +26,7 @@ def terminal_lines(report: Report, style: Style, everything: bool = False) -> It
     for table in tables(report):
         rows = table.rows if everything else table.rows[:SHOWN_ROWS]
         header, *lines = _fitted(Table(table.title, rows), style.width)
-        yield from ("", f"{style(table.title, 'bold', 'cyan')}  {style(table.note, 'dim')}".rstrip())
+        yield from ("", f"{style(table.title, 'bold', 'cyan')}  {style(for_terminal(table.note), 'dim')}".rstrip())
         yield from (style(header, "bold"), *lines)
         if len(rows) < len(table.rows):
             yield style(f"… and {len(table.rows) - len(rows):,} more; --all shows them", "dim")
@@ -42,7 +43,7 @@ def markdown_lines(report: Report, everything: bool = False) -> Iterator[str]:
     for table in tables(report):
         columns = table.columns
         yield from ("", f"## {table.title}", "")
-        yield from (table.note, "") if table.note else ()
+        yield from (for_markdown(table.note), "") if table.note else ()
         yield _markdown_row(columns)
         yield _markdown_row(["--:" if table.is_numeric(name) else "---" for name in columns])
         yield from (_markdown_row([for_markdown(text_of(row[name])) for name in columns]) for row in table.rows)
@@ -78,14 +79,25 @@ def _heading(entry: Entry[Request]) -> str:
 def _fitted(table: Table, width: int) -> list[str]:
     columns = table.columns
     spare = [name for name in SPARE_COLUMNS if name in columns[1:]]
+    place_width = None
     while True:
-        cells = [[text_of(row[name]) for name in columns] for row in table.rows]
+        cells = [[_cell(row, name, place_width) for name in columns] for row in table.rows]
         if columns[0] != "Where":
             cells = [[shorten(first, NAME_WIDTH), *rest] for first, *rest in cells]
         lines = align([columns, *cells], "".join(">" if table.is_numeric(name) else "<" for name in columns))
-        if not spare or max(map(len, lines)) <= width:
+        if max(map(len, lines)) <= width or not (spare or place_width is None):
             return lines
-        columns.remove(spare.pop(0))
+        if spare:
+            columns.remove(spare.pop(0))
+        else:
+            place_width = PLACE_WIDTH
+
+
+def _cell(row: dict[str, Cell], column: str, place_width: int | None) -> str:
+    text = text_of(row[column])
+    if column == "Where" and place_width and len(text) > place_width:
+        return "…" + text[1 - place_width :]
+    return text
 
 
 def _tree(whole: Part, total: int, everything: bool, depth: int = 1) -> Iterator[tuple[str, str, str, str]]:
@@ -99,5 +111,6 @@ def _tree(whole: Part, total: int, everything: bool, depth: int = 1) -> Iterator
         share = part.count.tokens / total
         bar = "█" * round(share * BAR_WIDTH)
         yield "  " * depth + shorten(part.name, NAME_WIDTH), str(part.count), f"{share:.0%}", bar
-        if len(part.parts) > 1 or part.kind == "tools":
-            yield from _tree(part, total, everything, depth + 1) if everything or depth == 1 or rank < 3 else ()
+        opened = everything or depth == 1 or rank < 3
+        if opened and (len(part.parts) > 1 or part.kind == "tools"):
+            yield from _tree(part, total, everything, depth + 1)

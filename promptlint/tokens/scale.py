@@ -115,7 +115,14 @@ class Scale:
 
             base = self._definition(Definition("_", "", BASE), chosen)
             parts = split_parameters(tool.input_schema, share_definitions=chosen.provider == "anthropic")
-            return [Parameter(name, self._definition(Definition("_", "", part), chosen) - base) for name, part in parts]
+            weighed = []
+            # Only references that explode outweigh the whole tool, and there is no sense in weighing more of those.
+            room = 2 * self.tool(tool, chosen).tokens + 1000
+            for name, part in parts:
+                weighed.append(Parameter(name, self._definition(Definition("_", "", part), chosen) - base))
+                if (room := room - weighed[-1].count.tokens) < 0:
+                    break
+            return weighed
 
         table = self._cache.table("parameters", list[Parameter])
         key = self._key(chosen, tool.input_schema)

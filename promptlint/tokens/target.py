@@ -68,6 +68,10 @@ class Target(Struct, frozen=True, kw_only=True):
     def provider(self) -> Provider:
         return self.facts.provider
 
+    @property
+    def label(self) -> str:
+        return f"{self.model} (assumed)" if self.assumed else self.model
+
 
 def default_model(provider_or_api: str | None) -> str:
     return DEFAULT_MODELS.get((provider_or_api or "").partition("-")[0], DEFAULT_MODEL)
