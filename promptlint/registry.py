@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 from promptlint.cache import Cache, digest
@@ -28,14 +29,23 @@ def load_rules(cache: Cache | None = None) -> dict[str, Rule]:
 
 
 def _references(cache: Cache) -> list[str]:
-    """Remembered until a folder on the import path changes, since importing importlib.metadata is slow."""
+    """Remembered until a package is installed or removed, since importing importlib.metadata is slow."""
     table = cache.table("entry-points", list[str])
-    key = digest(*[f"{folder} {os.stat(folder).st_mtime_ns}" for folder in sys.path if os.path.exists(folder)])
+    key = digest(*_installed())
     if (references := table.get(key)) is None:
         from importlib.metadata import entry_points
 
         references = table.put(key, sorted({point.value for point in entry_points(group=ENTRY_POINT)}))
     return references
+
+
+def _installed() -> list[str]:
+    stamps = []
+    for folder in sys.path:
+        with suppress(OSError), os.scandir(folder or ".") as entries:
+            packages = [entry for entry in entries if entry.name.endswith((".dist-info", ".egg-info"))]
+            stamps += sorted(f"{entry.path} {entry.stat().st_mtime_ns}" for entry in packages)
+    return stamps
 
 
 def _rules_at(reference: str) -> list[Rule]:
