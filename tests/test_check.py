@@ -157,9 +157,10 @@ def test_progress_shows_only_on_a_terminal_and_after_a_while(monkeypatch):
     assert "1/2" in stream.getvalue() and stream.getvalue().endswith(progress.ERASE_LINE)
 
 
-def test_warm_run_loads_nothing_heavy(example):
-    cold = example.spawn("examples")
-    warm = example.spawn("examples", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
+def test_warm_run_loads_nothing_heavy(scratch):
+    # Not a copy: discovery reads a file again once it is no longer brand new.
+    cold = scratch.spawn(CHECKOUT / "examples")
+    warm = scratch.spawn(CHECKOUT / "examples", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in warm.err.splitlines()}
     heavy = {"libcst", "ruamel.yaml", "tiktoken", "ctok", "genai_prices", "jsonschema", "rich", "anthropic"}
     assert warm.out == cold.out and "promptlint.engine" in imported
