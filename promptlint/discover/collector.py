@@ -35,8 +35,8 @@ class Collector:
     def __init__(self, files: Files) -> None:
         self.files = files
         self.sightings = Sightings()
-        self.parameters: dict[Parameter, None] = {}
-        """The unbound parameters that reached a model since this was last cleared."""
+        self.parameters: dict[Parameter, bool] = {}
+        """The unbound parameters that reached a model since this was last cleared; True for a system prompt's."""
         self._tools: set[tuple[Span, str]] = set()
 
     def tool_of(self, value: Value, framework: Framework) -> Tool | None:
@@ -76,7 +76,7 @@ class Collector:
         """Notes where else to look for what fills the holes in a message."""
         for leaf in leaves(value):
             if isinstance(leaf, Unknown) and leaf.parameter:
-                self.parameters[leaf.parameter] = None
+                self.parameters[leaf.parameter] = self.parameters.get(leaf.parameter) or role == "system"
             elif role and isinstance(leaf, Literal) and leaf.unit.owner:
                 self._add_field(leaf.unit.name, role, leaf.unit.owner)
             elif role and isinstance(leaf, Unknown) and leaf.key and leaf.owner is not None:
@@ -94,9 +94,10 @@ class Collector:
 
 def _parts(value: Value, role: Role, evidence: Evidence, reason: str) -> list[Prompt]:
     units: dict[Unit, list[Literal]] = {}
-    for leaf in leaves(value):
-        if isinstance(leaf, Literal) and leaf.text:
-            units.setdefault(leaf.unit, []).append(leaf)
+    # A template that is used twice is still written once.
+    distinct = {(leaf.unit, leaf.text): leaf for leaf in leaves(value) if isinstance(leaf, Literal) and leaf.text}
+    for leaf in distinct.values():
+        units.setdefault(leaf.unit, []).append(leaf)
     lengths = {unit: sum(len(part.text) for part in parts) for unit, parts in units.items()}
     heaviest = max(lengths, key=lengths.__getitem__, default=None)
     prompts = []
@@ -104,7 +105,7 @@ def _parts(value: Value, role: Role, evidence: Evidence, reason: str) -> list[Pr
         may_be_short = unit == heaviest and role == "system"
         if lengths[unit] < SHORTEST_PART and not (may_be_short and is_prose(" ".join(p.text for p in parts), 3)):
             continue
-        places = [part.place.offsets for part in parts]
+        places = [leaf.place.offsets for leaf in leaves(value) if isinstance(leaf, Literal) and leaf.unit == unit]
         span = Range(parts[0].place.source, min(places)[0], max(end for _, end in places)).span
         text = to_text(_around(value, unit), only=unit)
         prompts.append(Prompt(name=unit.name, role=role, text=text, span=span, evidence=evidence, reason=reason))

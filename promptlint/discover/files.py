@@ -9,10 +9,10 @@ from promptlint.cache import digest
 from promptlint.errors import UnreadableError
 from promptlint.project import Project
 from promptlint.source import Source, read_bytes
+from promptlint.walk import SETTLE_NS
 
-# File times are coarse: a file saved this recently could be saved again without its time changing.
-SETTLING_NANOSECONDS = 2 * 10**9
-
+# Besides a file's path, a question can be whether a path exists, or which files have some name.
+_EXISTS = "?"
 _NAMESAKES = "*"
 
 
@@ -22,8 +22,8 @@ class Files:
         self.consulted: dict[str, str] = {}
         """What was asked since this was last cleared, with the `stamp` of each answer."""
         self._stamps: dict[str, str] = {}
-        self._inside: dict[str, bool] = {}
-        self._settled_before = time.time_ns() - SETTLING_NANOSECONDS
+        self._contents: dict[str, str] = {}
+        self._settled_before = time.time_ns() - SETTLE_NS
 
     def stamp(self, question: str) -> str:
         """Changes when the file, or the list of files of some name, does. Empty if there is no such file."""
@@ -32,20 +32,30 @@ class Files:
         return self._stamps[question]
 
     def agree(self, consulted: dict[str, str]) -> bool:
-        return all(self.stamp(question) == stamp for question, stamp in consulted.items())
+        """A file that was only touched, or saved unchanged, still gives the same answer."""
+        for question, answer in consulted.items():
+            stamp, _, content = answer.partition("|")
+            if self.stamp(question) != stamp and not (content and content == self._content(question)):
+                return False
+        return True
 
     def source(self, path: str) -> Source:
-        self.consulted[path] = self.stamp(path)
+        if path not in self.consulted:
+            self.consulted[path] = f"{self.stamp(path)}|{self._content(path)}"
         return self.project.source(path)
+
+    def _content(self, path: str) -> str:
+        if path not in self._contents:
+            try:
+                self._contents[path] = digest(self.project.source(path).text)
+            except UnreadableError:
+                self._contents[path] = ""
+        return self._contents[path]
 
     def exists(self, path: str) -> bool:
         """Whether there is such a file inside the project."""
-        self.consulted[path] = self.stamp(path)
-        if not self.consulted[path]:
-            return False
-        if path not in self._inside:
-            self._inside[path] = self.project.holds(path)
-        return self._inside[path]
+        answer = self.consulted[_EXISTS + path] = self.stamp(_EXISTS + path)
+        return bool(answer)
 
     def named(self, stem: str) -> list[str]:
         """The files with this name, less its suffixes. A package goes by its folder's name."""
@@ -90,6 +100,8 @@ class Files:
     def _fresh_stamp(self, question: str) -> str:
         if question.startswith(_NAMESAKES):
             return digest(*self._by_stem.get(question[1:], ()))
+        if question.startswith(_EXISTS):
+            return "yes" if self.stamp(question[1:]) and self.project.holds(question[1:]) else ""
         if question in self.project.buffers:
             return digest(self.project.buffers[question])
         try:

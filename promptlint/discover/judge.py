@@ -129,6 +129,8 @@ def judge(name: str, text: str, *, in_prompt_place: bool, has_inputs: bool) -> V
         if has_inputs:
             return Verdict("user", "wording", "gives the model a role, but is built around each call's input")
         return Verdict("system", "wording", "opens by giving the model a role")
+    if words_in(name)[-1:] in (["role"], ["persona"], ["preamble"]) and gives_orders and len(text) >= 100:
+        return Verdict("system", "wording", "named for the model's role, and gives it orders")
     if is_named and gives_orders >= 3 and len(text) >= 200:
         return Verdict("user", "wording", "named a prompt, but nothing shows that it is a system prompt")
     return None
@@ -136,8 +138,6 @@ def judge(name: str, text: str, *, in_prompt_place: bool, has_inputs: bool) -> V
 
 def marked_role(place: Place) -> Role | None:
     """What a `# promptlint: prompt` comment says: on the line above a text, on its first, or after its end."""
-    if "promptlint:" not in place.source.text:
-        return None
     span, lines = place.span, place.source.lines
     above = lines[span.line - 2] if span.line > 1 and lines[span.line - 2].lstrip().startswith("#") else ""
     mark = _MARK.search("\n".join((above, lines[span.line - 1], lines[span.end_line - 1])))

@@ -1,6 +1,5 @@
 """Reads the files that are worth it, then follows their leads until there are no new ones."""
 
-from collections.abc import Iterable
 from functools import partial
 
 import msgspec
@@ -8,8 +7,8 @@ import msgspec
 from promptlint.cache import digest
 from promptlint.discover.files import Files
 from promptlint.discover.scan import Scanner
-from promptlint.discover.sightings import FieldLead, Lead, Sightings
-from promptlint.discover.survey import Survey, mentions, survey
+from promptlint.discover.sightings import FieldLead, Lead, Mention, Sightings, WrapperLead
+from promptlint.discover.survey import MentionFinder, Survey, survey
 from promptlint.discover.tasks import Task, perform
 from promptlint.discover.workers import run_all
 from promptlint.project import Progress
@@ -22,7 +21,7 @@ TASKS_PER_WORKER = 40
 
 class Surveys(msgspec.Struct):
     by_path: dict[str, Survey] = {}
-    names: set[str] = set()
+    searched: set[Mention] = set()
     """What each survey's `mentions` has been searched for."""
 
 
@@ -58,28 +57,33 @@ class Rounds:
         stale = [path for path in paths if path not in old.by_path or old.by_path[path].stamp != files.stamp(path)]
         if not stale and len(paths) == len(old.by_path):
             return old
-        job = partial(survey, files=files, scanner=self._scanner, names=old.names)
+        job = partial(survey, files=files, scanner=self._scanner, finder=MentionFinder(old.searched))
         known = old.by_path | dict(zip(stale, run_all(job, stale, FILES_PER_WORKER), strict=True))
-        return self._survey_table.put(self._settings_key, Surveys({path: known[path] for path in paths}, old.names))
+        return self._survey_table.put(self._settings_key, Surveys({path: known[path] for path in paths}, old.searched))
 
     def _tasks_for(self, leads: list[Lead]) -> list[Task]:
-        by_path = self.surveys.by_path
-        if new_names := sorted({lead.name for lead in leads} - self.surveys.names):
-            paths = [path for path in by_path if path.lower().endswith((".py", *DATA_SUFFIXES))]
-            job = partial(mentions, files=self._files, names=new_names)
-            for path, names in zip(paths, run_all(job, paths, FILES_PER_WORKER), strict=True):
-                by_path[path].mentions += names
-            self.surveys.names.update(new_names)
-            self._survey_table.put(self._settings_key, self.surveys)
-        by_name: dict[str, list[Lead]] = {}
+        by_mention: dict[Mention, list[Lead]] = {}
+        by_path: dict[str, dict[Lead, None]] = {}
         for lead in leads:
-            by_name.setdefault(lead.name, []).append(lead)
-        tasks = [
-            Task(path, tuple(lead for name in sorted(each.mentions) for lead in _for_file(path, by_name.get(name, ()))))
-            for path, each in by_path.items()
-            if each.mentions and leads
-        ]
-        return [task for task in tasks if task.leads]
+            by_mention.setdefault(lead.mention, []).append(lead)
+            if isinstance(lead, WrapperLead):
+                by_path.setdefault(lead.path, {})[lead] = None
+        self._search(by_mention.keys() - self.surveys.searched)
+        for path, each in self.surveys.by_path.items() if leads else ():
+            for mention in sorted(each.mentions):
+                for lead in by_mention.get(mention, ()):
+                    if path.lower().endswith(".py") or (isinstance(lead, FieldLead) and not lead.owner):
+                        by_path.setdefault(path, {})[lead] = None
+        return [Task(path, tuple(by_path[path])) for path in sorted(by_path) if path in self.surveys.by_path]
+
+    def _search(self, mentions: set[Mention]) -> None:
+        if mentions:
+            finder = MentionFinder(mentions)
+            for path, each in self.surveys.by_path.items():
+                if path.lower().endswith((".py", *DATA_SUFFIXES)):
+                    each.mentions += finder.search_file(path, self._files)
+            self.surveys.searched |= mentions
+            self._survey_table.put(self._settings_key, self.surveys)
 
     def _perform(self, tasks: list[Task]) -> list[Sightings]:
         files = self._files
@@ -95,9 +99,3 @@ class Rounds:
             if self._progress:
                 self._progress(len(results), len(tasks))
         return [results[key] for key in keys]
-
-
-def _for_file(path: str, leads: Iterable[Lead]) -> list[Lead]:
-    if path.lower().endswith(".py"):
-        return list(leads)
-    return [lead for lead in leads if isinstance(lead, FieldLead) and not lead.owner]

@@ -1,8 +1,25 @@
 """What reading one file shows, before files are linked. This is what the cache holds."""
 
+import os
+import re
+from typing import NamedTuple
+
 from msgspec import Struct
 
 from promptlint.model import Prompt, Request, Role, Span, Tool, Unreadable
+
+# Given a string of some length, a block of YAML, a line of words, or a name that may stand for a prompt.
+_STORES_TEXT = (
+    r"""["']?(?:\s*:[^=\n]{0,60})?\s*[:=][\s(\[]*(?:(?:[\w.]+\(\s*(?:default=)?\(?\s*)?[rf]*(?:"{3}|'{3}|["'][^"'\n]{20})"""
+    r"""|[|>]|[A-Z]\w* (?:[a-z]+ ){3}|[\w.]*(?:[A-Z]{4}|prompt|reminder|instruction|template))"""
+)
+
+
+class Mention(NamedTuple):
+    """What a file must hold for a lead to matter there: a word, at which a pattern matches."""
+
+    word: str
+    pattern: str
 
 
 class FieldLead(Struct, frozen=True, tag=True):
@@ -12,6 +29,14 @@ class FieldLead(Struct, frozen=True, tag=True):
     role: Role
     owner: str = ""
     """Set for a name too common to trust outside this class and its subclasses."""
+
+    @property
+    def mention(self) -> Mention:
+        return Mention(self.name, self.pattern)
+
+    @property
+    def pattern(self) -> str:
+        return rf"{self.name}(?<!\w{self.name})(?:{_STORES_TEXT}|\((?<=def {self.name}\())"
 
 
 class WrapperLead(Struct, frozen=True, tag=True):
@@ -23,8 +48,21 @@ class WrapperLead(Struct, frozen=True, tag=True):
     function: int
     statement: int
     """Offsets of the function and of the statement that passes them on."""
+    is_method: bool
+    may_chain: bool
+    """Whether callers that only pass their own parameter on are wrappers in turn."""
     inner: "WrapperLead | None" = None
     """The wrapper which that statement calls, unless it builds the message or request itself."""
+
+    @property
+    def mention(self) -> Mention:
+        """For other files than its own."""
+        if self.is_method:
+            return Mention(f".{self.name}(", "")
+        folder, file = os.path.split(self.path)
+        modules = (re.escape(name) for name in (os.path.basename(folder), file.removesuffix(".py")))
+        qualified = "|".join(rf"(?<={module}\.){self.name}\(" for module in modules)
+        return Mention(self.name, rf"(?:(?<=import )|(?<=, )|(?<=  )){self.name}(?:[,)\r\n]| as | +#)|{qualified}")
 
     @property
     def depth(self) -> int:

@@ -21,7 +21,7 @@ class Task(NamedTuple):
 
 def perform(task: Task, files: Files, scanner: Scanner) -> Sightings:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
-    files.consulted = {task.path: files.stamp(task.path)}
+    files.consulted = {}
     try:
         sightings = _read(task, files, scanner)
     except UnreadableError as error:
@@ -50,7 +50,7 @@ def _read_python(task: Task, files: Files, scanner: Scanner) -> Sightings:
     outline = outline_of(files, task.path)
     fields = [lead for lead in task.leads if isinstance(lead, FieldLead)]
     if task.leads:
-        statements = statements_storing(outline, [lead.name for lead in fields])
+        statements = statements_storing(outline, fields)
     else:
         statements = triggered_statements(outline, scanner, is_prompt_place(task.path, files.project.root))
     is_named = task.path in files.project.named_files
@@ -68,9 +68,7 @@ def _read_python(task: Task, files: Files, scanner: Scanner) -> Sightings:
         if isinstance(lead, WrapperLead):
             follow_wrapper(reader, outline, lead)
     sightings = reader.sightings
-    if reader.is_broken or (
-        not task.leads and (is_named or sightings.prompts or sightings.tools or sightings.requests)
-    ):
+    if reader.is_broken or (not task.leads and (is_named or sightings.prompts or sightings.tools)):
         try:
             check_syntax(outline.source)
         except UnreadableError as error:

@@ -10,6 +10,7 @@ from promptlint.source import Source
 MAX_DEPTH = 200
 
 _TOKEN = re.compile(r'(?:\s++|//[^\n]*+|/\*.*?\*/)*+("(?:[^"\\]++|\\.)*+"|[-+.\w]+|.|\Z)', re.S)
+_DECODER = json.JSONDecoder(strict=False)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -45,7 +46,7 @@ class _Parser:
         if len(token) > 1 and token[0] == '"' and "\\" not in token:
             return token[1:-1]
         try:
-            scalar: str | bool | int | float | None = json.loads(token, strict=False)
+            scalar: str | bool | int | float | None = _DECODER.decode(token)
         except ValueError:
             raise self._fault("expected a value") from None
         return _SURROGATE.sub("\ufffd", scalar) if isinstance(scalar, str) else scalar

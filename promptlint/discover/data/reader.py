@@ -30,6 +30,7 @@ class DataReader(Collector):
         self._path = path
         self._fields = {lead.name: lead.role for lead in leads if isinstance(lead, FieldLead) and not lead.owner}
         self._own_keys = files.project.settings.discovery.prompt_keys
+        self._has_marks = "promptlint:" in files.source(path).text
         self._seen: set[Value] = set()
 
     def read(self) -> Sightings:
@@ -95,7 +96,7 @@ class DataReader(Collector):
     def _read_text(self, name: str, value: Str, table: Map, in_prompt_place: bool) -> None:
         text, place = constant(value) or "", place_of(value)
         verdict: Verdict | None
-        if place and (role := marked_role(place)):
+        if self._has_marks and place and (role := marked_role(place)):
             verdict = Verdict(role, "declared", "marked by a comment")
         elif name in self._own_keys:
             verdict = Verdict("system", "declared", "its key is listed in the config")

@@ -33,7 +33,7 @@ def parse(source: Source) -> list[Value]:
     try:
         with warnings.catch_warnings(action="ignore"):
             nodes = list(YAML(typ="safe", pure=True).compose_all(source.text))
-    except (YAMLError, ValueError, AssertionError) as error:
+    except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         raise UnreadableError(f"invalid YAML: {problem}", *source.position(mark.index if mark else 0)) from None

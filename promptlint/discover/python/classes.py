@@ -158,6 +158,8 @@ def _bound(value: Value, of: Class, receiver: Value) -> Value:
 def instance_attribute(instance: Call, of: Class, name: str, context: Context, place: Place) -> Value:
     unknown = Unknown(place, key=name, owner=instance)
     key = (of.statement if isinstance(instance, Self) else instance, name, "attribute")
+    if not isinstance(instance, Self):
+        context = context.evaluator.root
     if key in context.memo:
         return context.memo[key]
     first = context.remembered(key, lambda: _initial(instance, of, name, context), unknown)

@@ -44,11 +44,15 @@ from promptlint.discover.values import (
 from promptlint.errors import UnreadableError
 
 MAX_CALL_DEPTH = 6
-# Per statement that is looked at; beyond either, the rest is unknown.
-MAX_CALLS = 400
+# For each statement that is looked at; beyond this, the rest is unknown.
 MAX_STEPS = 200_000
+# Code that builds a prompt or a tool keeps turning up prose; code that only passes requests around does not.
+# So calls are followed for this many steps, and for this many more after each string that reads like words.
+PATIENCE = 150
+PROSE_LENGTH = 40
 
 _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
+_STRINGS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
 _LOADER = re.compile(r"(?i)prompt|template|instruction")
 
 
@@ -71,12 +75,19 @@ class Evaluator:
         self.renew_budget()
 
     def renew_budget(self) -> None:
-        self._calls_left, self._steps_left = MAX_CALLS, MAX_STEPS
+        self._steps = 0
+        self._patient_until = PATIENCE
 
     def evaluate(self, node: cst.BaseExpression, frame: Frame) -> Value:
-        self._steps_left -= 1
+        self._steps += 1
         handler = self._handlers.get(type(node))
-        return handler(node, frame) if handler and self._steps_left > 0 else frame.unknown(node)
+        value = handler(node, frame) if handler and self._steps < MAX_STEPS else frame.unknown(node)
+        if type(node) in _STRINGS:
+            # Literal data is no detour, however much of it there is.
+            self._patient_until += 1
+            if isinstance(value, Str) and value.length >= PROSE_LENGTH:
+                self._patient_until = max(self._patient_until, self._steps + PATIENCE)
+        return value
 
     def _name(self, node: cst.Name, frame: Frame) -> Value:
         name, statement = node.value, frame.statement
@@ -181,9 +192,8 @@ class Evaluator:
     def invoke(self, function: Function, call: Call | None) -> Value | None:
         """What it returns; None if that says nothing. Without a `call`, its parameters are unknown."""
         statement = function.statement
-        if len(self._calling) >= MAX_CALL_DEPTH or statement in self._calling or self._calls_left <= 0:
+        if len(self._calling) >= MAX_CALL_DEPTH or statement in self._calling or self._steps > self._patient_until:
             return None
-        self._calls_left -= 1
         self._calling.append(statement)
         try:
             receiver = function.receiver

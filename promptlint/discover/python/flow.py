@@ -33,6 +33,7 @@ from promptlint.errors import UnreadableError
 MAX_LOOP_TURNS = 200
 
 _LEAVING = ("return", "raise", "continue", "break")
+_VARIABLE = re.compile(r"(?<![\w.])(?!(?:if|elif|not|is|in|and|or)\b)[a-z_]\w*")
 _CHANGED_LATER = re.compile(rf"\.(?:{'|'.join(MUTATORS)})\(|\([^\n=]*\)\s*=(?!=)|\s*[+|]=")
 
 
@@ -96,8 +97,8 @@ def may_run(clause: Statement, context: Context) -> bool | None:
 
 
 def _condition(clause: Statement, context: Context) -> bool | None:
-    bound = [name for block in clause.ancestors() for name in context.bound.get(block, ())]
-    if not any(name in clause.code for name in bound if name not in ("self", "cls")):
+    bound = {name for block in clause.ancestors() for name in context.bound.get(block, ())} - {"self", "cls"}
+    if not bound or not bound.issuperset(_VARIABLE.findall(clause.code)):
         return None
     node = node_of(clause)
     if not isinstance(node, cst.If):
@@ -249,7 +250,7 @@ def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value |
 
     if isinstance(node, cst.Assign | cst.AnnAssign) and node.value:
         targets = [each.target for each in node.targets] if isinstance(node, cst.Assign) else [node.target]
-        assigned = naming_target(targets[0], node.value, frame).entry(node.value).value
+        assigned = naming_target(targets[-1], node.value, frame).entry(node.value).value
         for target in targets:
             if dotted_name(target) == name:
                 return assigned()

@@ -94,7 +94,7 @@ def _turns(clause: cst.CompFor | None, frame: Frame, shape: Item) -> Iterator[tu
         return
     for item in items_of(frame.evaluate(clause.iter), shape.place):
         inner = frame.with_locals(unpack(clause.target, Unknown(item.place) if item.spread else item.value, item.place))
-        passes = [truth(inner.evaluate(condition.test)) for condition in clause.ifs]
+        passes = [None if item.spread else truth(inner.evaluate(condition.test)) for condition in clause.ifs]
         if False not in passes:
             is_optional = shape.optional or item.optional or None in passes
             yield from _turns(

@@ -9,6 +9,7 @@ from promptlint.discover import strings
 from promptlint.discover.python.containers import add, key_of, updated
 from promptlint.discover.python.frames import Frame
 from promptlint.discover.python.library import join_path
+from promptlint.discover.python.syntax import walk
 from promptlint.discover.values import (
     MAX_TEXT_LENGTH,
     Choice,
@@ -95,8 +96,10 @@ def _boolean(node: cst.BooleanOperation, frame: Frame) -> Value:
 
 
 def _conditional(node: cst.IfExp, frame: Frame) -> Value:
-    # Outside a call or comprehension a test is rarely decided, and reading it can lead through many files.
-    holds = truth(frame.evaluate(node.test)) if frame.context.bound or frame.locals else None
+    # Only a test on the arguments or the loop's item is likely to be decided; others can lead through many files.
+    given = {*frame.locals, *(name for names in frame.context.bound.values() for name in names)} - {"self", "cls"}
+    is_about_given = given and any(isinstance(each, cst.Name) and each.value in given for each, _ in walk(node.test))
+    holds = truth(frame.evaluate(node.test)) if is_about_given else None
     ways = [way for way, is_possible in ((node.body, holds is not False), (node.orelse, not holds)) if is_possible]
     return choice(frame.naming(way).evaluate(way) for way in ways)
 

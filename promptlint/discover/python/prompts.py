@@ -8,13 +8,14 @@ from promptlint.discover.collector import Collector
 from promptlint.discover.judge import SYSTEM_NAME, USER_NAME, Verdict, is_prose, judge, marked_role, words_in
 from promptlint.discover.python.classes import origins
 from promptlint.discover.python.frames import Class, Frame, line_place
-from promptlint.discover.python.syntax import dotted_name
+from promptlint.discover.python.syntax import dotted_name, walk
 from promptlint.discover.scan import is_prompt_place
 from promptlint.discover.shapes.messages import add_content, as_message, blocks_of
 from promptlint.discover.sightings import FieldLead
 from promptlint.discover.strings import rewrite
 from promptlint.discover.templates import with_holes
-from promptlint.discover.values import Call, Literal, Map, Str, Unknown, Value, leaves, options, wording
+from promptlint.discover.values import Call, Literal, Map, Str, Unknown, Value, options, wording
+from promptlint.model import Role
 
 _SENDING_METHODS = frozenset(
     [
@@ -65,6 +66,7 @@ class PromptFinder:
         self._in_prompt_place = is_prompt_place(path, collector.files.project.root)
         self._own_keys = collector.files.project.settings.discovery.prompt_keys
         self._fields = list(fields)
+        self._has_marks = "promptlint:" in collector.files.source(path).text
 
     def arguments(self, call: Call, written: str) -> None:
         """For a call to something that we do not know."""
@@ -100,56 +102,53 @@ class PromptFinder:
 
     def written_text(self, node: cst.CSTNode, frame: Frame) -> None:
         """Judges the text that a node gives a name to."""
-        if isinstance(node, cst.Assign | cst.AnnAssign | cst.AugAssign | cst.Return) and node.value:
-            value = node.value
-        elif isinstance(node, cst.Param) and node.default:
-            value, frame = node.default, frame.naming(node, node.name.value)
-        elif isinstance(node, cst.Arg) and node.keyword and node.keyword.value not in ("content", "text", "default"):
-            value, frame = node.value, frame.naming(node, node.keyword.value)
-        elif (
-            isinstance(node, cst.DictElement)
-            and isinstance(node.key, cst.SimpleString)
-            and node.key.raw_value not in ("content", "text")
-        ):
-            value, frame = node.value, frame.naming(node, node.key.raw_value)
-        else:
+        named = _named_value(node, frame)
+        if named is None:
             return
-        name, scope = frame.unit.name, frame.statement.scope
-        role = marked_role(frame.place(value)) or (
-            marked_role(line_place(frame.statement)) if not isinstance(node, cst.Arg | cst.DictElement) else None
-        )
-        if role and not isinstance(value, cst.Dict | cst.List):
-            self._collector.add_prompt(frame.evaluate(value), role, "declared", "marked by a comment")
-            return
-        is_text = isinstance(value, _TEXT_NODES) or (
-            isinstance(value, cst.Call) and dotted_name(value.func).endswith(_TEXT_CALLS)
-        )
-        lead = next((lead for lead in self._fields if lead.name == name and self._is_stored(lead, node, frame)), None)
-        if lead and (is_text or isinstance(value, cst.Name | cst.Attribute)):
-            self._add_field(lead, _unwrapped(frame.evaluate(value)))
-        if not is_text or self._fields:
-            return
-        text = _unwrapped(frame.evaluate(value))
-        own = {leaf.unit for leaf in leaves(text) if isinstance(leaf, Literal) and _is_in(leaf, frame)}
-        words = "".join(leaf.text for leaf in leaves(text) if isinstance(leaf, Literal) and leaf.unit in own)
-        verdict: Verdict | None = (
-            Verdict("system", "declared", "its name is listed in the config")
-            if name in self._own_keys
-            else judge(
-                name,
-                words,
-                in_prompt_place=self._in_prompt_place or "prompt" in scope.name.lower(),
-                has_inputs=scope.keyword == "def" and any(isinstance(leaf, Unknown | Call) for leaf in leaves(text)),
-            )
-        )
-        if verdict and verdict.evidence == "wording":
-            # Wording speaks for these words only, not for the constants that are put into them.
-            text = rewrite(text, lambda part: (part if part.unit in own else Unknown(part.place),))
-        if verdict:
+        value, frame = named
+        is_text = _is_text(value)
+        if self._fields:
+            lead = next((lead for lead in self._fields if self._is_stored(lead, node, frame)), None)
+            if lead and (is_text or isinstance(value, cst.Name | cst.Attribute)):
+                self._add_field(lead, _unwrapped(frame.evaluate(value)))
+        elif self._has_marks and not isinstance(value, cst.Dict) and (role := self._marked_role(node, value, frame)):
+            self._collector.add_prompt(_unwrapped(frame.evaluate(value)), role, "declared", "marked by a comment")
+        elif is_text and (verdict := self._judge(value, frame)):
+            text = _unwrapped(frame.evaluate(value))
+            if verdict.evidence == "wording":
+                # Wording speaks for these words only, not for the constants that are put into them.
+                text = rewrite(text, lambda part: (part if _is_in(part, frame) else Unknown(part.place),))
             self._collector.add_prompt(text, *verdict)
+
+    def _marked_role(self, node: cst.CSTNode, value: cst.BaseExpression, frame: Frame) -> Role | None:
+        if isinstance(node, cst.Arg | cst.DictElement | cst.Param):
+            return marked_role(frame.place(value)) if _is_text(value) else None
+        # The comment is for the statement's own text, not for everything that a call there takes.
+        return marked_role(line_place(frame.statement)) if _is_text(value) or isinstance(value, cst.List) else None
+
+    def _judge(self, value: cst.BaseExpression, frame: Frame) -> Verdict | None:
+        """By the literals that stand right here, so that nothing is evaluated in vain."""
+        name, scope = frame.unit.name, frame.statement.scope
+        if name in self._own_keys:
+            return Verdict("system", "declared", "its name is listed in the config")
+        nodes = [node for node, _ in walk(value)]
+        written = [
+            node.raw_value if isinstance(node, cst.SimpleString) else node.value
+            for node in nodes
+            if isinstance(node, cst.SimpleString | cst.FormattedStringText)
+        ]
+        is_filled = any(isinstance(node, cst.FormattedStringExpression) for node in nodes)
+        return judge(
+            name,
+            " ".join(written).replace("\\n", "\n").replace("\\\n", ""),
+            in_prompt_place=self._in_prompt_place or "prompt" in scope.name.lower(),
+            has_inputs=scope.keyword == "def" and (is_filled or ".format(" in frame.statement.code),
+        )
 
     def _is_stored(self, lead: FieldLead, node: cst.CSTNode, frame: Frame) -> bool:
         """Whether this is the attribute or key itself, rather than a variable of the same name."""
+        if lead.name != frame.unit.name:
+            return False
         scope = frame.statement.scope
         owner = next((block for block in frame.statement.ancestors() if block.keyword == "class"), None)
         is_attribute = (
@@ -164,6 +163,27 @@ class PromptFinder:
             if is_prose(wording(block.text)):
                 reason = f"code reads `{lead.name}` into a {lead.role} message"
                 self._collector.add_prompt(with_holes(block.text, self._collector.files), lead.role, "flow", reason)
+
+
+def _named_value(node: cst.CSTNode, frame: Frame) -> tuple[cst.BaseExpression, Frame] | None:
+    if isinstance(node, cst.Assign | cst.AnnAssign | cst.AugAssign | cst.Return) and node.value:
+        return node.value, frame
+    if isinstance(node, cst.Param) and node.default:
+        return node.default, frame.naming(node, node.name.value)
+    if isinstance(node, cst.Arg) and node.keyword:
+        name = node.keyword.value
+    elif isinstance(node, cst.DictElement) and isinstance(node.key, cst.SimpleString):
+        name = node.key.raw_value
+    else:
+        return None
+    # A message's role says what its content is.
+    return None if name in ("content", "text", "default") else (node.value, frame.naming(node, name))
+
+
+def _is_text(node: cst.BaseExpression) -> bool:
+    if isinstance(node, cst.Call):
+        return dotted_name(node.func).rpartition(".")[2] in _TEXT_CALLS
+    return isinstance(node, _TEXT_NODES)
 
 
 def _derives(value: Value, class_name: str) -> bool:

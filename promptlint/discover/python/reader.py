@@ -20,17 +20,31 @@ from promptlint.discover.python.frames import Class, Context, Frame, Function, l
 from promptlint.discover.python.history import history_of
 from promptlint.discover.python.outline import Statement
 from promptlint.discover.python.prompts import PromptFinder
+from promptlint.discover.python.signatures import signature_of
 from promptlint.discover.python.syntax import children, dotted_name, node_of, walk
 from promptlint.discover.python.tools import HOME_MADE, SchemaExport, ToolFinder, owner_of
 from promptlint.discover.shapes.messages import add_content, as_message
 from promptlint.discover.shapes.requests import BODY, RequestReader, as_call, body_sink
 from promptlint.discover.shapes.tools import as_tool
 from promptlint.discover.sightings import Attachment, FieldLead, Mount, WrapperLead
-from promptlint.discover.values import Call, Map, TooLargeError, Unknown, Value, constant, items_of, known, options
+from promptlint.discover.values import (
+    Call,
+    Map,
+    Parameter,
+    TooLargeError,
+    Unknown,
+    Value,
+    constant,
+    items_of,
+    known,
+    options,
+)
 from promptlint.errors import UnreadableError
 from promptlint.model import Span, Tool, Unreadable
 
-MAX_WRAPPER_DEPTH = 4
+MAX_WRAPPER_DEPTH = 3
+# A function with more is a general-purpose API, whose callers pass prompts by keywords that we know.
+MAX_WRAPPER_PARAMETERS = 12
 
 _COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
 _HOME_MADE_AGENT = Sink(
@@ -70,7 +84,6 @@ class PythonReader(Collector):
         """Does the work on one statement, and notes the functions whose parameters it found to reach a model."""
         self.evaluator.renew_budget()
         self.parameters.clear()
-        path = statement.outline.source.path
         try:
             work()
         except TooLargeError as error:
@@ -79,15 +92,32 @@ class PythonReader(Collector):
             # The syntax check of the file at fault reports it.
             self.is_broken = True
         except RecursionError:
-            self.sightings.unreadable.append(Unreadable(line_place(statement).span, "too complex to follow"))
-        if inner and inner.depth >= MAX_WRAPPER_DEPTH:
-            return
-        by_function: dict[tuple[str, int], list[str]] = {}
+            # Too long a chain of definitions to follow: a limit of ours, and no fault of the file.
+            pass
+        self._note_wrappers(statement, inner)
+
+    def _note_wrappers(self, statement: Statement, inner: WrapperLead | None) -> None:
+        outline = statement.outline
+        by_function: dict[int, list[Parameter]] = {}
         for parameter in self.parameters:
-            if parameter.path == path:
-                by_function.setdefault((parameter.called_as, parameter.offset), []).append(parameter.name)
-        for (name, offset), names in by_function.items():
-            self.sightings.leads.append(WrapperLead(name, tuple(names), path, offset, statement.start, inner))
+            if parameter.path == outline.source.path:
+                by_function.setdefault(parameter.offset, []).append(parameter)
+        for offset, parameters in by_function.items():
+            function = outline.statement_at(offset)
+            if function is None or len(signature_of(function).named) > MAX_WRAPPER_PARAMETERS:
+                continue
+            is_system = any(self.parameters[parameter] for parameter in parameters)
+            lead = WrapperLead(
+                name=parameters[0].called_as,
+                parameters=tuple(parameter.name for parameter in parameters),
+                path=outline.source.path,
+                function=offset,
+                statement=statement.start,
+                is_method=function.scope.keyword == "class" and function.name != "__init__",
+                may_chain=is_system and (inner.depth + 1 if inner else 1) < MAX_WRAPPER_DEPTH,
+                inner=inner,
+            )
+            self.sightings.leads.append(lead)
 
     def recognise(self, statement: Statement, context: Context) -> None:
         frame = context.at(statement)
@@ -184,7 +214,7 @@ def expressions(statement: Statement, frame: Frame) -> Iterator[tuple[cst.CSTNod
     while pending:
         node, frame = pending.pop()
         if isinstance(node, cst.Assign | cst.AnnAssign | cst.AugAssign) and node.value:
-            target = node.targets[0].target if isinstance(node, cst.Assign) else node.target
+            target = node.targets[-1].target if isinstance(node, cst.Assign) else node.target
             frame = naming_target(target, node.value, frame)
         elif isinstance(node, _COMPREHENSIONS):
             frame = frame.with_locals(dict.fromkeys(_loop_names(node.for_in), frame.unknown(node)))

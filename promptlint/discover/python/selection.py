@@ -4,35 +4,42 @@ import re
 
 from promptlint.discover.python.outline import Outline, Statement
 from promptlint.discover.scan import Scanner, Trigger
+from promptlint.discover.sightings import FieldLead
 
 _SOME_TEXT = re.compile(r'"~{24}')
 
 
 def triggered_statements(outline: Outline, scanner: Scanner, in_prompt_place: bool) -> list[Statement]:
-    # One byte for each character, so that offsets hold.
-    text = outline.source.text
-    lowered = text.replace("你是", "\1\1").encode("latin-1", "replace").lower()
+    data = outline.source.text.encode(errors="replace").lower()
+    is_ascii = outline.source.text.isascii()
     chosen: dict[Statement, None] = {}
     tried: set[tuple[Statement, Trigger]] = set()
-    for offset, trigger in scanner.hits(lowered):
+    byte_offset = offset = 0
+    for hit, trigger in sorted(scanner.hits(data)):
+        offset += hit - byte_offset if is_ascii else len(data[byte_offset:hit].decode(errors="replace"))
+        byte_offset = hit
         if outline.code[offset] == " ":
             # Of comments, only our own marker counts. It may stand on the line above or after the statement.
-            if lowered.startswith(b"promptlint:", offset):
+            if data.startswith(b"promptlint:", hit):
                 chosen |= dict.fromkeys(_beside(outline, offset))
             continue
         statement = outline.statement_at(offset)
         if statement is None or statement in chosen or (statement, trigger) in tried or statement.is_bare_string:
             continue
         tried.add((statement, trigger))
-        if trigger.needs_text and not _SOME_TEXT.search(statement.code):
-            continue
-        if re.search(trigger.statement.encode(), lowered[statement.start : statement.header_end]):
-            chosen[statement] = None
-            if statement.scope.keyword == "class" and b"schema" in trigger.pattern.encode():
-                chosen[statement.scope] = None
+        if _holds(trigger.statement, statement, statement.header_end) and _holds(
+            trigger.function, statement.scope, statement.scope.end
+        ):
+            chosen[
+                statement.scope if trigger.word == "args_schema" and statement.scope.keyword == "class" else statement
+            ] = None
     if in_prompt_place:
         chosen |= dict.fromkeys(statements_with_text(outline))
     return sorted({statement.decorated for statement in chosen}, key=lambda statement: statement.start)
+
+
+def _holds(pattern: str, statement: Statement, end: int) -> bool:
+    return not pattern or bool(re.search(pattern, statement.outline.source.text[statement.start : end]))
 
 
 def statements_with_text(outline: Outline) -> list[Statement]:
@@ -57,16 +64,14 @@ def _beside(outline: Outline, offset: int) -> list[Statement]:
     return [statement] if statement else []
 
 
-def statements_storing(outline: Outline, names: list[str]) -> list[Statement]:
-    """Those that assign one of the names, pass it as a keyword or key, or return from a function of that name."""
+def statements_storing(outline: Outline, leads: list[FieldLead]) -> list[Statement]:
+    """Those that store text under one of the names, or return it from a function of that name."""
     chosen: list[Statement | None] = []
-    for name in names:
-        for match in re.finditer(
-            rf"""{re.escape(name)}(?:["']\s*:|\s*(?::[^=\n]{{0,80}})?=(?!=)|(\())""", outline.source.text
-        ):
+    for lead in leads:
+        for match in re.finditer(lead.pattern, outline.source.text):
             statement = outline.statement_at(match.start())
-            if statement and match[1] and statement.name == name:
+            if statement and statement.name == lead.name:
                 chosen += [inner for inner in statement.descendants() if inner.keyword == "return"]
-            elif not match[1]:
+            else:
                 chosen.append(statement)
     return sorted({each for each in chosen if each and not each.is_bare_string}, key=lambda each: each.start)

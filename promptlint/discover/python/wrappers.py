@@ -1,5 +1,6 @@
 """The project's own wrappers: at each call to one, its message or request is read again with those arguments."""
 
+import re
 from functools import partial
 
 import libcst as cst
@@ -14,8 +15,11 @@ from promptlint.discover.python.reader import PythonReader, expressions, request
 from promptlint.discover.python.selection import statements_mentioning
 from promptlint.discover.python.signatures import bind, is_method, some_instance
 from promptlint.discover.sightings import WrapperLead
-from promptlint.discover.values import Call, Unknown, options
+from promptlint.discover.values import Call, Literal, Seq, Unknown, Value, leaves, options
 from promptlint.model import Request
+
+# In blanked code: a string of some length, a constant, or a name for a prompt or tools.
+_MAY_HOLD_TEXT = re.compile(r'"~{30}|[A-Z]{4}|prompt|template|tools')
 
 
 def follow_wrapper(reader: PythonReader, outline: Outline, lead: WrapperLead) -> None:
@@ -23,21 +27,44 @@ def follow_wrapper(reader: PythonReader, outline: Outline, lead: WrapperLead) ->
     if any(statement.keyword == "class" for statement in statements):
         statements += statements_mentioning(outline, "super().__init__")
     for statement in statements:
-        if not statement.name and (f"{lead.name}(" in statement.code or ".__init__(" in statement.code):
+        is_call = not statement.name and (f"{lead.name}(" in statement.code or ".__init__(" in statement.code)
+        if is_call and (
+            lead.may_chain
+            or _MAY_HOLD_TEXT.search(statement.scope.outline.code, statement.scope.header_end, statement.end)
+        ):
             reader.guarded(statement, partial(_read_calls, reader, statement, lead), lead)
 
 
 def _read_calls(reader: PythonReader, statement: Statement, lead: WrapperLead) -> None:
     requests = reader.sightings.requests
     for call, frame, context in _calls(reader, statement, reader.evaluator.root, lead):
-        before = len(requests)
+        bound = list(context.bound.values())[-1]
+        passed = [bound[name]() for name in lead.parameters if name in bound]
+        for leaf in (leaf for value in passed for leaf in leaves(value)) if lead.may_chain else ():
+            if isinstance(leaf, Unknown):
+                reader.follow_unknowns(leaf, "system" if leaf.parameter else None)
+        if not any(_is_written_out(value) for value in passed):
+            continue
+        before, chained = len(requests), dict(reader.parameters)
         _replay(reader, lead, context)
+        reader.parameters = chained
         replayed, requests[before:] = requests[before:], []
         for request in replayed:
             if _has_content(request):
                 # It is sent from here, with what this caller passes.
                 reader.sightings.superseded.append(request.span)
                 requests.append(replace(request, span=call.place.span, name=request_name(frame)))
+
+
+def _is_written_out(value: Value) -> bool:
+    """Whether it holds any text or definition of the project's, rather than only what came from further out."""
+    for leaf in leaves(value):
+        if isinstance(leaf, Seq):
+            if any(not item.spread and not isinstance(item.value, Unknown) for item in leaf.items):
+                return True
+        elif isinstance(leaf, Literal) and " " in leaf.text.strip():
+            return True
+    return False
 
 
 def _has_content(request: Request) -> bool:
