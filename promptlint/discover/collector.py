@@ -14,6 +14,7 @@ from promptlint.discover.values import (
     Choice,
     Literal,
     Parameter,
+    Place,
     Range,
     Str,
     Unit,
@@ -42,6 +43,10 @@ class Collector:
     def tool_of(self, value: Value, framework: Framework) -> Tool | None:
         """The tool that an item of a `tools` list stands for."""
         raise NotImplementedError
+
+    def members_of(self, toolsets: Value, place: Place) -> Value:
+        """The tools in a list of toolsets."""
+        return toolsets
 
     def result_of(self, value: Value) -> Value:
         """What a function gives, where the language has functions."""
@@ -108,6 +113,9 @@ def _parts(value: Value, role: Role, evidence: Evidence, reason: str) -> list[Pr
         places = [leaf.place.offsets for leaf in leaves(value) if isinstance(leaf, Literal) and leaf.unit == unit]
         span = Range(parts[0].place.source, min(places)[0], max(end for _, end in places)).span
         text = to_text(_around(value, unit), only=unit)
+        if len(text.literal) < lengths[unit] / 3:
+            # Nearly all of it is conditional, so it is weighed as it is when it is sent.
+            text = to_text(_around(value, unit), only=unit, pick=max)
         prompts.append(Prompt(name=unit.name, role=role, text=text, span=span, evidence=evidence, reason=reason))
     if len(units) == 1 or not prompts:
         return prompts

@@ -1,6 +1,7 @@
 """Turns evaluated values into the model's `Text` and into JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from promptlint.discover.values import (
     ABSENT,
@@ -32,6 +33,9 @@ _VOLATILE = (
 _CLOCK_FIELDS = ("%M", "%S", "%T", "%X", "%c", "%f", "%s", "%R", "%r")
 _COARSE_FIELDS = frozenset({"date", "year", "month", "day", "hour", "weekday", "isoweekday", "tzinfo", "tzname"})
 
+Pick = Callable[..., Any]
+"""`min` or `max`: which way to take through each choice."""
+
 
 class Worded(str):
     """A string in a schema that remembers where it was written, however the schema is rearranged."""
@@ -44,10 +48,10 @@ class Worded(str):
         return self
 
 
-def to_text(value: Value, only: Unit | None = None) -> Text:
+def to_text(value: Value, only: Unit | None = None, pick: Pick = min) -> Text:
     """What is certainly sent: the lightest way through each choice. With `only`, other units are holes too."""
     parts: list[Piece | Hole] = []
-    for part in _certain(value, only):
+    for part in _certain(value, only, pick):
         last = parts[-1] if parts else None
         if isinstance(part, Piece) and isinstance(last, Piece) and last.span == part.span:
             parts[-1] = Piece(last.text + part.text, part.span)
@@ -56,7 +60,7 @@ def to_text(value: Value, only: Unit | None = None) -> Text:
     return Text(tuple(parts))
 
 
-def _certain(value: Value, only: Unit | None) -> Iterator[Piece | Hole]:
+def _certain(value: Value, only: Unit | None, pick: Pick) -> Iterator[Piece | Hole]:
     if isinstance(value, Literal):
         if only in (None, value.unit):
             yield Piece(value.text, value.place.span)
@@ -64,10 +68,12 @@ def _certain(value: Value, only: Unit | None) -> Iterator[Piece | Hole]:
             yield Hole(value.unit.name, value.place.span)
     elif isinstance(value, Str):
         for part in value.parts:
-            yield from _certain(part, only)
+            yield from _certain(part, only, pick)
     elif isinstance(value, Choice):
-        ways = [list(_certain(option, only)) for option in value.options if isinstance(option, Str)]
-        yield from min(ways, key=lambda way: sum(len(part.text) for part in way if isinstance(part, Piece)), default=())
+        ways = [list(_certain(option, only, pick)) for option in value.options if isinstance(option, Str)]
+        yield from pick(
+            ways, key=lambda way: sum(len(part.text) for part in way if isinstance(part, Piece)), default=()
+        )
         if place := place_of(value):
             yield Hole("…", place.span, all(map(_is_volatile, value.options)))
     elif place := place_of(value):

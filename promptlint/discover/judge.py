@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from promptlint.discover.scan import PERSONA
+from promptlint.discover.triggers.prompts import PERSONA
 from promptlint.discover.values import Place
 from promptlint.model import Evidence, Role
 
@@ -78,7 +78,8 @@ _OPENING = re.compile(rf"(?:\A|\n)[\W\d_]*(?:(?:role|persona|identity|system)\W+
 _ORDERS = re.compile(
     r"\b(?:you (?:must|should|will|are|have|can|may)|your (?:task|job|goal|role|response|answer|output)|do not|don't"
     r"|never|always|respond|answer|reply|return|output|summari[sz]e|analy[sz]e|extract|generate|classify|provide|write"
-    r"|follow|use|ensure|given|debes|responde|eres|nunca|siempre)\b|你|请",
+    r"|follow|use|ensure|given|be|keep|help|translate|rewrite|evaluate|decide|determine|identify|explain|describe"
+    r"|create|convert|review|rate|only|make sure|debes|responde|eres|nunca|siempre)\b|你|请",
     re.I,
 )
 _CODE = re.compile(
@@ -86,6 +87,7 @@ _CODE = re.compile(
     r"|<\?xml|#!|import \w+\n|[\[{]\s*\")"
 )
 _MARK = re.compile(r"#\s*promptlint: *(user-)?prompt\b")
+_INPUT = re.compile(r"\{\s*\w*(?:query|question|input|text|content|messages|task|request)\w*\s*\}")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _IDEOGRAPH = re.compile("[\u3040-\u9fff]")
 
@@ -107,19 +109,33 @@ def is_prose(text: str, at_least: int = 4) -> bool:
     return len(_WORD.findall(sample)) >= at_least and len(sample.split()) >= at_least and not _CODE.match(sample)
 
 
+def gives_instructions(text: str) -> bool:
+    """Agents also use the system role for notices, such as "Stopped: too many steps". Those are no prompts."""
+    orders = _count_orders(text)
+    return len(text) >= 400 or orders >= (1 if len(text) < 120 else 2) or _OPENING.search(text) is not None
+
+
+def _count_orders(text: str) -> int:
+    return len(set(map(str.lower, _ORDERS.findall(text[:4000]))))
+
+
 def judge(name: str, text: str, *, in_prompt_place: bool, has_inputs: bool) -> Verdict | None:
     """`in_prompt_place`: its file, folder or class is named for prompts. `has_inputs`: it is built per call."""
     if not is_prose(text):
         return None
     words = set(words_in(name))
-    gives_orders = len(set(map(str.lower, _ORDERS.findall(text[:4000]))))
+    gives_orders = _count_orders(text)
     has_persona = _OPENING.search(text[:300]) is not None
     if words & _OTHER_WORDS and not SYSTEM_NAME.fullmatch(name):
         return None
     if words & {"system", "sys"} and not words & _USER_WORDS:
-        is_plain = bool(words & {"prompt", "prompts", "instruction", "instructions"})
+        is_plain = words & {"prompt", "prompts", "instruction", "instructions"} or (
+            SYSTEM_NAME.fullmatch(name) and len(text) >= 150
+        )
         is_likely = words & _WEAK_PROMPT_WORDS or words_in(name)[-1] == "system" or in_prompt_place
-        if is_plain or (is_likely and (has_persona or gives_orders >= (1 if in_prompt_place else 2))):
+        if (is_plain and (gives_orders or len(text) >= 100)) or (
+            is_likely and (has_persona or gives_orders >= (1 if in_prompt_place else 2))
+        ):
             return Verdict("system", "name", "named a system prompt")
     is_named = bool(words & _PROMPT_WORDS)
     if words & _USER_WORDS and not has_persona:
@@ -131,6 +147,8 @@ def judge(name: str, text: str, *, in_prompt_place: bool, has_inputs: bool) -> V
         return Verdict("system", "wording", "opens by giving the model a role")
     if words_in(name)[-1:] in (["role"], ["persona"], ["preamble"]) and gives_orders and len(text) >= 100:
         return Verdict("system", "wording", "named for the model's role, and gives it orders")
+    if words_in(name)[-1:] == ["instructions"] and gives_orders >= 3 and not (has_inputs or _INPUT.search(text)):
+        return Verdict("system", "wording", "named as standing instructions")
     if is_named and gives_orders >= 3 and len(text) >= 200:
         return Verdict("user", "wording", "named a prompt, but nothing shows that it is a system prompt")
     return None

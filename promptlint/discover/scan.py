@@ -1,139 +1,22 @@
-"""The byte scan: which files, and which places in them, are worth a parser's time.
-
-It only chooses. A pattern here may match too much, but whatever it passes over is never seen.
-Patterns are matched against lower-cased bytes and start with a fixed word, which is what makes them quick.
-"""
+"""The byte scan: which files, and which places in them, are worth a parser's time."""
 
 import os
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 from promptlint.discover.frameworks import frameworks
 from promptlint.discover.frameworks.entry import Framework
+from promptlint.discover.triggers import Trigger
+from promptlint.discover.triggers.data import DATA_TRIGGERS
+from promptlint.discover.triggers.prompts import PROMPT_TRIGGERS
+from promptlint.discover.triggers.tools import TOOL_TRIGGERS
 from promptlint.globs import Globs
 from promptlint.project import Project
 from promptlint.walk import DATA_SUFFIXES
 
 PROMPT_SUFFIXES = (".prompt", ".prompty")
 
-_NOT_A_ROLE = r"(?!\w+ing\b|\w+ed (?:to|in|as)\b|(?:not|about|now|currently|already|sure|free|able|on|in|out)\b)"
-_PERSONAS = {
-    "you": rf"(?:(?: are|'re| will act as| act as) {_NOT_A_ROLE}|r (?:role|job) is )",
-    "act as ": "an? ",
-    "eres ": "(?:una?|el|la) ",
-    "你是": r"[^\"'\n]{12}",
-}
-PERSONA = "|".join(word + rest for word, rest in _PERSONAS.items())
-
-_GETS = r"""(?:["']\s*:|(?:["']\])?\s*(?::[^=\n]{0,80})?\+?=(?!=))"""
-# The value starts with a string of some length, perhaps inside a few calls, brackets or fallbacks.
-# The value starts with a string of some length, perhaps inside a few calls, brackets or fallbacks.
-_GETS_TEXT = (
-    rf"""\w*{_GETS}[\s(\[]*+(?:[^\n"']{{0,60}}?|[^\n]{{0,60}}(?:\.join\(| or |["'],))[\s(\[]*+"""
-    r"""[rfu]{0,2}(?:"{3}|'{3}|"[^"\n]{20}|'[^'\n]{20}|["'][^\n]*["'],?\n\s*f?["'])"""
-)
-_ROLE_IS = r"""["']?\s*[:=]\s*(?:["']|[\w.]+\.)"""
-_SOME_TEXT = r"""(?:"{3}|'{3}|"[^"\n]{40}|'[^'\n]{40})"""
-_PROMPT_OR_TEXT = rf"(?i)prompt|template|instruction|{_SOME_TEXT}"
-_NAMES_A_TOOL = r"""name(?:["']\s*:|=)\s*(?:f?["']|_?[A-Z]|self\.|cls\.)"""
-_NOT_PASSED_ON = r"(?!\s*(?:none|system|instructions?)\s*[,)}\n])"
-
-
-class Trigger(NamedTuple):
-    word: str
-    rest: str
-    statement: str = ""
-    """Must also match the text of the statement, in its own letter case."""
-    function: str = ""
-    """Must also match the text of the function, or module, around it."""
-    is_secondary: bool = False
-    """Too common to open a file for; it counts in a file that another trigger has opened."""
-
-
-_PYTHON = (
-    # Messages.
-    Trigger("role", rf"""(?:{_ROLE_IS}(?:system|developer)\b|["']?\s*[:=]\s*[\w.]*system\w*,|{_ROLE_IS}\w+["'] if )"""),
-    Trigger(
-        "role",
-        rf"""{_ROLE_IS}(?:user|human)["']?,\s*["']?content["']?\s*[:=]\s*[^\n]{{0,60}}?(?:prompt|template|instruction|{_SOME_TEXT})""",
-    ),
-    Trigger("role", rf"{_ROLE_IS}(?:user|human)\b", _PROMPT_OR_TEXT, is_secondary=True),
-    Trigger(
-        "role", rf"{_ROLE_IS}(?:user|human)\b", function=r"""(?i)role\W+(?:\w+\.)?system\b|system=""", is_secondary=True
-    ),
-    Trigger(
-        "system",
-        r"""["'],(?<=[( ]["']system["'],)\s*(?:\w*(?:prompt|system|instr)|[rf]*["'][^\n"']* |["']{3})""",
-        r"""\(\s*["']system["'],""",
-    ),
-    Trigger("system", r"\s*,(?<=role\.system,)"),
-    Trigger("system", r"(?:message|promptpart|messageprompttemplate\.from_template)\("),
-    Trigger("human", r"""(?:message\w*(?:\.\w+)?\(|["']\s*,)"""),
-    Trigger("user", r"""(?:(?:message|promptpart)\(|_prompt=|["']\s*,\s*\w*(?:prompt|template))""", _PROMPT_OR_TEXT),
-    *(
-        Trigger(
-            f"{method}(",
-            r"""\s*(?:\w+,\s*)?(?:\w+=)?(?:[\w.]*(?:prompt|template|instruction)|[rf]*["'])""",
-            r"(?i)llm|model|agent|chain|chat|runner|template",
-        )
-        for method in ("invoke", ".run", "run_sync", "stream", "generate_content", "from_template")
-    ),
-    # Keywords and keys that take a prompt, and names that are given some text.
-    Trigger(
-        "sys",
-        r"""(?:tem)?_?(?:prompt|message|msg|instruction|template|content)s?(?:_template|_suffix|_prefix)?(?:=|["']\s*:)(?!\s*(?:none|true|false))""",
-    ),
-    Trigger(
-        "sys",
-        r"(?:tem)?_?(?:prompt|instruction)s?\w*\s*(?::[^=\n]{0,80})?\+?=\s*\(?\s*[\w.]*(?:prompt|template|load|read|path)",
-    ),
-    Trigger("sys", rf"(?:tem|_){_GETS_TEXT}", _SOME_TEXT + r"""|["'],?\n\s*f?["']"""),
-    Trigger(
-        "system",
-        rf"""(?:=(?<![\w.]system=)|["']\s*:){_NOT_PASSED_ON}""",
-        r"(?i)model|llm|messages|tools|prompt|user|agent|chat",
-    ),
-    Trigger("prompt", _GETS_TEXT, r"""["'][^"'\n]+ [^"'\n]+ [^"'\n]+ |"{3}|'{3}"""),
-    Trigger("prompt", r"lint: *(?:user-)?prompt\b"),
-    Trigger("instruction", rf"""s?(?:=|["']\s*:){_NOT_PASSED_ON}""", r"(?i)model|llm|tools|agent|assistant|mcp|chat"),
-    Trigger("instruction", _GETS_TEXT),
-    Trigger("backstory", _GETS),
-    *(Trigger(word, rf"""\s*=[\s(]*f?{_SOME_TEXT}""") for word in ("role", "persona", "preamble")),
-    *(Trigger(word, rest) for word, rest in _PERSONAS.items()),
-    # Tools and their servers.
-    Trigger(
-        "@",
-        r"[\w.]*(?:tool\b|tool_plain|system_prompt|instructions\b|(?:function|action|register|skill|command|capability)\([^@]{0,300}?desc)",
-    ),
-    Trigger("class ", r"\w*(?:tool\b|\([\w.,\s\[\]]*tool\b)"),
-    Trigger("args_schema", _GETS),
-    Trigger("tool", r"""s=\[\s*[a-z_][\w.]*\s*[,\]]"""),
-    Trigger(
-        "tool",
-        r"(?:_plain|spec|def|definition|schema|param|info|metadata|\.from_\w+)?\(\s*[\w\"']",
-        r"""(?:\b|add_|register_)[Tt]ool(?:_plain)?\((?:[\w.]+\)|(?:fn|func|function)=)|Tool\.from_|description=|[Tt]ool\w*\(\s*["']""",
-    ),
-    Trigger("parameters", r"""(?:_json_schema)?(?:["']\s*:|=)""", _NAMES_A_TOOL),
-    Trigger("input", r"""_?schema(?:["']\s*:|=)""", _NAMES_A_TOOL),
-    Trigger("function", r"""["']\s*[:,]\s*\{?\s*["']name["']\s*:\s*["']""", "description"),
-    Trigger("mount(", "", "(?i)mcp|server"),
-    # Request bodies.
-    Trigger("messages", r"""["']\s*:""", "model|anthropic_version", r"""["'](?:system|tools)["']""", is_secondary=True),
-    Trigger("tool", r"""s["']\s*:\s*(?:\[\s*\w|\w+_tools|tools\b|tool_)""", r"""["']model["']"""),
-)
-
-# After a key: a block of text, a list, an anchor or alias, or a line of several words.
-_TEXT_FOLLOWS = r"""\w*["']?[ \t]*[:=]\s*(?:[|>&*\[-]|"{3}|'{3}|(?:[^\s{]{1,40} ){2}|["']?[\x80-\xff]{9})"""
-_DATA = (
-    *(Trigger(word, _TEXT_FOLLOWS) for word in ("system", "prompt", "instruction", "backstory", "persona", "preamble")),
-    Trigger("role", r"""["']?\s*[:=]\s*["']?(?:system|developer)\b"""),
-    Trigger("input", r"""_?schema["']?\s*(?:[:=]\s*[{*&a-z]|\])"""),
-    Trigger("parameters", r"""["']?\s*(?:[:=]\s*(?:\{|\n\s*\w|[*&])|(?<=\.parameters)\])"""),
-    Trigger("prompt", r"lint: *(?:user-)?prompt"),
-    *(Trigger(word, rest) for word, rest in _PERSONAS.items()),
-)
 # An API's description has all the same words.
 _SPECIFICATION = r"""operationid["']?\s*:"""
 
@@ -143,6 +26,8 @@ _DOCUMENT = re.compile(
 _DOCUMENT_FOLDERS = frozenset({"doc", "docs", ".github", ".claude", ".cursor", "blog", "_posts"})
 _PROMPT_FILE = re.compile(r"(?i)prompt|persona(?!l)|instruction|(?<![a-z])system\.(?!py)")
 _PROMPT_FOLDER = re.compile(r"(?i)(?:\w+[_-])?(?:prompts?|personas?|instructions)(?:[_-]\w+)?")
+# Words that many triggers share.
+_GATES = (b"sys", b"tool", b"message", b"complet", b"respons", b"model", b"schema", b"converse", b"agent", b"chat")
 
 
 class Scanner:
@@ -161,11 +46,10 @@ class Scanner:
             for call in sink.calls
         ]
         calls = [_call_trigger(call, keywords) for call, keywords in untraced]
-        self._python = _by_word((*_PYTHON, *keys, *decorators, *calls))
-        self._primary = _by_word(
-            (*(trigger for trigger in _PYTHON if not trigger.is_secondary), *keys, *decorators, *calls)
-        )
-        self._data = _by_word((*_DATA, *keys))
+        python = (*PROMPT_TRIGGERS, *TOOL_TRIGGERS, *keys, *decorators, *calls)
+        self._python = _by_word(python)
+        self._primary = _by_word(tuple(trigger for trigger in python if not trigger.is_secondary))
+        self._data = _by_word((*DATA_TRIGGERS, *keys))
         # Any other call is a framework's only if the file imports that, or if a keyword above gives it away.
         self._imported: dict[bytes, list[Framework]] = {}
         for entry in entries:
@@ -218,9 +102,6 @@ def _by_word(triggers: tuple[Trigger, ...]) -> dict[bytes, list[Trigger]]:
         word = trigger.word.encode()
         grouped.setdefault(next((gate for gate in _GATES if gate in word), word), []).append(trigger)
     return grouped
-
-
-_GATES = (b"sys", b"tool", b"message", b"complet", b"respons", b"model", b"schema", b"converse", b"agent", b"chat")
 
 
 def _hits(grouped: dict[bytes, list[Trigger]], lowered: bytes) -> Iterator[tuple[int, Trigger]]:

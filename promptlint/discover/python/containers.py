@@ -21,6 +21,7 @@ from promptlint.discover.values import (
     concat,
     constant,
     each,
+    field,
     is_none,
     items_of,
     known,
@@ -53,6 +54,8 @@ def item_at(container: Value, index: Value, place: Place) -> Value:
             and -len(container.items) <= position < len(container.items)
         ):
             return container.items[position].value
+        if position == 0 and container.items and not (container.items[0].optional or container.items[0].spread):
+            return container.items[0].value
         return any_item(container, place)
     if isinstance(container, Call) and keys[0] in container.keywords.entries:
         return container.argument(keys[0] or "")
@@ -62,6 +65,9 @@ def item_at(container: Value, index: Value, place: Place) -> Value:
 
 def any_item(container: Value, place: Place) -> Value:
     items = items_of(container, place)
+    # Code that goes through messages tells them apart by role, which we would not.
+    if any(field(item.value, "role") is not ABSENT for item in items):
+        return Unknown(place)
     return choice(Unknown(place) if item.spread else item.value for item in items) if items else Unknown(place)
 
 

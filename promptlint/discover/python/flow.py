@@ -269,6 +269,8 @@ def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value |
         if isinstance(call.func, cst.Attribute) and call.func.attr.value in MUTATORS:
             described = describe_call(call, frame.naming(call, name.rpartition(".")[2]))
             return change(call.func.value, lambda old: containers.mutate(old, described))
+    elif isinstance(node, cst.TypeAlias):
+        return frame.evaluate(node.value) if node.name.value == name else None
     elif isinstance(node, cst.Del):
         return change(node.target, lambda old: ABSENT)
     elif isinstance(node, cst.Import | cst.ImportFrom):

@@ -12,9 +12,9 @@ from promptlint.discover.python.syntax import dotted_name, walk
 from promptlint.discover.scan import is_prompt_place
 from promptlint.discover.shapes.messages import add_content, as_message, blocks_of
 from promptlint.discover.sightings import FieldLead
-from promptlint.discover.strings import rewrite
+from promptlint.discover.strings import join, rewrite
 from promptlint.discover.templates import with_holes
-from promptlint.discover.values import Call, Literal, Map, Str, Unknown, Value, options, wording
+from promptlint.discover.values import Call, Literal, Map, Seq, Str, Unknown, Value, leaves, literal, options, wording
 from promptlint.model import Role
 
 _SENDING_METHODS = frozenset(
@@ -113,7 +113,10 @@ class PromptFinder:
                 self._add_field(lead, _unwrapped(frame.evaluate(value)))
         elif self._has_marks and not isinstance(value, cst.Dict) and (role := self._marked_role(node, value, frame)):
             self._collector.add_prompt(_unwrapped(frame.evaluate(value)), role, "declared", "marked by a comment")
-        elif is_text and (verdict := self._judge(value, frame)):
+        elif (is_text or _is_lines(value)) and (verdict := self._judge(value, frame)):
+            if verdict[:2] == ("user", "wording") and isinstance(node, cst.DictElement | cst.Arg):
+                # Records with a `prompt` are test cases more often than not.
+                return
             text = _unwrapped(frame.evaluate(value))
             if verdict.evidence == "wording":
                 # Wording speaks for these words only, not for the constants that are put into them.
@@ -124,7 +127,7 @@ class PromptFinder:
         if isinstance(node, cst.Arg | cst.DictElement | cst.Param):
             return marked_role(frame.place(value)) if _is_text(value) else None
         # The comment is for the statement's own text, not for everything that a call there takes.
-        return marked_role(line_place(frame.statement)) if _is_text(value) or isinstance(value, cst.List) else None
+        return marked_role(line_place(frame.statement)) if _is_text(value) or _is_lines(value) else None
 
     def _judge(self, value: cst.BaseExpression, frame: Frame) -> Verdict | None:
         """By the literals that stand right here, so that nothing is evaluated in vain."""
@@ -180,6 +183,10 @@ def _named_value(node: cst.CSTNode, frame: Frame) -> tuple[cst.BaseExpression, F
     return None if name in ("content", "text", "default") else (node.value, frame.naming(node, name))
 
 
+def _is_lines(node: cst.BaseExpression) -> bool:
+    return isinstance(node, cst.List) and all(isinstance(element.value, _TEXT_NODES) for element in node.elements)
+
+
 def _is_text(node: cst.BaseExpression) -> bool:
     if isinstance(node, cst.Call):
         return dotted_name(node.func).rpartition(".")[2] in _TEXT_CALLS
@@ -191,6 +198,12 @@ def _derives(value: Value, class_name: str) -> bool:
 
 
 def _unwrapped(value: Value) -> Value:
+    if (
+        isinstance(value, Seq)
+        and value.items
+        and isinstance(first := next(leaves(value.items[0].value), None), Literal)
+    ):
+        return join(literal("\n", first.place, first.unit), value.items)
     is_wrapped = isinstance(value, Call) and value.name in ("Field", "field", "Template")
     return value.argument("default", 0) if isinstance(value, Call) and is_wrapped else value
 

@@ -143,7 +143,9 @@ class PythonReader(Collector):
             if isinstance(node, cst.Expr):
                 method = node.value.func if isinstance(node.value, cst.Call) else node.value
                 agent = function.context.at(decorator).evaluate(method)
-                _, prompts = add_content(self, function, "system", f"returned to `@{dotted_name(method)}`")
+                _, prompts = add_content(
+                    self, function, "system", f"returned to `@{dotted_name(method)}`", is_sent=True
+                )
                 if isinstance(agent, Unknown) and isinstance(owner := agent.owner and known(agent.owner), Call):
                     self.sightings.attachments.append(Attachment(owner.place.span, prompts=tuple(prompts)))
 

@@ -3,8 +3,9 @@
 import re
 
 from promptlint.discover.python.outline import Outline, Statement
-from promptlint.discover.scan import Scanner, Trigger
+from promptlint.discover.scan import Scanner
 from promptlint.discover.sightings import FieldLead
+from promptlint.discover.triggers import Trigger
 
 _SOME_TEXT = re.compile(r'"~{24}')
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from promptlint.discover import strings, templates
 from promptlint.discover.collector import Collector
+from promptlint.discover.judge import gives_instructions
 from promptlint.discover.values import (
     ABSENT,
     Call,
@@ -23,6 +24,7 @@ from promptlint.discover.values import (
     is_none,
     known,
     options,
+    wording,
 )
 from promptlint.model import Role, Span
 
@@ -134,8 +136,16 @@ def _inner_content(value: Value, collector: Collector) -> Value | None:
     return None
 
 
-def add_content(collector: Collector, content: Value, role: Role, reason: str) -> tuple[list[Block], list[Span]]:
-    """Records the prompts in it. Its blocks are judged together, as the parts of one prompt."""
+def add_content(
+    collector: Collector, content: Value, role: Role, reason: str, *, is_sent: bool = False
+) -> tuple[list[Block], list[Span]]:
+    """Records the prompts in it. Its blocks are judged together, as the parts of one prompt.
+
+    `is_sent`: it stands in a request, so it counts whatever it says.
+    """
     blocks = list(blocks_of(content, collector))
     whole = _sent(blocks[0]) if len(blocks) == 1 else concat(map(_sent, blocks))
+    if role == "system" and not is_sent:
+        collector.follow_unknowns(whole, role)
+        whole = choice(option for option in options(whole) if gives_instructions(wording(option)))
     return blocks, collector.add_prompt(whole, role, "flow", reason)

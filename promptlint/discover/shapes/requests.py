@@ -194,7 +194,7 @@ class RequestReader:
         self._mark("tools", len(self._tools) - 1, cache_marker(item.value))
 
     def _read_system(self, content: Value, reason: str, is_optional: bool = False) -> None:
-        blocks, prompts = add_content(self._collector, content, "system", reason)
+        blocks, prompts = add_content(self._collector, content, "system", reason, is_sent=True)
         self._prompts += prompts
         for block in blocks:
             self._add_block(block._replace(is_optional=is_optional or block.is_optional))
