@@ -26,11 +26,11 @@ from promptlint.model import Hole, Json, Piece, Span, Text, pointer
 MAX_JSON_VALUES = 100_000
 MAX_JSON_DEPTH = 64
 
-_VOLATILE = (
+VOLATILE = (
     *("datetime.datetime.now", "datetime.datetime.utcnow", "datetime.datetime.today"),
     *("time.time", "time.ctime", "time.asctime", "time.strftime", "uuid.uuid1", "uuid.uuid4", "random.", "secrets."),
 )
-_CLOCK_FIELDS = ("%M", "%S", "%T", "%X", "%c", "%f", "%s", "%R", "%r")
+CLOCK_FIELDS = ("%M", "%S", "%T", "%X", "%c", "%f", "%s", "%R", "%r")
 _COARSE_FIELDS = frozenset({"date", "year", "month", "day", "hour", "weekday", "isoweekday", "tzinfo", "tzname"})
 
 Pick = Callable[..., Any]
@@ -83,11 +83,11 @@ def _certain(value: Value, only: Unit | None, pick: Pick) -> Iterator[Piece | Ho
 def _is_volatile(value: Value) -> bool:
     """A date is not: it stays the same for longer than a cache entry lives."""
     callee = value.callee() if isinstance(value, Call) else value
-    if not isinstance(callee, Unknown) or not callee.dotted.startswith(_VOLATILE):
+    if not isinstance(callee, Unknown) or not callee.dotted.startswith(VOLATILE):
         return False
     if isinstance(value, Call) and value.name == "strftime":
         formats = [leaf.text for leaf in leaves(value.argument(0, "format")) if isinstance(leaf, Literal)]
-        return any(field in text for text in formats for field in _CLOCK_FIELDS)
+        return any(field in text for text in formats for field in CLOCK_FIELDS)
     return _COARSE_FIELDS.isdisjoint(callee.dotted.split("."))
 
 

@@ -87,6 +87,9 @@ _CODE = re.compile(
     r"|<\?xml|#!|import \w+\n|[\[{]\s*\")"
 )
 _MARK = re.compile(r"#\s*promptlint: *(user-)?prompt\b")
+_NOTICE = re.compile(
+    r"\W*(?:error|invalid|failed|cannot|could not|unknown|warning|usage|no \w+ (?:found|with))\b", re.I
+)
 _INPUT = re.compile(r"\{\s*\w*(?:query|question|input|text|content|messages|task|request)\w*\s*\}")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _IDEOGRAPH = re.compile("[\u3040-\u9fff]")
@@ -111,6 +114,8 @@ def is_prose(text: str, at_least: int = 4) -> bool:
 
 def gives_instructions(text: str) -> bool:
     """Agents also use the system role for notices, such as "Stopped: too many steps". Those are no prompts."""
+    if _NOTICE.match(text):
+        return False
     orders = _count_orders(text)
     return len(text) >= 400 or orders >= (1 if len(text) < 120 else 2) or _OPENING.search(text) is not None
 
@@ -119,8 +124,13 @@ def _count_orders(text: str) -> int:
     return len(set(map(str.lower, _ORDERS.findall(text[:4000]))))
 
 
-def judge(name: str, text: str, *, in_prompt_place: bool, has_inputs: bool) -> Verdict | None:
-    """`in_prompt_place`: its file, folder or class is named for prompts. `has_inputs`: it is built per call."""
+def judge(
+    name: str, text: str, *, in_prompt_place: bool, is_local: bool = False, has_inputs: bool = False
+) -> Verdict | None:
+    """`in_prompt_place`: its file, folder or class is named for prompts.
+
+    `is_local`: it stands in a function. `has_inputs`: it is built there around run-time values.
+    """
     if not is_prose(text):
         return None
     words = set(words_in(name))
@@ -147,9 +157,10 @@ def judge(name: str, text: str, *, in_prompt_place: bool, has_inputs: bool) -> V
         return Verdict("system", "wording", "opens by giving the model a role")
     if words_in(name)[-1:] in (["role"], ["persona"], ["preamble"]) and gives_orders and len(text) >= 100:
         return Verdict("system", "wording", "named for the model's role, and gives it orders")
-    if words_in(name)[-1:] == ["instructions"] and gives_orders >= 3 and not (has_inputs or _INPUT.search(text)):
+    is_long = gives_orders >= 3 and len(text) >= 200
+    if words_in(name)[-1:] == ["instructions"] and is_long and not (is_local or _INPUT.search(text)):
         return Verdict("system", "wording", "named as standing instructions")
-    if is_named and gives_orders >= 3 and len(text) >= 200:
+    if is_named and is_long:
         return Verdict("user", "wording", "named a prompt, but nothing shows that it is a system prompt")
     return None
 

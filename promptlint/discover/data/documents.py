@@ -8,6 +8,8 @@ from promptlint.discover.values import Value
 from promptlint.errors import UnreadableError
 from promptlint.source import Source
 
+MAX_DEPTH = 200
+
 _PARSERS = {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".jsonc": "json", ".toml": "toml"}
 
 

@@ -3,11 +3,10 @@
 import json
 import re
 
+from promptlint.discover.data.documents import MAX_DEPTH
 from promptlint.discover.values import Const, Entry, Item, Map, Range, Seq, Unit, Value, literal, ready
 from promptlint.errors import UnreadableError
 from promptlint.source import Source
-
-MAX_DEPTH = 200
 
 _TOKEN = re.compile(r'(?:\s++|//[^\n]*+|/\*.*?\*/)*+("(?:[^"\\]++|\\.)*+"|[-+.\w]+|.|\Z)', re.S)
 _DECODER = json.JSONDecoder(strict=False)

@@ -34,7 +34,7 @@ def read_prompt_file(files: Files, path: str) -> Sightings:
         verdict = Verdict("system", "declared", "its path is listed in the config")
     else:
         in_place = is_prompt_place(path, files.project.root) or path.lower().endswith(PROMPT_SUFFIXES)
-        verdict = judge(name.partition(".")[0], constant(whole) or "", in_prompt_place=in_place, has_inputs=False)
+        verdict = judge(name.partition(".")[0], constant(whole) or "", in_prompt_place=in_place)
     # A page about prompts gives orders too.
     is_doubtful = verdict is not None and verdict[:2] == ("user", "wording") and path.lower().endswith(".md")
     if verdict and not marks and not is_doubtful:

@@ -5,9 +5,11 @@ import warnings
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
+from promptlint.discover.data.documents import MAX_DEPTH
 from promptlint.discover.values import (
     NONE,
     Const,
@@ -30,9 +32,14 @@ _CORE = "tag:yaml.org,2002:"
 
 
 def parse(source: Source) -> list[Value]:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.max_depth = MAX_DEPTH
     try:
         with warnings.catch_warnings(action="ignore"):
-            nodes = list(YAML(typ="safe", pure=True).compose_all(source.text))
+            nodes = list(yaml.compose_all(source.text))
+    except MaxDepthExceededError as error:
+        where = source.position(error.problem_mark.index)
+        raise UnreadableError(f"nested past the limit of {MAX_DEPTH} levels", *where) from None
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]

@@ -70,6 +70,7 @@ def dispatch_of(call: cst.Call, frame: Frame, tools: Sequence[str]) -> Dispatch 
     try:
         parents = next(parents for node, parents in walk(node_of(frame.statement) or call) if node is call)
         tracer.use(_Part.RESPONSE, call, parents, frame)
+        tracer.check_arguments()
     except _Lost:
         return None
     if tracer.dispatcher is None:
@@ -90,7 +91,32 @@ class _Tracer:
         self.reads_text = False
         self.reads_calls = False
         self.escapes = False
+        self._is_table = False
+        self._guards: set[Statement] = set()
+        """The branches that test the name, and the statements that hand it on."""
+        self._runs: list[tuple[cst.Arg, cst.Call, Frame]] = []
+        """The calls that are given a tool's arguments."""
         self._followed: set[tuple[Statement, str, _Part]] = set()
+
+    def check_arguments(self) -> None:
+        """A call that gets the arguments whatever the name is may be how the remaining tools are run."""
+        while self._runs and not self._is_table:
+            argument, call, frame = self._runs.pop()
+            if frame.statement in self._guards:
+                self._enter(_Part.ARGUMENTS, argument, call, frame)
+            elif self._guards.isdisjoint(frame.statement.ancestors()):
+                raise _Lost
+
+    def _enter(self, part: _Part, argument: cst.Arg, call: cst.Call, frame: Frame) -> None:
+        callee = known(frame.evaluate(call.func))
+        if not isinstance(callee, Function):
+            raise _Lost
+        names = [each.name.value for each in signature_of(callee.statement).positional][callee.receiver is not None :]
+        position = call.args.index(argument)
+        if argument.star or (not argument.keyword and position >= len(names)):
+            raise _Lost
+        name = argument.keyword.value if argument.keyword else names[position]
+        self._follow(part, name, callee.statement, callee.context)
 
     def _follow(self, part: _Part, name: str, scope: Statement, context: Context) -> None:
         if (scope, name, part) in self._followed:
@@ -171,19 +197,14 @@ class _Tracer:
         if call.name in _PASSING_CALLS:
             self.use(part, node, parents, frame)
         elif part is _Part.ARGUMENTS:
-            return
+            if not (_HARMLESS_CALLS.fullmatch(call.name) or call.name in ("dumps", "str", "repr")):
+                self._runs.append((argument, node, frame))
         elif call.name == "get" and part is _Part.NAME and isinstance(node.func, cst.Attribute) and len(node.args) == 1:
             self._table(frame.evaluate(node.func.value), frame)
-        elif isinstance(callee := known(call.callee()), Function) and not argument.star:
-            names = [each.name.value for each in signature_of(callee.statement).positional][
-                callee.receiver is not None :
-            ]
-            position = node.args.index(argument)
-            if not argument.keyword and position >= len(names):
-                raise _Lost
-            self._follow(
-                part, argument.keyword.value if argument.keyword else names[position], callee.statement, callee.context
-            )
+        elif isinstance(known(call.callee()), Function):
+            if part is _Part.NAME:
+                self._guards.add(frame.statement)
+            self._enter(part, argument, node, frame)
         elif call.name in ("append", "extend") and part is _Part.RESPONSE and isinstance(node.func, cst.Attribute):
             # A history is only sent back; another list may be a queue of calls to run.
             if not re.search("messages|history|conversation|contents|input", dotted_name(node.func.value), re.I):
@@ -223,6 +244,7 @@ class _Tracer:
             return
         if clause.keyword not in ("if", "elif") or not isinstance(comparison.operator, cst.Equal | cst.In):
             raise _Lost
+        self._guards.add(clause)
         listed = isinstance(comparison.operator, cst.In)
         self._handle(
             [item.value for item in items_of(other, line_place(clause))] if listed else [other], clause.clauses[0]
@@ -237,11 +259,13 @@ class _Tracer:
         if isinstance(node.test, cst.Name):
             _require_refusal(case.children)
         else:
+            self._guards.add(case)
             self._handle([frame.context.at(case).evaluate(each) for each in _alternatives(node.test)], frame.statement)
 
     def _table(self, table: Value, frame: Frame) -> None:
         if not isinstance(table, Map) or table.rest:
             raise _Lost
+        self._is_table = True
         self.handled |= table.entries.keys()
         self.dispatcher = self.dispatcher or table.place.span
 

@@ -7,6 +7,7 @@ from typing import Any
 import libcst as cst
 
 from promptlint.discover import strings
+from promptlint.discover.export import VOLATILE
 from promptlint.discover.files import Files
 from promptlint.discover.merge import merge
 from promptlint.discover.python import classes, containers, flow, library
@@ -178,18 +179,20 @@ class Evaluator:
 
     def _result(self, callee: Value, call: Call, frame: Frame) -> Value | None:
         if isinstance(callee, Function):
-            return self.invoke(callee, call)
+            return self.invoke(callee, call, frame)
         if isinstance(callee, Lambda):
             names = [parameter.name.value for parameter in callee.node.params.params]
             given = {name: call.argument(name, position) for position, name in enumerate(names)}
             return callee.frame.with_locals(given).evaluate(callee.node.body)
         if not isinstance(callee, Unknown):
             return None
+        if callee.dotted.startswith(VOLATILE) and frame.may_run_once:
+            return Unknown(call.place)
         if callee.dotted == "builtins.super" and (owner := frame.statement.scope.scope).keyword == "class":
             return Super(Class(owner, frame.context), frame.evaluate(cst.Name("self")), call.place)
         return library.call_builtin(callee.dotted, call, frame)
 
-    def invoke(self, function: Function, call: Call | None) -> Value | None:
+    def invoke(self, function: Function, call: Call | None, caller: Frame | None = None) -> Value | None:
         """What it returns; None if that says nothing. Without a `call`, its parameters are unknown."""
         statement = function.statement
         if len(self._calling) >= MAX_CALL_DEPTH or statement in self._calling or self._steps > self._patient_until:
@@ -198,7 +201,7 @@ class Evaluator:
         try:
             receiver = function.receiver
             bound = bind(function, call) if call else {"self": lambda: receiver} if receiver else {}
-            context = function.context.binding(statement, bound)
+            context = function.context.binding(statement, bound, caller)
             results = [_returned(each, context) for each in _returns(statement, context)]
         except UnreadableError as error:
             if type(error) is not UnreadableError:

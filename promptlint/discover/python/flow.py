@@ -59,7 +59,7 @@ def global_value(name: str, module: Statement, context: Context) -> Value:
     def compute() -> Value:
         value = value_at_end(name, module, root)
         code = module.outline.code
-        if f"global {name}" in code:
+        if name in module.outline.rebound_globals:
             return choice((value, Unknown(line_place(module))))
         if isinstance(value, Seq | Map | Choice):
             for offset in module.outline.mentions(name, 0, module.end):
@@ -310,10 +310,8 @@ def _imported(name: str, node: cst.Import | cst.ImportFrom, frame: Frame) -> Val
 
 
 def _star_imported(name: str, module: Statement, context: Context) -> Value:
-    if "import *" not in module.outline.code:
-        return ABSENT
-    for statement in reversed(module.children):
-        node = node_of(statement) if statement.keyword == "from" and statement.code.endswith("*") else None
+    for statement in reversed(module.outline.star_imports):
+        node = node_of(statement)
         if isinstance(node, cst.ImportFrom):
             dotted = dotted_name(node.module) if node.module else ""
             path = find_module(context.evaluator.files, module.outline.source.path, len(node.relative), dotted)

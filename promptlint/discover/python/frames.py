@@ -11,6 +11,8 @@ from promptlint.discover.python.outline import Statement
 from promptlint.discover.python.syntax import NodePlace
 from promptlint.discover.values import Call, Entry, Lazy, Place, Range, Unit, Unknown, Value, once
 
+_LOOPS = ("for", "while")
+
 
 class Evaluates(Protocol):
     """The evaluator, as the modules below it see it."""
@@ -20,20 +22,22 @@ class Evaluates(Protocol):
 
     def evaluate(self, node: cst.BaseExpression, frame: "Frame") -> Value: ...
     def attribute(self, owner: Value, name: str, frame: "Frame", place: Place) -> Value: ...
-    def invoke(self, function: "Function", call: Call | None) -> Value | None: ...
+    def invoke(self, function: "Function", call: Call | None, caller: "Frame | None" = None) -> Value | None: ...
 
 
 class Context:
     """What one chain of calls and loop turns has bound, and what is already worked out under that."""
 
-    def __init__(self, evaluator: Evaluates, bound: Mapping[Statement, Mapping[str, Lazy]], depth: int = 0) -> None:
+    def __init__(self, evaluator: Evaluates, bound: Mapping[Statement, Mapping[str, Lazy]]) -> None:
         self.evaluator = evaluator
         self.bound = bound
-        self.depth = depth
+        self.caller: Frame | None = None
         self.memo: dict[Hashable, Value] = {}
 
-    def binding(self, block: Statement, names: Mapping[str, Lazy], depth: int | None = None) -> "Context":
-        return Context(self.evaluator, {**self.bound, block: names}, self.depth if depth is None else depth)
+    def binding(self, block: Statement, names: Mapping[str, Lazy], caller: "Frame | None" = None) -> "Context":
+        inner = Context(self.evaluator, {**self.bound, block: names})
+        inner.caller = caller or self.caller
+        return inner
 
     def remembered(self, key: Hashable, compute: Lazy, meanwhile: Value) -> Value:
         """`meanwhile` answers for a value that turns out to depend on itself."""
@@ -54,6 +58,22 @@ class Frame(Struct, eq=False):
     """The variables of the comprehensions and lambdas around the expression."""
     inside: Place | None = None
     """The literal that holds the expression, for a quoted annotation."""
+
+    @property
+    def may_run_once(self) -> bool:
+        """Whether what is computed here may serve many requests: at import, at set-up, or ahead of a loop."""
+        statement, scope = self.statement, self.statement.scope
+        if any(block.keyword in _LOOPS and block.scope is scope for block in statement.ancestors()):
+            return False
+        if (
+            scope.keyword != "def"
+            or scope.name.startswith("__")
+            or any("cache" in each.code for each in scope.decorators)
+        ):
+            return True
+        if self.context.caller and scope in self.context.bound:
+            return self.context.caller.may_run_once
+        return any(each.keyword in _LOOPS and each.start > statement.start for each in scope.descendants())
 
     def evaluate(self, node: cst.BaseExpression) -> Value:
         return self.context.evaluator.evaluate(node, self)

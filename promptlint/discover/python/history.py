@@ -62,6 +62,10 @@ def _is_bounded(name: str, frame: Frame) -> bool:
         rf"del\s+{re.escape(name)}\b|\b{re.escape(name)}(\.pop\(|\([^()\n]*:)", code.replace("\n", " ")
     ):
         return True
+    # Code that is handed the list, or whose result replaces it, may cut it.
+    handed = re.compile(rf"(?:{re.escape(name)} ?= ?)?(?:await )?(?!print)[\w.]+\((?:[^()]*[ =])?{re.escape(name)}[,)]")
+    if any(handed.match(each.code) for each in call.scope.descendants() if each is not call and not each.keyword):
+        return True
     is_parameter = name in re.findall(r"\w+", call.scope.code) if call.scope.keyword == "def" else False
     loops = [block for block in call.ancestors() if block.keyword in ("for", "while") and block.scope is call.scope]
     if is_parameter and not loops:

@@ -5,11 +5,13 @@ from typing import Any
 
 import libcst as cst
 
+from promptlint.discover.export import CLOCK_FIELDS
 from promptlint.discover.python.containers import key_of, unpack, updated
 from promptlint.discover.python.frames import Frame
 from promptlint.discover.python.syntax import string_value
 from promptlint.discover.strings import as_text
 from promptlint.discover.values import (
+    Call,
     Const,
     Item,
     Literal,
@@ -51,10 +53,15 @@ def _formatted_string(node: cst.FormattedString, frame: Frame) -> Value:
         elif isinstance(part, cst.FormattedStringExpression):
             value = frame.evaluate(part.expression)
             is_changed = part.format_spec or part.equal or part.conversion not in (None, "s")
-            if is_changed and not getattr(value, "callee", None):
+            # A clock that is shown to the minute stays a clock, which is worth knowing; a date is just a hole.
+            if is_changed and not (isinstance(value, Call) and _shows_time(part, frame)):
                 value = frame.unknown(part.expression)
             parts.append(as_text(value, place, frame.unit))
     return concat(parts)
+
+
+def _shows_time(part: cst.FormattedStringExpression, frame: Frame) -> bool:
+    return not part.format_spec or any(field in frame.place(part).text for field in CLOCK_FIELDS)
 
 
 def _number(node: cst.Integer | cst.Float, frame: Frame) -> Value:

@@ -2,21 +2,33 @@
 
 import os
 import sys
-from functools import lru_cache
 
 from promptlint.discover.files import Files
 from promptlint.discover.python.outline import Outline
 from promptlint.source import Source
 
+MAX_OUTLINES = 256
+
+# By path, the most recently used last: a file's outline, then the one before it. That one keeps its parsed
+# statements alive, so that after an edit only the changed ones are parsed again.
+_outlines: dict[str, list[Outline]] = {}
+
 
 def outline_of(files: Files, path: str) -> Outline:
     """Raises `UnreadableError`."""
-    return _outline(path, files.source(path).text)
+    source = files.source(path)
+    kept = _outlines.get(path, [])
+    if not kept or kept[0].source.text != source.text:
+        kept = [_outline(source), *kept[:1]]
+    _outlines.pop(path, None)
+    _outlines[path] = kept
+    if len(_outlines) > MAX_OUTLINES:
+        del _outlines[next(iter(_outlines))]
+    return kept[0]
 
 
-@lru_cache(maxsize=256)
-def _outline(path: str, text: str) -> Outline:
-    outline = Outline(Source(path, text))
+def _outline(source: Source) -> Outline:
+    outline = Outline(source)
     if outline.is_sound:
         return outline
     from promptlint.discover.python.syntax import sound_outline

@@ -52,6 +52,14 @@ class Outline:
             self.is_sound = False
         return " " * length if match[0][0] in "#\\" else '"' + "~" * (length - 2) + '"' * (length > 1)
 
+    @cached_property
+    def star_imports(self) -> list["Statement"]:
+        return [each for match in re.finditer(r"import \*", self.code) if (each := self.statement_at(match.start()))]
+
+    @cached_property
+    def rebound_globals(self) -> set[str]:
+        return {name.strip() for names in re.findall(r"global ([\w, ]+)", self.code) for name in names.split(",")}
+
     def depth(self, start: int, end: int) -> int:
         return self.code.count("(", start, end) - self.code.count(")", start, end)
 

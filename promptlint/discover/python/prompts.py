@@ -5,16 +5,39 @@ from collections.abc import Iterable
 import libcst as cst
 
 from promptlint.discover.collector import Collector
-from promptlint.discover.judge import SYSTEM_NAME, USER_NAME, Verdict, is_prose, judge, marked_role, words_in
+from promptlint.discover.judge import (
+    SYSTEM_NAME,
+    USER_NAME,
+    Verdict,
+    gives_instructions,
+    is_prose,
+    judge,
+    marked_role,
+    words_in,
+)
 from promptlint.discover.python.classes import origins
-from promptlint.discover.python.frames import Class, Frame, line_place
+from promptlint.discover.python.evaluator import result_of
+from promptlint.discover.python.frames import Class, Frame, Function, line_place
 from promptlint.discover.python.syntax import dotted_name, walk
 from promptlint.discover.scan import is_prompt_place
 from promptlint.discover.shapes.messages import add_content, as_message, blocks_of
 from promptlint.discover.sightings import FieldLead
 from promptlint.discover.strings import join, rewrite
 from promptlint.discover.templates import with_holes
-from promptlint.discover.values import Call, Literal, Map, Seq, Str, Unknown, Value, leaves, literal, options, wording
+from promptlint.discover.values import (
+    Call,
+    Literal,
+    Map,
+    Seq,
+    Str,
+    Unknown,
+    Value,
+    choice,
+    leaves,
+    literal,
+    options,
+    wording,
+)
 from promptlint.model import Role
 
 _SENDING_METHODS = frozenset(
@@ -102,6 +125,10 @@ class PromptFinder:
 
     def written_text(self, node: cst.CSTNode, frame: Frame) -> None:
         """Judges the text that a node gives a name to."""
+        if isinstance(node, cst.FunctionDef) and not self._fields and SYSTEM_NAME.fullmatch(node.name.value):
+            result = result_of(Function(frame.statement, frame.context))
+            texts = [way for way in options(result) if isinstance(way, Str) and gives_instructions(wording(way))]
+            self._collector.add_prompt(choice(texts), "system", "name", f"returned by `{node.name.value}`")
         named = _named_value(node, frame)
         if named is None:
             return
@@ -145,6 +172,7 @@ class PromptFinder:
             name,
             " ".join(written).replace("\\n", "\n").replace("\\\n", ""),
             in_prompt_place=self._in_prompt_place or "prompt" in scope.name.lower(),
+            is_local=scope.keyword == "def",
             has_inputs=scope.keyword == "def" and (is_filled or ".format(" in frame.statement.code),
         )
 

@@ -4,7 +4,8 @@ import ast
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
+from weakref import WeakValueDictionary
 
 import libcst as cst
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
@@ -85,10 +86,12 @@ def _parsed(statement: Statement) -> Parsed:
     return parsed
 
 
-@lru_cache(maxsize=4096)
+_in_use: WeakValueDictionary[str, Parsed] = WeakValueDictionary()
+
+
 def parse_statement(text: str) -> Parsed:
-    """Remembered by text, so that an editor's keystroke parses one statement again."""
-    return Parsed(text)
+    """Shared by text for as long as some outline holds it, so that a keystroke parses one statement again."""
+    return _in_use.get(text) or _in_use.setdefault(text, Parsed(text))
 
 
 def parse_module(text: str) -> cst.Module:

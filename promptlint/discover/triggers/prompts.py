@@ -71,6 +71,8 @@ PROMPT_TRIGGERS = (
     Trigger("instruction", rf"""s?(?:=|["']\s*:){_NOT_PASSED_ON}""", r"(?i)model|llm|tools|agent|assistant|mcp|chat"),
     Trigger("instruction", _GETS_TEXT),
     Trigger("backstory", GETS),
+    Trigger("sys", r"(?:tem)?_?(?:prompt|message|instruction)s?\((?:self|cls|\))", r"\A(?:async )?def "),
+    Trigger("def ", r"\w*sys(?:tem)?_?prompt\("),
     *(Trigger(word, rf"""\s*=[\s(]*f?{_SOME_TEXT}""") for word in ("role", "persona", "preamble")),
     *(Trigger(word, rest) for word, rest in PERSONAS.items()),
     # Request bodies.

@@ -1,0 +1,84 @@
+"""Python as people save it and break it, and the statement index that reads it."""
+
+import argparse
+import ast
+import inspect
+import textwrap
+import typing
+
+import pytest
+from discovering import CALL, PERSONA, inventory_of, prompts_of
+
+from promptlint.discover.python.outline import Outline
+from promptlint.source import Source
+
+CODE = (
+    "# café\nclass A:\n    def ask(self):\n"
+    + f'        é = "é"; x = """{PERSONA}\nMerci, café."""\n        {CALL.format("x")}\n'
+)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CODE.replace("\n", "\r\n").encode(),
+        CODE.replace("\n", "\r").encode(),
+        b"\xef\xbb\xbf" + CODE.encode(),
+        CODE.replace("# café", "# coding: latin-1").encode("latin-1"),
+        CODE.rstrip().encode(),
+        CODE.replace("class A", "\fclass A").encode(),
+    ],
+    ids=["crlf", "cr", "bom", "latin-1", "no final newline", "form feed"],
+)
+def test_how_a_file_is_saved_changes_nothing(scratch, saved):
+    (clean,) = inventory_of(scratch, {"app.py": CODE.encode()}).prompts
+    assert (clean.text.literal, clean.span.line, clean.span.column) == (f"{PERSONA}\nMerci, café.", 4, 22)
+    assert inventory_of(scratch, {"app.py": saved}).prompts == (clean,)
+
+
+def test_tabs_indent_as_well_as_spaces(scratch):
+    assert list(prompts_of(scratch, {"app.py": CODE.replace("    ", "\t").encode()})) == ["x"]
+
+
+def test_reads_syntax_newer_than_the_interpreter(scratch):
+    code = f'type Name = str\ndef f[T](x: T): return f"{{x["#("]}}" + t"{{x}}"\nSYSTEM_PROMPT = {PERSONA!r}'
+    inventory = inventory_of(scratch, {"app.py": code})
+    assert ([prompt.text.literal for prompt in inventory.prompts], inventory.unreadable) == ([PERSONA], ())
+
+
+@pytest.mark.parametrize(
+    ("broken", "reason"),
+    [
+        ("def f(:", "syntax error"),
+        ("x = = 1", "syntax error"),
+        ('x = """never closed', "syntax error"),
+        ("system_prompt = 'Always answer in one line.' + + ", "syntax error"),
+        ("x = 1\0", "syntax error"),
+        ("system_prompt = " + "(" * 5000 + "'Always answer in one line.'" + ")" * 5000, "nested"),
+        ("system_prompt = 'Always answer in one line.'" + " + x" * 50000, "nested"),
+    ],
+    ids=range(7),
+)
+def test_a_broken_file_is_named_and_the_others_are_read(scratch, broken, reason):
+    good = f"SYSTEM_PROMPT = {PERSONA!r}\n"
+    inventory = inventory_of(scratch, {"a.py": good + broken, "b.py": "from a import *\n" + good})
+    (unreadable,) = inventory.unreadable
+    assert unreadable.span.path.endswith("a.py")
+    assert reason in unreadable.reason
+    assert inventory.prompts[-1].span.path.endswith("b.py")
+
+
+@pytest.mark.parametrize("data", ["x = 'é'".encode("latin-1"), "x = 1".encode("utf-16")])
+def test_an_undecodable_file_is_never_passed_over(scratch, data):
+    (unreadable,) = inventory_of(scratch, {"a.py": data}).unreadable
+    assert "UTF-8" in unreadable.reason
+
+
+@pytest.mark.parametrize("module", [argparse, inspect, textwrap, typing])
+def test_the_index_finds_the_statements_that_python_does(module):
+    source = Source("module.py", inspect.getsource(module))
+    indexed = [
+        each for each in Outline(source).module.descendants() if each.keyword not in ("@", "else", "finally", "case")
+    ]
+    parsed = [node for node in ast.walk(ast.parse(source.text)) if isinstance(node, ast.stmt | ast.ExceptHandler)]
+    assert sorted(source.position(each.start)[0] for each in indexed) == sorted(node.lineno for node in parsed)
