@@ -5,6 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from promptlint.discover.frameworks.entry import Framework, Sink, ToolMaker
+from promptlint.discover.frameworks.home_made import HOME_MADE
 from promptlint.settings import Discovery
 
 CONFIGURED = "configured"
@@ -32,4 +33,4 @@ def frameworks(discovery: Discovery) -> tuple[Framework, ...]:
         for sink in discovery.sinks
     )
     makers = (ToolMaker(calls=discovery.tool_decorators),)
-    return (Framework(name=CONFIGURED, sinks=sinks, makers=makers), *built_in())
+    return (Framework(name=CONFIGURED, sinks=sinks, makers=makers, style=HOME_MADE.style), *built_in())

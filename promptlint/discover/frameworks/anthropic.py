@@ -1,6 +1,7 @@
 """Anthropic's SDK and its tool decorators."""
 
-from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.entry import Framework, Option, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.styles import readers, steps
 
 FRAMEWORK = Framework(
     name="anthropic",
@@ -18,5 +19,11 @@ FRAMEWORK = Framework(
         ),
     ),
     makers=(ToolMaker(calls=("beta_tool", "beta_async_tool"), schema=("input_schema",)),),
-    style=SchemaStyle(description="summary", documented_parameters="fallback", closed=True),
+    style=SchemaStyle(
+        reader=readers.before_reference_sections,
+        descriptions=("field", "docstring"),
+        variadics="open",
+        finish=(steps.closed,),
+        options=(Option("strict", True, {"strict": True}),),
+    ),
 )

@@ -1,6 +1,7 @@
 """AutoGen, and AG2, which continues its first interface."""
 
-from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.entry import Framework, Option, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.styles import steps
 
 FRAMEWORK = Framework(
     name="autogen",
@@ -17,8 +18,23 @@ FRAMEWORK = Framework(
         ),
     ),
     makers=(
-        ToolMaker(calls=("FunctionTool",), function=("func", 0), description=("description", 1)),
+        ToolMaker(calls=("FunctionTool",), function=("func", 0), description=("description", 1), name=("name", 2)),
         ToolMaker(calls=("register_for_llm", "register_function")),
     ),
-    style=SchemaStyle(annotated_text=True, closed=True, inline_references=True),
+    style=SchemaStyle(
+        descriptions=("annotated",),
+        placeholder="{}",
+        field_as_default="unread",
+        variadics="plain",
+        injected_names=("cancellation_token",),
+        injected_types=("CancellationToken", "Depends", "ContextVariables"),
+        finish=(
+            steps.everywhere(steps.bare_reference),
+            steps.inlined(),
+            steps.only("type", "properties", "required", "additionalProperties"),
+            steps.always_lists_required,
+            steps.closed,
+        ),
+        options=(Option("strict", True, {"strict": True}),),
+    ),
 )

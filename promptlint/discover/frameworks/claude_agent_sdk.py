@@ -1,6 +1,7 @@
 """The Claude Agent SDK."""
 
 from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.styles import steps
 
 FRAMEWORK = Framework(
     name="claude-agent-sdk",
@@ -14,7 +15,8 @@ FRAMEWORK = Framework(
             api="anthropic",
             system=("system_prompt", "append_system_prompt"),
             tools=(),
-            more_tools=("mcp_servers", "tools", "allowed_tools"),
+            toolsets=("mcp_servers",),
+            more_tools=("tools", "allowed_tools"),
         ),
         Sink(
             calls=("AgentDefinition",),
@@ -31,5 +33,15 @@ FRAMEWORK = Framework(
             calls=("tool",), function=(), name=("name", 0), description=("description", 1), schema=("input_schema", 2)
         ),
     ),
-    style=SchemaStyle(annotated_text=True, titles="none"),
+    style=SchemaStyle(
+        descriptions=("annotated",),
+        uses_pydantic=False,
+        finish=(
+            steps.inlined({}),
+            steps.everywhere(steps.null_dropped),
+            steps.everywhere(steps.without_open_items),
+            steps.everywhere(steps.only("type", "properties", "required", "items", "anyOf", "description")),
+            steps.everywhere(steps.string_if_untyped),
+        ),
+    ),
 )

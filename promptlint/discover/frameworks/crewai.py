@@ -1,6 +1,7 @@
 """CrewAI."""
 
-from promptlint.discover.frameworks.entry import Framework, Sink, ToolMaker
+from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.styles import steps
 
 FRAMEWORK = Framework(
     name="crewai",
@@ -10,5 +11,17 @@ FRAMEWORK = Framework(
             calls=("Agent",), kind="agent", system=("backstory", "goal"), model=("llm",), requires=("goal", "backstory")
         ),
     ),
-    makers=(ToolMaker(calls=("tool",)),),
+    makers=(ToolMaker(calls=("tool",), schema=("args_schema",)),),
+    style=SchemaStyle(
+        raw_docstring=True,
+        finish=(
+            steps.everywhere(steps.bare_reference),
+            steps.everywhere(steps.all_required),
+            steps.inlined({"type": "object"}),
+            steps.without("title", "description"),
+            steps.everywhere(steps.without_uncommon_format),
+        ),
+        strict=True,
+        snake_case_names=True,
+    ),
 )

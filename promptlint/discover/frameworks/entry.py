@@ -1,10 +1,12 @@
 """What a framework's entry is made of. The evaluator and the recognisers are shared by all of them."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from promptlint.model import Api
+from promptlint.discover.frameworks.styles import readers, steps
+from promptlint.discover.frameworks.styles.sections import Dialect
+from promptlint.model import Api, Json
 
 Arguments = tuple[str | int, ...]
 """Where to look in a call: keywords, 0-based positions, or paths into an argument such as `config.tools`."""
@@ -21,6 +23,10 @@ class Sink(Struct, frozen=True, kw_only=True):
     user: Arguments = ()
     messages: Arguments = ()
     tools: Arguments = ("tools",)
+    toolsets: Arguments = ()
+    """Arguments that list groups of tools, such as servers made in the same process."""
+    style_changes: dict[str, Any] | None = None
+    """Fields of the style that differ for plain functions listed here."""
     more_tools: Arguments = ()
     """Arguments that add tools which we cannot list."""
     model: Arguments = ("model",)
@@ -41,28 +47,67 @@ class ToolMaker(Struct, frozen=True, kw_only=True):
     description: Arguments = ("description",)
     schema: Arguments = ()
     """A JSON Schema or a class to use in place of the function's signature."""
+    fixed_schema: dict[str, Json] | None = None
+    """What it sends, whatever the function, unless it is given a schema."""
+    hidden: Arguments = ()
+    """Arguments that name parameters which the model does not see."""
+    takes_context: bool = False
+    """The function's first parameter is the framework's, whatever its annotation."""
+
+
+class Option(Struct, frozen=True):
+    """Where a tool is made with `keyword=value`, these fields of the style change."""
+
+    keyword: str
+    value: bool | str
+    changes: dict[str, Any]
 
 
 class SchemaStyle(Struct, frozen=True, kw_only=True):
-    """How a function becomes a description and a schema."""
+    """How a function becomes a description and a schema. The defaults are plain pydantic's."""
 
-    description: Literal["whole", "summary"] = "whole"
-    """The whole docstring, or what stands before its sections."""
-    documented_parameters: Literal["ignored", "fallback", "preferred"] = "ignored"
-    """Whether the docstring's words on a parameter become its description, and whether they beat a `Field`'s."""
-    annotated_text: bool = False
-    """A plain string in `Annotated` is the description."""
-    titles: Literal["all", "models", "none"] = "all"
-    root_title: str = ""
-    """A format for the function's name."""
-    closed: bool = False
-    """Adds `additionalProperties: false`."""
-    inline_references: bool = False
+    reader: readers.Reader = readers.whole
+    dialect: Dialect | None = None
+    raw_docstring: bool = False
+    """It reads `__doc__` as it is, which keeps its indentation before Python 3.13."""
+    shows_signature: bool = False
+    """The function's signature stands before its docstring."""
+    descriptions: tuple[Literal["field", "annotated", "docstring"], ...] = ("field",)
+    """Where a parameter's description comes from, the strongest first. `annotated` is a plain string in `Annotated`."""
+    placeholder: str = ""
+    """A format for the name of a parameter that has no description."""
+    annotated_constraints: bool = True
+    """Whether it keeps more of a `Field` in a parameter's `Annotated` than the description."""
+    field_as_default: Literal["read", "optional", "unread"] = "read"
+    """For `x: int = Field(…)`. With the last two, it counts as a default, and so `x` is never required."""
+    uses_pydantic: bool = True
+    """If not, its own rules for descriptions hold inside classes too, and a class's docstring is not sent."""
+    attribute_docstrings: bool = False
+    """The string under a field of a dataclass or TypedDict describes it."""
+    untyped_as_text: bool = False
+    variadics: Literal["dropped", "plain", "collected", "null", "open"] = "dropped"
+    """`*args` and `**kwargs`: plain parameters; an optional list and dict; the same, defaulting to null; a list
+    and further keys."""
     injected_names: tuple[str, ...] = ()
-    """Parameters that the framework fills in itself, besides those whose type says so."""
+    injected_types: tuple[str, ...] = ()
+    """Annotations, marks in `Annotated` and defaults that show a parameter to be filled in by the framework."""
+    root_title: str = ""
+    """A format for the tool's name."""
+    finish: tuple[steps.Step, ...] = ()
+    """Applied in turn to the schema that pydantic would make."""
+    strict: bool | None = None
+    snake_case_names: bool = False
+    options: tuple[Option, ...] = ()
 
 
-class Framework(Struct, frozen=True, kw_only=True):
+class Release(Struct, frozen=True):
+    """In versions before this one, these fields of the style differ from the latest."""
+
+    before: str
+    changes: dict[str, Any]
+
+
+class Framework(Struct, frozen=True, kw_only=True, eq=False):
     name: str
     modules: tuple[str, ...] = ()
     """What its imports start with."""
@@ -74,3 +119,7 @@ class Framework(Struct, frozen=True, kw_only=True):
     prompt_decorators: tuple[str, ...] = ()
     """Methods of an agent that add a function's result to its system prompt."""
     style: SchemaStyle = SchemaStyle()
+    distributions: tuple[str, ...] = ()
+    """Its names in a list of requirements. Only needed with `releases`."""
+    releases: tuple[Release, ...] = ()
+    """Oldest first."""

@@ -1,6 +1,7 @@
 """Google's Gen AI SDK, and the two that came before it."""
 
 from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink
+from promptlint.discover.frameworks.styles import steps
 
 FRAMEWORK = Framework(
     name="gemini",
@@ -26,5 +27,12 @@ FRAMEWORK = Framework(
             requires=("system_instruction",),
         ),
     ),
-    style=SchemaStyle(titles="none", inline_references=True),
+    style=SchemaStyle(
+        finish=(
+            steps.on_properties(steps.without("title")),
+            steps.on_properties(steps.closed_tuple),
+            steps.direct_references_inlined,
+            steps.empty_if_no_properties,
+        ),
+    ),
 )

@@ -1,6 +1,9 @@
 """LangChain, LangGraph and Deep Agents."""
 
-from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.entry import Framework, Option, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.styles import readers, steps
+
+_PARSED = {"reader": readers.paragraphs_before_args}
 
 FRAMEWORK = Framework(
     name="langchain",
@@ -21,25 +24,57 @@ FRAMEWORK = Framework(
             model=("model", "llm", 0),
             output=("response_format",),
         ),
-        Sink(calls=("bind_tools",), kind="agent", tools=("tools", 0), model=("self",), requires=()),
+        Sink(
+            calls=("bind_tools",), kind="agent", tools=("tools", 0), model=("self",), requires=(), style_changes=_PARSED
+        ),
     ),
     makers=(
         ToolMaker(calls=("tool",), schema=("args_schema",)),
         ToolMaker(
-            calls=("from_function", "StructuredTool"), function=("func", "coroutine", 0), schema=("args_schema",)
+            calls=("StructuredTool.from_function", "StructuredTool"),
+            function=("func", "coroutine", 0),
+            schema=("args_schema",),
         ),
         ToolMaker(
-            calls=("Tool",),
-            function=("func", 1),
-            name=("name", 0),
+            calls=("Tool", "Tool.from_function"),
+            function=("func", 0, 1),
+            name=("name", 0, 1),
             description=("description", 2),
+            fixed_schema={
+                "properties": {"__arg1": {"title": "__arg1", "type": "string"}},
+                "required": ["__arg1"],
+                "type": "object",
+            },
             schema=("args_schema",),
+        ),
+        ToolMaker(
+            calls=("create_retriever_tool",),
+            function=(),
+            name=("name", 1),
+            description=("description", 2),
+            fixed_schema={
+                "properties": {"query": {"description": "query to look up in retriever", "type": "string"}},
+                "required": ["query"],
+                "type": "object",
+            },
         ),
     ),
     style=SchemaStyle(
-        annotated_text=True,
-        titles="none",
-        inline_references=True,
-        injected_names=("run_manager", "callbacks", "runtime"),
+        reader=readers.stripped,
+        descriptions=("docstring", "field", "annotated"),
+        variadics="null",
+        injected_names=("run_manager", "callbacks"),
+        injected_types=(
+            *("RunnableConfig", "ToolRuntime"),
+            *("InjectedToolArg", "InjectedToolCallId", "InjectedState", "InjectedStore"),
+        ),
+        finish=(
+            steps.on_properties(steps.without("examples")),
+            steps.on_properties(steps.without_extensions),
+            steps.inlined({}),
+            steps.without_titles_outside_unions,
+            steps.only("properties", "required", "type"),
+        ),
+        options=(Option("parse_docstring", True, _PARSED),),
     ),
 )

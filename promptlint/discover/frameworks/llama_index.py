@@ -1,6 +1,7 @@
 """LlamaIndex."""
 
 from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.styles import readers, steps
 
 FRAMEWORK = Framework(
     name="llama-index",
@@ -16,8 +17,30 @@ FRAMEWORK = Framework(
         ),
     ),
     makers=(
-        ToolMaker(calls=("FunctionTool.from_defaults",), function=("fn", "async_fn", 0), schema=("fn_schema",)),
-        ToolMaker(calls=("ToolMetadata", "QueryEngineTool.from_defaults"), function=(), schema=("fn_schema",)),
+        ToolMaker(
+            calls=("FunctionTool.from_defaults",),
+            function=("fn", "async_fn", 0),
+            schema=("fn_schema",),
+            hidden=("partial_params",),
+        ),
+        ToolMaker(
+            calls=("ToolMetadata", "QueryEngineTool.from_defaults"),
+            function=(),
+            schema=("fn_schema",),
+            fixed_schema={
+                "properties": {"input": {"title": "Input", "type": "string"}},
+                "required": ["input"],
+                "type": "object",
+            },
+        ),
     ),
-    style=SchemaStyle(documented_parameters="fallback", annotated_text=True),
+    style=SchemaStyle(
+        reader=readers.whole_and_typed_parameters,
+        raw_docstring=True,
+        shows_signature=True,
+        descriptions=("field", "annotated", "docstring"),
+        annotated_constraints=False,
+        injected_types=("Context",),
+        finish=(steps.only("$defs", "properties", "required", "type"),),
+    ),
 )

@@ -11,5 +11,11 @@ FRAMEWORK = Framework(
         ToolMaker(calls=("tool", "add_tool", "Tool.from_function"), function=("fn", 0)),
         ToolMaker(calls=("Tool",), function=(), schema=("inputSchema", "input_schema")),
     ),
-    style=SchemaStyle(root_title="{}Arguments"),
+    style=SchemaStyle(
+        raw_docstring=True,
+        untyped_as_text=True,
+        variadics="plain",
+        injected_types=("Context",),
+        root_title="{}Arguments",
+    ),
 )

@@ -1,6 +1,7 @@
 """OpenAI's SDK, and the many clients that copy its interface."""
 
 from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.styles import steps
 
 FRAMEWORK = Framework(
     name="openai",
@@ -36,5 +37,5 @@ FRAMEWORK = Framework(
         ),
     ),
     makers=(ToolMaker(calls=("pydantic_function_tool",)),),
-    style=SchemaStyle(closed=True),
+    style=SchemaStyle(finish=(steps.openai_strict,), strict=True),
 )

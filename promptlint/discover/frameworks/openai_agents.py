@@ -1,6 +1,7 @@
 """OpenAI's Agents SDK."""
 
-from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.entry import Framework, Option, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.styles import readers, steps
 
 FRAMEWORK = Framework(
     name="openai-agents",
@@ -26,9 +27,29 @@ FRAMEWORK = Framework(
             name=("tool_name", 0),
             description=("tool_description", 1),
             schema=("parameters",),
+            fixed_schema={
+                "description": "Default input schema for agent-as-tool calls.",
+                "properties": {"input": {"title": "Input", "type": "string"}},
+                "required": ["input"],
+                "title": "AgentAsToolInput",
+                "type": "object",
+                "additionalProperties": False,
+            },
         ),
     ),
     style=SchemaStyle(
-        description="summary", documented_parameters="preferred", annotated_text=True, root_title="{}_args", closed=True
+        reader=readers.first_text,
+        descriptions=("docstring", "annotated", "field"),
+        variadics="collected",
+        injected_types=("RunContextWrapper", "ToolContext"),
+        root_title="{}_args",
+        finish=(steps.openai_strict,),
+        strict=True,
+        options=(
+            Option("strict_mode", False, {"finish": (), "strict": False}),
+            Option("strict_json_schema", False, {"finish": (), "strict": False}),
+            Option("use_docstring_info", False, {"reader": readers.nothing}),
+            *(Option("docstring_style", name, {"dialect": name}) for name in ("google", "numpy", "sphinx")),
+        ),
     ),
 )

@@ -1,6 +1,7 @@
 """Pydantic AI."""
 
-from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.entry import Framework, Option, Release, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.styles import readers, steps
 
 FRAMEWORK = Framework(
     name="pydantic-ai",
@@ -11,11 +12,30 @@ FRAMEWORK = Framework(
             kind="agent",
             system=("system_prompt", "instructions"),
             model=("model", 0),
-            more_tools=("toolsets", "mcp_servers", "capabilities"),
+            toolsets=("toolsets",),
+            more_tools=("mcp_servers", "capabilities"),
             output=("output_type", "result_type"),
         ),
     ),
-    makers=(ToolMaker(calls=("tool", "tool_plain", "Tool", "add_function"), function=("function", 0)),),
+    makers=(
+        ToolMaker(calls=("Agent.tool",), takes_context=True),
+        ToolMaker(calls=("tool", "tool_plain", "Tool", "add_function"), function=("function", "func", 0)),
+        ToolMaker(calls=("Tool.from_schema",), function=(), schema=("json_schema",)),
+    ),
     prompt_decorators=("system_prompt", "instructions"),
-    style=SchemaStyle(description="summary", documented_parameters="fallback", titles="models", closed=True),
+    style=SchemaStyle(
+        reader=readers.prose_and_returns_as_xml,
+        descriptions=("field", "docstring"),
+        attribute_docstrings=True,
+        field_as_default="optional",
+        variadics="open",
+        injected_types=("RunContext",),
+        finish=(steps.closed, steps.lone_model_flattened, steps.without_property_titles),
+        options=(
+            Option("strict", True, {"strict": True}),
+            *(Option("docstring_format", name, {"dialect": name}) for name in ("google", "numpy", "sphinx")),
+        ),
+    ),
+    distributions=("pydantic-ai", "pydantic-ai-slim"),
+    releases=(Release("2", {"reader": readers.first_text_and_returns_as_xml}),),
 )

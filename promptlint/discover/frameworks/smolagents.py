@@ -1,6 +1,9 @@
 """Hugging Face's smolagents."""
 
 from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.styles import readers, steps
+
+_KEYWORDS = ("type", "properties", "description", "items", "prefixItems", "additionalProperties", "enum", "nullable")
 
 FRAMEWORK = Framework(
     name="smolagents",
@@ -16,5 +19,17 @@ FRAMEWORK = Framework(
         ),
     ),
     makers=(ToolMaker(calls=("tool",)),),
-    style=SchemaStyle(description="summary", documented_parameters="preferred", titles="none", inline_references=True),
+    style=SchemaStyle(
+        reader=readers.before_args,
+        descriptions=("docstring",),
+        uses_pydantic=False,
+        finish=(
+            steps.inlined({}),
+            steps.on_properties(steps.null_and_default_as_nullable),
+            steps.everywhere(steps.any_as_a_type),
+            steps.everywhere(steps.without_open_items),
+            steps.everywhere(steps.only(*_KEYWORDS)),
+            steps.required_unless_nullable,
+        ),
+    ),
 )

@@ -1,6 +1,7 @@
 """Strands Agents."""
 
 from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.styles import readers, steps
 
 FRAMEWORK = Framework(
     name="strands",
@@ -15,8 +16,18 @@ FRAMEWORK = Framework(
             output=("structured_output_model",),
         ),
     ),
-    makers=(ToolMaker(calls=("tool",), schema=("inputSchema",)),),
+    makers=(ToolMaker(calls=("tool",), schema=("inputSchema",), hidden=("context",)),),
     style=SchemaStyle(
-        documented_parameters="fallback", annotated_text=True, titles="none", injected_names=("agent", "tool_context")
+        reader=readers.all_but_args,
+        descriptions=("field", "annotated", "docstring"),
+        placeholder="Parameter {}",
+        injected_names=("agent", "tool_context"),
+        finish=(
+            steps.null_dropped_if_optional,
+            steps.without("title", "additionalProperties"),
+            steps.on_properties(steps.without("title", "additionalProperties")),
+            steps.on_properties(steps.string_if_untyped),
+            steps.always_lists_required,
+        ),
     ),
 )

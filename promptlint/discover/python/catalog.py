@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from promptlint.discover.frameworks import CONFIGURED, frameworks
 from promptlint.discover.frameworks.entry import Framework, Sink, ToolMaker
 from promptlint.discover.python.classes import origins
@@ -19,7 +21,7 @@ _IMPORTED = re.compile(r"^\s*(?:from|import) ([\w.]+)", re.M)
 class Catalog:
     def __init__(self, discovery: Discovery) -> None:
         self._frameworks = frameworks(discovery)
-        self._sinks = [(entry, sink) for entry in self._frameworks for sink in entry.sinks]
+        self._sinks = [(_as_used_by(entry, sink), sink) for entry in self._frameworks for sink in entry.sinks]
         self._makers = [(entry, maker) for entry in self._frameworks for maker in entry.makers]
         self._sink_names = {call.rpartition(".")[2] for _, sink in self._sinks for call in sink.calls}
         self.maker_names = {call.rpartition(".")[2] for _, maker in self._makers for call in maker.calls}
@@ -68,7 +70,12 @@ class Catalog:
     def _traced(self, callee: Value, parts: list[tuple[Framework, Part]]) -> Iterator[tuple[Framework, Part]]:
         for origin in origins(callee):
             framework = self.framework_of(origin)
-            yield from ((entry, part) for entry, part in parts if entry is framework and _ends_with(origin, part.calls))
+            name = framework and framework.name
+            yield from ((entry, part) for entry, part in parts if entry.name == name and _ends_with(origin, part.calls))
+
+
+def _as_used_by(framework: Framework, sink: Sink) -> Framework:
+    return replace(framework, style=replace(framework.style, **sink.style_changes)) if sink.style_changes else framework
 
 
 def _ends_with(dotted: str, endings: tuple[str, ...]) -> bool:

@@ -1,12 +1,18 @@
-"""Splits a docstring into the tool's description and its parameters'."""
+"""Reads a docstring as a framework would, and keeps track of where its words are written."""
 
 import inspect
+from collections.abc import Callable
 from typing import NamedTuple
 
 from promptlint.discover.export import to_text
 from promptlint.discover.frameworks.entry import SchemaStyle
-from promptlint.discover.values import Value
-from promptlint.model import Text
+from promptlint.discover.frameworks.styles.sections import Docstring
+from promptlint.discover.python.flow import value_at_end
+from promptlint.discover.python.frames import Class, Function
+from promptlint.discover.python.signatures import docstring_of
+from promptlint.discover.strings import shrink
+from promptlint.discover.values import ABSENT, Value, is_none
+from promptlint.model import Piece, Text
 
 
 class Documentation(NamedTuple):
@@ -15,20 +21,46 @@ class Documentation(NamedTuple):
     parameters: dict[str, Text]
 
 
-def read_docstring(docstring: Value | None, style: SchemaStyle) -> Documentation:
-    whole = docstring and to_text(docstring)
-    if not whole or not whole.pieces:
-        return Documentation(None, Text(), {})
-    span = whole.pieces[0].span
-    cleaned = inspect.cleandoc(whole.literal)
-    if style.description == "whole" and style.documented_parameters == "ignored":
-        return Documentation(whole, Text.of(cleaned, span), {})
-    from docstring_parser import ParseError, parse
+UNDOCUMENTED = Documentation(None, Text(), {})
 
-    try:
-        parsed = parse(cleaned)
-    except (ParseError, IndexError):
-        return Documentation(whole, Text.of(cleaned, span), {})
-    parameters = {each.arg_name: Text.of(each.description, span) for each in parsed.params if each.description}
-    description = cleaned if style.description == "whole" else (parsed.description or "").strip()
-    return Documentation(whole, Text.of(description, span), parameters)
+
+def written_docstring(subject: Value) -> Value | None:
+    return docstring_of(subject.statement, subject.context) if isinstance(subject, Function | Class) else None
+
+
+def final_docstring(subject: Function | Class) -> Value | None:
+    """After any `function.__doc__ = …` beside the definition."""
+    name, block = f"{subject.statement.name}.__doc__", subject.statement.parent
+    if block and name in block.outline.code and block.writers(name):
+        assigned = value_at_end(name, block, subject.context)
+        if assigned is not ABSENT and not is_none(assigned):
+            return assigned
+    return written_docstring(subject)
+
+
+def as_compiled(docstring: str) -> str:
+    """Python 3.13 and later strip the common indentation when they compile a docstring."""
+    first, *rest = docstring.expandtabs().split("\n")
+    margin = min((len(line) - len(line.lstrip(" ")) for line in rest if line.strip()), default=len(docstring))
+    return "\n".join([first.lstrip(" "), *(line[margin:] for line in rest)])
+
+
+def cleaned(docstring: str) -> str:
+    return inspect.cleandoc(docstring).rstrip()
+
+
+def read_docstring(
+    docstring: Value | None, style: SchemaStyle, prepare: Callable[[str], str] = cleaned, has_return_type: bool = False
+) -> Documentation:
+    whole = to_text(docstring) if docstring else Text()
+    if not docstring or not whole.pieces:
+        return Documentation(None, whole, {})
+    text = prepare(whole.literal)
+    reading = style.reader(Docstring(text, style.dialect, has_return_type))
+    # Words that a reader has moved about are put down to the literal that holds most of the text.
+    span = max(whole.pieces, key=lambda piece: len(piece.text)).span
+    if len(whole.parts) > 1 and reading.description.strip() == text.strip():
+        description = to_text(shrink(docstring, prepare))
+    else:
+        description = Text((Piece(reading.description, span), *whole.holes)) if reading.description else Text()
+    return Documentation(whole, description, {name: Text.of(words, span) for name, words in reading.parameters.items()})

@@ -10,9 +10,11 @@ from promptlint.discover.collector import Collector
 from promptlint.discover.export import JsonExport
 from promptlint.discover.files import Files
 from promptlint.discover.frameworks.entry import Framework, Sink
+from promptlint.discover.frameworks.home_made import HOME_MADE
 from promptlint.discover.python import classes
 from promptlint.discover.python.arguments import describe_call
 from promptlint.discover.python.catalog import Catalog
+from promptlint.discover.python.decorators import owner_of
 from promptlint.discover.python.dispatch import dispatch_of
 from promptlint.discover.python.evaluator import Evaluator, result_of
 from promptlint.discover.python.flow import naming_target
@@ -20,9 +22,11 @@ from promptlint.discover.python.frames import Class, Context, Frame, Function, l
 from promptlint.discover.python.history import history_of
 from promptlint.discover.python.outline import Statement
 from promptlint.discover.python.prompts import PromptFinder
+from promptlint.discover.python.schemas import SchemaExport
 from promptlint.discover.python.signatures import signature_of
 from promptlint.discover.python.syntax import children, dotted_name, node_of, walk
-from promptlint.discover.python.tools import HOME_MADE, SchemaExport, ToolFinder, owner_of
+from promptlint.discover.python.tools import ToolFinder
+from promptlint.discover.python.toolsets import members_of
 from promptlint.discover.shapes.messages import add_content, as_message
 from promptlint.discover.shapes.requests import BODY, RequestReader, as_call, body_sink
 from promptlint.discover.shapes.tools import as_tool
@@ -31,6 +35,7 @@ from promptlint.discover.values import (
     Call,
     Map,
     Parameter,
+    Place,
     TooLargeError,
     Unknown,
     Value,
@@ -66,6 +71,9 @@ class PythonReader(Collector):
 
     def tool_of(self, value: Value, framework: Framework) -> Tool | None:
         return self._tool_finder.listed(value, framework)
+
+    def members_of(self, toolsets: Value, place: Place) -> Value:
+        return members_of(toolsets, place, self.evaluator.root)
 
     def result_of(self, value: Value) -> Value:
         return result_of(value)
@@ -125,6 +133,8 @@ class PythonReader(Collector):
             self._function(Function(statement, context), frame)
         elif statement.keyword == "class" and (tool := self._tool_finder.tool_class(Class(statement, context))):
             self.add_tool(tool)
+        elif statement.keyword == "return" and statement.scope.name in ("get_tools", "tools"):
+            self._returned_tools(statement, frame)
         for node, inner in expressions(statement, frame):
             if isinstance(node, cst.Call):
                 self._call(node, inner)
@@ -163,7 +173,8 @@ class PythonReader(Collector):
             self._mount(call)
         else:
             self._prompt_finder.arguments(call, dotted_name(node.func))
-            self._loose_tools(call.keywords)
+            is_toolkit = call.name == "register" and "tool" in frame.statement.scope.scope.code.lower()
+            self._loose_tools(call.argument("tools", *([0] if is_toolkit else [])), call.place)
 
     def _fields(self, value: Value, frame: Frame) -> None:
         if not isinstance(value, Map):
@@ -179,9 +190,13 @@ class PythonReader(Collector):
         else:
             self._prompt_finder.keys(value)
 
-    def _loose_tools(self, keywords: Map) -> None:
-        """Documented functions in a `tools=` list are tools, whoever is called."""
-        for item in items_of(keywords.get("tools"), keywords.place):
+    def _returned_tools(self, statement: Statement, frame: Frame) -> None:
+        if isinstance(node := node_of(statement), cst.Return) and node.value:
+            self._loose_tools(frame.evaluate(node.value), line_place(statement))
+
+    def _loose_tools(self, listed: Value, place: Place) -> None:
+        """Documented functions in a list of tools are tools, whoever gets the list."""
+        for item in items_of(listed, place):
             for value in options(item.value):
                 tool = self.tool_of(value, HOME_MADE) if isinstance(value, Function) else None
                 if tool and tool.description.parts:

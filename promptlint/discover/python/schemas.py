@@ -1,185 +1,351 @@
-"""Rebuilds the JSON Schema that pydantic would make of an annotation, a class or a function."""
+"""Rebuilds the JSON Schema that pydantic would make of an annotation, a class or a list of parameters."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
 
-from promptlint.discover.export import JsonExport, Worded, to_text
+from promptlint.discover.export import JsonExport, Worded
 from promptlint.discover.frameworks.entry import SchemaStyle
-from promptlint.discover.python.classes import class_attribute, fields_of_class, origins
-from promptlint.discover.python.docstrings import read_docstring
-from promptlint.discover.python.frames import Class, Function
-from promptlint.discover.python.signatures import docstring_of, is_method, signature_of
-from promptlint.discover.python.syntax import NodePlace
-from promptlint.discover.values import ABSENT, Call, Literal, Seq, Str, Unknown, Value, is_none, known
+from promptlint.discover.frameworks.styles.steps import NULL, Schema, check_size, generated_title
+from promptlint.discover.python.annotations import (
+    FIELDS,
+    Annotation,
+    ValueExport,
+    arguments_of,
+    constraints,
+    enum_members,
+    flattened,
+    is_ellipsis,
+    name_of,
+    outside_bases,
+    setting,
+    take_apart,
+    worded,
+)
+from promptlint.discover.python.classes import lineage
+from promptlint.discover.python.docstrings import cleaned, written_docstring
+from promptlint.discover.python.frames import Class, Context
+from promptlint.discover.python.members import Member, fields_of_model, is_injected, model_setting
+from promptlint.discover.python.outline import Statement
+from promptlint.discover.python.signatures import has_decorator
+from promptlint.discover.strings import shrink
+from promptlint.discover.values import ABSENT, Call, Str, Unknown, Value, constant, is_none, known, truth
 from promptlint.model import Json, Text
 
-_TYPES: dict[str, Json] = {
-    "str": {"type": "string"},
-    "int": {"type": "integer"},
-    "float": {"type": "number"},
-    "bool": {"type": "boolean"},
-    "Any": {},
-    "object": {},
-    "datetime": {"format": "date-time", "type": "string"},
-    "date": {"format": "date", "type": "string"},
-    "UUID": {"format": "uuid", "type": "string"},
-    "Path": {"format": "path", "type": "string"},
+_FORMATS = {
+    "datetime": "date-time",
+    "AwareDatetime": "date-time",
+    "date": "date",
+    "time": "time",
+    "timedelta": "duration",
+    "UUID": "uuid",
+    "UUID4": "uuid4",
+    "Path": "path",
+    "FilePath": "file-path",
+    "DirectoryPath": "directory-path",
+    "bytes": "binary",
+    "EmailStr": "email",
+    "IPv4Address": "ipv4",
 }
-_ARRAYS = ("list", "List", "Sequence", "Iterable", "set", "Set", "tuple", "Tuple")
-_OBJECTS = ("dict", "Dict", "Mapping")
-_CONSTRAINTS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
-_CONSTRAINTS |= {"min_length": "minLength", "max_length": "maxLength", "pattern": "pattern", "examples": "examples"}
-_INJECTED_TYPES = ("Context", "ContextWrapper", "RunnableConfig", "ToolRuntime", "Injected", "CancellationToken")
-
-
-class Member(NamedTuple):
-    """A parameter or a field."""
-
-    name: str
-    annotation: Value
-    default: Value
+_TYPES: dict[str, Schema] = {
+    **{name: {"format": format_name, "type": "string"} for name, format_name in _FORMATS.items()},
+    **{name: {"type": "string"} for name in ("str", "StrictStr")},
+    **{name: {"type": "integer"} for name in ("int", "StrictInt")},
+    **{name: {"type": "number"} for name in ("float", "StrictFloat")},
+    **{name: {"type": "boolean"} for name in ("bool", "StrictBool")},
+    **{name: {"format": "uri", "minLength": 1, "type": "string"} for name in ("AnyUrl", "AnyHttpUrl")},
+    **{name: {} for name in ("Any", "object", "JsonValue")},
+    "HttpUrl": {"format": "uri", "maxLength": 2083, "minLength": 1, "type": "string"},
+    "SecretStr": {"format": "password", "type": "string", "writeOnly": True},
+    "PositiveInt": {"exclusiveMinimum": 0, "type": "integer"},
+    "PositiveFloat": {"exclusiveMinimum": 0, "type": "number"},
+    "NonNegativeInt": {"minimum": 0, "type": "integer"},
+    "NonNegativeFloat": {"minimum": 0, "type": "number"},
+    "Decimal": {"anyOf": [{"type": "number"}, {"type": "string"}]},
+}
+_LISTS = ("list", "List", "Sequence", "MutableSequence", "Iterable", "deque", "Deque")
+_SETS = ("set", "Set", "frozenset", "FrozenSet", "AbstractSet")
+_DICTS = ("dict", "Dict", "Mapping", "MutableMapping", "OrderedDict", "defaultdict")
+_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+_BASES_WITHOUT_FIELDS = {"BaseModel", "RootModel", "SQLModel", "TypedDict", "NamedTuple", "Generic", "ABC", "object"}
 
 
 class SchemaBuilder:
-    def __init__(self, style: SchemaStyle) -> None:
+    """Builds one schema. Each class is read once, however often and however deep it is used."""
+
+    def __init__(self, style: SchemaStyle, context: Context) -> None:
         self._style = style
-        self._definitions: dict[str, Json] = {}
-        self._building: list[str] = []
-        self.is_partial = False
+        self._context = context
+        self._export = ValueExport(context)
+        self._names: dict[Statement, str] = {}
+        self._taken: set[str] = set()
+        self._pending: list[Class] = []
+        self._around: list[Value] = []
+        self._size = 0
 
-    def of_function(self, function: Function, documented: dict[str, Text]) -> Json:
-        statement = function.statement
-        frame = function.context.at(statement)
-        members = [
-            Member(
-                parameter.name.value,
-                frame.evaluate(parameter.annotation.annotation) if parameter.annotation else ABSENT,
-                frame.evaluate(parameter.default) if parameter.default else ABSENT,
-            )
-            for parameter in signature_of(statement).named[is_method(statement) :]
-            if parameter.name.value not in self._style.injected_names
-            and not (parameter.annotation and _is_injected(frame.place(parameter.annotation.annotation).text))
-        ]
-        schema = self._object(members, documented)
-        if self._style.root_title:
-            schema["title"] = self._style.root_title.format(statement.name)
-        return self._finished(schema)
+    @property
+    def is_partial(self) -> bool:
+        return self._export.is_partial
 
-    def of_class(self, of: Class) -> Json:
-        return self._finished(self._model(of))
+    def of_parameters(self, parameters: list[Member], documented: Mapping[str, Text], title: str = "") -> Schema:
+        schema = self._object(parameters, documented, self._style)
+        return self._finished(schema | ({"title": title} if title else {}))
 
-    def _finished(self, schema: Json) -> Json:
-        if self._style.closed:
-            schema["additionalProperties"] = False
-        return {"$defs": self._definitions, **schema} if self._definitions else schema
+    def of_class(self, of: Class) -> Schema:
+        return self._finished(self._definition(of, is_root=True))
 
-    def _object(self, members: list[Member], documented: dict[str, Text]) -> Json:
-        properties, required = {}, []
-        for name, annotation, default in members:
-            schema = self._type(annotation)
-            if isinstance(default, Call) and default.name == "Field":
-                schema |= self._field(default)
-                is_required = default.argument("default_factory") is ABSENT
-                default = default.argument("default", 0)
-            else:
-                is_required = True
-            if default is not ABSENT and getattr(default, "dotted", "") != "builtins.Ellipsis":
-                if (exported := JsonExport().convert(default)) is not ABSENT:
-                    schema["default"] = exported
-            elif is_required:
-                required.append(name)
-            use = self._style.documented_parameters
-            if name in documented and (use == "preferred" or (use == "fallback" and "description" not in schema)):
-                schema["description"] = Worded(documented[name])
-            if self._style.titles == "all" and "$ref" not in schema:
-                schema["title"] = name.title().replace("_", " ").strip()
-            properties[name] = schema
-        return {"properties": properties, **({"required": required} if required else {}), "type": "object"}
-
-    def _field(self, call: Call) -> Json:
-        schema = {}
-        for keyword, key in {"description": "description", **_CONSTRAINTS}.items():
-            if (exported := JsonExport().convert(call.argument(keyword), f"/{key}")) is not ABSENT:
-                schema[key] = exported
+    def _finished(self, schema: Schema) -> Schema:
+        definitions = {}
+        while self._pending:
+            of = self._pending.pop()
+            definitions[self._names[of.statement]] = self._definition(of)
+        schema = _sorted(schema | ({"$defs": _sorted(definitions)} if definitions else {}))
+        for step in self._style.finish:
+            schema = step(schema)
         return schema
 
-    def _type(self, annotation: Value) -> Json:
-        annotation = _unquoted(known(annotation))
-        if annotation is ABSENT:
-            return {}
-        if is_none(annotation):
-            return {"type": "null"}
-        if isinstance(annotation, Class):
-            return self._reference(annotation)
-        name = annotation.dotted.rpartition(".")[2] if isinstance(annotation, Unknown) else ""
-        index = annotation.index() if isinstance(annotation, Unknown) and annotation.index else None
-        given = [item.value for item in index.items] if isinstance(index, Seq) else [index] if index else []
-        if name == "Annotated" and given:
-            schema = self._type(given[0])
-            for extra in given[1:]:
-                if isinstance(extra, Call) and extra.name == "Field":
-                    schema |= self._field(extra)
-                elif isinstance(extra, Str) and self._style.annotated_text:
-                    schema["description"] = Worded(to_text(extra))
-            return schema
+    def _unknown(self) -> Schema:
+        self._export.is_partial = True
+        return {}
+
+    def _object(self, members: list[Member], documented: Mapping[str, Text], style: SchemaStyle) -> Schema:
+        schema: Schema = {"properties": {}, "type": "object"}
+        for member in members:
+            if member.stars == "**" and style.variadics == "open":
+                schema["additionalProperties"] = self._annotated(member.annotation) or True
+                continue
+            if member.stars == "**" and style.variadics == "collected":
+                schema["additionalProperties"] = False
+            name, inner, is_required = self._property(member, documented.get(member.name), style)
+            schema["properties"][name] = inner
+            if is_required:
+                schema.setdefault("required", []).append(name)
+        return schema
+
+    def _property(self, member: Member, documented: Text | None, style: SchemaStyle) -> tuple[str, Schema, bool]:
+        """Its name, its schema and whether it is required."""
+        annotation, default = member.annotation, known(member.default)
+        own = [default] if isinstance(default, Call) and default.name in FIELDS else []
+        if own and style.field_as_default != "read":
+            member = member._replace(default=ABSENT, may_be_left_out=True)
+            own = own if style.field_as_default == "optional" else []
+        fields = [*_fields_in(annotation), *own]
+        marks = annotation.marks if style.annotated_constraints else ()
+        schema = self._annotated(annotation._replace(marks=(*marks, *own)))
+        schema.pop("description", None)
+        if member.stars and style.variadics != "plain":
+            schema = _list_of(schema) if member.stars == "*" else _dict_of(schema)
+            schema |= {"default": None} if style.variadics == "null" else {}
+        name = constant(setting(fields, "validation_alias", "alias")) or member.name
+        if annotation.core is ABSENT and style.untyped_as_text:
+            schema |= {"title": name, "type": "string"}
+        if not _is_reference(schema):
+            schema.setdefault("title", generated_title(name))
+        if (description := _description(member, fields, documented, style)) is not None:
+            schema["description"] = description
+
+        given = [field.argument("default", 0) for field in fields] + ([] if own else [member.default])
+        default = next((value for value in reversed(given) if value is not ABSENT and not is_ellipsis(value)), ABSENT)
+        if default is not ABSENT and (exported := self._export.convert(default)) is not ABSENT:
+            schema["default"] = exported
+        is_optional = (
+            default is not ABSENT
+            or setting(fields, "default_factory") is not ABSENT
+            or member.may_be_left_out
+            or bool(member.stars and style.variadics in ("collected", "null"))
+        )
+        return name, _sorted(schema), not is_optional
+
+    def _of(self, annotation: Value) -> Schema:
+        if annotation in self._around:
+            # An alias that names itself.
+            return self._unknown()
+        self._around.append(annotation)
+        self._size += 1
+        check_size(self._size, len(self._around))
+        schema = self._annotated(take_apart(annotation, self._context))
+        self._around.pop()
+        return _sorted(schema)
+
+    def _annotated(self, annotation: Annotation) -> Schema:
+        schema, fields = self._plain(annotation), _fields_in(annotation)
+        if calls := [mark for mark in annotation.marks if isinstance(mark, Call)]:
+            ways = schema.get("anyOf", ())
+            target = ways[0] if len(ways) == 2 and ways[1] == NULL else schema
+            target |= constraints(calls, target.get("type"), self._export)
+        for key in ("title", "examples", "deprecated"):
+            if (value := setting(fields, key)) is not ABSENT and (json := self._export.convert(value)) is not ABSENT:
+                schema[key] = bool(json) if key == "deprecated" else json
+        description = (
+            worded(setting(fields, "description")) if self._style.uses_pydantic else _annotated_text(annotation)
+        )
+        if description is not None:
+            schema["description"] = description
+        if (key := constant(setting(fields, "discriminator")) or "") and "anyOf" in schema:
+            schema = self._discriminated(schema, key, annotation)
+        return schema | self._extras(setting(fields, "json_schema_extra"))
+
+    def _extras(self, value: Value) -> Schema:
+        extras = {} if value is ABSENT else self._export.convert(value)
+        return extras if isinstance(extras, dict) else {}
+
+    def _plain(self, annotation: Annotation) -> Schema:
+        core, name = annotation.core, annotation.name
+        if is_none(core):
+            return {} if core is ABSENT else dict(NULL)
+        if isinstance(core, Class):
+            return self._reference(core)
+        given = arguments_of(core)
         if name in ("Union", "Optional"):
-            ways = [self._type(way) for way in given] + [{"type": "null"}] * (name == "Optional")
-            return {"anyOf": [inner for way in ways for inner in (way["anyOf"] if set(way) == {"anyOf"} else [way])]}
+            return _union([self._of(way) for way in flattened(core, name)] + [dict(NULL)] * (name == "Optional"))
         if name == "Literal":
-            return _enumeration(given)
-        if name in _ARRAYS:
-            return {"items": self._type(given[0]) if given else {}, "type": "array"}
-        if name in _OBJECTS:
-            return {"additionalProperties": (given[1:] and self._type(given[1])) or True, "type": "object"}
-        self.is_partial |= name not in _TYPES
-        return dict(_TYPES.get(name, {}))
+            values = [self._export.convert(member) for member in flattened(core, "Literal")]
+            return self._enumeration(values, may_be_constant=True)
+        if name in ("tuple", "Tuple") and given and not is_ellipsis(given[-1]):
+            return _tuple_of([self._of(each) for each in given])
+        if name in (*_LISTS, *_SETS, "tuple", "Tuple"):
+            return _list_of(self._of(given[0]) if given else {}) | ({"uniqueItems": True} if name in _SETS else {})
+        if name in _DICTS:
+            inner = self._of(given[1]) if len(given) > 1 else {}
+            # Pydantic writes `true` for values of any type.
+            return _dict_of(inner) | (
+                {"additionalProperties": inner} if given and not self._style.uses_pydantic else {}
+            )
+        return dict(_TYPES[name]) if name in _TYPES and isinstance(core, Unknown) else self._unknown()
 
-    def _reference(self, of: Class) -> Json:
-        name = of.statement.name
-        if name not in self._building and name not in self._definitions:
-            self._building.append(name)
-            schema = self._model(of)
-            self._building.pop()
-            if self._style.inline_references:
-                return schema
-            self._definitions[name] = schema
-        return {"$ref": f"#/$defs/{name}"}
+    def _enumeration(self, members: list[Json], may_be_constant: bool = False) -> Schema:
+        values = [member for member in members if member is not ABSENT]
+        if len(values) < len(members):
+            self._unknown()
+        self._size += len(values)
+        kinds = {_JSON_TYPES.get(type(value)) for value in values}
+        schema: Schema = (
+            {"const": values[0]} if may_be_constant and len(members) == len(values) == 1 else {"enum": values}
+        )
+        return schema | ({"type": kinds.pop()} if len(kinds) == 1 and None not in kinds else {})
 
-    def _model(self, of: Class) -> Json:
-        if any(origin.endswith("Enum") for origin in origins(of)):
-            names = [name for child in of.statement.children if not child.keyword for name in child.written]
-            schema = _enumeration([class_attribute(of, name, of) for name in names])
+    def _discriminated(self, schema: Schema, key: str, annotation: Annotation) -> Schema:
+        mapping = {}
+        for model in flattened(annotation.core, "Union"):
+            for member in fields_of_model(model) if isinstance(model, Class) else ():
+                for tag in flattened(member.annotation.core, "Literal") if member.name == key else ():
+                    mapping[constant(tag) or ""] = self._of(model).get("$ref", "")
+        ways = schema.pop("anyOf")
+        tagged = {"discriminator": {"mapping": _sorted(mapping), "propertyName": key}}
+        tagged_union = tagged | {"oneOf": [way for way in ways if way != NULL]}
+        return schema | ({"anyOf": [tagged_union, NULL]} if NULL in ways else tagged_union)
+
+    def _reference(self, of: Class) -> Schema:
+        is_dataclass = any(has_decorator(ancestor.statement, "dataclass") for ancestor in lineage(of))
+        if not is_dataclass and set(outside_bases(of)) <= {"ABC", "Generic", "Protocol", "object"}:
+            return self._unknown()
+        if of.statement not in self._names:
+            name = of.statement.name
+            self._names[of.statement] = f"{name}{len(self._names)}" if name in self._taken else name
+            self._taken.add(name)
+            self._pending.append(of)
+        return {"$ref": f"#/$defs/{self._names[of.statement]}"}
+
+    def _definition(self, of: Class, is_root: bool = False) -> Schema:
+        bases = outside_bases(of)
+        if any(base.endswith(("Enum", "Flag")) for base in bases):
+            schema = self._enumeration(list(enum_members(of).values()))
         else:
-            members = [
-                Member(
-                    name,
-                    frame.evaluate(node.annotation.annotation),
-                    frame.evaluate(node.value) if node.value else ABSENT,
-                )
-                for name, node, frame in fields_of_class(of)
-                if not name.startswith("_") and name != "model_config"
-            ]
-            schema = self._object(members, {})
-        description = read_docstring(docstring_of(of.statement, of.context), SchemaStyle()).description
-        if description.parts:
-            schema["description"] = Worded(description)
-        if self._style.titles != "none":
-            schema["title"] = of.statement.name
-        return schema
+            schema = self._model(of, bases, is_root)
+        docstring = written_docstring(of)
+        if docstring and self._style.uses_pydantic:
+            schema["description"] = worded(shrink(docstring, cleaned))
+        return _sorted({"title": of.statement.name} | schema)
+
+    def _model(self, of: Class, bases: list[str], is_root: bool) -> Schema:
+        members = fields_of_model(of)
+        if is_root:
+            frame = of.context.at(of.statement)
+            members = [member for member in members if not is_injected(member, self._style, frame)]
+        if not _BASES_WITHOUT_FIELDS.issuperset(bases):
+            self._unknown()
+        if "RootModel" in bases:
+            return self._annotated(members[0].annotation) if members else self._unknown()
+        reads_strings = truth(model_setting(of, "use_attribute_docstrings")) or (
+            self._style.attribute_docstrings and "BaseModel" not in bases
+        )
+        if not reads_strings:
+            members = [member._replace(docstring=ABSENT) for member in members]
+        if name_of(model_setting(of, "alias_generator")) == "to_camel":
+            members = [member._replace(name=_camel_case(member.name)) for member in members]
+        # A framework's own rules stop at the parameters, unless it does without pydantic altogether.
+        schema = self._object(members, {}, SchemaStyle() if self._style.uses_pydantic else self._style)
+        if "NamedTuple" in bases:
+            return _tuple_of(list(schema["properties"].values()))
+        if (extra := constant(model_setting(of, "extra"))) in ("allow", "forbid"):
+            schema["additionalProperties"] = extra == "allow"
+        if title := constant(model_setting(of, "title")):
+            schema["title"] = title
+        return schema | self._extras(model_setting(of, "json_schema_extra"))
 
 
-def _is_injected(annotation: str) -> bool:
-    return any(name in annotation.partition("Field(")[0].partition('"')[0] for name in _INJECTED_TYPES)
+class SchemaExport(JsonExport):
+    """Also follows `Model.model_json_schema()` and SDKs' typed schema objects."""
+
+    def convert_other(self, value: Value, path: str) -> Json:
+        if isinstance(value, Call) and value.name == "Schema":
+            return self.convert(value.keywords, path)
+        if isinstance(value, Unknown) and ".Type." in value.dotted:
+            return value.key.lower()
+        is_schema = isinstance(value, Call) and value.name in ("model_json_schema", "schema", "json_schema")
+        callee = value.callee() if isinstance(value, Call) and is_schema else None
+        if isinstance(callee, Unknown) and isinstance(callee.owner, Class):
+            builder = SchemaBuilder(SchemaStyle(), callee.owner.context)
+            schema = builder.of_class(callee.owner)
+            self.is_partial |= builder.is_partial
+            return schema
+        return super().convert_other(value, path)
 
 
-def _enumeration(members: list[Value]) -> Json:
-    values = [exported for member in members if (exported := JsonExport().convert(member)) is not ABSENT]
-    kinds = {{str: "string", int: "integer", bool: "boolean"}.get(type(value)) for value in values}
-    return {"enum": values, **({"type": kinds.pop()} if len(kinds) == 1 and None not in kinds else {})}
+def _description(member: Member, fields: list[Call], documented: Text | None, style: SchemaStyle) -> str | None:
+    in_field = setting(fields, "description")
+    sources = {
+        "field": worded(shrink(member.docstring, cleaned) if in_field is ABSENT else in_field),
+        "annotated": _annotated_text(member.annotation),
+        "docstring": Worded(documented) if documented else None,
+    }
+    found = (sources[source] for source in style.descriptions if sources[source] is not None)
+    return next(found, style.placeholder.format(member.name) or None)
 
 
-def _unquoted(annotation: Value) -> Value:
-    """A quoted annotation, evaluated where it is written."""
-    part = annotation.parts[0] if isinstance(annotation, Str) and annotation.parts else None
-    if not isinstance(part, Literal) or not isinstance(part.place, NodePlace):
-        return annotation
-    return annotation
+def _annotated_text(annotation: Annotation) -> Worded | None:
+    return next((worded(mark) for mark in annotation.marks if isinstance(mark, Str)), None)
+
+
+def _fields_in(annotation: Annotation) -> list[Call]:
+    return [mark for mark in annotation.marks if isinstance(mark, Call) and mark.name in FIELDS]
+
+
+def _union(ways: list[Schema]) -> Schema:
+    flat = [inner for way in ways for inner in (way["anyOf"] if set(way) == {"anyOf"} else [way])]
+    distinct = sorted({repr(way): way for way in flat}.values(), key=lambda way: way == NULL)
+    return distinct[0] if len(distinct) == 1 else {"anyOf": [dict(way) for way in distinct]}
+
+
+def _list_of(items: Schema) -> Schema:
+    return {"items": items, "type": "array"}
+
+
+def _tuple_of(items: list[Schema]) -> Schema:
+    return {"maxItems": len(items), "minItems": len(items), "prefixItems": items, "type": "array"}
+
+
+def _dict_of(values: Schema) -> Schema:
+    return {"additionalProperties": values or True, "type": "object"}
+
+
+def _is_reference(schema: Schema) -> bool:
+    ways = [way for way in schema.get("anyOf", [schema]) if way != NULL]
+    return len(ways) == 1 and "$ref" in ways[0]
+
+
+def _camel_case(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.title() for word in rest)
+
+
+def _sorted(schema: Schema) -> Schema:
+    return dict(sorted(schema.items()))

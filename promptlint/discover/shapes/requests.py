@@ -139,6 +139,8 @@ class RequestReader:
         call, sink = self._call, self._sink
         for _, tools in given(call, sink.tools):
             self._read_tools(tools, call.place)
+        for _, toolsets in given(call, sink.toolsets):
+            self._read_tools(self._collector.members_of(toolsets, call.place), call.place)
         for where, system in given(call, sink.system):
             self._read_system(system, f"passed as {where}" if isinstance(where, str) else f"passed to {call.name}")
         for _, user in given(call, sink.user):

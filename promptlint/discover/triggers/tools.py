@@ -7,15 +7,19 @@ _NAMES_A_TOOL = r"""name(?:["']\s*:|=)\s*(?:f?["']|_?[A-Z]|self\.|cls\.)"""
 TOOL_TRIGGERS = (
     Trigger(
         "@",
-        r"[\w.]*(?:tool\b|tool_plain|system_prompt|instructions\b|(?:function|action|register|skill|command|capability)\([^@]{0,300}?desc)",
+        r"[\w.]*(?:tool\b|tool_plain|system_prompt|instructions\b|_function\b|_callable\b|"
+        r"""(?:function|action|register|skill|command|capability)\((?:[^@]{0,300}?desc|\s*f?["']+\s*\w+ \w))""",
     ),
-    Trigger("class ", r"\w*(?:tool\b|\([\w.,\s\[\]]*tool\b)"),
+    Trigger("class ", r"\w*(?:tool\b|\([\w.,\s\[\]]*tool(?:base|def|definition|spec|mixin|interface|abc|with\w+)?\b)"),
+    Trigger("self.register(self.", ""),
+    Trigger("tools=", r"\w+", r"super\(\)\.__init__"),
+    Trigger("return [", r"\s*self\.\w+\s*[,\]]", function=r"\A(?:async )?def (?:get_)?tools\b"),
     Trigger("args_schema", GETS),
     Trigger("tool", r"""s=\[\s*[a-z_][\w.]*\s*[,\]]"""),
     Trigger(
         "tool",
         r"(?:_plain|spec|def|definition|schema|param|info|metadata|\.from_\w+)?\(\s*[\w\"']",
-        r"""(?:\b|add_|register_)[Tt]ool(?:_plain)?\((?:[\w.]+\)|(?:fn|func|function)=)|Tool\.from_|description=|[Tt]ool\w*\(\s*["']""",
+        r"""(?:\b|add_|register_|Function)[Tt]ool(?:_plain)?\(\s*(?:[\w.]+\s*[,)]|(?:fn|func|function)=)|Tool\.from_|desc(?:ription)?=|[Tt]ool\w*\(\s*["']""",
     ),
     Trigger("parameters", r"""(?:_json_schema)?(?:["']\s*:|=)""", _NAMES_A_TOOL),
     Trigger("input", r"""_?schema(?:["']\s*:|=)""", _NAMES_A_TOOL),
