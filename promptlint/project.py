@@ -45,6 +45,7 @@ class Project:
         use_cache: bool = True,
         exclude: Iterable[str] = (),
         force_exclude: bool = False,
+        usage: Iterable[str] = (),
         buffers: Mapping[str, str] | None = None,
     ) -> "Project":
         given = {os.path.abspath(path): path for path in paths} or {os.getcwd(): "."}
@@ -57,6 +58,8 @@ class Project:
         pinned = force_exclude and os.path.commonpath([here, *targets]) == here and find_config(here)
         config = load_config([here] if pinned else targets, file=config_file, isolated=isolated, model=model)
         config = replace(config, settings=replace(config.settings, exclude=(*config.settings.exclude, *exclude)))
+        if logs := tuple(os.path.abspath(os.path.expanduser(log)) for log in usage):
+            config = replace(config, settings=replace(config.settings, usage=logs))
         if force_exclude:
             walker = Walker(config)
             targets = [target for target in targets if not walker.excludes(target)]

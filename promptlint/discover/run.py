@@ -4,6 +4,7 @@ import msgspec
 from msgspec.structs import replace
 
 from promptlint.cache import digest
+from promptlint.discover.context.run import add_context
 from promptlint.discover.files import Files
 from promptlint.model import Inventory
 from promptlint.project import Progress, Project
@@ -18,6 +19,11 @@ class Discovered(msgspec.Struct):
 
 def discover(project: Project, progress: Progress | None = None) -> Inventory:
     files = Files(project)
+    return add_context(_discover_in_source(files, progress), files)
+
+
+def _discover_in_source(files: Files, progress: Progress | None) -> Inventory:
+    project = files.project
     settings_key = digest(msgspec.msgpack.encode(project.settings.discovery))
     state = digest(*sorted(project.named_files), "\0".join([f"{path} {files.stamp(path)}" for path in project.files]))
     table = project.cache.table("inventory", Discovered)

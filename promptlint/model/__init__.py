@@ -1,10 +1,11 @@
 """What promptlint knows about a project, as plain frozen data. Rules see this, never syntax."""
 
-from promptlint.model.context import ContextFile
+from promptlint.model.context import ConfiguredServer, ContextFile, Load
 from promptlint.model.count import Cost, Count, Rate
 from promptlint.model.finding import Finding, Severity
 from promptlint.model.fix import Change, Edit, Fix
 from promptlint.model.inventory import Inventory, Unreadable
+from promptlint.model.logged import Joined, Logged, SessionShape
 from promptlint.model.prompt import Evidence, Prompt, Role
 from promptlint.model.request import Api, CacheMarker, Dispatch, History, Request, ToolChoice
 from promptlint.model.text import Hole, Piece, Span, Text
@@ -14,6 +15,7 @@ __all__ = [
     "Api",
     "CacheMarker",
     "Change",
+    "ConfiguredServer",
     "ContextFile",
     "Cost",
     "Count",
@@ -25,12 +27,16 @@ __all__ = [
     "History",
     "Hole",
     "Inventory",
+    "Joined",
     "Json",
+    "Load",
+    "Logged",
     "Piece",
     "Prompt",
     "Rate",
     "Request",
     "Role",
+    "SessionShape",
     "Severity",
     "Span",
     "Text",

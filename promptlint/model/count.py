@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Rate = Literal["uncached", "cache write", "cache read", "partly cached", "batch"]
+Rate = Literal["uncached", "cache write", "cache read", "partly cached", "as logged", "batch"]
 
 
 class Count(Struct, frozen=True):

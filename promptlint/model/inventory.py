@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from promptlint.model.context import ContextFile
+from promptlint.model.context import ConfiguredServer, ContextFile
 from promptlint.model.prompt import Prompt
 from promptlint.model.request import Request
 from promptlint.model.text import Span
@@ -23,6 +23,7 @@ class Inventory(Struct, frozen=True, kw_only=True):
     tools: tuple[Tool, ...] = ()
     requests: tuple[Request, ...] = ()
     context: tuple[ContextFile, ...] = ()
+    servers: tuple[ConfiguredServer, ...] = ()
     unreadable: tuple[Unreadable, ...] = ()
     commented: tuple[str, ...] = ()
     """The files that hold the word `promptlint:`, and so may have suppression comments."""

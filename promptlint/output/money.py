@@ -7,6 +7,7 @@ RATE_WORDS: dict[Rate, str] = {
     "cache read": "read from cache",
     "cache write": "written to cache",
     "partly cached": "partly read from cache",
+    "as logged": "with the logged cache hits",
     "batch": "at the Batch rate",
 }
 

@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from promptlint.engine import Result
 from promptlint.model import Cost, Count, Finding, Prompt, Rate, Request, Span, Text, Tool
-from promptlint.reporting.entries import Comparison, ContextEntry, Entry, Part, Report, Saving
+from promptlint.reporting.context import agent_entries, context_entries, server_entries
+from promptlint.reporting.entries import Comparison, Entry, Part, Report, Saving
 from promptlint.tokens.render.schema import literal, plain
 from promptlint.tokens.scale import Item, Scale
 from promptlint.tokens.target import Target
@@ -41,11 +44,7 @@ def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Re
     loose_tools = [each for each in tools if not is_in_a_request(each.item)]
     units: list[Item] = [each.item for each in requests]
     units += [each.item for each in loose_prompts] + [each.item for each in loose_tools]
-    context = [
-        ContextEntry(file, scale.text(file.text, scale.target_for()))
-        for file in inventory.context
-        if project.reports_on(file.span.path)
-    ]
+    context = context_entries(result)
     overhead = [each.part for each in requests]
     overhead += [_group("other system prompts", "system", [each.part for each in loose_prompts])]
     overhead += [_group("other tools", "tools", [each.part for each in loose_tools])]
@@ -57,7 +56,10 @@ def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Re
         requests=requests,
         prompts=prompts,
         tools=tools,
-        context=sorted(context, key=lambda entry: -entry.count.tokens),
+        context=context,
+        agents=agent_entries(result, context),
+        servers=server_entries(result),
+        joined=scale.joined,
         overhead=_group("project", "project", overhead),
         savings=[Saving(finding, _cost_of_saving(finding, items_at, scale)) for finding in savings],
         models=[_compare(name, other, units) for name, other in models] if units and compare else [],
@@ -82,12 +84,24 @@ def _entry(item: T, scale: Scale, savings_at: dict[Span, list[Finding]]) -> Entr
     saving = min(sum(finding.saving for finding in findings), part.count.tokens)
     schema = item.output_schema if isinstance(item, Tool) else None
     output_schema = scale.text(literal(plain(schema)), target) if schema else None
-    return Entry(item, target, part, scale.cost(part.count.tokens, item), saving, output_schema)
+    return Entry(item, target, part, scale.cost(part.count.tokens, item), saving, scale.logged(item), output_schema)
 
 
 def _cost_of_saving(finding: Finding, items_at: dict[Span, Item], scale: Scale) -> Cost | None:
     item = items_at.get(finding.owner or finding.span)
+    if item is None and finding.cost and finding.count.tokens:
+        return _share_of(finding.cost, finding.saving / finding.count.tokens)
     return None if item is None else scale.cost(finding.saving, item)
+
+
+def _share_of(cost: Cost, share: float) -> Cost:
+    return replace(
+        cost,
+        per_1000_requests=share * cost.per_1000_requests,
+        per_day=cost.per_day and share * cost.per_day,
+        per_month=cost.per_month and share * cost.per_month,
+        tokens_per_day=cost.tokens_per_day and round(share * cost.tokens_per_day),
+    )
 
 
 def _request_part(request: Request, scale: Scale) -> Part:

@@ -2,7 +2,9 @@
 
 from promptlint.model import Count, Json, Prompt, Request, Span, Tool
 from promptlint.output.escape import display_path
+from promptlint.output.logs import join_json
 from promptlint.output.money import cost_json
+from promptlint.reporting.context import AgentEntry, ContextEntry, ServerEntry
 from promptlint.reporting.entries import Comparison, Entry, Part, Report, Saving
 from promptlint.tokens.render.schema import plain
 
@@ -16,14 +18,10 @@ def report_json(report: Report) -> dict[str, Json]:
         "prompts": [_prompt(entry) for entry in report.prompts],
         "tools": [_tool(entry) for entry in report.tools],
         "requests": [_request(entry) for entry in report.requests],
-        "context": [
-            {
-                "path": display_path(each.file.span.path),
-                **each.count.as_json(),
-                "always_loaded": each.file.always_loaded,
-            }
-            for each in report.context
-        ],
+        "context": [_context(each) for each in report.context],
+        "agents": [_agent(each) for each in report.agents],
+        "servers": [_server(each) for each in report.servers],
+        "logs": join_json(report.joined),
         "savings": [_saving(each) for each in report.savings],
         "models": [_comparison(each) for each in report.models],
         "unreadable": [{**_place(each.span), "reason": each.reason} for each in report.unreadable],
@@ -67,6 +65,7 @@ def _tool(entry: Entry[Tool]) -> dict[str, Json]:
         "input_schema": plain(tool.input_schema),
         "framework": tool.framework,
         "deferred": tool.deferred,
+        "logged_calls": entry.logged_calls,
         "output_schema": entry.output_schema and entry.output_schema.as_json(),
         "parameters": _parts(entry.part, "parameter"),
     }
@@ -78,6 +77,7 @@ def _request(entry: Entry[Request]) -> dict[str, Json]:
     split = {key: found.get(name) or Part(name, key, Count()) for key, name in SPLIT.items()}
     return _common(entry) | {
         "kind": request.kind,
+        "logged_requests": entry.logged.requests if entry.logged else None,
         "api": request.api,
         "framework": request.framework,
         "split": {key: part.count.as_json() for key, part in split.items()},
@@ -85,6 +85,56 @@ def _request(entry: Entry[Request]) -> dict[str, Json]:
         "tools": _parts(split["tools"], "tools"),
         "deferred_tools": [tool.name for tool in request.tools if tool.deferred],
         "optional_tools": [tool.name for tool in request.optional_tools],
+    }
+
+
+def _context(entry: ContextEntry) -> dict[str, Json]:
+    file = entry.file
+    loads = [
+        {
+            "agent": load.agent,
+            "always_loaded": not load.when,
+            "when": load.when or None,
+            "imported_by": load.imported_by and display_path(load.imported_by),
+        }
+        for load in file.loads
+    ]
+    about = {"name": file.name, "kind": file.kind, **_place(file.span), **entry.count.as_json()}
+    return about | {"always_loaded": file.always_loaded, "loads": loads, "notes": list(file.notes)}
+
+
+def _agent(entry: AgentEntry) -> dict[str, Json]:
+    loaded, cost = entry.loaded, entry.cost
+    return {
+        "name": loaded.agent,
+        "model": loaded.target.model,
+        "assumed_model": loaded.target.assumed,
+        "always_loaded": loaded.total.as_json(),
+        "on_demand": entry.on_demand.as_json(),
+        "cost": cost
+        and {
+            "usd_per_load": round(cost.load, 8),
+            "usd_per_reread": round(cost.reread, 8),
+            "usd_per_session": round(cost.session, 8),
+            "usd_per_month": cost.per_month and round(cost.per_month, 8),
+            "requests_per_session": cost.requests,
+            "logged_sessions": cost.logged.sessions if cost.logged else None,
+        },
+    }
+
+
+def _server(entry: ServerEntry) -> dict[str, Json]:
+    server = entry.server
+    return {
+        "name": server.name,
+        **_place(server.span),
+        "agent": server.agent,
+        "measured": server.snapshot is not None,
+        "snapshot": server.snapshot and display_path(server.snapshot),
+        "deferred": server.deferred,
+        "tools": entry.tools,
+        **(entry.count.as_json() if entry.count else {}),
+        "always_loaded": entry.up_front and entry.up_front.as_json(),
     }
 
 

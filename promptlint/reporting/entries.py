@@ -4,7 +4,8 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from promptlint.model import ContextFile, Cost, Count, Finding, Prompt, Request, Tool, Unreadable
+from promptlint.model import Cost, Count, Finding, Joined, Logged, Prompt, Request, Tool, Unreadable
+from promptlint.reporting.context import AgentEntry, ContextEntry, ServerEntry
 from promptlint.tokens.target import Target
 
 T = TypeVar("T")
@@ -26,19 +27,22 @@ class Entry(Struct, Generic[T], frozen=True):
     cost: Cost | None
     saving: int
     """Tokens on each request, if the findings about it are acted on."""
+    logged: Logged | None = None
     output_schema: Count | None = None
     """A tool's, which is not part of its weight because most hosts do not send it."""
+
+    @property
+    def logged_calls(self) -> int | None:
+        """A tool's, by the busiest request that sends it."""
+        if self.logged and isinstance(self.item, Tool) and not self.logged.hides_tool_calls:
+            return self.logged.calls.get(self.item.name, 0)
+        return None
 
 
 class Saving(Struct, frozen=True):
     finding: Finding
     cost: Cost | None
     """Of the tokens saved, at the rate that they are paid at."""
-
-
-class ContextEntry(Struct, frozen=True):
-    file: ContextFile
-    count: Count
 
 
 class Comparison(Struct, frozen=True):
@@ -58,6 +62,9 @@ class Report(Struct, frozen=True, kw_only=True):
     prompts: list[Entry[Prompt]]
     tools: list[Entry[Tool]]
     context: list[ContextEntry]
+    agents: list[AgentEntry]
+    servers: list[ServerEntry]
+    joined: Joined | None
     overhead: Part
     """Each request once, and each system prompt and tool that is in none."""
     savings: list[Saving]

@@ -35,7 +35,7 @@ def report_page(report: Report, more_sections: Iterable[str] = ()) -> str:
     return page(f"Token report: {os.path.basename(report.root)}", summary(report), [*sections, *more_sections])
 
 
-def page(title: str, lead: str, sections: Iterable[str]) -> str:
+def page(title: str, lead: str, sections: Iterable[str], legend: str = LEGEND) -> str:
     """`sections` are HTML; the other arguments are text."""
     style, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
     script_hash = b64encode(sha256(script.encode()).digest()).decode()
@@ -53,7 +53,7 @@ def page(title: str, lead: str, sections: Iterable[str]) -> str:
 <body>
 <header><h1>{escape(title)}</h1><p>{escape(lead)}</p></header>
 <main>{body}</main>
-<footer>{escape(LEGEND)} Made by promptlint {__version__}.</footer>
+<footer>{escape(legend)} Made by promptlint {__version__}.</footer>
 <script>{script}</script>
 </body>
 </html>"""
@@ -78,11 +78,15 @@ def table_section(table: Table) -> str:
 def _cell(cell: Cell, column: str) -> str:
     if isinstance(cell, Number):
         return f'<td class=number data-value="{cell.value}">{escape(cell.text)}</td>'
-    return f"<td{' class=detail' * (column in ('Heaviest parts', 'Why'))}>{escape(cell)}</td>"
+    return f"<td{' class=detail' * (column in ('Heaviest parts', 'Why', 'Notes'))}>{escape(cell)}</td>"
 
 
 def _tiles(report: Report) -> str:
     tiles = [("Fixed overhead", str(report.overhead.count), "tokens, each request once")]
+    if report.agents:
+        loaded = max((each.loaded for each in report.agents), key=lambda each: each.total.tokens)
+        tiles = tiles if report.overhead.count.tokens else []
+        tiles.append(("Always loaded", str(loaded.total), f"tokens in {loaded.agent}"))
     if report.requests:
         top = report.requests[0]
         tiles.append(("Heaviest request", str(top.part.count), f"tokens in {top.item.name}"))
@@ -90,8 +94,13 @@ def _tiles(report: Report) -> str:
             tiles.append((f"Per 1,000, {cost.rate}", dollars(cost.per_1000_requests), f"on {top.target.label}"))
         if top.saving:
             tiles.append(("Possible saving", f"{top.saving:,}", f"tokens in {top.item.name}"))
+    return tile_row(tiles)
+
+
+def tile_row(tiles: Iterable[tuple[str, str, str]]) -> str:
+    """Each tile is a label, a figure and its unit."""
     cards = (
-        f"<div><span>{label}</span><b>{escape(figure)}</b><span>{escape(unit)}</span></div>"
+        f"<div><span>{escape(label)}</span><b>{escape(figure)}</b><span>{escape(unit)}</span></div>"
         for label, figure, unit in tiles
     )
     return f'<div class="tiles">{"".join(cards)}</div>'

@@ -1,6 +1,9 @@
 """The report for the terminal, and as Markdown."""
 
 from collections.abc import Iterator
+from textwrap import wrap
+
+from msgspec.structs import replace
 
 from promptlint.model import Count, Request
 from promptlint.output.escape import for_markdown, for_terminal
@@ -18,35 +21,29 @@ BAR_WIDTH = 24
 NAME_WIDTH = 44
 PLACE_WIDTH = 32
 # When a table is too wide for the terminal, these columns go, in this order. Then paths lose their start.
-SPARE_COLUMNS = ("Heaviest parts", "A day", "Could save")
+SPARE_COLUMNS = ("Heaviest parts", "A day", "Could save", "Folder", "Growth", "Part")
 
 
 def terminal_lines(report: Report, style: Style, everything: bool = False) -> Iterator[str]:
     yield style(summary(report), "bold")
     for table in tables(report):
-        rows = table.rows if everything else table.rows[:SHOWN_ROWS]
-        header, *lines = _fitted(Table(table.title, rows), style.width)
-        yield from ("", f"{style(table.title, 'bold', 'cyan')}  {style(for_terminal(table.note), 'dim')}".rstrip())
-        yield from (style(header, "bold"), *lines)
-        if len(rows) < len(table.rows):
-            yield style(f"… and {len(table.rows) - len(rows):,} more; --all shows them", "dim")
+        # Notes are too long for a column, and follow their table.
+        yield from terminal_table(replace(table, rows=[row | {"Notes": ""} for row in table.rows]), style, everything)
         if table.title == "Requests":
             for entry in _split_requests(report, everything):
                 yield from ("", style(for_terminal(_heading(entry)), "bold"))
                 yield from align(list(_tree(entry.part, entry.part.count.tokens, everything)), "<>><")
-    if report.overhead.count.tokens:
+        if table.title == "Agent context":
+            notes = (f"{each.file.name}: {note}" for each in report.context for note in each.file.notes)
+            yield from (style(for_terminal(note), "dim") for note in notes)
+    if report.overhead.count.tokens or report.context:
         yield from ("", style(LEGEND, "dim"))
 
 
 def markdown_lines(report: Report, everything: bool = False) -> Iterator[str]:
     yield from ("# Token report", "", for_markdown(summary(report)))
     for table in tables(report):
-        columns = table.columns
-        yield from ("", f"## {table.title}", "")
-        yield from (for_markdown(table.note), "") if table.note else ()
-        yield _markdown_row(columns)
-        yield _markdown_row(["--:" if table.is_numeric(name) else "---" for name in columns])
-        yield from (_markdown_row([for_markdown(text_of(row[name])) for name in columns]) for row in table.rows)
+        yield from markdown_table(table)
         if table.title == "Requests":
             for entry in _split_requests(report, everything):
                 yield from (
@@ -60,6 +57,28 @@ def markdown_lines(report: Report, everything: bool = False) -> Iterator[str]:
                     indent = "&emsp;" * ((len(name) - len(name.lstrip(" "))) // 2 - 1)
                     yield _markdown_row([indent + for_markdown(name.strip()), for_markdown(tokens), share])
     yield from ("", LEGEND)
+
+
+def terminal_table(table: Table, style: Style, everything: bool = False) -> Iterator[str]:
+    rows = table.rows if everything else table.rows[:SHOWN_ROWS]
+    header, *lines = _fitted(Table(table.title, rows), style.width)
+    title, note = style(table.title, "bold", "cyan"), for_terminal(table.note)
+    if len(table.title) + 2 + len(note) <= style.width:
+        yield from ("", f"{title}  {style(note, 'dim')}".rstrip())
+    else:
+        yield from ("", title, *(style(line, "dim") for line in wrap(note, style.width)))
+    yield from (style(header, "bold"), *lines)
+    if len(rows) < len(table.rows):
+        yield style(f"… and {len(table.rows) - len(rows):,} more; --all shows them", "dim")
+
+
+def markdown_table(table: Table) -> Iterator[str]:
+    columns = table.columns
+    yield from ("", f"## {table.title}", "")
+    yield from (for_markdown(table.note), "") if table.note else ()
+    yield _markdown_row(columns)
+    yield _markdown_row(["--:" if table.is_numeric(name) else "---" for name in columns])
+    yield from (_markdown_row([for_markdown(text_of(row[name])) for name in columns]) for row in table.rows)
 
 
 def _markdown_row(cells: list[str]) -> str:

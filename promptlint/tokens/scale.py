@@ -11,7 +11,7 @@ from promptlint.config import Config
 from promptlint.cost.caching import Prefix, cached_prefix
 from promptlint.cost.prices import BATCH, Price, price_of
 from promptlint.cost.traffic import DAYS_PER_MONTH, Traffic
-from promptlint.model import Api, Cost, Count, Inventory, Prompt, Rate, Request, Span, Text, Tool
+from promptlint.model import Api, Cost, Count, Inventory, Joined, Logged, Prompt, Rate, Request, Span, Text, Tool
 from promptlint.tokens.counter import Counter
 from promptlint.tokens.payload import Definition, Message, Payload, RequestWeight
 from promptlint.tokens.render import renderer, weigh
@@ -37,8 +37,10 @@ class Parameter(Struct, frozen=True):
 
 
 class Scale:
-    def __init__(self, config: Config, cache: Cache, inventory: Inventory) -> None:
+    def __init__(self, config: Config, cache: Cache, inventory: Inventory, joined: Joined | None = None) -> None:
         self.config = config
+        self.joined = joined
+        """The logs that were named, which give the real traffic, cache hits and model of a request."""
         self._cache = cache
         self._inventory = inventory
         self._targets: dict[tuple[str | None, Api | None, str | None], Target] = {}
@@ -48,7 +50,7 @@ class Scale:
 
     def on_model(self, model: str) -> "Scale":
         """The same project, as if every request named this model."""
-        return Scale(replace(self.config, forced_model=model), self._cache, self._inventory)
+        return Scale(replace(self.config, forced_model=model), self._cache, self._inventory, self.joined)
 
     def target(self, item: Item) -> Target:
         """What the item is weighed for. A prompt or tool takes the target of the first request that it reaches."""
@@ -56,7 +58,8 @@ class Scale:
         tools = requests[0].tools if requests else [item] if isinstance(item, Tool) else []
         shape = next((tool.provider for tool in tools if tool.provider), None)
         if requests:
-            return self.target_for(requests[0].model, requests[0].api, shape)
+            logged = self.logged(requests[0])
+            return self.target_for(requests[0].model or (logged and logged.model) or None, requests[0].api, shape)
         return self.target_for(None, None, shape)
 
     def target_for(self, model: str | None = None, api: Api | None = None, provider: str | None = None) -> Target:
@@ -72,6 +75,13 @@ class Scale:
             return [item]
         return self._senders.get(item.key if isinstance(item, Tool) else item.span, [])
 
+    def logged(self, item: Item) -> Logged | None:
+        """What the logs show of the busiest request that sends the item."""
+        if self.joined is None:
+            return None
+        found = [self.joined.by_request.get((request.span, request.name)) for request in self.requests_of(item)]
+        return max(filter(None, found), key=lambda logged: logged.requests, default=None)
+
     def counter(self, target: Target) -> Counter:
         return Counter(target.facts, self._cache)
 
@@ -86,12 +96,17 @@ class Scale:
 
     def tool(self, tool: Tool, target: Target | None = None) -> Count:
         """What the tool adds to a request once it is loaded, without the preamble."""
-        count = self._definition(replace(_definition(tool), deferred=False), target or self.target(tool))
+        count = self.definition(replace(_definition(tool), deferred=False), target or self.target(tool))
         return _qualified(count, [tool])
 
     def tool_up_front(self, tool: Tool, target: Target | None = None) -> Count:
         """What the tool adds to every request: less than `tool`, or nothing, if it is deferred."""
-        return _qualified(self._definition(_definition(tool), target or self.target(tool)), [tool])
+        return _qualified(self.definition(_definition(tool), target or self.target(tool)), [tool])
+
+    def definition(self, definition: Definition, target: Target) -> Count:
+        table = self._cache.table("tools", Count)
+        key = self._key(target, definition)
+        return table.get(key) or table.put(key, renderer(target).tool(definition, target, self.counter(target)))
 
     def request(self, request: Request) -> RequestWeight:
         """The fixed overhead. A server has no frame or preamble, which belong to its client's request."""
@@ -113,13 +128,13 @@ class Scale:
         def weigh_each() -> list[Parameter]:
             from promptlint.tokens.parameters import BASE, split_parameters
 
-            base = self._definition(Definition("_", "", BASE), chosen)
+            base = self.definition(Definition("_", "", BASE), chosen)
             parts = split_parameters(tool.input_schema, share_definitions=chosen.provider == "anthropic")
             weighed = []
             # Only references that explode outweigh the whole tool, and there is no sense in weighing more of those.
             room = 2 * self.tool(tool, chosen).tokens + 1000
             for name, part in parts:
-                weighed.append(Parameter(name, self._definition(Definition("_", "", part), chosen) - base))
+                weighed.append(Parameter(name, self.definition(Definition("_", "", part), chosen) - base))
                 if (room := room - weighed[-1].count.tokens) < 0:
                     break
             return weighed
@@ -151,6 +166,8 @@ class Scale:
     def cost(self, tokens: int, item: Item, rate: Rate | None = None) -> Cost | None:
         """What this many of the item's tokens cost, at `rate` or else the rate that it is really paid at."""
         cached = 0
+        if rate is None and (logged := self.logged(item)):
+            return self._logged_cost(tokens, item, logged)
         if rate is None and self.is_cached(item):
             prefix = self.cached_prefix(item) if isinstance(item, Request) else None
             cached = min(tokens, prefix.tokens) if prefix and not prefix.whole else tokens
@@ -176,19 +193,30 @@ class Scale:
         read = {"cache read": tokens, "partly cached": cached}.get(rate, 0)
         written = tokens if rate == "cache write" else 0
         each = rates.dollars(uncached=tokens - read - written, cache_read=read, cache_write=written)
-        cost = Cost(model=target.model, rate=rate, per_1000_requests=1000 * each, assumed_model=target.assumed)
-        if calls_per_day is None:
-            return cost
-        daily = each * calls_per_day
-        return replace(
-            cost, per_day=daily, per_month=daily * DAYS_PER_MONTH, tokens_per_day=round(tokens * calls_per_day)
-        )
+        return _cost(each, tokens, target, rate, calls_per_day)
 
-    def calls_per_day(self, item: Item) -> int | None:
-        """That of the busiest request that sends the item, else that of the file where it is written."""
+    def calls_per_day(self, item: Item) -> float | None:
+        """That of the busiest request that sends the item, else that of the file where it is written.
+
+        The config comes before logs, which may be only a sample.
+        """
         paths = [request.span.path for request in self.requests_of(item)]
         known = [calls for path in paths if (calls := self._traffic.calls_per_day(path))]
-        return max(known) if known else self._traffic.calls_per_day(item.span.path)
+        configured = max(known) if known else self._traffic.calls_per_day(item.span.path)
+        logged = self.logged(item)
+        return configured or (logged.per_day(logged.requests) if logged else None)
+
+    def _logged_cost(self, tokens: int, item: Item, logged: Logged) -> Cost | None:
+        """At the mix of rates at which the start of the logged requests was billed."""
+        target = self.target(item)
+        price = self.price(target)
+        if price is None:
+            return None
+        reads, writes = logged.cache_reads, logged.cache_writes
+        rates = price.at(self.request(self.requests_of(item)[0]).total.tokens)
+        a_token = rates.dollars(uncached=logged.requests - reads - writes, cache_read=reads, cache_write=writes)
+        rate: Rate = "cache read" if reads == logged.requests else "as logged" if reads or writes else "uncached"
+        return _cost(tokens * a_token / logged.requests, tokens, target, rate, self.calls_per_day(item))
 
     @cached_property
     def _traffic(self) -> Traffic:
@@ -212,11 +240,6 @@ class Scale:
             return any(tool.key == item.key for tool in request.tools[: prefix.tools])
         return item.role == "system" and (prefix.whole or prefix.holds_text(item.text))
 
-    def _definition(self, definition: Definition, target: Target) -> Count:
-        table = self._cache.table("tools", Count)
-        key = self._key(target, definition)
-        return table.get(key) or table.put(key, renderer(target).tool(definition, target, self.counter(target)))
-
     def _weigh(self, request: Request, tools: Sequence[Tool], system: Sequence[Text]) -> RequestWeight:
         target = self.target(request)
         payload = Payload(
@@ -239,6 +262,14 @@ class Scale:
 
     def _key(self, target: Target, content: object) -> str:
         return digest(repr(target.facts), target.api, self.counter(target).name, repr(content))
+
+
+def _cost(each: float, tokens: int, target: Target, rate: Rate, calls_per_day: float | None) -> Cost:
+    cost = Cost(model=target.model, rate=rate, per_1000_requests=1000 * each, assumed_model=target.assumed)
+    if calls_per_day is None:
+        return cost
+    daily = each * calls_per_day
+    return replace(cost, per_day=daily, per_month=daily * DAYS_PER_MONTH, tokens_per_day=round(tokens * calls_per_day))
 
 
 def _definition(tool: Tool) -> Definition:

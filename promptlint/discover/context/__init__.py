@@ -1,0 +1,1 @@
+"""What coding agents load from a project: instructions, rules, memory, skills and MCP servers."""

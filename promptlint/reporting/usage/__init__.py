@@ -1,0 +1,1 @@
+"""A bill as tables, charts and JSON."""

@@ -1,0 +1,1 @@
+"""Asks MCP servers for their tools, and saves the answers so that linting stays offline."""

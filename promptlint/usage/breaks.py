@@ -1,0 +1,125 @@
+"""The moments at which a history is paid for anew: compactions, and returns after the cache has expired."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Literal
+
+from msgspec import Struct
+
+from promptlint.cost.prices import Rates
+from promptlint.usage.ledger import Boundary, Call, Ledger, Tokens
+from promptlint.usage.pricing import Pricer, cost_of
+
+SHORT_LIFETIME = 300
+LONG_LIFETIME = 3600
+
+
+class Break(Struct, frozen=True, kw_only=True):
+    """Money is None where the model has no price."""
+
+    kind: Literal["compaction", "resumption"]
+    session: str
+    time: float
+    trigger: str = ""
+    idle: float
+    """Seconds since the request before."""
+    context_before: int
+    context_after: int | None
+    """None if the session ends here."""
+    warm: bool
+    """The old history was still read from the cache."""
+    cost: float | None
+    """Of the summary, if there is one, and of the input of the next request."""
+    cost_if_cleared: float | None
+    """Of that request's input, had it held no more than the smallest request of its history."""
+    estimated: bool = False
+    """The log lacks the request that wrote the summary, so its input is estimated and its output left out."""
+
+
+def find_breaks(ledger: Ledger, threads: dict[tuple[str, str], list[Call]], pricer: Pricer) -> list[Break]:
+    """In the order of time."""
+    boundaries: dict[tuple[str, str], list[Boundary]] = {}
+    for boundary in sorted(ledger.boundaries, key=lambda each: each.time):
+        boundaries.setdefault((boundary.session, boundary.thread), []).append(boundary)
+    summaries: dict[str, list[Call]] = {}
+    for call in sorted((call for call in ledger.calls.values() if call.is_summary), key=_time):
+        summaries.setdefault(call.session, []).append(call)
+    found: list[Break] = []
+    for key, calls in threads.items():
+        if all(call.time and not call.is_summary for call in calls):
+            found += _breaks(calls, boundaries.get(key, []), summaries.get(key[0], []), pricer)
+    return sorted(found, key=lambda each: each.time)
+
+
+def _breaks(calls: list[Call], boundaries: list[Boundary], summaries: list[Call], pricer: Pricer) -> Iterator[Break]:
+    floor = min(call.tokens.input for call in calls)
+    compacted_before = {bisect_left(calls, each.time, key=_time): each for each in boundaries}
+    lifetime = SHORT_LIFETIME
+    for index, (before, after) in enumerate(zip_longest(calls, calls[1:]), start=1):
+        if before.tokens.written:
+            lifetime = LONG_LIFETIME if before.tokens.cache_write_1h else SHORT_LIFETIME
+        if boundary := compacted_before.get(index):
+            start, end = (bisect_right(summaries, time, key=_time) for time in (_time(before), boundary.time))
+            yield _compaction(boundary, before, summaries[start:end], after, floor, lifetime, pricer)
+        elif after and _time(after) - _time(before) > lifetime and before.tokens.input > before.tokens.uncached:
+            rates = pricer.rates(after)
+            yield Break(
+                kind="resumption",
+                session=after.session,
+                time=_time(after),
+                idle=_time(after) - _time(before),
+                context_before=before.tokens.input,
+                context_after=after.tokens.input,
+                warm=_is_warm(after.tokens, before.tokens.input, floor),
+                cost=_input_cost(after, rates) if rates else None,
+                cost_if_cleared=cost_of(after.tokens.first(floor), rates) if rates else None,
+            )
+
+
+def _compaction(
+    boundary: Boundary,
+    before: Call,
+    summaries: list[Call],
+    after: Call | None,
+    floor: int,
+    lifetime: int,
+    pricer: Pricer,
+) -> Break:
+    idle, context = boundary.time - _time(before), before.tokens.input
+    steps = [(call.tokens, pricer.rates(call)) for call in summaries]
+    if not steps:
+        is_cached = idle <= lifetime and context > before.tokens.uncached
+        steps = [(Tokens(cache_read=context) if is_cached else Tokens(uncached=context), pricer.rates(before))]
+    warm = _is_warm(steps[0][0], context, floor)
+    rates = pricer.rates(after) if after else None
+    if after:
+        steps.append((after.tokens.first(after.tokens.input), rates))
+    costs = [cost_of(tokens, each) for tokens, each in steps if each]
+    return Break(
+        kind="compaction",
+        session=boundary.session,
+        time=boundary.time,
+        trigger=boundary.trigger,
+        idle=idle,
+        context_before=context,
+        context_after=after.tokens.input if after else None,
+        warm=warm,
+        cost=sum(costs) if len(costs) == len(steps) else None,
+        cost_if_cleared=cost_of(after.tokens.first(floor), rates) if after and rates else None,
+        estimated=not summaries,
+    )
+
+
+def _is_warm(tokens: Tokens, context: int, floor: int) -> bool:
+    """Other sessions keep the shared start of a history warm, so it is the rest that tells."""
+    shared = floor if context > floor else 0
+    return 2 * (tokens.cache_read - shared) >= min(context, tokens.input) - shared and tokens.cache_read > 0
+
+
+def _input_cost(call: Call, rates: Rates) -> float:
+    return cost_of(call.tokens.first(call.tokens.input), rates)
+
+
+def _time(call: Call) -> float:
+    return call.time or 0

@@ -1,0 +1,218 @@
+"""OpenTelemetry spans in OTLP JSON, with the attributes of the GenAI conventions."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from sys import intern
+
+import msgspec
+from msgspec import Raw, Struct
+
+from promptlint.model import Json
+from promptlint.usage.formats.response import ABSENT, seconds, tier_of, toolset_of
+from promptlint.usage.ledger import Call, Ledger, TokenCount, fingerprint
+
+# The present name first, then those that instrumentation used before.
+INPUT = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")
+OUTPUT = ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens")
+READ = ("gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens")
+WRITE = (
+    "gen_ai.usage.cache_write.input_tokens",
+    "gen_ai.usage.cache_creation.input_tokens",
+    "gen_ai.usage.cache_creation_input_tokens",
+)
+WRITE_1H = ("anthropic.usage.cache_creation.ephemeral_1h_input_tokens",)
+TIER = ("anthropic.response.service_tier", "openai.response.service_tier", "gen_ai.openai.response.service_tier")
+FINISH = ("gen_ai.response.finish_reasons", "anthropic.message.stop_reason")
+# The reasons for which a response ends without having called a tool.
+PLAIN_ENDINGS = frozenset({"stop", "end_turn", "stop_sequence", "length", "max_tokens", "content_filter", "refusal"})
+
+
+class _Attribute(Struct):
+    key: str
+    value: Raw = ABSENT
+
+
+class _Span(Struct, rename="camel"):
+    trace_id: str = ""
+    span_id: str = ""
+    parent_span_id: str | None = None
+    start_time_unix_nano: str | int = 0
+    attributes: list[_Attribute] = []
+
+
+class _Scope(Struct):
+    spans: list[_Span] = []
+
+
+class _Resource(Struct, rename="camel"):
+    scope_spans: list[_Scope] = []
+
+
+class _Attributes:
+    """Each value is decoded only when it is asked for, as most of a span's bytes are messages."""
+
+    def __init__(self, span: _Span) -> None:
+        self.written = {each.key: each.value for each in span.attributes if each.value}
+
+    def get(self, *keys: str) -> Json:
+        return next((_plain(msgspec.json.decode(self.written[key])) for key in keys if key in self.written), None)
+
+    def text(self, *keys: str) -> str:
+        return intern(str(self.get(*keys) or ""))
+
+    def count(self, keys: tuple[str, ...]) -> int:
+        count: int = msgspec.convert(self.get(*keys) or 0, TokenCount, strict=False)
+        return count
+
+    def objects(self, key: str) -> list[dict[str, Json]] | None:
+        """A list that is either structured or JSON inside a string. None if it is absent or was cut short."""
+        value = self.get(key)
+        try:
+            value = msgspec.json.decode(value) if isinstance(value, str) else value
+        except msgspec.DecodeError:
+            return None
+        return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else None
+
+
+class SpanReader:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._decode = msgspec.json.Decoder(list[_Resource]).decode
+        # A span goes by the hash of its ids, since one entry is kept for every span in the log.
+        self._parents: dict[int, int] = {}
+        self._billed: dict[int, tuple[str | None, Call]] = {}
+        self._conversations: dict[str, str] = {}
+        self._tool_runs: dict[int, tuple[str, float, str, str]] = {}
+
+    def read(self, resource_spans: Raw) -> None:
+        for resource in self._decode(resource_spans):
+            for scope in resource.scope_spans:
+                for span in scope.spans:
+                    self._span(span)
+
+    def finish(self) -> None:
+        """A trace's spans can be in any order and any file, so they are only related to each other at the end."""
+        self._drop_sums()
+        calls = [call for identity, call in self._billed.values() if self._ledger.add(identity, call) is call]
+        self._name_hidden_tool_calls(sorted(calls, key=lambda call: call.time or 0))
+        for call in calls:
+            call.session = self._conversations.get(call.session, call.session)
+
+    def _span(self, span: _Span) -> None:
+        trace, key = span.trace_id, hash((span.trace_id, span.span_id))
+        if span.parent_span_id:
+            self._parents[key] = hash((trace, span.parent_span_id))
+        if not any(each.key.startswith("gen_ai.") for each in span.attributes):
+            return
+        attributes, trace = _Attributes(span), intern(trace)
+        time = seconds(msgspec.convert(span.start_time_unix_nano, int, strict=False) / 1e9)
+        conversation = attributes.text("gen_ai.conversation.id", "session.id")
+        if conversation:
+            self._conversations.setdefault(trace, conversation)
+        if attributes.get("gen_ai.operation.name") == "execute_tool":
+            name, call_id = attributes.text("gen_ai.tool.name"), attributes.get("gen_ai.tool.call.id")
+            self._tool_runs[key] = trace, time or 0, str(call_id or span.span_id), name
+        elif any(name in attributes.written for name in INPUT + OUTPUT):
+            response_id = attributes.get("gen_ai.response.id")
+            entry = response_id and str(response_id), self._call(attributes, trace, time)
+            self._billed[key if span.span_id else len(self._billed)] = entry
+
+    def _call(self, attributes: _Attributes, trace: str, time: float | None) -> Call:
+        model = attributes.text("gen_ai.response.model", "gen_ai.request.model")
+        output = attributes.objects("gen_ai.output.messages")
+        endings = attributes.get(*FINISH) or [None]
+        ended_plainly = all(str(each).lower() in PLAIN_ENDINGS for each in _listed(endings))
+        tools = attributes.objects("gen_ai.tool.definitions")
+        return Call(
+            model=model,
+            tokens=self._ledger.split_input(*map(attributes.count, (INPUT, READ, WRITE, WRITE_1H, OUTPUT))),
+            time=time,
+            session=trace,
+            thread=attributes.text("gen_ai.agent.name"),
+            tier=tier_of(attributes.text(*TIER) or None),
+            tool_calls=tuple(
+                (str(part.get("id") or index), intern(str(part.get("name"))))
+                for index, part in enumerate(_parts(output or ()))
+                if part.get("type") in ("tool_call", "server_tool_call")
+            ),
+            hides_tool_calls=not output and not ended_plainly,
+            toolset=None if tools is None else toolset_of(msgspec.json.encode(tools), self._ledger),
+            system=intern(fingerprint(_system_text(attributes))),
+        )
+
+    def _drop_sums(self) -> None:
+        """An agent's span repeats the usage of the requests under it."""
+        nearest: dict[int, int | None] = {}
+        sums = set()
+        for key, (_, call) in self._billed.items():
+            ancestor = self._billed_ancestor(key, nearest)
+            if ancestor is None or ancestor == key:
+                continue
+            sums.add(ancestor)
+            outer = self._billed[ancestor][1]
+            call.toolset, call.system = call.toolset or outer.toolset, call.system or outer.system
+            # Two layers of instrumentation around one request each record what the other leaves out.
+            if call.hides_tool_calls and (outer.tokens.input, outer.tokens.output) == (
+                call.tokens.input,
+                call.tokens.output,
+            ):
+                call.tool_calls, call.hides_tool_calls = outer.tool_calls, outer.hides_tool_calls
+        for key in sums:
+            del self._billed[key]
+
+    def _billed_ancestor(self, key: int, nearest: dict[int, int | None]) -> int | None:
+        passed = []
+        step = self._parents.get(key)
+        while step is not None and step not in self._billed and step not in nearest:
+            nearest[step] = None
+            passed.append(step)
+            step = self._parents.get(step)
+        found = None if step is None else nearest.get(step, step)
+        nearest.update(dict.fromkeys(passed, found))
+        return found
+
+    def _name_hidden_tool_calls(self, calls: list[Call]) -> None:
+        """Where messages are not recorded, a tool's own span tells what the request before it called."""
+        by_trace: dict[str, list[Call]] = {}
+        for call in calls:
+            by_trace.setdefault(call.session, []).append(call)
+        named = []
+        for trace, time, call_id, name in self._tool_runs.values():
+            if in_trace := by_trace.get(trace):
+                before = bisect_right(in_trace, time, key=lambda call: call.time or 0)
+                caller = in_trace[max(before - 1, 0)]
+                if caller.hides_tool_calls or not caller.tool_calls:
+                    named.append((caller, (call_id, name)))
+        for caller, tool_call in named:
+            caller.tool_calls += () if tool_call in caller.tool_calls else (tool_call,)
+        # In a trace that has spans for its tools, a request that none follows called none.
+        for trace in {run[0] for run in self._tool_runs.values()}:
+            for call in by_trace.get(trace, ()):
+                call.hides_tool_calls = False
+
+
+def _plain(value: Json) -> Json:
+    """OTLP wraps each value in an object that names its type."""
+    if not isinstance(value, dict) or not value:
+        return None
+    kind, inner = next(iter(value.items()))
+    items = _listed(inner.get("values", [])) if isinstance(inner, dict) else []
+    if kind == "kvlistValue":
+        return {str(each.get("key")): _plain(each.get("value")) for each in items if isinstance(each, dict)}
+    return [_plain(each) for each in items] if kind == "arrayValue" else inner
+
+
+def _listed(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else [value]
+
+
+def _parts(messages: Iterable[dict[str, Json]]) -> Iterator[dict[str, Json]]:
+    return (part for message in messages for part in _listed(message.get("parts")) if isinstance(part, dict))
+
+
+def _system_text(attributes: _Attributes) -> str:
+    parts = attributes.objects("gen_ai.system_instructions")
+    if parts is None:
+        first = (attributes.objects("gen_ai.input.messages") or [])[:1]
+        parts = list(_parts([each for each in first if each.get("role") in ("system", "developer")]))
+    return "".join([str(part.get("content") or "") for part in parts])

@@ -1,0 +1,160 @@
+"""A response of Anthropic's or OpenAI's API, as transcripts and request logs both hold it."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from sys import intern
+
+import msgspec
+from msgspec import Raw, Struct
+
+from promptlint.tokens.body import read_body
+from promptlint.tokens.payload import Definition
+from promptlint.usage.ledger import Boundary, Call, Ledger, TokenCount, Tokens, Toolset
+
+ABSENT = Raw()
+LATEST_TIME = 4e9
+BATCH = ("processing", "batch")
+
+
+class _Lifetimes(Struct):
+    ephemeral_1h_input_tokens: TokenCount | None = None
+
+
+class _Details(Struct):
+    cached_tokens: TokenCount | None = None
+    cache_write_tokens: TokenCount | None = None
+
+
+class Usage(Struct):
+    input_tokens: TokenCount | None = None
+    output_tokens: TokenCount | None = None
+    cache_read_input_tokens: TokenCount | None = None
+    cache_creation_input_tokens: TokenCount | None = None
+    cache_creation: _Lifetimes | None = None
+    input_tokens_details: _Details | None = None
+    prompt_tokens: TokenCount | None = None
+    completion_tokens: TokenCount | None = None
+    prompt_tokens_details: _Details | None = None
+    service_tier: str | None = None
+    speed: str | None = None
+    inference_geo: str | None = None
+    iterations: "list[Usage] | None" = None
+    type: str | None = None
+    """That of an iteration, which may also have a model of its own."""
+    model: str | None = None
+
+
+class _Named(Struct):
+    name: str | None = None
+
+
+class _Block(Struct):
+    type: str = ""
+    id: str | None = None
+    name: str | None = None
+    function: _Named | None = None
+    custom: _Named | None = None
+
+
+class _ChatMessage(Struct):
+    tool_calls: list[_Block] | None = None
+    function_call: _Named | None = None
+
+
+class _Choice(Struct):
+    message: _ChatMessage | None = None
+
+
+class Response(Struct):
+    id: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    service_tier: str | None = None
+    content: list[_Block] | str | None = None
+    output: list[_Block] | str | None = None
+    choices: list[_Choice] | None = None
+
+
+def record(response: Response, call: Call, ledger: Ledger, fallback_id: str | None = None) -> Call:
+    """Completes the call with what the response says, and enters it."""
+    usage = response.usage or Usage()
+    call.model = intern(response.model or call.model)
+    call.tokens = _tokens(usage, ledger)
+    call.tier = tier_of(usage.service_tier or response.service_tier, usage.speed) or call.tier
+    call.us_only = usage.inference_geo == "us"
+    call.tool_calls = tuple(_tool_calls(response))
+    has_content = isinstance(response.content, list) or isinstance(response.output, list)
+    call.hides_tool_calls = not (has_content or any(choice.message for choice in response.choices or ()))
+    identity = response.id or fallback_id
+    for index, step in enumerate(usage.iterations or ()):
+        # These two are billed, but left out of the response's own totals.
+        if step.type in ("advisor_message", "compaction"):
+            extra = Call(
+                model=step.model or call.model,
+                tokens=_tokens(step, ledger),
+                time=call.time,
+                session=call.session,
+                thread=f"{call.thread} {step.type}",
+                us_only=call.us_only,
+                is_summary=step.type == "compaction",
+            )
+            entered = ledger.add(identity and f"{identity} {index}", extra)
+            if entered is extra and extra.is_summary and call.time is not None:
+                ledger.boundaries.add(Boundary(call.session, call.thread, call.time, "server"))
+    return ledger.add(identity, call)
+
+
+def tier_of(service_tier: str | None, speed: str | None = None) -> tuple[tuple[str, str], ...]:
+    if service_tier == "batch":
+        return (BATCH,)
+    if speed == "fast":
+        return (("speed", "fast"),)
+    return () if service_tier in (None, "standard", "default", "auto") else (("service_tier", str(service_tier)),)
+
+
+def toolset_of(tools: bytes | str, ledger: Ledger) -> Toolset:
+    """For a JSON list of tools, in any provider's shape."""
+
+    def definitions() -> Iterator[Definition]:
+        if body := read_body({"tools": msgspec.json.decode(tools)}):
+            yield from body.payload.tools
+
+    return ledger.toolset(tools, definitions())
+
+
+def seconds(written: str | float | None) -> float | None:
+    """An ISO time, which is UTC unless it says otherwise, or seconds or milliseconds since 1970."""
+    if isinstance(written, str):
+        try:
+            moment = datetime.fromisoformat(written)
+        except ValueError:
+            return None
+        written = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    elif written and written > LATEST_TIME:
+        written /= 1000
+    return written if written and 0 < written < LATEST_TIME else None
+
+
+def _tokens(usage: Usage, ledger: Ledger) -> Tokens:
+    read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+    hour = (usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens) or 0
+    output = usage.output_tokens or usage.completion_tokens or 0
+    details = usage.input_tokens_details or usage.prompt_tokens_details
+    if details is None and usage.prompt_tokens is None:
+        # Anthropic's input count leaves out what was cached. OpenAI's includes it.
+        return Tokens(usage.input_tokens or 0, read, max(written - hour, 0), hour, output)
+    if details:
+        read, written = details.cached_tokens or read, details.cache_write_tokens or written
+    return ledger.split_input(usage.prompt_tokens or usage.input_tokens or 0, read, written, hour, output)
+
+
+def _tool_calls(response: Response) -> Iterator[tuple[str, str]]:
+    blocks = response.content or response.output
+    calls = [each for each in blocks if each.type.endswith(("tool_use", "_call"))] if isinstance(blocks, list) else []
+    for message in (choice.message for choice in response.choices or () if choice.message):
+        calls += message.tool_calls or ()
+        calls += [_Block(function=message.function_call)] if message.function_call else ()
+    for index, block in enumerate(calls):
+        # A tool that OpenAI hosts has no name but the type of its call.
+        name = (block.function or block.custom or block).name or block.type.removesuffix("_call")
+        yield block.id or str(index), intern(name)
