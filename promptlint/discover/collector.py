@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from promptlint.discover.export import JsonExport, to_text
 from promptlint.discover.files import Files
 from promptlint.discover.frameworks.entry import Framework
-from promptlint.discover.judge import COMMON_NAMES, is_prose
+from promptlint.discover.judge import COMMON_NAMES, count_orders, is_prose
 from promptlint.discover.sightings import FieldLead, Sightings
 from promptlint.discover.strings import rewrite
 from promptlint.discover.templates import with_holes
@@ -28,6 +28,7 @@ from promptlint.model import Evidence, Prompt, Role, Span, Text, Tool
 
 # A shorter part of a composed prompt counts towards the whole, but is not listed. Nor is a shorter user message.
 SHORTEST_PART = 100
+MOST_PARTS = 40
 
 
 class Collector:
@@ -109,6 +110,9 @@ def _parts(value: Value, role: Role, evidence: Evidence, reason: str) -> list[Pr
     for unit, parts in units.items():
         may_be_short = unit == heaviest and role == "system"
         if lengths[unit] < SHORTEST_PART and not (may_be_short and is_prose(" ".join(p.text for p in parts), 3)):
+            continue
+        # A table of many entries that is formatted into a prompt is data, and counts towards the whole.
+        if len(units) > MOST_PARTS and unit != heaviest and count_orders(" ".join(p.text for p in parts)) < 2:
             continue
         places = [leaf.place.offsets for leaf in leaves(value) if isinstance(leaf, Literal) and leaf.unit == unit]
         span = Range(parts[0].place.source, min(places)[0], max(end for _, end in places)).span

@@ -75,6 +75,7 @@ _OTHER_WORDS = frozenset(
 )
 
 _OPENING = re.compile(rf"(?:\A|\n)[\W\d_]*(?:(?:role|persona|identity|system)\W+)?(?:{PERSONA})", re.I)
+_ADDRESS = re.compile(r"\s*You (?!are|have|can|must|need|should|will|may|did|were|asked)[a-z]+ ")
 _ORDERS = re.compile(
     r"\b(?:you (?:must|should|will|are|have|can|may)|your (?:task|job|goal|role|response|answer|output)|do not|don't"
     r"|never|always|respond|answer|reply|return|output|summari[sz]e|analy[sz]e|extract|generate|classify|provide|write"
@@ -90,7 +91,9 @@ _MARK = re.compile(r"#\s*promptlint: *(user-)?prompt\b")
 _NOTICE = re.compile(
     r"\W*(?:error|invalid|failed|cannot|could not|unknown|warning|usage|no \w+ (?:found|with))\b", re.I
 )
-_INPUT = re.compile(r"\{\s*\w*(?:query|question|input|text|content|messages|task|request)\w*\s*\}")
+_INPUT = re.compile(
+    r"\{\s*\w*(?:query|question|input|text|content|messages|task|request|code|statements|history)\w*\s*\}"
+)
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _IDEOGRAPH = re.compile("[\u3040-\u9fff]")
 
@@ -116,11 +119,11 @@ def gives_instructions(text: str) -> bool:
     """Agents also use the system role for notices, such as "Stopped: too many steps". Those are no prompts."""
     if _NOTICE.match(text):
         return False
-    orders = _count_orders(text)
+    orders = count_orders(text)
     return len(text) >= 400 or orders >= (1 if len(text) < 120 else 2) or _OPENING.search(text) is not None
 
 
-def _count_orders(text: str) -> int:
+def count_orders(text: str) -> int:
     return len(set(map(str.lower, _ORDERS.findall(text[:4000]))))
 
 
@@ -134,8 +137,8 @@ def judge(
     if not is_prose(text):
         return None
     words = set(words_in(name))
-    gives_orders = _count_orders(text)
-    has_persona = _OPENING.search(text[:300]) is not None
+    gives_orders = count_orders(text)
+    has_persona = bool(_OPENING.search(text[:300]) or (in_prompt_place and _ADDRESS.match(text)))
     if words & _OTHER_WORDS and not SYSTEM_NAME.fullmatch(name):
         return None
     if words & {"system", "sys"} and not words & _USER_WORDS:
@@ -152,7 +155,7 @@ def judge(
         return Verdict("user", "name", "named a user prompt") if is_named and gives_orders else None
     is_placed = is_named or in_prompt_place or bool(words & _WEAK_PROMPT_WORDS)
     if has_persona and (len(text) >= 40 if is_named else gives_orders >= 2 + (not is_placed)):
-        if has_inputs:
+        if has_inputs or _INPUT.search(text):
             return Verdict("user", "wording", "gives the model a role, but is built around each call's input")
         return Verdict("system", "wording", "opens by giving the model a role")
     if words_in(name)[-1:] in (["role"], ["persona"], ["preamble"]) and gives_orders and len(text) >= 100:

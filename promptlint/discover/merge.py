@@ -12,8 +12,10 @@ from promptlint.discover.values import Entry, Map, Seq, Str, Value, choice, conc
 def merge(values: Sequence[Value]) -> Value:
     values = list(dict.fromkeys(values))
     if len(values) > 1:
-        if len(texts := [value for value in values if isinstance(value, Str)]) == len(values):
-            return _merge_texts(texts)
+        # One branch may have added text to a value that the other left as it was, whatever that is.
+        ends = {part for value in values if isinstance(value, Str) for part in (*value.parts[:1], *value.parts[-1:])}
+        if all(isinstance(value, Str) or value in ends for value in values):
+            return _merge_texts([concat([value]) for value in values])
         lists = [value for value in values if isinstance(value, Seq)]
         if len(lists) == len(values) and len({value.place for value in lists}) == 1:
             return _merge_lists(lists)

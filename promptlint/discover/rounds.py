@@ -1,5 +1,6 @@
 """Reads the files that are worth it, then follows their leads until there are no new ones."""
 
+from collections.abc import Hashable
 from functools import partial
 
 import msgspec
@@ -15,6 +16,8 @@ from promptlint.project import Progress
 from promptlint.walk import DATA_SUFFIXES
 
 MAX_ROUNDS = 5
+# One adapter for each provider makes many leads that would all find the same callers.
+MOST_ALIKE = 3
 FILES_PER_WORKER = 1000
 TASKS_PER_WORKER = 40
 
@@ -40,12 +43,16 @@ class Rounds:
         found = self._perform(
             [Task(path) for path, each in self.surveys.by_path.items() if each.is_wanted or path in named]
         )
-        everything, followed = list(found), set[Lead]()
+        everything = list(found)
+        followed: dict[Hashable, set[Lead]] = {}
         for _ in range(MAX_ROUNDS):
-            leads = [
-                lead for lead in dict.fromkeys(lead for each in found for lead in each.leads) if lead not in followed
-            ]
-            followed.update(leads)
+            leads = []
+            # A wrapper that sends a request tells more about its callers than one that only builds a message.
+            for lead in (lead for each in sorted(found, key=lambda each: not each.requests) for lead in each.leads):
+                alike = followed.setdefault(lead.kind, set())
+                if lead not in alike and len(alike) < MOST_ALIKE:
+                    alike.add(lead)
+                    leads.append(lead)
             found = self._perform(self._tasks_for(leads))
             everything += found
         return everything

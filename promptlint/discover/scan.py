@@ -24,6 +24,7 @@ _DOCUMENT = re.compile(
     r"(?i)(?:readme|changelog|licen[sc]e|contributing|index|skill|claude|agents|gemini|requirements)\b"
 )
 _DOCUMENT_FOLDERS = frozenset({"doc", "docs", ".github", ".claude", ".cursor", "blog", "_posts"})
+_TEMPLATE_FOLDERS = frozenset({"agent", "agents", "templates"})
 _PROMPT_FILE = re.compile(r"(?i)prompt|persona(?!l)|instruction|(?<![a-z])system\.(?!py)")
 _PROMPT_FOLDER = re.compile(r"(?i)(?:\w+[_-])?(?:prompts?|personas?|instructions)(?:[_-]\w+)?")
 # Words that many triggers share.
@@ -63,7 +64,9 @@ class Scanner:
         *folders, name = path.removeprefix(self._root).split(os.sep)
         if name.lower().endswith((".py", *DATA_SUFFIXES)):
             return is_prompt_place(path, self._root)
-        is_template = name.lower().endswith((".j2", ".jinja", ".jinja2")) or "agents" in folders[-2:]
+        is_template = name.lower().endswith((".j2", ".jinja", ".jinja2")) or not _TEMPLATE_FOLDERS.isdisjoint(
+            folders[-2:]
+        )
         is_document = _DOCUMENT.match(name) or not _DOCUMENT_FOLDERS.isdisjoint(folders)
         return (is_template or is_prompt_place(path, self._root)) and not is_document
 

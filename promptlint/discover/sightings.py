@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -35,6 +36,10 @@ class FieldLead(Struct, frozen=True, tag=True):
         return Mention(self.name, self.pattern)
 
     @property
+    def kind(self) -> Hashable:
+        return self
+
+    @property
     def pattern(self) -> str:
         return rf"{self.name}(?<!\w{self.name})(?:{_STORES_TEXT}|\((?<=def {self.name}\())"
 
@@ -63,6 +68,12 @@ class WrapperLead(Struct, frozen=True, tag=True):
         modules = (re.escape(name) for name in (os.path.basename(folder), file.removesuffix(".py")))
         qualified = "|".join(rf"(?<={module}\.){self.name}\(" for module in modules)
         return Mention(self.name, rf"(?:(?<=import )|(?<=, )|(?<=  )){self.name}(?:[,)\r\n]| as | +#)|{qualified}")
+
+    @property
+    def kind(self) -> Hashable:
+        """Leads of one kind find the same calls."""
+        is_told_by_name = self.is_method and "_" in self.name.strip("_")
+        return self.name, self.parameters, "" if is_told_by_name else self.path
 
     @property
     def depth(self) -> int:

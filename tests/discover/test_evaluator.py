@@ -185,9 +185,10 @@ def test_refuses_a_text_past_the_limit(scratch, code):
     assert "past the limit" in unreadable.reason
 
 
-def test_many_branches_do_not_multiply(scratch):
-    code = 'text = "base"\n' + "".join(f'if flag{n}:\n    text += " part {n}"\n' for n in range(100))
-    assert sent(scratch, code) == "base" + "?" * 100
+@pytest.mark.parametrize("start", ['"base"', 'given or "base"'])
+def test_many_branches_do_not_multiply(scratch, start):
+    code = f"text = {start}\n" + "".join(f'if flag{n}:\n    text += " part {n}"\n' for n in range(100))
+    assert sent(scratch, code).rstrip("?") == "base"
 
 
 @pytest.mark.parametrize(

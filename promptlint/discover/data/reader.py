@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from promptlint.discover.collector import Collector
+from promptlint.discover.collector import SHORTEST_PART, Collector
 from promptlint.discover.data.documents import read_document
 from promptlint.discover.files import Files
 from promptlint.discover.frameworks.entry import Framework, Sink
@@ -61,7 +61,7 @@ class DataReader(Collector):
             in_prompt_place |= "prompt" in key.lower()
             for name, entry in value.entries.items():
                 if isinstance(child := entry.value(), Str):
-                    self._read_text(name, child, value, in_prompt_place)
+                    self._read_text(name, child, value, key, in_prompt_place)
                 elif (
                     isinstance(child, Seq)
                     and SYSTEM_NAME.fullmatch(name)
@@ -93,7 +93,7 @@ class DataReader(Collector):
             is_prompt = bool(SYSTEM_NAME.fullmatch(name)) or (name in _AGENT_PROMPT_KEYS and "model" in table.entries)
         return is_prompt and is_prose(constant(table.get(name)) or "")
 
-    def _read_text(self, name: str, value: Str, table: Map, in_prompt_place: bool) -> None:
+    def _read_text(self, name: str, value: Str, table: Map, table_name: str, in_prompt_place: bool) -> None:
         text, place = constant(value) or "", place_of(value)
         verdict: Verdict | None
         if self._has_marks and place and (role := marked_role(place)):
@@ -106,6 +106,8 @@ class DataReader(Collector):
             verdict = Verdict(self._fields[name], "flow", f"code reads `{name}` into a {self._fields[name]} message")
         elif name in ("system", "user") and {"system", "user"} <= table.entries.keys():
             verdict = Verdict("system" if name == "system" else "user", "name", f"the `{name}` of a pair of messages")
+        elif SYSTEM_NAME.match(table_name) and len(text) >= SHORTEST_PART and "desc" not in name:
+            verdict = Verdict("system", "name", f"stands under `{table_name}`")
         else:
             is_input = bool({"task", "tasks"} & set(words_in(name)))
             verdict = judge(name, text, in_prompt_place=in_prompt_place, has_inputs=is_input)

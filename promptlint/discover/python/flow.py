@@ -310,11 +310,15 @@ def _imported(name: str, node: cst.Import | cst.ImportFrom, frame: Frame) -> Val
 
 
 def _star_imported(name: str, module: Statement, context: Context) -> Value:
+    found: Value = ABSENT
     for statement in reversed(module.outline.star_imports):
         node = node_of(statement)
         if isinstance(node, cst.ImportFrom):
             dotted = dotted_name(node.module) if node.module else ""
             path = find_module(context.evaluator.files, module.outline.source.path, len(node.relative), dotted)
             if path and (value := module_attribute(path, name, context, line_place(statement))) is not ABSENT:
-                return value
-    return ABSENT
+                found = value
+                # A module that imports the name back from this one says nothing about it.
+                if not isinstance(value, Unknown) or value.dotted:
+                    break
+    return found

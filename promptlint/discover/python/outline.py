@@ -75,7 +75,7 @@ class Outline:
     def mentions(self, name: str, start: int, end: int) -> Iterator[int]:
         """Offsets of the name as a whole word in code."""
         code = self.code
-        while (start := code.find(name, start, end)) >= 0:
+        while name and (start := code.find(name, start, end)) >= 0:
             after = start + len(name)
             if not _is_word(code[start - 1 : start]) and not _is_word(code[after : after + 1]):
                 yield start

@@ -66,7 +66,9 @@ _TEXT_NODES = (
     cst.IfExp,
     cst.BooleanOperation,
 )
+_HOLDERS = ("Field", "field", "Template", "PromptTemplate", "from_template")
 _TEXT_CALLS = (
+    *_HOLDERS,
     "dedent",
     "cleandoc",
     "strip",
@@ -75,9 +77,6 @@ _TEXT_CALLS = (
     "format",
     "join",
     "replace",
-    "Field",
-    "field",
-    "Template",
     "getenv",
     "get",
 )
@@ -161,7 +160,8 @@ class PromptFinder:
         name, scope = frame.unit.name, frame.statement.scope
         if name in self._own_keys:
             return Verdict("system", "declared", "its name is listed in the config")
-        nodes = [node for node, _ in walk(value)]
+        # A field's description says what the prompt is for; it is not the prompt.
+        nodes = [node for node, parents in walk(value) if not any(map(_is_description, parents))]
         written = [
             node.raw_value if isinstance(node, cst.SimpleString) else node.value
             for node in nodes
@@ -211,6 +211,10 @@ def _named_value(node: cst.CSTNode, frame: Frame) -> tuple[cst.BaseExpression, F
     return None if name in ("content", "text", "default") else (node.value, frame.naming(node, name))
 
 
+def _is_description(node: cst.CSTNode) -> bool:
+    return isinstance(node, cst.Arg) and node.keyword is not None and node.keyword.value in ("description", "metadata")
+
+
 def _is_lines(node: cst.BaseExpression) -> bool:
     return isinstance(node, cst.List) and all(isinstance(element.value, _TEXT_NODES) for element in node.elements)
 
@@ -232,8 +236,8 @@ def _unwrapped(value: Value) -> Value:
         and isinstance(first := next(leaves(value.items[0].value), None), Literal)
     ):
         return join(literal("\n", first.place, first.unit), value.items)
-    is_wrapped = isinstance(value, Call) and value.name in ("Field", "field", "Template")
-    return value.argument("default", 0) if isinstance(value, Call) and is_wrapped else value
+    is_wrapped = isinstance(value, Call) and value.name in _HOLDERS
+    return value.argument("default", "template", 0) if isinstance(value, Call) and is_wrapped else value
 
 
 def _is_in(part: Literal, frame: Frame) -> bool:
