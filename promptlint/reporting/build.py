@@ -7,11 +7,15 @@ from msgspec.structs import replace
 
 from promptlint.engine import Result
 from promptlint.model import Cost, Count, Finding, Prompt, Rate, Request, Span, Text, Tool
+from promptlint.project import Project
 from promptlint.reporting.context import agent_entries, context_entries, server_entries
 from promptlint.reporting.entries import Comparison, Entry, Part, Report, Saving
 from promptlint.tokens.render.schema import literal, plain
 from promptlint.tokens.scale import Item, Scale
 from promptlint.tokens.target import Target
+from promptlint.usage.bill import Bill, add_up
+from promptlint.usage.files import log_files
+from promptlint.usage.logs import read_logs
 
 COMPARED_MODELS = (
     "claude-opus-5-6",
@@ -60,11 +64,16 @@ def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Re
         agents=agent_entries(result, context),
         servers=server_entries(result),
         joined=scale.joined,
+        bill=_bill(project) if project.settings.usage else None,
         overhead=_group("project", "project", overhead),
         savings=[Saving(finding, _cost_of_saving(finding, items_at, scale)) for finding in savings],
         models=[_compare(name, other, units) for name, other in models] if units and compare else [],
         unreadable=[each for each in inventory.unreadable if project.reports_on(each.span.path)],
     )
+
+
+def _bill(project: Project) -> Bill:
+    return add_up(read_logs(log_files(project.settings.usage, project.root)), project.config, project.cache)
 
 
 def _entry(item: T, scale: Scale, savings_at: dict[Span, list[Finding]]) -> Entry[T]:

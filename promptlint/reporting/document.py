@@ -6,6 +6,7 @@ from promptlint.output.logs import join_json
 from promptlint.output.money import cost_json
 from promptlint.reporting.context import AgentEntry, ContextEntry, ServerEntry
 from promptlint.reporting.entries import Comparison, Entry, Part, Report, Saving
+from promptlint.reporting.usage.document import usage_json
 from promptlint.tokens.render.schema import plain
 
 SPLIT = {"frame": "message frame", "preamble": "tool preamble", "tools": "tools", "system": "system prompt"}
@@ -22,6 +23,7 @@ def report_json(report: Report) -> dict[str, Json]:
         "agents": [_agent(each) for each in report.agents],
         "servers": [_server(each) for each in report.servers],
         "logs": join_json(report.joined),
+        "usage": usage_json(report.bill) if report.bill else None,
         "savings": [_saving(each) for each in report.savings],
         "models": [_comparison(each) for each in report.models],
         "unreadable": [{**_place(each.span), "reason": each.reason} for each in report.unreadable],

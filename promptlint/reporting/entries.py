@@ -7,6 +7,7 @@ from msgspec import Struct
 from promptlint.model import Cost, Count, Finding, Joined, Logged, Prompt, Request, Tool, Unreadable
 from promptlint.reporting.context import AgentEntry, ContextEntry, ServerEntry
 from promptlint.tokens.target import Target
+from promptlint.usage.bill import Bill
 
 T = TypeVar("T")
 
@@ -65,6 +66,8 @@ class Report(Struct, frozen=True, kw_only=True):
     agents: list[AgentEntry]
     servers: list[ServerEntry]
     joined: Joined | None
+    bill: Bill | None
+    """That of the logs, if any are named."""
     overhead: Part
     """Each request once, and each system prompt and tool that is in none."""
     savings: list[Saving]

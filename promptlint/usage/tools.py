@@ -30,6 +30,7 @@ class ToolUse(Struct):
 
 class _Sending(Struct):
     requests: int = 0
+    input_tokens: int = 0
     dollars_per_token: float | None = 0.0
     """Summed over the requests."""
     hides_tool_calls: bool = False
@@ -45,6 +46,7 @@ def tool_uses(calls: Iterable[Call], pricer: Pricer, scale: Scale) -> list[ToolU
         if call.toolset and call.toolset.names:
             sending = sendings.setdefault((call.toolset, call.model), _Sending())
             sending.requests += 1
+            sending.input_tokens += call.tokens.input
             sending.hides_tool_calls |= call.hides_tool_calls
             # Tools come first in a request, so they are billed as its first token is.
             rates, so_far = pricer.rates(call), sending.dollars_per_token
@@ -55,12 +57,15 @@ def tool_uses(calls: Iterable[Call], pricer: Pricer, scale: Scale) -> list[ToolU
     uses = {name: ToolUse(name, number) for name, number in called.items()}
     for (toolset, model), sending in sendings.items():
         target = pricer.target(model)
+        counts = {name: scale.definition(each, target) for name, each in toolset.definitions.items()}
+        # Our count can be an estimate, and the tools cannot have cost more than all that was billed.
+        billed_share = min(1, sending.input_tokens / (sending.requests * sum(n.tokens for n in counts.values()) or 1))
         for name in toolset.names:
             use = uses.setdefault(name, ToolUse(name))
             use.sent += sending.requests
             use.unsure |= sending.hides_tool_calls
-            if definition := toolset.definitions.get(name):
-                use.count = scale.definition(definition, target)
+            if name in counts:
+                use.count = counts[name]
                 if sending.dollars_per_token is not None:
-                    use.cost = (use.cost or 0) + use.count.tokens * sending.dollars_per_token
+                    use.cost = (use.cost or 0) + billed_share * use.count.tokens * sending.dollars_per_token
     return sorted(uses.values(), key=lambda use: (-use.calls, -(use.cost or 0), use.name))

@@ -33,7 +33,7 @@ def usage_sections(bill: Bill) -> list[str]:
         _section("Where the bill comes from", _split(bill.total) + f"<ul>{notes}</ul>", _rate_key()),
     ]
     if len(bill.days) > 1 and bill.total.cost:
-        sections.append(_section("Cost by day", _days(bill), _rate_key()))
+        sections.append(_section(f"Cost by day, for up to {CHARTED_DAYS} days", _days(bill), _rate_key()))
     if len(bill.sessions) > 1 and bill.total.cost:
         top = bill.sessions[:CHARTED_SESSIONS]
         scale = top[0].tally.cost or 1
