@@ -91,6 +91,8 @@ class SchemaStyle(Struct, frozen=True, kw_only=True):
     injected_names: tuple[str, ...] = ()
     injected_types: tuple[str, ...] = ()
     """Annotations, marks in `Annotated` and defaults that show a parameter to be filled in by the framework."""
+    injected_endings: tuple[str, ...] = ()
+    """Any class whose name ends so, the project's own too, is filled in as well."""
     root_title: str = ""
     """A format for the tool's name."""
     finish: tuple[steps.Step, ...] = ()
@@ -123,3 +125,5 @@ class Framework(Struct, frozen=True, kw_only=True, eq=False):
     """Its names in a list of requirements. Only needed with `releases`."""
     releases: tuple[Release, ...] = ()
     """Oldest first."""
+    versions_by_import: dict[str, str] = {}
+    """Modules that only some versions have, with those versions. They overrule the requirements."""

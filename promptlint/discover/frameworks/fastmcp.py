@@ -3,7 +3,7 @@
 from promptlint.discover.frameworks.entry import Framework, Release, SchemaStyle, Sink, ToolMaker
 from promptlint.discover.frameworks.styles import readers, steps
 
-_UNTITLED = (steps.inlined(), steps.without_titles)
+_UNTITLED = (steps.inlined(), steps.without_titles, steps.titled_if_only_a_default)
 
 FRAMEWORK = Framework(
     name="fastmcp",
@@ -19,7 +19,13 @@ FRAMEWORK = Framework(
         reader=readers.before_stock_sections,
         descriptions=("field", "annotated", "docstring"),
         injected_types=("Context", "Depends", "CurrentContext", "CurrentFastMCP", "CurrentAccessToken", "Progress"),
-        finish=(steps.everywhere(steps.without_generated_titles), steps.inlined(), steps.closed),
+        finish=(
+            steps.everywhere(steps.without_generated_titles),
+            steps.everywhere(steps.without_class_title),
+            steps.titled_if_only_a_default,
+            steps.inlined(),
+            steps.closed,
+        ),
     ),
     distributions=("fastmcp", "fastmcp-slim"),
     releases=(

@@ -9,7 +9,8 @@ HOME_MADE = Framework(
         reader=readers.before_reference_sections,
         descriptions=("field", "annotated", "docstring"),
         injected_names=("ctx", "run_context", "tool_context", "run_manager"),
-        injected_types=("Context", "RunContext", "ToolContext", "RunContextWrapper", "CancellationToken", "Depends"),
+        injected_types=("CancellationToken", "Depends"),
+        injected_endings=("Context", "ContextWrapper", "Agent", "Team", "Session", "Runtime", "Client", "Manager"),
         finish=(steps.without_titles,),
     ),
 )

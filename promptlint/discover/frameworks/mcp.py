@@ -1,6 +1,7 @@
 """The official MCP SDK: `FastMCP` in 1.x, `MCPServer` in 2.x, and the low-level `Server`."""
 
-from promptlint.discover.frameworks.entry import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.entry import Framework, Release, SchemaStyle, Sink, ToolMaker
+from promptlint.discover.frameworks.styles import steps
 
 FRAMEWORK = Framework(
     name="mcp",
@@ -16,6 +17,9 @@ FRAMEWORK = Framework(
         untyped_as_text=True,
         variadics="plain",
         injected_types=("Context",),
-        root_title="{}Arguments",
+        finish=(steps.everywhere(steps.without_generated_titles),),
     ),
+    distributions=("mcp",),
+    releases=(Release("2.4", {"root_title": "{}Arguments", "finish": ()}),),
+    versions_by_import={"mcp.server.fastmcp": "<2", "mcp.server.FastMCP": "<2"},
 )

@@ -71,7 +71,7 @@ class Requirements:
                 except UnreadableError:
                     continue
                 if clauses:
-                    return _allowed(clauses)
+                    return allowed_by(clauses)
         return Allowed()
 
     def _metadata(self, folder: str) -> list[str]:
@@ -88,7 +88,7 @@ def _search(pattern: str, text: str) -> str:
     return match[1] if match else ""
 
 
-def _allowed(clauses: str) -> Allowed:
+def allowed_by(clauses: str) -> Allowed:
     lowest, limit = Allowed()
     for operator, text in re.findall(_CLAUSE, clauses):
         numbers = [int(number) for number in text.split(".")]

@@ -57,7 +57,10 @@ def is_injected(member: Member, style: SchemaStyle, frame: Frame) -> bool:
     names = [
         name for each in evidence for name in (outside_bases(each) if isinstance(each, Class) else [name_of(each)])
     ]
-    return any(name in style.injected_types for name in names)
+    own_names = [each.statement.name if isinstance(each, Class) else name_of(each) for each in types]
+    return any(name in style.injected_types for name in names) or any(
+        name.endswith(style.injected_endings) for name in own_names
+    )
 
 
 def fields_of_model(of: Class) -> list[Member]:

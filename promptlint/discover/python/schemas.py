@@ -30,6 +30,9 @@ from promptlint.discover.strings import shrink
 from promptlint.discover.values import ABSENT, Call, Str, Unknown, Value, constant, is_none, known, truth
 from promptlint.model import Json, Text
 
+# About how many JSON values one annotation comes to, with its title, type and default.
+_VALUES_PER_TYPE = 4
+
 _FORMATS = {
     "datetime": "date-time",
     "AwareDatetime": "date-time",
@@ -159,7 +162,7 @@ class SchemaBuilder:
             # An alias that names itself.
             return self._unknown()
         self._around.append(annotation)
-        self._size += 1
+        self._size += _VALUES_PER_TYPE
         check_size(self._size, len(self._around))
         schema = self._annotated(take_apart(annotation, self._context))
         self._around.pop()
@@ -253,7 +256,7 @@ class SchemaBuilder:
         docstring = written_docstring(of)
         if docstring and self._style.uses_pydantic:
             schema["description"] = worded(shrink(docstring, cleaned))
-        return _sorted({"title": of.statement.name} | schema)
+        return _sorted(schema if "NamedTuple" in bases else {"title": of.statement.name} | schema)
 
     def _model(self, of: Class, bases: list[str], is_root: bool) -> Schema:
         members = fields_of_model(of)

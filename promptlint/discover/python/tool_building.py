@@ -12,8 +12,9 @@ from promptlint.discover.export import split_texts
 from promptlint.discover.frameworks.entry import Framework, SchemaStyle, ToolMaker
 from promptlint.discover.frameworks.home_made import ANY_MAKER
 from promptlint.discover.frameworks.styles.steps import Schema
-from promptlint.discover.frameworks.versions import Allowed, Requirements
+from promptlint.discover.frameworks.versions import Allowed, Requirements, allowed_by
 from promptlint.discover.python.annotations import take_apart
+from promptlint.discover.python.classes import origins
 from promptlint.discover.python.docstrings import (
     UNDOCUMENTED,
     Documentation,
@@ -132,7 +133,7 @@ class ToolBuilder:
     def _name(self) -> str | None:
         given, subject = known(self._recipe.name), self._recipe.subject
         if is_none(given):
-            name = subject.statement.name if isinstance(subject, Function | Class) else None
+            name = _own_name(subject) if isinstance(subject, Function | Class) else None
         elif self._recipe.framework.style.snake_case_names or self._recipe.call is None:
             # A class's name is often a title, such as "Search a PDF's content".
             name = text if (text := constant(given)) and len(text) <= 100 and "\n" not in text else None
@@ -156,7 +157,7 @@ class ToolBuilder:
         framework, call = self._recipe.framework, self._recipe.call
         style = framework.style
         if framework.releases:
-            allowed = self._versions.of(self._recipe.place, framework.distributions)
+            allowed = self._allowed_versions()
             self._is_estimated |= any(allowed.spans(release.before) for release in framework.releases)
             changes = next((each.changes for each in framework.releases if allowed.is_before(each.before)), {})
             style = replace(style, **changes)
@@ -167,6 +168,14 @@ class ToolBuilder:
                 self._is_estimated |= given is None
                 style = replace(style, **option.changes) if given == option.value else style
         return style
+
+    def _allowed_versions(self) -> Allowed:
+        framework, call = self._recipe.framework, self._recipe.call
+        for origin in origins(call.callee()) if call else ():
+            for module, versions in framework.versions_by_import.items():
+                if origin.startswith(module):
+                    return allowed_by(versions)
+        return self._versions.of(self._recipe.place, framework.distributions)
 
     @cached_property
     def _documentation(self) -> Documentation:
@@ -255,6 +264,12 @@ class ToolBuilder:
             ]
             return replace(tool, input_schema=tool.input_schema | {"required": required}, estimated=False)
         return tool
+
+
+def _own_name(definition: Function | Class) -> str | None:
+    """None if the code renames it, as adapters do with the one function that stands in for each remote tool."""
+    statement = definition.statement
+    return None if statement.parent and statement.parent.writers(f"{statement.name}.__name__") else statement.name
 
 
 def _with_built(tool: Tool, schema: Schema, is_partial: bool) -> Tool:

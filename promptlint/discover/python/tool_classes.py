@@ -1,6 +1,7 @@
 """Tools that are classes: a name, a description and a method to run, on a framework's base or the project's own."""
 
 import re
+from functools import cached_property
 
 import libcst as cst
 
@@ -24,6 +25,7 @@ _DESCRIPTIONS = ("description", "desc", "DESCRIPTION", "tool_description")
 _RUN_METHODS = ("_run", "_arun", "run", "forward", "execute", "apply", "call", "invoke", "run_async", "__call__")
 _NEVER_TOOLS = ("Error", "Exception", "Enum", "TypedDict", "Protocol")
 _TOOL_BASE = re.compile(r"\w*Tool(?:Base|Definition|Def|Spec|Mixin|Interface|ABC|With\w+)?")
+_PLACEHOLDER = re.compile(r"(?i)this is an? \w+ tool\.?")
 _ABSTRACT = re.compile(r"(?:Base|Abstract)[A-Z]\w*|\w+Base")
 
 
@@ -34,59 +36,78 @@ class ToolClass:
         self._instance = some_instance(of)
 
     def recipe(self) -> Recipe | None:
-        of = self._of
-        own_name, *base_names = (origin.rpartition(".")[2] for origin in origins(of))
-        if any(name.endswith(_NEVER_TOOLS) for name in (own_name, *base_names)):
+        if any(name.endswith(_NEVER_TOOLS) for name in self._class_names) or not self.is_tool_like():
             return None
-        methods = (class_attribute(of, name, self._instance) for name in _RUN_METHODS)
-        run = next((method for method in methods if isinstance(method, Function)), ABSENT)
-        registration = self._registration()
-        derives = registration is not None or any(map(_TOOL_BASE.fullmatch, base_names))
-        looks_like_one = own_name.endswith("Tool") or self._writes("args_schema", "input_schema")
-        if not (derives or (looks_like_one and run is not ABSENT)):
+        if not self._adds_something() or (self._is_abstract() and not self._writes(*_DESCRIPTIONS)):
             return None
+        description = self._description()
+        name = None if description is None else self._name(description)
+        if name is None or description is None:
+            return None
+        return Recipe(self._framework, self._of.place, self._run, name, description, self._setting(SCHEMA_NAMES))
 
+    @cached_property
+    def _class_names(self) -> list[str]:
+        """Its own first."""
+        return [origin.rpartition(".")[2] for origin in origins(self._of)]
+
+    @cached_property
+    def _run(self) -> Value:
+        methods = (class_attribute(self._of, name, self._instance) for name in _RUN_METHODS)
+        return next((method for method in methods if isinstance(method, Function)), ABSENT)
+
+    @cached_property
+    def _is_declared(self) -> bool:
+        """A base or a decorator says that it is a tool."""
+        return self._registration is not None or any(map(_TOOL_BASE.fullmatch, self._class_names[1:]))
+
+    @property
+    def _has_own_run(self) -> bool:
+        return isinstance(self._run, Function) and self._run.statement.scope is self._of.statement
+
+    def is_tool_like(self) -> bool:
+        is_suggestive = self._class_names[0].endswith("Tool") or self._writes("args_schema", "input_schema")
+        return self._is_declared or (is_suggestive and self._run is not ABSENT)
+
+    def _adds_something(self) -> bool:
+        return bool(self._registration) or self._writes(*_NAMES, *_DESCRIPTIONS, *_RUN_METHODS, "__init__", "create")
+
+    def _is_abstract(self) -> bool:
+        body, run = self._of.statement, self._run
+        has_abstract_run = isinstance(run, Function) and has_decorator(run.statement, "abstractmethod")
+        return bool(_ABSTRACT.fullmatch(body.name) or has_abstract_run or re.search(r"\bABC\b", body.code))
+
+    def _description(self) -> Value | None:
+        """`ABSENT` if it is the docstring of the method that runs. None if the class says nothing of itself."""
+        given = self._setting(_DESCRIPTIONS)
+        if is_prose(wording(given), 2):
+            return None if _PLACEHOLDER.fullmatch(wording(given)) else given
+        if not self._is_declared:
+            return None
+        if self._sets(_DESCRIPTIONS):
+            # A description that is short, or only known at run time, still leaves a schema to weigh.
+            has_schema = self._writes(*_NAMES) and self._setting(SCHEMA_NAMES) is not ABSENT
+            return (Unknown(line_place(self._of.statement)) if given is ABSENT else given) if has_schema else None
+        if self._framework.modules or not (self._has_own_run or self._registration or self._writes(*_NAMES)):
+            return None
+        # Beside a method that explains itself and its parameters, the class's docstring is for developers.
+        if self._has_own_run and written_docstring(self._run) and not self._registration:
+            return ABSENT
+        docstring = written_docstring(self._of)
+        return shrink(docstring, cleaned) if docstring else ABSENT if written_docstring(self._run) else None
+
+    def _name(self, description: Value) -> Value | None:
         name = self._setting(_NAMES)
-        if name is ABSENT and registration:
-            name = registration.argument("name", 0)
-        description = self._setting(_DESCRIPTIONS)
-        if not is_prose(wording(description), 2):
-            description = ABSENT
-        is_own_run = isinstance(run, Function) and run.statement.scope is of.statement
-        is_own = is_own_run or registration or self._writes(*_NAMES, *_DESCRIPTIONS, "__init__", "create")
-        if not is_own or (_is_abstract(of, run) and not self._writes(*_DESCRIPTIONS)):
+        if name is ABSENT and self._registration:
+            name = self._registration.argument("name", 0)
+        if constant(known(name)) is not None:
+            return name
+        # Some bases name a tool after its class. A name that is given but unreadable is another matter.
+        if self._framework.modules or not self._is_declared or self._sets(_NAMES) or self._is_abstract():
             return None
-        if constant(known(name)) is None:
-            # Some bases name a tool after its class. A name that is given but unreadable is another matter.
-            says_what_it_does = is_own_run or registration or description is not ABSENT
-            if self._framework.modules or not (derives and says_what_it_does) or self._sets(_NAMES):
-                return None
-            if _is_abstract(of, run):
-                return None
-            name = self._name_from_class()
-        elif description is ABSENT and not (self._writes(*_NAMES) or registration or is_own_run):
-            return None
-        if description is ABSENT:
-            if self._framework.modules or not derives or self._sets(_DESCRIPTIONS):
-                return self._with_unread_description(name, run) if derives else None
-            docstring = written_docstring(of)
-            if not (docstring or written_docstring(run)):
-                return None
-            # Beside a method that explains itself and its parameters, the class's docstring is for developers.
-            if docstring and not (is_own_run and written_docstring(run) and not registration):
-                description = shrink(docstring, cleaned)
-        return Recipe(self._framework, of.place, run, name, description, self._setting(SCHEMA_NAMES))
+        return None if self._class_names[0].lower().endswith(("toolset", "toolkit")) else self._name_from_class()
 
-    def _with_unread_description(self, name: Value, run: Value) -> Recipe | None:
-        """A tool whose description is short or only known at run time still has a schema to weigh."""
-        description, schema = self._setting(_DESCRIPTIONS), self._setting(SCHEMA_NAMES)
-        if schema is ABSENT or not self._writes(*_NAMES) or not self._sets(_DESCRIPTIONS):
-            return None
-        hole = Unknown(line_place(self._of.statement))
-        return Recipe(
-            self._framework, self._of.place, run, name, hole if description is ABSENT else description, schema
-        )
-
+    @cached_property
     def _registration(self) -> Call | None:
         """A decorator such as `@register_tool("search")`."""
         for decorator in self._of.statement.decorators:
@@ -102,9 +123,10 @@ class ToolClass:
         """Whether its own body gives one of these, in any way."""
         code = _code_of(self._of.statement)
         is_assigned = re.search(rf"self\.(?:{'|'.join(keys)}) *[=:]", code)
-        is_passed = any(call.argument(*keys) is not ABSENT for call in self._constructions())
+        is_passed = any(call.argument(*keys) is not ABSENT for call in self._constructions)
         return bool(self._writes(*keys) or is_assigned or is_passed)
 
+    @cached_property
     def _constructions(self) -> list[Call]:
         """Its `super().__init__(…)`, and the `cls(…)` of its factory methods."""
         of, calls = self._of, []
@@ -117,10 +139,10 @@ class ToolClass:
             for node, _ in walk(root) if root else ():
                 if statement and isinstance(node, cst.Call) and getattr(node.func, "value", "") == "cls":
                     calls.append(describe_call(node, of.context.at(statement)))
-        return calls
+        return [call for call in calls if not _is_throw_away(call)]
 
     def _setting(self, keys: tuple[str, ...]) -> Value:
-        for call in self._constructions():
+        for call in self._constructions:
             if not is_none(passed := call.argument(*keys)) and not isinstance(passed, Unknown):
                 return passed
         of, evaluator = self._of, self._of.context.evaluator
@@ -134,18 +156,18 @@ class ToolClass:
         return ABSENT
 
     def _name_from_class(self) -> Value:
-        """`ReadFileTool` is `read_file` where a base makes a lower-case name of `__name__`."""
+        """`ReadFileTool` is `read_file` unless the project's bases show no sign of recasing `__name__`."""
         statement, bases = self._of.statement, lineage(self._of)[1:]
         code = "".join(_code_of(base.statement) for base in bases)
         is_recased = "__name__" in code and (".lower()" in code or "snake" in code)
+        is_recased |= not bases and statement.name.endswith("Tool")
         name = "_".join(words_in(statement.name.removesuffix("Tool"))) if is_recased else statement.name
         return literal(name, line_place(statement), Unit(name, statement))
 
 
-def _is_abstract(of: Class, run: Value) -> bool:
-    body = of.statement
-    has_abstract_run = isinstance(run, Function) and has_decorator(run.statement, "abstractmethod")
-    return bool(_ABSTRACT.fullmatch(body.name) or has_abstract_run or re.search(r"\bABC\b", body.code))
+def _is_throw_away(construction: Call) -> bool:
+    description = constant(construction.argument(*_DESCRIPTIONS))
+    return construction.name == "cls" and description is not None and not is_prose(description, 2)
 
 
 def _code_of(definition: Statement) -> str:

@@ -26,6 +26,8 @@ from promptlint.discover.sightings import Attachment
 from promptlint.discover.values import ABSENT, Call, Map, Place, Str, Value, known
 from promptlint.model import Tool
 
+MAX_WRAPPERS = 8
+
 _NEW_DESCRIPTION = re.compile(r"""\.(?:description|tool_spec\[["']description["']\]) *=(?!=)""")
 
 
@@ -40,7 +42,8 @@ class ToolFinder:
         """For an item of a `tools` list, where a plain function or a model class is a tool too."""
         framework = framework if framework.modules else HOME_MADE
         if isinstance(value, Function):
-            return self.decorated(value) or self._build(Recipe(framework, value.place, value))
+            recipe = self._decoration(value)
+            return self._made(recipe) if recipe else self._build(Recipe(framework, value.place, value))
         if isinstance(value, Class):
             return self.tool_class(value) or self._build(Recipe(framework, value.place, value))
         if isinstance(value, Call) and not isinstance(value, Self):
@@ -54,8 +57,10 @@ class ToolFinder:
         return recipe and self._build(recipe)
 
     def decorated(self, function: Function) -> Tool | None:
-        if _is_wrapper(function.statement):
-            return None
+        recipe = self._decoration(function)
+        return recipe and self._made(recipe)
+
+    def _decoration(self, function: Function) -> Recipe | None:
         for decorator in function.statement.decorators:
             call, written = describe_decorator(decorator, function.context), written_name(decorator)
             found = self._maker(call, written, decorator.outline)
@@ -63,7 +68,7 @@ class ToolFinder:
                 found, call = (framework, ANY_MAKER), with_named_arguments(call)
             if found:
                 recipe = _recipe(*found, call, function, function.place)._replace(is_decorated=True)
-                return self._made(self._redescribed(recipe, function.statement, function.context))
+                return self._redescribed(recipe, function.statement, function.context)
         return None
 
     def made_by(self, call: Call) -> Tool | None:
@@ -86,6 +91,8 @@ class ToolFinder:
         subject = next((each for each in subjects if isinstance(each, Function | Class)), ABSENT)
         if isinstance(subject, Function) and (tool := self.decorated(subject)):
             return tool
+        if isinstance(subject, Class) and ToolClass(subject, framework).is_tool_like():
+            return self.tool_class(subject)
         if not isinstance(subject, Function | Class):
             return self._made(_recipe(framework, maker, call, subject, call.place))
         is_registration = call.name.islower() and not call.name.startswith("from_")
@@ -125,7 +132,11 @@ class ToolFinder:
         return tool
 
     def _build(self, recipe: Recipe) -> Tool | None:
-        return ToolBuilder(recipe, self._collector, self._versions).build()
+        inner = _unwrapped(recipe.subject)
+        if isinstance(recipe.subject, Function) and isinstance(inner, Function) and inner is not recipe.subject:
+            is_placed_at_wrapper = recipe.place.offsets == recipe.subject.place.offsets
+            recipe = recipe._replace(place=inner.place) if is_placed_at_wrapper else recipe
+        return ToolBuilder(recipe._replace(subject=inner), self._collector, self._versions).build()
 
 
 def _recipe(framework: Framework, maker: ToolMaker, call: Call, subject: Value, place: Place) -> Recipe:
@@ -141,9 +152,15 @@ def _recipe(framework: Framework, maker: ToolMaker, call: Call, subject: Value, 
     return Recipe(framework, place, subject, name, description, call.argument(*maker.schema), maker, call)
 
 
-def _is_wrapper(function: Statement) -> bool:
-    """`@wraps(f)` gives it the name and signature of whatever it is handed."""
-    return any(written_name(decorator).rpartition(".")[2] == "wraps" for decorator in function.decorators)
+def _unwrapped(subject: Value) -> Value:
+    """`@wraps(f)` gives a function the name, docstring and signature of `f`. `ABSENT` if that is unknown."""
+    for _ in range(MAX_WRAPPERS):
+        decorators = subject.statement.decorators if isinstance(subject, Function) else ()
+        wraps = next((each for each in decorators if written_name(each).rpartition(".")[2] == "wraps"), None)
+        if wraps is None or not isinstance(subject, Function):
+            return subject if isinstance(subject, Function | Class) else ABSENT
+        subject = known(describe_decorator(wraps, subject.context).argument(0))
+    return ABSENT
 
 
 def _new_descriptions(outline: Outline) -> dict[str, Statement]:

@@ -152,7 +152,7 @@ def direct_references_inlined(schema: Schema) -> Schema:
 
 def lone_model_flattened(schema: Schema) -> Schema:
     """A function whose only parameter is a model takes that model's fields as its parameters."""
-    definitions, properties = schema.get("$defs", {}), list(schema["properties"].values())
+    definitions, properties = schema.get("$defs", {}), list(schema.get("properties", {}).values())
     model = definitions.get(_target(properties[0]), {}) if len(properties) == 1 else {}
     return _with_used_definitions(model, definitions) if "properties" in model else schema
 
@@ -192,7 +192,7 @@ def null_dropped(schema: Schema) -> Schema:
 def null_dropped_if_optional(schema: Schema) -> Schema:
     properties = {
         name: null_dropped(each) if name not in schema.get("required", ()) and len(_not_null(each)) == 1 else each
-        for name, each in schema["properties"].items()
+        for name, each in schema.get("properties", {}).items()
     }
     return schema | {"properties": properties}
 
@@ -213,7 +213,9 @@ def null_and_default_as_nullable(schema: Schema) -> Schema:
 
 
 def required_unless_nullable(schema: Schema) -> Schema:
-    return schema | {"required": [name for name, each in schema["properties"].items() if not each.get("nullable")]}
+    return schema | {
+        "required": [name for name, each in schema.get("properties", {}).items() if not each.get("nullable")]
+    }
 
 
 def string_if_untyped(schema: Schema) -> Schema:
@@ -242,15 +244,29 @@ def generated_title(name: str) -> str:
 
 
 def without_generated_titles(schema: Schema) -> Schema:
-    """Keeps a title that the author gave to a property, or that stands beside nothing but a default."""
-
-    def untitled(name: str, inner: Schema) -> Schema:
-        is_kept = inner.get("title") != generated_title(name) or inner.keys() == {"default", "title"}
-        return inner if is_kept else without("title")(inner)
-
+    """Of its properties, or of a named tuple's items. A title that the author gave to a property stays."""
+    if "prefixItems" in schema:
+        return _children(schema, without("title"))
     if "properties" not in schema:
-        return without("title")(schema) if "enum" in schema else schema
-    return without("title")(schema) | {"properties": {n: untitled(n, p) for n, p in schema["properties"].items()}}
+        return schema
+    properties = {
+        name: without("title")(inner) if inner.get("title") in (name, generated_title(name)) else inner
+        for name, inner in schema["properties"].items()
+    }
+    return schema | {"properties": properties}
+
+
+def without_class_title(schema: Schema) -> Schema:
+    return without("title")(schema) if schema.keys() & {"properties", "enum"} else schema
+
+
+def titled_if_only_a_default(schema: Schema) -> Schema:
+    """A schema with nothing else to show that it is one is taken for data, and keeps its title."""
+    properties = {
+        name: inner | {"title": generated_title(name)} if inner.keys() == {"default"} else inner
+        for name, inner in schema.get("properties", {}).items()
+    }
+    return schema | {"properties": properties}
 
 
 def without_titles_outside_unions(schema: Schema) -> Schema:
