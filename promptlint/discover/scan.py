@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from promptlint.discover.frameworks import frameworks
 from promptlint.discover.frameworks.entry import Framework
@@ -27,8 +29,28 @@ _DOCUMENT_FOLDERS = frozenset({"doc", "docs", ".github", ".claude", ".cursor", "
 _TEMPLATE_FOLDERS = frozenset({"agent", "agents", "templates"})
 _PROMPT_FILE = re.compile(r"(?i)prompt|persona(?!l)|instruction|(?<![a-z])system\.(?!py)")
 _PROMPT_FOLDER = re.compile(r"(?i)(?:\w+[_-])?(?:prompts?|personas?|instructions)(?:[_-]\w+)?")
-# Words that many triggers share.
-_GATES = (b"sys", b"tool", b"message", b"complet", b"respons", b"model", b"schema", b"converse", b"agent", b"chat")
+
+
+class Triggers:
+    """Finds the words of many triggers in one pass, and tries each pattern only where its word stands."""
+
+    def __init__(self, triggers: Iterable[Trigger]) -> None:
+        by_word: dict[str, list[Trigger]] = {}
+        for trigger in triggers:
+            by_word.setdefault(trigger.word, []).append(trigger)
+        self._triggers = list(by_word.values())
+        self._matchers: dict[int, re.Pattern[bytes]] = {}
+        self._words = BytesAhoCorasick([word.encode() for word in by_word], implementation=Implementation.DFA)
+
+    def hits(self, lowered: bytes) -> Iterator[tuple[int, Trigger]]:
+        matchers = self._matchers
+        for word, start, end in self._words.find_matches_as_indexes(lowered, overlapping=True):
+            if word not in matchers:
+                matchers[word] = compiled("|".join(f"(?:{trigger.rest})" for trigger in self._triggers[word]))
+            if matchers[word].match(lowered, end):
+                for trigger in self._triggers[word]:
+                    if compiled(trigger.rest).match(lowered, end) and _imports(trigger.modules, lowered):
+                        yield start, trigger
 
 
 class Scanner:
@@ -36,26 +58,13 @@ class Scanner:
         discovery = project.settings.discovery
         self._root = project.root
         self._declared = Globs(project.root, discovery.prompt_files)
-        keys = [Trigger(key.lower(), r"""["']?\s*[:=]""") for key in discovery.prompt_keys]
-        decorators = [Trigger(name.rpartition(".")[2].lower(), r"\b") for name in discovery.tool_decorators]
-        entries = frameworks(discovery)
-        untraced = [
-            (call, sink.requires)
-            for e in entries
-            for sink in e.sinks
-            if sink.requires is not None
-            for call in sink.calls
-        ]
-        calls = [_call_trigger(call, keywords) for call, keywords in untraced]
+        keys = [Trigger(key.lower(), r"""["']?\s*[:=]""") for key in discovery.prompt_keys if key]
+        decorators = [Trigger(name.rpartition(".")[2].lower() or "@", r"\b") for name in discovery.tool_decorators]
+        calls = [trigger for entry in frameworks(discovery) for trigger in _call_triggers(entry)]
         python = (*PROMPT_TRIGGERS, *TOOL_TRIGGERS, *keys, *decorators, *calls)
-        self._python = _by_word(python)
-        self._primary = _by_word(tuple(trigger for trigger in python if not trigger.is_secondary))
-        self._data = _by_word((*DATA_TRIGGERS, *keys))
-        # Any other call is a framework's only if the file imports that, or if a keyword above gives it away.
-        self._imported: dict[bytes, list[Framework]] = {}
-        for entry in entries:
-            for module in entry.modules:
-                self._imported.setdefault(module.partition(".")[0].encode(), []).append(entry)
+        self._python = Triggers(python)
+        self._primary = Triggers(trigger for trigger in python if not trigger.is_secondary)
+        self._data = Triggers((*DATA_TRIGGERS, *keys))
 
     def wants_path(self, path: str) -> bool:
         """Whether a file is read for its name and place alone."""
@@ -72,51 +81,35 @@ class Scanner:
 
     def wants(self, path: str, lowered: bytes) -> bool:
         if path.lower().endswith(".py"):
-            return any(self.hits(lowered, primary=True))
+            return any(self._primary.hits(lowered))
         if not path.lower().endswith(DATA_SUFFIXES):
             return False
-        return any(_hits(self._data, lowered)) and not (
-            compiled(_SPECIFICATION).search(lowered) and b"responses" in lowered
-        )
+        is_specification = compiled(_SPECIFICATION).search(lowered) and b"responses" in lowered
+        return not is_specification and any(self._data.hits(lowered))
 
-    def hits(self, lowered: bytes, primary: bool = False) -> Iterator[tuple[int, Trigger]]:
+    def hits(self, lowered: bytes) -> Iterator[tuple[int, Trigger]]:
         """In Python source."""
-        yield from _hits(self._primary if primary else self._python, lowered)
-        imported = {*compiled(r"import (\w+)").findall(lowered), *compiled(r"from (\w+)").findall(lowered)}
-        for module in sorted(imported & self._imported.keys()):
-            for entry in self._imported[module]:
-                calls = [call for sink in entry.sinks for call in sink.calls]
-                calls += [call for maker in entry.makers for call in maker.calls]
-                yield from _hits(_by_word(tuple(_call_trigger(call, ()) for call in calls)), lowered)
+        return self._python.hits(lowered)
 
 
-def _call_trigger(call: str, keywords: tuple[str, ...]) -> Trigger:
-    word = call.lower() + "("
-    return Trigger(
-        word, rf"(?<!\w{re.escape(word)})(?<!def {re.escape(word)})", rf"\*\*|{keywords[0]}=" if keywords else ""
+def _call_triggers(entry: Framework) -> Iterator[Trigger]:
+    """A call is a framework's if its keywords say so, or if the file imports the framework."""
+    modules = tuple(dict.fromkeys(module.partition(".")[0] for module in entry.modules))
+    calls = [(call, sink.requires) for sink in entry.sinks for call in sink.calls]
+    for call, keywords in calls + [(call, None) for maker in entry.makers for call in maker.calls]:
+        word = call.lower() + "("
+        is_a_call = rf"(?<!\w.{{{len(word)}}})(?<!def .{{{len(word)}}})"
+        if modules:
+            yield Trigger(word, is_a_call, modules=modules)
+        if keywords is not None:
+            yield Trigger(word, is_a_call, rf"\*\*|{keywords[0]}=" if keywords else "")
+
+
+@lru_cache(maxsize=32)
+def _imports(modules: tuple[str, ...], lowered: bytes) -> bool:
+    return not modules or any(
+        f"{verb} {module}".encode() in lowered for module in modules for verb in ("import", "from")
     )
-
-
-@cache
-def _by_word(triggers: tuple[Trigger, ...]) -> dict[bytes, list[Trigger]]:
-    """One quick search for a word then spares most files all the patterns that start with it."""
-    grouped: dict[bytes, list[Trigger]] = {}
-    for trigger in triggers:
-        word = trigger.word.encode()
-        grouped.setdefault(next((gate for gate in _GATES if gate in word), word), []).append(trigger)
-    return grouped
-
-
-def _hits(grouped: dict[bytes, list[Trigger]], lowered: bytes) -> Iterator[tuple[int, Trigger]]:
-    for word, triggers in grouped.items():
-        for trigger in triggers if word in lowered else ():
-            for match in _pattern(trigger).finditer(lowered):
-                yield match.start(), trigger
-
-
-@cache
-def _pattern(trigger: Trigger) -> re.Pattern[bytes]:
-    return re.compile(re.escape(trigger.word.encode()) + trigger.rest.encode())
 
 
 @cache

@@ -1,8 +1,8 @@
 """The first look at every file: whether it is worth reading, and which leads it mentions."""
 
-from collections.abc import Iterable
+from functools import lru_cache
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 from msgspec import Struct
 
 from promptlint.discover.files import Files
@@ -20,44 +20,51 @@ class Survey(Struct, array_like=True):
     mentions: list[Mention] = []
 
 
-def survey(path: str, files: Files, scanner: Scanner, finder: "MentionFinder") -> Survey:
-    stamp = files.stamp(path)
+class Reading:
+    """What every job on a project's files needs."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.scanner = Scanner(files.project)
+
+    def bytes_of(self, path: str) -> bytes:
+        buffer = self.files.project.buffers.get(path)
+        return read_bytes(path) if buffer is None else buffer.encode(errors="replace")
+
+
+def survey(reading: Reading, path: str, mentions: tuple[Mention, ...]) -> Survey:
+    stamp = reading.files.stamp(path)
     is_code = path.lower().endswith((".py", *DATA_SUFFIXES))
-    is_wanted = scanner.wants_path(path)
+    is_wanted = reading.scanner.wants_path(path)
     try:
-        data = _bytes_of(path, files)
+        data = reading.bytes_of(path)
     except UnreadableError:
         # A huge data file is no finding; code that we cannot see is.
         return Survey(stamp, is_wanted or path.lower().endswith(".py"))
     if is_code and not is_wanted:
-        is_wanted = _is_garbled(path, data) or scanner.wants(path, data.lower())
-    return Survey(stamp, is_wanted, b"promptlint:" in data, finder.search(data) if is_code else [])
+        is_wanted = _is_garbled(path, data) or reading.scanner.wants(path, data.lower())
+    return Survey(stamp, is_wanted, b"promptlint:" in data, _search(data, mentions) if is_code else [])
 
 
-class MentionFinder:
-    """Looks for all the leads in one pass over a file."""
-
-    def __init__(self, mentions: Iterable[Mention]) -> None:
-        self._mentions = sorted(mentions)
-        self._words = BytesAhoCorasick([mention.word.encode() for mention in self._mentions])
-
-    def search(self, data: bytes) -> list[Mention]:
-        found: set[int] = set()
-        for index, start, _ in self._words.find_matches_as_indexes(data, overlapping=True) if self._mentions else ():
-            if index not in found and compiled(self._mentions[index].pattern).match(data, start):
-                found.add(index)
-        return [self._mentions[index] for index in sorted(found)]
-
-    def search_file(self, path: str, files: Files) -> list[Mention]:
-        try:
-            return self.search(_bytes_of(path, files))
-        except UnreadableError:
-            return []
+def search(reading: Reading, path: str, mentions: tuple[Mention, ...]) -> list[Mention]:
+    try:
+        return _search(reading.bytes_of(path), mentions)
+    except UnreadableError:
+        return []
 
 
-def _bytes_of(path: str, files: Files) -> bytes:
-    buffer = files.project.buffers.get(path)
-    return read_bytes(path) if buffer is None else buffer.encode(errors="replace")
+def _search(data: bytes, mentions: tuple[Mention, ...]) -> list[Mention]:
+    """All of them in one pass."""
+    found: set[int] = set()
+    for index, start, _ in _words_of(mentions).find_matches_as_indexes(data, overlapping=True) if mentions else ():
+        if index not in found and compiled(mentions[index].pattern).match(data, start):
+            found.add(index)
+    return [mentions[index] for index in sorted(found)]
+
+
+@lru_cache(maxsize=1)
+def _words_of(mentions: tuple[Mention, ...]) -> BytesAhoCorasick:
+    return BytesAhoCorasick([mention.word.encode() for mention in mentions], implementation=Implementation.DFA)
 
 
 def _is_garbled(path: str, data: bytes) -> bool:

@@ -1,44 +1,93 @@
-"""Runs a job over many files, in worker processes when there is enough work to pay for them."""
+"""Shares jobs on files among processes, once there is enough work to pay for them.
+
+A file always goes to the same process, which by then has read and outlined it.
+"""
 
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+import zlib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from promptlint.project import Progress
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+Shared = TypeVar("Shared")
 Input = TypeVar("Input")
 Output = TypeVar("Output")
 
-MAX_WORKERS = 8
-
-_job: Callable[[Any], Any] | None = None
+MAX_PROCESSES = 8
 
 
-def run_all(job: Callable[[Input], Output], inputs: Sequence[Input], per_worker: int) -> Iterator[Output]:
-    """In order. A worker is started for each `per_worker` inputs, if that makes two or more."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, MAX_WORKERS, len(inputs) // per_worker)
-    # Workers are forked, so they inherit the job and all that is loaded. That is only safe without threads.
-    if workers < 2 or sys.platform != "linux" or threading.active_count() > 1:
-        yield from map(job, inputs)
-        return
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
+class Workers(Generic[Shared]):
+    """Workers are forked, so they inherit `shared` and all that is loaded. This process takes a share too."""
 
-    pool = ProcessPoolExecutor(workers, get_context("fork"), initializer=_adopt, initargs=(job,))
-    try:
-        yield from pool.map(_work, inputs, chunksize=max(1, len(inputs) // (workers * 24)))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    def __init__(self, shared: Shared) -> None:
+        self._shared = shared
+        self._children: dict[int, Connection] = {}
 
+    def run(
+        self,
+        job: Callable[[Shared, str, Input], Output],
+        inputs: Mapping[str, Input],
+        per_process: int,
+        progress: Progress | None = None,
+    ) -> dict[str, Output]:
+        """By path, what the job gives for each input. One process is started for each `per_process` of them."""
+        self._start(len(inputs) // per_process)
+        shares: list[dict[str, Input]] = [{} for _ in range(len(self._children) + 1)]
+        for path, given in inputs.items():
+            shares[zlib.crc32(os.fsencode(path)) % len(shares)][path] = given
+        own, *others = shares
+        for pipe, share in zip(self._children.values(), others, strict=True):
+            with suppress(OSError):
+                pipe.send((job, share))
+        results: dict[str, Output] = {}
+        for path, given in own.items():
+            results[path] = job(self._shared, path, given)
+            if progress:
+                progress(len(results) * len(inputs) // len(own), len(inputs))
+        for pipe, share in zip(self._children.values(), others, strict=True):
+            try:
+                results |= pipe.recv()
+            except (EOFError, OSError):
+                # It was killed, or it met a bug. Doing its share here finishes the run, or shows the bug.
+                results |= {path: job(self._shared, path, given) for path, given in share.items()}
+        return results
 
-def _adopt(job: Callable[[Any], Any]) -> None:
-    global _job
-    _job = job
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    def close(self) -> None:
+        for child, pipe in self._children.items():
+            pipe.close()
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+        self._children = {}
 
+    def _start(self, wanted: int) -> None:
+        # Forking is only safe without threads, and on macOS not even then.
+        if self._children or wanted < 2 or sys.platform != "linux" or threading.active_count() > 1:
+            return
+        from multiprocessing.connection import Pipe
 
-def _work(given: Any) -> Any:
-    assert _job is not None
-    return _job(given)
+        for _ in range(min(wanted, len(os.sched_getaffinity(0)), MAX_PROCESSES) - 1):
+            ours, theirs = Pipe()
+            child = os.fork()
+            if not child:
+                try:
+                    for pipe in (ours, *self._children.values()):
+                        pipe.close()
+                    self._serve(theirs)
+                finally:
+                    os._exit(0)
+            theirs.close()
+            self._children[child] = ours
+
+    def _serve(self, pipe: "Connection") -> None:
+        while True:
+            job: Callable[[Shared, str, Any], Any]
+            job, share = pipe.recv()
+            pipe.send({path: job(self._shared, path, given) for path, given in share.items()})

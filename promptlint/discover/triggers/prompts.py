@@ -42,7 +42,8 @@ PROMPT_TRIGGERS = (
     Trigger("system", r"\s*,(?<=role\.system,)"),
     Trigger("system", r"(?:message|promptpart|messageprompttemplate\.from_template)\("),
     Trigger("human", r"""(?:message\w*(?:\.\w+)?\(|["']\s*,)"""),
-    Trigger("user", r"""(?:(?:message|promptpart)\(|_prompt=|["']\s*,\s*\w*(?:prompt|template))""", _PROMPT_OR_TEXT),
+    *(Trigger(word, "", _PROMPT_OR_TEXT) for word in ("usermessage(", "userpromptpart(", "user_prompt=")),
+    *(Trigger(word, r"\s*\w*(?:prompt|template)") for word in ('user",', "user',")),
     *(
         Trigger(
             f"{method}(",
@@ -72,7 +73,7 @@ PROMPT_TRIGGERS = (
     Trigger("instruction", _GETS_TEXT),
     Trigger("backstory", GETS),
     Trigger("sys", r"(?:tem)?_?(?:prompt|message|instruction)s?\((?:self|cls|\))", r"\A(?:async )?def "),
-    Trigger("def ", r"\w*sys(?:tem)?_?prompt\("),
+    Trigger("sys", r"(?:tem)?_?prompt\(", r"\A(?:async )?def "),
     *(Trigger(word, rf"""\s*=[\s(]*f?{_SOME_TEXT}""") for word in ("role", "persona", "preamble")),
     *(Trigger(word, rest) for word, rest in PERSONAS.items()),
     # Request bodies.
