@@ -13,3 +13,11 @@
   language: python
   types: [text]
   require_serial: true
+
+- id: promptlint-fix
+  name: promptlint (fix)
+  description: Apply the safe fixes to the staged files, and report on what is left.
+  entry: promptlint check --fix --force-exclude
+  language: python
+  types: [text]
+  require_serial: true

@@ -4,7 +4,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from promptlint.discover.run import discover
-from promptlint.model import Finding, Inventory
+from promptlint.fix.plan import Planner
+from promptlint.model import Finding, Inventory, Joined, Span
 from promptlint.project import Progress, Project
 from promptlint.registry import load_rules
 from promptlint.rule import Context, Rule
@@ -39,12 +40,13 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
     """Call `project.cache.save()` after the last use of `Result.scale`, so that its counts are kept too."""
     rules = RuleSet(load_rules(project.cache), project.config, selection)
     inventory = discover(project, progress)
-    scale = Scale(project.config, project.cache, inventory)
+    scale = Scale(project.config, project.cache, inventory, _joined(project, inventory))
     suppressions = Suppressions(project, inventory.commented)
     context = Context(
         inventory=inventory,
         scale=scale,
         settings=project.settings,
+        cache=project.cache,
         limits=rules.limits,
         selected=frozenset(rules.active),
     )
@@ -59,18 +61,27 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
             kept += [finding for finding in late if not suppressions.silence(finding)]
 
     def is_asked_about(finding: Finding) -> bool:
-        return any(project.reports_on(place.path) for place in finding.places)
+        return finding.is_project_wide or any(project.reports_on(place.path) for place in finding.places)
 
     kept = [each for each in kept if not any(rules.is_ignored_in(each.rule, place.path) for place in each.places)]
     findings = sorted(filter(is_asked_about, _count_savings_once(kept)), key=lambda each: (each.span, each.rule))
+    planner = Planner(project, inventory, scale)
     return Result(
         project=project,
         inventory=inventory,
         scale=scale,
         rules=rules,
-        findings=tuple(findings),
+        findings=tuple(map(planner.with_fixes, findings)),
         suppressed=sum(map(is_asked_about, found)) - len(findings),
     )
+
+
+def _joined(project: Project, inventory: Inventory) -> Joined | None:
+    if not project.settings.usage:
+        return None
+    from promptlint.usage.join import join_logs
+
+    return join_logs(project, inventory)
 
 
 def _run(rule: Rule, context: Context) -> list[Finding]:
@@ -78,9 +89,17 @@ def _run(rule: Rule, context: Context) -> list[Finding]:
 
 
 def _count_savings_once(findings: list[Finding]) -> list[Finding]:
-    """Trimming something saves nothing more once it is to be removed."""
+    """Trimming something saves nothing more once it is to be removed, and a cut saves only what trims do not."""
     removed = {key for each in findings for key in each.removes}
-    return [
-        replace(each, saving=0) if (each.owner, each.subject) in removed and not each.removes else each
-        for each in findings
-    ]
+    saved: dict[tuple[str, Span, str], int] = {}
+    counted = []
+    # The narrowest first: a trim, then the cut that would include it, then leaving the whole tool out.
+    for finding in sorted(findings, key=lambda each: (any(rule == "*" for rule, *_ in each.covers), len(each.covers))):
+        saving = max(finding.saving - sum(saved.get(key, 0) for key in finding.covers), 0)
+        if (finding.owner, finding.subject) in removed and not finding.removes:
+            saving = 0
+        for rule in (finding.rule, "*"):
+            key = rule, finding.owner or finding.span, finding.subject
+            saved[key] = saved.get(key, 0) + saving
+        counted.append(replace(finding, saving=saving))
+    return counted

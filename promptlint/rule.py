@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from promptlint.cache import Cache
 from promptlint.model import Finding, Inventory, Span
 from promptlint.settings import Settings
 
@@ -25,6 +26,8 @@ class Context(Struct, frozen=True, kw_only=True):
     inventory: Inventory
     scale: "Scale"
     settings: Settings
+    cache: Cache
+    """For whatever is too slow to work out on every run."""
     limits: Mapping[str, int]
     """Every rule's thresholds, with the user's overrides."""
     selected: frozenset[str] = frozenset()

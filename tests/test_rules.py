@@ -50,14 +50,16 @@ def test_prompt_known_by_wording_alone_is_a_hint(scratch):
 
 def test_cached_prompt_is_a_hint_at_the_cache_rate(scratch):
     blocks = 'system=[{"type": "text", "text": P, "cache_control": {"type": "ephemeral"}}]'
-    [finding] = scratch.write({"a.py": call(blocks, f'P = """{LONG}{prose(60)}"""')}).findings()
+    [finding] = scratch.write({"a.py": call(blocks, f'P = """{LONG}{prose(60)}"""')}).findings(
+        "--ignore", "repeated-text"
+    )
     assert (finding["severity"], finding["cost"]["rate"]) == ("hint", "cache read")
 
 
 def test_composed_prompt_is_judged_once_at_its_heaviest_part(scratch):
     parts = f'HEAVY = """{LONG}"""\nLIGHT = """{prose(30)}"""\n'
     scratch.write({"parts.py": parts, "a.py": call("system=LIGHT + HEAVY", "from parts import HEAVY, LIGHT")})
-    [finding] = scratch.findings()
+    [finding] = scratch.findings("--select", "oversized-prompt")
     assert (finding["path"], finding["subject"]) == ("parts.py", "HEAVY")
     assert finding["tokens"] > 1200
 
@@ -113,7 +115,9 @@ def test_many_tools_are_a_hint_and_very_heavy_ones_a_warning(scratch):
     [finding] = scratch.write({"a.py": agent_with([tool(f"find_{n}") for n in range(8)])}).findings()
     assert (finding["rule"], finding["severity"]) == ("always-on-tools", "hint")
     scratch.write({"a.py": agent_with([tool(f"find_{n}", parameters=20) for n in range(40)])})
-    assert [(each["rule"], each["severity"]) for each in scratch.findings()] == [("always-on-tools", "warning")]
+    assert [(each["rule"], each["severity"]) for each in scratch.findings("--ignore", "uncached-prefix")] == [
+        ("always-on-tools", "warning")
+    ]
 
 
 def test_one_list_in_two_requests_is_one_finding(scratch):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from promptlint.cli.options import add_output_format, add_project_options, open_project
+from promptlint.cli.options import add_output_format, add_project_options, add_usage_option, open_project
 from promptlint.engine import Result, lint
 from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.globs import glob_for
@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files and folders to report on (default: .)")
     add_output_format(parser, FORMATS)
     add_project_options(parser)
+    add_usage_option(parser)
 
     rules = parser.add_argument_group("rules (comma-separated names, `prefix*` or ALL; see `promptlint rule`)")
     for flag, purpose in (
@@ -41,6 +42,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         rules.add_argument(flag, action="extend", type=_comma_list, metavar="RULES", help=purpose)
     rules.add_argument("--add-ignores", action="store_true", help="write a suppression comment for each finding shown")
     rules.add_argument("--reason", metavar="TEXT", help="what --add-ignores writes after each comment")
+
+    fixing = parser.add_argument_group("fixes")
+    fixing.add_argument("--fix", action="store_true", help="apply the fixes that lose nothing, those of hints too")
+    fixing.add_argument("--unsafe-fixes", action="store_true", help="with --fix or --diff, also those to review")
+    fixing.add_argument("--diff", action="store_true", help="show what --fix would change, and write nothing")
+    fixing.add_argument("--exit-non-zero-on-fix", action="store_true", help="exit with 1 if a file was changed")
 
     files = parser.add_argument_group("files")
     files.add_argument(
@@ -88,6 +95,10 @@ def run(args: argparse.Namespace) -> int:
     try:
         if args.add_ignores:
             failed = _add_ignores(result, args.reason or "")
+        elif args.fix or args.diff:
+            from promptlint.cli.fixing import run_fixes
+
+            failed = run_fixes(result, selection, args, _write)
         else:
             failed = result.failed
             _write(result, args)
@@ -105,6 +116,12 @@ def _refuse_conflicts(args: argparse.Namespace) -> None:
         raise PromptlintError("--select needs the name of a rule; see `promptlint rule`")
     if args.reason and not args.add_ignores:
         raise PromptlintError("--reason only goes with --add-ignores")
+    if args.add_ignores and (args.fix or args.diff):
+        raise PromptlintError("--add-ignores cannot be combined with --fix or --diff")
+    if args.unsafe_fixes and not (args.fix or args.diff):
+        raise PromptlintError("--unsafe-fixes only goes with --fix or --diff")
+    if args.diff and (args.output_format not in ("full", "concise") or args.output_file):
+        raise PromptlintError("--diff prints a patch, so it takes no --output-format or --output-file")
     if args.statistics and args.output_format not in ("full", "concise"):
         raise PromptlintError(f"--statistics cannot be shown as {args.output_format}")
     if args.stdin_filename or "-" in args.paths:

@@ -33,6 +33,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     """Further places where a comment that names the rule suppresses it."""
     removes: tuple[tuple[Span, str], ...] = ()
     """What the advice drops altogether, by `owner` and `subject`. Other findings about those save nothing more."""
+    covers: tuple[tuple[str, Span, str], ...] = ()
+    """Other findings, by rule (or `*`), definition and subject, whose savings are part of this one's."""
+    is_project_wide: bool = False
+    """It is reported whichever paths were asked about."""
     removable: tuple[Span, ...] = ()
     """Source that could go, which editors fade."""
     changes: tuple[Change, ...] = ()

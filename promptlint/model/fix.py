@@ -2,14 +2,81 @@
 
 from msgspec import Struct
 
-from promptlint.model.text import Span
+from promptlint.model.prompt import Prompt
+from promptlint.model.request import Request
+from promptlint.model.text import Piece, Span, Text
+from promptlint.model.tool import Json, Tool
+
+HOLE = "\ufffc"
+"""Stands for a run-time value in a text that is being changed."""
+
+
+def marked(text: Text) -> str:
+    """The text with `HOLE` for each of its holes."""
+    return "".join([part.text if isinstance(part, Piece) else HOLE for part in text.parts])
+
+
+class Redefine(Struct, frozen=True):
+    """Gives a tool this description and this schema. Their texts keep each `HOLE`."""
+
+    tool: Tool
+    description: str
+    schema: dict[str, Json]
+
+
+class Reword(Struct, frozen=True):
+    """Gives a prompt this text, which keeps each `HOLE`."""
+
+    prompt: Prompt
+    text: str
+    whole: bool = False
+    """The text stands for `Prompt.whole`."""
+
+    @property
+    def old(self) -> Text:
+        return (self.whole and self.prompt.whole) or self.prompt.text
+
+
+class Unlist(Struct, frozen=True):
+    """Takes tools out of a request's list."""
+
+    request: Request
+    names: tuple[str, ...]
+
+
+class Defer(Struct, frozen=True):
+    """Has the provider load these tools of a request on demand."""
+
+    request: Request
+    names: tuple[str, ...]
+
+
+class MarkCache(Struct, frozen=True):
+    """Has the provider cache a request's tools and system prompt."""
+
+    request: Request
+
+
+Action = Redefine | Reword | Unlist | Defer | MarkCache
+
+
+def subject_of(action: Action) -> Tool | Prompt | Request:
+    if isinstance(action, Redefine):
+        return action.tool
+    return action.prompt if isinstance(action, Reword) else action.request
 
 
 class Change(Struct, frozen=True, kw_only=True):
-    """A rule's proposal, in terms of the model. `promptlint.fix` turns it into a `Fix`."""
+    """A rule's proposal, in terms of the model. `promptlint.fix` turns it into a `Fix`.
+
+    A finding's changes are alternatives, except that those with one title make one fix together.
+    """
 
     title: str
     safe: bool
+    action: Action
+    saving: int = 0
+    """Tokens on each request."""
 
 
 class Edit(Struct, frozen=True):
@@ -18,7 +85,11 @@ class Edit(Struct, frozen=True):
 
 
 class Fix(Struct, frozen=True, kw_only=True):
+    """Its edits are planned, not yet proved: see `promptlint.fix.verify`."""
+
     title: str
     safe: bool
     edits: tuple[Edit, ...]
+    actions: tuple[Action, ...]
+    """What the edits should bring about, which is as much of the changes as can be written."""
     saving: int = 0

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from unicodedata import combining, east_asian_width
 
 from promptlint.errors import UnreadableError
-from promptlint.model import Finding, Span
+from promptlint.model import Finding, Fix, Span
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.money import describe_cost
 from promptlint.output.style import Style
 from promptlint.project import Project
+from promptlint.wording import plural
 
 COLORS = {"error": "red", "warning": "yellow", "hint": "cyan"}
 MAX_WIDTH = 120
@@ -28,12 +29,18 @@ def headline(finding: Finding) -> str:
 
 
 def details(finding: Finding) -> list[str]:
-    return [*finding.notes, *([f"help: {finding.help}"] if finding.help else [])]
+    return [*finding.notes, *([f"help: {finding.help}"] if finding.help else []), *map(_offer, finding.fixes[:2])]
+
+
+def _offer(fix: Fix) -> str:
+    saving = f" (saves {plural(fix.saving, 'token')})" if fix.saving else ""
+    return f"{'fix' if fix.safe else 'unsafe fix'}: {fix.title[0].lower()}{fix.title[1:]}{saving}"
 
 
 def concise(findings: Iterable[Finding], style: Style) -> Iterator[str]:
     for finding in findings:
-        yield f"{style(location(finding.span), 'bold')}: {_label(finding, style)} {for_terminal(headline(finding))}"
+        label = _label(finding, style) + " [*]" * any(fix.safe for fix in finding.fixes)
+        yield f"{style(location(finding.span), 'bold')}: {label} {for_terminal(headline(finding))}"
 
 
 def statistics(findings: Iterable[Finding], style: Style) -> Iterator[str]:

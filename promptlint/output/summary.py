@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from promptlint.engine import Result
-from promptlint.model import Count, Request
+from promptlint.model import ConfiguredServer, Count, Request
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.findings import COLORS
+from promptlint.output.logs import describe_join
 from promptlint.output.money import describe_cost
 from promptlint.output.style import Style
-from promptlint.wording import plural
+from promptlint.tokens.context import AgentContext, agent_contexts
+from promptlint.wording import plural, shorten
 
 HEAVIEST_SHOWN = 3
 NOTHING_FOUND = (
@@ -28,16 +30,25 @@ class Summary(Struct, frozen=True, kw_only=True):
     tools: list[Count]
     requests: list[Request]
     """Heaviest first."""
+    context_files: int
+    agents: list[AgentContext]
+    """Those that always load one of the context files."""
+    unmeasured: list[ConfiguredServer]
 
 
 def summarize(result: Result) -> Summary:
     inventory, scale, asked = result.inventory, result.scale, result.project.reports_on
     requests = [request for request in inventory.requests if asked(request.span.path)]
+    context = {file.span.path for file in inventory.context if asked(file.span.path)}
+    agents = agent_contexts(inventory, scale) if context else []
     return Summary(
         files=sum(map(asked, result.project.files)),
         prompts=[scale.prompt(prompt) for prompt in inventory.prompts if asked(prompt.span.path)],
         tools=[scale.tool(tool) for tool in inventory.tools if asked(tool.span.path)],
         requests=sorted(requests, key=lambda request: -scale.request(request).total.tokens),
+        context_files=len(context),
+        agents=[each for each in agents if any(file.span.path in context for file, _ in each.always)],
+        unmeasured=[server for server in inventory.servers if not server.snapshot and asked(server.span.path)],
     )
 
 
@@ -49,8 +60,26 @@ def summary_lines(result: Result, style: Style) -> Iterator[str]:
         for request in heaviest:
             yield from _request_lines(request, result, style)
         yield ""
+    if summary.agents:
+        loads = ", ".join(f"{each.agent} {each.total}" for each in summary.agents)
+        yield f"{style('Tokens that coding agents always load', 'bold')}: {loads}."
+    if names := list(dict.fromkeys(server.name for server in summary.unmeasured)):
+        listed = for_terminal(shorten(", ".join(names), 60))
+        yield f"{plural(len(names), 'MCP server')} not measured ({listed}): run `promptlint snapshot`."
+    if result.scale.joined:
+        yield describe_join(result.scale.joined)
     yield _found(summary)
     yield _verdict(result, style)
+    yield from _fixes_on_offer(result)
+
+
+def _fixes_on_offer(result: Result) -> Iterator[str]:
+    safe = [finding.fixes[0] for finding in result.findings if finding.fixes and finding.fixes[0].safe]
+    unsafe = sum(any(not fix.safe for fix in finding.fixes) for finding in result.findings)
+    if safe:
+        yield f"--fix would save {plural(sum(fix.saving for fix in safe), 'token')} in {plural(len(safe), 'finding')}."
+    if unsafe:
+        yield f"{plural(unsafe, 'finding')} with a fix to review: see --diff --unsafe-fixes."
 
 
 def _request_lines(request: Request, result: Result, style: Style) -> Iterator[str]:
@@ -77,6 +106,8 @@ def _found(summary: Summary) -> str:
         for noun, counts in (("prompt", summary.prompts), ("tool", summary.tools))
         if counts
     ]
+    if summary.context_files:
+        found.append(plural(summary.context_files, "context file"))
     if not found and not summary.requests:
         return f"Found no prompts or tools in {files}.\n{NOTHING_FOUND}"
     if summary.requests:

@@ -1,12 +1,45 @@
 """Judgements and phrases that several rules have in common."""
 
-from promptlint.model import Count, Severity, Tool
+import os
+from collections.abc import Callable
+from typing import TypeVar
+
+from promptlint.cache import digest
+from promptlint.model import Cost, Count, Prompt, Severity, Span, Tool
+from promptlint.rule import Context
 from promptlint.tokens.scale import Scale
+
+T = TypeVar("T")
+
+WORTHWHILE_SAVING = {"worthwhile-saving": 50}
+WORTHWHILE_DOLLARS = {"worthwhile-dollars": 10}
 
 
 def grade(count: Count, limit: int, *, sure: bool = True) -> Severity:
     """An estimate that is over the limit by less than its own error may not be over it at all."""
     return "warning" if sure and count.exceeds(limit) else "hint"
+
+
+def grade_saving(context: Context, saving: Count, item: Prompt | Tool) -> Severity:
+    """Redundancy warns from a worthwhile saving, on something that is surely sent and paid for in full."""
+    is_sure = is_ours_to_trim(item) if isinstance(item, Tool) else item.evidence != "wording"
+    return grade(saving, context.limits["worthwhile-saving"] - 1, sure=is_sure and not context.scale.is_cached(item))
+
+
+def grade_money(context: Context, saved: Cost | None) -> Severity:
+    """Advice becomes a warning once traffic or logs show that it is worth real money each month."""
+    return "warning" if saved and (saved.per_month or 0) >= max(context.limits["worthwhile-dollars"], 0.01) else "hint"
+
+
+def remembered(context: Context, table: str, kind: type[T], key: object, compute: Callable[[], T]) -> T:
+    """Keeps a result between runs. `key` is all that it depends on, and the result is never None."""
+    stored, digested = context.cache.table(table, kind), digest(repr(key))
+    known = stored.get(digested)
+    return stored.put(digested, compute()) if known is None else known
+
+
+def place(span: Span) -> str:
+    return f"{os.path.basename(span.path)}:{span.line}"
 
 
 def is_ours_to_trim(tool: Tool) -> bool:

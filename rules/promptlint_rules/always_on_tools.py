@@ -1,9 +1,15 @@
+import re
 from collections.abc import Iterator
 
-from promptlint.model import Finding, Request, Span
+from msgspec.structs import replace
+
+from promptlint.model import Change, Finding, Request, Span, Tool
+from promptlint.model.fix import Defer
 from promptlint.rule import Context, Example, Rule
-from promptlint.wording import heaviest, plural
-from promptlint_rules._shared import grade
+from promptlint.tokens.target import Target
+from promptlint.wording import heaviest, plural, shorten
+from promptlint_rules._logs import LOG_LIMITS, low_need, sample_of
+from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade, grade_money, place
 
 EXPLANATION = """
 Every tool in a request is paid for on every turn, although most turns call one tool or none. A long list also makes
@@ -15,7 +21,19 @@ users switch on the groups of tools that they need.
 
 More than 5 tools, or 1,500 tokens of them, is a hint. Over 10,000 tokens is a warning. Deferred tools, and tools
 that are sent on some paths only, do not count. Requests that send the same list get one finding.
+
+With logs (`--usage`), it also fires when at most half of the tools serve 70% of conversations, and names them; that
+is a warning once it is worth $10 a month. Where under 60% of requests call a tool and no structured output is needed,
+it suggests a plain-text protocol. A recorded server whose tools its agent defers is only a hint.
+
+On Claude, from 10 tools or 10,000 tokens, the unsafe fix adds the search tool and defers all but three: the most
+called, or without logs the first.
 """
+
+ALWAYS_LOADED = 3
+# Below both, a search costs more in extra turns than it saves.
+SEARCH_FROM_TOOLS = 10
+SEARCH_FROM_TOKENS = 10_000
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -27,31 +45,55 @@ def check(context: Context) -> Iterator[Finding]:
 
     for keys, requests in senders.items():
         request, *others = sorted(requests, key=lambda each: each.kind == "server")
-        count = scale.request(request).tools
+        count, need = scale.request(request).tools, low_need(request, context)
         if count.tokens > limits["always-on-tokens-warning"]:
             limit = f"{limits['always-on-tokens-warning']:,} tokens"
         elif count.tokens > limits["always-on-tokens"]:
             limit = f"{limits['always-on-tokens']:,} tokens"
         elif len(keys) > limits["always-on-tools"]:
             limit = plural(limits["always-on-tools"], "tool")
+        elif need:
+            limit = ""
         else:
             continue
         target = scale.target(request)
         notes = [f"heaviest: {heaviest((t.name, scale.tool_up_front(t, target).tokens) for t in request.tools)}"]
         if others:
             notes.append(f"the same list is sent in {plural(len(others), 'other place')}")
-        tools = plural(len(keys), "tool")
+        tools, is_deferred = plural(len(keys), "tool"), False
         if request.kind == "server":
             message = (
                 f"`{request.name}` serves {tools}: {count} tokens on every request of a client that loads them all"
             )
             advice = "let users switch on only the groups of tools that they need, or merge similar tools"
+            if recorded := [each for each in context.inventory.servers if each.snapshot == request.span.path]:
+                advice = "switch on only the groups of its tools that you need, or let your agent defer them"
+                if is_deferred := all(each.deferred for each in recorded):
+                    notes.append(f"{recorded[0].agent} starts with only their names")
         else:
             message = f"`{request.name}` sends {tools}, {count} tokens, on every request"
-            advice = "give each flow only the tools that it needs, or defer the rarely used ones"
+            advice = _advice(target)
+            notes += _flows(requests)
+            if scale.is_cached(request):
+                notes.append("they are cached, so keep the list the same within a conversation")
+        rare = _rarely_needed(request, context) if _can_defer(request, target) else []
+        # OpenAI still shows a deferred function's name and description.
+        saving = sum(
+            scale.tool(tool, target).tokens - scale.tool_up_front(replace(tool, deferred=True), target).tokens
+            for tool in rare
+        )
+        if saving:
+            notes.append(f"deferring all but {ALWAYS_LOADED} saves {saving:,} tokens, less the search tool's")
+        changes = _deferring(request, rare, saving) if target.provider == "anthropic" and not others else ()
+        severity = grade(count, limits["always-on-tokens-warning"], sure=not is_deferred)
+        if need:
+            notes += need.notes
+            if need.spare:
+                rare, saving = need.spare, need.saving
+                severity = severity if severity == "warning" else grade_money(context, scale.cost(saving, request))
         yield Finding(
-            severity=grade(count, limits["always-on-tokens-warning"]),
-            message=f"{message} (limit {limit})",
+            severity=severity,
+            message=f"{message}, but {need.reason}" if need else f"{message} (limit {limit})",
             span=request.arguments.get("tools", request.span),
             owner=request.span,
             also_at=(*request.listed_at.values(), *(other.span for other in others)),
@@ -60,7 +102,60 @@ def check(context: Context) -> Iterator[Finding]:
             cost=scale.cost(count.tokens, request),
             notes=tuple(notes),
             help=advice,
+            saving=saving,
+            covers=tuple(("*", *tool.key) for tool in rare),
+            changes=changes,
         )
+
+
+def _advice(target: Target) -> str:
+    if not _has_tool_search(target):
+        return "give each flow only the tools that it needs, the same ones throughout a conversation"
+    how = (
+        "`defer_loading` and tool search"
+        if target.provider == "anthropic"
+        else "a deferred namespace and `tool_search`"
+    )
+    return f"load the rarely used ones on demand with {how}, which keeps the cache, or give each flow its own subset"
+
+
+def _has_tool_search(target: Target) -> bool:
+    if target.provider == "anthropic":
+        return target.facts.style != "3"
+    version = re.match(r"gpt-(\d+)(?:\.(\d+))?", target.model)
+    return bool(target.api == "openai-responses" and version and (int(version[1]), int(version[2] or 0)) >= (5, 4))
+
+
+def _can_defer(request: Request, target: Target) -> bool:
+    return request.kind == "call" and request.api == target.api and not target.assumed and _has_tool_search(target)
+
+
+def _rarely_needed(request: Request, context: Context) -> list[Tool]:
+    """Without logs nothing says which they are, but authors list the main tools first."""
+    calls = logged.calls if (logged := sample_of(request, context)) else {}
+    loaded = [tool for tool in request.tools if not tool.deferred]
+    return sorted(loaded, key=lambda tool: -calls.get(tool.name, 0))[ALWAYS_LOADED:]
+
+
+def _flows(requests: list[Request]) -> list[str]:
+    """Where the code shows that a request uses only some of the list."""
+    notes = []
+    for request in requests:
+        named = request.tool_choice.names or (request.dispatch.handled if request.dispatch else ())
+        used = [tool.name for tool in request.tools if tool.name in named]
+        if 0 < len(used) < len(request.tools) and len(requests) > 1:
+            notes.append(f"the request at {place(request.span)} uses only {shorten(', '.join(used), 80)}")
+    return notes[:3]
+
+
+def _deferring(request: Request, rare: list[Tool], saving: int) -> tuple[Change, ...]:
+    """A deferred tool cannot carry a cache marker or be forced, and a list that we see in part may have a search."""
+    is_plain = request.tool_choice.mode == "auto" and not (request.more_tools or request.optional_tools)
+    is_marked = any(marker.on == "tools" for marker in request.cache_markers)
+    if not (rare and is_plain) or is_marked or (len(request.tools) < SEARCH_FROM_TOOLS and saving < SEARCH_FROM_TOKENS):
+        return ()
+    action = Defer(request, tuple(tool.name for tool in rare))
+    return (Change(title=f"Load {plural(len(rare), 'tool')} on demand", safe=False, action=action, saving=saving),)
 
 
 def examples() -> Iterator[Example]:
@@ -83,6 +178,12 @@ RULE = Rule(
     summary="A request always sends many tools, or many tokens of them",
     explanation=EXPLANATION,
     check=check,
-    limits={"always-on-tools": 5, "always-on-tokens": 1500, "always-on-tokens-warning": 10_000},
+    limits={
+        "always-on-tools": 5,
+        "always-on-tokens": 1500,
+        "always-on-tokens-warning": 10_000,
+        **LOG_LIMITS,
+        **WORTHWHILE_DOLLARS,
+    },
     examples=examples,
 )

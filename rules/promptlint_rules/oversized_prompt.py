@@ -18,6 +18,8 @@ a system message or is plainly named a system prompt, and a hint if only its wor
 cached. User-message templates are not judged.
 """
 
+NARROWER_RULES = ("prompt-whitespace", "repeated-text", "filler-text", "heavy-examples", "json-by-prose")
+
 
 def check(context: Context) -> Iterator[Finding]:
     scale, limit = context.scale, context.limits["prompt"]
@@ -44,6 +46,7 @@ def check(context: Context) -> Iterator[Finding]:
             subject=prompt.name,
             count=count,
             saving=excess,
+            covers=tuple((rule, prompt.span, prompt.name) for rule in NARROWER_RULES),
             cost=scale.cost(count.tokens, prompt),
             notes=tuple(notes),
             help=f"cut {excess:,} tokens, or move what is rarely needed behind a tool",

@@ -17,6 +17,8 @@ is not counted, since the providers' SDKs do not forward it. It is a hint for a 
 from someone else's server.
 """
 
+NARROWER_RULES = ("redundant-schema", "redundant-description", "verbose-parameter-description")
+
 
 def check(context: Context) -> Iterator[Finding]:
     scale, limit = context.scale, context.limits["tool"]
@@ -37,6 +39,7 @@ def check(context: Context) -> Iterator[Finding]:
             subject=tool.name,
             count=count,
             saving=rest.tokens - limit,
+            covers=tuple((rule, *tool.key) for rule in NARROWER_RULES),
             cost=scale.cost(count.tokens, tool),
             notes=tuple(notes),
             help=f"cut {rest.tokens - limit:,} tokens: drop or shorten parameters, or split off the rare uses",

@@ -1,21 +1,27 @@
-import os
 import re
 from collections.abc import Iterator
 
-from promptlint.model import Count, Finding, Request, Span, Tool
+from promptlint.model import Change, Count, Finding, Request, Tool
+from promptlint.model.fix import Unlist
 from promptlint.rule import Context, Example, Rule
 from promptlint.tokens.scale import Scale
 from promptlint.wording import heaviest, plural
+from promptlint_rules._logs import LOG_LIMITS, is_never_called
+from promptlint_rules._shared import place
 
 EXPLANATION = """
 A tool that can never run is still paid for on every request, and the model may waste a turn calling it.
 
 The rule fires when the code that dispatches tool calls has no branch for the tool, when `tool_choice` rules it out,
-or when nothing reads the response's tool calls. Remove the tool from the list, or handle it.
+or when nothing reads the response's tool calls. Remove the tool from the list, or handle it. The unsafe fix
+takes it out of the list and leaves its definition, unless that is written in the list.
 
-It is silent when dispatch is dynamic, unresolved or a framework's job; for a server's tools, which others call; for
-a tool that carries structured output, a final answer or the model's thoughts, and so needs no handler; and for a list
-that is kept whole so that a cache stays valid.
+With logs (`--usage`), it also fires for a tool that was sent on 100 requests or more, in at least 10 conversations,
+and never called. That is a hint if the logs do not list the tools that were sent.
+
+Without logs, it is silent when dispatch is dynamic, unresolved or a framework's job. It is always silent for a
+server's tools, which others call; for a tool that carries structured output, a final answer or the model's thoughts,
+and so needs no handler; and for a list that is kept whole so that a cache stays valid.
 """
 
 # Patterns, not compiled, since most runs never need them.
@@ -30,6 +36,7 @@ ANSWER_DESCRIPTION = r"\bfinal (?:answer|response|result|output)|\bstructured (?
 NO_BRANCH = "the dispatcher has no branch for {it}"
 RULED_OUT = "`tool_choice` rules {it} out"
 NEVER_READ = "nothing reads the model's tool calls"
+NEVER_CALLED = "logs show no call"
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -38,9 +45,9 @@ def check(context: Context) -> Iterator[Finding]:
     for request in context.inventory.requests:
         idle: dict[tuple[str, str], list[Tool]] = {}
         for tool in request.tools:
-            if (reason := _why_idle(tool, request)) and not _is_kept_on_purpose(tool, request, context.scale):
-                # Each missing branch is a cause of its own. The other causes cover all their tools at once.
-                idle.setdefault((reason, tool.name if reason == NO_BRANCH else ""), []).append(tool)
+            if (reason := _why_unused(tool, request, context)) and not _is_kept_on_purpose(tool, request, context):
+                # A missing branch or call is a cause of its own. The other causes cover all their tools at once.
+                idle.setdefault((reason, tool.name if reason in (NO_BRANCH, NEVER_CALLED) else ""), []).append(tool)
         for (reason, _), tools in idle.items():
             key = (reason, *(tool.key for tool in tools))
             causes[key] = reason, tools
@@ -60,18 +67,25 @@ def _finding(reason: str, tools: list[Tool], requests: list[Request], scale: Sca
     notes = []
     if len(tools) == 1 and needed_nowhere:
         span, owner = first.name_span or first.span, first.span
-        notes.append(f"sent at {_place(request.span)}")
+        notes.append(f"sent at {place(request.span)}")
     else:
         span, owner = request.arguments.get("tools", request.span), request.span
     if len(tools) > 1:
         notes.append(heaviest([(tool.name, each.tokens) for tool, each in zip(tools, counts, strict=True)], shown=10))
     if request.dispatch and reason == NO_BRANCH:
-        notes.append(f"dispatched at {_place(request.dispatch.span)}")
+        notes.append(f"dispatched at {place(request.dispatch.span)}")
     if len(requests) > 1:
         notes.append(f"also unused in {plural(len(requests) - 1, 'other request')}")
+    message = f"{subject} {count} tokens on every request, but {reason.format(it=it)}"
+    advice = f"leave {it} out of the request" + ("" if reason == RULED_OUT else ", or handle the calls")
+    logged = scale.logged(request) if reason == NEVER_CALLED else None
+    if logged:
+        message = f"{subject} {count} tokens, sent on {plural(logged.sent[first.name], 'request')}, never called"
+        advice = "leave it out of the request, or load it on demand"
+        notes += ["the logs do not list the tools, so it is taken to have been sent"] * logged.inferred
     return Finding(
-        severity="warning",
-        message=f"{subject} {count} tokens on every request, but {reason.format(it=it)}",
+        severity="hint" if logged and logged.inferred else "warning",
+        message=message,
         span=span,
         owner=owner,
         also_at=(*listed_at, *(each.span for each in requests), *(tool.span for tool in tools)),
@@ -81,9 +95,17 @@ def _finding(reason: str, tools: list[Tool], requests: list[Request], scale: Sca
         removes=tuple(tool.key for tool in needed_nowhere),
         cost=scale.cost(count.tokens, first if needed_nowhere == [first] else request),
         notes=("; ".join(notes),) if notes else (),
-        help=f"leave {it} out of the request" + ("" if reason == RULED_OUT else ", or handle the calls"),
+        help=advice,
         removable=tuple(listed_at) if len(needed_nowhere) == len(tools) else (),
+        changes=_unlisting(tools, requests, count.tokens),
     )
+
+
+def _why_unused(tool: Tool, request: Request, context: Context) -> str | None:
+    if reason := _why_idle(tool, request):
+        return reason
+    is_uncalled = not tool.deferred and is_never_called(tool.name, request, context)
+    return NEVER_CALLED if is_uncalled and not _carries_the_answer(tool, request) else None
 
 
 def _why_idle(tool: Tool, request: Request) -> str | None:
@@ -117,16 +139,25 @@ def _carries_the_answer(tool: Tool, request: Request) -> bool:
     )
 
 
-def _is_kept_on_purpose(tool: Tool, request: Request, scale: Scale) -> bool:
+def _is_kept_on_purpose(tool: Tool, request: Request, context: Context) -> bool:
     """Taking the tool out would break a cache, or orphan the calls to it in a shared history."""
-    users = [other for other in scale.requests_of(tool) if other.kind != "server" and not _why_idle(tool, other)]
+    scale = context.scale
+    users = [each for each in scale.requests_of(tool) if each.kind != "server" and not _why_unused(tool, each, context)]
     if _is_ruled_out(tool, request) and (request.cache_markers or (users and request.tool_choice.mode != "named")):
         return True
     return bool(users) and any(each.cache_markers or scale.is_cached(each) for each in (request, *users))
 
 
-def _place(span: Span) -> str:
-    return f"{os.path.basename(span.path)}:{span.line}"
+def _unlisting(tools: list[Tool], requests: list[Request], saving: int) -> tuple[Change, ...]:
+    """Never of a whole list, since providers refuse an empty one, or `tool_choice` without one."""
+    names = tuple(tool.name for tool in tools)
+    if any(len(request.tools) == len(tools) for request in requests):
+        return ()
+    title = f"Take {', '.join(f'`{name}`' for name in names[:3])}{', …' * (len(names) > 3)} out of the list"
+    return tuple(
+        Change(title=title, safe=False, action=Unlist(request, names), saving=0 if index else saving)
+        for index, request in enumerate(requests)
+    )
 
 
 def examples() -> Iterator[Example]:
@@ -160,8 +191,9 @@ def examples() -> Iterator[Example]:
 
 RULE = Rule(
     name="unused-tool",
-    summary="A tool is sent, but can never run",
+    summary="A tool is sent, but can never run or is never called",
     explanation=EXPLANATION,
     check=check,
+    limits=LOG_LIMITS,
     examples=examples,
 )

@@ -1,15 +1,17 @@
 from collections.abc import Iterator
 
-from promptlint.model import Finding, Text, Tool
+from promptlint.model import Change, Finding, Text, Tool
 from promptlint.rule import Context, Example, Rule
 from promptlint.wording import heaviest, plural
 from promptlint_rules._shared import grade, is_ours_to_trim, when_sent
+from promptlint_rules._trims import as_change, trim_tool
 
 EXPLANATION = """
 A tool's description is sent with every request that offers the tool, whether or not the model calls it. Docstrings
 are the usual cause of a long one: their examples, `Returns` and `Raises` sections were written for programmers.
 
-Say what the tool does, when to use it and what to beware of. Three or four sentences usually do.
+Say what the tool does, when to use it and what to beware of. Three or four sentences usually do. The unsafe fix
+drops examples, `Returns` and `Raises` sections and repeats, and keeps every warning.
 
 It is a hint for a deferred tool, which is paid for only once it is loaded, and for a tool recorded from someone
 else's server. Tools that share one description get one finding.
@@ -40,10 +42,16 @@ def check(context: Context) -> Iterator[Finding]:
             subject=tool.name,
             count=count,
             saving=count.tokens - limit,
+            covers=(("redundant-description", *tool.key),),
+            changes=tuple(change for each in (tool, *others) for change in _shortening(context, each)),
             cost=scale.cost(count.tokens, tool),
             notes=tuple(notes),
             help=f"cut {count.tokens - limit:,} tokens; keep what the tool does, when to use it and any warnings",
         )
+
+
+def _shortening(context: Context, tool: Tool) -> list[Change]:
+    return [as_change(tool, each, "Drop") for each in trim_tool(context, tool, "SHORTENING") if not each.safe]
 
 
 def examples() -> Iterator[Example]:

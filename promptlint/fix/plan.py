@@ -1,0 +1,144 @@
+"""Turns changes into fixes. Plans are cached, so that a warm run loads none of the code that makes them."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from promptlint.cache import digest
+from promptlint.errors import UnreadableError
+from promptlint.fix.parts import Part, redefined, with_parts
+from promptlint.fix.sharing import Sharing
+from promptlint.model import Change, Edit, Finding, Fix, Inventory, Span
+from promptlint.model.fix import Action, Redefine, Reword, subject_of
+from promptlint.project import Project
+from promptlint.tokens.scale import Scale
+
+
+class Planner:
+    def __init__(self, project: Project, inventory: Inventory, scale: Scale) -> None:
+        self._project = project
+        self._scale = scale
+        self._sharing = Sharing(project, inventory)
+        self._digests: dict[str, str] = {}
+        self._editable: dict[str, bool] = {}
+
+    def with_fixes(self, finding: Finding) -> Finding:
+        by_title: dict[str, Fix] = {}
+        for fix in (fix for change in finding.changes for fix in self.fixes(change)):
+            by_title[fix.title] = _joined(by_title[fix.title], fix) if fix.title in by_title else fix
+        fixes: dict[tuple[Edit, ...], Fix] = {}
+        for fix in sorted(by_title.values(), key=lambda fix: not fix.safe):
+            fixes.setdefault(fix.edits, fix)
+        if not fixes:
+            return finding
+        first = next(iter(fixes.values()))
+        deleted = [edit.span for edit in first.edits if not edit.replacement and edit.span.path == finding.span.path]
+        return replace(finding, fixes=tuple(fixes.values()), removable=finding.removable or tuple(deleted))
+
+    def fixes(self, change: Change) -> Iterator[Fix]:
+        """None if it cannot be written. A second, unsafe one also changes values that are shared."""
+        action = change.action
+        if isinstance(action, Redefine) and action.tool.snapshot:
+            return
+        parts = self._parts(action)
+        usable = [part for part in parts if part.edits and all(map(self._may_edit, part.edits))]
+        if not isinstance(action, Redefine):
+            yield from self._fix(change, usable)
+            return
+        usable = _coherent([part for part in usable if not self._sharing.is_read(part, action.tool)], parts)
+        own = _coherent([part for part in usable if not self._sharing.is_shared(part)], parts)
+        shared = replace(change, title=f"{change.title}, in shared values too", safe=False)
+        for variant, chosen in [(change, own), *([(shared, usable)] if len(usable) > len(own) else [])]:
+            if chosen and len(chosen) < len(parts):
+                partly, tool = with_parts(action.tool, chosen), action.tool
+                left = self._scale.tool(redefined(tool, partly.description, partly.schema), self._scale.target(tool))
+                variant = replace(variant, action=partly, saving=self._scale.tool(tool).tokens - left.tokens)
+            if variant.saving > 0:
+                yield from self._fix(variant, chosen)
+
+    def _fix(self, change: Change, parts: list[Part]) -> Iterator[Fix]:
+        edits = sorted({edit for part in parts for edit in part.edits}, key=lambda edit: edit.span)
+        if edits and not any(overlap(a.span, b.span) for a, b in pairwise(edits)) and not self._ends_caching(change):
+            yield Fix(
+                title=change.title, safe=change.safe, edits=tuple(edits), actions=(change.action,), saving=change.saving
+            )
+
+    def _ends_caching(self, change: Change) -> bool:
+        """A cached prefix that falls below the model's minimum costs more than it did."""
+        for request in self._scale.requests_of(subject_of(change.action)):
+            prefix = self._scale.cached_prefix(request)
+            if prefix and prefix.tokens - change.saving < (self._scale.target(request).facts.cache_minimum or 0):
+                return True
+        return False
+
+    def _parts(self, action: Action) -> list[Part]:
+        table = self._project.cache.table("plans", list[Part])
+        try:
+            key = digest(repr(action), *map(self._digest, sorted({span.path for span in _spans(action)})))
+            parts = table.get(key)
+            return table.put(key, self._plan(action)) if parts is None else parts
+        except UnreadableError:
+            return []
+
+    def _plan(self, action: Action) -> list[Part]:
+        from promptlint.fix.requests import plan_request
+        from promptlint.fix.splice import NotEditableError
+        from promptlint.fix.texts import reword
+        from promptlint.fix.tools import plan_parts
+
+        source_of = self._project.source
+        if isinstance(action, Redefine):
+            return plan_parts(action, source_of)
+        try:
+            if isinstance(action, Reword):
+                return [Part(edits=tuple(reword(action.old, action.text, source_of)))]
+            return [Part(edits=tuple(plan_request(action, source_of)))]
+        except NotEditableError:
+            return []
+
+    def _digest(self, path: str) -> str:
+        if path not in self._digests:
+            self._digests[path] = digest(self._project.source(path).text)
+        return self._digests[path]
+
+    def _may_edit(self, edit: Edit) -> bool:
+        """Imports can lead into excluded files, and links out of the project."""
+        path, project = edit.span.path, self._project
+        if path not in self._editable:
+            self._editable[path] = path in project.named_files or (path in self._walked and project.holds(path))
+        return self._editable[path]
+
+    @cached_property
+    def _walked(self) -> frozenset[str]:
+        return frozenset(self._project.files)
+
+
+def overlap(first: Span, second: Span) -> bool:
+    """Of two edits in order. Two insertions in one place have no order, and so overlap too."""
+    ends_later = (first.end_line, first.end_column) > (second.line, second.column)
+    return first.path == second.path and (ends_later or first == second)
+
+
+def _joined(first: Fix, second: Fix) -> Fix:
+    edits = tuple(dict.fromkeys(first.edits + second.edits))
+    return replace(first, edits=edits, actions=first.actions + second.actions, saving=first.saving + second.saving)
+
+
+def _coherent(chosen: list[Part], parts: list[Part]) -> list[Part]:
+    is_complete = sum(part.is_linked for part in chosen) == sum(part.is_linked for part in parts)
+    return [part for part in chosen if is_complete or not part.is_linked]
+
+
+def _spans(action: Action) -> Iterator[Span]:
+    """In every file that planning it may read."""
+    yield subject_of(action).span
+    if isinstance(action, Redefine):
+        tool = action.tool
+        yield from tool.places.values()
+        yield from (piece.span for text in (tool.description, *tool.texts.values()) for piece in text.pieces)
+    elif isinstance(action, Reword):
+        yield from (piece.span for piece in action.old.pieces)
+    else:
+        yield from action.request.listed_at.values()

@@ -1,0 +1,58 @@
+"""Replacements by offset, which is how edits are worked out before they get a line and a column."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from promptlint.model import Edit
+from promptlint.source import Source
+
+_SYNTAXES = {".py": "python", ".yaml": "yaml", ".yml": "yaml", ".json": "json", ".jsonc": "json", ".toml": "toml"}
+
+
+class NotEditableError(Exception):
+    """The source is not written in a way that we can change with confidence."""
+
+
+class Splice(NamedTuple):
+    start: int
+    end: int
+    text: str = ""
+
+
+def syntax_of(path: str) -> str:
+    return _SYNTAXES.get(os.path.splitext(path)[1].lower(), "text")
+
+
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    parts, done = [], 0
+    for start, end, new in sorted(splices):
+        parts += [text[done:start], new]
+        done = end
+    return "".join(parts) + text[done:]
+
+
+def narrowed(start: int, old: str, new: str) -> Splice:
+    """Replaces `old`, which stands at `start`, touching only the stretch that differs."""
+    head = _shared_length(old, new)
+    tail = _shared_length(old[head:][::-1], new[head:][::-1])
+    return Splice(start + head, start + len(old) - tail, new[head : len(new) - tail])
+
+
+def _shared_length(first: str, second: str) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+def as_edits(source: Source, splices: Iterable[Splice]) -> list[Edit]:
+    return [Edit(source.span(start, end), text) for start, end, text in splices]
+
+
+def line_start(text: str, offset: int) -> int:
+    return text.rfind("\n", 0, offset) + 1
+
+
+def margin_at(text: str, offset: int) -> str:
+    """The indentation of the line that holds the offset."""
+    before = text[line_start(text, offset) : offset]
+    return before[: len(before) - len(before.lstrip(" \t"))]

@@ -1,0 +1,224 @@
+"""Trims of a tool's descriptions, most of which drop what its schema or its names already say."""
+
+import json
+import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from promptlint.model import Json
+from promptlint.model.fix import HOLE
+from promptlint.trim import prose
+from promptlint.trim.draft import ROOT, Audience, Draft, Schema, Site, with_nodes, without
+from promptlint.trim.prose import SENTENCE_END, has_warning, keeps_essentials, words
+from promptlint.trim.sections import ARGUMENTS, EXAMPLES, RETURNS, Outline, without_sections
+
+Reword = Callable[[str, Schema, Site], str]
+
+_ARTICLES = frozenset({"a", "an", "the", "of", "el", "la", "los", "las", "un", "una", "de", "del"})
+_GLUE = _ARTICLES | {"to", "for", "in", "on", "from", "this", "that", "is", "be", "as", "with", "by", "its", "value"}
+_GLUE |= {"set", "use", "specify", "parameter", "optional", "required", "given", "specified", "provided"}
+_TYPE_WORDS = {"array": {"list", "array"}, "string": {"string"}, "object": {"object"}, "integer": {"integer"}}
+_DEFAULT = r"(?:the )?default(?:s to| value is| is| value:|s?:| =|=)? ?"
+_LISTING = r"(?:(?:must be )?one of|(?:valid|allowed|possible|supported) (?:values|options)(?: are)?|options)"
+_CONDITION = r"(?:if|when|unless|for|in|on|with|but|and|or|by|only|except)"
+_ENTRY = r"(?s)\s*(?:[-*] )?[`*]*(\w+)[`*]*(?: ?\(([^()]*)\))?(?::| -) *(.*)"
+_INLINE_EXAMPLE = r"(?i:e\.g\.|for example|for instance|examples?:|por ejemplo)"
+
+
+def whitespace(draft: Draft, audience: Audience) -> Draft:
+    return _everywhere(draft, prose.tidy)
+
+
+def restated_keywords(draft: Draft, audience: Audience) -> Draft:
+    """Prose that repeats the parameter's `default`, bounds, `enum` or being optional."""
+
+    def change(text: str, node: Schema, site: Site) -> str:
+        for clause in _restatements(node, site, audience):
+            text = _without_clause(text, clause)
+        if site.optional and not audience.partial:
+            text = re.sub(r"^(?:\(Optional\):?|\[Optional\]|Optional[:.]) +(?=\S)", "", text)
+            # Not in "Optional if …", and not before a plural, as in "Optional dependencies to install".
+            text = re.sub(rf"^Optional (?!{_CONDITION}\b|\w+s\b)(\w+)", lambda match: prose.capital(match[1]), text)
+        return text
+
+    return _in_parameters(draft, change)
+
+
+def echoes(draft: Draft, audience: Audience) -> Draft:
+    """A description that is the parameter's own name again."""
+    return _in_parameters(draft, lambda text, node, site: "" if _is_echo(text, site.name, node) else text)
+
+
+def near_echoes(draft: Draft, audience: Audience) -> Draft:
+    """The same, with words from the tool's name and its first sentence. Those can say what an `id` is of."""
+    summary = re.split(r"[.\n]", draft.description.strip(), maxsplit=1)[0]
+    known = _GLUE | _stems(f"{draft.name} {summary}")
+    return _in_parameters(draft, lambda text, node, site: "" if _is_echo(text, site.name, node, known) else text)
+
+
+def repeated_arguments(draft: Draft, audience: Audience) -> Draft:
+    """Entries of an `Args` section that the schema has word for word."""
+
+    def is_repeat(name: str, text: str, node: Schema | None) -> bool:
+        if node is None:
+            return False
+        described = " ".join(str(node.get("description", "")).split())
+        opens_sentence = re.search(rf"(?:^|\. ){re.escape(text.rstrip('.'))}(?!\w)", described)
+        return bool(opens_sentence) or _is_echo(text, name, node)
+
+    return _without_arguments(draft, audience, is_repeat)
+
+
+def similar_arguments(draft: Draft, audience: Audience) -> Draft:
+    """Entries that the schema has in other words, and those for parameters that the model never sees."""
+
+    def is_repeat(name: str, text: str, node: Schema | None) -> bool:
+        if node is None:
+            return not audience.partial and name in ("ctx", "context", "self", "agent", "tool_context", "run_context")
+        known = _GLUE | _stems(f"{name} {draft.name} {json.dumps(node, ensure_ascii=False)}")
+        said = _stems(text) - _GLUE
+        is_covered = len(said - known) <= len(said) * (0.4 if node.get("description") else 0)
+        return is_covered and not any(word.isdigit() for word in said - known)
+
+    return _without_arguments(draft, audience, is_repeat)
+
+
+def result_sections(draft: Draft, audience: Audience) -> Draft:
+    """The model sees what a tool returns or raises when it calls it."""
+    return _in_description(draft, lambda text: without_sections(text, RETURNS))
+
+
+def example_sections(draft: Draft, audience: Audience) -> Draft:
+    return _in_description(draft, lambda text: without_sections(text, EXAMPLES))
+
+
+def filler(draft: Draft, audience: Audience) -> Draft:
+    return _everywhere(draft, lambda text: prose.without_filler(text, of_tool=True))
+
+
+def decoration(draft: Draft, audience: Audience) -> Draft:
+    return _everywhere(draft, prose.without_decoration)
+
+
+def typography(draft: Draft, audience: Audience) -> Draft:
+    """Claude is billed for a tool's `—` as for `\\u2014`."""
+    return _everywhere(draft, prose.in_ascii) if audience.provider == "anthropic" else draft
+
+
+def repeats(draft: Draft, audience: Audience) -> Draft:
+    return _everywhere(draft, prose.without_repeats)
+
+
+def without_examples(text: str) -> str:
+    """For a parameter: its example sections, and the examples within its sentences."""
+    new = without_sections(text, EXAMPLES)
+    new = re.sub(rf" ?\({_INLINE_EXAMPLE}[^()\n]*\)", "", new)
+    sentences = re.split(f"({SENTENCE_END})", new)
+    if len(sentences) > 1 and re.match(_INLINE_EXAMPLE, sentences[-1]) and "\n" not in sentences[-1].rstrip():
+        new = "".join(sentences[:-2])
+    return new if new.strip() and keeps_essentials(text, new) else text
+
+
+def _everywhere(draft: Draft, change: Callable[[str], str]) -> Draft:
+    return _in_parameters(_in_description(draft, change), lambda text, node, site: change(text))
+
+
+def _in_description(draft: Draft, change: Callable[[str], str], elsewhere: str = "") -> Draft:
+    new = change(draft.description)
+    is_sound = new != draft.description and new.strip() and keeps_essentials(draft.description, new, elsewhere)
+    return replace(draft, description=new) if is_sound else draft
+
+
+def _in_parameters(draft: Draft, reword: Reword) -> Draft:
+    def change(node: Schema, site: Site) -> Schema:
+        old = node.get("description")
+        if not isinstance(old, str) or (new := reword(old, node, site)) == old or not keeps_essentials(old, new):
+            return node
+        return node | {"description": new} if new.strip() else without(node, "description")
+
+    return with_nodes(draft, change)
+
+
+def _without_arguments(draft: Draft, audience: Audience, is_repeat: Callable[[str, str, Schema | None], bool]) -> Draft:
+    properties = draft.schema.get("properties", {})
+    if audience.documents_parameters or not isinstance(properties, dict):
+        return draft
+
+    def is_idle(entry: str) -> bool:
+        match = re.fullmatch(_ENTRY, entry)
+        if not match or HOLE in entry or not isinstance(node := properties.get(match[1]), dict | None):
+            return False
+        # The brackets mostly hold a type, but may hold a unit or a default.
+        typed = set(words(match[2] or "")) <= {"str", "int", "float", "bool", "list", "dict", "optional", "required"}
+        is_warning_kept = not has_warning(entry) or keeps_essentials(entry, str((node or {}).get("description")))
+        return typed and is_warning_kept and is_repeat(match[1], " ".join(match[3].split()), node)
+
+    def change(text: str) -> str:
+        outline = Outline(text)
+        dropped: set[int] = set()
+        for section in outline.sections(ARGUMENTS):
+            items = outline.items(section)
+            idle = [item for item in items if is_idle(outline.text_of(item))]
+            if idle and section.body > section.start:
+                dropped.update(*([range(section.start, section.end)] if idle == items else idle))
+        return outline.without(dropped)
+
+    described = [str(node.get("description")) for node in properties.values() if isinstance(node, dict)]
+    return _in_description(draft, change, " ".join(described))
+
+
+def _restatements(node: Schema, site: Site, audience: Audience) -> list[str]:
+    """Patterns for the clauses that would add nothing to this schema."""
+    clauses = ["optional"] if site.optional and not audience.partial else []
+    clauses += ["required"] * (site.required and not audience.strict)
+    # Gemini is not shown all of these keywords.
+    if audience.provider != "gemini":
+        if "default" in node and not isinstance(node["default"], dict | list) and node["default"] not in (None, ""):
+            clauses.append(_DEFAULT + _spelling(node["default"]))
+        low, high = (_spelling(node[key]) if key in node else "(?!)" for key in ("minimum", "maximum"))
+        if "minimum" in node or "maximum" in node:
+            clauses.append(
+                rf"(?:range:? )?{low} ?(?:-|–|to) ?{high}|between {low} and {high}"
+                rf"|min(?:imum)?(?: is|:)? {low}|max(?:imum)?(?: is|:)? {high}"
+            )
+    values = node.get("enum")
+    if isinstance(values, list) and 1 < len(values) <= 30 and site != ROOT:
+        clauses.append(rf"(?:{_LISTING}:? )?" + r"(?:,? or |,? and |, ?| ?[|/] ?)".join(map(_spelling, values)))
+    return clauses * 2 if len(clauses) > 1 else clauses
+
+
+def _spelling(value: Json) -> str:
+    if isinstance(value, str):
+        # The letter case of a value matters, unlike that of the words around it.
+        return rf"['\"`]?(?-i:{re.escape(value)})['\"`]?"
+    return rf"`?{re.escape(json.dumps(value))}`?"
+
+
+def _without_clause(text: str, clause: str) -> str:
+    """Only where it stands apart: in brackets, as a sentence, or as the last clause of one."""
+    lowered = text.lower()
+    hints = [word for word in ("default", "optional", "required") if clause.startswith(("(?:the )?" + word, word))]
+    # Most descriptions have no such clause, and compiling a pattern costs far more than this test.
+    if not (any(word in lowered for word in hints) if hints else re.search(r"[(:]|\d|one of| are ", lowered)):
+        return text
+    clause = f"(?:{clause})"
+    apart = (
+        rf" ?\({clause}\.?\)|(?<=\(){clause}[,;] |[,;] {clause}(?=\))"
+        rf"|(?<=[.!?])(?<!e\.g\.)\s+{clause}(?:\.(?=\s|$)|$)|^{clause}\.(?: +|$)"
+    )
+    # After a comma, a list or a number may be the end of a longer one.
+    trailing = rf"|[,;] {clause}(?=\.?$|\. )" if hints else rf"|: {clause}(?=\.?$|\. )"
+    return re.sub(apart + trailing, "", text, flags=re.IGNORECASE)
+
+
+def _is_echo(text: str, name: str, node: Schema, known: frozenset[str] = frozenset()) -> bool:
+    if not name or not re.fullmatch(r"[\w\s-]+\.?\s*", text):
+        return False
+    return _stems(text) <= _stems(name) | _ARTICLES | _TYPE_WORDS.get(str(node.get("type")), set()) | known
+
+
+def _stems(text: str) -> set[str]:
+    """Lower-case words, with `camelCase` taken apart and plurals made singular."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z][a-z]|[A-Z]{2}|[A-Z]\b)", " ", text)
+    return {word if word in _GLUE or len(word) < 4 else word.removesuffix("s") for word in words(parted)}

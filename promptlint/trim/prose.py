@@ -1,0 +1,205 @@
+"""Trims of any text, be it a prompt or a description. None looks inside a code block."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from promptlint.model.fix import HOLE
+
+# Patterns, not compiled, since a warm run never needs them.
+WARNING = (
+    r"(?i)\b(?:warnings?(?=\W{0,3}[:!])|caution|danger\w*|beware|careful|important(?=\W{0,3}[:!])|critical(?=\W{0,3}[:!])"
+    r"|never|must|do\s+not|don['’]t|should\s+not|shouldn['’]t|cannot|can['’]t|avoid|forbidden|prohibited|not\s+allowed"
+    r"|irreversibl\w+|permanent(?:ly)?|destructive"
+    r"|advertencia|cuidado|nunca|jamás|prohibid[oa]|no\s+(?:debes?|se\s+puede|uses|hagas))\b|⚠"
+)
+SENTENCE_END = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!vs\.)(?<!\d\.)[ ]+(?=[^\sa-z])"
+LIST_ITEM = r"\s*(?:[-*•+]|\d+[.)])\s"
+
+_OPENERS = (
+    r"(?:please )?(?:note|be aware|keep in mind|bear in mind|remember) that"
+    r"|it(?: is|'s) (?:important|worth|useful) (?:to (?:note|remember|mention)|noting|mentioning) that"
+    r"|it should be noted that|i(?: would|'d) like you to|i (?:want|need) you to|please(?: kindly)?,?|kindly"
+    r"|basically,|essentially,|needless to say,|as a matter of fact,"
+    r"|por favor,?|ten en cuenta que|cabe (?:destacar|mencionar|señalar) que|básicamente,"
+    r"|es importante (?:tener en cuenta|destacar|mencionar|señalar|recordar) que"
+)
+_TOOL_OPENERS = (
+    r"this (?:tool|function|method|endpoint) (?:allows you to|enables you to|lets you|(?:can be|is) used to)"
+    r"|use this (?:tool|function) to|(?:a )?tool (?:to|that)"
+    r"|this (?:tool|function|method|endpoint)(?= (?!is |has |was |does )[a-z]+s )"
+    r"|esta (?:herramienta|función) (?:te permite|permite|sirve para)"
+)
+_PLEASANTRIES = (
+    r"thank you(?: very much| so much)?(?: in advance)?(?: for your help)?|thanks(?: in advance)?|good luck"
+    r"|do your best|you can do (?:it|this)|(?:muchas )?gracias(?: de antemano| por tu ayuda)?|buena suerte"
+)
+_WORDY = {
+    "in order to": "to",
+    "due to the fact that": "because",
+    "in the event that": "if",
+    "at this point in time": "now",
+    "for the purpose of": "for",
+    "with regard to": "about",
+    "each and every": "every",
+    "has the ability to": "can",
+    "have the ability to": "can",
+    "a large number of": "many",
+    "con el fin de": "para",
+    "con el objetivo de": "para",
+    "debido al hecho de que": "porque",
+    "en el caso de que": "si",
+}
+_SENTENCE_START = r"(^\s*(?:[-*•]\s+|\d+[.)]\s+)?|(?<=[.!?] ))"
+_QUOTED = r"`[^`]*`|\"[^\"]*\"|“[^”]*”|(?<!\w)'[^']*'(?!\w)"
+_IN_ASCII = {"—": "-", "–": "-", "→": "->", "’": "'"}
+_EMOJI = "[\U0001f300-\U0001faff✨⭐⚡]\ufe0f?"
+
+# In characters. Shorter lines recur for good reasons, as labels and as items of parallel lists.
+SHORTEST_REPEAT = 80
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())
+
+
+def has_warning(text: str) -> bool:
+    return re.search(WARNING, text) is not None
+
+
+def keeps_essentials(old: str, new: str, elsewhere: str = "") -> bool:
+    """Whether every run-time value is still there, and every warning or prohibition is there or `elsewhere`."""
+    if old.count(HOLE) != new.count(HOLE):
+        return False
+    said = " ".join(words(f"{new} {elsewhere}"))
+    for match in re.finditer(WARNING, old):
+        rest = re.split(r"[.!\n]", old[match.end() : match.end() + 200], maxsplit=1)[0]
+        if " ".join([*words(match[0]), *words(rest)[:4]]) not in said:
+            return False
+    return True
+
+
+def marked_lines(text: str) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it belongs to a code block."""
+    is_inside = False
+    for line in text.split("\n"):
+        is_fence = line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2
+        yield line, is_inside or is_fence
+        is_inside ^= is_fence
+
+
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t"))
+
+
+def tidy(text: str, *, hangs: bool = True) -> str:
+    """Without the common margin, trailing spaces and runs of blank lines. Relative indentation stays.
+
+    `hangs`: the first line may follow opening quotes, and so lack the margin that the others have.
+    """
+    first, *rest = text.split("\n")
+    indented = [line for line in rest if line.strip()]
+    if first.strip() and (indent_of(first) or not hangs):
+        indented.append(first)
+    margin = min(map(indent_of, indented), default=0)
+    # What is indented under an opening `Args:` or list item is indented on purpose.
+    is_nested = first.rstrip().endswith(":") or re.match(LIST_ITEM, first)
+    if is_nested and not indent_of(first) and margin <= 4:
+        margin = 0
+    lines: list[str] = []
+    for line, is_code in marked_lines("\n".join([first.lstrip(" \t"), *(line[margin:] for line in rest)])):
+        if is_code or line.strip() or (lines and lines[-1]):
+            lines.append(line if is_code and line.strip() else line.rstrip(" \t"))
+    return like(text, "\n".join(lines))
+
+
+def like(old: str, new: str) -> str:
+    """`new` without blank ends, but for the one line break with which a file or a YAML block ends."""
+    return new.strip("\n").rstrip(" \t\n") + "\n" * (old.endswith("\n") and not old.startswith(("\n", " ")))
+
+
+def without_filler(text: str, *, of_tool: bool = False) -> str:
+    openers = f"{_OPENERS}|{_TOOL_OPENERS}" if of_tool else _OPENERS
+
+    def shorter(match: re.Match[str]) -> str:
+        plain = _WORDY[match[0].lower()]
+        return plain.capitalize() if match[0][0].isupper() else plain
+
+    def change(line: str) -> str:
+        # The capital tells the start of a sentence from the start of a wrapped line.
+        line = _unquoted(line, rf"{_SENTENCE_START}(?=[A-Z])(?i:{openers}) (\w+)", lambda m: m[1] + capital(m[2]))
+        line = _unquoted(line, rf"(?:^|(?<=[.!?]) )(?=[A-Z¡])¡?(?i:{_PLEASANTRIES})[.!]+$", lambda match: "")
+        return _unquoted(line, rf"(?i)\b(?:{'|'.join(_WORDY)})\b", shorter)
+
+    return _each_line(text, change)
+
+
+def without_decoration(text: str) -> str:
+    """Bold marks, rules and pictograms. A heading keeps its mark, which the trims of sections go by."""
+
+    def change(line: str) -> str:
+        if has_warning(line) or re.fullmatch(r"\s*\*\*[^*]+\*\*:?", line):
+            return line
+        line = _unquoted(line, r"(?<![\w*/])\*\*(?=\w)([^*\n]+?)(?<![\s/])\*\*(?![\w*/])", lambda match: match[1])
+        return _unquoted(line, rf"^(\s*(?:[-*#]+ )?){_EMOJI} +", lambda match: match[1])
+
+    return _each_line(text, change)
+
+
+def in_ascii(text: str) -> str:
+    """Dashes, arrows and apostrophes as a keyboard has them."""
+    pattern = r"(?<= )[—–→](?= )|(?<=\w)[’–](?=\w)"
+    return _each_line(text, lambda line: _unquoted(line, pattern, lambda match: _IN_ASCII[match[0]]))
+
+
+def without_repeats(text: str) -> str:
+    """Drops each paragraph, and each long line of whole sentences, that has stood before."""
+    seen: set[str] = set()
+
+    def is_repeat(passage: str) -> bool:
+        key = " ".join(passage.split())
+        if len(key) < SHORTEST_REPEAT or HOLE in key or not re.search(r"[.!?]\W{0,2}$", key):
+            return False
+        was_seen = key in seen
+        seen.add(key)
+        return was_seen
+
+    kept: list[str] = []
+    for paragraph, is_code in _paragraphs(text):
+        lines = paragraph.split("\n")
+        # What follows a label or a heading is that section's content, which may well equal another's.
+        lead = "\n".join(kept[-2:]).rstrip().rpartition("\n")[2]
+        is_introduced = re.search(r"(?:[:>]\**|^\s*#.*)$", lead)
+        if is_code or not paragraph.strip():
+            kept.append(paragraph)
+        elif is_repeat(paragraph) and not is_introduced:
+            kept[-1:] = [] if kept and not kept[-1].strip() else kept[-1:]
+        elif len(lines) > 1 and not is_introduced and all(re.search(r"[.!?]$", line.rstrip()) for line in lines):
+            kept += ["\n".join(new)] if (new := [line for line in lines if not is_repeat(line)]) else []
+        else:
+            kept.append(paragraph)
+    return "\n".join(kept)
+
+
+def _paragraphs(text: str) -> Iterator[tuple[str, bool]]:
+    """Runs of code lines, of blank lines and of prose lines."""
+    for (is_code, _), run in groupby(marked_lines(text), lambda each: (each[1], each[1] or bool(each[0].strip()))):
+        yield "\n".join(line for line, _ in run), is_code
+
+
+def _each_line(text: str, change: Callable[[str], str]) -> str:
+    changed = [(line, line if is_code else change(line)) for line, is_code in marked_lines(text)]
+    return "\n".join(new for old, new in changed if new.strip() or not old.strip())
+
+
+def _unquoted(line: str, pattern: str, change: Callable[[re.Match[str]], str]) -> str:
+    """Substitutes outside quotation marks, inside which words are meant literally."""
+    if not re.search(pattern, line):
+        return line
+    quoted = {index for match in re.finditer(_QUOTED, line) for index in range(match.start() + 1, match.end())}
+    return re.sub(pattern, lambda match: match[0] if match.start() in quoted else change(match), line)
+
+
+def capital(word: str) -> str:
+    """An identifier keeps its spelling."""
+    return word.capitalize() if word.isalpha() and word.islower() else word

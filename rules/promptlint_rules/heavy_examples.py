@@ -1,0 +1,77 @@
+from collections.abc import Iterator
+from functools import partial
+
+from promptlint.model import Count, Finding
+from promptlint.rule import Context, Example, Rule
+from promptlint_rules._shared import grade_saving, remembered
+
+EXPLANATION = """
+Examples are the dearest way to say something, and they pile up: one for each mistake that the model once made. The
+first of each kind teaches the most.
+
+The rule fires when the sections headed as examples are over 300 tokens and more than half of the prompt. Keep one of
+each kind, or choose the examples for each request. There is no fix, since only a trial can tell which ones matter.
+
+It is a warning for over 1,000 tokens of examples that are not cached, unless `oversized-prompt` already reports them.
+"""
+
+WARNING_FROM = 1000
+
+
+def check(context: Context) -> Iterator[Finding]:
+    scale, limit = context.scale, context.limits["examples"]
+    for prompt in context.inventory.prompts:
+        text, target = prompt.whole or prompt.text, scale.target(prompt)
+        if prompt.minor or (whole := scale.text(text, target)).tokens <= limit:
+            continue
+        count = scale.text(
+            remembered(context, "examples", str, text.literal, partial(_examples_in, text.literal)), target
+        )
+        if count.tokens <= max(limit, whole.tokens / 2):
+            continue
+        is_reported = prompt.role == "system" and "oversized-prompt" in context.selected
+        excess = count - Count(limit)
+        yield Finding(
+            severity=grade_saving(context, excess, prompt)
+            if count.exceeds(WARNING_FROM) and not is_reported
+            else "hint",
+            message=f"examples are {count} of the {whole} tokens of `{prompt.name}` (limit {limit:,})",
+            span=prompt.span,
+            subject=prompt.name,
+            count=count,
+            saving=excess.tokens,
+            cost=scale.cost(count.tokens, prompt),
+            help="keep one example of each kind, or choose them for each request",
+        )
+
+
+def _examples_in(text: str) -> str:
+    from promptlint.trim.prose import tidy
+    from promptlint.trim.sections import EXAMPLES, Outline
+
+    outline = Outline(tidy(text))
+    return "\n".join(outline.text_of(range(each.start, each.end)) for each in outline.sections(EXAMPLES))
+
+
+def examples() -> Iterator[Example]:
+    from promptlint_rules._samples import call, prose
+
+    def agent(rules: int, shown: int) -> dict[str, str]:
+        talks = "\n".join(
+            f"Customer: Where is order {n}?\nAgent: Order {n} left our warehouse today." for n in range(shown)
+        )
+        return {"agent.py": call("system=PROMPT", f'PROMPT = """# Rules\n{prose(rules)}\n\n# Examples\n{talks}\n"""')}
+
+    yield Example(title="Eighteen examples and two rules", files=agent(2, 18), flagged=True)
+    yield Example(title="Three examples", files=agent(2, 3), flagged=False)
+    yield Example(title="Eighteen examples in a far longer prompt", files=agent(40, 18), flagged=False)
+
+
+RULE = Rule(
+    name="heavy-examples",
+    summary="Examples are most of a prompt",
+    explanation=EXPLANATION,
+    check=check,
+    limits={"examples": 300},
+    examples=examples,
+)

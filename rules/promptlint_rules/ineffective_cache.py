@@ -1,0 +1,163 @@
+from collections.abc import Iterator
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from promptlint.model import CacheMarker, Count, Finding, Request, Severity, Span, Text
+from promptlint.rule import Context, Example, Rule
+from promptlint.tokens.scale import Scale
+
+EXPLANATION = """
+A cache marker that cannot work mostly fails in silence: the request succeeds, at the full price.
+
+The rule fires when all that a request marks is shorter than the model's minimum, and when OpenAI's explicit mode has
+no breakpoint, which turns caching off. Within a tenth of the minimum it is a hint; set `cache-minimum` under
+`[tool.promptlint.models]` if yours differs. It is an error where Claude refuses the request: more than four markers, a
+one-hour marker after a five-minute one, or a marker on a deferred tool.
+
+From GPT-5.6, OpenAI charges for cache writes and makes them unasked. A long user message that is new each time is
+then written and never read, which gets a hint.
+"""
+
+MOST_MARKERS = 4
+NEAR = 0.9
+BARE_MARKER = '{"type": "ephemeral"}'
+
+
+def check(context: Context) -> Iterator[Finding]:
+    scale, reported = context.scale, set[Span]()
+    for request in context.inventory.requests:
+        provider = scale.target(request).provider
+        findings = [*_refused(request)] if provider == "anthropic" else []
+        if provider == "openai":
+            findings += _openai_modes(request, context)
+        for finding in findings or _too_short(request, scale):
+            if finding.span not in reported:
+                reported.add(finding.span)
+                yield finding
+
+
+def _finding(request: Request, severity: Severity, span: Span, message: str, advice: str) -> Finding:
+    return Finding(severity=severity, message=message, span=span, owner=request.span, subject=request.name, help=advice)
+
+
+def _refused(request: Request) -> Iterator[Finding]:
+    # Markers on messages and on optional tools may lie on different branches.
+    fixed = [each for each in request.cache_markers if each.on != "messages" and not request.optional_tools]
+    if len(fixed) > MOST_MARKERS:
+        message = f"`{request.name}` has {len(fixed)} cache markers, and Claude allows {MOST_MARKERS}"
+        yield _finding(
+            request, "error", fixed[MOST_MARKERS].span, message, "keep those that end the longest stable parts"
+        )
+    for earlier, later in pairwise(fixed):
+        if later.ttl == "1h" and _lasts_five_minutes(earlier):
+            message = "a one-hour cache marker follows a five-minute one, which Claude refuses"
+            yield _finding(request, "error", later.span, message, "give the earlier markers one hour too")
+    for marker in fixed:
+        if marker.on == "tools" and not request.more_tools and (tool := request.tools[marker.index]).deferred:
+            message = f"`{tool.name}` is deferred and has a cache marker, which Claude refuses"
+            yield _finding(request, "error", marker.span, message, "mark the last tool that is not deferred")
+
+
+def _lasts_five_minutes(marker: CacheMarker) -> bool:
+    """A marker that is any longer than the bare one may hold a `ttl` that we could not read."""
+    span = marker.span
+    return marker.ttl == "5m" or (span.line == span.end_line and span.end_column - span.column <= len(BARE_MARKER))
+
+
+def _too_short(request: Request, scale: Scale) -> Iterator[Finding]:
+    """An early marker that falls short does no harm if a later one works."""
+    target, markers = scale.target(request), request.cache_markers
+    minimum = target.facts.cache_minimum
+    if not markers or not minimum or target.assumed or any(each.on in ("messages", "request") for each in markers):
+        return
+    last = markers[-1]
+    if last.on == "tools":
+        prefix = replace(request, tools=request.tools[: last.index + 1], system=())
+    else:
+        prefix = replace(request, system=request.system[: last.index + 1])
+    count = scale.request(prefix).total
+    if count.at_least or count.tokens >= minimum:
+        return
+    is_sure = count.tokens + count.error < NEAR * minimum and target.facts.confirmed
+    message = f"this marks {count} tokens, but {target.model} caches nothing under {minimum:,}"
+    finding = _finding(
+        request, "warning" if is_sure else "hint", last.span, message, "mark a later point, or drop the marker"
+    )
+    yield replace(finding, count=count, cost=scale.cost(count.tokens, request))
+
+
+def _openai_modes(request: Request, context: Context) -> Iterator[Finding]:
+    scale, target = context.scale, context.scale.target(request)
+    options = request.options.get("prompt_cache_options")
+    if request.cache_markers or request.more_arguments or request.kind != "call":
+        return
+    if isinstance(options, dict) and options.get("mode") == "explicit":
+        # A breakpoint may stand in messages that we cannot see.
+        if request.system and scale.request(request).total.exceeds(target.facts.cache_minimum or 0):
+            message = "explicit cache mode without a breakpoint turns caching off"
+            advice = "put `prompt_cache_breakpoint` on the last block that stays the same"
+            finding = _finding(
+                request, "warning", request.arguments.get("prompt_cache_options", request.span), message, advice
+            )
+            count = scale.request(request).total
+            yield replace(finding, count=count, cost=scale.cost(count.tokens, request))
+        return
+    if target.assumed or request.history or "prompt_cache_options" in request.arguments:
+        return
+    own = [
+        each for each in context.inventory.prompts if each.span in request.prompts or request.span.contains(each.span)
+    ]
+    templates = [each for each in own if each.role == "user"]
+    tails = [
+        Text(each.text.parts[each.text.parts.index(each.text.holes[0]) :]) for each in templates if each.text.holes
+    ]
+    count = max((scale.text(tail, target) for tail in tails), key=lambda each: each.tokens, default=Count())
+    price = scale.price(target) if count.exceeds(target.facts.cache_minimum or count.tokens) else None
+    if price and price.at().cache_write > price.at().uncached:
+        message = f"{count} tokens of the user's message are written to the cache each time, and never read"
+        finding = _finding(
+            request, "hint", request.span, message, "use explicit cache mode, with a breakpoint after the system prompt"
+        )
+        yield replace(finding, count=count, cost=scale.cost(count.tokens, request, "cache write"))
+
+
+def examples() -> Iterator[Example]:
+    from promptlint_rules._samples import call, prose
+
+    def claude(model: str, *lifetimes: str) -> dict[str, str]:
+        blocks = [
+            f'{{"type": "text", "text": PROMPT, "cache_control": {{"type": "ephemeral"{each}}}}}' for each in lifetimes
+        ]
+        source = call(f"system=[{', '.join(blocks)}]", f'PROMPT = """{prose(70)}"""')
+        return {"agent.py": source.replace("claude-sonnet-4-6", model)}
+
+    def gpt(arguments: str) -> dict[str, str]:
+        request = f'openai.OpenAI().responses.create(model="gpt-5.6", {arguments})'
+        return {"agent.py": f'import openai\n\nPROMPT = """{prose(70)}"""\n{request}\n'}
+
+    hour = ', "ttl": "1h"'
+    explicit = 'instructions=PROMPT, input=input(), prompt_cache_options={"mode": "explicit"}'
+    yield Example(
+        title="1,400 tokens on a model whose minimum is 4,096", files=claude("claude-haiku-4-5", ""), flagged=True
+    )
+    yield Example(title="One hour after five minutes", files=claude("claude-opus-5", "", hour), flagged=True)
+    yield Example(title="Explicit mode without a breakpoint", files=gpt(explicit), flagged=True)
+    yield Example(
+        title="A long one-off message on GPT-5.6",
+        files=gpt(f'input=f"""Sum up {{input()}} by these rules:\n{prose(70)}"""'),
+        flagged=True,
+    )
+    yield Example(
+        title="1,400 tokens on a model whose minimum is 512", files=claude("claude-opus-5", ""), flagged=False
+    )
+    yield Example(title="Five minutes after one hour", files=claude("claude-opus-5", hour, ""), flagged=False)
+
+
+RULE = Rule(
+    name="ineffective-cache",
+    summary="A cache marker or mode cannot work",
+    explanation=EXPLANATION,
+    check=check,
+    examples=examples,
+)

@@ -1,0 +1,61 @@
+from collections.abc import Iterator
+
+from promptlint.model import Finding
+from promptlint.rule import Context, Example, Rule
+from promptlint.trim.prose import tidy
+from promptlint_rules._shared import WORTHWHILE_SAVING
+from promptlint_rules._trims import trim_prompt, wasteful_prompt
+
+EXPLANATION = """
+A string in triple quotes keeps the indentation of the code around it, and the model is sent every space: about a
+token a line.
+
+Wrap the string in `textwrap.dedent` or `inspect.cleandoc`, or write it at the margin, as the unsafe fix does.
+Indentation that shows structure, such as that of a nested list or inside a code block, is left alone. It is a
+warning from 50 tokens, and silent under 5.
+"""
+
+LEAST_SAVING = 5
+
+
+def check(context: Context) -> Iterator[Finding]:
+    for prompt in context.inventory.prompts:
+        trim = _tidy_string if prompt.span.path.lower().endswith(".py") else _tidy_inside
+        change = trim_prompt(context, prompt, trim, "Remove the indentation and spare blank lines")
+        if change and change.saving >= LEAST_SAVING:
+            yield wasteful_prompt(context, prompt, change, "indentation and blank lines")
+
+
+def _tidy_string(text: str) -> str:
+    return _tidy_inside(text, hangs=True)
+
+
+def _tidy_inside(text: str, hangs: bool = False) -> str:
+    """The line breaks at either end stay, since they may part it from the text around it."""
+    body = text.strip()
+    start, end = text[: text.index(body)], text[text.index(body) + len(body) :]
+    opening, closing = ("\n" * min(edge.count("\n"), 2) for edge in (start, end))
+    return (opening or start[:1]) + tidy(text, hangs=hangs).strip("\n") + (closing or end[:1])
+
+
+def examples() -> Iterator[Example]:
+    from promptlint_rules._samples import call, prose
+
+    def agent(prompt: str) -> dict[str, str]:
+        return {"agent.py": call("system=PROMPT", f"from textwrap import dedent\n\nPROMPT = {prompt}")}
+
+    indented = f'"""\n        You are a support agent.\n{prose(12, margin=8)}\n    """'
+    nested = '"""You are a support agent.\n' + "- Shipping:\n    - Ask for the region.\n" * 6 + '"""'
+    yield Example(title="An indented string", files=agent(indented), flagged=True)
+    yield Example(title="The same, dedented", files=agent(f"dedent({indented})"), flagged=False)
+    yield Example(title="A nested list", files=agent(nested), flagged=False)
+
+
+RULE = Rule(
+    name="prompt-whitespace",
+    summary="A prompt sends the indentation of its source code",
+    explanation=EXPLANATION,
+    check=check,
+    limits=WORTHWHILE_SAVING,
+    examples=examples,
+)

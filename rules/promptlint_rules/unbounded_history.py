@@ -1,0 +1,112 @@
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from promptlint.cost.conversation import Conversation, Outcome, simulate, usual_ttl
+from promptlint.cost.traffic import DAYS_PER_MONTH
+from promptlint.model import Cost, Count, Finding, Request, Span
+from promptlint.output.money import dollars
+from promptlint.rule import Context, Example, Rule
+from promptlint.tokens.target import Target
+from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade_money
+
+EXPLANATION = """
+When every message is appended and sent again, the cost of a conversation grows with the square of its length. The
+finding quotes what 20 turns cost, as `promptlint simulate` works it out, and the cheapest way of keeping the history
+that the model allows.
+
+Cache the history, keep a window of recent turns, or summarise the older ones. The newest Claude models refuse
+thinking blocks whose history has been edited, so for those the advice is caching and the provider's own compaction.
+
+The rule is silent when there is a window, a summary, compaction or a loop of a few turns. It is a hint, unless
+traffic or logs put the saving at $10 a month.
+"""
+
+
+def check(context: Context) -> Iterator[Finding]:
+    scale, reported = context.scale, set[Span]()
+    for request in context.inventory.requests:
+        history = request.history
+        if history is None or history.bounded or history.span in reported:
+            continue
+        reported.add(history.span)
+        target = scale.target(request)
+        price = scale.price(target)
+        talk = Conversation(fixed=scale.request(request).total.tokens, ttl=usual_ttl(target, price))
+        outcomes = simulate(talk, price, target.facts.cache_minimum)
+        is_cached = _caches_history(request, target)
+        now = next(each for each in outcomes if each.keeping == "full" and each.cached == is_cached)
+        allowed = [each for each in outcomes if each.keeping == "full" or not target.facts.binds_history]
+        best = min(allowed, key=lambda each: (each.total.dollars, each.total.tokens))
+        # The sizes of the messages are assumed, so the count is an estimate.
+        count = Count(now.total.input).give_or_take(0.5)
+        money = f" and cost {dollars(now.total.dollars)} on {target.label}" if price else ""
+        yield Finding(
+            severity=grade_money(context, _saved(context, request, now, best)),
+            message=f"the history grows without a bound: {talk.turns} turns send {count} tokens{money}",
+            span=history.span,
+            owner=request.span,
+            subject=request.name,
+            count=count,
+            saving=max(now.total.input - best.total.input, 0) // talk.turns,
+            notes=(
+                f"assuming {talk.user} tokens from the user and {talk.reply} in reply on each turn",
+                *_alternative(now, best),
+            ),
+            help=_advice(target, is_cached),
+        )
+
+
+def _caches_history(request: Request, target: Target) -> bool:
+    is_marked = any(marker.on in ("messages", "request") for marker in request.cache_markers)
+    return target.facts.cache_minimum is not None and (
+        is_marked or (target.provider == "openai" and not target.assumed)
+    )
+
+
+def _saved(context: Context, request: Request, now: Outcome, best: Outcome) -> Cost | None:
+    cost, calls = context.scale.cost(1, request), context.scale.calls_per_day(request)
+    each = (now.total.dollars - best.total.dollars) / len(now.turns)
+    return replace(cost, per_month=each * calls * DAYS_PER_MONTH) if cost and calls else None
+
+
+def _alternative(now: Outcome, best: Outcome) -> list[str]:
+    if best is now:
+        return []
+    return [f"{best.name}: {dollars(best.total.dollars) if best.total.dollars else f'{best.total.input:,} tokens'}"]
+
+
+def _advice(target: Target, is_cached: bool) -> str:
+    if target.facts.binds_history:
+        start = "let" if is_cached else "cache the history, and let"
+        return f"{start} the provider compact it (`context_management`): {target.model} refuses edited history"
+    can_cache = not is_cached and target.provider == "anthropic"
+    return "cache the history, " * can_cache + "keep a window of recent turns, or summarise the older ones"
+
+
+def examples() -> Iterator[Example]:
+    def chat(loop: str = "while True", sent: str = "messages") -> dict[str, str]:
+        source = f"""\
+import anthropic
+
+messages = []
+{loop}:
+    messages.append({{"role": "user", "content": input()}})
+    reply = anthropic.Anthropic().messages.create(model="claude-sonnet-4-6", max_tokens=1024, messages={sent})
+    messages.append({{"role": "assistant", "content": reply.content}})
+"""
+        return {"chat.py": source}
+
+    yield Example(title="Every message is sent again", files=chat(), flagged=True)
+    yield Example(title="Only the last nine are sent", files=chat(sent="messages[-9:]"), flagged=False)
+    yield Example(title="The loop has three turns", files=chat("for _ in range(3)"), flagged=False)
+
+
+RULE = Rule(
+    name="unbounded-history",
+    summary="Messages are appended and sent again without a bound",
+    explanation=EXPLANATION,
+    check=check,
+    limits=WORTHWHILE_DOLLARS,
+    examples=examples,
+)
