@@ -16,7 +16,7 @@ from mcp.server import MCPServer
 open("started", "w").close()
 server = MCPServer("shop", instructions="Ask for the order number first.")
 
-@server.tool(description="Find an order. " + os.environ.get("SHOP_TOKEN", "") + " Region: " + os.environ.get("REGION", ""))
+@server.tool(description=f"Find an order. {os.getenv('SHOP_TOKEN')} Region: {os.getenv('REGION')}")
 def find_order(number: str) -> str: ...
 
 @server.tool(description="Refund an order, once its customer has asked for that in writing. " * 30)

@@ -119,7 +119,7 @@ def test_log_as_people_save_it(scratch):
     indented = "\n".join(json.dumps(each, indent=2) for each in records).encode()
     for data in (
         b"\xef\xbb\xbf" + lines(records).replace(b"\n", b"\r\n"),
-        json.dumps(records[1:] + [turn(1, uncached=10)]).encode(),
+        json.dumps([records[1], turn(1, uncached=10)]).encode(),
         indented,
     ):
         document = usage(scratch, data)

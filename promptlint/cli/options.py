@@ -18,6 +18,11 @@ def add_project_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
 
 
+def add_usage_option(parser: argparse.ArgumentParser) -> None:
+    purpose = "join this log, or folder of logs, to the source; may be repeated"
+    parser.add_argument("--usage", action="append", default=[], metavar="LOG", help=purpose)
+
+
 def open_project(
     args: argparse.Namespace, paths: Iterable[str] = (), buffers: Mapping[str, str] | None = None
 ) -> Project:
@@ -29,5 +34,6 @@ def open_project(
         use_cache=not args.no_cache,
         exclude=getattr(args, "exclude", ()),
         force_exclude=getattr(args, "force_exclude", False),
+        usage=getattr(args, "usage", ()),
         buffers=buffers,
     )

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from promptlint.cli.options import add_project_options, open_project
+from promptlint.cli.options import add_project_options, add_usage_option, open_project
 from promptlint.cli.reports import add_output_options, format_of, style_for, write_output
 from promptlint.engine import lint
 from promptlint.output.progress import progress_bar
@@ -11,6 +11,7 @@ from promptlint.reporting.build import COMPARED_MODELS, build_report
 from promptlint.reporting.document import report_json
 from promptlint.reporting.entries import Report
 from promptlint.reporting.text import markdown_lines, terminal_lines
+from promptlint.reporting.usage.text import usage_lines, usage_markdown
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     others.add_argument("--compare", action="append", metavar="MODELS", help="price the project on these models too")
     others.add_argument("--no-compare", action="store_true", help="leave out the prices on other models")
     parser.add_argument("--force-exclude", action="store_true", help="apply excludes to named files too")
+    add_usage_option(parser)
     add_project_options(parser)
 
 
@@ -36,10 +38,17 @@ def run(args: argparse.Namespace) -> int:
 def _render(report: Report, output_format: str, args: argparse.Namespace) -> str:
     if output_format == "json":
         return json.dumps(report_json(report), indent=2)
-    if output_format == "markdown":
-        return "\n".join(markdown_lines(report, args.all))
     if output_format == "html":
         from promptlint.reporting.page import report_page
+        from promptlint.reporting.usage.page import usage_sections
 
-        return report_page(report)
-    return "\n".join(terminal_lines(report, style_for(args), args.all))
+        return report_page(report, usage_sections(report.bill) if report.bill else ())
+    if output_format == "markdown":
+        parts = [markdown_lines(report, args.all), usage_markdown(report.bill) if report.bill else ()]
+    else:
+        style = style_for(args)
+        parts = [
+            terminal_lines(report, style, args.all),
+            usage_lines(report.bill, style, args.all) if report.bill else (),
+        ]
+    return "\n\n".join("\n".join(lines) for lines in parts if lines)

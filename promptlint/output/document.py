@@ -6,6 +6,7 @@ from promptlint.engine import Result
 from promptlint.model import Count, Finding, Fix, Json, Request, Span
 from promptlint.output.escape import display_path
 from promptlint.output.findings import headline
+from promptlint.output.logs import join_json
 from promptlint.output.money import cost_json
 from promptlint.output.summary import summarize
 
@@ -26,6 +27,9 @@ def check_document(result: Result) -> Json:
             "prompts": {"count": len(summary.prompts), **sum(summary.prompts, Count()).as_json()},
             "tools": {"count": len(summary.tools), **sum(summary.tools, Count()).as_json()},
             "requests": [_request_json(request, result) for request in summary.requests],
+            "agents": [{"name": each.agent, **each.total.as_json()} for each in summary.agents],
+            "unmeasured_servers": [server.name for server in summary.unmeasured],
+            "logs": join_json(result.scale.joined),
         },
     }
 

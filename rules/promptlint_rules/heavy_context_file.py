@@ -75,8 +75,8 @@ def _finding(loaded: AgentContext, others: list[AgentContext], limit: int, scale
         also_at=tuple(each.span for each, _ in loaded.always),
         subject=file.name,
         count=total,
-        # What descriptions could save belongs to heavy-skill-description.
-        saving=min(total.tokens - limit, sum(n.tokens for each, n in loaded.always if each.kind != "description")),
+        saving=total.tokens - limit,
+        covers=tuple(("*", each.span, each.name) for each, _ in loaded.always),
         cost=request_cost(total.tokens, loaded.agent, scale),
         notes=tuple(notes),
         help=ADVICE.get(loaded.agent, OTHER_ADVICE),
