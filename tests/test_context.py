@@ -201,3 +201,8 @@ def test_savings_are_counted_once(scratch):
 def test_check_says_what_agents_load_and_what_is_not_measured(scratch):
     out = scratch.write({"CLAUDE.md": "Be brief.", ".mcp.json": '{"mcpServers": {"shop": {"command": "x"}}}'}).run().out
     assert "Claude Code" in out and "not measured" in out and "Found no prompts" not in out
+
+
+def test_personal_folder_can_be_named(scratch):
+    scratch.write({".claude/CLAUDE.md": "Be brief.", ".claude/skills/ship/SKILL.md": SKILL})
+    assert sorted(loads(scratch, "Claude Code", ".claude").values()) == [False, True, True]

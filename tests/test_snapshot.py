@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from samples import tool
 
 SERVER = """
 import os, socket, sys
@@ -144,3 +145,12 @@ def test_refusals(scratch):
     scratch.write({".promptlint/snapshots/shop.json": '{"promptlint-snapshot": 2}'})
     assert scratch.rules() == ["unreadable-file"] and not servers(scratch)["shop"]["measured"]
     assert ".mcp.json:1: invalid JSON" in scratch.write({".mcp.json": "{oops"}).run("snapshot").err
+
+
+@pytest.mark.parametrize(("options", "severity"), [({}, "hint"), ({"alwaysLoad": True}, "warning")])
+def test_heavy_server_warns_only_if_its_tools_are_loaded(scratch, options, severity):
+    tools = [tool(f"find_{number}", parameters=20) for number in range(25)]
+    served = [{"name": each["name"], "description": "Find it.", "inputSchema": each["input_schema"]} for each in tools]
+    scratch.write({".promptlint/snapshots/shop.json": json.dumps({"promptlint-snapshot": 1, "tools": served})})
+    [finding] = configure(scratch, shop={**SHOP, **options}).findings("--select", "always-on-tools")
+    assert finding["severity"] == severity

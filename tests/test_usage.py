@@ -278,3 +278,8 @@ def test_memory_does_not_grow_with_the_bytes(scratch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(ledger.calls) == 200 and peak < 3 * 2**20
+
+
+def test_another_models_prices_are_declared(scratch):
+    document = usage(scratch, [turn(1, uncached=100_000)], "--model", "claude-opus-4-6")
+    assert document["totals"]["cost_usd"] == approx(0.5) and "claude-opus-4-6" in document["notes"][0]

@@ -81,6 +81,8 @@ class Session(Struct, kw_only=True):
 
 class Bill(Struct, kw_only=True):
     ledger: Ledger
+    priced_as: str | None = None
+    """The model whose prices stand in for each request's own, if `--model` names one."""
     total: Tally = field(default_factory=Tally)
     reread: Tally = field(default_factory=Tally)
     """What requests that return a tool's result sent again of the request before them."""
@@ -108,7 +110,7 @@ class Bill(Struct, kw_only=True):
 
 
 def add_up(ledger: Ledger, config: Config, cache: Cache) -> Bill:
-    pricer, threads, bill = Pricer(config, cache), ledger.threads(), Bill(ledger=ledger)
+    pricer, threads, bill = Pricer(config, cache), ledger.threads(), Bill(ledger=ledger, priced_as=config.forced_model)
     sessions: dict[str, Session] = {}
     days: dict[float, Tally] = {}
     for (name, thread), calls in threads.items():

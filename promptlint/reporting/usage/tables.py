@@ -62,6 +62,8 @@ def observations(bill: Bill) -> list[str]:
 def caveats(bill: Bill) -> list[str]:
     """What the figures leave out or assume."""
     ledger, found = bill.ledger, []
+    if bill.priced_as:
+        found.append(f"The logged tokens are priced as if every request had gone to {bill.priced_as}.")
     if unpriced := {name: tally for name, tally in bill.models.items() if tally.unpriced}:
         listed = (f"{name or NO_MODEL} ({plural(each.unpriced, 'request')})" for name, each in unpriced.items())
         found.append(f"No price is known for {', '.join(listed)}; `models.NAME.like` in the config gives one.")
