@@ -37,7 +37,7 @@ REFUSED = {
     "google-genai": {"default_fields", "records", "untyped"},
     "openai-agents": {"mappings", "variadic"},
     "openai-agents-undocumented": {"mappings", "variadic"},
-    "strands": {"annotated_fields", "records"},
+    "strands": {"annotated_fields"},
     "smolagents": FUNCTIONS.keys() - {"no_parameters", "google_style", "cramped", "unions", "literals", "mappings"},
 }
 PINS = "".join(f"{each.name}=={each.version}\n" for each in distributions())
@@ -98,6 +98,8 @@ def require(module, is_optional=False):
 def test_function(compare, case_name, function):
     case = (CASES | APART)[case_name]
     require(case.module, is_optional=case_name in APART)
+    if (case_name, function) == ("crewai", "records"):
+        pytest.xfail("CrewAI sends no docstring for a dataclass")
     if case.usage.startswith("@"):
         definition = f"{case.usage}\n{FUNCTIONS[function]}"
     else:

@@ -292,3 +292,63 @@ def test_the_import_tells_the_version_before_the_requirements_do(read, server, r
     files = {"requirements.txt": requirement, ".python-version": "3.13"}
     [tool] = read(MCP.replace("fastmcp import FastMCP", server), files).tools
     assert ("title" in tool.input_schema["properties"]["query"], tool.estimated) == (has_titles, False)
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        "from fastmcp.tools import tool",
+        "from langchain_core.tools import tool",
+        "from agents import function_tool as tool",
+        "from crewai.tools import tool",
+        "from smolagents import tool",
+        "from strands import tool",
+    ],
+)
+def test_odd_models_and_docstrings_do_not_stop_a_framework(read, usage):
+    inventory = read(f'''
+        {usage}
+        from enum import Enum
+        from typing import Annotated, Literal, NamedTuple, Optional, Union
+        from pydantic import BaseModel, Field, RootModel, conlist
+
+        class Empty(Enum): ...
+        class Names(RootModel[list[str]]): ...
+        class Pair(NamedTuple):
+            left: "Pair"
+        class Odd(BaseModel):
+            model_config = {{"json_schema_extra": {{"properties": 3, "anyOf": [True], "description": None}}}}
+            a: Annotated[int, Field(json_schema_extra={{"enum": 3, "type": ["a"]}})] | str
+
+        @tool
+        def act(a: Empty, b: Names, c: Pair, d: Odd, e: Literal, f: Union, g: Optional, h: conlist(), i: ""):
+            """Args:
+
+            Returns
+            -------
+            :param:
+            """
+
+        @tool(args_schema=Names)
+        def other():
+            """Do it."""
+    ''')
+    assert [tool.partial for tool in inventory.tools][:1] == [True]
+    assert not inventory.unreadable
+
+
+def test_a_description_that_callers_may_override(read):
+    [tool] = read("""
+        from crewai.tools import BaseTool
+
+        class Find(BaseTool):
+            name: str = "Find a Product"
+            description: str = "Look for a product."
+
+            def __init__(self, description=None):
+                if description:
+                    self.description = description
+
+            def _run(self, query: str): ...
+    """).tools
+    assert (tool.name, tool.description.literal) == ("find_a_product", "Look for a product.")

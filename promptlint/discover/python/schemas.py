@@ -68,6 +68,13 @@ _LISTS = ("list", "List", "Sequence", "MutableSequence", "Iterable", "deque", "D
 _SETS = ("set", "Set", "frozenset", "FrozenSet", "AbstractSet")
 _DICTS = ("dict", "Dict", "Mapping", "MutableMapping", "OrderedDict", "defaultdict")
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+_EXTRA_TYPES: dict[str, type | tuple[()]] = {
+    **dict.fromkeys(("properties", "anyOf", "oneOf", "allOf", "$defs", "$ref"), ()),
+    "description": str,
+    "type": str,
+    "enum": list,
+    "required": list,
+}
 _BASES_WITHOUT_FIELDS = {"BaseModel", "RootModel", "SQLModel", "TypedDict", "NamedTuple", "Generic", "ABC", "object"}
 
 
@@ -188,7 +195,12 @@ class SchemaBuilder:
 
     def _extras(self, value: Value) -> Schema:
         extras = {} if value is ABSENT else self._export.convert(value)
-        return extras if isinstance(extras, dict) else {}
+        if not isinstance(extras, dict):
+            return {}
+        # The steps that follow rely on the schema's structure, so what would rearrange it is left out.
+        usable = {key: json for key, json in extras.items() if isinstance(json, _EXTRA_TYPES.get(key, object))}
+        self._export.is_partial |= len(usable) < len(extras)
+        return usable
 
     def _plain(self, annotation: Annotation) -> Schema:
         core, name = annotation.core, annotation.name

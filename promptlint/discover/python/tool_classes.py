@@ -18,7 +18,22 @@ from promptlint.discover.python.signatures import has_decorator, some_instance
 from promptlint.discover.python.syntax import node_of, walk
 from promptlint.discover.python.tool_building import Recipe
 from promptlint.discover.strings import shrink
-from promptlint.discover.values import ABSENT, Call, Unit, Unknown, Value, constant, is_none, known, literal, wording
+from promptlint.discover.values import (
+    ABSENT,
+    Call,
+    Map,
+    Seq,
+    Str,
+    Unit,
+    Unknown,
+    Value,
+    constant,
+    is_none,
+    known,
+    literal,
+    options,
+    wording,
+)
 
 _NAMES = ("name", "tool_name", "NAME", "TOOL_NAME")
 _DESCRIPTIONS = ("description", "desc", "DESCRIPTION", "tool_description")
@@ -149,6 +164,9 @@ class ToolClass:
         code = "".join(_code_of(each.statement) for each in lineage(of))
         for key in (key for key in keys if key in code):
             value = evaluator.attribute(self._instance, key, of.context.at(of.statement), of.place)
+            if not any(isinstance(option, Str | Map | Seq | Class | Call) for option in options(value)):
+                # Unless a caller overrides it, an instance has its class's.
+                value = class_attribute(of, key, self._instance)
             if isinstance(value, Function):
                 value = evaluator.invoke(value, None) or ABSENT
             if not is_none(value) and not isinstance(value, Unknown):
