@@ -98,8 +98,8 @@ def require(module, is_optional=False):
 def test_function(compare, case_name, function):
     case = (CASES | APART)[case_name]
     require(case.module, is_optional=case_name in APART)
-    if (case_name, function) == ("crewai", "records"):
-        pytest.xfail("CrewAI sends no docstring for a dataclass")
+    if function == "records" and "pydantic==2.12." in PINS:
+        pytest.xfail("pydantic 2.12, which CrewAI installs, leaves out the docstring of a dataclass")
     if case.usage.startswith("@"):
         definition = f"{case.usage}\n{FUNCTIONS[function]}"
     else:
