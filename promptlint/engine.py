@@ -1,5 +1,7 @@
 """From a project to its findings: what the command line, the Python API and the language server share."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -13,6 +15,9 @@ from promptlint.selection import RuleSet, Selection
 from promptlint.suppress.matching import Suppressions
 from promptlint.tokens.scale import Scale
 
+if TYPE_CHECKING:
+    from promptlint.versions.baseline import Baseline
+
 AS_CONFIGURED = Selection()
 
 
@@ -25,6 +30,9 @@ class Result(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...]
     """Those in the paths asked about, hints included, in source order."""
     suppressed: int = 0
+    since: str | None = None
+    no_worse: int = 0
+    """How many findings are left out because the `since` revision had them too."""
 
     @property
     def shown(self) -> list[Finding]:
@@ -41,6 +49,7 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
     rules = RuleSet(load_rules(project.cache), project.config, selection)
     inventory = discover(project, progress)
     scale = Scale(project.config, project.cache, inventory, _joined(project, inventory))
+    baseline = _baseline(project, inventory, scale, selection, progress)
     suppressions = Suppressions(project, inventory.commented)
     context = Context(
         inventory=inventory,
@@ -49,6 +58,7 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
         cache=project.cache,
         limits=rules.limits,
         selected=frozenset(rules.active),
+        differences=baseline.differences if baseline else (),
     )
 
     found = [each for rule in rules.active.values() if not rule.runs_last for each in _run(rule, context)]
@@ -65,13 +75,16 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
 
     kept = [each for each in kept if not any(rules.is_ignored_in(each.rule, place.path) for place in each.places)]
     findings = sorted(filter(is_asked_about, _count_savings_once(kept)), key=lambda each: (each.span, each.rule))
+    news = baseline.news_in(findings) if baseline else findings
     planner = Planner(project, inventory, scale)
     return Result(
         project=project,
         inventory=inventory,
         scale=scale,
         rules=rules,
-        findings=tuple(map(planner.with_fixes, findings)),
+        findings=tuple(map(planner.with_fixes, news)),
+        since=selection.since,
+        no_worse=len(findings) - len(news),
         suppressed=sum(map(is_asked_about, found)) - len(findings),
     )
 
@@ -82,6 +95,20 @@ def _joined(project: Project, inventory: Inventory) -> Joined | None:
     from promptlint.usage.join import join_logs
 
     return join_logs(project, inventory)
+
+
+def _baseline(
+    project: Project, inventory: Inventory, scale: Scale, selection: Selection, progress: Progress | None
+) -> "Baseline | None":
+    if selection.since is None:
+        return None
+    from promptlint.versions.baseline import baseline_at
+
+    def examine(past: Project) -> tuple[Inventory, Scale, tuple[Finding, ...]]:
+        result = lint(past, replace(selection, since=None), progress)
+        return result.inventory, result.scale, result.findings
+
+    return baseline_at(selection.since, project, inventory, scale, examine, purpose=repr(selection))
 
 
 def _run(rule: Rule, context: Context) -> list[Finding]:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from promptlint.cache import Cache
 from promptlint.model import Finding, Inventory, Span
+from promptlint.model.difference import Difference
 from promptlint.settings import Settings
 
 if TYPE_CHECKING:
@@ -32,6 +33,8 @@ class Context(Struct, frozen=True, kw_only=True):
     """Every rule's thresholds, with the user's overrides."""
     selected: frozenset[str] = frozenset()
     """The rules of this run, so that one can leave a finding to another."""
+    differences: tuple[Difference, ...] = ()
+    """With `--since`: everything as it was then and is now."""
     idle_suppressions: tuple[IdleSuppression, ...] = ()
     """Known only to a rule that `runs_last`."""
 
@@ -43,6 +46,8 @@ class Example(Struct, frozen=True, kw_only=True):
     files: dict[str, str]
     flagged: bool
     """False for a near miss."""
+    committed: dict[str, str] = {}
+    """What the files were at the revision, for a rule that needs `--since`."""
 
 
 class Rule(Struct, frozen=True, kw_only=True):

@@ -18,6 +18,8 @@ class Selection(Struct, frozen=True, kw_only=True):
     extend_select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     show_hints: bool = False
+    since: str | None = None
+    """A git revision. Findings that it already had, and that are no worse now, are left out."""
 
 
 class RuleSet:

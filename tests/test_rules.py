@@ -12,7 +12,10 @@ ONE_BRANCH = 'for block in reply.content:\n    if block.type == "tool_use" and b
 
 @pytest.mark.parametrize(("rule", "example"), EXAMPLES, ids=[f"{rule}: {each.title}" for rule, each in EXAMPLES])
 def test_example(scratch, rule, example):
-    findings = scratch.write(example.files).findings()
+    if example.committed:
+        for command in (["init"], ["add", "."], ["commit", "-m", "before"]):
+            scratch.write(example.committed).git(*command, check=True)
+    findings = scratch.write(example.files).findings(*["--since", "HEAD"] * bool(example.committed))
     assert [each["rule"] for each in findings].count(rule) == example.flagged
     # A near miss proves nothing if its file did not even parse.
     assert rule == "unreadable-file" or "unreadable-file" not in [each["rule"] for each in findings]

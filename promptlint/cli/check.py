@@ -40,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--ignore", "do not run these"),
     ):
         rules.add_argument(flag, action="extend", type=_comma_list, metavar="RULES", help=purpose)
+    rules.add_argument("--since", metavar="REV", help="report only what is new or worse since this git revision")
     rules.add_argument("--add-ignores", action="store_true", help="write a suppression comment for each finding shown")
     rules.add_argument("--reason", metavar="TEXT", help="what --add-ignores writes after each comment")
 
@@ -81,6 +82,7 @@ def run(args: argparse.Namespace) -> int:
         extend_select=tuple(args.extend_select or ()),
         ignore=tuple(args.ignore or ()),
         show_hints=args.show_hints,
+        since=args.since,
     )
     if args.show_files:
         for path in filter(project.reports_on, project.files):

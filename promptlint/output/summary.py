@@ -125,6 +125,8 @@ def _verdict(result: Result, style: Style) -> str:
         parts.insert(0, style("No warnings", "bold", "green"))
     if result.suppressed:
         parts.append(f"{result.suppressed:,} suppressed")
+    if result.no_worse:
+        parts.append(for_terminal(f"{result.no_worse:,} no worse than in {result.since}"))
     line = ", ".join(parts) + "."
     folded = Counter(each.rule for each in result.findings) - Counter(each.rule for each in result.shown)
     if folded:

@@ -1,0 +1,1 @@
+"""What prompts and tools weighed at other git revisions."""
