@@ -1,5 +1,6 @@
 """Where an expression is evaluated, and the values that only Python has."""
 
+import re
 from collections.abc import Hashable, Mapping
 from typing import Protocol
 
@@ -12,6 +13,7 @@ from promptlint.discover.python.syntax import NodePlace
 from promptlint.discover.values import Call, Entry, Lazy, Place, Range, Unit, Unknown, Value, once
 
 _LOOPS = ("for", "while")
+_SENDING = re.compile(r"(?:\.create|\.stream|\.parse|completion|converse|generate_content)\(")
 
 
 class Evaluates(Protocol):
@@ -65,6 +67,9 @@ class Frame(Struct, eq=False):
         statement, scope = self.statement, self.statement.scope
         if any(block.keyword in _LOOPS and block.scope is scope for block in statement.ancestors()):
             return False
+        if scope.keyword == "module":
+            # A script that sends its one request straight away computes it anew on each run.
+            return not any(_SENDING.search(each.code) for each in statement.siblings[statement.index :])
         if (
             scope.keyword != "def"
             or scope.name.startswith("__")
