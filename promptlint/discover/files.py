@@ -21,6 +21,8 @@ class Files:
         self.project = project
         self.consulted: dict[str, str] = {}
         """What was asked since this was last cleared, with the `stamp` of each answer."""
+        self.broken: set[str] = set()
+        """The Python files in which something that was needed could not be parsed."""
         self._stamps: dict[str, str] = {}
         self._contents: dict[str, str] = {}
         self._settled_before = time.time_ns() - SETTLE_NS

@@ -15,7 +15,7 @@ _RECURSION_LIMIT = 6000
 
 def perform(reading: Reading, path: str, leads: tuple[Lead, ...]) -> Sightings:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
-    reading.files.consulted = {}
+    reading.files.consulted, reading.files.broken = {}, set()
     try:
         sightings = _read(reading, path, leads)
     except UnreadableError as error:
@@ -62,11 +62,12 @@ def _read_python(reading: Reading, path: str, leads: tuple[Lead, ...]) -> Sighti
         if isinstance(lead, WrapperLead):
             follow_wrapper(reader, outline, lead)
     sightings = reader.sightings
-    if reader.is_broken or (not leads and (is_named or sightings.prompts or sightings.tools)):
+    is_ours = not leads and (is_named or sightings.prompts or sightings.tools)
+    for suspect in sorted(reading.files.broken | ({path} if is_ours else set())):
         try:
-            check_syntax(outline.source)
+            check_syntax(reading.files.source(suspect))
         except UnreadableError as error:
-            sightings.unreadable.append(_unreadable(path, error))
+            sightings.unreadable.append(_unreadable(suspect, error))
     return sightings
 
 

@@ -68,6 +68,13 @@ def test_a_broken_file_is_named_and_the_others_are_read(scratch, broken, reason)
     assert inventory.prompts[-1].span.path.endswith("b.py")
 
 
+@pytest.mark.parametrize("broken", ['TEXT = """never closed', "TEXT = = 1"])
+def test_a_broken_file_that_a_prompt_comes_from_is_named(scratch, broken):
+    files = {"texts.py": broken, "app.py": f"from texts import TEXT\n{CALL.format('TEXT')}"}
+    (unreadable,) = inventory_of(scratch, files).unreadable
+    assert unreadable.span.path.endswith("texts.py")
+
+
 @pytest.mark.parametrize("data", ["x = 'é'".encode("latin-1"), "x = 1".encode("utf-16")])
 def test_an_undecodable_file_is_never_passed_over(scratch, data):
     (unreadable,) = inventory_of(scratch, {"a.py": data}).unreadable

@@ -17,7 +17,7 @@ from promptlint.discover.python.literals import LITERALS
 from promptlint.discover.python.operators import OPERATORS
 from promptlint.discover.python.outline import Statement
 from promptlint.discover.python.signatures import bind, docstring_of, some_instance
-from promptlint.discover.python.syntax import dotted_name, node_of
+from promptlint.discover.python.syntax import BrokenStatementError, dotted_name, node_of
 from promptlint.discover.values import (
     ABSENT,
     NONE,
@@ -42,7 +42,6 @@ from promptlint.discover.values import (
     literal,
     options,
 )
-from promptlint.errors import UnreadableError
 
 MAX_CALL_DEPTH = 6
 # For each statement that is looked at; beyond this, the rest is unknown.
@@ -203,9 +202,8 @@ class Evaluator:
             bound = bind(function, call) if call else {"self": lambda: receiver} if receiver else {}
             context = function.context.binding(statement, bound, caller)
             results = [_returned(each, context) for each in _returns(statement, context)]
-        except UnreadableError as error:
-            if type(error) is not UnreadableError:
-                raise
+        except BrokenStatementError as error:
+            self.files.broken.add(error.path)
             return None
         finally:
             self._calling.pop()

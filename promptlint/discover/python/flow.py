@@ -20,6 +20,7 @@ from promptlint.discover.values import (
     Parameter,
     Place,
     Seq,
+    TooLargeError,
     Unknown,
     Value,
     choice,
@@ -76,8 +77,10 @@ def module_attribute(path: str, name: str, context: Context, place: Place) -> Va
     submodule = path.endswith("__init__.py") and module_file(files, path.removesuffix("__init__.py") + name)
     try:
         value = global_value(name, outline_of(files, path).module, context)
-    except UnreadableError:
-        # That file gets its own finding.
+    except TooLargeError:
+        raise
+    except UnreadableError as error:
+        files.broken.add(getattr(error, "path", path))
         return Unknown(place)
     is_unresolved = value is ABSENT or isinstance(value, Unknown)
     return Module(submodule, place) if submodule and is_unresolved else value

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
+from typing import Any
 
 from promptlint.source import Source
 
@@ -92,6 +93,8 @@ class Statement:
         self.start = start
         self.end = end
         self.keyword = keyword
+        self.parsed: Any = None
+        """What the parser made of it, once that was needed."""
         self._writers: dict[str, list[Statement]] = {}
 
     @cached_property

@@ -64,7 +64,6 @@ class PythonReader(Collector):
     def __init__(self, files: Files, path: str, fields: Iterable[FieldLead] = ()) -> None:
         super().__init__(files)
         self.evaluator = Evaluator(files)
-        self.is_broken = False
         self._catalog = Catalog(files.project.settings.discovery)
         self._tool_finder = ToolFinder(self, self._catalog)
         self._prompt_finder = PromptFinder(self, path, fields)
@@ -96,9 +95,8 @@ class PythonReader(Collector):
             work()
         except TooLargeError as error:
             self.sightings.unreadable.append(Unreadable(line_place(statement).span, str(error)))
-        except UnreadableError:
-            # The syntax check of the file at fault reports it.
-            self.is_broken = True
+        except UnreadableError as error:
+            self.files.broken.add(getattr(error, "path", statement.outline.source.path))
         except RecursionError:
             # Too long a chain of definitions to follow: a limit of ours, and no fault of the file.
             pass

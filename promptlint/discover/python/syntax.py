@@ -67,22 +67,29 @@ class NodePlace(Place):
 
 
 def node_of(statement: Statement) -> cst.CSTNode | None:
-    """A clause comes without its block, and a decorator as an expression. Raises `UnreadableError`."""
+    """A clause comes without its block, and a decorator as an expression. Raises `BrokenStatementError`."""
     return None if statement.keyword in _NEVER_PARSED else _parsed(statement).node
+
+
+class BrokenStatementError(UnreadableError):
+    """`check_syntax` on its file tells the cause."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__("syntax error")
+        self.path = path
 
 
 def _parsed(statement: Statement) -> Parsed:
     # Kept on the statement, because places refer to these very nodes.
-    if "parsed" not in vars(statement):
+    if statement.parsed is None:
         text, keyword = statement.text, statement.keyword
         if keyword in _AS_IF:
             text = _AS_IF[keyword] + text[len(keyword) :]
         try:
-            vars(statement)["parsed"] = parse_statement(text.removeprefix("@") + " pass" * statement.code.endswith(":"))
-        except UnreadableError as error:
-            line, column = statement.outline.source.position(statement.start)
-            raise UnreadableError(str(error), line + error.line - 1, column if error.line == 1 else 1) from None
-    parsed: Parsed = vars(statement)["parsed"]
+            statement.parsed = parse_statement(text.removeprefix("@") + " pass" * statement.code.endswith(":"))
+        except UnreadableError:
+            raise BrokenStatementError(statement.outline.source.path) from None
+    parsed: Parsed = statement.parsed
     return parsed
 
 
