@@ -15,6 +15,7 @@ from promptlint.suppress.layout import Layout, layout_of, suffix_of
 
 # Markdown and text files are missing on purpose: the model would be sent the comment.
 COMMENT_MARKS = {".py": "#", ".yaml": "#", ".yml": "#", ".toml": "#", ".jsonc": "//"}
+WOULD_BE_SENT = "a comment would change what is sent to the model"
 
 
 class Added(Struct, kw_only=True):
@@ -40,19 +41,33 @@ def add_ignores(result: Result, reason: str = "") -> Added:
         except PromptlintError as error:
             added.left[path] = (str(error), found)
 
-    # Code can read a whole YAML or Python file as a prompt, comments and all. Only discovery can tell.
-    buffers = {path: apply_edits(project.source(path).text, edits[path]) for path in edits}
-    before = _texts_by_path(result.inventory)
-    after = _texts_by_path(discover(project.with_buffers(buffers))) if buffers else before
+    harmed = _harmed(result, edits)
     for path in edits:
         try:
-            if before[path] != after[path]:
-                raise RewriteError("a comment would change what is sent to the model")
+            if path in harmed:
+                raise RewriteError(WOULD_BE_SENT)
             write_edits(project.source(path), edits[path])
             added.comments[path] = len(edits[path])
         except PromptlintError as error:
             added.left[path] = (str(error), findings[path])
     return added
+
+
+def ignore_edits(result: Result, finding: Finding, path: str) -> list[Edit]:
+    """The comment that suppresses one finding from this file. Writes nothing. Raises `PromptlintError`."""
+    edits = _comments(result.project.source(path), [finding], "")
+    if _harmed(result, {path: edits}):
+        raise RewriteError(WOULD_BE_SENT)
+    return edits
+
+
+def _harmed(result: Result, edits: dict[str, list[Edit]]) -> set[str]:
+    """Code can read a whole YAML or Python file as a prompt, comments and all. Only discovery can tell."""
+    project = result.project
+    buffers = {path: apply_edits(project.source(path).text, edits[path]) for path in edits}
+    before = _texts_by_path(result.inventory)
+    after = _texts_by_path(discover(project.with_buffers({**project.buffers, **buffers}))) if buffers else before
+    return {path for path in edits if before[path] != after[path]}
 
 
 def _place(finding: Finding, candidates: list[Span]) -> Span:

@@ -1,0 +1,118 @@
+"""Code actions. Their edits are worked out here from the server's own text, never from ranges that a client echoes."""
+
+from collections.abc import Sequence
+
+import msgspec
+from lsprotocol import types
+from pygls.exceptions import JsonRpcContentModified
+from pygls.lsp.server import LanguageServer
+from pygls.uris import from_fs_path
+
+from promptlint.errors import PromptlintError
+from promptlint.rewrite import LINE_ENDING
+from promptlint.source import Source
+from promptlint_lsp.checker import Checker
+from promptlint_lsp.document import Document
+from promptlint_lsp.editor import Editor
+from promptlint_lsp.messages import Offer, Rewrite, Snapshot
+from promptlint_lsp.positions import BYTE_ORDER_MARK, Positions
+from promptlint_lsp.session import Session
+
+QUICK_FIX = types.CodeActionKind.QuickFix.value
+FIX_ALL = "source.fixAll.promptlint"
+
+
+class Actions:
+    def __init__(self, server: LanguageServer, editor: Editor) -> None:
+        self._server = server
+        self._editor = editor
+
+    async def offered(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        document = self._editor.document(params.text_document.uri)
+        checker = document and self._editor.checker_of(document)
+        if not (document and checker and checker.is_indexed):
+            return []
+        snapshot, only = checker.snapshot, params.context.only
+        actions = []
+        if only is None or _includes(only, QUICK_FIX):
+            place = document.positions.span(document.path, params.range)
+            for offer, finding in await checker.worker.call(Session.offers, snapshot, place):
+                diagnostics = [document.diagnostic(finding, finding.span, {})] * (finding.span.path == document.path)
+                action = types.CodeAction(offer.title, QUICK_FIX, diagnostics, is_preferred=offer.preferred)
+                actions.append((offer, action))
+        # Asked for by name only, as on save: clients ask for everything else at each move of the cursor.
+        if only and _includes(only, FIX_ALL):
+            offer = Offer(kind="fix-all", title="Apply all safe promptlint fixes", path=document.path)
+            actions.append((offer, types.CodeAction(offer.title, FIX_ALL)))
+
+        for offer, action in actions:
+            if self._resolves_edits and offer.kind != "fix-all":
+                action.data = {"uri": document.uri, "version": document.version, "offer": msgspec.to_builtins(offer)}
+            else:
+                try:
+                    action.edit = await self._edit(checker, snapshot, offer)
+                except PromptlintError:
+                    continue
+        return [action for _, action in actions if action.edit or action.data]
+
+    async def resolved(self, action: types.CodeAction) -> types.CodeAction:
+        """Proving an edit takes another pass over the project, so it waits until the user has chosen."""
+        if not action.data:
+            return action
+        document = self._editor.document(action.data["uri"])
+        checker = document and self._editor.checker_of(document)
+        if not (document and checker and document.version == action.data["version"]):
+            raise JsonRpcContentModified()
+        try:
+            action.edit = await self._edit(checker, checker.snapshot, msgspec.convert(action.data["offer"], Offer))
+        except PromptlintError as error:
+            self._editor.complain(f"nothing was changed: {error}")
+        return action
+
+    async def _edit(self, checker: Checker, snapshot: Snapshot, offer: Offer) -> types.WorkspaceEdit | None:
+        rewrites = await checker.worker.call(Session.rewrites, snapshot, offer)
+        changes = [self._change(rewrite) for rewrite in rewrites if rewrite.edits]
+        if not changes:
+            return None
+        workspace = self._server.client_capabilities.workspace
+        if workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes:
+            return types.WorkspaceEdit(document_changes=changes)
+        return types.WorkspaceEdit(changes={each.text_document.uri: _plain(each) for each in changes})
+
+    def _change(self, rewrite: Rewrite) -> types.TextDocumentEdit:
+        document = self._editor.documents.get(rewrite.path)
+        if document and not _holds(document, rewrite.text):
+            raise JsonRpcContentModified()
+        positions = document.positions if document else Positions(rewrite.text, self._server.workspace.position_codec)
+        ending = LINE_ENDING.search(positions.text)
+        edits = [
+            types.TextEdit(positions.range(edit.span), edit.replacement.replace("\n", ending[0] if ending else "\n"))
+            for edit in sorted(rewrite.edits, key=lambda edit: edit.span)
+        ]
+        uri = document.uri if document else from_fs_path(rewrite.path)
+        identifier = types.OptionalVersionedTextDocumentIdentifier(uri, document.version if document else None)
+        return types.TextDocumentEdit(identifier, edits)
+
+    @property
+    def _resolves_edits(self) -> bool:
+        text_document = self._server.client_capabilities.text_document
+        abilities = text_document and text_document.code_action
+        return bool(
+            abilities
+            and abilities.data_support
+            and abilities.resolve_support
+            and "edit" in abilities.resolve_support.properties
+        )
+
+
+def _includes(kinds: Sequence[str], kind: str) -> bool:
+    """Kinds are a hierarchy: `source` includes `source.fixAll`."""
+    return any(kind == each or kind.startswith(each + ".") for each in kinds)
+
+
+def _holds(document: Document, text: str) -> bool:
+    return Source("", document.text.removeprefix(BYTE_ORDER_MARK)).text == Source("", text).text
+
+
+def _plain(change: types.TextDocumentEdit) -> list[types.TextEdit]:
+    return [edit for edit in change.edits if isinstance(edit, types.TextEdit)]

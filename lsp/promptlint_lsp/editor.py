@@ -1,0 +1,230 @@
+"""The state of the editor: its open files, the projects that they belong to, and what it has been told."""
+
+import asyncio
+import os
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+import msgspec
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
+
+from promptlint.config import Config
+from promptlint.errors import PromptlintError
+from promptlint.output.escape import for_terminal
+from promptlint.walk import FOREIGN_FOLDERS
+from promptlint_lsp.checker import Checker
+from promptlint_lsp.document import Document
+from promptlint_lsp.messages import Findings, Marks, Snapshot
+from promptlint_lsp.scopes import is_inside, scope_of
+
+TOTAL = "promptlint/total"
+
+# For files that the client does not watch: all of them if it cannot, and those outside its folders.
+POLL_SECONDS = 3
+# A project's process outlives its last open file by this long, as the next is usually opened soon.
+LINGER_SECONDS = 300
+# After this long, hints and lenses are answered from the last check.
+PATIENCE_SECONDS = 1
+
+
+class Options(msgspec.Struct, frozen=True, rename="camel"):
+    inlay_hints: bool = True
+    code_lens: bool = True
+    debounce: int = 150
+    """Milliseconds."""
+
+
+class Editor:
+    def __init__(self, server: LanguageServer) -> None:
+        self.options = Options()
+        self.documents: dict[str, Document] = {}
+        """By path."""
+        self.is_watching = False
+        self._server = server
+        self._checkers: dict[str, Checker] = {}
+        """By root."""
+        self._root_of: dict[str, str] = {}
+        self._generations = Counter[str]()
+        self._idle_since: dict[str, float] = {}
+        self._config_errors: set[str] = set()
+        self._failures: dict[str, str] = {}
+        self._timer: asyncio.TimerHandle | None = None
+        self._synced = asyncio.Event()
+
+    @property
+    def folders(self) -> list[str]:
+        uris = [folder.uri for folder in self._server.workspace.folders.values()]
+        return [path for uri in uris if (path := path_of(uri))]
+
+    def document(self, uri: str) -> Document | None:
+        return self.documents.get(path_of(uri) or "")
+
+    async def settled_document(self, uri: str) -> Document | None:
+        """Waits briefly for the check of what was just typed, since not every client asks again when told to."""
+        document = self.document(uri)
+        checker = document and self._checkers.get(self._root_of.get(document.path, ""))
+        if checker and checker.is_indexed:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(PATIENCE_SECONDS):
+                    await self._synced.wait()
+                    await checker.up_to_date.wait()
+        return document
+
+    def checker_of(self, document: Document) -> Checker | None:
+        """Brought up to date with what was typed, without waiting for the debounce."""
+        if self._timer:
+            self.sync()
+        return self._checkers.get(self._root_of.get(document.path, ""))
+
+    def checker_at(self, path: str) -> Checker:
+        """For a file or a workspace folder, in which nothing need be open. Raises `PromptlintError`."""
+        self.sync()
+        config, target = scope_of(path, self.folders)
+        if config.root in self._root_of.values():
+            return self._checkers[config.root]
+        return self._update(config, [target])
+
+    def close(self, document: Document) -> None:
+        del self.documents[document.path]
+        self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(document.uri, []))
+        self.sync_soon()
+
+    def disk_changed(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            for root in self._checkers:
+                if FOREIGN_FOLDERS.isdisjoint(path.removeprefix(root).split(os.sep)) and is_inside(path, root):
+                    self._generations[root] += 1
+        # Unlike typing, this does not put off a check that is already due.
+        if not self._timer:
+            self.sync_soon()
+
+    def poll(self) -> None:
+        folders = self.folders
+        for root in set(self._root_of.values()):
+            if not (self.is_watching and any(is_inside(root, folder) for folder in folders)):
+                self._generations[root] += 1
+        if not self._timer:
+            self.sync()
+        asyncio.get_running_loop().call_later(POLL_SECONDS, self.poll)
+
+    def sync_soon(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._synced.clear()
+        self._timer = asyncio.get_running_loop().call_later(self.options.debounce / 1000, self.sync)
+
+    def sync(self) -> None:
+        """Hands each project its open files. Those that have changed are checked again."""
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        self._synced.set()
+        scopes: dict[str, tuple[Config, set[str]]] = {}
+        folders, errors = self.folders, set[str]()
+        self._root_of = {}
+        for document in self.documents.values():
+            try:
+                config, target = scope_of(document.path, folders)
+            except PromptlintError as error:
+                errors.add(str(error))
+                self._clear(document)
+            else:
+                scopes.setdefault(config.root, (config, set()))[1].add(target)
+                self._root_of[document.path] = config.root
+        for message in errors - self._config_errors:
+            self.complain(message)
+        self._config_errors = errors
+        for config, targets in scopes.values():
+            self._update(config, targets)
+        self._retire(self._checkers.keys() - scopes.keys())
+
+    def _update(self, config: Config, targets: Iterable[str]) -> Checker:
+        root = config.root
+        documents = [each for path, each in self.documents.items() if is_inside(path, root)]
+        snapshot = Snapshot(
+            config=config,
+            targets=tuple(sorted(targets)),
+            buffers={each.path: each.text for each in documents},
+            generation=self._generations[root],
+        )
+        if root not in self._checkers:
+            self._checkers[root] = Checker(snapshot, self)
+        # Text that was typed and undone, or closed and opened, is the same as before but still needs its results.
+        own = self._documents_of(snapshot)
+        is_owed = any(not each.published or each.published[0] != each.version for each in own)
+        self._checkers[root].update(snapshot, even_if_same=is_owed)
+        self._idle_since.pop(root, None)
+        return self._checkers[root]
+
+    def _retire(self, idle: Iterable[str]) -> None:
+        now = asyncio.get_running_loop().time()
+        for root in idle:
+            # Nothing polls an idle project, so its last result may not be used again.
+            self._generations[root] += 1
+            if now - self._idle_since.setdefault(root, now) > LINGER_SECONDS:
+                self._checkers.pop(root).stop()
+                del self._idle_since[root]
+
+    def show_findings(self, snapshot: Snapshot, findings: dict[str, Findings]) -> None:
+        self._failures.pop(snapshot.config.root, None)
+        for document in self._documents_of(snapshot):
+            if document.text == snapshot.buffers[document.path]:
+                self._publish(document, document.diagnostics(findings[document.path]))
+
+    def show_marks(self, snapshot: Snapshot, marks: dict[str, Marks]) -> None:
+        changed = [self._set_marks(document, marks[document.path]) for document in self._documents_of(snapshot)]
+        if any(changed):
+            self.refresh()
+
+    def show_failure(self, snapshot: Snapshot, message: str) -> None:
+        if message not in self._failures.values():
+            self.complain(message)
+        self._failures[snapshot.config.root] = message
+        for document in self._documents_of(snapshot):
+            self._clear(document)
+
+    def complain(self, message: str) -> None:
+        params = types.ShowMessageParams(types.MessageType.Error, f"promptlint: {for_terminal(message)}")
+        self._server.window_show_message(params)
+
+    def _can_refresh(self, feature: str) -> bool:
+        abilities = getattr(self._server.client_capabilities.workspace, feature, None)
+        return bool(abilities and abilities.refresh_support)
+
+    def refresh(self) -> None:
+        if self._can_refresh("inlay_hint"):
+            self._server.workspace_inlay_hint_refresh(None)
+        if self._can_refresh("code_lens"):
+            self._server.workspace_code_lens_refresh(None)
+
+    def _documents_of(self, snapshot: Snapshot) -> list[Document]:
+        """A file of a nested project is among the buffers too, but that project reports on it."""
+        paths = [path for path in snapshot.buffers if self._root_of.get(path) == snapshot.config.root]
+        return [self.documents[path] for path in paths if path in self.documents]
+
+    def _clear(self, document: Document) -> None:
+        self._publish(document, [])
+        if self._set_marks(document, Marks(text="", marks=[], total="", summary="")):
+            self.refresh()
+
+    def _publish(self, document: Document, diagnostics: list[types.Diagnostic]) -> None:
+        if document.published != (document.version, diagnostics):
+            document.published = document.version, diagnostics
+            params = types.PublishDiagnosticsParams(document.uri, diagnostics, document.version)
+            self._server.text_document_publish_diagnostics(params)
+
+    def _set_marks(self, document: Document, marks: Marks) -> bool:
+        """Whether the client has to ask for them again."""
+        old, document.marks = document.marks, marks
+        if old is None or (old.total, old.summary) != (marks.total, marks.summary):
+            self._server.protocol.notify(TOTAL, {"uri": document.uri, "total": marks.total, "summary": marks.summary})
+        return (old.marks if old else []) != marks.marks
+
+
+def path_of(uri: str) -> str | None:
+    """None for what is not a file."""
+    path = to_fs_path(uri)
+    return os.path.abspath(path) if path else None

@@ -1,0 +1,66 @@
+"""What can be done about the findings at a place, and the proved edits that do it. It runs in a worker process."""
+
+from collections.abc import Iterator
+
+from promptlint.engine import Result
+from promptlint.errors import PromptlintError
+from promptlint.fix.run import fix_all
+from promptlint.fix.verify import by_file, verified
+from promptlint.model import Edit, Finding, Fix, Span
+from promptlint.output.escape import for_terminal
+from promptlint.suppress.add import COMMENT_MARKS, ignore_edits
+from promptlint.suppress.layout import suffix_of
+from promptlint.wording import plural
+from promptlint_lsp.messages import Offer, Rewrite
+
+
+def offers_at(result: Result, place: Span) -> Iterator[tuple[Offer, Finding]]:
+    """Fixes first, then suppressions."""
+    path = place.path
+    findings = [each for each in result.findings if any(_meets(span, place) for span in (each.span, *each.removable))]
+    for finding in findings:
+        for fix in finding.fixes:
+            yield Offer(kind="fix", title=_title(fix), path=path, preferred=fix.safe, finding=_key(finding)), finding
+    if suffix_of(path) in COMMENT_MARKS:
+        for finding in findings:
+            is_written_here = any(each.path == path for each in finding.places)
+            is_about_code = finding.rule != "unreadable-file" and not result.rules.installed[finding.rule].runs_last
+            if is_written_here and is_about_code:
+                yield (
+                    Offer(kind="suppress", title=f"Suppress {finding.rule} here", path=path, finding=_key(finding)),
+                    finding,
+                )
+
+
+def rewrites_for(result: Result, offer: Offer) -> list[Rewrite]:
+    """Raises `PromptlintError` if the edits would not do exactly what was offered."""
+    return [Rewrite(path, result.project.source(path).text, edits) for path, edits in _edits(result, offer).items()]
+
+
+def _edits(result: Result, offer: Offer) -> dict[str, list[Edit]]:
+    if offer.kind == "fix-all":
+        # Saving one file must not leave changes in others.
+        return fix_all(result, only_in=offer.path).edits
+    findings = [each for each in result.findings if _key(each) == offer.finding]
+    if findings and offer.kind == "suppress":
+        return {offer.path: ignore_edits(result, findings[0], offer.path)}
+    fixes = [fix for finding in findings for fix in finding.fixes if _title(fix) == offer.title]
+    if not fixes:
+        raise PromptlintError("the finding has changed since this was offered")
+    if not verified(result, fixes[:1]):
+        raise PromptlintError("the edit would not do just what it says")
+    return by_file(fixes[:1])
+
+
+def _title(fix: Fix) -> str:
+    saving = f": −{plural(fix.saving, 'token')}" if fix.saving > 0 else ""
+    return f"{for_terminal(fix.title)}{saving}{'' if fix.safe else ' (unsafe)'}"
+
+
+def _key(finding: Finding) -> tuple[str, Span, str]:
+    return finding.rule, finding.span, finding.subject
+
+
+def _meets(span: Span, place: Span) -> bool:
+    """By lines, as the cursor is seldom right on the few characters that are underlined."""
+    return span.path == place.path and span.line <= place.end_line and place.line <= span.end_line

@@ -1,0 +1,198 @@
+"""The hints, lenses and hovers of the open files, worded from the figures that `promptlint report` gives."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from promptlint.engine import Result
+from promptlint.model import Cost, Count, Prompt, Request, Span, Tool
+from promptlint.output.escape import for_markdown, for_terminal
+from promptlint.output.money import describe_cost, dollars
+from promptlint.project import Project
+from promptlint.reporting.build import build_report
+from promptlint.reporting.context import ContextEntry
+from promptlint.reporting.entries import Entry, Part, Report
+from promptlint.source import Source
+from promptlint.tokens.context import agent_target, main_agent
+from promptlint.tokens.scale import Scale
+from promptlint.wording import plural, shorten
+from promptlint_lsp.messages import Mark, Marks
+
+MAX_ROWS = 10
+MAX_NESTED_ROWS = 5
+# Further right than this, a hint at the end of a line would be out of sight.
+VISIBLE_COLUMNS = 100
+
+
+def marks_of(result: Result, path: str) -> Marks:
+    project, scale = result.project, result.scale
+    # Narrowed to the one file, so that nothing else is broken down.
+    narrowed = Project(project.config, [path], project.cache)
+    report = build_report(replace(result, project=narrowed), compare=())
+    # It also lists the files that this one imports.
+    report = replace(report, context=[entry for entry in report.context if entry.file.span.path == path])
+    source = project.source(path)
+    marks = [
+        *(_prompt_mark(entry, scale) for entry in report.prompts),
+        *_tool_marks(report.tools, source, scale),
+        *(_request_mark(entry, source, scale) for entry in report.requests),
+        *(_context_mark(entry, source, scale) for entry in report.context),
+    ]
+    total, summary = _total(report)
+    return Marks(
+        text=project.buffers[path], marks=sorted(marks, key=lambda mark: mark.anchor), total=total, summary=summary
+    )
+
+
+def _prompt_mark(entry: Entry[Prompt], scale: Scale) -> Mark:
+    prompt = entry.item
+    return Mark(
+        shown_as="hint",
+        anchor=_point(prompt.span.path, prompt.span.line, prompt.span.column),
+        label=_tokens(entry.part.count),
+        details=_details(entry, f"{prompt.role} prompt", scale),
+        hover_areas=[prompt.span],
+    )
+
+
+def _tool_marks(entries: list[Entry[Tool]], source: Source, scale: Scale) -> Iterator[Mark]:
+    names = [_name_of(entry.item, source) for entry in entries]
+    on_line = Counter(name.end_line for name in names)
+    for entry, name in zip(entries, names, strict=True):
+        tool, label = entry.item, _tokens(entry.part.count)
+        width = len(source.lines[name.end_line - 1])
+        is_alone = on_line[name.end_line] == 1
+        column = width + 1 if is_alone and width <= VISIBLE_COLUMNS else name.end_column
+        described = [piece.span for piece in tool.description.pieces if tool.span.contains(piece.span)]
+        yield Mark(
+            shown_as="hint",
+            anchor=_point(source.path, name.end_line, column),
+            label=label if is_alone else f"{shorten(for_terminal(tool.name), 30)}: {label}",
+            details=_details(entry, "tool", scale),
+            hover_areas=[name, *described],
+        )
+
+
+def _name_of(tool: Tool, source: Source) -> Span:
+    """Its name can be a constant that is written elsewhere."""
+    return tool.name_span if tool.name_span and tool.span.contains(tool.name_span) else _first_line(tool.span, source)
+
+
+def _request_mark(entry: Entry[Request], source: Source, scale: Scale) -> Mark:
+    request = entry.item
+    subject = f"in {plural(len(request.tools), 'tool')}" if request.kind == "server" else "on every request"
+    price = describe_cost(entry.cost) if entry.cost else f"no price for {entry.target.model}"
+    return Mark(
+        shown_as="lens",
+        anchor=_first_line(request.span, source),
+        label=for_terminal(f"{_tokens(entry.part.count)} {subject} · {price}"),
+        details=_details(entry, "tool server" if request.kind == "server" else "request, before any message", scale),
+        hover_areas=[_first_line(request.span, source)],
+    )
+
+
+def _context_mark(entry: ContextEntry, source: Source, scale: Scale) -> Mark:
+    file, agent = entry.file, main_agent(entry.file)
+    target = agent_target(agent, scale)
+    sections = [Part(each.title, "section", each.count) for each in scale.sections(file.text_for(agent), target)]
+    part = Part(file.name, file.kind, entry.count, sorted(sections, key=lambda each: -each.count.tokens))
+    loads = [f"{load.agent} loads it {load.when or 'in every session'}." for load in file.loads]
+    tokens = entry.count.tokens
+    table = _table(part, scale.cost_on(target, tokens), scale.cost_on(target, tokens, "cache read"))
+    first_line = _first_line(file.span, source)
+    return Mark(
+        shown_as="hint",
+        anchor=_point(source.path, first_line.line, min(first_line.end_column, VISIBLE_COLUMNS)),
+        label=f"{_tokens(entry.count)} {'in every session' if file.always_loaded else 'when loaded'}",
+        details=_paragraphs([_heading(part, file.kind), table, *map(for_markdown, [*loads, *file.notes])]),
+        hover_areas=[first_line],
+    )
+
+
+def _details(entry: Entry[Prompt] | Entry[Tool] | Entry[Request], kind: str, scale: Scale) -> str:
+    item, tokens = entry.item, entry.part.count.tokens
+    notes = []
+    if entry.cost is None:
+        notes.append(f"There is no price for {entry.target.model}.")
+    elif entry.cost.rate != "uncached" or entry.cost.per_day is not None:
+        notes.append(f"As sent: {describe_cost(entry.cost)}.")
+    minimum = entry.target.facts.cache_minimum
+    largest = max((scale.request(request).total.tokens for request in scale.requests_of(item)), default=tokens)
+    if minimum and largest < minimum:
+        notes.append(f"This model caches a request only from {minimum:,} tokens, messages included.")
+    if entry.saving:
+        notes.append(f"Its findings would save {plural(entry.saving, 'token')}.")
+    table = _table(entry.part, scale.cost(tokens, item, "uncached"), scale.cost(tokens, item, "cache read"))
+    return _paragraphs([_heading(entry.part, kind), table, *map(for_markdown, notes)])
+
+
+def _heading(part: Part, kind: str) -> str:
+    return f"**{for_markdown(part.name)}** ({kind}): {_tokens(part.count)}"
+
+
+def _table(whole: Part, uncached: Cost | None, cached: Cost | None) -> str:
+    prices = {name: cost for name, cost in (("Uncached", uncached), ("Cached", cached)) if cost}
+
+    def row(title: str, count: Count) -> str:
+        share = count.tokens / max(whole.count.tokens, 1)
+        return _row([title, str(count), *(dollars(share * cost.per_1000_requests) for cost in prices.values())])
+
+    lines = [_row(["Part", "Tokens", *prices]), _row([":--", *["--:"] * (1 + len(prices))])]
+    for part in _heaviest(whole.parts, MAX_ROWS):
+        lines.append(row(_title(part), part.count))
+        lines += [row(f"↳ {_title(inner)}", inner.count) for inner in _heaviest(part.parts, MAX_NESTED_ROWS)]
+    lines.append(row("**Total**", whole.count))
+    if uncached:
+        assumed = " (assumed)" * uncached.assumed_model
+        lines += ["", f"Prices are per 1,000 requests on {for_markdown(uncached.model)}{assumed}."]
+    return "\n".join(lines)
+
+
+def _heaviest(ranked: list[Part], limit: int) -> list[Part]:
+    if len(ranked) <= limit:
+        return ranked
+    rest = ranked[limit - 1 :]
+    return [*ranked[: limit - 1], Part(f"{len(rest)} more", "rest", sum((part.count for part in rest), Count()))]
+
+
+def _total(report: Report) -> tuple[str, str]:
+    """What is written in the file. A file that only sends what is written elsewhere shows its heaviest request."""
+    groups = {
+        "prompt": [entry.part.count for entry in report.prompts],
+        "tool": [entry.part.count for entry in report.tools],
+        "context item": [entry.count for entry in report.context],
+    }
+    sums = {noun: sum(counts, Count()) for noun, counts in groups.items() if counts}
+    lines = [f"{_tokens(count)} in {plural(len(groups[noun]), noun)}" for noun, count in sums.items()]
+    total = sum(sums.values(), Count()) if sums else None
+    if report.requests:
+        total = total or report.requests[0].part.count
+        lines.append(f"{_tokens(report.requests[0].part.count)} in the heaviest request")
+    return _tokens(total) if total else "", "\n".join(lines)
+
+
+def _tokens(count: Count) -> str:
+    return f"{count} token{'s' * (count.tokens != 1)}"
+
+
+def _title(part: Part) -> str:
+    return for_markdown(shorten(part.name, 40))
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _paragraphs(texts: Iterable[str]) -> str:
+    return "\n\n".join(texts)
+
+
+def _point(path: str, line: int, column: int) -> Span:
+    return Span(path, line, column, line, column)
+
+
+def _first_line(span: Span, source: Source) -> Span:
+    if span.end_line == span.line:
+        return span
+    return Span(span.path, span.line, span.column, span.line, len(source.lines[span.line - 1]) + 1)

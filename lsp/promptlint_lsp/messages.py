@@ -1,0 +1,75 @@
+"""What passes between the server and its worker processes."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from promptlint.config import Config
+from promptlint.model import Edit, Finding, Span
+
+
+class Snapshot(Struct, frozen=True, kw_only=True):
+    """One project, as the editor has it at one moment."""
+
+    config: Config
+    targets: tuple[str, ...]
+    """The workspace folders and lone files that it was opened for."""
+    buffers: dict[str, str]
+    """The text of each open file under its root."""
+    generation: int
+    """Grows whenever files on disk may have changed."""
+
+
+class Findings(Struct, frozen=True, kw_only=True):
+    """Those of one open file."""
+
+    text: str
+    """What their spans refer to: the buffer or, while that cannot be parsed, the last version that could."""
+    findings: list[Finding]
+    removable: list[tuple[str, Span]]
+    """What could go, by rule. The finding that says so may lie in another file."""
+    unreadable: list[Finding]
+    """Why the buffer cannot be parsed. These spans refer to the buffer itself."""
+    rule_pages: dict[str, str]
+    """By rule, a file that explains it."""
+
+
+class Mark(Struct, frozen=True, kw_only=True):
+    """The weight of one prompt, tool or request."""
+
+    shown_as: Literal["hint", "lens"]
+    anchor: Span
+    label: str
+    details: str
+    """Markdown."""
+    hover_areas: list[Span]
+
+
+class Marks(Struct, frozen=True, kw_only=True):
+    """Those of one open file."""
+
+    text: str
+    """What their spans refer to."""
+    marks: list[Mark]
+    total: str
+    """For a status bar. Empty if the file holds nothing to weigh."""
+    summary: str
+
+
+class Offer(Struct, frozen=True, kw_only=True):
+    """A code action, before its edits are worked out."""
+
+    kind: Literal["fix", "suppress", "fix-all"]
+    title: str
+    path: str
+    preferred: bool = False
+    finding: tuple[str, Span, str] | None = None
+    """Its rule, span and subject, by which it is found again."""
+
+
+class Rewrite(Struct, frozen=True):
+    """The edits of one file."""
+
+    path: str
+    text: str
+    edits: list[Edit]

@@ -1,0 +1,95 @@
+"""Converts between spans and the positions of the protocol, and carries spans over edits."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from lsprotocol import types
+from pygls.workspace import PositionCodec
+
+from promptlint.model import Span
+from promptlint.source import Source
+
+BYTE_ORDER_MARK = "\ufeff"
+# Matching lines can take quadratic time, so a larger change counts as one replaced block.
+MAX_MATCHED_LINES = 5000
+
+Point = tuple[int, int]
+"""A line and a column, as in a `Span`."""
+
+
+class Positions:
+    """Positions in one text, in the encoding that the client chose."""
+
+    def __init__(self, text: str, codec: PositionCodec) -> None:
+        self.text = text
+        self._codec = codec
+        # Not pygls's lines, which also end at form feeds and Unicode separators.
+        self._lines = Source("", text).lines
+        self._skipped = int(text.startswith(BYTE_ORDER_MARK))
+
+    def position(self, line: int, column: int) -> types.Position:
+        if line > len(self._lines):
+            line, column = len(self._lines), len(self._lines[-1]) + 1
+        before = self._lines[line - 1][: column - 1 + self._skipped * (line == 1)]
+        return types.Position(line - 1, len(before) if before.isascii() else self._codec.client_num_units(before))
+
+    def range(self, span: Span) -> types.Range:
+        return types.Range(self.position(span.line, span.column), self.position(span.end_line, span.end_column))
+
+    def span(self, path: str, area: types.Range) -> Span:
+        return Span(path, *self._point(area.start), *self._point(area.end))
+
+    def _point(self, position: types.Position) -> Point:
+        # pygls changes the position that it is given.
+        found = self._codec.position_from_client_units(self._lines, types.Position(position.line, position.character))
+        return found.line + 1, max(1, found.character + 1 - self._skipped * (found.line == 0))
+
+
+class Shift:
+    """Where the spans of an old text lie in a new one."""
+
+    def __init__(self, old: str, new: str) -> None:
+        self._old = Source("", old.removeprefix(BYTE_ORDER_MARK))
+        self._new = Source("", new.removeprefix(BYTE_ORDER_MARK))
+        self._changes = [] if old == new else _changes(self._old, self._new)
+
+    def __call__(self, span: Span) -> Span:
+        if not self._changes:
+            return span
+        start, end = (self._new.position(self._moved(offset)) for offset in self._old.offsets(span))
+        return Span(span.path, *start, *end)
+
+    def _moved(self, offset: int) -> int:
+        index = bisect_right(self._changes, offset, key=lambda change: change[0]) - 1
+        if index >= 0:
+            start, end, new_start, new_end = self._changes[index]
+            offset = new_end + offset - end if offset >= end else min(new_start + offset - start, new_end)
+        return min(offset, len(self._new.text))
+
+
+def _changes(old: Source, new: Source) -> list[tuple[int, int, int, int]]:
+    """The start and end of each changed stretch, in the old text and in the new."""
+    head, tail = _shared_ends(old.lines, new.lines)
+    before, after = old.lines[head : len(old.lines) - tail], new.lines[head : len(new.lines) - tail]
+    blocks = [(0, len(before), 0, len(after))]
+    if len(before) + len(after) <= MAX_MATCHED_LINES:
+        blocks = [each[1:] for each in SequenceMatcher(None, before, after).get_opcodes() if each[0] != "equal"]
+    changes = []
+    for first, last, new_first, new_last in blocks:
+        start, end = old.offset(head + first + 1, 1), old.offset(head + last + 1, 1)
+        new_start, new_end = new.offset(head + new_first + 1, 1), new.offset(head + new_last + 1, 1)
+        left, right = _shared_ends(old.text[start:end], new.text[new_start:new_end])
+        changes.append((start + left, end - right, new_start + left, new_end - right))
+    return changes
+
+
+def _shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """How many items the two have in common at the start, and then at the end."""
+    head = _shared_start(old, new)
+    return head, _shared_start(old[head:][::-1], new[head:][::-1])
+
+
+def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+    length = min(len(old), len(new))
+    return next((index for index in range(length) if old[index] != new[index]), length)

@@ -1,0 +1,127 @@
+"""One project's engine, kept warm between edits. It runs in a worker process."""
+
+import os
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from promptlint.cache import Cache, cache_folder
+from promptlint.engine import Result, lint
+from promptlint.errors import UnreadableError
+from promptlint.model import Finding, Span
+from promptlint.output.rule_docs import rule_page
+from promptlint.project import Project
+from promptlint.rule import Rule
+from promptlint_lsp.marks import marks_of
+from promptlint_lsp.messages import Findings, Marks, Offer, Rewrite, Snapshot
+
+# Saving is also when the cache forgets what old versions of a file needed.
+CHECKS_PER_SAVE = 100
+
+
+class Session:
+    def __init__(self, root: str) -> None:
+        self._cache = Cache(root)
+        self._checks_since_save = CHECKS_PER_SAVE
+        self._last_readable: dict[str, str | None] = {}
+        self._latest: list[tuple[Snapshot, Result]] = []
+        self._rule_pages: dict[str, str] = {}
+
+    def findings(self, snapshot: Snapshot) -> dict[str, Findings]:
+        """For each open file."""
+        self._checks_since_save += 1
+        exact = self._lint(snapshot)
+        steady = self._steady(snapshot)
+        found = {}
+        for path, text in steady.project.buffers.items():
+            findings = _placed_in(path, steady)
+            is_broken = text != snapshot.buffers[path]
+            unreadable = [each for each in _placed_in(path, exact) if is_broken and each.rule == "unreadable-file"]
+            removable = [(each.rule, span) for each in steady.findings for span in each.removable if span.path == path]
+            rules = {each.rule for each in (*findings, *unreadable)} | {rule for rule, _ in removable}
+            pages = {rule: page for rule in rules if (page := self._page_of(exact.rules.installed[rule]))}
+            found[path] = Findings(
+                text=text, findings=findings, removable=removable, unreadable=unreadable, rule_pages=pages
+            )
+        return found
+
+    def marks(self, snapshot: Snapshot) -> dict[str, Marks]:
+        result = self._steady(snapshot)
+        return {path: marks_of(result, path) for path in snapshot.buffers}
+
+    def offers(self, snapshot: Snapshot, place: Span) -> list[tuple[Offer, Finding]]:
+        from promptlint_lsp.fixes import offers_at
+
+        return [(offer, _bare(finding)) for offer, finding in offers_at(self._lint(snapshot), place)]
+
+    def rewrites(self, snapshot: Snapshot, offer: Offer) -> list[Rewrite]:
+        from promptlint_lsp.fixes import rewrites_for
+
+        return rewrites_for(self._lint(snapshot), offer)
+
+    def report(self, snapshot: Snapshot) -> str:
+        from promptlint.reporting.build import build_report
+        from promptlint.reporting.page import report_page
+
+        return report_page(build_report(self._lint(snapshot)))
+
+    def rest(self) -> None:
+        if self._checks_since_save >= CHECKS_PER_SAVE:
+            self._checks_since_save = 0
+            self._cache.save()
+
+    def _lint(self, snapshot: Snapshot) -> Result:
+        """Remembers two results: that of the buffers as they are, and that of their last readable versions."""
+        result = next((result for known, result in self._latest if known == snapshot), None)
+        if result is None:
+            # Opening a file says nothing about what it is, so lone files count as walked, not as named.
+            project = Project(snapshot.config, snapshot.targets, self._cache, as_walked=True)
+            result = lint(project.with_buffers(snapshot.buffers))
+        self._latest = [*[each for each in self._latest if each[1] is not result][-1:], (snapshot, result)]
+        return result
+
+    def _steady(self, snapshot: Snapshot) -> Result:
+        """The result with each half-typed file as it last made sense, so that no figure flickers in any file."""
+        exact = self._lint(snapshot)
+        self._last_readable = {
+            path: self._last_readable.get(path) if self._is_broken(path, exact) else text
+            for path, text in snapshot.buffers.items()
+        }
+        readable = {path: text for path, text in self._last_readable.items() if text is not None}
+        return self._lint(replace(snapshot, buffers=snapshot.buffers | readable))
+
+    def _is_broken(self, path: str, result: Result) -> bool:
+        inventory = result.inventory
+        if any(each.span.path == path for each in inventory.unreadable):
+            return True
+        is_unchanged = self._last_readable.get(path) == result.project.buffers[path]
+        if is_unchanged or not path.lower().endswith(".py") or any(tool.span.path == path for tool in inventory.tools):
+            return False
+        # Discovery reports no syntax errors in a file where it finds nothing, which may be the error's doing.
+        from promptlint.discover.python.syntax import check_syntax
+
+        try:
+            check_syntax(result.project.source(path))
+        except UnreadableError:
+            return True
+        return False
+
+    def _page_of(self, rule: Rule) -> str | None:
+        """Written from the installed rule, so that the link works offline and for a third party's rule."""
+        if rule.name not in self._rule_pages:
+            path = os.path.join(cache_folder(), "rules", f"{rule.name}.md")
+            with suppress(OSError):
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                with open(path, "w", encoding="utf-8") as stream:
+                    print(rule_page(rule), file=stream)
+                self._rule_pages[rule.name] = path
+        return self._rule_pages.get(rule.name)
+
+
+def _placed_in(path: str, result: Result) -> list[Finding]:
+    return [_bare(finding) for finding in result.findings if finding.span.path == path]
+
+
+def _bare(finding: Finding) -> Finding:
+    """Without the whole tools and requests that its fixes hold, which the server has no use for."""
+    return replace(finding, changes=(), fixes=())

@@ -1,0 +1,28 @@
+import anthropic
+
+SYSTEM_PROMPT = """You are the support agent of Fernway Cycles, an online shop for bicycles and parts.
+It is important to note that unused items can be returned within 30 days of delivery.
+I would like you to ask for the order number in order to look anything up."""
+
+FIND_ORDERS = {
+    "name": "find_orders",
+    "description": "List a customer's orders, newest first.",
+    "input_schema": {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "FindOrders",
+        "type": "object",
+        "properties": {
+            "customer_email": {"title": "Customer Email", "type": "string"},
+            "placed_after": {"title": "Placed After", "type": "string", "format": "date"},
+            "shipping_country": {"title": "Shipping Country", "type": "string"},
+            "include_cancelled": {"title": "Include Cancelled", "type": "boolean"},
+            "min_total": {"description": "In €, before tax", "title": "Min Total", "type": "number"},
+        },
+    },
+}
+
+
+def answer(messages):
+    return anthropic.Anthropic().messages.create(
+        model="claude-opus-4-5", max_tokens=1024, system=SYSTEM_PROMPT, tools=[FIND_ORDERS], messages=messages
+    )

@@ -1,0 +1,131 @@
+"""Folders, config, changes on disk, and the server's processes."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+from editing import uri_of
+from samples import BLOATED, LEAN, call
+
+SENDER = call("system=SYSTEM_PROMPT", "from texts import SYSTEM_PROMPT")
+SILENT = 'select = ["unreadable-file"]\n'
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="finds processes under /proc")
+
+
+def workers_of(client) -> set[int]:
+    lists = Path(f"/proc/{client.process.pid}/task").glob("*/children")
+    return {int(pid) for each in lists for pid in each.read_text().split()}
+
+
+def test_changes_on_disk_and_to_config_are_picked_up(scratch, start):
+    scratch.write({"agent.py": SENDER, "texts.py": LEAN, "big.py": BLOATED})
+    client = start()
+    client.open("agent.py")
+    client.open("big.py")
+    assert client.sent("client/registerCapability")
+    lean = client.lenses("agent.py")
+
+    scratch.write({"texts.py": BLOATED})
+    client.changed_on_disk("texts.py")
+    client.eventually(lambda: client.lenses("agent.py") != lean)
+
+    assert client.rules("big.py")
+    scratch.write({"promptlint.toml": SILENT})
+    client.changed_on_disk("promptlint.toml")
+    client.until(lambda: client.rules("big.py") == [])
+
+
+def test_changes_on_disk_are_picked_up_for_a_client_that_watches_nothing(scratch, start):
+    scratch.write({"agent.py": SENDER, "texts.py": LEAN})
+    client = start(abilities={})
+    client.open("agent.py")
+    lean = client.lenses("agent.py")
+    scratch.write({"texts.py": BLOATED})
+    client.eventually(lambda: client.lenses("agent.py") != lean)
+
+
+@pytest.mark.parametrize(("config", "cause"), [("modle = 1", "`model`"), ('ignore = ["oversized"]', "unknown rule")])
+def test_a_bad_config_is_one_message_until_it_is_mended(scratch, start, config, cause):
+    scratch.write({"a.py": BLOATED, "b.py": LEAN, "promptlint.toml": config})
+    client = start()
+    client.open("a.py")
+    client.open("b.py")
+    client.change("a.py", BLOATED + "\n")
+    assert client.diagnostics("a.py") == client.hints("a.py") == client.actions("a.py") == []
+
+    scratch.write({"promptlint.toml": ""})
+    client.changed_on_disk("promptlint.toml")
+    client.until(lambda: "oversized-prompt" in client.rules("a.py"))
+    (message,) = client.sent("window/showMessage")
+    assert cause in message["message"]
+
+
+def test_each_folder_and_nested_project_has_its_own_config(scratch, start):
+    scratch.write({"one/a.py": BLOATED, "one/inner/a.py": BLOATED, "one/inner/promptlint.toml": SILENT})
+    scratch.write({"two/a.py": BLOATED, "two/promptlint.toml": SILENT})
+    client = start(["one", "two"])
+    for name in ("one/a.py", "one/inner/a.py", "two/a.py"):
+        client.open(name)
+        assert ("oversized-prompt" in client.rules(name)) == (name == "one/a.py")
+        assert client.hints(name)
+
+
+def test_a_lone_file_works_and_joins_a_folder_that_is_added(scratch, start):
+    scratch.write({"agent.py": SENDER, "texts.py": BLOATED, "README.md": "# Orders\nYou are welcome.\n"})
+    client = start([])
+    client.open("README.md")
+    client.open("texts.py")
+    assert client.hints("README.md") == []
+    assert "on every request" not in client.diagnostics("texts.py")[0]["message"]
+
+    added = {"added": [{"uri": uri_of("."), "name": "project"}], "removed": []}
+    client.notify("workspace/didChangeWorkspaceFolders", event=added)
+    client.until(lambda: "on every request" in client.diagnostics("texts.py")[0]["message"])
+
+
+def test_no_module_is_imported_from_the_project(scratch, start):
+    scratch.write({"agent.py": BLOATED, "msgspec.py": "open('imported', 'w')", "libcst.py": "open('imported', 'w')"})
+    client = start()
+    client.open("agent.py")
+    assert "oversized-prompt" in client.rules("agent.py")
+    assert not Path("imported").exists()
+
+
+@on_linux
+def test_a_folder_that_is_being_indexed_holds_up_nothing(scratch, start):
+    scratch.write({"large/a.py": BLOATED, "small/a.py": BLOATED})
+    client = start(["large", "small"], abilities={})
+    client.open("large/a.py", wait=False)
+    (indexing,) = client.eventually(lambda: workers_of(client))
+    # Paused, it stands for a folder of any size.
+    os.kill(indexing, signal.SIGSTOP)
+    try:
+        assert client.hints("large/a.py") == client.lenses("large/a.py") == client.actions("large/a.py") == []
+        assert client.hover("large/a.py", "support") is None
+        client.open("small/a.py")
+        assert "oversized-prompt" in client.rules("small/a.py")
+    finally:
+        os.kill(indexing, signal.SIGCONT)
+    assert "oversized-prompt" in client.rules("large/a.py")
+
+
+@on_linux
+@pytest.mark.parametrize("is_polite", [True, False])
+def test_a_dead_worker_is_replaced_and_none_outlives_the_server(scratch, start, is_polite):
+    scratch.write({"agent.py": LEAN})
+    client = start()
+    client.open("agent.py")
+    (first,) = workers_of(client)
+    os.kill(first, signal.SIGKILL)
+    client.eventually(lambda: not workers_of(client))
+    client.change("agent.py", BLOATED)
+    assert "oversized-prompt" in client.rules("agent.py")
+
+    (second,) = workers_of(client)
+    if is_polite:
+        client.stop()
+    client.process.stdin.close()
+    assert client.process.wait(60) == 0
+    assert not Path(f"/proc/{second}").exists()
