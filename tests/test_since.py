@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from samples import BLOATED, LONG, agent_with, call, prose, tool
+from test_pre_commit import commit_with  # noqa: F401
 from test_versions import AGENT, commit, every_file, texts
 
 
@@ -95,3 +96,28 @@ def test_a_warm_run_loads_no_parser(legacy):
     script = "import sys; from promptlint.cli.main import run; run(['--since', 'HEAD']); print('libcst' in sys.modules)"
     runs = [subprocess.run([sys.executable, "-c", script], capture_output=True, text=True) for _ in range(2)]
     assert [each.stdout.split()[-1] for each in runs] == ["True", "False"]
+
+
+def test_a_pull_requests_merge_in_a_clone_of_depth_two(legacy, tmp_path, monkeypatch):
+    legacy.git("checkout", "-b", "topic", check=True)
+    commit(legacy, {"b.py": BLOATED})
+    commit(legacy, {"notes.md": "Hello"})
+    legacy.git("checkout", "main", check=True)
+    commit(legacy, {"c.py": BLOATED})
+    legacy.git("merge", "topic", "-m", "merge", check=True)
+    legacy.git("clone", "--depth=2", legacy.path.as_uri(), tmp_path / "clone", check=True)
+    monkeypatch.chdir(tmp_path / "clone")
+    assert news(legacy, "--since", "HEAD^1") == [("oversized-prompt", "b.py")]
+
+
+def test_a_file_over_the_size_limit_is_no_news(scratch):
+    commit(scratch, {"huge.py": b"#" * (16 * 2**20 + 1)})
+    assert scratch.rules() == ["unreadable-file"] and news(scratch) == []
+
+
+def test_with_pre_commit(scratch, commit_with):  # noqa: F811
+    commit(scratch, {"old.py": BLOATED})
+    try_commit = commit_with("promptlint, args: [--since, HEAD]")
+    assert try_commit({"lean.py": "x = 1\n"}).returncode == 0
+    blocked = try_commit({"new.py": BLOATED})
+    assert blocked.returncode == 1 and "new.py" in blocked.stderr and "old.py" not in blocked.stderr

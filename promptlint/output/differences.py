@@ -16,6 +16,7 @@ from promptlint.wording import plural, shorten
 # A comment on GitHub holds 65,536 characters.
 MARKDOWN_ROWS = 100
 NAME_WIDTH = 48
+RATES_NAMED = 3
 NUMERIC = ("Before", "After", "Change", "Per 1,000", "Per month")
 
 
@@ -177,8 +178,10 @@ def _notes(comparison: Comparison) -> Iterator[str]:
     costs = [side.cost for each in comparison.changes for side in (each.before, each.after) if side and side.cost]
     rates = {f"{RATE_WORDS[cost.rate]} on {cost.model}{' (assumed)' * cost.assumed_model}" for cost in costs}
     if rates:
-        yield f"Money is the change per 1,000 requests: {'; '.join(sorted(rates))}."
-    if {"request"} < {each.latest.kind for each in comparison.changes}:
+        basis = "; ".join(sorted(rates)) if len(rates) <= RATES_NAMED else "each on its own model, with its own caching"
+        yield f"Money is the change per 1,000 requests: {basis}."
+    kinds = {each.latest.kind for each in comparison.changes}
+    if "request" in kinds and kinds & {"prompt", "tool"}:
         yield "A request's figures include its prompts and tools, so do not add the rows up."
     for path in comparison.unreadable:
         yield f"{display_path(path)} could not be read on one side, so what it holds may seem added or removed."

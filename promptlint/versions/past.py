@@ -11,7 +11,7 @@ from promptlint.cache import Cache, digest
 from promptlint.discover.files import Files
 from promptlint.errors import UnreadableError
 from promptlint.project import Project
-from promptlint.source import decode, read_bytes
+from promptlint.source import decode
 from promptlint.versions.git import Repository, Tree
 from promptlint.walk import SUFFIXES, Walker
 
@@ -135,10 +135,13 @@ class PastProject(Project):
 
 def _blob_id(path: str, algorithm: str) -> str:
     """Worked out here, since asking git would run the repository's filters."""
-    try:
-        data = read_bytes(path) if os.path.isfile(path) else None
-    except UnreadableError:
-        data = None
-    if data is None:
+    if not os.path.isfile(path):
         return ""
-    return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+    try:
+        with open(path, "rb") as stream:
+            header = b"blob %d\0" % os.fstat(stream.fileno()).st_size
+            return hashlib.file_digest(
+                stream, lambda: hashlib.new(algorithm, header, usedforsecurity=False)
+            ).hexdigest()
+    except OSError:
+        return ""
