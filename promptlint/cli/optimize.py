@@ -1,0 +1,156 @@
+"""`promptlint optimize`: cuts or rewrites a prompt, checked on the user's own tasks."""
+
+import argparse
+import json
+import math
+import sys
+
+from msgspec.structs import replace
+
+from promptlint.anthropic_api import require_key
+from promptlint.choose import choose, split_address
+from promptlint.cli.fixing import diff_lines
+from promptlint.cli.options import add_output_format, add_project_options, open_project
+from promptlint.cost.prices import price_of
+from promptlint.engine import Result, lint
+from promptlint.errors import PromptlintError
+from promptlint.fix.run import replace_text
+from promptlint.fix.verify import by_file
+from promptlint.model import Prompt, Tool
+from promptlint.optimize.bench import Bench
+from promptlint.optimize.budget import Budget, OverBudgetError, StoppedError
+from promptlint.optimize.client import Client
+from promptlint.optimize.search import Search
+from promptlint.optimize.subject import Subject
+from promptlint.optimize.tasks import Task, read_tasks
+from promptlint.output.escape import display_path, for_terminal
+from promptlint.output.optimization import Ending, plan_lines, result_json, result_lines, section_lines
+from promptlint.output.progress import progress_bar
+from promptlint.output.style import Style
+from promptlint.rewrite import write_edits
+from promptlint.selection import Selection
+from promptlint.tokens.target import resolve
+
+MAX_CONCURRENCY = 32
+CHOICES_SHOWN = 8
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("address", metavar="PROMPT", help="a prompt or tool, as PATH, PATH:NAME or PATH:LINE")
+    parser.add_argument("--tasks", required=True, metavar="FILE", help="JSON Lines or YAML; see docs/optimize.md")
+    parser.add_argument(
+        "--value", action="append", default=[], metavar="NAME=TEXT", help="fill a placeholder, unless a task does"
+    )
+    parser.add_argument("--rewrite", action="store_true", help="also ask the model for a concise version")
+    acting = parser.add_mutually_exclusive_group()
+    acting.add_argument("--apply", action="store_true", help="write the result to the source")
+    acting.add_argument("--dry-run", action="store_true", help="show the sections and the estimate, and send nothing")
+    parser.add_argument("--max-cost", type=float, default=1.0, metavar="USD", help="the most to spend (default: 1)")
+    parser.add_argument("--max-tokens", type=int, default=1024, metavar="N", help="for each reply (default: 1024)")
+    parser.add_argument("--concurrency", type=int, default=4, metavar="N", help="calls at a time (default: 4)")
+    parser.add_argument("--timeout", type=float, default=120, metavar="SECONDS", help="for each call (default: 120)")
+    add_output_format(parser, ("text", "json"))
+    add_project_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    _refuse_bad_numbers(args)
+    tasks = _tasks(args)
+    project = open_project(args, [split_address(args.address)[0]])
+    with progress_bar() as progress:
+        result = lint(project, Selection(select=()), progress)
+    subject = Subject(_chosen(result, args.address), result.scale, args.max_tokens)
+    client = _client(subject, result, args)
+
+    with progress_bar("Running tasks") as progress:
+        search = Search(Bench(subject, client, args.concurrency, progress), tasks, rewrite=args.rewrite)
+        if not (search.parts or args.rewrite):
+            raise PromptlintError(f"`{subject.item.name}` has no sections or paragraphs to take out; try --rewrite")
+        estimate = search.estimate()
+        project.cache.save()
+        print("\n".join(plan_lines(search, estimate)), file=sys.stderr)
+        ending = Ending() if args.dry_run else _search(search)
+
+    if not ending.stopped and search.best != subject.original:
+        ending = _edit(result, search, write=args.apply)
+    if args.output_format == "json":
+        print(json.dumps(result_json(search, estimate, ending, result.scale), indent=2))
+    elif args.dry_run:
+        print("\n".join([*section_lines(search, Style(sys.stdout)), "Nothing was sent."]))
+    else:
+        print("\n".join(result_lines(search, ending, result.scale, Style(sys.stdout))))
+    if ending.stopped:
+        print(f"promptlint: stopped: {for_terminal(ending.stopped)}", file=sys.stderr)
+    if ending.refusal:
+        print(f"promptlint: {for_terminal(ending.refusal)}; make the change by hand", file=sys.stderr)
+    return ending.code
+
+
+def _refuse_bad_numbers(args: argparse.Namespace) -> None:
+    if not 0 <= args.max_cost < math.inf:
+        raise PromptlintError("--max-cost must be a number of dollars, 0 or more")
+    if not 1 <= args.concurrency <= MAX_CONCURRENCY:
+        raise PromptlintError(f"--concurrency must be from 1 to {MAX_CONCURRENCY}")
+    if not (args.max_tokens > 0 and 0 < args.timeout < math.inf):
+        raise PromptlintError("--max-tokens and --timeout must be more than 0")
+
+
+def _tasks(args: argparse.Namespace) -> list[Task]:
+    if malformed := [each for each in args.value if "=" not in each]:
+        raise PromptlintError(f"--value {malformed[0]}: expected NAME=TEXT")
+    values = dict(each.split("=", 1) for each in args.value)
+    return [replace(task, values=values | task.values) for task in read_tasks(args.tasks)]
+
+
+def _chosen(result: Result, address: str) -> Prompt | Tool:
+    items: list[Prompt | Tool] = [*result.inventory.prompts, *result.inventory.tools]
+    chosen = choose(items, address)
+    main = [each for each in chosen if isinstance(each, Prompt) and each.role == "system" and not each.minor]
+    if len(chosen) == 1 or len(main) == 1:
+        return (main or chosen)[0]
+    listed = [f"{display_path(each.span.path)}:{each.span.line} ({each.name})" for each in main or chosen]
+    more = f" and {len(listed) - CHOICES_SHOWN} more" * (len(listed) > CHOICES_SHOWN)
+    raise PromptlintError(f"say which one, as PATH:NAME or PATH:LINE: {', '.join(listed[:CHOICES_SHOWN])}{more}")
+
+
+def _client(subject: Subject, result: Result, args: argparse.Namespace) -> Client:
+    model = subject.target.model
+    # So that another provider's prompt reaches Anthropic only when that is asked for.
+    if subject.target.provider != "anthropic":
+        raise PromptlintError(f"optimize runs Claude models only, and this is for {model}; name one with --model")
+    # Whichever host the code uses, these calls go to Anthropic.
+    price = price_of(resolve(model, overrides=result.project.settings.models), result.project.cache)
+    if price is None or not price.at().output:
+        raise PromptlintError(f"no price is known for {model}, so --max-cost could not be kept to; see `models.like`")
+    return Client(price, Budget(args.max_cost), args.timeout, use_cache=not args.no_cache)
+
+
+def _search(search: Search) -> Ending:
+    require_key("optimize")
+    try:
+        search.run()
+    except KeyboardInterrupt:
+        return Ending(stopped="interrupted", code=130)
+    except StoppedError as error:
+        return Ending(stopped=str(error), code=1 if isinstance(error, OverBudgetError) else 2)
+    return Ending()
+
+
+def _edit(result: Result, search: Search, *, write: bool) -> Ending:
+    """The edit is worked out either way, so that the diff is of the source, and a refusal is known early."""
+    item = search.subject.item
+    diff: list[str] = []
+    written: list[str] = []
+    try:
+        fix = replace_text(result, item, search.best, whole=isinstance(item, Prompt) and item.whole is not None)
+        edits = by_file([fix])
+        diff += diff_lines(result.project, edits)
+        for path in edits if write else ():
+            try:
+                write_edits(result.project.source(path), edits[path])
+            except PromptlintError as error:
+                raise PromptlintError(f"{display_path(path)} was left as it is: {error}") from None
+            written.append(path)
+    except PromptlintError as error:
+        return Ending(refusal=str(error), code=2 * write, diff=diff, written=written)
+    return Ending(diff=diff, written=written)

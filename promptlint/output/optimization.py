@@ -1,0 +1,144 @@
+"""What `optimize` is about to do, and what it found."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from promptlint.model import Cost, Count, Json, Prompt
+from promptlint.model.fix import HOLE
+from promptlint.optimize.parts import Part, listed
+from promptlint.optimize.search import Estimate, Search
+from promptlint.output.escape import display_path, for_terminal
+from promptlint.output.history import colored, text_diff
+from promptlint.output.money import cost_json, describe_cost, dollars
+from promptlint.output.style import Style
+from promptlint.output.table import align
+from promptlint.tokens.scale import Scale
+from promptlint.wording import plural
+
+FEW_TASKS = 10
+
+
+class Ending(Struct, frozen=True, kw_only=True):
+    stopped: str = ""
+    """Why the run ended early."""
+    refusal: str = ""
+    """Why its result cannot be written."""
+    code: int = 0
+    diff: list[str] = []
+    written: list[str] = []
+
+
+def plan_lines(search: Search, estimate: Estimate) -> Iterator[str]:
+    subject, cap = search.subject, search.bench.client.budget.cap
+    item = subject.item
+    name = f"`{item.name}`" if isinstance(item, Prompt) else f"The description of `{item.name}`"
+    composed = ", with the other parts that it is composed of" * (isinstance(item, Prompt) and item.whole is not None)
+    yield for_terminal(
+        f"{name} ({display_path(item.span.path)}:{item.span.line}{composed}) is "
+        f"{subject.count(subject.original)} tokens on {subject.target.label}."
+    )
+    yield from subject.notes
+    yield (
+        f"Trying {plural(estimate.parts, 'cut')} on {plural(len(search.tasks), 'task')} takes up to "
+        f"{plural(estimate.calls, 'call')} and about {dollars(estimate.dollars)}. The cap is {dollars(cap)}."
+    )
+    if estimate.dollars > cap:
+        yield "The cap may stop the run early; see --max-cost."
+
+
+def section_lines(search: Search, style: Style) -> Iterator[str]:
+    if not search.parts:
+        return
+    parts = list(listed(search.parts))
+    rows = [
+        (
+            "  " * depth + _title(part),
+            str(_count(part, search)),
+            "not needed" if part.verdict == "removed" else part.verdict,
+            ": ".join(filter(None, (part.task, part.reason))),
+        )
+        for part, depth in parts
+    ]
+    header, *lines = align([("Section", "Tokens", "Verdict", "Why" * any(row[3] for row in rows)), *rows], "<><<")
+    yield style(header, "bold")
+    for (part, _), line in zip(parts, lines, strict=True):
+        yield style(line, "green") if part.verdict == "removed" else line
+    yield ""
+
+
+def result_lines(search: Search, ending: Ending, scale: Scale, style: Style) -> Iterator[str]:
+    subject, client, steady = search.subject, search.bench.client, len(search.bench.tasks)
+    yield from section_lines(search, style)
+    for each in search.unsteady:
+        yield for_terminal(f"Left out {each.task}, which the original does not hold to: {each.reason}")
+    if search.rewrite_verdict:
+        yield for_terminal(f"The rewrite was {search.rewrite_verdict}.")
+    if search.best != subject.original:
+        diff = ending.diff or text_diff(subject.shown(subject.original), subject.shown(search.best))
+        yield from colored(diff, style)
+        before, after = subject.count(subject.original), subject.count(search.best)
+        cost = _saved(search, scale)
+        saving = f", which saves {describe_cost(cost)}" if cost else ""
+        yield ""
+        yield style(for_terminal(f"{before} → {after} tokens{saving}."), "bold")
+        yield f"It passed {plural(steady, 'task')} twice. What no task depends on looks unneeded, so read the diff."
+        if steady < FEW_TASKS:
+            yield "That is few tasks: aim for 20 or so, with one for each rule that matters."
+        if ending.written:
+            yield for_terminal(f"Wrote {', '.join(map(display_path, ending.written))}.")
+        elif not (ending.stopped or ending.refusal):
+            yield "Run it again with --apply to write it."
+    elif not ending.stopped:
+        yield "No shorter version holds to these tasks."
+    reused = f"; {client.reused:,} more came from the cache" * bool(client.reused)
+    yield f"Spent {dollars(client.budget.spent)} on {plural(client.calls, 'call')}{reused}."
+    if ending.stopped and client.saves_replies and client.calls + client.reused:
+        yield "The replies are saved, so running it again goes on from here."
+
+
+def result_json(search: Search, estimate: Estimate, ending: Ending, scale: Scale) -> Json:
+    subject, client = search.subject, search.bench.client
+    return {
+        "version": 1,
+        "name": subject.item.name,
+        "path": display_path(subject.item.span.path),
+        "line": subject.item.span.line,
+        "model": subject.target.model,
+        "before": subject.count(subject.original).as_json(),
+        "after": subject.count(search.best).as_json(),
+        "saved": cost_json(_saved(search, scale)),
+        "text": subject.shown(search.best),
+        "sections": [
+            {
+                "title": _title(part),
+                "depth": depth,
+                **_count(part, search).as_json(),
+                "verdict": part.verdict,
+                "task": part.task or None,
+                "reason": part.reason or None,
+            }
+            for part, depth in listed(search.parts)
+        ],
+        "left_out": [{"task": each.task, "reason": each.reason} for each in search.unsteady],
+        "rewrite": search.rewrite_verdict,
+        "estimate": {"calls": estimate.calls, "usd": round(estimate.dollars, 6)},
+        "spent": {"calls": client.calls, "from_cache": client.reused, "usd": round(client.budget.spent, 6)},
+        "stopped": ending.stopped or None,
+        "refusal": ending.refusal or None,
+        "diff": "".join(line + "\n" for line in ending.diff),
+        "written": [display_path(path) for path in ending.written],
+    }
+
+
+def _title(part: Part) -> str:
+    return part.title.replace(HOLE, "{…}")
+
+
+def _count(part: Part, search: Search) -> Count:
+    return search.subject.count(search.subject.original[part.start : part.end])
+
+
+def _saved(search: Search, scale: Scale) -> Cost | None:
+    subject = search.subject
+    return scale.cost(subject.count(subject.original).tokens - subject.count(search.best).tokens, subject.item)
