@@ -51,3 +51,13 @@ def test_staged_files_hook(scratch, commit_with):
     assert commit({"lean.py": LEAN, "vendor/a.py": BLOATED, "chart.yaml": template, "README.md": LONG}).returncode == 0
     blocked = commit({"texts.py": f'TEXT = """{LONG}"""\n'})
     assert blocked.returncode == 1 and "on every request" in blocked.stderr and "old.py" not in blocked.stderr
+
+
+def test_fixing_hook(scratch, commit_with):
+    commit = commit_with("promptlint-fix")
+    schema = {"type": "object", "properties": {"city": {"title": "City", "type": "string"}}}
+    tool = {"name": "find", "description": "Find a shop.", "input_schema": schema}
+    stopped = commit({"tools.py": f"TOOL = {tool}\n"})
+    fixed = (scratch.path / "tools.py").read_text()
+    assert stopped.returncode == 1 and "Applied 1 fix" in stopped.stderr and "title" not in fixed
+    assert commit({"tools.py": fixed}).returncode == 0

@@ -33,6 +33,8 @@ def entry_at(source: Source, value: Span, key: str) -> Splice:
     closing = found and found[1] and _CLOSING.match(text, end)
     if not found or (found[1] and not closing) or syntax_of(source.path) == "toml":
         raise NotEditableError
+    # YAML's null can be written as nothing, which is then placed at whatever follows.
+    end = _past_code(text, end) if start == end else end
     return Splice(found.start(), closing.end() if closing else end)
 
 

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Protocol
 
-from promptlint.fix.splice import NotEditableError, Splice, margin_at, narrowed, spliced, syntax_of
+from promptlint.fix.splice import NotEditableError, Splice, line_start, margin_at, narrowed, spliced, syntax_of
 from promptlint.model import Span
 from promptlint.source import Source
 
@@ -16,7 +16,7 @@ _ESCAPE = re.compile(
 )
 _NAMED_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "\\": "\\", '"': '"', "'": "'"}
 _YAML_PROPERTIES = re.compile(r"(?:[&!]\S+\s+)*")
-_BLOCK_HEADER = re.compile(r"([|>])-?((?:[ \t]+#.*)?[ \t]*\n)")
+_BLOCK_HEADER = re.compile(r"([|>])([-+]?[1-9]?[-+]?)((?:[ \t]+#.*)?[ \t]*\n)")
 
 
 class Literal(Protocol):
@@ -122,23 +122,43 @@ class YamlScalar:
     """Folding ties each line to the next, so the scalar is written anew, in its own style and width if it can be."""
 
     def __init__(self, text: str, start: int, end: int) -> None:
+        self._header = _BLOCK_HEADER.match(text, start, end)
+        # A block's indentation indicator counts from its key.
+        self._outer = " " * len(re.split(r"[^ -]", text[line_start(text, start) : start], maxsplit=1)[0])
+        later = [line for line in text[start:end].split("\n")[1:] if line.strip()]
+        self._margin = min((margin_at(line, len(line)) for line in later), key=len, default="")
+        if self._header:
+            if steps := self._header[2].strip("+-"):
+                self._margin = self._outer + " " * int(steps)
+            # The span stops at the last word, but spaces and lines after that can be content.
+            ending = r"[ \t]*(?:\s*(?=\n))?" if "+" in self._header[2] else rf"[ \t]*(?:\s*\n{self._margin}[ \t]+$)?"
+            rest = re.compile(ending, re.M).match(text, end)
+            end = rest.end() if rest else end
         self._written, self._start = text[start:end], start
-        self._header = _BLOCK_HEADER.match(self._written)
-        value = _read_yaml(self._written)
+        value = self._read(self._written)
         if not isinstance(value, str) or (self._written[0] in "|>" and not self._header):
             raise NotEditableError
         self.value = value
-        later = [line for line in self._written.split("\n")[1:] if line.strip()]
-        self._margin = min((margin_at(line, len(line)) for line in later), key=len, default="")
         self._lead = "" if self._header else " " * (start - text.rfind("\n", 0, start) - 1)
         self._width = max(map(len, (self._lead + self._written).split("\n")))
 
     def write(self, splices: list[Splice]) -> list[Splice]:
         value = spliced(self.value, splices)
         for written in (self._as_block(value) if self._header else self._as_flow(value), self._as_json(value)):
-            if _read_yaml(written) == value:
+            if self._read(written) == value:
                 return [narrowed(self._start, self._written, written)]
         raise NotEditableError
+
+    def _read(self, written: str) -> object:
+        from ruamel.yaml import YAML
+        from ruamel.yaml.error import YAMLError
+
+        outer = self._outer if self._header else ""
+        try:
+            document = YAML(typ="safe", pure=True).load(f"{outer}key: {written}\n")
+        except (YAMLError, ValueError, OverflowError):
+            return None
+        return document["key"] if len(document) == 1 else None
 
     def _as_block(self, value: str) -> str:
         assert self._header
@@ -148,7 +168,9 @@ class YamlScalar:
         else:
             as_written = {line[len(self._margin) :]: line for line in self._written.split("\n")[1:]}
             lines = [as_written.get(line, line and self._margin + line) for line in lines]
-        return self._header[1] + "-" * (not value.endswith("\n")) + self._header[2] + "\n".join(lines).rstrip()
+        steps = str(len(self._margin) - len(self._outer)) if value.lstrip("\n").startswith(" ") else ""
+        chomping = "+" if value.endswith("\n\n") else "" if value.endswith("\n") else "-"
+        return self._header[1] + steps + chomping + self._header[3] + "\n".join(lines)
 
     def _as_flow(self, value: str) -> str:
         if self._written[0] == "'":
@@ -188,14 +210,3 @@ def is_plain_yaml(text: str) -> bool:
     """Whether it is read as this very string without quotes, by YAML 1.1 too, in a block or in brackets."""
     is_simple = re.fullmatch(r"[A-Za-z$_][\w$./()' -]*(?<! )", text)
     return bool(is_simple) and text.lower() not in ("null", "true", "false", "yes", "no", "on", "off", "y", "n")
-
-
-def _read_yaml(written: str) -> object:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    try:
-        document = YAML(typ="safe", pure=True).load(f"key: {written}\n")
-    except (YAMLError, ValueError, OverflowError):
-        return None
-    return document["key"] if len(document) == 1 else None

@@ -30,23 +30,28 @@ def reword(text: Text, new: str, source_of: Callable[[str], Source], *, label: s
     origins = literals.trace(text, label)
     dropped: set[int] = set()
     added: dict[Span, dict[int, str]] = {}
+    inserted_at: set[int] = set()
     for start, end, words in differences(old, new):
         dropped.update(range(start, end))
         if words:
-            follows = start == end and start > 0 and old[start - 1] != HOLE
+            is_last = old[start : start + 1] in ("", HOLE)
+            follows = start == end and start > 0 and (is_last or old[start - 1] not in (HOLE, "\n"))
             span, index = _known(origins, start - follows)
-            added.setdefault(span, {})[index + follows] = literals.prepared(words, text, span, origins)
+            inserted_at.add(start)
+            added.setdefault(span, {})[index + follows] = literals.prepared(words, text, span, index + follows, origins)
     gone: dict[Span, set[int]] = {}
     for position in dropped:
         span, index = _known(origins, position)
         gone.setdefault(span, set()).add(index)
-    for span, indices in _margins(old, origins, dropped, literals):
+    for span, indices in _margins(old, origins, dropped, inserted_at, literals):
         gone.setdefault(span, set()).update(indices)
 
     edits: list[Edit] = []
     emptied = []
     for span in sorted({*gone, *added}):
         literal = literals[span]
+        if label == "" and span in gone:
+            _spare_hidden(literal.value, {origin[1] for origin in origins if origin and origin[0] == span}, gone[span])
         splices = _as_splices(gone.get(span, set()), added.get(span, {}))
         left = spliced(literal.value, splices)
         if label is not None and left[:1].strip() and "\n" in left and "\n" not in left.rstrip():
@@ -122,7 +127,7 @@ class _Literals(dict[Span, Literal]):
             origins += [None if index is None else (part.span, index) for index in indices]
         return [None if origin and origin[0] in reused else origin for origin in origins]
 
-    def prepared(self, words: str, text: Text, span: Span, origins: list[Origin]) -> str:
+    def prepared(self, words: str, text: Text, span: Span, index: int, origins: list[Origin]) -> str:
         """New words with the margin that will be taken off again, and with their braces safe from formatting."""
         value, written = self[span].value, self._source_of(span.path).slice(span)
         if syntax_of(span.path) == "python":
@@ -131,13 +136,15 @@ class _Literals(dict[Span, Literal]):
                 words = words.replace("{", "{{").replace("}", "}}")
             elif any(hole.startswith("%") for hole in holes):
                 words = words.replace("%", "%%")
-        if "\n" not in words:
+        starts_line = value[:index].endswith("\n") and not words.startswith("\n")
+        if "\n" not in words and not starts_line:
             return words
         sent = {origin[1] for origin in origins if origin and origin[0] == span}
         starts = (match.start() for match in re.finditer(r"(?<=\n)[ \t]*\S", value) if match.end() - 1 in sent)
         start = next(starts, len(value))
         hidden = next((at for at in range(start, len(value)) if at in sent), start)
-        return re.sub(r"\n(?!\n)", "\n" + margin_at(value, hidden), words) if hidden > start else words
+        margin = margin_at(value, hidden) if hidden > start else ""
+        return margin * starts_line + re.sub(r"\n(?!\n)", "\n" + margin, words)
 
 
 def _aligned(text: str, value: str, position: int) -> tuple[list[int | None], int]:
@@ -170,19 +177,31 @@ def _known(origins: list[Origin], position: int) -> tuple[Span, int]:
     return origin
 
 
-def _margins(old: str, origins: list[Origin], dropped: set[int], literals: _Literals) -> Iterator[tuple[Span, range]]:
+def _margins(
+    old: str, origins: list[Origin], dropped: set[int], inserted_at: set[int], literals: _Literals
+) -> Iterator[tuple[Span, range]]:
     """The indentation that is written but not sent, wherever its line goes or joins the one before."""
-    last_kept = "\n"
+    needs_margin = True
     for line in re.finditer(r".*\n|.+", old):
         start, end = line.span()
-        kept = [at for at in range(start, end) if at not in dropped]
-        if (origin := origins[start]) and start and (not kept or last_kept != "\n"):
+        kept = [at for at in range(start, end) if at not in dropped or at in inserted_at]
+        if (origin := origins[start]) and start and not (kept and needs_margin):
             span, index = origin
             value = literals[span].value
             first = value.rfind("\n", 0, index) + 1
             if first and not value[first:index].strip():
                 yield span, range(first, index)
-        last_kept = old[kept[-1]] if kept else last_kept
+        # New words bring the margins of their own lines.
+        needs_margin = old[kept[-1]] == "\n" and kept[-1] not in dropped if kept else needs_margin
+
+
+def _spare_hidden(docstring: str, sent: set[int], gone: set[int]) -> None:
+    """When all that followed an `Args` section which is not sent goes, the gap after it goes, not the one before."""
+    last_kept = max((at for at in sent - gone if not docstring[at].isspace()), default=0)
+    hidden = [at for at in range(last_kept, max(gone)) if at not in sent and not docstring[at].isspace()]
+    if hidden:
+        gone.difference_update(range(len(docstring[: hidden[0]].rstrip()), hidden[0]))
+        gone.update(range(hidden[-1] + 1, max(gone)))
 
 
 def _as_splices(gone: set[int], added: dict[int, str]) -> list[Splice]:

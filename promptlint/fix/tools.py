@@ -102,9 +102,7 @@ def _edit_object(part: Part, container: Span, values: dict[str, Span], source: S
 
     old = {key: entry(key) for key in (*part.dropped, *part.put) if key in values or key in part.dropped}
     for key in old:
-        # A constant's name can go. A comment cannot, nor can what the constant holds be written out.
-        if part.put or not source.slice(values[key]).isidentifier():
-            entries.require_plain_data(source, values[key])
+        entries.require_plain_data(source, values[key])
     if not values:
         raise NotEditableError
     anchor = next(iter(old.values()), None) or entry(max(values, key=values.__getitem__))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from promptlint.model.fix import HOLE
-from promptlint.trim.prose import LIST_ITEM, has_warning, like, marked_lines
+from promptlint.trim.prose import LIST_ITEM, has_warning, like, marked_lines, tidy, within_margin
 
 # In characters.
 SHORTEST_SENTENCE = 40
@@ -14,7 +14,7 @@ _SENTENCE = r"(?s)\S.*?[.!?](?<!e\.g\.)(?<!i\.e\.)(?=\s+[A-Z]|\s*$)"
 
 def sentences(description: str) -> list[str]:
     """Those of its running text, but for the first, which says what the tool is."""
-    return list(dict.fromkeys(sentence for sentence, _, _ in _placed(description)))
+    return list(dict.fromkeys(sentence for sentence, _, _ in _placed(tidy(description))))
 
 
 def is_droppable(sentence: str) -> bool:
@@ -25,6 +25,10 @@ def is_droppable(sentence: str) -> bool:
 
 
 def without_sentences(description: str, dropped: Collection[str]) -> str:
+    return within_margin(description, lambda text: _without_sentences(text, dropped))
+
+
+def _without_sentences(description: str, dropped: Collection[str]) -> str:
     text = description
     for sentence, start, end in reversed(list(_placed(description))):
         if sentence in dropped:

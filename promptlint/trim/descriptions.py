@@ -22,11 +22,15 @@ _TYPE_WORDS = {"array": {"list", "array"}, "string": {"string"}, "object": {"obj
 _DEFAULT = r"(?:the )?default(?:s to| value is| is| value:|s?:| =|=)? ?"
 _LISTING = r"(?:(?:must be )?one of|(?:valid|allowed|possible|supported) (?:values|options)(?: are)?|options)"
 _CONDITION = r"(?:if|when|unless|for|in|on|with|but|and|or|by|only|except)"
+_INJECTED = ("ctx", "context", "self", "tool_context", "run_context")
 _ENTRY = r"(?s)\s*(?:[-*] )?[`*]*(\w+)[`*]*(?: ?\(([^()]*)\))?(?::| -) *(.*)"
 _INLINE_EXAMPLE = r"(?i:e\.g\.|for example|for instance|examples?:|por ejemplo)"
 
 
 def whitespace(draft: Draft, audience: Audience) -> Draft:
+    if audience.documents_parameters:
+        # There the indentation tells one parameter's lines from the next's.
+        return _in_description(draft, prose.tidy)
     return _everywhere(draft, prose.tidy)
 
 
@@ -75,7 +79,7 @@ def similar_arguments(draft: Draft, audience: Audience) -> Draft:
 
     def is_repeat(name: str, text: str, node: Schema | None) -> bool:
         if node is None:
-            return not audience.partial and name in ("ctx", "context", "self", "agent", "tool_context", "run_context")
+            return name in _INJECTED
         known = _GLUE | _stems(f"{name} {draft.name} {json.dumps(node, ensure_ascii=False)}")
         said = _stems(text) - _GLUE
         is_covered = len(said - known) <= len(said) * (0.4 if node.get("description") else 0)
@@ -134,6 +138,9 @@ def _in_parameters(draft: Draft, reword: Reword) -> Draft:
     def change(node: Schema, site: Site) -> Schema:
         old = node.get("description")
         if not isinstance(old, str) or (new := reword(old, node, site)) == old or not keeps_essentials(old, new):
+            return node
+        # Where both come from one docstring, neither can change without the other.
+        if site.name in draft.description and f": {old.strip()[:60]}" in draft.description:
             return node
         return node | {"description": new} if new.strip() else without(node, "description")
 

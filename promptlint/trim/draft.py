@@ -27,8 +27,10 @@ class Audience(Struct, frozen=True, kw_only=True):
     """The provider may enforce the schema, and then needs `required`, null branches and closed objects."""
     partial: bool = False
     """Some of the schema is unknown."""
+    is_docstring: bool = False
+    """The description is one."""
     documents_parameters: bool = False
-    """The parameters' descriptions are taken from the description's own `Args` section."""
+    """The parameters' descriptions are taken from a docstring's `Args` section."""
 
 
 class Draft(Struct, frozen=True):

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from promptlint.trim import definitions, descriptions, keywords, unions
 from promptlint.trim.draft import Audience, Draft
+from promptlint.trim.prose import within_margin
 
 MAX_PASSES = 100
 
@@ -60,6 +62,22 @@ def trimmed(
 ) -> tuple[Draft, list[str]]:
     """The result, and the labels of the trims that made it. With `weigh`, a trim that saves nothing is passed over."""
     chosen = [trim for trim in trims if (trim.safe or unsafe) and not (trim.needs_whole_schema and audience.partial)]
+    if not audience.is_docstring:
+        return _settled(draft, chosen, audience, weigh)
+    labels: list[str] = []
+
+    def change(description: str) -> str:
+        nonlocal draft, labels
+        draft, labels = _settled(replace(draft, description=description), chosen, audience, weigh)
+        return draft.description
+
+    description = within_margin(draft.description, change)
+    return replace(draft, description=description), labels
+
+
+def _settled(
+    draft: Draft, chosen: list[Trim], audience: Audience, weigh: Callable[[Draft], int] | None
+) -> tuple[Draft, list[str]]:
     labels: dict[str, None] = {}
     for _ in range(MAX_PASSES):
         before = draft

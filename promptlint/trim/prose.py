@@ -113,6 +113,21 @@ def tidy(text: str, *, hangs: bool = True) -> str:
     return like(text, "\n".join(lines))
 
 
+def within_margin(docstring: str, change: Callable[[str], str]) -> str:
+    """Changes a docstring as if it had no margin, which the code around it needs and which is put back."""
+    body = docstring.strip()
+    later = [line for line in body.split("\n")[1:] if line.strip()]
+    head, tail = docstring[: docstring.index(body)], docstring[docstring.index(body) + len(body) :]
+    # The line of the closing quotes, or of the first words, shows the margin even if all others are nested.
+    edges = [edge.rpartition("\n")[2] for edge in (head, tail) if "\n" in edge and not edge.endswith("\n")]
+    margin = min([*edges, *(line[: indent_of(line)] for line in later)], key=len, default="")
+    bare = body.replace("\n" + margin, "\n")
+    new = change(bare)
+    if new == bare:
+        return docstring
+    return head + re.sub(r"\n(?!\n)", "\n" + margin, new) + (tail if head or "\n" in new else "")
+
+
 def like(old: str, new: str) -> str:
     """`new` without blank ends, but for the one line break with which a file or a YAML block ends."""
     return new.strip("\n").rstrip(" \t\n") + "\n" * (old.endswith("\n") and not old.startswith(("\n", " ")))

@@ -76,7 +76,7 @@ def redundancy(context: Context, tool: Tool, results: list[Trimmed], noun: str) 
 
 
 def trim_prompt(
-    context: Context, prompt: Prompt, trim: Callable[[str], str], title: str, *, whole: bool = False
+    context: Context, prompt: Prompt, trim: Callable[[str], str], title: str, *, whole: bool = False, least: int = 1
 ) -> Change | None:
     action = Reword(prompt, "", whole and prompt.whole is not None)
     old, target = marked(action.old), context.scale.target(prompt)
@@ -88,11 +88,14 @@ def trim_prompt(
         return new if new != old and keeps_essentials(old, new) else ""
 
     new = remembered(context, "prompt-trims", str, (title, trim.__name__, old), compute)
-    if not new.strip():
+    # Counting is slow, and no trim saves more tokens than characters.
+    if not new.strip() or len(old) - len(new) < least:
         return None
     saving = context.scale.text(action.old, target).tokens - context.scale.text(new.replace(HOLE, ""), target).tokens
     return (
-        Change(title=title, safe=False, action=Reword(prompt, new, action.whole), saving=saving) if saving > 0 else None
+        Change(title=title, safe=False, action=Reword(prompt, new, action.whole), saving=saving)
+        if saving >= least
+        else None
     )
 
 
@@ -123,7 +126,7 @@ def _audience(tool: Tool, scale: Scale) -> Audience:
     may_be_responses = any(each.api == "openai-responses" for each in requests) or (
         tool.provider == "openai" and not is_chat
     )
-    documented = {piece.span for piece in tool.description.pieces} if tool.docstring else set[Span]()
+    documented = {piece.span for piece in tool.docstring.pieces} if tool.docstring else set[Span]()
     return Audience(
         provider="gemini"
         if "gemini" in (*providers, tool.provider)
@@ -132,5 +135,6 @@ def _audience(tool: Tool, scale: Scale) -> Audience:
         else None,
         strict=may_be_responses if tool.strict is None else tool.strict,
         partial=tool.partial or tool.estimated,
+        is_docstring=any(piece.span in documented for piece in tool.description.pieces),
         documents_parameters=any(piece.span in documented for text in tool.texts.values() for piece in text.pieces),
     )

@@ -19,8 +19,8 @@ LEAST_SAVING = 10
 
 def check(context: Context) -> Iterator[Finding]:
     for prompt in context.inventory.prompts:
-        change = trim_prompt(context, prompt, without_filler, "Drop the filler")
-        if change and change.saving >= LEAST_SAVING:
+        change = trim_prompt(context, prompt, without_filler, "Drop the filler", least=LEAST_SAVING)
+        if change:
             yield wasteful_prompt(context, prompt, change, "phrases that say nothing")
 
 

@@ -32,7 +32,7 @@ def check(context: Context) -> Iterator[Finding]:
             continue
         notes = []
         if prompt.whole and (own := scale.prompt(prompt)).tokens < count.tokens:
-            notes.append(f"composed of several parts, of which this is the heaviest, at {own}")
+            notes.append(f"composed of several parts, of which this is the heaviest ({own})")
         if len(sections := scale.sections(text, target)) > 1:
             notes.append(f"heaviest sections: {heaviest((each.title, each.count.tokens) for each in sections)}")
         if prompt.evidence == "wording":

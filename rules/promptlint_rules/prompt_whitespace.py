@@ -21,8 +21,8 @@ LEAST_SAVING = 5
 def check(context: Context) -> Iterator[Finding]:
     for prompt in context.inventory.prompts:
         trim = _tidy_string if prompt.span.path.lower().endswith(".py") else _tidy_inside
-        change = trim_prompt(context, prompt, trim, "Remove the indentation and spare blank lines")
-        if change and change.saving >= LEAST_SAVING:
+        change = trim_prompt(context, prompt, trim, "Remove the indentation and spare blank lines", least=LEAST_SAVING)
+        if change:
             yield wasteful_prompt(context, prompt, change, "indentation and blank lines")
 
 

@@ -13,8 +13,8 @@ are the usual cause of a long one: their examples, `Returns` and `Raises` sectio
 Say what the tool does, when to use it and what to beware of. Three or four sentences usually do. The unsafe fix
 drops examples, `Returns` and `Raises` sections and repeats, and keeps every warning.
 
-It is a hint for a deferred tool, which is paid for only once it is loaded, and for a tool recorded from someone
-else's server. Tools that share one description get one finding.
+It is a hint for a deferred tool, which is paid for only once it is loaded, for a tool recorded from someone
+else's server, and while it is within a tenth of the limit. Tools that share one description get one finding.
 """
 
 
@@ -35,7 +35,7 @@ def check(context: Context) -> Iterator[Finding]:
         if others:
             notes.append(f"shared with {plural(len(others), 'other tool')}")
         yield Finding(
-            severity=grade(count, limit, sure=is_ours_to_trim(tool)),
+            severity=grade(count, limit + limit // 10, sure=is_ours_to_trim(tool)),
             message=f"the description of `{tool.name}` is {count} tokens{when_sent(tool, scale)} (limit {limit:,})",
             span=max(description.pieces, key=lambda piece: len(piece.text)).span,
             owner=tool.span,
