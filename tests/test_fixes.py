@@ -198,6 +198,21 @@ def test_arguments_that_describe_the_parameters_stay(scratch):
     assert fixed(scratch, {"tools.py": source}, *UNSAFE) == after
 
 
+def test_framework_that_insists_on_descriptions_keeps_them(scratch):
+    source = """
+        from smolagents import Tool
+
+        class FindTool(Tool):
+            name = "find"
+            description = "Find a shop in a city."
+            inputs = {"city": {"type": "string", "description": "The city"}}
+
+            def forward(self, city): ...
+    """
+    assert fixed(scratch, {"tools.py": source}, *UNSAFE) == text(source)
+    assert promptlint.check(scratch.path).inventory.tools[0].texts
+
+
 def test_a_fixed_server_starts_and_lists_equivalent_tools(scratch):
     def listed_tools():
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}

@@ -33,6 +33,11 @@ class Part(Struct, frozen=True, kw_only=True):
     is_anchored: bool = False
 
 
+def is_plain_schema(tool: Tool) -> bool:
+    """Written out as JSON Schema, not in a framework's own format, whose every key that framework may need."""
+    return "" in tool.places and not tool.estimated
+
+
 def marked_schema(tool: Tool) -> dict[str, Json]:
     """The schema with `HOLE` in its descriptions."""
     holed = {path: text for path, text in tool.texts.items() if text.holes}

@@ -34,7 +34,10 @@ class Planner:
         if not fixes:
             return finding
         first = next(iter(fixes.values()))
-        deleted = [edit.span for edit in first.edits if not edit.replacement and edit.span.path == finding.span.path]
+        # A deletion at the start of a sentence also capitalises the next word.
+        deleted = [
+            edit.span for edit in first.edits if len(edit.replacement) <= 1 and edit.span.path == finding.span.path
+        ]
         return replace(finding, fixes=tuple(fixes.values()), removable=finding.removable or tuple(deleted))
 
     def fixes(self, change: Change) -> Iterator[Fix]:

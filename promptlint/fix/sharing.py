@@ -34,6 +34,7 @@ class Sharing:
         self._project = project
         self._inventory = inventory
         self._table = project.cache.table("uses", Use)
+        self._uses: dict[tuple[str, str], Use] = {}
 
     def is_shared(self, part: Part) -> bool:
         if part.is_anchored or any(self._users[place] > 1 for place in part.places):
@@ -61,44 +62,58 @@ class Sharing:
         return users
 
     def _use(self, path: str, name: str) -> Use:
-        key = digest(self._state, path, name)
-        return self._table.get(key) or self._table.put(key, self._find_use(path, name))
+        if (path, name) not in self._uses:
+            self._uses[path, name] = self._look_up(path, name)
+        return self._uses[path, name]
 
-    def _find_use(self, path: str, name: str) -> Use:
-        word, needle = rf"\b{re.escape(name)}\b", name.encode()
-        references, keys = 0, set[str]()
-        for other, data in self._code.items():
-            if needle not in data:
-                continue
-            text = data.decode(errors="replace")
-            definitions = len(
-                re.findall(rf"(?m)^[ \t]*(?:(?:async )?def {word}|(?:self\.)?{word}\s*(?::[^=\n]+)?=(?!=))", text)
-            )
-            imports = "\n".join(re.findall(_IMPORT, text))
-            # Another file reaches it by an import or as an attribute. Otherwise the name is that file's own.
-            if other == path or not path.lower().endswith(".py") or re.search(rf"{word}|\*", imports):
-                found = len(re.findall(rf"(?<![\"'`]){word}", re.sub(_IMPORT, "", text))) - definitions
-                references += max(found, 0) + 2 * len(re.findall(rf"{word} as ", imports))
-            elif found := len(re.findall(rf"\.{word}", text)):
-                references += found
-            else:
-                continue
-            keys.update(re.findall(_LOOK_UP, text))
-        return Use(references, frozenset(keys))
+    def _look_up(self, path: str, name: str) -> Use:
+        """Saved files are remembered apart from buffers, so that a keystroke reads no file again."""
+        buffers = {other: text for other, text in self._project.buffers.items() if other.lower().endswith(".py")}
+        key = digest(self._state, path, name)
+        saved = self._table.get(key)
+        if saved is None:
+            mentioning = {
+                other: data.decode(errors="replace") for other, data in self._code.items() if name.encode() in data
+            }
+            saved = self._table.put(key, _find_use(path, name, mentioning))
+        unsaved = _find_use(path, name, {other: text for other, text in buffers.items() if name in text})
+        return Use(saved.references + unsaved.references, saved.keys | unsaved.keys)
 
     @cached_property
-    def _paths(self) -> list[str]:
-        return [path for path in self._project.files if path.lower().endswith(".py")]
+    def _saved_paths(self) -> list[str]:
+        return [
+            path for path in self._project.files if path.lower().endswith(".py") and path not in self._project.buffers
+        ]
 
     @cached_property
     def _state(self) -> str:
         files = Files(self._project)
-        return digest("\0".join([f"{path} {files.stamp(path)}" for path in self._paths]))
+        return digest("\0".join([f"{path} {files.stamp(path)}" for path in self._saved_paths]))
 
     @cached_property
     def _code(self) -> dict[str, bytes]:
-        code, buffers = {}, self._project.buffers
-        for path in self._paths:
+        code = {}
+        for path in self._saved_paths:
             with suppress(UnreadableError):
-                code[path] = buffers[path].encode(errors="replace") if path in buffers else read_bytes(path)
+                code[path] = read_bytes(path)
         return code
+
+
+def _find_use(path: str, name: str, code: dict[str, str]) -> Use:
+    word = rf"\b{re.escape(name)}\b"
+    definition = rf"(?m)^[ \t]*(?:(?:async )?def {word}|(?:self\.)?{word}\s*(?::[^=\n]+)?=(?!=))"
+    references, keys = 0, set[str]()
+    for other, text in code.items():
+        imports = "\n".join(re.findall(_IMPORT, text))
+        # Another file reaches it by an import or as an attribute. Otherwise the name is that file's own.
+        if other == path or not path.lower().endswith(".py") or re.search(rf"{word}|\*", imports):
+            mentions = re.findall(rf"(?<![\"'`]){word}", re.sub(_IMPORT, "", text))
+            references += max(len(mentions) - len(re.findall(definition, text)), 0)
+            # Under another name it may be used any number of times.
+            references += 2 * len(re.findall(rf"{word} as ", imports))
+        elif found := len(re.findall(rf"\.{word}", text)):
+            references += found
+        else:
+            continue
+        keys.update(re.findall(_LOOK_UP, text))
+    return Use(references, frozenset(keys))

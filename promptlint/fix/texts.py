@@ -119,7 +119,13 @@ class _Literals(dict[Span, Literal]):
                 origins += [None] * len(part.text)
                 continue
             entry = label and re.search(rf"(?m)^[ \t*-]*(?::param [^:\n]*)?\b{re.escape(label)}\b[^:\n]*:", value)
-            indices, end = _aligned(part.text, value, reached.get(part.span, entry.end() if entry else 0))
+            position = reached.get(part.span, entry.end() if entry else 0)
+            # A placeholder or a template's tag lies between two pieces of one literal.
+            if part.span in reached and (found := value.find(part.text, position)) >= 0:
+                position = found
+            elif part.span in reached and part.text.startswith("\n"):
+                position = max(position, value.find("\n", position))
+            indices, end = _aligned(part.text, value, position)
             # A separator is written once and sent many times.
             if part.span in reached and end == reached[part.span]:
                 reused.add(part.span)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from promptlint.discover.python.outline import Outline
 from promptlint.fix import entries
-from promptlint.fix.parts import Part, Path, marked_schema
+from promptlint.fix.parts import Part, Path, is_plain_schema, marked_schema
 from promptlint.fix.splice import NotEditableError, Splice, as_edits, syntax_of
 from promptlint.fix.texts import reword
 from promptlint.model import Edit, Json, Span, Tool, pointer
@@ -77,7 +77,7 @@ def _planned(part: Part, tool: Tool, source_of: SourceOf) -> Part:
         edits = reword(text, part.put["description"], source_of, label=label)
         touched = [piece.span for piece in text.pieces if any(_meet(piece.span, edit.span) for edit in edits)]
         return replace(part, edits=tuple(edits), places=tuple(touched))
-    if where not in tool.places:
+    if where not in tool.places or not is_plain_schema(tool):
         return _without_field_description(part, tool, source_of)
     values = {
         key: tool.places[where + pointer(key)] for key in _keys_at(tool, part) if where + pointer(key) in tool.places
@@ -128,7 +128,11 @@ def _without_field_description(part: Part, tool: Tool, source_of: SourceOf) -> P
     span = text.parts[0].span
     source = source_of(span.path)
     entry = entries.entry_at(source, span, "description")
-    if source.text[: entry.start].rstrip().endswith("(") and re.match(r"\s*,?\s*\)", source.text[entry.end :]):
+    before = source.text[max(entry.start - entries.REACH, 0) : entry.start]
+    # Whatever else takes a description may insist on one.
+    if not re.search(r"\bField\((?:[^()]|\([^()]*\))*\Z", before) or source.text[entry.start] in "'\"":
+        raise NotEditableError
+    if before.rstrip().endswith("(") and re.match(r"\s*,?\s*\)", source.text[entry.end :]):
         raise NotEditableError
     return replace(part, edits=tuple(as_edits(source, entries.removed(source, [entry]))), places=(span,))
 

@@ -116,7 +116,13 @@ class _Comparison:
             prompt = self._prompts.get((action.prompt.span, action.prompt.name))
             # Another part may have become the heaviest, and so carry the whole.
             texts = [p.whole or p.text for p in self._new.prompts] if action.whole else [prompt.text] if prompt else []
-            return fix.saving > 0 and any(marked(text).strip() == action.text.strip() for text in texts)
+            expected = action.text.strip()
+            if prompt is None:
+                # A part that has become very short is no longer listed, but is still sent.
+                sent = (marked(text) for request in self._new.requests for text in request.system)
+                if any(expected in text for text in sent):
+                    return fix.saving > 0
+            return fix.saving > 0 and any(marked(text).strip() == expected for text in texts)
         request = self._requests.get((action.request.span, action.request.name))
         if request is None:
             return False

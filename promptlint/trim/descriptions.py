@@ -51,11 +51,15 @@ def restated_keywords(draft: Draft, audience: Audience) -> Draft:
 
 def echoes(draft: Draft, audience: Audience) -> Draft:
     """A description that is the parameter's own name again."""
+    if audience.needs_descriptions:
+        return draft
     return _in_parameters(draft, lambda text, node, site: "" if _is_echo(text, site.name, node) else text)
 
 
 def near_echoes(draft: Draft, audience: Audience) -> Draft:
     """The same, with words from the tool's name and its first sentence. Those can say what an `id` is of."""
+    if audience.needs_descriptions:
+        return draft
     summary = re.split(r"[.\n]", draft.description.strip(), maxsplit=1)[0]
     known = _GLUE | _stems(f"{draft.name} {summary}")
     return _in_parameters(draft, lambda text, node, site: "" if _is_echo(text, site.name, node, known) else text)
@@ -117,7 +121,8 @@ def repeats(draft: Draft, audience: Audience) -> Draft:
 def without_examples(text: str) -> str:
     """For a parameter: its example sections, and the examples within its sentences."""
     new = without_sections(text, EXAMPLES)
-    new = re.sub(rf" ?\({_INLINE_EXAMPLE}[^()\n]*\)", "", new)
+    # A short one shows the form of a value better than words could.
+    new = re.sub(rf" ?\({_INLINE_EXAMPLE}[^()\n]{{40,}}\)", "", new)
     sentences = re.split(f"({SENTENCE_END})", new)
     if len(sentences) > 1 and re.match(_INLINE_EXAMPLE, sentences[-1]) and "\n" not in sentences[-1].rstrip():
         new = "".join(sentences[:-2])

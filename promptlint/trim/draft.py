@@ -27,6 +27,8 @@ class Audience(Struct, frozen=True, kw_only=True):
     """The provider may enforce the schema, and then needs `required`, null branches and closed objects."""
     partial: bool = False
     """Some of the schema is unknown."""
+    needs_descriptions: bool = False
+    """A framework reads each parameter's description, and may insist on one."""
     is_docstring: bool = False
     """The description is one."""
     documents_parameters: bool = False

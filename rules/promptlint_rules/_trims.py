@@ -127,6 +127,7 @@ def _audience(tool: Tool, scale: Scale) -> Audience:
         tool.provider == "openai" and not is_chat
     )
     documented = {piece.span for piece in tool.docstring.pieces} if tool.docstring else set[Span]()
+    is_documented = any(piece.span in documented for text in tool.texts.values() for piece in text.pieces)
     return Audience(
         provider="gemini"
         if "gemini" in (*providers, tool.provider)
@@ -135,6 +136,7 @@ def _audience(tool: Tool, scale: Scale) -> Audience:
         else None,
         strict=may_be_responses if tool.strict is None else tool.strict,
         partial=tool.partial or tool.estimated,
+        needs_descriptions=is_documented or tool.estimated,
         is_docstring=any(piece.span in documented for piece in tool.description.pieces),
-        documents_parameters=any(piece.span in documented for text in tool.texts.values() for piece in text.pieces),
+        documents_parameters=is_documented,
     )
