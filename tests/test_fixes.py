@@ -234,6 +234,11 @@ def test_a_fixed_server_starts_and_lists_equivalent_tools(scratch):
     assert accept_the_same(before["inputSchema"], after["inputSchema"])
 
 
+def test_schema_that_is_handed_to_an_sdk_class(scratch):
+    source = f'from mcp.types import Tool\nTOOL = Tool(name="find", description="Find a shop.", inputSchema={TITLED})\n'
+    assert fixed(scratch, {"tools.py": source}) == source.replace("'title': 'City', ", "")
+
+
 def test_constant_in_another_file(scratch):
     definition = '{"name": "find", "description": "Find a shop.", "input_schema": SCHEMA}'
     files = {"schemas.py": f"SCHEMA = {TITLED}\n", "tools.py": f"from schemas import SCHEMA\nTOOL = {definition}\n"}

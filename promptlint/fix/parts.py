@@ -35,7 +35,7 @@ class Part(Struct, frozen=True, kw_only=True):
 
 def is_plain_schema(tool: Tool) -> bool:
     """Written out as JSON Schema, not in a framework's own format, whose every key that framework may need."""
-    return "" in tool.places and not tool.estimated
+    return "" in tool.places and tool.framework != "home-made"
 
 
 def marked_schema(tool: Tool) -> dict[str, Json]:

@@ -114,6 +114,11 @@ def wasteful_prompt(context: Context, prompt: Prompt, change: Change, waste: str
     )
 
 
+def is_own_format(tool: Tool) -> bool:
+    """Its parameters are written in some format that only becomes a schema later, in a way that we guess at."""
+    return tool.framework == "smolagents" or (tool.estimated and tool.framework in (None, "home-made"))
+
+
 def _audience(tool: Tool, scale: Scale) -> Audience:
     requests = scale.requests_of(tool)
     providers: set[str | None] = set()
@@ -135,8 +140,8 @@ def _audience(tool: Tool, scale: Scale) -> Audience:
         if len(providers) == 1
         else None,
         strict=may_be_responses if tool.strict is None else tool.strict,
-        partial=tool.partial or tool.estimated,
-        needs_descriptions=is_documented or tool.estimated,
+        partial=tool.partial or is_own_format(tool),
+        needs_descriptions=is_documented or is_own_format(tool),
         is_docstring=any(piece.span in documented for piece in tool.description.pieces),
         documents_parameters=is_documented,
     )

@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from promptlint.fix.parts import is_plain_schema
 from promptlint.model import Finding, Json, Span, Tool, pointer
 from promptlint.rule import Context, Example, Rule
 from promptlint.trim.draft import UNIONS, Schema, rebuilt, subschemas
@@ -51,7 +52,7 @@ def check(context: Context) -> Iterator[Finding]:
             for provider in sorted(providers & NAMES.keys())
             for fault in _refusals(tool, provider)
         ]
-        if "" in tool.places and not (tool.partial or tool.estimated):
+        if is_plain_schema(tool) and not tool.partial:
             fault, path = remembered(
                 context, "validity", tuple[str, str], tool.input_schema, partial(_fault, tool.input_schema)
             )

@@ -4,7 +4,7 @@ from promptlint.model import Count, Finding, Json, Tool
 from promptlint.rule import Context, Example, Rule
 from promptlint.wording import plural
 from promptlint_rules._shared import WORTHWHILE_SAVING
-from promptlint_rules._trims import Trimmed, redundancy, trim_tool
+from promptlint_rules._trims import Trimmed, is_own_format, redundancy, trim_tool
 
 EXPLANATION = """
 Schema generators write much that a model has no use for: a `title` that repeats each name, `$schema`, definitions
@@ -22,7 +22,7 @@ through `promptlint.trim_tools` instead.
 def check(context: Context) -> Iterator[Finding]:
     generated: dict[str, list[tuple[Tool, Trimmed]]] = {}
     for tool in context.inventory.tools:
-        if tool.estimated or not (results := trim_tool(context, tool, "SCHEMA")):
+        if is_own_format(tool) or not (results := trim_tool(context, tool, "SCHEMA")):
             continue
         if "" in tool.places:
             yield redundancy(context, tool, results, "schema")
