@@ -25,15 +25,19 @@ def link(everything: Sequence[Sightings]) -> Inventory:
     prefixes = {mount.server: mount.prefix for each in everything for mount in each.mounts}
     for index, request in enumerate(linked):
         if prefix := prefixes.get(request.span):
-            renamed = {tool.key: replace(tool, name=prefix + tool.name) for tool in request.tools}
-            tools |= renamed
-            linked[index] = replace(request, tools=tuple(renamed.values()))
+            always, sometimes = (
+                tuple(replace(tool, name=prefix + tool.name) for tool in group)
+                for group in (request.tools, request.optional_tools)
+            )
+            tools |= {(tool.span, tool.name.removeprefix(prefix)): tool for tool in (*always, *sometimes)}
+            linked[index] = replace(request, tools=always, optional_tools=sometimes)
+    linked = _with_served_tools(linked, sorted(tools.values(), key=lambda tool: tool.key))
     linked = [_relink(request, prompts) for request in linked if _is_worth_listing(request)]
     distinct_prompts = {prompt.span: prompt for prompt in prompts.values()}
     return Inventory(
         prompts=tuple(distinct_prompts[span] for span in sorted(distinct_prompts)),
         tools=tuple(sorted(tools.values(), key=lambda tool: tool.key)),
-        requests=tuple(sorted([*linked, *_catalogs(tools.values(), linked)], key=lambda request: request.span)),
+        requests=tuple(sorted(linked, key=lambda request: request.span)),
         unreadable=tuple(
             {each.span.path: each for found in reversed(everything) for each in found.unreadable}.values()
         ),
@@ -83,9 +87,10 @@ def _link_tools(sighted: Iterable[Tool]) -> dict[tuple[Span, str], Tool]:
     return tools
 
 
-def _attach(request: Request, attachments: Iterable[Attachment], prompts: dict[Span, Prompt]) -> Request:
+def _attach(request: Request, attachments: Sequence[Attachment], prompts: dict[Span, Prompt]) -> Request:
     tools = {tool.key: tool for tool in request.tools}
     added = {each.tool.key: each.tool for each in attachments if each.tool and each.tool.key not in tools}
+    sure = {each.tool.key for each in attachments if each.tool and not each.is_optional}
     spans = dict.fromkeys(span for each in attachments for span in each.prompts)
     # A function's branches cannot be told apart here, so only a lone text counts as always sent.
     system = [
@@ -95,7 +100,8 @@ def _attach(request: Request, attachments: Iterable[Attachment], prompts: dict[S
     ]
     return replace(
         request,
-        tools=(*request.tools, *added.values()),
+        tools=(*request.tools, *(tool for key, tool in added.items() if key in sure)),
+        optional_tools=(*request.optional_tools, *(tool for key, tool in added.items() if key not in sure)),
         system=(*request.system, *system),
         prompts=(*request.prompts, *spans),
     )
@@ -114,16 +120,26 @@ def _is_worth_listing(request: Request) -> bool:
     return bool(has_text or request.prompts or request.tools or request.optional_tools or is_sent)
 
 
-def _catalogs(tools: Iterable[Tool], requests: list[Request]) -> list[Request]:
-    """Served tools whose server we did not see are weighed together, file by file."""
+def _with_served_tools(requests: list[Request], tools: list[Tool]) -> list[Request]:
+    """Served tools that no server was seen to take are weighed together.
+
+    A low-level server lists its tools in a handler, so they go to the one empty server above them. Failing
+    that, each file is a catalog.
+    """
     sent = {tool.key for request in requests for tool in (*request.tools, *request.optional_tools)}
+    empty = [each for each in requests if each.kind == "server" and not (each.tools or each.optional_tools)]
+    adopted: dict[Span, list[Tool]] = {}
     by_file: dict[str, list[Tool]] = {}
-    for tool in tools:
-        if tool.served and tool.key not in sent:
-            by_file.setdefault(tool.span.path, []).append(tool)
-    return [
-        Request(
-            kind="server", name=os.path.basename(path), span=group[0].name_span or group[0].span, tools=tuple(group)
-        )
-        for path, group in by_file.items()
+    for tool in (tool for tool in tools if tool.served and tool.key not in sent):
+        path = tool.span.path
+        near = [each for each in empty if each.span.path == path] or [
+            each for each in empty if path.endswith(".py") and path.startswith(os.path.dirname(each.span.path) + os.sep)
+        ]
+        (adopted.setdefault(near[0].span, []) if len(near) == 1 else by_file.setdefault(path, [])).append(tool)
+    catalogs = [
+        Request(kind="server", name=os.path.basename(path), span=own[0].name_span or own[0].span, tools=tuple(own))
+        for path, own in by_file.items()
     ]
+    return [
+        replace(each, tools=tuple(adopted[each.span])) if each.span in adopted else each for each in requests
+    ] + catalogs

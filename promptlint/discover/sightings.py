@@ -89,6 +89,7 @@ class Attachment(Struct, frozen=True):
     owner: Span
     tool: Tool | None = None
     prompts: tuple[Span, ...] = ()
+    is_optional: bool = False
 
 
 class Mount(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """Asks Anthropic's count_tokens endpoint. Only `count --api` comes here."""
 
-import os
-
+from promptlint.anthropic_api import explain_failure, require_key
 from promptlint.errors import PromptlintError
 from promptlint.model import Json
 from promptlint.tokens.body import Body
@@ -11,8 +10,7 @@ ACCEPTED = ("messages", "system", "tools", "tool_choice", "thinking", "output_co
 
 class RemoteCounter:
     def __init__(self, timeout: float) -> None:
-        if not (os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN")):
-            raise PromptlintError("--api needs a key: set ANTHROPIC_API_KEY")
+        require_key("--api")
         import anthropic
 
         # The SDK's retries wait for as long as a 429 asks, which can be hours.
@@ -41,20 +39,8 @@ class RemoteCounter:
 
         try:
             reply = self._client.messages.count_tokens(model=model, **{"messages": [], **arguments})
-        except anthropic.AuthenticationError:
-            raise PromptlintError("Anthropic refused the API key (401); check ANTHROPIC_API_KEY") from None
-        except anthropic.RateLimitError as error:
-            wait = error.response.headers.get("retry-after", "")
-            when = f"in {wait} s" if wait.isdigit() else "later"
-            raise PromptlintError(f"Anthropic's rate limit was reached (429); try again {when}") from None
-        except anthropic.APITimeoutError:
-            raise PromptlintError(f"Anthropic did not answer within {self._timeout:g} s; see --timeout") from None
-        except anthropic.APIConnectionError:
-            raise PromptlintError(f"could not connect to {self._client.base_url.host}") from None
-        except anthropic.APIStatusError as error:
-            detail = error.body.get("error") if isinstance(error.body, dict) else None
-            reason = detail.get("message") if isinstance(detail, dict) else error.response.reason_phrase
-            raise PromptlintError(f"Anthropic answered {error.status_code}: {reason}") from None
+        except anthropic.APIError as error:
+            raise PromptlintError(explain_failure(error, self._timeout)) from None
         if not isinstance(getattr(reply, "input_tokens", None), int):
             raise PromptlintError(f"the answer from {self._client.base_url.host} holds no token count")
         return reply.input_tokens

@@ -152,3 +152,17 @@ def test_finds_prompt_files_by_place_and_wording(scratch):
         "shop.md": PERSONA,
         "system.j2": "Always answer  in one line, and never in two.",
     }
+
+
+def test_a_table_lends_its_name_to_its_texts(scratch):
+    words = "You are a skilled writer of short, plain product texts for a bicycle shop. " * 2
+    files = {
+        "a.py": f'role_backstories = {{"writer": {words!r}}}\nlabels = {{"other": {words!r}}}',
+        "b.yaml": f"system:\n  en: {words}",
+    }
+    assert set(prompts_of(scratch, files)) == {"writer", "en"}
+
+
+def test_a_plain_langchain_template_is_the_users_message(scratch):
+    code = f"prompt = PromptTemplate(template={PERSONA + ORDERS + '{data}'!r})"
+    assert [prompt.role for prompt in inventory_of(scratch, {"app.py": code}).prompts] == ["user"]

@@ -245,3 +245,50 @@ def test_sees_whether_a_history_is_bounded(scratch, loop, passed, after, bounded
 def test_a_list_made_anew_for_each_call_is_no_history(scratch):
     code = f"while True:\n    history = []\n    {TURN}\n    {SEND.format('history')}"
     assert request_of(scratch, {"app.py": code}).history is None
+
+
+def test_a_low_level_server_has_the_tools_that_its_package_defines(scratch):
+    files = {
+        "pkg/server.py": 'from mcp.server import Server\napp = Server("notes")',
+        "pkg/tools.py": """
+            from mcp.types import Tool
+            class Handler:
+                def __init__(self, name):
+                    self.name = name
+            class Lister(Handler):
+                def __init__(self):
+                    super().__init__("list_notes")
+                def describe(self):
+                    return Tool(name=self.name, description="Lists the notes", inputSchema={"type": "object"})
+        """,
+    }
+    request = request_of(scratch, files)
+    assert (request.name, [each.name for each in request.tools]) == ("notes", ["list_notes"])
+
+
+def test_a_tool_registered_on_one_branch_is_optional(scratch):
+    code = """
+        from fastmcp import FastMCP
+        app = FastMCP("notes")
+        @app.tool
+        def read(): "Reads a note."
+        if may_write:
+            @app.tool
+            def write(): "Writes a note."
+    """
+    request = request_of(scratch, {"app.py": code})
+    assert ([t.name for t in request.tools], [t.name for t in request.optional_tools]) == (["read"], ["write"])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'class Run(OpenAISchema):\n    "Runs a command."\n    line: str\n'
+        '    class Config:\n        title = "run"\n    def execute(self): ...',
+        'class Run(Skill):\n    name = "run"\n    description = "Runs a command."\n'
+        '    parameters = {"type": "object", "properties": {"line": {"type": "string"}}}\n    def execute(self): ...',
+    ],
+)
+def test_a_class_is_a_tool_by_its_shape(scratch, code):
+    (found,) = inventory_of(scratch, {"app.py": code}).tools
+    assert (found.name, list(found.input_schema["properties"])) == ("run", ["line"])

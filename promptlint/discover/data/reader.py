@@ -6,7 +6,7 @@ from promptlint.discover.collector import SHORTEST_PART, Collector
 from promptlint.discover.data.documents import read_document
 from promptlint.discover.files import Files
 from promptlint.discover.frameworks.entry import Framework, Sink
-from promptlint.discover.judge import SYSTEM_NAME, Verdict, is_prose, judge, marked_role, words_in
+from promptlint.discover.judge import SYSTEM_NAME, Verdict, gives_instructions, is_prose, judge, marked_role, words_in
 from promptlint.discover.scan import is_prompt_place
 from promptlint.discover.shapes.messages import add_content, as_message
 from promptlint.discover.shapes.requests import BODY, RequestReader, as_call, body_sink, model_name
@@ -106,10 +106,16 @@ class DataReader(Collector):
             verdict = Verdict(self._fields[name], "flow", f"code reads `{name}` into a {self._fields[name]} message")
         elif name in ("system", "user") and {"system", "user"} <= table.entries.keys():
             verdict = Verdict("system" if name == "system" else "user", "name", f"the `{name}` of a pair of messages")
-        elif SYSTEM_NAME.match(table_name) and len(text) >= SHORTEST_PART and "desc" not in name:
+        elif _holds_system_prompts(table_name, text) and "desc" not in name:
             verdict = Verdict("system", "name", f"stands under `{table_name}`")
         else:
             is_input = bool({"task", "tasks"} & set(words_in(name)))
             verdict = judge(name, text, in_prompt_place=in_prompt_place, has_inputs=is_input)
         if verdict:
             self.add_prompt(value, *verdict)
+
+
+def _holds_system_prompts(table_name: str, text: str) -> bool:
+    """As a table with one for each language or model does. `system` alone may be any kind of settings."""
+    is_named = SYSTEM_NAME.match(table_name) or (table_name == "system" and gives_instructions(text))
+    return bool(is_named) and len(text) >= SHORTEST_PART

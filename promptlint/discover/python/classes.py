@@ -184,8 +184,7 @@ def _initial(instance: Call, of: Class, name: str, context: Context) -> Value:
     for ancestor in lineage(of):
         for method in _methods_writing(ancestor, name):
             if method.name in _SETUP_METHODS:
-                inner = context if isinstance(instance, Self) else _constructing(instance, of, method)
-                return value_at_end(f"self.{name}", method, inner)
+                return value_at_end(f"self.{name}", method, _constructing(instance, of, method, context))
     if name in instance.keywords.entries:
         return instance.argument(name)
     if instance.arguments and class_attribute(of, "__init__", instance) is ABSENT:
@@ -195,17 +194,18 @@ def _initial(instance: Call, of: Class, name: str, context: Context) -> Value:
     return class_attribute(of, name, instance)
 
 
-def _constructing(instance: Call, of: Class, method: Statement) -> Context:
+def _constructing(instance: Call, of: Class, method: Statement, context: Context) -> Context:
     """The context inside a set-up method, following `super().__init__(…)` up to the class that defines it."""
-    context, call = of.context, instance
+    call = None if isinstance(instance, Self) else instance
     for ancestor in lineage(of):
         for constructor in ancestor.statement.writers("__init__")[-1:]:
-            context = context.binding(constructor, bind(Function(constructor, ancestor.context, instance), call))
+            if call and constructor not in context.bound:
+                context = context.binding(constructor, bind(Function(constructor, ancestor.context, instance), call))
             if constructor is method:
                 return context
             for statement, node in super_calls(constructor):
                 call = describe_call(node, context.at(statement))
-    return context.binding(method, {"self": lambda: instance})
+    return context if isinstance(instance, Self) else context.binding(method, {"self": lambda: instance})
 
 
 def super_calls(constructor: Statement) -> Iterator[tuple[Statement, cst.Call]]:

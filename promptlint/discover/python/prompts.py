@@ -1,5 +1,6 @@
 """Prompts that show by a keyword, a name, a comment or their wording, away from any call that we know."""
 
+import re
 from collections.abc import Iterable
 
 import libcst as cst
@@ -55,6 +56,8 @@ _SENDING_METHODS = frozenset(
     ]
 )
 _LOOSE_SYSTEM_KEYS: tuple[str, ...] = ("system", "instructions", "instruction")
+_PROMPT_TABLE = re.compile(r"prompts|personas|backstor|instructions", re.I)
+_PLAIN_TEMPLATE = re.compile(r"\bPromptTemplate\b")
 _AGENT_WORDS = frozenset(["agent", "assistant", "mcp", "llm", "chat"])
 _MODEL_WORDS = _AGENT_WORDS | {"model", "chain", "runner"}
 _REQUEST_KEYS = frozenset(["model", "llm", "messages", "tools", "prompt", "user", "max_tokens", "temperature"])
@@ -104,7 +107,7 @@ class PromptFinder:
 
     def keys(self, fields: Map, is_agent: bool = False) -> None:
         names = fields.entries.keys()
-        system = [name for name in names if SYSTEM_NAME.fullmatch(name) or name in self._own_keys]
+        system = [name for name in names if SYSTEM_NAME.fullmatch(name) or name in ("backstory", *self._own_keys)]
         if is_agent or names & _REQUEST_KEYS:
             system = system or [name for name in _LOOSE_SYSTEM_KEYS if name in names][:1]
         user = [name for name in names if USER_NAME.fullmatch(name) or (system and name in ("user", "prompt"))]
@@ -131,6 +134,8 @@ class PromptFinder:
         named = _named_value(node, frame)
         if named is None:
             return
+        # A table named for prompts lends its name to each text in it.
+        in_table = isinstance(node, cst.DictElement) and _PROMPT_TABLE.search(frame.unit.name) is not None
         value, frame = named
         is_text = _is_text(value)
         if self._fields:
@@ -139,7 +144,7 @@ class PromptFinder:
                 self._add_field(lead, _unwrapped(frame.evaluate(value)))
         elif self._has_marks and not isinstance(value, cst.Dict) and (role := self._marked_role(node, value, frame)):
             self._collector.add_prompt(_unwrapped(frame.evaluate(value)), role, "declared", "marked by a comment")
-        elif (is_text or _is_lines(value)) and (verdict := self._judge(value, frame)):
+        elif (is_text or _is_lines(value)) and (verdict := self._judge(value, frame, in_table)):
             if verdict[:2] == ("user", "wording") and isinstance(node, cst.DictElement | cst.Arg):
                 # Records with a `prompt` are test cases more often than not.
                 return
@@ -155,7 +160,7 @@ class PromptFinder:
         # The comment is for the statement's own text, not for everything that a call there takes.
         return marked_role(line_place(frame.statement)) if _is_text(value) or _is_lines(value) else None
 
-    def _judge(self, value: cst.BaseExpression, frame: Frame) -> Verdict | None:
+    def _judge(self, value: cst.BaseExpression, frame: Frame, in_table: bool) -> Verdict | None:
         """By the literals that stand right here, so that nothing is evaluated in vain."""
         name, scope = frame.unit.name, frame.statement.scope
         if name in self._own_keys:
@@ -168,12 +173,14 @@ class PromptFinder:
             if isinstance(node, cst.SimpleString | cst.FormattedStringText)
         ]
         is_filled = any(isinstance(node, cst.FormattedStringExpression) for node in nodes)
+        # LangChain sends a plain template to a model as the user's message.
+        is_chained = bool(_PLAIN_TEMPLATE.search(frame.statement.code)) and "{" in "".join(written)
         return judge(
-            name,
+            f"{name}_prompt" if in_table else name,
             " ".join(written).replace("\\n", "\n").replace("\\\n", ""),
             in_prompt_place=self._in_prompt_place or "prompt" in scope.name.lower(),
             is_local=scope.keyword == "def",
-            has_inputs=scope.keyword == "def" and (is_filled or ".format(" in frame.statement.code),
+            has_inputs=is_chained or (scope.keyword == "def" and (is_filled or ".format(" in frame.statement.code)),
         )
 
     def _is_stored(self, lead: FieldLead, node: cst.CSTNode, frame: Frame) -> bool:

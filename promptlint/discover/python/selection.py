@@ -31,9 +31,9 @@ def triggered_statements(outline: Outline, scanner: Scanner, in_prompt_place: bo
         if _holds(trigger.statement, statement, statement.header_end) and _holds(
             trigger.function, statement.scope, statement.scope.end
         ):
-            chosen[
-                statement.scope if trigger.word == "args_schema" and statement.scope.keyword == "class" else statement
-            ] = None
+            # A schema that is an attribute makes its class worth a look.
+            is_setting = statement.scope.keyword == "class" and statement.code.startswith(("args_schema", "parameters"))
+            chosen |= dict.fromkeys([statement, statement.scope] if is_setting else [statement])
     if in_prompt_place:
         chosen |= dict.fromkeys(statements_with_text(outline))
     return sorted({statement.decorated for statement in chosen}, key=lambda statement: statement.start)

@@ -40,6 +40,7 @@ _DESCRIPTIONS = ("description", "desc", "DESCRIPTION", "tool_description")
 _RUN_METHODS = ("_run", "_arun", "run", "forward", "execute", "apply", "call", "invoke", "run_async", "__call__")
 _NEVER_TOOLS = ("Error", "Exception", "Enum", "TypedDict", "Protocol")
 _TOOL_BASE = re.compile(r"\w*Tool(?:Base|Definition|Def|Spec|Mixin|Interface|ABC|With\w+)?")
+_FUNCTION_MODEL = re.compile(r"\w*(?:OpenAI|Function)Schema")
 _PLACEHOLDER = re.compile(r"(?i)this is an? \w+ tool\.?")
 _ABSTRACT = re.compile(r"(?:Base|Abstract)[A-Z]\w*|\w+Base")
 
@@ -51,6 +52,8 @@ class ToolClass:
         self._instance = some_instance(of)
 
     def recipe(self) -> Recipe | None:
+        if any(map(_FUNCTION_MODEL.fullmatch, self._class_names[1:])) and self._has_own_run:
+            return self._as_model()
         if any(name.endswith(_NEVER_TOOLS) for name in self._class_names) or not self.is_tool_like():
             return None
         if not self._adds_something() or (self._is_abstract() and not self._writes(*_DESCRIPTIONS)):
@@ -60,6 +63,12 @@ class ToolClass:
         if name is None or description is None:
             return None
         return Recipe(self._framework, self._of.place, self._run, name, description, self._setting(SCHEMA_NAMES))
+
+    def _as_model(self) -> Recipe | None:
+        """A model whose fields are the parameters, whose docstring is the description, and whose title is the name."""
+        config = class_attribute(self._of, "Config", self._of)
+        title = class_attribute(config, "title", config) if isinstance(config, Class) else ABSENT
+        return Recipe(self._framework, self._of.place, self._of, title) if written_docstring(self._of) else None
 
     @cached_property
     def _class_names(self) -> list[str]:
@@ -82,6 +91,7 @@ class ToolClass:
 
     def is_tool_like(self) -> bool:
         is_suggestive = self._class_names[0].endswith("Tool") or self._writes("args_schema", "input_schema")
+        is_suggestive |= all(map(self._writes, ("name", "description", "parameters")))
         return self._is_declared or (is_suggestive and self._run is not ABSENT)
 
     def _adds_something(self) -> bool:

@@ -23,7 +23,7 @@ from promptlint.discover.python.tool_shapes import (
 )
 from promptlint.discover.shapes.tools import as_tool
 from promptlint.discover.sightings import Attachment
-from promptlint.discover.values import ABSENT, Call, Map, Place, Str, Value, known
+from promptlint.discover.values import ABSENT, Call, Map, Place, Str, Value, constant, known
 from promptlint.model import Tool
 
 MAX_WRAPPERS = 8
@@ -109,6 +109,9 @@ class ToolFinder:
         found = self._maker(decorator, written, outline)
         if found is None:
             found, decorator = (HOME_MADE, ANY_MAKER), with_named_arguments(decorator)
+        # The function comes in the second call, so what stands first here is a name, readable or not.
+        if decorator.arguments and constant(decorator.argument(0)) is None:
+            return None
         return self._made(_recipe(*found, decorator, function, function.place))
 
     def _maker(self, call: Call, written: str, outline: Outline) -> tuple[Framework, ToolMaker] | None:
@@ -128,7 +131,10 @@ class ToolFinder:
     def _made(self, recipe: Recipe) -> Tool | None:
         tool = self._build(recipe)
         if tool and recipe.call and (owner := owner_of(recipe.call)):
-            self._collector.sightings.attachments.append(Attachment(owner.place.span, tool))
+            is_decorated = recipe.is_decorated and isinstance(recipe.subject, Function)
+            where = getattr(recipe.subject if is_decorated else recipe.call.place, "statement", None)
+            attachment = Attachment(owner.place.span, tool, is_optional=_is_conditional(where, owner.place))
+            self._collector.sightings.attachments.append(attachment)
         return tool
 
     def _build(self, recipe: Recipe) -> Tool | None:
@@ -150,6 +156,16 @@ def _recipe(framework: Framework, maker: ToolMaker, call: Call, subject: Value, 
     )
     name, description = next(names, ABSENT), call.argument(*maker.description)
     return Recipe(framework, place, subject, name, description, call.argument(*maker.schema), maker, call)
+
+
+def _is_conditional(registration: Statement | None, owner: Place) -> bool:
+    """Whether the tool is added under a condition that the making of its agent or server is not under."""
+    if registration is None or not isinstance(owner, NodePlace):
+        return False
+    blocks = set(registration.ancestors()) - set(owner.statement.ancestors())
+    return any(
+        block.keyword in ("if", "elif", "else", "except", "case") and "__name__" not in block.code for block in blocks
+    )
 
 
 def _unwrapped(subject: Value) -> Value:

@@ -15,6 +15,8 @@ TOOL_TRIGGERS = (
     Trigger("tools=", r"\w+", r"super\(\)\.__init__"),
     Trigger("return [", r"\s*self\.\w+\s*[,\]]", function=r"\A(?:async )?def (?:get_)?tools\b"),
     Trigger("args_schema", GETS),
+    Trigger("parameters", r"""(?:: [^=\n]{1,40})? = \{\s*["']type"""),
+    *(Trigger(word, "", r"\Aclass ") for word in ("openaischema)", "functionschema)")),
     Trigger("tool", r"""s=\[\s*[a-z_][\w.]*\s*[,\]]"""),
     Trigger(
         "tool",
