@@ -20,6 +20,8 @@ from promptlint_lsp.session import Session
 
 QUICK_FIX = types.CodeActionKind.QuickFix.value
 FIX_ALL = "source.fixAll.promptlint"
+# How long a request waits for the check of the current text, before it is answered with no actions.
+PATIENCE_SECONDS = 5
 
 
 class Actions:
@@ -32,6 +34,11 @@ class Actions:
         checker = document and self._editor.checker_of(document)
         if not (document and checker and checker.is_indexed):
             return []
+        version = document.version
+        if not await checker.catches_up(PATIENCE_SECONDS):
+            return []
+        if document.version != version:
+            raise JsonRpcContentModified()
         snapshot, only = checker.snapshot, params.context.only
         actions = []
         if only is None or _includes(only, QUICK_FIX):
@@ -47,7 +54,7 @@ class Actions:
 
         for offer, action in actions:
             if self._resolves_edits and offer.kind != "fix-all":
-                action.data = {"uri": document.uri, "version": document.version, "offer": msgspec.to_builtins(offer)}
+                action.data = {"uri": document.uri, "version": version, "offer": msgspec.to_builtins(offer)}
             else:
                 try:
                     action.edit = await self._edit(checker, snapshot, offer)

@@ -1,6 +1,7 @@
 """Keeps one project's results up to date with the editor, skipping the versions that were overtaken."""
 
 import asyncio
+from contextlib import suppress
 from typing import Protocol
 
 from promptlint.errors import PromptlintError
@@ -22,6 +23,7 @@ class Checker:
         self.worker = Worker(snapshot.config.root)
         self.is_indexed = False
         """The first check, which reads the whole project, is over. Until then no reply may wait for the worker."""
+        self.has_marks = False
         self._listener = listener
         self._outdated = asyncio.Event()
         self.up_to_date = asyncio.Event()
@@ -35,6 +37,12 @@ class Checker:
             self.snapshot = snapshot
             self.up_to_date.clear()
             self._outdated.set()
+
+    async def catches_up(self, seconds: float) -> bool:
+        """A check can take as long as indexing, after a switch of branches."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.up_to_date.wait(), seconds)
+        return self.up_to_date.is_set()
 
     def stop(self) -> None:
         self._task.cancel()
@@ -59,6 +67,7 @@ class Checker:
             if snapshot.buffers == self.snapshot.buffers:
                 self._listener.show_findings(snapshot, findings)
                 self._listener.show_marks(snapshot, await self.worker.call(Session.marks, snapshot))
+                self.has_marks = True
         except PromptlintError as error:
             self.is_indexed = False
             self._listener.show_failure(snapshot, str(error))

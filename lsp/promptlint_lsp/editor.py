@@ -65,8 +65,10 @@ class Editor:
     async def settled_document(self, uri: str) -> Document | None:
         """Waits briefly for the check of what was just typed, since not every client asks again when told to."""
         document = self.document(uri)
-        checker = document and self._checkers.get(self._root_of.get(document.path, ""))
-        if checker and checker.is_indexed:
+        if document is None or (document.marks and document.marks.text == document.text):
+            return document
+        checker = self._checkers.get(self._root_of.get(document.path, ""))
+        if checker and checker.is_indexed and checker.has_marks:
             with suppress(TimeoutError):
                 async with asyncio.timeout(PATIENCE_SECONDS):
                     await self._synced.wait()

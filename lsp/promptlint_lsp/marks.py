@@ -81,7 +81,9 @@ def _name_of(tool: Tool, source: Source) -> Span:
 
 def _request_mark(entry: Entry[Request], source: Source, scale: Scale) -> Mark:
     request = entry.item
-    subject = f"in {plural(len(request.tools), 'tool')}" if request.kind == "server" else "on every request"
+    subject = "on every request"
+    if request.kind == "server":
+        subject = f"in {plural(len(request.tools), 'tool')}" if request.tools else "served"
     price = describe_cost(entry.cost) if entry.cost else f"no price for {entry.target.model}"
     return Mark(
         shown_as="lens",

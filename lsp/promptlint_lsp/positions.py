@@ -74,7 +74,8 @@ def _changes(old: Source, new: Source) -> list[tuple[int, int, int, int]]:
     before, after = old.lines[head : len(old.lines) - tail], new.lines[head : len(new.lines) - tail]
     blocks = [(0, len(before), 0, len(after))]
     if len(before) + len(after) <= MAX_MATCHED_LINES:
-        blocks = [each[1:] for each in SequenceMatcher(None, before, after).get_opcodes() if each[0] != "equal"]
+        matcher = SequenceMatcher(lambda line: not line.strip(), before, after)
+        blocks = [each[1:] for each in matcher.get_opcodes() if each[0] != "equal"]
     changes = []
     for first, last, new_first, new_last in blocks:
         start, end = old.offset(head + first + 1, 1), old.offset(head + last + 1, 1)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from promptlint.cache import Cache, cache_folder
+from promptlint.cache import cache_folder
 from promptlint.engine import Result, lint
 from promptlint.errors import UnreadableError
 from promptlint.model import Finding, Span
@@ -13,23 +13,19 @@ from promptlint.output.rule_docs import rule_page
 from promptlint.project import Project
 from promptlint.rule import Rule
 from promptlint_lsp.marks import marks_of
+from promptlint_lsp.memory import ForgetfulCache
 from promptlint_lsp.messages import Findings, Marks, Offer, Rewrite, Snapshot
-
-# Saving is also when the cache forgets what old versions of a file needed.
-CHECKS_PER_SAVE = 100
 
 
 class Session:
     def __init__(self, root: str) -> None:
-        self._cache = Cache(root)
-        self._checks_since_save = CHECKS_PER_SAVE
+        self._cache = ForgetfulCache(root)
         self._last_readable: dict[str, str | None] = {}
         self._latest: list[tuple[Snapshot, Result]] = []
         self._rule_pages: dict[str, str] = {}
 
     def findings(self, snapshot: Snapshot) -> dict[str, Findings]:
         """For each open file."""
-        self._checks_since_save += 1
         exact = self._lint(snapshot)
         steady = self._steady(snapshot)
         found = {}
@@ -66,9 +62,7 @@ class Session:
         return report_page(build_report(self._lint(snapshot)))
 
     def rest(self) -> None:
-        if self._checks_since_save >= CHECKS_PER_SAVE:
-            self._checks_since_save = 0
-            self._cache.save()
+        self._cache.save_if_due()
 
     def _lint(self, snapshot: Snapshot) -> Result:
         """Remembers two results: that of the buffers as they are, and that of their last readable versions."""

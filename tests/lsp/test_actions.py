@@ -49,7 +49,7 @@ def test_removable_text_is_faded_and_an_unsafe_fix_says_so(scratch, start):
         client.covered("agent.py", each["range"]) for each in client.diagnostics("agent.py") if each.get("tags") == [1]
     ]
     assert any("Customer Email" in text for text in faded)
-    assert any("order" in text for text in faded)
+    assert any("important to note" in text for text in faded)
     assert not any("customer_email" in text or "30 days" in text for text in faded)
 
     drop = action(client, "agent.py", "important to note", r"Drop the filler: −\d+ tokens \(unsafe\)")

@@ -9,6 +9,8 @@ import pytest
 from editing import uri_of
 from samples import BLOATED, LEAN, call
 
+from promptlint_lsp.memory import ENTRIES_PER_SAVE, ForgetfulCache
+
 SENDER = call("system=SYSTEM_PROMPT", "from texts import SYSTEM_PROMPT")
 SILENT = 'select = ["unreadable-file"]\n'
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="finds processes under /proc")
@@ -129,3 +131,16 @@ def test_a_dead_worker_is_replaced_and_none_outlives_the_server(scratch, start, 
     client.process.stdin.close()
     assert client.process.wait(60) == 0
     assert not Path(f"/proc/{second}").exists()
+
+
+def test_the_cache_forgets_old_versions_and_keeps_the_index():
+    cache = ForgetfulCache()
+    counts = cache.table("counts", int)
+    counts.put("indexed", 1)
+    cache.save_if_due()
+    counts.put("still used", 2)
+    for version in range(3 * ENTRIES_PER_SAVE):
+        counts.put(f"version {version}", version)
+        counts.get("still used")
+        cache.save_if_due()
+    assert [counts.get(key) for key in ("indexed", "still used", "version 1")] == [1, 2, None]
