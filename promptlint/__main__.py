@@ -1,6 +1,4 @@
-import sys
-
 from promptlint.cli.main import main
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

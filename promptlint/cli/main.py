@@ -6,7 +6,9 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
+from typing import NoReturn
 
 from promptlint.errors import PromptlintError
 from promptlint.version import __version__
@@ -26,7 +28,16 @@ COMMANDS = {
 }
 
 
-def main() -> int:
+def main() -> NoReturn:
+    code = _guarded()
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    # Taking apart a parse tree or a vocabulary object by object would add a tenth to a long run.
+    os._exit(code)
+
+
+def _guarded() -> int:
     # Parse trees and vocabularies are millions of long-lived objects; collecting among them is wasted time.
     gc.set_threshold(200_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):
@@ -38,8 +49,6 @@ def main() -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        # Python flushes again on exit, which would print the same error.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception:
         import traceback

@@ -1,5 +1,7 @@
 """Gathers what the recognisers find in one file."""
 
+import re
+
 from msgspec.structs import replace
 
 from promptlint.discover.export import JsonExport, to_text
@@ -29,6 +31,8 @@ from promptlint.model import Evidence, Prompt, Role, Span, Text, Tool
 # A shorter part of a composed prompt counts towards the whole, but is not listed. Nor is a shorter user message.
 SHORTEST_PART = 100
 MOST_PARTS = 40
+
+_PROMPT_LIKE = re.compile(r"prompt|template|instruction|_messages?$|_prefix|_reply", re.I)
 
 
 class Collector:
@@ -92,7 +96,8 @@ class Collector:
 
     def _add_field(self, name: str, role: Role, owner: str) -> None:
         is_telling = name.strip("_").lower() not in COMMON_NAMES and ("_" in name.strip("_") or len(name) > 8)
-        if name.isidentifier() and (is_telling or owner):
+        # What reaches a user's message is mostly data. It matters only where it could pass for a prompt.
+        if name.isidentifier() and (is_telling or owner) and (role == "system" or _PROMPT_LIKE.search(name)):
             lead = FieldLead(name, role, "" if is_telling else owner)
             if lead not in self.sightings.leads:
                 self.sightings.leads.append(lead)

@@ -21,6 +21,8 @@ class Mention(NamedTuple):
 
     word: str
     pattern: str
+    beside: tuple[str, ...] = ()
+    """One of these must stand in the file too."""
 
 
 class FieldLead(Struct, frozen=True, tag=True):
@@ -33,7 +35,7 @@ class FieldLead(Struct, frozen=True, tag=True):
 
     @property
     def mention(self) -> Mention:
-        return Mention(self.name, self.pattern)
+        return Mention(self.name, self.pattern, (self.owner,) if self.owner else ())
 
     @property
     def kind(self) -> Hashable:
@@ -53,7 +55,7 @@ class WrapperLead(Struct, frozen=True, tag=True):
     function: int
     statement: int
     """Offsets of the function and of the statement that passes them on."""
-    is_method: bool
+    method_of: str
     may_chain: bool
     """Whether callers that only pass their own parameter on are wrappers in turn."""
     inner: "WrapperLead | None" = None
@@ -62,9 +64,11 @@ class WrapperLead(Struct, frozen=True, tag=True):
     @property
     def mention(self) -> Mention:
         """For other files than its own."""
-        if self.is_method:
-            return Mention(f".{self.name}(", "")
         folder, file = os.path.split(self.path)
+        if self.method_of:
+            # With a name of one word, the object has to be traced, which starts from its class or module.
+            beside = () if self.is_told_by_name else (self.method_of, f"{file.removesuffix('.py')} import")
+            return Mention(f".{self.name}(", "", beside)
         modules = (re.escape(name) for name in (os.path.basename(folder), file.removesuffix(".py")))
         qualified = "|".join(rf"(?<={module}\.){self.name}\(" for module in modules)
         return Mention(self.name, rf"(?:(?<=import )|(?<=, )|(?<=  )){self.name}(?:[,)\r\n]| as | +#)|{qualified}")
@@ -72,8 +76,12 @@ class WrapperLead(Struct, frozen=True, tag=True):
     @property
     def kind(self) -> Hashable:
         """Leads of one kind find the same calls."""
-        is_told_by_name = self.is_method and "_" in self.name.strip("_")
-        return self.name, self.parameters, "" if is_told_by_name else self.path
+        return self.name, self.parameters, "" if self.is_told_by_name else self.path
+
+    @property
+    def is_told_by_name(self) -> bool:
+        """A method's name of several words is evidence even on an object that we cannot trace."""
+        return bool(self.method_of) and "_" in self.name.strip("_")
 
     @property
     def depth(self) -> int:

@@ -59,7 +59,8 @@ def _search(data: bytes, mentions: tuple[Mention, ...]) -> list[Mention]:
     for index, start, _ in _words_of(mentions).find_matches_as_indexes(data, overlapping=True) if mentions else ():
         if index not in found and compiled(mentions[index].pattern).match(data, start):
             found.add(index)
-    return [mentions[index] for index in sorted(found)]
+    candidates = [mentions[index] for index in sorted(found)]
+    return [each for each in candidates if not each.beside or any(word.encode() in data for word in each.beside)]
 
 
 @lru_cache(maxsize=1)

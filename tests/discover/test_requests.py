@@ -292,3 +292,24 @@ def test_a_tool_registered_on_one_branch_is_optional(scratch):
 def test_a_class_is_a_tool_by_its_shape(scratch, code):
     (found,) = inventory_of(scratch, {"app.py": code}).tools
     assert (found.name, list(found.input_schema["properties"])) == ("run", ["line"])
+
+
+def test_a_history_kept_on_an_object_still_opens_with_its_system_message(scratch):
+    code = f"""
+        class Bot:
+            def __init__(self):
+                self.history = [{{"role": "system", "content": "Be brief."}}]
+            def reset(self):
+                self.history = [{{"role": "system", "content": "Be brief again."}}]
+            def ask(self):
+                self.{TURN}
+                {SEND.format("self.history")}
+    """
+    request = request_of(scratch, {"app.py": code})
+    assert (system_of(request), request.history.bounded) == ("Be brief.?", False)
+
+
+def test_streamlit_keeps_its_history_between_runs(scratch):
+    passed = '[{"role": m["role"], "content": m["content"]} for m in st.session_state.history]'
+    code = f'if "history" not in st.session_state:\n    st.session_state.history = []\nst.session_state.{TURN}\n'
+    assert request_of(scratch, {"app.py": code + SEND.format(passed)}).history.bounded is False

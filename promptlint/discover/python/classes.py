@@ -27,6 +27,7 @@ from promptlint.discover.values import (
     known,
     literal,
     options,
+    ready,
     truth,
 )
 
@@ -165,7 +166,7 @@ def instance_attribute(instance: Call, of: Class, name: str, context: Context, p
     first = context.remembered(key, lambda: _initial(instance, of, name, context), unknown)
     # While later assignments are read, the attribute stands at its first value.
     later = [
-        value_at_end(f"self.{name}", method, context)
+        value_at_end(f"self.{name}", method, context.binding(method, {f"self.{name}": ready(first)}))
         for ancestor in lineage(of)
         for method in _methods_writing(ancestor, name)
         if method.name not in _SETUP_METHODS

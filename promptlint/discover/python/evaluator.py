@@ -48,7 +48,7 @@ MAX_CALL_DEPTH = 6
 MAX_STEPS = 200_000
 # Code that builds a prompt or a tool keeps turning up prose; code that only passes requests around does not.
 # So calls are followed for this many steps, and for this many more after each string that reads like words.
-PATIENCE = 150
+PATIENCE = 80
 PROSE_LENGTH = 40
 
 _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}

@@ -126,7 +126,10 @@ def _effect(name: str, statement: Statement, context: Context) -> Value:
         return unrolled
     if statement.header_end < statement.end:
         return _after_branches(name, statement, context)
-    value = _simple_effect(name, node_of(statement), context.at(statement))
+    if keyword in ("import", "from"):
+        value = _imported(name, statement, context)
+    else:
+        value = _simple_effect(name, node_of(statement), context.at(statement))
     return value_before(name, statement, context) if value is None else value
 
 
@@ -276,8 +279,6 @@ def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value |
         return frame.evaluate(node.value) if node.name.value == name else None
     elif isinstance(node, cst.Del):
         return change(node.target, lambda old: ABSENT)
-    elif isinstance(node, cst.Import | cst.ImportFrom):
-        return _imported(name, node, frame)
     return None
 
 
@@ -290,38 +291,32 @@ def naming_target(target: cst.BaseExpression, value: cst.BaseExpression, frame: 
     return frame.naming(value, name, owner=scope.name if scope.keyword == "class" else "")
 
 
-def _imported(name: str, node: cst.Import | cst.ImportFrom, frame: Frame) -> Value | None:
-    files, importer = frame.context.evaluator.files, frame.statement.outline.source.path
-    place = line_place(frame.statement)
-    for alias in () if isinstance(node.names, cst.ImportStar) else node.names:
-        full = dotted_name(alias.name)
-        if name != (dotted_name(alias.asname.name) if alias.asname else full.partition(".")[0]):
-            continue
-        if isinstance(node, cst.Import):
-            dotted = full if alias.asname else name
-            path = find_module(files, importer, 0, dotted)
-            return Module(path, place) if path else Unknown(place, dotted)
-        level, module = len(node.relative), dotted_name(node.module) if node.module else ""
-        if path := find_module(files, importer, level, module):
-            if path == importer and (submodule := find_module(files, importer, level, f"{module}.{full}".lstrip("."))):
-                return Module(submodule, place)
-            value = module_attribute(path, full, frame.context, place)
-            return each(value, lambda option: Unknown(place) if option is ABSENT else option)
-        path = find_module(files, importer, level, f"{module}.{full}".lstrip("."))
-        return Module(path, place) if path else Unknown(place, f"{'.' * level}{module}.{full}")
-    return None
+def _imported(name: str, statement: Statement, context: Context) -> Value | None:
+    files, importer, place = context.evaluator.files, statement.outline.source.path, line_place(statement)
+    level, module, names = statement.imports
+    if name not in names:
+        return None
+    if module is None:
+        path = find_module(files, importer, 0, names[name])
+        return Module(path, place) if path else Unknown(place, names[name])
+    full = f"{module}.{names[name]}".lstrip(".")
+    path = find_module(files, importer, level, module)
+    if path in (None, importer) and (submodule := find_module(files, importer, level, full)):
+        return Module(submodule, place)
+    if path is None:
+        return Unknown(place, "." * level + full)
+    value = module_attribute(path, names[name], context, place)
+    return each(value, lambda option: Unknown(place) if option is ABSENT else option)
 
 
 def _star_imported(name: str, module: Statement, context: Context) -> Value:
     found: Value = ABSENT
     for statement in reversed(module.outline.star_imports):
-        node = node_of(statement)
-        if isinstance(node, cst.ImportFrom):
-            dotted = dotted_name(node.module) if node.module else ""
-            path = find_module(context.evaluator.files, module.outline.source.path, len(node.relative), dotted)
-            if path and (value := module_attribute(path, name, context, line_place(statement))) is not ABSENT:
-                found = value
-                # A module that imports the name back from this one says nothing about it.
-                if not isinstance(value, Unknown) or value.dotted:
-                    break
+        level, dotted, _ = statement.imports
+        path = find_module(context.evaluator.files, module.outline.source.path, level, dotted or "")
+        if path and (value := module_attribute(path, name, context, line_place(statement))) is not ABSENT:
+            found = value
+            # A module that imports the name back from this one says nothing about it.
+            if not isinstance(value, Unknown) or value.dotted:
+                break
     return found

@@ -26,7 +26,8 @@ def history_of(call: cst.Call, frame: Frame, sink: Sink, request: Request) -> Hi
                 isinstance(p, cst.Attribute | cst.Dict) for p in parents
             )
             if is_whole and (growth := _growth(dotted_name(node), frame.statement)):
-                is_cut = any(isinstance(parent, cst.Subscript | cst.Call | cst.CompFor) for parent in parents)
+                is_cut = any(isinstance(parent, cst.Subscript | cst.Call) for parent in parents)
+                is_cut |= any(isinstance(parent, cst.CompFor) and parent.ifs for parent in parents)
                 is_managed = request.more_arguments or any(option in request.arguments for option in _BOUNDING_OPTIONS)
                 is_bounded = is_cut or is_managed or _is_bounded(dotted_name(node), frame)
                 return History(line_place(growth).span, is_bounded)
@@ -36,14 +37,16 @@ def history_of(call: cst.Call, frame: Frame, sink: Sink, request: Request) -> Hi
 def _growth(name: str, call: Statement) -> Statement | None:
     """The first statement that adds to the list and runs again before the next call."""
     loops = [block for block in call.ancestors() if block.keyword in ("for", "while") and block.scope is call.scope]
-    outlives_function = call.scope.keyword == "def" and not _assignments(name, call.scope)
+    # Streamlit runs the whole script again for each message, and keeps only `session_state`.
+    is_kept = "session_state" in name
+    outlives_function = is_kept or (call.scope.keyword == "def" and not _assignments(name, call.scope))
     for block in [call.scope] if outlives_function else loops:
         adding = [
             each
             for each in block.descendants()
             if re.match(rf"{re.escape(name)}(\.append\(|\.extend\(|\s*\+=)", each.code)
         ]
-        if adding and not _assignments(name, block, only_fresh=True):
+        if adding and (is_kept or not _assignments(name, block, only_fresh=True)):
             return adding[0]
     return None
 
@@ -72,7 +75,7 @@ def _is_bounded(name: str, frame: Frame) -> bool:
         # The caller owns the list, and may cut it.
         return True
     is_local = call.scope.keyword != "def" or is_parameter or bool(_assignments(name, call.scope))
-    return is_local and all(_has_few_turns(loop, frame) for loop in loops)
+    return is_local and "session_state" not in name and all(_has_few_turns(loop, frame) for loop in loops)
 
 
 def _has_few_turns(loop: Statement, frame: Frame) -> bool:

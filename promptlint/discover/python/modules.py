@@ -7,7 +7,7 @@ from promptlint.discover.files import Files
 from promptlint.discover.python.outline import Outline
 from promptlint.source import Source
 
-MAX_OUTLINES = 256
+MAX_OUTLINES = 128
 
 # By path, the most recently used last: a file's outline, then the one before it. That one keeps its parsed
 # statements alive, so that after an edit only the changed ones are parsed again.
@@ -44,7 +44,7 @@ def find_module(files: Files, importer: str, level: int, dotted: str) -> str | N
         for _ in range(level):
             folder = os.path.dirname(folder)
         return module_file(files, os.path.join(folder, *steps))
-    if steps[0] in sys.stdlib_module_names:
+    if not steps or steps[0] in sys.stdlib_module_names:
         return None
     for base in _import_bases(files, importer):
         if (path := module_file(files, os.path.join(base, *steps))) and path != importer:

@@ -8,20 +8,20 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from promptlint.source import Source
 
 MUTATORS = ("append", "extend", "insert", "update", "setdefault", "add", "pop", "remove", "clear", "sort")
 
+# Each alternative starts with a fixed character, which lets the search skip ahead. A group marks a string left open.
 _STRING_OR_COMMENT = re.compile(
     r"""\#[^\n]*|\\\n"""
-    r'''|"""(?:[^"\\]++|\\.|"(?!""))*+"""|"(?!"")(?:[^"\\\n]++|\\.)*+"'''
-    r"""|'''(?:[^'\\]++|\\.|'(?!''))*+'''|'(?!'')(?:[^'\\\n]++|\\.)*+'"""
-    r"""|(["'].*)""",
+    r'''|"(?:""(?:[^"\\]++|\\.|"(?!""))*+"""|(?!"")(?:[^"\\\n]++|\\.)*+"|(.*))'''
+    r"""|'(?:''(?:[^'\\]++|\\.|'(?!''))*+'''|(?!'')(?:[^'\\\n]++|\\.)*+'|(.*))""",
     re.S,
 )
-_ROUND_BRACKETS = str.maketrans("[{]}\f", "(()) ")
+_ROUND_BRACKETS = ("[(", "{(", "])", "})", "\f ")
 _KEYWORD = re.compile(
     r"@|(?:async\s+)?(def|class|if|elif|else|for|while|try|except|finally|with|match|case"
     r"|return|raise|continue|break|import|from|del|global|nonlocal)\b"
@@ -34,6 +34,16 @@ _DEFINED_NAME = re.compile(r"(?:def|class)\s+(\w+)")
 _INNERMOST_BRACKETS = re.compile(r"\([^()]*\)")
 _NAME = re.compile(r"[^\W\d][\w.]*")
 _MUTATION = re.compile(rf"([\w.]+?)`*\.(?:{'|'.join(MUTATORS)})`")
+_FROM = re.compile(r"from\s*(\.*)\s*([\w.]*?)\s*\bimport\b")
+_IMPORTED = re.compile(r"([\w.]+)(?:\s+as\s+(\w+))?")
+
+
+class Imports(NamedTuple):
+    level: int
+    module: str | None
+    """None for a plain `import`."""
+    names: dict[str, str]
+    """By the name that is bound, what is imported."""
 
 
 class Outline:
@@ -42,8 +52,10 @@ class Outline:
         self.source = source
         self.is_sound = True
         """False if a string or bracket is left open, so that statements cannot be told apart."""
-        self.code = _STRING_OR_COMMENT.sub(self._blank, text or source.text).translate(_ROUND_BRACKETS)
+        self.code = _STRING_OR_COMMENT.sub(self._blank, text or source.text)
         """As long as the source. A string is `"~~~"`, a comment is spaces, and every bracket is round."""
+        for pair in _ROUND_BRACKETS:
+            self.code = self.code.replace(pair[0], pair[1])
         self.is_sound &= self.depth(0, len(self.code)) == 0
         self.module = Statement(self, None, 0, 0, len(self.code), "module")
 
@@ -198,15 +210,24 @@ class Statement:
         return self._writers[name]
 
     @cached_property
+    def imports(self) -> "Imports":
+        source = _FROM.match(self.code)
+        names = {}
+        for full, alias in _IMPORTED.findall(self.code, source.end() if source else len("import")):
+            # `import a.b` binds `a` itself.
+            names[alias or full.partition(".")[0]] = full if alias else full.partition(".")[0]
+        return Imports(len(source[1]), source[2], names) if source else Imports(0, None, names)
+
+    @cached_property
     def written(self) -> frozenset[str]:
         """The names, dotted ones too, that its own line may bind or change. It errs towards too many."""
         code = self.code
         if self.name:
             return frozenset([self.name])
-        if self.keyword in ("import", "from", "del"):
-            return frozenset(
-                re.findall(r"\w+" if self.keyword != "del" else _NAME, code.partition("import")[2] or code)
-            )
+        if self.keyword in ("import", "from"):
+            return frozenset(self.imports.names)
+        if self.keyword == "del":
+            return frozenset(_NAME.findall(code))
         if self.keyword == "for":
             return frozenset(_NAME.findall(re.split(r"\bin\b", code)[0]))
         if self.keyword == "with":

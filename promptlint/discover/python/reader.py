@@ -119,7 +119,9 @@ class PythonReader(Collector):
                 path=outline.source.path,
                 function=offset,
                 statement=statement.start,
-                is_method=function.scope.keyword == "class" and function.name != "__init__",
+                method_of=function.scope.name
+                if function.scope.keyword == "class" and function.name != "__init__"
+                else "",
                 may_chain=is_system and (inner.depth + 1 if inner else 1) < MAX_WRAPPER_DEPTH,
                 inner=inner,
             )

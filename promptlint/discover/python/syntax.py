@@ -17,7 +17,8 @@ from promptlint.source import Source
 
 # libcst's parser recurses on the machine's stack and would crash on far deeper code. Python's refuses it cleanly.
 _TOO_DEEP = ("too many nested", "too many levels", "too complex")
-_SHALLOW_LENGTH = 400
+_SHALLOW_LENGTH = 4000
+_SHALLOW_BRACKETS = 190
 
 # Clauses that cannot stand alone are parsed as an `if` of the same length.
 _AS_IF = {"elif": "if  ", "match": "if   ", "case": "if  "}
@@ -102,7 +103,8 @@ def parse_statement(text: str) -> Parsed:
 
 
 def parse_module(text: str) -> cst.Module:
-    fault = _python_error(text) if len(text) > _SHALLOW_LENGTH else None
+    may_be_deep = len(text) > _SHALLOW_LENGTH or sum(map(text.count, "([{")) > _SHALLOW_BRACKETS
+    fault = _python_error(text) if may_be_deep else None
     if fault and any(phrase in str(fault) for phrase in _TOO_DEEP):
         raise fault
     try:

@@ -215,7 +215,7 @@ class RequestReader:
             return
         if isinstance(listed, Choice) and not any(isinstance(option, Seq) for option in listed.options):
             listed = known(listed)
-        for item in items_of(listed, self._call.place):
+        for item in items_of(_with_one_opening(listed), self._call.place):
             if item.spread:
                 self._collector.follow_unknowns(item.value, None)
             messages = [message for option in options(item.value) if (message := as_message(option))]
@@ -231,6 +231,17 @@ class RequestReader:
         if marker is not ABSENT:
             span = (place_of(marker) or self._call.place).span
             self._markers.append(CacheMarker(on, max(index, 0), span, constant(field(marker, "ttl"))))
+
+
+def _with_one_opening(listed: Value) -> Value:
+    """Several lists that each open with a system message always send one of those."""
+    lists = [option for option in options(listed) if isinstance(option, Seq) and option.items]
+    firsts = [each.items[0] for each in lists]
+    is_system = [not item.optional and (m := as_message(item.value)) and m.role == "system" for item in firsts]
+    if len(lists) < 2 or len(lists) < len(options(listed)) or not all(is_system):
+        return listed
+    opening = firsts[0]._replace(value=choice(item.value for item in firsts))
+    return choice(Seq((opening, *each.items[1:]), each.place) for each in lists)
 
 
 def _tool_choice(value: Value) -> ToolChoice:
