@@ -7,9 +7,10 @@ from typing import Any
 
 import msgspec
 
-from promptlint.errors import PromptlintError
+from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.globs import is_glob
 from promptlint.settings import Settings
+from promptlint.source import Source, decode, lies_in, read_bytes
 
 CONFIG_NAMES = ("promptlint.toml", "pyproject.toml")
 ROOT_MARKERS = (*CONFIG_NAMES, ".git")
@@ -55,8 +56,12 @@ def load_config(
 
 def find_config(start: str) -> tuple[str, Settings] | None:
     """The nearest config file in or above a folder, and what it sets."""
-    for candidate in (os.path.join(folder, name) for folder in upwards(start) for name in CONFIG_NAMES):
-        if os.path.isfile(candidate) and (settings := _read(candidate)):
+    folders = list(upwards(start))
+    in_repository = os.path.exists(os.path.join(folders[-1], ".git"))
+    for candidate in filter(os.path.isfile, (os.path.join(each, name) for each in folders for name in CONFIG_NAMES)):
+        if in_repository and not lies_in(candidate, folders[-1]):
+            raise PromptlintError(f"{candidate}: a link out of the repository; use --config to read it, or --isolated")
+        if settings := _read(candidate):
             return candidate, settings
     return None
 
@@ -88,15 +93,14 @@ def _read(file: str) -> Settings | None:
     """None for a pyproject.toml that has no table of ours."""
     shared = os.path.basename(file) == "pyproject.toml"
     try:
-        with open(file, encoding="utf-8-sig") as stream:
-            text = stream.read()
+        text = Source(file, decode(file, read_bytes(file))).text
         if shared and "promptlint" not in text:
             return None
-        import tomllib
+        from promptlint.toml import load_toml
 
-        table = tomllib.loads(text)
-    except (OSError, ValueError) as error:
-        raise PromptlintError(f"{file}: {getattr(error, 'strerror', None) or error}") from None
+        table = load_toml(text)
+    except (UnreadableError, ValueError) as error:
+        raise PromptlintError(f"{file}: {error}") from None
     if isinstance(table.get("tool"), dict) and "promptlint" in table["tool"]:
         table = table["tool"]["promptlint"]
     elif shared:
@@ -109,6 +113,9 @@ def _read(file: str) -> Settings | None:
         for glob in globs:
             if not is_glob(glob):
                 raise PromptlintError(f"{file}: `{key}`: `{glob}` is not a valid .gitignore pattern")
+    for log in settings.usage:
+        if os.path.isabs(log) or log.startswith("~") or os.pardir in re.split(r"[/\\]", log):
+            raise PromptlintError(f"{file}: `usage`: `{log}` is not a path within the project; name it with --usage")
     return settings
 
 

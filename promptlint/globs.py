@@ -9,6 +9,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+# Each `**` multiplies the ways in which a path can be tried.
+MAX_DOUBLE_STARS = 4
+# In the regular expression for a glob: a `*` and what follows it, up to the next. Its first fit is as good as any,
+# and trying the others takes exponential time for `*a*a*a*b`.
+_STAR_BEFORE_STAR = r"(?<!\\)\[\^/\]\*((?:\\.|\[\^?\]?(?:[^\]\\]|\\.)*\]|[^\\\[(])*?)(?=\[\^/\]\*)"
+
 
 class Globs:
     """A malformed pattern matches nothing, as in git."""
@@ -22,7 +28,11 @@ class Globs:
     def _spec(self) -> "GitIgnoreSpec":
         from pathspec import GitIgnoreSpec
 
-        return GitIgnoreSpec.from_lines(filter(is_glob, self.patterns), backend="simple")
+        spec = GitIgnoreSpec.from_lines(filter(is_glob, self.patterns), backend="simple")
+        for pattern in spec.patterns:
+            if pattern.regex and pattern.regex.pattern.count("[^/]*") > 2:
+                pattern.regex = re.compile(re.sub(_STAR_BEFORE_STAR, r"(?>[^/]*?\1)", pattern.regex.pattern))
+        return spec
 
     def verdict(self, path: str) -> bool | None:
         """For an absolute path (a folder's ends in a slash): matched, matched by a `!` pattern, or neither."""
@@ -35,6 +45,8 @@ class Globs:
 
 
 def is_glob(pattern: str) -> bool:
+    if pattern.count("**/") > MAX_DOUBLE_STARS:
+        return False
     # Only these can make a pattern malformed, and most configs can be checked without loading pathspec.
     if not any(mark in pattern for mark in "\\[!"):
         return True

@@ -51,8 +51,6 @@ class Discovery(Table, frozen=True, kw_only=True):
     tool_decorators: tuple[str, ...] = ()
     prompt_keys: tuple[str, ...] = ()
     prompt_files: tuple[str, ...] = ()
-    memory: str | None = None
-    """The folder of Claude Code's auto memory for this project."""
 
 
 class Settings(Table, frozen=True, kw_only=True):

@@ -11,13 +11,17 @@ from promptlint.errors import UnreadableError
 from promptlint.model import Span
 
 MAX_FILE_BYTES = 16 * 2**20
+MAX_DEPTH = 200
+TOO_DEEP = f"nested past the limit of {MAX_DEPTH} levels"
 
 
 def read_bytes(path: str) -> bytes:
     try:
         with open(path, "rb") as stream:
-            _refuse_if_large(os.fstat(stream.fileno()).st_size)
-            return stream.read()
+            size = os.fstat(stream.fileno()).st_size
+            _refuse_if_large(size)
+            # A pipe or a device reports no size.
+            return stream.read() if size else read_limited(stream)
     except OSError as error:
         raise UnreadableError(error.strerror or str(error)) from None
 
@@ -32,6 +36,11 @@ def read_limited(stream: BinaryIO) -> bytes:
 def _refuse_if_large(size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise UnreadableError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
+
+
+def lies_in(path: str, folder: str) -> bool:
+    """Once links are resolved."""
+    return os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(folder), ""))
 
 
 def encoding_of(path: str, data: bytes) -> str:

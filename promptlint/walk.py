@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from promptlint.cache import Cache, digest
 from promptlint.config import Config, upwards
+from promptlint.errors import UnreadableError
 from promptlint.globs import Globs
+from promptlint.source import Source, read_bytes
 
 DATA_SUFFIXES = (".yaml", ".yml", ".json", ".jsonc", ".toml")
 TEXT_SUFFIXES = (".md", ".mdc", ".txt", ".j2", ".jinja", ".jinja2", ".prompt", ".prompty", ".tmpl")
@@ -145,8 +147,12 @@ def _stamp(path: str) -> int:
 
 
 def _read_ignores(folder: str, name: str) -> Globs:
+    path = os.path.join(folder, name)
+    # Like git, we do not follow a link that came with the repository.
+    is_link = name != REPOSITORY_IGNORES and os.path.islink(path)
     try:
-        with open(os.path.join(folder, name), encoding="utf-8-sig", errors="replace") as stream:
-            return Globs(folder, [line.rstrip("\n") for line in stream if line.strip() and not line.startswith("#")])
-    except OSError:
-        return Globs(folder, ())
+        data = read_bytes(path) if os.path.isfile(path) and not is_link else b""
+    except UnreadableError:
+        data = b""
+    lines = Source(path, data.decode("utf-8-sig", "replace")).lines
+    return Globs(folder, [line for line in lines if line.strip() and not line.startswith("#")])

@@ -137,10 +137,10 @@ def test_memory_is_read_where_it_is_named(scratch):
     scratch.write({"CLAUDE.md": "Hi.", "../memory/MEMORY.md": prose(200) + "\n", "../memory/topic.md": "More."})
     assert len(loads(scratch)) == 1
     assert sorted(loads(scratch, "Claude Code", ".", "../memory").values()) == [False, True, True]
-    before = always(scratch.write({"promptlint.toml": 'discovery.memory = "../memory"'}))
+    before = always(scratch, ".", "../memory")
     assert before["Claude Code"] > 3000
-    assert always(scratch.write({"../memory/MEMORY.md": prose(240)})) == before
-    assert [each["path"] for each in scratch.findings()] == ["CLAUDE.md"]
+    assert always(scratch.write({"../memory/MEMORY.md": prose(240)}), ".", "../memory") == before
+    assert "heavy-context-file" in scratch.rules(".", "../memory")
 
 
 def test_file_as_people_save_it(scratch):

@@ -13,7 +13,7 @@ from promptlint.engine import Result, lint
 from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.globs import glob_for
 from promptlint.output import findings
-from promptlint.output.escape import display_path, for_terminal
+from promptlint.output.escape import display_path, for_terminal, to_json
 from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
 from promptlint.output.summary import summary_lines
@@ -164,11 +164,10 @@ def _write(result: Result, args: argparse.Namespace) -> None:
 
 def _lines(result: Result, args: argparse.Namespace, style: Style) -> Iterator[str]:
     if args.output_format == "json":
-        from promptlint.output.document import check_document, to_json
+        from promptlint.output.document import check_document
 
         yield to_json(check_document(result))
     elif args.output_format == "sarif":
-        from promptlint.output.document import to_json
         from promptlint.output.sarif import sarif
 
         yield to_json(sarif(result))
@@ -191,8 +190,6 @@ def _lines(result: Result, args: argparse.Namespace, style: Style) -> Iterator[s
 
 
 def _show_settings(project: Project, selection: Selection) -> None:
-    from promptlint.output.document import to_json
-
     rules = RuleSet(load_rules(project.cache), project.config, selection)
     settings = msgspec.to_builtins(project.settings) | {"limits": rules.limits}
     print(to_json({"root": project.root, "file": project.config.file, "rules": [*rules.active], "settings": settings}))

@@ -11,10 +11,10 @@ from msgspec import Struct
 from promptlint.cli.options import add_output_format, add_project_options, open_project
 from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.model import Cost, Count, Inventory, Json
-from promptlint.output.escape import for_terminal
+from promptlint.output.escape import for_terminal, to_json
 from promptlint.output.money import cost_json, describe_cost
 from promptlint.output.table import align
-from promptlint.source import MAX_FILE_BYTES, Source, decode, read_bytes
+from promptlint.source import Source, decode, read_bytes, read_limited
 from promptlint.tokens.body import Body, read_body
 from promptlint.tokens.render import renderer, weigh
 from promptlint.tokens.scale import Scale
@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
     finally:
         # The offline counts are still worth having when the API fails.
         if args.output_format == "json":
-            print(json.dumps({"version": 1, "counts": [_as_json(each) for each in results]}, indent=2))
+            print(to_json({"version": 1, "counts": [_as_json(each) for each in results]}))
         else:
             print("\n".join(_in_detail(results[0]) if len(results) == 1 else _as_table(results)))
     return 0
@@ -81,9 +81,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _read(file: str, as_text: bool) -> Iterator[Input]:
     name, suffix = "stdin" if file == "-" else file, os.path.splitext(file)[1].lower()
-    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if file == "-" else read_bytes(file)
-    if len(data) > MAX_FILE_BYTES:
-        raise UnreadableError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
+    data = read_limited(sys.stdin.buffer) if file == "-" else read_bytes(file)
     text = Source(name, decode(name, data)).text
     if as_text or not (suffix in (".json", *JSON_LINES) or text.lstrip().startswith(("{", "["))):
         yield Input(name, text)

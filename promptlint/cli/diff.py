@@ -1,7 +1,6 @@
 """`promptlint diff`: what has been added, removed or changed since a git revision."""
 
 import argparse
-import json
 import os
 import sys
 
@@ -9,6 +8,7 @@ from promptlint.cli.options import add_output_format, add_project_options, add_u
 from promptlint.engine import lint
 from promptlint.model import Finding, Inventory
 from promptlint.output.differences import Comparison, comparison_json, markdown_lines, terminal_lines
+from promptlint.output.escape import to_json
 from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
 from promptlint.project import Project
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         unreadable=sorted({each.span.path for each in inventory.unreadable} ^ baseline.then.unreadable),
     )
     if args.output_format == "json":
-        print(json.dumps(comparison_json(comparison), indent=2))
+        print(to_json(comparison_json(comparison)))
     elif args.output_format == "markdown":
         print("\n".join(markdown_lines(comparison)))
     else:

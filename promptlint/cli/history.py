@@ -1,13 +1,13 @@
 """`promptlint history`: each committed version of the prompts and tools in a file."""
 
 import argparse
-import json
 import sys
 
 from promptlint.choose import choose, split_address
 from promptlint.cli.options import add_output_format, add_project_options, open_project
 from promptlint.discover.run import discover
 from promptlint.errors import PromptlintError
+from promptlint.output.escape import to_json
 from promptlint.output.history import history_json, history_lines
 from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     finally:
         project.cache.save()
     if args.output_format == "json":
-        print(json.dumps(history_json(tracks), indent=2))
+        print(to_json(history_json(tracks)))
     else:
         print("\n".join(history_lines(tracks, Style(sys.stdout), args.patch)))
     return 0

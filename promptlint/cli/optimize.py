@@ -1,7 +1,6 @@
 """`promptlint optimize`: cuts or rewrites a prompt, checked on the user's own tasks."""
 
 import argparse
-import json
 import math
 import sys
 
@@ -23,7 +22,7 @@ from promptlint.optimize.client import Client
 from promptlint.optimize.search import Search
 from promptlint.optimize.subject import Subject
 from promptlint.optimize.tasks import Task, read_tasks
-from promptlint.output.escape import display_path, for_terminal
+from promptlint.output.escape import display_path, for_terminal, to_json
 from promptlint.output.optimization import Ending, plan_lines, result_json, result_lines, section_lines
 from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
@@ -74,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
     if not ending.stopped and search.best != subject.original:
         ending = _edit(result, search, write=args.apply)
     if args.output_format == "json":
-        print(json.dumps(result_json(search, estimate, ending, result.scale), indent=2))
+        print(to_json(result_json(search, estimate, ending, result.scale)))
     elif args.dry_run:
         print("\n".join([*section_lines(search, Style(sys.stdout)), "Nothing was sent."]))
     else:

@@ -1,11 +1,11 @@
 """`promptlint report`: everything found, ranked by weight and cost."""
 
 import argparse
-import json
 
 from promptlint.cli.options import add_project_options, add_usage_option, open_project
 from promptlint.cli.reports import add_output_options, format_of, style_for, write_output
 from promptlint.engine import lint
+from promptlint.output.escape import to_json
 from promptlint.output.progress import progress_bar
 from promptlint.reporting.build import COMPARED_MODELS, build_report
 from promptlint.reporting.document import report_json
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _render(report: Report, output_format: str, args: argparse.Namespace) -> str:
     if output_format == "json":
-        return json.dumps(report_json(report), indent=2)
+        return to_json(report_json(report))
     if output_format == "html":
         from promptlint.reporting.page import report_page
         from promptlint.reporting.usage.page import usage_sections

@@ -1,14 +1,13 @@
 """`promptlint simulate`: what a conversation costs under each history strategy."""
 
 import argparse
-import json
 import sys
 
 from promptlint.cli.options import add_output_format, add_project_options, open_project
 from promptlint.cost.conversation import Conversation, simulate, usual_ttl
 from promptlint.errors import PromptlintError
 from promptlint.model import Count, Inventory, Request
-from promptlint.output.escape import display_path
+from promptlint.output.escape import display_path, to_json
 from promptlint.output.progress import progress_bar
 from promptlint.output.simulation import Simulation, simulation_json, simulation_lines
 from promptlint.output.style import Style
@@ -81,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
     )
     project.cache.save()
     if args.output_format == "json":
-        print(json.dumps(simulation_json(simulation), indent=2))
+        print(to_json(simulation_json(simulation)))
     else:
         print("\n".join(simulation_lines(simulation, Style(sys.stdout))))
     return 0

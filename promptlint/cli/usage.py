@@ -1,7 +1,6 @@
 """`promptlint usage`: where a real bill came from."""
 
 import argparse
-import json
 import os
 from datetime import UTC, date, datetime, time
 from math import inf
@@ -9,6 +8,7 @@ from math import inf
 from promptlint.cli.options import add_project_options, open_project
 from promptlint.cli.reports import add_output_options, format_of, style_for, write_output
 from promptlint.errors import PromptlintError
+from promptlint.output.escape import to_json
 from promptlint.output.progress import progress_bar
 from promptlint.reporting.usage.document import usage_json
 from promptlint.reporting.usage.tables import skipped
@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
 def _render(bill: Bill, args: argparse.Namespace) -> str:
     output_format = format_of(args)
     if output_format == "json":
-        return json.dumps({"version": 1, **usage_json(bill)}, indent=2)
+        return to_json({"version": 1, **usage_json(bill)})
     if output_format == "markdown":
         return "\n".join(usage_markdown(bill))
     if output_format == "html":

@@ -5,6 +5,7 @@ from typing import Any
 
 from promptlint.discover.values import (
     ABSENT,
+    MAX_TEXT_LENGTH,
     Call,
     Choice,
     Const,
@@ -98,6 +99,7 @@ class JsonExport:
         self.places: dict[str, Place] = {}
         self.is_partial = False
         self._budget = MAX_JSON_VALUES
+        self._characters = 0
 
     def convert(self, value: Value, path: str = "") -> Json:
         """`ABSENT` if nothing is known of it."""
@@ -123,7 +125,10 @@ class JsonExport:
                     child = self._child(item.value, item.place, path + pointer(len(items)))
                     items += [] if child is ABSENT else [child]
             return items
-        if any(isinstance(leaf, Literal) for leaf in leaves(value)):
+        if lengths := [len(leaf.text) for leaf in leaves(value) if isinstance(leaf, Literal)]:
+            self._characters += sum(lengths)
+            if self._characters > MAX_TEXT_LENGTH:
+                raise TooLargeError(f"a schema is past the limit of {MAX_TEXT_LENGTH:,} characters")
             if path.endswith("/description"):
                 return Worded(to_text(value))
             if isinstance(value, Str) and all(isinstance(part, Literal) for part in value.parts):

@@ -23,7 +23,7 @@ from promptlint.discover.values import (
 )
 
 _HOLE = "\ufffc"
-_PERCENT = re.compile(r"%(?:\((\w+)\))?([-+ #0]*\d*(?:\.\d+)?[sdifrxg%])")
+_PERCENT = re.compile(r"%(?:\((\w+)\))?([-+ #0]*+\d*(?:\.\d+)?[sdifrxg%])")
 
 Fill = Callable[[str], Value | None]
 """Gives the value for a placeholder's name or position, if that is known."""

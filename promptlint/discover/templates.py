@@ -9,6 +9,7 @@ from promptlint.discover.values import EMPTY, Literal, Range, Str, Unit, Unknown
 from promptlint.errors import UnreadableError
 
 MAX_INCLUDE_DEPTH = 8
+MAX_BLOCK_DEPTH = 50
 
 _TAG = re.compile(r"\{#.{0,4000}?#\}|\{%[-+]?\s*(\w+)([^%]{0,1000})%\}", re.S)
 _VARIABLE = re.compile(r"\{\{-?\s*([A-Za-z_#/$][^{}\n]{0,300}?)\s*-?\}\}")
@@ -55,6 +56,8 @@ class _Expander:
             current[-1].append(Literal(text.rstrip() if tag[0][2] == "-" else text, part.place, part.unit))
             done, word = tag.end(), tag[1]
             if word in ("if", "for", "macro"):
+                if len(current) > MAX_BLOCK_DEPTH:
+                    raise UnreadableError(f"a template is nested past the limit of {MAX_BLOCK_DEPTH} blocks")
                 branches.append([])
                 current.append([])
                 exhaustive.append(False)

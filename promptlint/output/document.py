@@ -1,7 +1,5 @@
 """Findings as JSON. The fields are a contract, so they are spelt out here and not taken from the model."""
 
-import json
-
 from promptlint.engine import Result
 from promptlint.model import Count, Finding, Fix, Json, Request, Span
 from promptlint.output.escape import display_path
@@ -9,11 +7,6 @@ from promptlint.output.findings import headline
 from promptlint.output.logs import join_json
 from promptlint.output.money import cost_json
 from promptlint.output.summary import summarize
-
-
-def to_json(document: Json) -> str:
-    """Plain ASCII, so that it survives any terminal or pipe encoding."""
-    return json.dumps(document, indent=2)
 
 
 def check_document(result: Result) -> Json:

@@ -5,17 +5,33 @@ import re
 from collections.abc import Iterable
 
 # Control characters other than newline and tab, and the marks that reorder text.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+# CI runners obey `::error::`, `##[error]` and `##vso[…]` in whatever a job prints.
+_ACTIVE = re.compile(rf"{_CONTROL}|(?<!\w):(?=:[A-Za-z][\w-]{{0,30}}(?:::| ))|#(?=#(?:vso)?\[)")
 
 
 def for_terminal(text: str) -> str:
     """One line, of the same length, so that carets still line up."""
-    return _CONTROL.sub("\ufffd", text).replace("\n", " ")
+    return _ACTIVE.sub("\ufffd", text).replace("\n", " ")
 
 
 def for_markdown(text: str) -> str:
     """One line that renders as itself, in a table cell too, and mentions nobody."""
     return re.sub(r"[\\`*_\[\]<>|&~#!@$:]", lambda match: f"&#{ord(match[0])};", for_terminal(text))
+
+
+def for_html(text: str) -> str:
+    """For an element's text or a quoted attribute."""
+    from html import escape
+
+    return escape(for_terminal(text))
+
+
+def to_json(document: object, indent: int | None = 2) -> str:
+    """Plain ASCII, so that it survives any terminal or pipe encoding."""
+    import json
+
+    return re.sub(r"#(?=#(?:vso)?\[)", r"\\u0023", json.dumps(document, indent=indent))
 
 
 def display_path(path: str) -> str:

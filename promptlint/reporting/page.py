@@ -1,14 +1,13 @@
 """The report as one HTML page that needs no other file and no network."""
 
-import json
 import os
 from base64 import b64encode
 from collections.abc import Iterable
 from hashlib import sha256
-from html import escape
 from importlib.resources import files
 
 from promptlint.model import Json
+from promptlint.output.escape import for_html, to_json
 from promptlint.output.money import dollars
 from promptlint.reporting.entries import Part, Report
 from promptlint.reporting.tables import LEGEND, Cell, Number, Table, summary, tables
@@ -30,7 +29,7 @@ def report_page(report: Report, more_sections: Iterable[str] = ()) -> str:
     sections = [_tiles(report)]
     if report.overhead.parts:
         # With `<` escaped, nothing in a name can end the script element.
-        sections.append(TREEMAP.format(weights=json.dumps(_node(report.overhead)).replace("<", "\\u003c")))
+        sections.append(TREEMAP.format(weights=to_json(_node(report.overhead), None).replace("<", "\\u003c")))
     sections += map(table_section, tables(report))
     return page(f"Token report: {os.path.basename(report.root)}", summary(report), [*sections, *more_sections])
 
@@ -47,13 +46,13 @@ def page(title: str, lead: str, sections: Iterable[str], legend: str = LEGEND) -
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{policy}">
-<title>{escape(title)}</title>
+<title>{for_html(title)}</title>
 <style>{style}</style>
 </head>
 <body>
-<header><h1>{escape(title)}</h1><p>{escape(lead)}</p></header>
+<header><h1>{for_html(title)}</h1><p>{for_html(lead)}</p></header>
 <main>{body}</main>
-<footer>{escape(legend)} Made by promptlint {__version__}.</footer>
+<footer>{for_html(legend)} Made by promptlint {__version__}.</footer>
 <script>{script}</script>
 </body>
 </html>"""
@@ -64,21 +63,21 @@ def page(title: str, lead: str, sections: Iterable[str], legend: str = LEGEND) -
 def table_section(table: Table) -> str:
     columns = table.columns
     head = "".join(
-        f"<th{' class=number' * table.is_numeric(name)}><button>{escape(name)}</button></th>" for name in columns
+        f"<th{' class=number' * table.is_numeric(name)}><button>{for_html(name)}</button></th>" for name in columns
     )
     rows = "\n".join(f"<tr>{''.join(_cell(row[name], name) for name in columns)}</tr>" for row in table.rows)
     search = '<input type="search" placeholder="Filter" aria-label="Filter the rows">' * (len(table.rows) > 12)
     return (
-        f'<section><div class="bar"><div><h2>{escape(table.title)} <small>{len(table.rows):,}</small></h2>'
-        f'<p class="note">{escape(table.note)}</p></div>{search}</div>'
+        f'<section><div class="bar"><div><h2>{for_html(table.title)} <small>{len(table.rows):,}</small></h2>'
+        f'<p class="note">{for_html(table.note)}</p></div>{search}</div>'
         f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div></section>'
     )
 
 
 def _cell(cell: Cell, column: str) -> str:
     if isinstance(cell, Number):
-        return f'<td class=number data-value="{cell.value}">{escape(cell.text)}</td>'
-    return f"<td{' class=detail' * (column in ('Heaviest parts', 'Why', 'Notes'))}>{escape(cell)}</td>"
+        return f'<td class=number data-value="{cell.value}">{for_html(cell.text)}</td>'
+    return f"<td{' class=detail' * (column in ('Heaviest parts', 'Why', 'Notes'))}>{for_html(cell)}</td>"
 
 
 def _tiles(report: Report) -> str:
@@ -100,7 +99,7 @@ def _tiles(report: Report) -> str:
 def tile_row(tiles: Iterable[tuple[str, str, str]]) -> str:
     """Each tile is a label, a figure and its unit."""
     cards = (
-        f"<div><span>{escape(label)}</span><b>{escape(figure)}</b><span>{escape(unit)}</span></div>"
+        f"<div><span>{for_html(label)}</span><b>{for_html(figure)}</b><span>{for_html(unit)}</span></div>"
         for label, figure, unit in tiles
     )
     return f'<div class="tiles">{"".join(cards)}</div>'

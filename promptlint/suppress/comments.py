@@ -1,6 +1,7 @@
 """Reads the `promptlint:` comments of a file, and works out the lines that each covers."""
 
 import re
+from bisect import bisect_right
 
 from promptlint.source import Source
 from promptlint.suppress.layout import Layout, layout_of
@@ -50,18 +51,18 @@ class _Reach:
             # In YAML the last entry also ends every block around it, which a comment there does not mean.
             if source.lines[last - 1].lstrip().startswith((")", "]", "}")):
                 self._block_starts[last] = min(first, self._block_starts.get(last, last))
-        self._comment_lines = {source.position(start)[0] for start, _ in layout.comments if self._is_alone(start)}
+        self._margins = [len(line) - len(line.lstrip()) for line in source.lines]
+        comment_lines = {source.position(start)[0] for start, _ in layout.comments if self._is_alone(start)}
+        code_lines = [at for at, line in enumerate(source.lines, 1) if line.strip() and at not in comment_lines]
+        self._code_lines = [*code_lines, len(source.lines) + 1]
 
     def of(self, start: int, end: int) -> tuple[int, int]:
-        lines = self._source.lines
         own_line = self._source.position(start)[0]
         if not self._is_alone(start):
             return self._block_starts.get(own_line, own_line), self._block_ends.get(own_line, own_line)
-        line = self._source.position(end)[0] + 1
-        while line <= len(lines) and (line in self._comment_lines or not lines[line - 1].strip()):
-            line += 1
+        line = self._code_lines[bisect_right(self._code_lines, self._source.position(end)[0])]
         return own_line, self._block_ends.get(line, line)
 
     def _is_alone(self, offset: int) -> bool:
         line, column = self._source.position(offset)
-        return not self._source.lines[line - 1][: column - 1].strip()
+        return column - 1 <= self._margins[line - 1]

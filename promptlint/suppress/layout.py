@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from promptlint.source import Source
+from promptlint.source import MAX_DEPTH, TOO_DEEP, Source
 
 Stretch = tuple[int, int]
 
@@ -69,12 +69,23 @@ def _python(source: Source) -> Layout:
 def _yaml(source: Source) -> Layout:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
-    from ruamel.yaml.tokens import ScalarToken
+    from ruamel.yaml.tokens import (
+        FlowMappingEndToken,
+        FlowMappingStartToken,
+        FlowSequenceEndToken,
+        FlowSequenceStartToken,
+        ScalarToken,
+    )
 
     text = source.text
     layout = Layout(blocks=_indented_blocks(source.lines))
+    depth = 0
     try:
         for token in YAML(typ="safe", pure=True).scan(text):
+            depth += isinstance(token, FlowMappingStartToken | FlowSequenceStartToken)
+            depth -= isinstance(token, FlowMappingEndToken | FlowSequenceEndToken)
+            if depth > MAX_DEPTH:
+                raise ValueError(TOO_DEEP)
             if isinstance(token, ScalarToken):
                 start, end = token.start_mark.index, token.end_mark.index
                 if token.style in ("|", ">"):

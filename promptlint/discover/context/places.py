@@ -54,7 +54,7 @@ def find_places(files: Files) -> Places:
     return Places(
         base,
         sorted(path for path in paths if not path.startswith(".claude/worktrees/")),
-        sorted(os.path.join(folder, name) for folder in memory for name in os.listdir(folder) if name.endswith(".md")),
+        sorted(path for folder in memory for path in _notes_in(folder)),
     )
 
 
@@ -73,13 +73,16 @@ def _base(files: Files, memory: set[str]) -> str:
 
 
 def _memory_folders(files: Files) -> set[str]:
-    """Auto memory lies outside the project, so it is only read where it is named."""
+    """Auto memory lies outside the project, so it is only read if the user names it. A project's config cannot."""
     project = files.project
     named = {os.path.dirname(each) if each.endswith(os.sep + MEMORY_INDEX) else each for each in project.targets}
     folders = {folder for folder in named if os.path.basename(folder) == "memory"}
-    if configured := project.settings.discovery.memory:
-        folders.add(os.path.normpath(os.path.join(project.root, os.path.expanduser(configured))))
     return {each for each in folders if os.path.isfile(os.path.join(each, MEMORY_INDEX)) and os.access(each, os.R_OK)}
+
+
+def _notes_in(folder: str) -> list[str]:
+    with os.scandir(folder) as entries:
+        return [each.path for each in entries if each.name.endswith(".md") and each.is_file(follow_symlinks=False)]
 
 
 def _markdown_in(top: str, files: Files) -> Iterator[str]:

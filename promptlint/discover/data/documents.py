@@ -6,9 +6,7 @@ from importlib import import_module
 
 from promptlint.discover.values import Value
 from promptlint.errors import UnreadableError
-from promptlint.source import Source
-
-MAX_DEPTH = 200
+from promptlint.source import TOO_DEEP, Source
 
 _PARSERS = {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".jsonc": "json", ".toml": "toml"}
 
@@ -24,5 +22,5 @@ def _parse(path: str, text: str) -> list[Value]:
     try:
         documents: list[Value] = parser.parse(Source(path, text))
     except RecursionError:
-        raise UnreadableError("nested too deeply") from None
+        raise UnreadableError(TOO_DEEP) from None
     return documents

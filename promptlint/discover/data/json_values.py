@@ -3,10 +3,9 @@
 import json
 import re
 
-from promptlint.discover.data.documents import MAX_DEPTH
 from promptlint.discover.values import Const, Entry, Item, Map, Range, Seq, Unit, Value, literal, ready
 from promptlint.errors import UnreadableError
-from promptlint.source import Source
+from promptlint.source import MAX_DEPTH, TOO_DEEP, Source
 
 _TOKEN = re.compile(r'(?:\s++|//[^\n]*+|/\*.*?\*/)*+("(?:[^"\\]++|\\.)*+"|[-+.\w]+|.|\Z)', re.S)
 _DECODER = json.JSONDecoder(strict=False)
@@ -59,7 +58,7 @@ class _Parser:
                 return literal(scalar, place, Unit(name, place, is_template=True)), place
             return Const(scalar), place
         if depth > MAX_DEPTH:
-            raise UnreadableError(f"nested past the limit of {MAX_DEPTH} levels", *self._source.position(start))
+            raise UnreadableError(TOO_DEEP, *self._source.position(start))
         entries, items = {}, []
         self._advance()
         while self.token != closer:

@@ -89,8 +89,13 @@ class DataReader(Collector):
     def _is_agent_prompt(self, name: str, table: Map) -> bool:
         if name in _CREW_KEYS:
             is_prompt = all(key in table.entries for key in _CREW_KEYS)
+        elif name == "prompt":
+            # On its own this is as likely a task; beside an agent's other settings it is what the agent is told.
+            has_system = any("system" in key.lower() for key in table.entries)
+            is_prompt = not has_system and len(table.entries.keys() & {"model", "tools", "description"}) > 1
         else:
-            is_prompt = bool(SYSTEM_NAME.fullmatch(name)) or (name in _AGENT_PROMPT_KEYS and "model" in table.entries)
+            is_agent = not table.entries.keys().isdisjoint(("model", "tools"))
+            is_prompt = bool(SYSTEM_NAME.fullmatch(name)) or (name in _AGENT_PROMPT_KEYS and is_agent)
         return is_prompt and is_prose(constant(table.get(name)) or "")
 
     def _read_text(self, name: str, value: Str, table: Map, table_name: str, in_prompt_place: bool) -> None:
@@ -109,7 +114,9 @@ class DataReader(Collector):
         elif _holds_system_prompts(table_name, text) and "desc" not in name:
             verdict = Verdict("system", "name", f"stands under `{table_name}`")
         else:
-            is_input = bool({"task", "tasks"} & set(words_in(name)))
+            # Where other keys are called system prompts, one that is not and has placeholders is the user's.
+            is_beside_system = "{" in text and any(SYSTEM_NAME.fullmatch(key) for key in table.entries)
+            is_input = is_beside_system or bool({"task", "tasks"} & set(words_in(name)))
             verdict = judge(name, text, in_prompt_place=in_prompt_place, has_inputs=is_input)
         if verdict:
             self.add_prompt(value, *verdict)

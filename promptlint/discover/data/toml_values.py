@@ -6,7 +6,8 @@ from typing import Any
 
 from promptlint.discover.values import Const, Entry, Item, Map, Range, Seq, Unit, Unknown, Value, literal, ready
 from promptlint.errors import UnreadableError
-from promptlint.source import Source
+from promptlint.source import MAX_DEPTH, TOO_DEEP, Source
+from promptlint.toml import load_toml
 
 _STRING_OR_COMMENT = re.compile(
     r'''\#[^\n]*|"""(?:[^"\\]++|\\.|"(?!""))*+"{3,5}|"(?:[^"\\\n]++|\\.)*+"''' r"""|'''.*?'{3,5}|'[^'\n]*+'""", re.S
@@ -26,15 +27,15 @@ def parse(source: Source) -> list[Value]:
         return f'"\\u0000{match.start()} {match.end()}"'
 
     try:
-        tomllib.loads(text)
-        table = tomllib.loads(_STRING_OR_COMMENT.sub(marked, text))
+        load_toml(text)
+        table = load_toml(_STRING_OR_COMMENT.sub(marked, text))
     except ValueError as error:
         message, _, where = str(error).partition(" (at ")
         raise UnreadableError(f"invalid TOML: {message}", *map(int, re.findall(r"\d+", where)[:2])) from None
-    return [_convert(table, "", source)[0]]
+    return [_convert(table, "", source, 0)[0]]
 
 
-def _convert(data: Any, name: str, source: Source) -> tuple[Value, Range]:
+def _convert(data: Any, name: str, source: Source, depth: int) -> tuple[Value, Range]:
     """A table or array lies from its first string to its last."""
     nowhere = Range(source, 0, 0)
     if isinstance(data, str) and data.startswith("\0"):
@@ -42,8 +43,10 @@ def _convert(data: Any, name: str, source: Source) -> tuple[Value, Range]:
         return literal(tomllib.loads(f"x = {place.text}")["x"], place, Unit(name, place, is_template=True)), place
     if not isinstance(data, dict | list):
         return (Const(data) if isinstance(data, bool | int | float) else Unknown(nowhere)), nowhere
+    if depth > MAX_DEPTH:
+        raise UnreadableError(TOO_DEEP)
     keyed = data.items() if isinstance(data, dict) else [(name, item) for item in data]
-    children = [(key, *_convert(item, key, source)) for key, item in keyed]
+    children = [(key, *_convert(item, key, source, depth + 1)) for key, item in keyed]
     offsets = [offset for _, _, place in children if place.offsets[1] for offset in place.offsets]
     place = Range(source, min(offsets, default=0), max(offsets, default=0))
     if isinstance(data, list):

@@ -2,14 +2,13 @@
 
 import math
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
-from promptlint.discover.data.documents import MAX_DEPTH
 from promptlint.discover.values import (
     NONE,
     Const,
@@ -26,9 +25,12 @@ from promptlint.discover.values import (
     ready,
 )
 from promptlint.errors import UnreadableError
-from promptlint.source import Source
+from promptlint.source import MAX_DEPTH, MAX_FILE_BYTES, TOO_DEEP, Source
 
 _CORE = "tag:yaml.org,2002:"
+
+# Aliases may repeat as much as a file may hold. A value counts for this many bytes, besides its text.
+VALUE_BYTES = 64
 
 
 def parse(source: Source) -> list[Value]:
@@ -39,13 +41,50 @@ def parse(source: Source) -> list[Value]:
             nodes = list(yaml.compose_all(source.text))
     except MaxDepthExceededError as error:
         where = source.position(error.problem_mark.index)
-        raise UnreadableError(f"nested past the limit of {MAX_DEPTH} levels", *where) from None
+        raise UnreadableError(TOO_DEEP, *where) from None
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         raise UnreadableError(f"invalid YAML: {problem}", *source.position(mark.index if mark else 0)) from None
+    _Expansion(source).check(nodes)
     converter = _Converter(source)
     return [converter.convert(node, "")[0] for node in nodes]
+
+
+class _Extent(NamedTuple):
+    size: int
+    depth: int
+
+
+class _Expansion:
+    """Refuses what would be too large or deep with its aliases written out, which is how later steps walk it."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._extents: dict[int, _Extent] = {}
+        self._repeated = 0
+
+    def check(self, nodes: list[Any]) -> None:
+        for node in nodes:
+            self._measure(node)
+
+    def _measure(self, node: Any) -> _Extent:
+        if id(node) in self._extents:
+            self._repeated += self._extents[id(node)].size
+        elif isinstance(node, ScalarNode):
+            self._extents[id(node)] = _Extent(VALUE_BYTES + len(node.value), 0)
+        else:
+            self._extents[id(node)] = _Extent(VALUE_BYTES, 0)
+            children = [part for pair in node.value for part in pair] if isinstance(node, MappingNode) else node.value
+            inner = [self._measure(child) for child in children]
+            depth = 1 + max((each.depth for each in inner), default=0)
+            self._extents[id(node)] = _Extent(VALUE_BYTES + sum(each.size for each in inner), depth)
+        extent = self._extents[id(node)]
+        if extent.depth > MAX_DEPTH or self._repeated > MAX_FILE_BYTES:
+            too_large = f"its aliases expand past the limit of {MAX_FILE_BYTES // 2**20} MB"
+            where = self._source.position(node.start_mark.index)
+            raise UnreadableError(TOO_DEEP if extent.depth > MAX_DEPTH else too_large, *where)
+        return extent
 
 
 class _Converter:
@@ -73,7 +112,8 @@ class _Converter:
         entries: dict[str, Entry] = {}
         ends = []
         for key, child in node.value:
-            value, at = self.convert(child, name if key.value in ("content", "text") and name else str(key.value))
+            label = key.value if isinstance(key, ScalarNode) else ""
+            value, at = self.convert(child, name if label in ("content", "text") and name else label)
             ends += [at.offsets[1], key.end_mark.index]
             if str(key.tag) == _CORE + "merge":
                 for merged in [value] if isinstance(value, Map) else [item.value for item in items_of(value, at)]:

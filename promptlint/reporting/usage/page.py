@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
-from html import escape
 from math import ceil, floor, log10
 
+from promptlint.output.escape import for_html
 from promptlint.output.money import dollars
 from promptlint.reporting.page import page, table_section, tile_row
 from promptlint.reporting.tables import Table
@@ -27,7 +27,7 @@ def usage_page(bill: Bill) -> str:
 def usage_sections(bill: Bill) -> list[str]:
     if not bill.total.requests:
         return []
-    notes = "".join(f"<li>{escape(line)}</li>" for line in (*observations(bill), *caveats(bill)))
+    notes = "".join(f"<li>{for_html(line)}</li>" for line in (*observations(bill), *caveats(bill)))
     sections = [
         _tiles(bill),
         _section("Where the bill comes from", _split(bill.total) + f"<ul>{notes}</ul>", _rate_key()),
@@ -68,7 +68,7 @@ def _section(title: str, content: str, key: str) -> str:
 
 
 def _key(entries: Iterable[tuple[str, str]]) -> str:
-    marks = "".join(f'<i class="{kind}"></i>{escape(label)}' for kind, label in entries)
+    marks = "".join(f'<i class="{kind}"></i>{for_html(label)}' for kind, label in entries)
     return f'<span class="key">{marks}</span>'
 
 
@@ -87,7 +87,7 @@ def _bar(label: str, amounts: Sequence[float], scale: float, figure: str, is_mon
         f'title="{kind}: {dollars(amount) if is_money else format(amount, ",")}"></i>'
         for name, kind, amount in zip(RATE_CLASSES, KINDS, amounts, strict=True)
     )
-    return f'<div class="stack"><span>{escape(label)}</span><div>{parts}</div><b>{escape(figure)}</b></div>'
+    return f'<div class="stack"><span>{for_html(label)}</span><div>{parts}</div><b>{for_html(figure)}</b></div>'
 
 
 def _days(bill: Bill) -> str:
