@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -12,15 +13,21 @@ _SURENESS = {evidence: rank for rank, evidence in enumerate(("declared", "flow",
 
 
 def link(everything: Sequence[Sightings]) -> Inventory:
-    prompts = _link_prompts(prompt for each in everything for prompt in each.prompts)
     tools = _link_tools(tool for each in everything for tool in each.tools)
+    # A description that is also listed in a prompt is judged as the tool's.
+    described = {piece.span for tool in tools.values() for piece in tool.description.pieces}
+    sighted = [prompt for each in everything for prompt in each.prompts]
+    prompts = _link_prompts(p for p in sighted if not described.issuperset(piece.span for piece in p.text.pieces))
     attachments: dict[Span, list[Attachment]] = {}
     for attachment in (attachment for each in everything for attachment in each.attachments):
         attachments.setdefault(attachment.owner, []).append(attachment)
     superseded = {span for each in everything for span in each.superseded}
-    requests = {
-        request.span: request for each in everything for request in each.requests if request.span not in superseded
-    }
+    requests: dict[Span, Request] = {}
+    for request in (request for each in everything for request in each.requests if request.span not in superseded):
+        # A wrapper can reach several calls, and we do not know which this caller takes.
+        first = requests.setdefault(request.span, request)
+        if first.model != request.model:
+            requests[request.span] = replace(first, model=None)
     linked = [_attach(request, attachments.get(span, ()), prompts) for span, request in requests.items()]
     prefixes = {mount.server: mount.prefix for each in everything for mount in each.mounts}
     for index, request in enumerate(linked):
@@ -84,6 +91,10 @@ def _link_tools(sighted: Iterable[Tool]) -> dict[tuple[Span, str], Tool]:
         # A dict inside a provider's wrapper, or inside the class that it describes, is the same tool.
         if not (tool.name in last and last[tool.name].span.contains(tool.span)):
             tools[tool.key] = last[tool.name] = tool
+    # A class that spells its definition out needs no guess at it.
+    for guess, inner in pairwise(list(tools.values())):
+        if guess.estimated and inner.framework is None and guess.span.contains(inner.span) and guess.span != inner.span:
+            del tools[guess.key]
     return tools
 
 
@@ -96,7 +107,7 @@ def _attach(request: Request, attachments: Sequence[Attachment], prompts: dict[S
     system = [
         prompts[each.prompts[0]].text
         for each in dict.fromkeys(a for a in attachments if not a.tool)
-        if len(each.prompts) == 1
+        if len(each.prompts) == 1 and each.prompts[0] in prompts
     ]
     return replace(
         request,

@@ -34,6 +34,11 @@ class Place:
         return self.source.span(*self.offsets)
 
     @property
+    def definition_around(self) -> "Place | None":
+        """The call or dict of which this is one argument or value among several, in code."""
+        return None
+
+    @property
     def text(self) -> str:
         start, end = self.offsets
         return self.source.text[start:end]

@@ -313,3 +313,43 @@ def test_streamlit_keeps_its_history_between_runs(scratch):
     passed = '[{"role": m["role"], "content": m["content"]} for m in st.session_state.history]'
     code = f'if "history" not in st.session_state:\n    st.session_state.history = []\nst.session_state.{TURN}\n'
     assert request_of(scratch, {"app.py": code + SEND.format(passed)}).history.bounded is False
+
+
+def test_a_tool_built_by_a_helper_is_placed_at_the_call(scratch):
+    code = """
+        def define(name, words):
+            return {"name": name, "description": words, "input_schema": {"type": "object"}}
+        TOOLS = [
+            define("read", "Reads a note."),
+            define("write", "Writes a note."),
+        ]
+    """
+    assert [(t.name, t.span.line) for t in inventory_of(scratch, {"app.py": code}).tools] == [("read", 4), ("write", 5)]
+
+
+def test_a_tool_converted_to_another_shape_is_one_tool(scratch):
+    converted = '[{"name": t["name"], "description": t["description"], "parameters": t["input_schema"]} for t in TOOLS]'
+    code = f'TOOLS = [{CLAUDE_TOOL}]\nclient.responses.create(model="m", input=q, tools={converted})'
+    assert [(t.name, t.span.line) for t in inventory_of(scratch, {"app.py": code}).tools] == [("weather", 1)]
+
+
+def test_a_subclass_of_an_agent_is_a_request(scratch):
+    code = """
+        from agents import Agent
+        class Planner(Agent):
+            def __init__(self, settings):
+                super().__init__(model=settings.model("planner"), instructions="Plan the {}.".format(settings.what))
+    """
+    request = request_of(scratch, {"app.py": code})
+    assert (request.framework, request.model, system_of(request)) == ("openai-agents", None, "Plan the ?.")
+
+
+def test_a_tool_spec_has_a_tool_for_each_method_that_it_names(scratch):
+    code = """
+        from llama_index.core.tools.tool_spec.base import BaseToolSpec
+        class Notes(BaseToolSpec):
+            spec_functions = ["read"]
+            def read(self, title: str): "Reads a note."
+            def helper(self): "Not a tool."
+    """
+    assert [each.name for each in inventory_of(scratch, {"app.py": code}).tools] == ["read"]

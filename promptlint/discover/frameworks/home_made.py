@@ -17,7 +17,7 @@ HOME_MADE = Framework(
 
 SCHEMA_NAMES = (
     *("input_schema", "inputSchema", "args_schema", "parameters", "parameters_schema", "parameters_json_schema"),
-    *("params_json_schema", "schema", "params", "inputs"),
+    *("params_json_schema", "schema", "params", "inputs", "argument_schema", "arguments_schema"),
     *("input_model", "args_model", "param_model", "params_model", "action_type", "args_type"),
 )
 ANY_MAKER = ToolMaker(

@@ -23,7 +23,7 @@ from promptlint.discover.python.history import history_of
 from promptlint.discover.python.outline import Statement
 from promptlint.discover.python.prompts import PromptFinder
 from promptlint.discover.python.schemas import SchemaExport
-from promptlint.discover.python.signatures import signature_of
+from promptlint.discover.python.signatures import signature_of, some_instance
 from promptlint.discover.python.syntax import children, dotted_name, node_of, walk
 from promptlint.discover.python.tools import ToolFinder
 from promptlint.discover.python.toolsets import members_of
@@ -36,6 +36,7 @@ from promptlint.discover.values import (
     Map,
     Parameter,
     Place,
+    Seq,
     TooLargeError,
     Unknown,
     Value,
@@ -43,6 +44,7 @@ from promptlint.discover.values import (
     items_of,
     known,
     options,
+    ready,
 )
 from promptlint.errors import UnreadableError
 from promptlint.model import Span, Tool, Unreadable
@@ -135,6 +137,8 @@ class PythonReader(Collector):
             self.add_tool(tool)
         elif statement.keyword == "return" and statement.scope.name in ("get_tools", "tools"):
             self._returned_tools(statement, frame)
+        elif statement.code.startswith("spec_functions") and statement.scope.keyword == "class":
+            self._tool_spec(Class(statement.scope, context))
         for node, inner in expressions(statement, frame):
             if isinstance(node, cst.Call):
                 self._call(node, inner)
@@ -161,6 +165,10 @@ class PythonReader(Collector):
 
     def _call(self, node: cst.Call, frame: Frame) -> None:
         call = describe_call(node, frame)
+        owner = frame.statement.scope.scope
+        if dotted_name(node.func) == "super().__init__" and owner.keyword == "class":
+            # Setting up a subclass of an SDK's agent is making one.
+            call = Call(owner.name, ready(Class(owner, frame.context)), call.arguments, call.keywords, call.place)
         if call.name == "dict":
             self._fields(frame.evaluate(node), frame)
         elif found := self._catalog.sink_of(call, dotted_name(node.func)) or _home_made_agent(call):
@@ -189,6 +197,16 @@ class PythonReader(Collector):
             )
         else:
             self._prompt_finder.keys(value)
+
+    def _tool_spec(self, of: Class) -> None:
+        """LlamaIndex makes a tool of each method that `spec_functions` names."""
+        instance, framework = some_instance(of), self._catalog.framework_behind(of) or HOME_MADE
+        for item in items_of(classes.class_attribute(of, "spec_functions", instance), of.place):
+            # A pair names a method and its async twin.
+            named = item.value.items[0].value if isinstance(item.value, Seq) and item.value.items else item.value
+            method = classes.class_attribute(of, constant(named) or "", instance)
+            if isinstance(method, Function) and (tool := self.tool_of(method, framework)):
+                self.add_tool(tool)
 
     def _returned_tools(self, statement: Statement, frame: Frame) -> None:
         if isinstance(node := node_of(statement), cst.Return) and node.value:

@@ -66,6 +66,15 @@ class NodePlace(Place):
         start, end = _parsed(self.statement).offsets(self.node)
         return start + shift, end + shift
 
+    @property
+    def definition_around(self) -> Place | None:
+        parents = next((above for node, above in walk(_parsed(self.statement).node) if node is self.node), ())
+        if len(parents) < 2 or not isinstance(parents[0], cst.Arg | cst.DictElement):
+            return None
+        members = getattr(parents[1], "args", None) or getattr(parents[1], "elements", ())
+        is_table = isinstance(parents[0], cst.DictElement) and getattr(parents[0].key, "raw_value", "") != "name"
+        return NodePlace(self.statement, parents[1]) if len(members) > 1 and not is_table else None
+
 
 def node_of(statement: Statement) -> cst.CSTNode | None:
     """A clause comes without its block, and a decorator as an expression. Raises `BrokenStatementError`."""

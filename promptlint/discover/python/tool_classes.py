@@ -9,7 +9,7 @@ from promptlint.discover.frameworks.entry import Framework
 from promptlint.discover.frameworks.home_made import SCHEMA_NAMES
 from promptlint.discover.judge import is_prose, words_in
 from promptlint.discover.python.arguments import describe_call
-from promptlint.discover.python.classes import class_attribute, lineage, origins, super_calls
+from promptlint.discover.python.classes import class_attribute, fields_of_class, lineage, origins, super_calls
 from promptlint.discover.python.decorators import describe_decorator
 from promptlint.discover.python.docstrings import cleaned, written_docstring
 from promptlint.discover.python.frames import Class, Function, line_place
@@ -58,11 +58,24 @@ class ToolClass:
             return None
         if not self._adds_something() or (self._is_abstract() and not self._writes(*_DESCRIPTIONS)):
             return None
+        if "@abstractmethod" in _code_of(self._of.statement):
+            return None
         description = self._description()
         name = None if description is None else self._name(description)
         if name is None or description is None:
             return None
-        return Recipe(self._framework, self._of.place, self._run, name, description, self._setting(SCHEMA_NAMES))
+        schema = self._setting(SCHEMA_NAMES)
+        if schema is ABSENT and self._fields_are_arguments():
+            docstring = written_docstring(self._of) if description is ABSENT else None
+            schema, description = self._of, shrink(docstring, cleaned) if docstring else description
+        return Recipe(self._framework, self._of.place, self._run, name, description, schema)
+
+    def _fields_are_arguments(self) -> bool:
+        """Some bases are pydantic models, filled in by the model's call and then run."""
+        if self._framework.modules or "BaseModel" not in self._class_names:
+            return False
+        fields = [field for field in fields_of_class(self._of) if "ClassVar" not in field.frame.statement.code]
+        return bool(fields) and {field.name for field in fields}.isdisjoint((*_NAMES, *_DESCRIPTIONS))
 
     def _as_model(self) -> Recipe | None:
         """A model whose fields are the parameters, whose docstring is the description, and whose title is the name."""
@@ -190,6 +203,8 @@ class ToolClass:
         is_recased = "__name__" in code and (".lower()" in code or "snake" in code)
         is_recased |= not bases and statement.name.endswith("Tool")
         name = "_".join(words_in(statement.name.removesuffix("Tool"))) if is_recased else statement.name
+        if "__name__.lower()" in code:
+            name = statement.name.lower()
         return literal(name, line_place(statement), Unit(name, statement))
 
 

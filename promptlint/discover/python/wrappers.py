@@ -19,7 +19,7 @@ from promptlint.discover.values import Call, Literal, Seq, Unknown, Value, leave
 from promptlint.model import Request
 
 # In blanked code: a string of some length, a constant, or a name for a prompt or tools.
-_MAY_HOLD_TEXT = re.compile(r'"~{30}|[A-Z]{4}|prompt|template|tools')
+_MAY_HOLD_TEXT = re.compile(r'"~{30}|[A-Z]{4}|prompt|template|tool')
 
 
 def follow_wrapper(reader: PythonReader, outline: Outline, lead: WrapperLead) -> None:

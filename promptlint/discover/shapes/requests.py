@@ -1,5 +1,6 @@
 """Reads a request out of a call's arguments or a request body."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Literal
@@ -113,7 +114,9 @@ def model_name(value: Value, depth: int = 0) -> str | None:
         if inner is ABSENT and isinstance(callee, Unknown) and isinstance(callee.owner, Call):
             return model_name(callee.owner, depth + 1)
         is_model = any(word in value.name.lower() for word in ("model", "chat", "llm"))
-        return model_name(value.argument(0) if inner is ABSENT and is_model else inner, depth + 1)
+        name = model_name(value.argument(0) if inner is ABSENT and is_model else inner, depth + 1)
+        # `models.get("reviewer")` gives a role; a model's own name has a version or a provider in it.
+        return name if name and (inner is not ABSENT or re.search(r"[\d:/]", name)) else None
     if isinstance(value, Map) and depth < 4:
         return model_name(field(value, *_MODEL_KEYS), depth + 1)
     name = constant(value)

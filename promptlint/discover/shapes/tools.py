@@ -13,12 +13,15 @@ from promptlint.discover.values import (
     Const,
     Map,
     Str,
+    Unknown,
     Value,
+    concat,
     constant,
     field,
     fields_of,
     is_none,
     known,
+    place_of,
     truth,
     wording,
 )
@@ -51,6 +54,9 @@ def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool
         return None
     name = tool_name(fields.get("name"))
     if name is None:
+        # In a helper that builds definitions, the callers have the names.
+        if schema_key and isinstance(given := fields.get("name"), Unknown) and given.parameter:
+            collector.follow_unknowns(concat([given, fields.get("description")]), None)
         return None
     schema = fields.get(schema_key) if schema_key else ABSENT
     is_bedrock = isinstance(known(schema), Map) and field(schema, "json") is not ABSENT
@@ -63,13 +69,19 @@ def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool
         provider = "bedrock" if is_bedrock else "anthropic"
     elif is_typed or wrapper == "function":
         provider = "openai"
+    span = (outer if outer.place.span.contains(fields.place.span) else fields).place.span
+    name_span = fields.entries["name"].place.span
+    name_place = place_of(fields.get("name"))
+    if name_place and not span.contains(name_place.span) and (around := name_place.definition_around):
+        # A helper or a format converter only passes on a definition that is written elsewhere.
+        span, name_span = around.span, name_place.span
     tool = with_schema(
         Tool(
             name=name,
             description=text_of(description),
             input_schema={},
-            span=(outer if outer.place.span.contains(fields.place.span) else fields).place.span,
-            name_span=fields.entries["name"].place.span,
+            span=span,
+            name_span=name_span,
             provider=provider,
             served=schema_key == "inputSchema" and not is_bedrock,
             strict=truth(strict) if isinstance(strict := fields.get("strict"), Const) and not is_none(strict) else None,

@@ -2,7 +2,7 @@
 
 from promptlint.discover.triggers import GETS, Trigger
 
-_NAMES_A_TOOL = r"""name(?:["']\s*:|=)\s*(?:f?["']|_?[A-Z]|self\.|cls\.)"""
+_NAMES_A_TOOL = r"""name(?:["']\s*:|=)\s*(?:f?["']|_?[A-Z]|self\.|cls\.|name,)"""
 
 TOOL_TRIGGERS = (
     Trigger(
@@ -15,6 +15,7 @@ TOOL_TRIGGERS = (
     Trigger("tools=", r"\w+", r"super\(\)\.__init__"),
     Trigger("return [", r"\s*self\.\w+\s*[,\]]", function=r"\A(?:async )?def (?:get_)?tools\b"),
     Trigger("args_schema", GETS),
+    Trigger("spec_functions", GETS),
     Trigger("parameters", r"""(?:: [^=\n]{1,40})? = \{\s*["']type"""),
     *(Trigger(word, "", r"\Aclass ") for word in ("openaischema)", "functionschema)")),
     Trigger("tool", r"""s=\[\s*[a-z_][\w.]*\s*[,\]]"""),
