@@ -19,6 +19,9 @@ from promptlint.walk import DATA_SUFFIXES
 
 PROMPT_SUFFIXES = (".prompt", ".prompty")
 
+# How far past its word a pattern may look. Without a limit, one endless word would take quadratic time.
+REACH = 600
+
 # An API's description has all the same words.
 _SPECIFICATION = r"""operationid["']?\s*:"""
 
@@ -47,9 +50,9 @@ class Triggers:
         for word, start, end in self._words.find_matches_as_indexes(lowered, overlapping=True):
             if word not in matchers:
                 matchers[word] = compiled("|".join(f"(?:{trigger.rest})" for trigger in self._triggers[word]))
-            if matchers[word].match(lowered, end):
+            if matchers[word].match(lowered, end, end + REACH):
                 for trigger in self._triggers[word]:
-                    if compiled(trigger.rest).match(lowered, end) and _imports(trigger.modules, lowered):
+                    if compiled(trigger.rest).match(lowered, end, end + REACH) and _imports(trigger.modules, lowered):
                         yield start, trigger
 
 

@@ -6,7 +6,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 from msgspec import Struct
 
 from promptlint.discover.files import Files
-from promptlint.discover.scan import Scanner, compiled
+from promptlint.discover.scan import REACH, Scanner, compiled
 from promptlint.discover.sightings import Mention
 from promptlint.errors import UnreadableError
 from promptlint.source import decode, read_bytes
@@ -57,7 +57,7 @@ def _search(data: bytes, mentions: tuple[Mention, ...]) -> list[Mention]:
     """All of them in one pass."""
     found: set[int] = set()
     for index, start, _ in _words_of(mentions).find_matches_as_indexes(data, overlapping=True) if mentions else ():
-        if index not in found and compiled(mentions[index].pattern).match(data, start):
+        if index not in found and compiled(mentions[index].pattern).match(data, start, start + REACH):
             found.add(index)
     candidates = [mentions[index] for index in sorted(found)]
     return [each for each in candidates if not each.beside or any(word.encode() in data for word in each.beside)]
