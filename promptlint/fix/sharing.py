@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Collection
 from functools import cached_property
 
 from msgspec import Struct
@@ -29,11 +29,18 @@ class Use(Struct, frozen=True):
     """The keys that files which mention it look up in what may be a schema."""
 
 
+class Uses(Struct, frozen=True):
+    state: str
+    """Of the saved files, when they were searched."""
+    by_file: dict[str, Use]
+
+
 class Sharing:
     def __init__(self, project: Project, inventory: Inventory) -> None:
         self._project = project
         self._inventory = inventory
-        self._table = project.cache.table("uses", Use)
+        self._table = project.cache.table("uses", Uses)
+        self._read: dict[str, bytes] = {}
         self._uses: dict[tuple[str, str], Use] = {}
 
     def is_shared(self, part: Part) -> bool:
@@ -44,7 +51,7 @@ class Sharing:
     def is_read(self, part: Part, tool: Tool) -> bool:
         """Whether code may look up a key that the part drops."""
         path = tool.span.path
-        whole = part.owner or (None if path.lower().endswith(".py") else (path, os.path.basename(path)))
+        whole = part.owner or (None if _is_python(path) else (path, os.path.basename(path)))
         holders = filter(None, (whole, *part.holders)) if part.dropped else ()
         return any(not self._use(*holder).keys.isdisjoint(part.dropped) for holder in holders)
 
@@ -67,53 +74,65 @@ class Sharing:
         return self._uses[path, name]
 
     def _look_up(self, path: str, name: str) -> Use:
-        """Saved files are remembered apart from buffers, so that a keystroke reads no file again."""
-        buffers = {other: text for other, text in self._project.buffers.items() if other.lower().endswith(".py")}
-        key = digest(self._state, path, name)
+        """Each file's answer is remembered, so that only buffers and newly saved files are read again."""
+        state, earlier_state, changed = self._changes
+        key = digest(path, name)
         saved = self._table.get(key)
-        if saved is None:
-            mentioning = {
-                other: data.decode(errors="replace") for other, data in self._code.items() if name.encode() in data
-            }
-            saved = self._table.put(key, _find_use(path, name, mentioning))
-        unsaved = _find_use(path, name, {other: text for other, text in buffers.items() if name in text})
-        return Use(saved.references + unsaved.references, saved.keys | unsaved.keys)
+        if saved is None or saved.state != state:
+            known, stale = (saved.by_file, changed) if saved and saved.state == earlier_state else ({}, self._stamps)
+            by_file = {other: use for other, use in known.items() if other in self._stamps and other not in stale}
+            for other in stale:
+                if name.encode() in (data := self._code(other)):
+                    by_file[other] = _find_use(path, name, other, data.decode(errors="replace"))
+            saved = self._table.put(key, Uses(state, by_file))
+        buffers = self._project.buffers.items()
+        uses = [_find_use(path, name, other, text) for other, text in buffers if _is_python(other) and name in text]
+        uses += saved.by_file.values()
+        return Use(sum(use.references for use in uses), frozenset(key for use in uses for key in use.keys))
 
     @cached_property
-    def _saved_paths(self) -> list[str]:
-        return [
-            path for path in self._project.files if path.lower().endswith(".py") and path not in self._project.buffers
-        ]
+    def _stamps(self) -> dict[str, str]:
+        files, buffers = Files(self._project), self._project.buffers
+        return {path: files.stamp(path) for path in self._project.files if _is_python(path) and path not in buffers}
 
     @cached_property
-    def _state(self) -> str:
-        files = Files(self._project)
-        return digest("\0".join([f"{path} {files.stamp(path)}" for path in self._saved_paths]))
+    def _changes(self) -> tuple[str, str, Collection[str]]:
+        """The state of the saved files now and on the last run, and the files that differ between the two."""
+        table = self._project.cache.table("use-stamps", dict[str, str])
+        earlier, state = table.get("last") or {}, _state_of(self._stamps)
+        if earlier == self._stamps:
+            return state, state, ()
+        table.put("last", self._stamps)
+        return state, _state_of(earlier), {path for path, stamp in self._stamps.items() if earlier.get(path) != stamp}
 
-    @cached_property
-    def _code(self) -> dict[str, bytes]:
-        code = {}
-        for path in self._saved_paths:
-            with suppress(UnreadableError):
-                code[path] = read_bytes(path)
-        return code
+    def _code(self, path: str) -> bytes:
+        if path not in self._read:
+            try:
+                self._read[path] = read_bytes(path)
+            except UnreadableError:
+                self._read[path] = b""
+        return self._read[path]
 
 
-def _find_use(path: str, name: str, code: dict[str, str]) -> Use:
+def _is_python(path: str) -> bool:
+    return path.lower().endswith(".py")
+
+
+def _state_of(stamps: dict[str, str]) -> str:
+    return digest("\0".join([*stamps, *stamps.values()]))
+
+
+def _find_use(path: str, name: str, other: str, text: str) -> Use:
+    """What the file `other`, which holds `text`, does with the name from `path`."""
     word = rf"\b{re.escape(name)}\b"
     definition = rf"(?m)^[ \t]*(?:(?:async )?def {word}|(?:self\.)?{word}\s*(?::[^=\n]+)?=(?!=))"
-    references, keys = 0, set[str]()
-    for other, text in code.items():
-        imports = "\n".join(re.findall(_IMPORT, text))
-        # Another file reaches it by an import or as an attribute. Otherwise the name is that file's own.
-        if other == path or not path.lower().endswith(".py") or re.search(rf"{word}|\*", imports):
-            mentions = re.findall(rf"(?<![\"'`]){word}", re.sub(_IMPORT, "", text))
-            references += max(len(mentions) - len(re.findall(definition, text)), 0)
-            # Under another name it may be used any number of times.
-            references += 2 * len(re.findall(rf"{word} as ", imports))
-        elif found := len(re.findall(rf"\.{word}", text)):
-            references += found
-        else:
-            continue
-        keys.update(re.findall(_LOOK_UP, text))
-    return Use(references, frozenset(keys))
+    imports = "\n".join(re.findall(_IMPORT, text))
+    # Another file reaches it by an import or as an attribute. Otherwise the name is that file's own.
+    if other == path or not _is_python(path) or re.search(rf"{word}|\*", imports):
+        mentions = re.findall(rf"(?<![\"'`]){word}", re.sub(_IMPORT, "", text))
+        references = max(len(mentions) - len(re.findall(definition, text)), 0)
+        # Under another name it may be used any number of times.
+        references += 2 * len(re.findall(rf"{word} as ", imports))
+    elif not (references := len(re.findall(rf"\.{word}", text))):
+        return Use()
+    return Use(references, frozenset(re.findall(_LOOK_UP, text)))
