@@ -18,6 +18,7 @@ from promptlint.fix.run import fix_all
 from promptlint.fix.splice import spliced
 from promptlint.fix.texts import differences
 from promptlint.selection import Selection
+from promptlint.trim.sections import EXAMPLES, without_sections
 
 CLAUDE = "claude-sonnet-4-6"
 NAMES = st.sampled_from(["title", "type", "description", "default", "properties", "user_id"])
@@ -174,6 +175,12 @@ def test_nodes_that_references_point_into_stay_put():
         ({"default": "asc"}, "Order. Default: ASC.", None),
         ({"enum": ["asc", "desc"]}, "Direction of the sort: 'asc' or 'desc'.", "Direction of the sort."),
         ({"enum": ["asc", "desc"]}, "Direction: asc, desc, or anything else.", None),
+        ({"enum": ["asc", "desc"]}, "Direction of the sort, either desc or asc.", "Direction of the sort."),
+        ({"enum": ["asc", "desc"]}, "Direction of the sort, can be asc or desc or empty.", None),
+        ({"enum": ["asc", "desc"]}, "Direction of the sort, either desc or desc.", None),
+        ({"default": 10}, "Rows to show. Defaults to 10 if omitted.", "Rows to show."),
+        ({"default": 10}, "Rows to show. Defaults to 10 if omitted on Sundays.", None),
+        ({}, "Optional Kubernetes selector", "Kubernetes selector"),
         ({"minimum": 1, "maximum": 5}, "Stars (1-5)", "Stars"),
         ({}, "Optional if a city is given", None),
         ({}, "Optional dependencies to install", None),
@@ -182,6 +189,16 @@ def test_nodes_that_references_point_into_stay_put():
 def test_prose_goes_only_where_the_schema_says_the_same(keywords, old, new):
     schema = trimmed({"properties": {"x": {**keywords, "description": old}}})["input_schema"]
     assert schema["properties"]["x"]["description"] == (new or old)
+
+
+def test_an_example_goes_whole_or_stays():
+    steps = '1. Create one:\n{\n    "id": 1\n}\n\n2. List them:\n{\n    "all": true\n}'
+    assert (
+        without_sections(f"Manage graphs.\n\nExamples:\n\n{steps}\n\nIt is slow.", EXAMPLES)
+        == "Manage graphs.\n\nIt is slow."
+    )
+    unclear = "Manage graphs.\n\nExamples:\n\n1. Create one:\ngraph create 1"
+    assert without_sections(unclear, EXAMPLES) == unclear
 
 
 def test_dropped_sections_leave_their_warnings():

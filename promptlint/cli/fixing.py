@@ -98,9 +98,11 @@ def _summary_lines(verb: str, applied: list[Applied]) -> Iterator[str]:
     tokens = Counter[str]()
     for each in applied:
         tokens[each.rule] += each.fix.saving
-    yield f"{verb} {fixes} in {plural(len(files), 'file')}, saving {plural(tokens.total(), 'token')}:"
+    total = f", saving {plural(tokens.total(), 'token')}" * bool(tokens.total())
+    yield f"{verb} {fixes} in {plural(len(files), 'file')}{total}:"
     for rule, saving in tokens.most_common():
-        yield f"{saving:>9,}  {rule}"
+        # Caching lowers the price of tokens, not their number.
+        yield f"{saving:>9,}  {rule}" if saving else f"{'cached':>9}  {rule}"
     if costs := [each.saved for each in applied if each.saved]:
         models = ", ".join(sorted({cost.model + " (assumed)" * cost.assumed_model for cost in costs}))
         monthly = sum(cost.per_month or 0 for cost in costs)

@@ -72,6 +72,10 @@ def style_at(source: Source, container: Span, entry: Splice) -> Style:
     )
 
 
+def has_comment(text: str, entry: Splice) -> bool:
+    return re.match(r",?[ \t]*(?:#|//)", text[entry.end : entry.end + REACH]) is not None
+
+
 def replaced(text: str, entry: Splice, entries: dict[str, Json], style: Style) -> Splice:
     return Splice(entry.start, entry.end, render_entries(entries, style, _margin(text, entry, style)))
 
@@ -83,7 +87,7 @@ def added_before(text: str, entry: Splice, entries: dict[str, Json], style: Styl
 
 def added_after(text: str, entry: Splice, entries: dict[str, Json], style: Style) -> Splice:
     """Before the entry instead, if a comment follows it that would otherwise change its owner."""
-    if re.match(r",?[ \t]*(?:#|//)", text[entry.end : entry.end + REACH]):
+    if has_comment(text, entry):
         return added_before(text, entry, entries, style)
     margin = _margin(text, entry, style)
     return Splice(entry.end, entry.end, separator(style, margin) + render_entries(entries, style, margin))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 
 from promptlint.fix.literals import Literal, literal_at
 from promptlint.fix.splice import NotEditableError, Splice, as_edits, margin_at, narrowed, spliced, syntax_of
@@ -202,12 +202,22 @@ def _margins(
 
 
 def _spare_hidden(docstring: str, sent: set[int], gone: set[int]) -> None:
-    """When all that followed an `Args` section which is not sent goes, the gap after it goes, not the one before."""
-    last_kept = max((at for at in sent - gone if not docstring[at].isspace()), default=0)
-    hidden = [at for at in range(last_kept, max(gone)) if at not in sent and not docstring[at].isspace()]
-    if hidden:
-        gone.difference_update(range(len(docstring[: hidden[0]].rstrip()), hidden[0]))
-        gone.update(range(hidden[-1] + 1, max(gone)))
+    """When what follows an `Args` section that is not sent goes, it takes its own gap, not the one before `Args`."""
+    visible = [at for at, character in enumerate(docstring) if not character.isspace()]
+    runs = [list(run) for _, run in groupby(visible, sent.__contains__)]
+    for hidden, following in pairwise(runs):
+        if hidden[0] in sent or following[0] not in gone:
+            continue
+        gap = range(len(docstring[: hidden[0]].rstrip()), hidden[0])
+        kept = next((at for at in visible if at > following[0] and at not in gone), None)
+        if kept is None:
+            gone.update(range(hidden[-1] + 1, max(gone)))
+        elif gone.isdisjoint(gap):
+            continue
+        else:
+            gone.difference_update(range(hidden[-1] + 1, following[0]))
+            gone.update(range(following[0], kept))
+        gone.difference_update(gap)
 
 
 def _as_splices(gone: set[int], added: dict[int, str]) -> list[Splice]:

@@ -111,6 +111,8 @@ def _edit_object(part: Part, container: Span, values: dict[str, Span], source: S
     gone = [old[key] for key in part.dropped]
     if added := {key: value for key, value in part.put.items() if key not in old}:
         if gone:
+            # They take the place of an entry without a comment, which would otherwise seem to be about them.
+            gone.sort(key=lambda each: entries.has_comment(source.text, each))
             splices.append(entries.replaced(source.text, gone.pop(0), added, style))
         else:
             splices.append(entries.added_after(source.text, anchor, added, style))

@@ -20,7 +20,11 @@ _GLUE = _ARTICLES | {"to", "for", "in", "on", "from", "this", "that", "is", "be"
 _GLUE |= {"set", "use", "specify", "parameter", "optional", "required", "given", "specified", "provided"}
 _TYPE_WORDS = {"array": {"list", "array"}, "string": {"string"}, "object": {"object"}, "integer": {"integer"}}
 _DEFAULT = r"(?:the )?default(?:s to| value is| is| value:|s?:| =|=)? ?"
-_LISTING = r"(?:(?:must be )?one of|(?:valid|allowed|possible|supported) (?:values|options)(?: are)?|options)"
+_IF_ABSENT = r"(?: (?:if|when) (?:not (?:specified|provided|given|set)|omitted|unspecified|unset))?"
+_LISTING = (
+    r"(?:(?:(?:must|can) be )?(?:one of|either)|can be|options(?: are)?|choices"
+    r"|(?:valid|allowed|possible|supported|available|accepted) (?:values|options)(?: are)?)"
+)
 _CONDITION = r"(?:if|when|unless|for|in|on|with|but|and|or|by|only|except)"
 _INJECTED = ("ctx", "context", "self", "tool_context", "run_context")
 _ENTRY = r"(?s)\s*(?:[-*] )?[`*]*(\w+)[`*]*(?: ?\(([^()]*)\))?(?::| -) *(.*)"
@@ -38,12 +42,12 @@ def restated_keywords(draft: Draft, audience: Audience) -> Draft:
     """Prose that repeats the parameter's `default`, bounds, `enum` or being optional."""
 
     def change(text: str, node: Schema, site: Site) -> str:
-        for clause in _restatements(node, site, audience):
+        for clause in _restatements(text, node, site, audience):
             text = _without_clause(text, clause)
         if site.optional and not audience.partial:
             text = re.sub(r"^(?:\(Optional\):?|\[Optional\]|Optional[:.]) +(?=\S)", "", text)
             # Not in "Optional if …", and not before a plural, as in "Optional dependencies to install".
-            text = re.sub(rf"^Optional (?!{_CONDITION}\b|\w+s\b)(\w+)", lambda match: prose.capital(match[1]), text)
+            text = re.sub(rf"^Optional (?!{_CONDITION}\b|[a-z]+s\b)(\w+)", lambda match: prose.capital(match[1]), text)
         return text
 
     return _in_parameters(draft, change)
@@ -180,14 +184,14 @@ def _without_arguments(draft: Draft, audience: Audience, is_repeat: Callable[[st
     return _in_description(draft, change, " ".join(described))
 
 
-def _restatements(node: Schema, site: Site, audience: Audience) -> list[str]:
+def _restatements(text: str, node: Schema, site: Site, audience: Audience) -> list[str]:
     """Patterns for the clauses that would add nothing to this schema."""
     clauses = ["optional"] if site.optional and not audience.partial else []
     clauses += ["required"] * (site.required and not audience.strict)
     # Gemini is not shown all of these keywords.
     if audience.provider != "gemini":
         if "default" in node and not isinstance(node["default"], dict | list) and node["default"] not in (None, ""):
-            clauses.append(_DEFAULT + _spelling(node["default"]))
+            clauses.append(_DEFAULT + _spelling(node["default"]) + _IF_ABSENT)
         low, high = (_spelling(node[key]) if key in node else "(?!)" for key in ("minimum", "maximum"))
         if "minimum" in node or "maximum" in node:
             clauses.append(
@@ -196,7 +200,9 @@ def _restatements(node: Schema, site: Site, audience: Audience) -> list[str]:
             )
     values = node.get("enum")
     if isinstance(values, list) and 1 < len(values) <= 30 and site != ROOT:
-        clauses.append(rf"(?:{_LISTING}:? )?" + r"(?:,? or |,? and |, ?| ?[|/] ?)".join(map(_spelling, values)))
+        orders = (values, sorted(values, key=lambda value: text.rfind(str(value))))
+        listed = "|".join(r"(?:,? or |,? and |, ?| ?[|/] ?)".join(map(_spelling, order)) for order in orders)
+        clauses.append(rf"(?:{_LISTING}:? )?(?:{listed})")
     return clauses * 2 if len(clauses) > 1 else clauses
 
 
@@ -212,15 +218,18 @@ def _without_clause(text: str, clause: str) -> str:
     lowered = text.lower()
     hints = [word for word in ("default", "optional", "required") if clause.startswith(("(?:the )?" + word, word))]
     # Most descriptions have no such clause, and compiling a pattern costs far more than this test.
-    if not (any(word in lowered for word in hints) if hints else re.search(r"[(:]|\d|one of| are ", lowered)):
+    if not (
+        any(word in lowered for word in hints) if hints else re.search(r"[(:]|\d|one of| are |can be|either", lowered)
+    ):
         return text
     clause = f"(?:{clause})"
     apart = (
         rf" ?\({clause}\.?\)|(?<=\(){clause}[,;] |[,;] {clause}(?=\))"
         rf"|(?<=[.!?])(?<!e\.g\.)\s+{clause}(?:\.(?=\s|$)|$)|^{clause}\.(?: +|$)"
     )
-    # After a comma, a list or a number may be the end of a longer one.
-    trailing = rf"|[,;] {clause}(?=\.?$|\. )" if hints else rf"|: {clause}(?=\.?$|\. )"
+    # After a comma, a list or a number may be the end of a longer one, unless words introduce it.
+    lead = "[,;] " if hints else rf"(?:: |[,;] (?={_LISTING}))"
+    trailing = rf"|{lead}{clause}(?=\.?$|\. )"
     return re.sub(apart + trailing, "", text, flags=re.IGNORECASE)
 
 

@@ -143,6 +143,7 @@ def without_filler(text: str, *, of_tool: bool = False) -> str:
     def change(line: str) -> str:
         # The capital tells the start of a sentence from the start of a wrapped line.
         line = _unquoted(line, rf"{_SENTENCE_START}(?=[A-Z])(?i:{openers}) (\w+)", lambda m: m[1] + capital(m[2]))
+        line = _unquoted(line, r"(?<=\w), (?:please|por favor)(?=[.!](?: |$))", lambda match: "")
         line = _unquoted(line, rf"(?:^|(?<=[.!?]) )(?=[A-Z¡])¡?(?i:{_PLEASANTRIES})[.!]+$", lambda match: "")
         return _unquoted(line, rf"(?i)\b(?:{'|'.join(_WORDY)})\b", shorter)
 
@@ -168,7 +169,7 @@ def in_ascii(text: str) -> str:
 
 
 def without_repeats(text: str) -> str:
-    """Drops each paragraph, and each long line of whole sentences, that has stood before."""
+    """Drops each paragraph, each line of whole sentences and each sentence that is long and has stood before."""
     seen: set[str] = set()
 
     def is_repeat(passage: str) -> bool:
@@ -193,7 +194,26 @@ def without_repeats(text: str) -> str:
             kept += ["\n".join(new)] if (new := [line for line in lines if not is_repeat(line)]) else []
         else:
             kept.append(paragraph)
-    return "\n".join(kept)
+    return _without_repeated_sentences("\n".join(kept))
+
+
+def _without_repeated_sentences(text: str) -> str:
+    """Only from running prose: in a list item, a quotation or a labelled line, a sentence is about that one thing."""
+    seen: set[str] = set()
+
+    def change(line: str) -> str:
+        is_prose = not re.match(rf"{LIST_ITEM}|\s*[|>#<]|[^.!?]*:|.*[\"“]", line)
+        first, *rest = re.split(f"({SENTENCE_END})", line)
+        seen.add(re.sub(rf"^{LIST_ITEM}", "", first).strip())
+        for gap, sentence in zip(rest[::2], rest[1::2], strict=True):
+            key = sentence.strip()
+            is_long = len(key) >= SHORTEST_REPEAT and HOLE not in key and key.endswith((".", "!"))
+            if not (is_prose and is_long and key in seen):
+                first += gap + sentence
+            seen.add(key)
+        return first
+
+    return _each_line(text, change)
 
 
 def _paragraphs(text: str) -> Iterator[tuple[str, bool]]:

@@ -140,8 +140,11 @@ class Outline:
             return False
         if end == start + 1 and not heading.runs_on:
             return True
+        # Data that is written without a fence has its outermost brackets at the margin.
+        if line.lstrip().startswith(("}", "]")) or (line.lstrip()[0] in "{[" and previous.rstrip().endswith(":")):
+            return True
         if re.match(LIST_ITEM, line):
-            return index == end or bool(re.match(LIST_ITEM, previous))
+            return index == end or bool(re.match(LIST_ITEM, previous)) or previous.strip() in ("}", "]")
         is_wrapped = not re.search(r"[.!?`]\s*$", previous) and not re.match(LIST_ITEM, previous)
         return index == end and is_wrapped
 
@@ -154,6 +157,9 @@ def without_sections(text: str, title: str) -> str:
         is_opening = not any(line.strip() for line in islice(outline.lines, section.start))
         # An indented one belongs to a parameter, whose form it may be alone in showing.
         if is_opening or section.body == section.end or indent_of(outline.lines[section.start]):
+            continue
+        # It has ended too early, and what its last line introduces would be left behind.
+        if section.end > section.start + 1 and outline.lines[section.end - 1].rstrip().endswith(":"):
             continue
         items = outline.items(section)
         needed = [item for item in items if HOLE in (entry := outline.text_of(item)) or has_warning(entry)]
