@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from promptlint.versions.baseline import Baseline
 
 AS_CONFIGURED = Selection()
+FEW_MINOR_HINTS = 5
 
 
 class Result(Struct, frozen=True, kw_only=True):
@@ -37,7 +38,13 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def shown(self) -> list[Finding]:
         """The findings without the hints that nobody asked for."""
-        return [each for each in self.findings if each.severity != "hint" or each.rule in self.rules.shows_hints_of]
+        return [each for each in self.listed if each.severity != "hint" or each.rule in self.rules.shows_hints_of]
+
+    @property
+    def listed(self) -> list[Finding]:
+        """The findings without the minor hints, if there are more than a few of those."""
+        major = [each for each in self.findings if not each.is_minor]
+        return major if len(self.findings) - len(major) > FEW_MINOR_HINTS else list(self.findings)
 
     @property
     def failed(self) -> bool:

@@ -198,6 +198,46 @@ def test_arguments_that_describe_the_parameters_stay(scratch):
     assert fixed(scratch, {"tools.py": source}, *UNSAFE) == after
 
 
+def test_section_between_arguments_and_notes_takes_its_own_gap(scratch):
+    source = '''
+        from strands import tool
+
+        @tool
+        def find(city: str):
+            """Find a shop.
+
+            Args:
+                city: Where the customer lives
+
+            Returns:
+                The shops, one to a line.
+
+            Notes:
+                Some are closed on Sundays.
+            """
+    '''
+    after = text(source).replace("    Returns:\n        The shops, one to a line.\n\n", "")
+    assert fixed(scratch, {"tools.py": source}, *UNSAFE) == after
+
+
+def test_comment_does_not_pass_to_another_keyword(scratch):
+    source = """
+        - name: find
+          description: Find a shop.
+          input_schema:
+            type: object
+            properties:
+              city:
+                title: City  # shown in the form
+                anyOf:
+                  - type: string
+                  - type: integer
+    """
+    assert "\n        # shown in the form\n        type: [string, integer]\n" in fixed(
+        scratch, {"tools.yaml": source}, *CLAUDE
+    )
+
+
 def test_framework_that_insists_on_descriptions_keeps_them(scratch):
     source = """
         from smolagents import Tool
@@ -246,6 +286,17 @@ def test_constant_in_another_file(scratch):
     files["form.py"] = "import schemas\nrender(schemas.SCHEMA)\n"
     assert "title" in fixed(scratch, files)
     assert "title" not in fixed(scratch, files, *UNSAFE)
+
+
+def test_sharing_follows_files_that_are_saved_and_deleted(scratch):
+    definition = '{"name": "find", "description": "Find a shop.", "input_schema": SCHEMA}'
+    scratch.write({"schemas.py": f"SCHEMA = {TITLED}\n", "tools.py": f"from schemas import SCHEMA\nT = {definition}\n"})
+    use = "import schemas\nrender(schemas.SCHEMA)\n"
+    for files, is_shared in [({"form.py": use}, True), ({"other.py": "x = 1"}, True), ({"form.py": "y = 1"}, False)]:
+        assert bool(scratch.write(files).run("--diff").out) != is_shared
+    assert not scratch.write({"form.py": use}).run("--diff").out
+    (scratch.path / "form.py").unlink()
+    assert scratch.run("--diff").out
 
 
 def test_key_that_code_looks_up_stays(scratch):
@@ -369,6 +420,27 @@ def test_snapshots_and_suppressed_findings_get_no_fix(scratch):
     assert fixed(scratch, {"tools.json": recorded}, *UNSAFE) == recorded
     source = f"# promptlint: ignore[redundant-schema]\nTOOLS = {CATALOG}"
     assert fixed(scratch, {"tools.py": source}, *UNSAFE) == source
+
+
+@pytest.mark.parametrize(
+    ("keywords", "advice"),
+    [({"type": "str"}, "write `string`"), ({"type": "string", "required": True}, "`required` is a list of names")],
+)
+def test_invalid_schema_says_what_to_write(scratch, keywords, advice):
+    scratch.write({"tools.json": CATALOG.replace('"type": "string"', json.dumps(keywords)[1:-1])})
+    assert advice in scratch.run("--select", "invalid-tool").out
+
+
+def test_many_minor_hints_are_counted_and_fixed_but_not_listed(scratch):
+    def catalog(size):
+        schema = {"type": "object", "properties": {"city": {"type": "string", "description": "The city"}}}
+        tools = [{"name": f"find_{n}", "description": "Find a shop.", "input_schema": schema} for n in range(size)]
+        return {"tools.json": listed(tools)}
+
+    assert scratch.write(catalog(5)).run("--show-hints").out.count("hint[redundant-description]") == 5
+    out = scratch.write(catalog(6)).run("--show-hints").out
+    assert "hint[redundant-description]" not in out and "6 minor hints are not listed" in out
+    assert "The city" not in fixed(scratch, catalog(6))
 
 
 def test_flags_that_make_no_sense_together(scratch):

@@ -37,6 +37,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """Other findings, by rule (or `*`), definition and subject, whose savings are part of this one's."""
     is_project_wide: bool = False
     """It is reported whichever paths were asked about."""
+    is_minor: bool = False
+    """A hint so small that a long list of them is not worth reading. It is still fixed, and shown in editors."""
     removable: tuple[Span, ...] = ()
     """Source that could go, which editors fade."""
     changes: tuple[Change, ...] = ()

@@ -128,8 +128,10 @@ def _verdict(result: Result, style: Style) -> str:
     if result.no_worse:
         parts.append(for_terminal(f"{result.no_worse:,} no worse than in {result.since}"))
     line = ", ".join(parts) + "."
-    folded = Counter(each.rule for each in result.findings) - Counter(each.rule for each in result.shown)
+    folded = Counter(each.rule for each in result.listed) - Counter(each.rule for each in result.shown)
     if folded:
         hints = style(plural(folded.total(), "more hint" if shown["hint"] else "hint"), "cyan")
         line += f" {hints} ({', '.join(rule for rule, _ in folded.most_common())}): see --show-hints."
+    if minor := len(result.findings) - len(result.listed):
+        line += f" {minor:,} minor hints are not listed."
     return line

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from promptlint.fix.parts import marked_schema, redefined
 from promptlint.model import Change, Count, Finding, Json, Prompt, Request, Span, Tool
@@ -61,6 +62,10 @@ def redundancy(context: Context, tool: Tool, results: list[Trimmed], noun: str) 
     count = scale.tool(tool)
     saving = count - (count - Count(first.saving))
     verdict = "that add nothing" if first.safe else "that it can probably do without"
+    changes = [as_change(tool, each, "Trim") for each in results]
+    # The note lists what the first fix trims, so the titles need only say what the second adds.
+    further = [label for label in results[-1].labels if label not in first.labels]
+    titles = (f"Trim the {noun}", f"Also trim {', '.join(further) or 'what is left of that'}")
     return Finding(
         severity=grade_saving(context, saving, tool) if first.safe else "hint",
         message=f"`{tool.name}` has {plural(first.saving, 'token')} of {noun} {verdict}",
@@ -71,7 +76,7 @@ def redundancy(context: Context, tool: Tool, results: list[Trimmed], noun: str) 
         saving=first.saving,
         cost=scale.cost(first.saving, tool),
         notes=(", ".join(first.labels),),
-        changes=tuple(as_change(tool, each, "Trim") for each in results),
+        changes=tuple(replace(change, title=title) for change, title in zip(changes, titles, strict=False)),
     )
 
 

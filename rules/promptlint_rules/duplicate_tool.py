@@ -24,16 +24,18 @@ def check(context: Context) -> Iterator[Finding]:
                 reported.add(tool.key)
                 count = context.scale.tool(tool, context.scale.target(request))
                 is_same = first[tool.name].key == tool.key
+                holder = "server" if request.kind == "server" else "request"
+                other = () if is_same else (f"the other is at {place(first[tool.name].span)}",)
                 yield Finding(
                     severity="hint" if request.kind == "server" else "error",
-                    message=f"`{request.name}` has two tools named `{tool.name}`",
+                    message=f"two tools in one {holder} are named `{tool.name}`",
                     span=request.listed_at.get(tool.name, request.span) if is_same else tool.name_span or tool.span,
                     owner=tool.span,
                     also_at=(request.span,),
                     subject=tool.name,
                     count=count,
                     saving=count.tokens,
-                    notes=() if is_same else (f"the other is at {place(first[tool.name].span)}",),
+                    notes=(*other, f"brought together at {place(request.span)}"),
                     help="rename one, or take it out of the list",
                 )
 

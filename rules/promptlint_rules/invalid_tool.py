@@ -34,6 +34,14 @@ NOT_IN_STRICT_MODE = {
     ),
     "openai": ("allOf", "not", "if", "dependentRequired", "dependentSchemas"),
 }
+PYTHON_TYPES = {
+    "str": "string",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+    "list": "array",
+    "dict": "object",
+}
 PROVIDERS = {"anthropic": "Anthropic", "openai": "OpenAI", "gemini": "Gemini"}
 
 
@@ -103,7 +111,13 @@ def _fault(schema: Schema) -> tuple[str, str]:
     error = best_match(dialect(dialect.META_SCHEMA).iter_errors(rebuilt(schema, _normal)))
     if error:
         path = pointer(*error.absolute_path)
-        return f"at `{path or '/'}`, {shorten(error.message, 100)}", path
+        reason = error.message
+        if path.endswith("/type") and isinstance(error.instance, str) and not path.endswith("/properties/type"):
+            meant = PYTHON_TYPES.get(error.instance.lower())
+            reason = f"`{error.instance}` is not a JSON Schema type" + f"; write `{meant}`" * bool(meant)
+        elif path.endswith("/required") and isinstance(error.instance, bool):
+            reason = "`required` is a list of names on the object, not a flag on each property"
+        return f"at `{path or '/'}`, {shorten(reason, 100)}", path
     for node in subschemas(schema):
         group, _, name = str(node.get("$ref")).removeprefix("#/").partition("/")
         if group in ("$defs", "definitions") and re.fullmatch(r"\w+", name) and name not in schema.get(group, {}):

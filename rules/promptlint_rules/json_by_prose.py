@@ -12,7 +12,7 @@ provider enforce the schema instead.
 
 The rule fires on a prompt that reaches a request and spends 30 tokens or more on demanding JSON or on a pasted schema.
 Pass the schema as structured output, which is billed too, and drop the pleading. If structured output is already on,
-the rule counts a pasted schema only, since JSON mode still needs the prompt to ask for JSON and show its shape.
+the first sentence that asks for JSON does not count, since JSON mode still needs one.
 
 It is a hint, unless traffic or logs put it at $10 a month.
 """
@@ -37,25 +37,26 @@ def check(context: Context) -> Iterator[Finding]:
         text = prompt.text.literal
         if not requests or "json" not in text.lower():
             continue
-        pleading, schema = remembered(context, "json-demands", tuple[str, str], text, partial(_demands, text))
+        sentences, schema = remembered(context, "json-demands", tuple[list[str], str], text, partial(_demands, text))
         is_on = all(request.structured_output for request in requests)
         target = scale.target(prompt)
-        count = scale.text(schema if is_on else pleading + schema, target)
+        pleading = " ".join(sentences[is_on:])
+        count = scale.text(pleading + schema, target)
         if count.tokens < LEAST_TOKENS or target.provider == "other":
             continue
         # The schema would move to the request, and still be paid for there.
         saving = count.tokens if is_on else scale.text(pleading, target).tokens
         cost = scale.cost(saving, prompt)
-        what = "a JSON schema, although structured output is on" if is_on else "asking for JSON"
+        what = "a JSON schema" if is_on and not pleading else "asking for JSON"
         yield Finding(
             severity=grade_money(context, cost),
-            message=f"`{prompt.name}` spends {count} tokens on {what}",
+            message=f"`{prompt.name}` spends {count} tokens on {what}" + ", although structured output is on" * is_on,
             span=prompt.span,
             subject=prompt.name,
             count=count,
             saving=saving,
             cost=scale.cost(count.tokens, prompt),
-            help="give the schema to structured output only" if is_on else "ask for structured output instead",
+            help="leave that to structured output" if is_on else "ask for structured output instead",
         )
 
 
@@ -63,12 +64,12 @@ def _is_known(request: Request) -> bool:
     return request.kind != "server" and (request.structured_output or not request.more_arguments)
 
 
-def _demands(text: str) -> tuple[str, str]:
+def _demands(text: str) -> tuple[list[str], str]:
     """The sentences that ask for JSON, and a schema that is pasted in."""
     if not re.search(DEMAND, text):
-        return "", ""
+        return [], ""
     sentences = re.split(r"(?<=[.!])\s+|\n", text)
-    pleading = " ".join(each.strip() for each in sentences if re.search(DEMAND, each) or re.search(PLEADING, each))
+    pleading = [each.strip() for each in sentences if re.search(DEMAND, each) or re.search(PLEADING, each)]
     marker = re.search(PASTED_SCHEMA, text)
     start, depth = text.rfind("{", 0, marker.start()) if marker else -1, 0
     for brace in re.finditer("[{}]", text[start:]) if start >= 0 else ():
@@ -94,6 +95,8 @@ def examples() -> Iterator[Example]:
     structured = ', output_config={"format": {"type": "json_schema", "schema": load_schema()}}'
     yield Example(title="Pleading for JSON", files=agent(pleading), flagged=True)
     yield Example(title="A pasted schema, with structured output on", files=agent(schema, structured), flagged=True)
+    insisting = f"Reply in JSON.\n{pleading}"
+    yield Example(title="Pleading, with structured output on", files=agent(insisting, structured), flagged=True)
     yield Example(title="One short sentence", files=agent("Reply in JSON."), flagged=False)
     yield Example(title="The input is JSON", files=agent("Each ticket is a JSON object. " * 8), flagged=False)
 

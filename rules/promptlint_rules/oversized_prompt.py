@@ -1,10 +1,11 @@
 from collections.abc import Iterator
+from functools import partial
 
 from promptlint.model import Finding, Prompt
 from promptlint.rule import Context, Example, Rule
-from promptlint.tokens.scale import Scale
+from promptlint.tokens.scale import Scale, Section
 from promptlint.wording import heaviest
-from promptlint_rules._shared import grade
+from promptlint_rules._shared import grade, remembered
 
 EXPLANATION = """
 A system prompt is sent again with every request, so each token in it is paid for on every turn of every
@@ -18,6 +19,8 @@ a system message or is plainly named a system prompt, and a hint if only its wor
 cached. User-message templates are not judged.
 """
 
+# Naming a part that is this much of the prompt tells the author nothing.
+NEARLY_ALL = 0.98
 NARROWER_RULES = ("prompt-whitespace", "repeated-text", "filler-text", "heavy-examples", "json-by-prose")
 
 
@@ -31,9 +34,11 @@ def check(context: Context) -> Iterator[Finding]:
         if count.tokens <= limit:
             continue
         notes = []
-        if prompt.whole and (own := scale.prompt(prompt)).tokens < count.tokens:
+        if prompt.whole and (own := scale.prompt(prompt)).tokens < NEARLY_ALL * count.tokens:
             notes.append(f"composed of several parts, of which this is the heaviest ({own})")
-        if len(sections := scale.sections(text, target)) > 1:
+        key = (text.literal, scale.counter(target).name, target.facts)
+        sections = remembered(context, "sections", list[Section], key, partial(scale.sections, text, target))
+        if len(sections) > 1:
             notes.append(f"heaviest sections: {heaviest((each.title, each.count.tokens) for each in sections)}")
         if prompt.evidence == "wording":
             notes.append("taken for a system prompt by its wording alone")

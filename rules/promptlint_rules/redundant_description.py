@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from promptlint.model import Finding, Json
 from promptlint.rule import Context, Example, Rule
 from promptlint_rules._shared import WORTHWHILE_SAVING
@@ -13,13 +15,20 @@ a string took along from the source.
 The safe fix drops only what the tool still says elsewhere. The unsafe one also drops `Returns` and `Raises` sections,
 filler, decoration and descriptions that the names imply. Neither drops a warning or a prohibition. It is a warning
 once the safe fix saves 50 tokens.
+
+A hint is minor if the safe fix saves under 20 tokens and the unsafe one under 50. More than five of those are counted
+but not listed. `--fix`, `--diff`, JSON output and editors still have them all.
 """
+
+NOTABLE_SAVING = 20
 
 
 def check(context: Context) -> Iterator[Finding]:
     for tool in context.inventory.tools:
         if results := trim_tool(context, tool, "WORDING"):
-            yield redundancy(context, tool, results, "description")
+            finding, worthwhile = redundancy(context, tool, results, "description"), context.limits["worthwhile-saving"]
+            is_notable = any(each.saving >= (NOTABLE_SAVING if each.safe else worthwhile) for each in results)
+            yield replace(finding, is_minor=finding.severity == "hint" and not is_notable)
 
 
 def examples() -> Iterator[Example]:

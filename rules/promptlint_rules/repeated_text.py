@@ -1,10 +1,11 @@
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from promptlint.model import Finding
 from promptlint.model.fix import Reword, marked
 from promptlint.rule import Context, Example, Rule
-from promptlint.trim.prose import without_repeats
+from promptlint.trim.prose import SENTENCE_END, without_repeats
 from promptlint.wording import shorten
 from promptlint_rules._context_repeats import context_repeats
 from promptlint_rules._shared import WORTHWHILE_SAVING
@@ -14,9 +15,9 @@ EXPLANATION = """
 A passage that stands twice in a prompt is paid for twice. It usually comes from a paste, or from two parts of a
 composed prompt that each bring their own copy.
 
-The rule looks for whole paragraphs, and whole lines of sentences, of 80 characters or more. It passes over code
-blocks, and over a passage that directly follows a heading or a label, where the same words can belong to two
-sections. The unsafe fix keeps the first copy. It is a warning from 50 tokens.
+The rule looks for paragraphs, lines and sentences of 80 characters or more. It passes over code blocks, and over a
+passage that directly follows a heading or a label, where the same words can belong to two sections. The unsafe fix
+keeps the first copy. It is a warning from 50 tokens.
 
 It also looks across the files that one coding agent always loads, such as a CLAUDE.md that repeats the AGENTS.md
 which it imports. Those get no fix.
@@ -29,10 +30,14 @@ def check(context: Context) -> Iterator[Finding]:
             change := trim_prompt(context, prompt, without_repeats, "Keep the first copy only", whole=True)
         ):
             assert isinstance(change.action, Reword)
-            lost = Counter(marked(change.action.old).split("\n")) - Counter(change.action.text.split("\n"))
+            lost = _sentences(marked(change.action.old)) - _sentences(change.action.text)
             note = f"repeated: {shorten(max(lost, key=len).strip(), 80)}"
             yield wasteful_prompt(context, prompt, change, "text that it has already sent", note)
     yield from context_repeats(context)
+
+
+def _sentences(text: str) -> Counter[str]:
+    return Counter(each.strip() for each in re.split(rf"\n|{SENTENCE_END}", text))
 
 
 def examples() -> Iterator[Example]:
@@ -51,6 +56,12 @@ def examples() -> Iterator[Example]:
         title="Two parts bring the same paragraph",
         files={"agent.py": call('system=ROLE + "\\n\\n" + SHIPPING', parts)},
         flagged=True,
+    )
+    yield Example(title="A long sentence stands twice", files=agent(prose(1), f"Be brief. {prose(1)}"), flagged=True)
+    yield Example(
+        title="Two list items have the same rule",
+        files=agent(f"- Sell books. {prose(1)}\n- Sell maps. {prose(1)}"),
+        flagged=False,
     )
     yield Example(title="A short line stands twice", files=agent("Be brief.", prose(3), "Be brief."), flagged=False)
     yield Example(
