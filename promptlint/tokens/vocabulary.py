@@ -5,7 +5,7 @@ import os
 import re
 from binascii import a2b_base64
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -29,6 +29,8 @@ PATTERNS = {
 # On a longer unbroken run, the pattern overflows its stack or merging takes quadratic time.
 LONGEST_RUN = 4096
 
+_WORD_END = re.compile(r"""(?<=[A-Za-z])(?=[ \n".,:)])""")
+
 
 def encode(text: str, vocabulary: str) -> list[int]:
     """Special tokens such as `<|endoftext|>` count as the ordinary text that a provider takes them for."""
@@ -40,10 +42,20 @@ def spelling(rank: int, vocabulary: str) -> bytes:
 
 
 def ctok_count(text: str, version: str) -> int:
+    """ctok is slow, and texts repeat themselves. No token runs on past the end of a word, so each is counted once."""
+    first, *rest = _WORD_END.split(text.encode(errors="replace").decode())
+    return _ctok_stretch(first, version) + sum(_ctok_after_word(stretch, version) for stretch in rest)
+
+
+@lru_cache(maxsize=100_000)
+def _ctok_after_word(stretch: str, version: str) -> int:
+    return _ctok_stretch(f"a{stretch}", version) - 1
+
+
+def _ctok_stretch(text: str, version: str) -> int:
     import ctok
 
-    encodable = text.encode(errors="replace").decode()
-    return sum(ctok.token_count(chunk, version) - _ctok_frame(version) for chunk in _chunks(encodable))
+    return sum(ctok.token_count(chunk, version) - _ctok_frame(version) for chunk in _chunks(text))
 
 
 @cache

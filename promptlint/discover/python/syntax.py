@@ -1,6 +1,7 @@
 """Shows single statements to libcst, and maps its nodes back to the file."""
 
 import ast
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
@@ -19,6 +20,7 @@ from promptlint.source import Source
 _TOO_DEEP = ("too many nested", "too many levels", "too complex")
 _SHALLOW_LENGTH = 4000
 _SHALLOW_BRACKETS = 190
+_DEFINITION_START = re.compile(r"\n\n(?=@|def |async def |class )")
 
 # Clauses that cannot stand alone are parsed as an `if` of the same length.
 _AS_IF = {"elif": "if  ", "match": "if   ", "case": "if  "}
@@ -124,10 +126,21 @@ def parse_module(text: str) -> cst.Module:
         raise fault or _python_error(text) or UnreadableError("syntax error", line) from None
 
 
+_sound_definitions: set[int] = set()
+
+
 def check_syntax(source: Source) -> None:
     """Raises `UnreadableError`, unless the syntax is only newer than this interpreter's."""
-    if _python_error(source.text):
-        parse_module(source.text)
+    if len(_sound_definitions) > 50_000:
+        _sound_definitions.clear()
+    # After an edit, only the definition that changed is new.
+    for stretch in _DEFINITION_START.split(source.text):
+        if hash(stretch) not in _sound_definitions and _python_error(stretch):
+            # The cut may have fallen inside a string, so only the whole file can tell.
+            if _python_error(source.text):
+                parse_module(source.text)
+            return
+        _sound_definitions.add(hash(stretch))
 
 
 def _python_error(text: str) -> UnreadableError | None:
