@@ -9,7 +9,12 @@ import sys
 
 import logs
 import pytest
+from hypothesis import assume, example, given, settings
+from hypothesis import strategies as st
+from pathspec import GitIgnoreSpec
 from samples import BLOATED, LONG, json_prompt, prose
+
+from promptlint.globs import Globs, is_glob
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and signals")
 
@@ -185,6 +190,28 @@ def test_input_that_would_take_quadratic_time_or_worse(scratch):
     )
     outcome = scratch.spawn("--select", "oversized-prompt", "--model", "gpt-4o", "--output-format", "json", timeout=60)
     assert [each["path"] for each in outcome.json["findings"]] == ["a" * 60 + ".py", "percent.py"]
+
+
+def test_count_reads_the_json_that_check_does(scratch):
+    plain = json.dumps({"tools": [{"name": "a", "description": "See http://b, }", "input_schema": {}}]})
+    scratch.write({"a.json": plain, "b.jsonc": f"// Tools\n{plain[:-2]}, /* more */ ],\n}}"})
+    first, second = scratch.run("count", "a.json", "b.jsonc", "--output-format", "json").json["counts"]
+    assert (second["kind"], second["tokens"]) == ("tools", first["tokens"])
+
+
+def test_counts_that_an_export_rewrote_are_read(scratch):
+    scratch.write({"a.jsonl": logs.lines([logs.turn(1, uncached=50.0), logs.message(2, uncached="7")])})
+    assert scratch.run("usage", "a.jsonl", "--output-format", "json").json["totals"]["uncached_input_tokens"] == 57
+
+
+@given(st.text("ab*?/", min_size=1, max_size=10), st.text("ab/", min_size=1, max_size=8))
+@example("*a*[!a]*\\*", "aab*")
+@example("*a*a*/b*b*", "aaa/bb")
+@settings(max_examples=300)
+def test_globs_with_many_stars_match_as_pathspec_does(pattern, path):
+    assume(is_glob(pattern))
+    expected = GitIgnoreSpec.from_lines([pattern], backend="simple").match_file(path)
+    assert Globs("root", [pattern]).matches(os.path.join("root", "") + path) == expected
 
 
 def test_a_damaged_or_unusable_cache_changes_no_result(scratch, monkeypatch):

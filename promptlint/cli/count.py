@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -20,6 +21,7 @@ from promptlint.tokens.render import renderer, weigh
 from promptlint.tokens.scale import Scale
 from promptlint.tokens.target import Target
 
+JSON_FILES = (".json", ".jsonc")
 JSON_LINES = (".jsonl", ".ndjson")
 
 
@@ -83,7 +85,7 @@ def _read(file: str, as_text: bool) -> Iterator[Input]:
     name, suffix = "stdin" if file == "-" else file, os.path.splitext(file)[1].lower()
     data = read_limited(sys.stdin.buffer) if file == "-" else read_bytes(file)
     text = Source(name, decode(name, data)).text
-    if as_text or not (suffix in (".json", *JSON_LINES) or text.lstrip().startswith(("{", "["))):
+    if as_text or not (suffix in (*JSON_FILES, *JSON_LINES) or text.lstrip().startswith(("{", "["))):
         yield Input(name, text)
         return
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
@@ -96,14 +98,18 @@ def _read(file: str, as_text: bool) -> Iterator[Input]:
     try:
         yield Input(name, read_body(_parse(text, name, 1)) or text)
     except PromptlintError:
-        if suffix == ".json" or (file == "-" and text.lstrip("[{ \n\t").startswith('"')):
+        if suffix in JSON_FILES or (file == "-" and text.lstrip("[{ \n\t").startswith('"')):
             raise
         yield Input(name, text)
 
 
 def _parse(text: str, name: str, first_line: int) -> Json:
-    try:
+    with suppress(ValueError):
         return json.loads(text)
+    from promptlint.discover.data.json_values import without_comments
+
+    try:
+        return json.loads(without_comments(text))
     except ValueError as error:
         line, reason = first_line + getattr(error, "lineno", 1) - 1, getattr(error, "msg", error)
         raise PromptlintError(f"{name}:{line}: not valid JSON ({reason}); --as-text counts it as text") from None

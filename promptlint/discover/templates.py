@@ -11,8 +11,8 @@ from promptlint.errors import UnreadableError
 MAX_INCLUDE_DEPTH = 8
 MAX_BLOCK_DEPTH = 50
 
-_TAG = re.compile(r"\{#.{0,4000}?#\}|\{%[-+]?\s*(\w+)([^%]{0,1000})%\}", re.S)
-_VARIABLE = re.compile(r"\{\{-?\s*([A-Za-z_#/$][^{}\n]{0,300}?)\s*-?\}\}")
+_TAG = re.compile(r"\{#(?:(?!\{#).){0,4000}?#\}|\{%[-+]?\s*+(\w++)([^%]{0,1000}+)%\}", re.S)
+_VARIABLE = re.compile(r"\{\{-?\s*([A-Za-z_#/$][^{}\n]{0,300}?)\s{0,80}+-?\}\}")
 _BRACES = re.compile(r"(?<!\{)\$?\{[A-Za-z_][\w.]*\}(?!\})")
 _QUOTED = re.compile(r"""["']([^"']+)["']""")
 _FRONT_MATTER = re.compile(r"---\n(?:[\w-]+:.*\n)(?:.*\n)*?---\n")

@@ -7,7 +7,7 @@ from promptlint.discover.values import Const, Entry, Item, Map, Range, Seq, Unit
 from promptlint.errors import UnreadableError
 from promptlint.source import MAX_DEPTH, TOO_DEEP, Source
 
-_TOKEN = re.compile(r'(?:\s++|//[^\n]*+|/\*.*?\*/)*+("(?:[^"\\]++|\\.)*+"|[-+.\w]+|.|\Z)', re.S)
+_TOKEN = re.compile(r'(?:\s++|//[^\n]*+|/\*.*?\*/)*+("(?:[^"\\]++|\\.)*+"|["/].*|[-+.\w]+|.|\Z)', re.S)
 _DECODER = json.JSONDecoder(strict=False)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -18,6 +18,16 @@ def parse(source: Source) -> list[Value]:
     while parser.token:
         documents.append(parser.value("", 0)[0])
     return documents
+
+
+def without_comments(text: str) -> str:
+    """Standard JSON, on the same lines: the comments and trailing commas are left out."""
+    kept: list[str] = []
+    for match in _TOKEN.finditer(text):
+        if match[1] in ("]", "}") and kept and kept[-1].endswith(","):
+            kept[-1] = kept[-1].removesuffix(",")
+        kept.append("\n" * text.count("\n", match.start(), match.start(1)) + " " + match[1])
+    return "".join(kept)
 
 
 class _Parser:

@@ -40,7 +40,7 @@ class TranscriptLine(Struct, rename="camel"):
 class TranscriptReader:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._decode = msgspec.json.Decoder(Response).decode
+        self._decode = msgspec.json.Decoder(Response, strict=False).decode
         self._shapes: dict[str | None, Toolset] = {}
         self._sent: dict[tuple[str, str], Toolset | None] = {}
         self._boundaries: dict[object, Boundary] = {}

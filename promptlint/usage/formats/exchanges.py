@@ -84,7 +84,7 @@ class ExchangeReader:
                 _attach(self._asked.pop(custom_id), self._answered.pop(custom_id))
         if answer is None:
             return request is not None
-        response = msgspec.json.decode(answer[1], type=Response)
+        response = msgspec.json.decode(answer[1], type=Response, strict=False)
         if response.usage is None or (response.usage.input_tokens is None and response.usage.prompt_tokens is None):
             return False
         call = Call(model="", tokens=Tokens(), time=time, session=intern(named), tier=(BATCH,) if custom_id else ())
