@@ -35,7 +35,7 @@ class Rounds:
         self._files = files
         self._settings_key = settings_key
         self._progress = progress
-        self._workers = Workers(Reading(files))
+        self._workers = Workers(Reading(files), len(files.project.files))
         self._survey_table = files.project.cache.table("surveys", Surveys)
         self._sighting_table = files.project.cache.table("sightings", Sightings)
         self.surveys = self._survey_table.get(settings_key) or Surveys()

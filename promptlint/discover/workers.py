@@ -1,8 +1,10 @@
 """Shares jobs on files among processes, once there is enough work to pay for them.
 
-A file always goes to the same process, which by then has read and outlined it.
+Each process starts with the same files every time, which it has by then read and outlined. When it has done
+those, it helps with the others'.
 """
 
+import mmap
 import os
 import signal
 import sys
@@ -10,7 +12,7 @@ import threading
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from promptlint.project import Progress
 
@@ -27,9 +29,12 @@ MAX_PROCESSES = 8
 class Workers(Generic[Shared]):
     """Workers are forked, so they inherit `shared` and all that is loaded. This process takes a share too."""
 
-    def __init__(self, shared: Shared) -> None:
+    def __init__(self, shared: Shared, most_inputs: int) -> None:
         self._shared = shared
         self._children: dict[int, Connection] = {}
+        self._processes = 1
+        self._taken = mmap.mmap(-1, most_inputs + 1)
+        """A byte for each input, seen by all. Two may take one at the same instant, which only wastes a little."""
 
     def run(
         self,
@@ -40,24 +45,33 @@ class Workers(Generic[Shared]):
     ) -> dict[str, Output]:
         """By path, what the job gives for each input. One process is started for each `per_process` of them."""
         self._start(len(inputs) // per_process)
-        shares: list[dict[str, Input]] = [{} for _ in range(len(self._children) + 1)]
-        for path, given in inputs.items():
-            shares[zlib.crc32(os.fsencode(path)) % len(shares)][path] = given
-        own, *others = shares
-        for pipe, share in zip(self._children.values(), others, strict=True):
+        self._taken[: len(inputs)] = bytes(len(inputs))
+        for pipe in self._children.values():
             with suppress(OSError):
-                pipe.send((job, share))
-        results: dict[str, Output] = {}
-        for path, given in own.items():
-            results[path] = job(self._shared, path, given)
-            if progress:
-                progress(len(results) * len(inputs) // len(own), len(inputs))
-        for pipe, share in zip(self._children.values(), others, strict=True):
-            try:
+                pipe.send((job, inputs))
+        results = self._work(0, job, inputs, progress)
+        for pipe in self._children.values():
+            with suppress(EOFError, OSError):
                 results |= pipe.recv()
-            except (EOFError, OSError):
-                # It was killed, or it met a bug. Doing its share here finishes the run, or shows the bug.
-                results |= {path: job(self._shared, path, given) for path, given in share.items()}
+        # A worker may have been killed, or have met a bug. Doing its part here finishes the run, or shows the bug.
+        return {path: results[path] if path in results else job(self._shared, path, inputs[path]) for path in inputs}
+
+    def _work(
+        self,
+        number: int,
+        job: Callable[[Shared, str, Input], Output],
+        inputs: Mapping[str, Input],
+        progress: Progress | None = None,
+    ) -> dict[str, Output]:
+        paths = list(inputs)
+        is_own = [zlib.crc32(os.fsencode(path)) % self._processes == number for path in paths]
+        results: dict[str, Output] = {}
+        for index in sorted(range(len(paths)), key=lambda index: (0, index) if is_own[index] else (1, -index)):
+            if not self._taken[index]:
+                self._taken[index] = 1
+                results[paths[index]] = job(self._shared, paths[index], inputs[paths[index]])
+                if progress:
+                    progress(self._taken[: len(paths)].count(1), len(paths))
         return results
 
     def close(self) -> None:
@@ -73,21 +87,20 @@ class Workers(Generic[Shared]):
             return
         from multiprocessing.connection import Pipe
 
-        for _ in range(min(wanted, len(os.sched_getaffinity(0)), MAX_PROCESSES) - 1):
+        self._processes = min(wanted, len(os.sched_getaffinity(0)), MAX_PROCESSES)
+        for number in range(1, self._processes):
             ours, theirs = Pipe()
             child = os.fork()
             if not child:
                 try:
                     for pipe in (ours, *self._children.values()):
                         pipe.close()
-                    self._serve(theirs)
+                    self._serve(number, theirs)
                 finally:
                     os._exit(0)
             theirs.close()
             self._children[child] = ours
 
-    def _serve(self, pipe: "Connection") -> None:
+    def _serve(self, number: int, pipe: "Connection") -> None:
         while True:
-            job: Callable[[Shared, str, Any], Any]
-            job, share = pipe.recv()
-            pipe.send({path: job(self._shared, path, given) for path, given in share.items()})
+            pipe.send(self._work(number, *pipe.recv()))
