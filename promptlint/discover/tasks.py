@@ -14,12 +14,15 @@ _RECURSION_LIMIT = 6000
 
 
 def perform(reading: Reading, path: str, leads: tuple[Lead, ...]) -> Sightings:
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    usual_limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual_limit, _RECURSION_LIMIT))
     reading.files.consulted, reading.files.broken = {}, set()
     try:
         sightings = _read(reading, path, leads)
     except UnreadableError as error:
         sightings = Sightings(unreadable=[_unreadable(path, error)])
+    finally:
+        sys.setrecursionlimit(usual_limit)
     sightings.consulted = reading.files.consulted
     return sightings
 
