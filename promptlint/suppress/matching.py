@@ -1,6 +1,6 @@
 """Decides which findings the suppression comments silence, and which comments silence nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -13,6 +13,8 @@ from promptlint.rule import IdleSuppression
 from promptlint.selection import RuleSet
 
 ANY_RULE = "*"
+# Comments are looked up by page, since a catalog can have thousands of both comments and findings.
+PAGE_LINES = 64
 
 
 class Suppression(Struct, frozen=True, kw_only=True):
@@ -33,14 +35,17 @@ class Suppressions:
     def __init__(self, project: Project, paths: Iterable[str]) -> None:
         self._by_path = {path: _read(project, path) for path in paths}
         self._used: set[tuple[Span, str]] = set()
+        self._by_page: dict[tuple[str, int], list[Suppression]] = {}
+        for path, suppressions in self._by_path.items():
+            for suppression in suppressions:
+                for page in _pages(suppression.first_line, suppression.last_line):
+                    self._by_page.setdefault((path, page), []).append(suppression)
 
     def silence(self, finding: Finding) -> bool:
         """Whether a comment at the finding or at its owner covers it. Each such comment counts as used."""
         matched = set()
         for place in (*finding.places, *finding.also_at):
-            for suppression in self._by_path.get(place.path, ()):
-                if not suppression.covers(place):
-                    continue
+            for suppression in self._covering(place):
                 if finding.rule in suppression.rules:
                     matched.add((suppression.span, finding.rule))
                 # A comment that names no rule must not silence the report of its own idleness.
@@ -48,6 +53,11 @@ class Suppressions:
                     matched.add((suppression.span, ANY_RULE))
         self._used |= matched
         return bool(matched)
+
+    def _covering(self, place: Span) -> Iterator[Suppression]:
+        if self._by_path.get(place.path):
+            for page in _pages(place.line, max(place.line, place.end_line)):
+                yield from (each for each in self._by_page.get((place.path, page), ()) if each.covers(place))
 
     def idle(self, rules: RuleSet) -> tuple[IdleSuppression, ...]:
         """One for each comment with a fault."""
@@ -74,6 +84,10 @@ class Suppressions:
             elif name in rules.active and not rules.active[name].runs_last:
                 faults.append(f"`{name}` finds nothing here to suppress")
         return faults
+
+
+def _pages(first_line: int, last_line: int) -> range:
+    return range(first_line // PAGE_LINES, last_line // PAGE_LINES + 1)
 
 
 def _read(project: Project, path: str) -> list[Suppression]:
