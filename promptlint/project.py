@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from promptlint.cache import Cache
 from promptlint.config import Config, find_config, load_config
 from promptlint.errors import PromptlintError
-from promptlint.source import Source, decode, read_bytes
+from promptlint.source import Source, decode, lies_in, read_bytes
 from promptlint.walk import Walker
 
 Progress = Callable[[int, int], None]
@@ -102,7 +102,7 @@ class Project:
 
     def holds(self, path: str) -> bool:
         """Whether the path lies inside the project once links are resolved, so that code may lead us to it."""
-        return os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(self.root), ""))
+        return lies_in(path, self.root)
 
     def source(self, path: str) -> Source:
         """Raises `UnreadableError`."""
