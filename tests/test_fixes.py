@@ -176,6 +176,12 @@ def test_docstring_keeps_its_margin(scratch):
     assert fixed(scratch, {"server.py": SERVER}, *UNSAFE) == after.replace(returns, "")
 
 
+def test_docstring_that_is_indented_with_tabs(scratch):
+    after = fixed(scratch, {"server.py": SERVER}, *UNSAFE)
+    tabbed = {"server.py": text(SERVER).replace("    ", "\t")}
+    assert fixed(scratch, tabbed, *UNSAFE) == after.replace("    ", "\t")
+
+
 def test_arguments_that_describe_the_parameters_stay(scratch):
     source = '''
         from strands import tool
@@ -236,6 +242,20 @@ def test_comment_does_not_pass_to_another_keyword(scratch):
     assert "\n        # shown in the form\n        type: [string, integer]\n" in fixed(
         scratch, {"tools.yaml": source}, *CLAUDE
     )
+
+
+def test_folded_scalar_keeps_its_tab_and_its_comment(scratch):
+    source = """
+        - name: find
+          description: Find a shop.
+          input_schema:
+            type: object
+            properties:
+              city:
+                description: >  # reviewed
+                  Name\tand country (optional)
+    """
+    assert fixed(scratch, {"tools.yaml": source}) == text(source).replace(" (optional)", "")
 
 
 def test_framework_that_insists_on_descriptions_keeps_them(scratch):

@@ -144,7 +144,8 @@ class YamlScalar:
 
     def write(self, splices: list[Splice]) -> list[Splice]:
         value = spliced(self.value, splices)
-        for written in (self._as_block(value) if self._header else self._as_flow(value), self._as_json(value)):
+        quoted = self._as_json(value) + (self._header[3].rstrip() if self._header else "")
+        for written in (self._as_block(value) if self._header else self._as_flow(value), quoted):
             if self._read(written) == value:
                 return [narrowed(self._start, self._written, written)]
         raise NotEditableError
@@ -197,6 +198,8 @@ class YamlScalar:
                     self._width,
                     initial_indent=self._margin if folded else first_margin,
                     subsequent_indent=self._margin,
+                    expand_tabs=False,
+                    replace_whitespace=False,
                     break_long_words=False,
                     break_on_hyphens=False,
                 )

@@ -170,7 +170,7 @@ def _aligned(text: str, value: str, position: int) -> tuple[list[int | None], in
         widths = [1 + (character in "{}%" and character * 2 in value) for character in words]
         written = "".join([character * width for character, width in zip(words, widths, strict=True)])
         found = value.find(written, position)
-        indices += [None] * (len(line) - len(words))
+        indices += [found - 1 if found > 0 and value[found - 1] == "\t" else None] * (len(line) - len(words))
         starts = accumulate(widths, initial=found)
         indices += [at if found >= 0 and width == 1 else None for at, width in zip(starts, widths, strict=False)]
         position = found + len(written) if found >= 0 else position

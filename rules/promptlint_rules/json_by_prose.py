@@ -10,14 +10,16 @@ EXPLANATION = """
 Pleading for valid JSON takes tokens on every request, and a retry whenever it fails. Structured output makes the
 provider enforce the schema instead.
 
-The rule fires on a prompt that reaches a request and spends 30 tokens or more on demanding JSON or on a pasted schema.
-Pass the schema as structured output, which is billed too, and drop the pleading. If structured output is already on,
-the first sentence that asks for JSON does not count, since JSON mode still needs one.
+The rule fires on a prompt that reaches a request and spends 30 tokens or more on demanding JSON, with any pasted
+schema or sample. Pass the schema as structured output, which is billed too, and drop the pleading. If structured
+output is already on, a sample and the first sentence that asks for JSON do not count, since JSON mode needs them.
 
 It is a hint, unless traffic or logs put it at $10 a month.
 """
 
 LEAST_TOKENS = 30
+# In characters. Data that stands further from the demand may be about something else.
+SAMPLE_REACH = 100
 # Patterns, not compiled, since a warm run never needs them.
 DEMAND = (
     r"(?i)\b(?:respond|reply|answer|return|output|response|format|respond[ea]|devuelve)\b[^.\n]{0,60}\bjson\b"
@@ -25,9 +27,11 @@ DEMAND = (
 )
 PLEADING = (
     r"(?i)\b(?:no|not|never|without|sin)\b[^.\n]{0,60}"
-    r"\b(?:markdown|code (?:fence|block)s?|backticks|(?:other|extra|additional) text|preamble|commentary)"
+    r"\b(?:markdown|code (?:fence|block)s?|backticks|(?:other|extra|additional|any) text"
+    r"|text outside|preamble|commentary)"
 )
 PASTED_SCHEMA = r"""["']type["']\s*:\s*["']object["']|["']\$schema["']"""
+SAMPLE = r"""\{\s*["']\w+["']\s*:"""
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -41,6 +45,8 @@ def check(context: Context) -> Iterator[Finding]:
         is_on = all(request.structured_output for request in requests)
         target = scale.target(prompt)
         pleading = " ".join(sentences[is_on:])
+        # In JSON mode, a sample may be all that shows the shape.
+        schema = "" if is_on and not re.search(PASTED_SCHEMA, schema) else schema
         count = scale.text(pleading + schema, target)
         if count.tokens < LEAST_TOKENS or target.provider == "other":
             continue
@@ -65,13 +71,15 @@ def _is_known(request: Request) -> bool:
 
 
 def _demands(text: str) -> tuple[list[str], str]:
-    """The sentences that ask for JSON, and a schema that is pasted in."""
-    if not re.search(DEMAND, text):
+    """The sentences that ask for JSON, and a schema that is pasted in, or else a sample that follows them."""
+    if not (demand := re.search(DEMAND, text)):
         return [], ""
     sentences = re.split(r"(?<=[.!])\s+|\n", text)
     pleading = [each.strip() for each in sentences if re.search(DEMAND, each) or re.search(PLEADING, each)]
-    marker = re.search(PASTED_SCHEMA, text)
-    start, depth = text.rfind("{", 0, marker.start()) if marker else -1, 0
+    marker = re.search(PASTED_SCHEMA, text) or re.compile(SAMPLE).search(
+        text, demand.end(), demand.end() + SAMPLE_REACH
+    )
+    start, depth = text.rfind("{", 0, marker.start() + 1) if marker else -1, 0
     for brace in re.finditer("[{}]", text[start:]) if start >= 0 else ():
         depth += 1 if brace[0] == "{" else -1
         if not depth:
@@ -97,6 +105,9 @@ def examples() -> Iterator[Example]:
     yield Example(title="A pasted schema, with structured output on", files=agent(schema, structured), flagged=True)
     insisting = f"Reply in JSON.\n{pleading}"
     yield Example(title="Pleading, with structured output on", files=agent(insisting, structured), flagged=True)
+    sample = 'Reply in JSON like this:\n{"topic": "billing", "urgency": 3, "tags": ["refund", "late"], "reply": "..."}'
+    yield Example(title="A sample of the JSON", files=agent(sample), flagged=True)
+    yield Example(title="A sample, with structured output on", files=agent(sample, structured), flagged=False)
     yield Example(title="One short sentence", files=agent("Reply in JSON."), flagged=False)
     yield Example(title="The input is JSON", files=agent("Each ticket is a JSON object. " * 8), flagged=False)
 
