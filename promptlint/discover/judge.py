@@ -120,7 +120,9 @@ def gives_instructions(text: str) -> bool:
     if _NOTICE.match(text):
         return False
     orders = count_orders(text)
-    return len(text) >= 400 or orders >= (1 if len(text) < 120 else 2) or _OPENING.search(text) is not None
+    # A notice is usually about some run-time value, and short.
+    is_fixed = "{}" not in text and is_prose(text, 6)
+    return is_fixed or len(text) >= 300 or orders >= (1 if len(text) < 120 else 2) or _OPENING.search(text) is not None
 
 
 def count_orders(text: str) -> int:

@@ -52,7 +52,7 @@ class Triggers:
                 matchers[word] = compiled("|".join(f"(?:{trigger.rest})" for trigger in self._triggers[word]))
             if matchers[word].match(lowered, end, end + REACH):
                 for trigger in self._triggers[word]:
-                    if compiled(trigger.rest).match(lowered, end, end + REACH) and _imports(trigger.modules, lowered):
+                    if compiled(trigger.rest).match(lowered, end, end + REACH) and _holds_any(trigger.beside, lowered):
                         yield start, trigger
 
 
@@ -97,22 +97,20 @@ class Scanner:
 
 def _call_triggers(entry: Framework) -> Iterator[Trigger]:
     """A call is a framework's if its keywords say so, or if the file imports the framework."""
-    modules = tuple(dict.fromkeys(module.partition(".")[0] for module in entry.modules))
+    imports = tuple({f"{verb} {name.partition('.')[0]}": None for name in entry.modules for verb in ("import", "from")})
     calls = [(call, sink.requires) for sink in entry.sinks for call in sink.calls]
     for call, keywords in calls + [(call, None) for maker in entry.makers for call in maker.calls]:
         word = call.lower() + "("
         is_a_call = rf"(?<!\w.{{{len(word)}}})(?<!def .{{{len(word)}}})"
-        if modules:
-            yield Trigger(word, is_a_call, modules=modules)
+        if imports:
+            yield Trigger(word, is_a_call, beside=imports)
         if keywords is not None:
             yield Trigger(word, is_a_call, rf"\*\*|{keywords[0]}=" if keywords else "")
 
 
 @lru_cache(maxsize=32)
-def _imports(modules: tuple[str, ...], lowered: bytes) -> bool:
-    return not modules or any(
-        f"{verb} {module}".encode() in lowered for module in modules for verb in ("import", "from")
-    )
+def _holds_any(words: tuple[str, ...], lowered: bytes) -> bool:
+    return not words or any(word.encode() in lowered for word in words)
 
 
 @cache

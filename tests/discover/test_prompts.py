@@ -25,7 +25,7 @@ ORDERS = "Sort the letters that follow into alphabetical order, one on each line
 )
 def test_a_flow_into_a_system_message_is_sure(scratch, sink):
     files = {
-        "texts.py": f"WORDS = {ORDERS + ' Always answer. Never explain.'!r}",
+        "texts.py": f"WORDS = {ORDERS!r}",
         "app.py": f"from texts import WORDS\n{sink}",
     }
     (prompt,) = inventory_of(scratch, files).prompts

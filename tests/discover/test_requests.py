@@ -1,5 +1,7 @@
 """Each provider's call, read as one request."""
 
+import textwrap
+
 import pytest
 from discovering import PERSONA, inventory_of, request_of, system_of
 
@@ -54,6 +56,7 @@ MESSAGES = '[{"role": "system", "content": TEXT}, {"role": "user", "content": qu
             "litellm",
             f'from litellm import completion\ncompletion("m-1", messages={MESSAGES}, functions=[{{{FUNCTION}}}])',
         ),
+        (None, f'ollama.chat(model="m-1", messages={MESSAGES}, tools=[{{{FUNCTION}}}])'),
         (None, f'requests.post(URL, json={{"model": "m-1", "messages": {MESSAGES}, "tools": [{{{FUNCTION}}}]}})'),
     ],
 )
@@ -171,6 +174,7 @@ CHAIN = '    if block.name == "a":\n        one(block.input)\n    elif block.nam
     ("handling", "helpers"),
     [
         (EACH + CHAIN, ""),
+        ("return response", "def loop():\n    response = ask([])\n" + textwrap.indent(EACH + CHAIN, "    ")),
         (EACH + CHAIN + '    else:\n        raise ValueError(f"Unknown tool {block.name}")', ""),
         (
             EACH
@@ -351,5 +355,19 @@ def test_a_tool_spec_has_a_tool_for_each_method_that_it_names(scratch):
             spec_functions = ["read"]
             def read(self, title: str): "Reads a note."
             def helper(self): "Not a tool."
+    """
+    assert [each.name for each in inventory_of(scratch, {"app.py": code}).tools] == ["read"]
+
+
+def test_a_decorator_that_builds_definitions_makes_tools_whatever_it_is_called(scratch):
+    code = """
+        def register(function):
+            TOOLS.append({"description": function.__doc__, "parameters": describe(function)})
+        def command(function):
+            MENU.append(function)
+        @register
+        def read(title: str): "Reads a note."
+        @command
+        def leave(): "Ends the program."
     """
     assert [each.name for each in inventory_of(scratch, {"app.py": code}).tools] == ["read"]

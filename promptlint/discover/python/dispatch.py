@@ -13,6 +13,7 @@ import libcst as cst
 from promptlint.discover.python.arguments import describe_call
 from promptlint.discover.python.frames import Context, Frame, Function, line_place
 from promptlint.discover.python.outline import Statement
+from promptlint.discover.python.selection import statements_mentioning
 from promptlint.discover.python.signatures import signature_of
 from promptlint.discover.python.syntax import dotted_name, node_of, walk
 from promptlint.discover.values import Map, Value, constant, items_of, known
@@ -66,10 +67,11 @@ class _Lost(Exception):
 
 
 def dispatch_of(call: cst.Call, frame: Frame, tools: Sequence[str]) -> Dispatch | None:
-    tracer = _Tracer()
+    tracer = _Tracer({dotted_name(argument.value) for argument in call.args})
     try:
         parents = next(parents for node, parents in walk(node_of(frame.statement) or call) if node is call)
         tracer.use(_Part.RESPONSE, call, parents, frame)
+        tracer.follow_returns()
         tracer.check_arguments()
     except _Lost:
         return None
@@ -85,7 +87,10 @@ def dispatch_of(call: cst.Call, frame: Frame, tools: Sequence[str]) -> Dispatch 
 
 
 class _Tracer:
-    def __init__(self) -> None:
+    def __init__(self, sent: set[str]) -> None:
+        self._sent = sent
+        """The variables that the request was given."""
+        self._returning: list[Frame] = []
         self.handled: set[str] = set()
         self.dispatcher: Span | None = None
         self.reads_text = False
@@ -97,6 +102,11 @@ class _Tracer:
         self._runs: list[tuple[cst.Arg, cst.Call, Frame]] = []
         """The calls that are given a tool's arguments."""
         self._followed: set[tuple[Statement, str, _Part]] = set()
+
+    def follow_returns(self) -> None:
+        while self._returning and self.dispatcher is None:
+            frame = self._returning.pop()
+            self._follow_callers(frame.statement.scope, frame.context)
 
     def check_arguments(self) -> None:
         """A call that gets the arguments whatever the name is may be how the remaining tools are run."""
@@ -163,7 +173,9 @@ class _Tracer:
         elif isinstance(parent, cst.Return | cst.Yield | cst.Element | cst.DictElement) and part is _Part.RESPONSE:
             is_history = any(isinstance(each, cst.Dict) for each in parents[:2]) and "role" in frame.statement.text
             self.escapes |= not is_history
-            if not is_history and not isinstance(parent, cst.Return):
+            if isinstance(parent, cst.Return):
+                self._returning.append(frame)
+            elif not is_history:
                 raise _Lost
 
     def _read(self, part: _Part, key: str, node: cst.CSTNode, parents: Sequence[cst.CSTNode], frame: Frame) -> None:
@@ -207,7 +219,7 @@ class _Tracer:
             self._enter(part, argument, node, frame)
         elif call.name in ("append", "extend") and part is _Part.RESPONSE and isinstance(node.func, cst.Attribute):
             # A history is only sent back; another list may be a queue of calls to run.
-            if not re.search("messages|history|conversation|contents|input", dotted_name(node.func.value), re.I):
+            if not self._is_history(dotted_name(node.func.value)):
                 self._follow(part, dotted_name(node.func.value), frame.statement.scope, frame.context)
                 self.escapes = True
         elif call.name == "getattr" and part is _Part.RESPONSE and (key := constant(call.argument(1))):
@@ -216,6 +228,20 @@ class _Tracer:
             self.escapes |= call.name == "print"
         elif not (part is _Part.NAME and call.name in ("from_function_response", "FunctionResponse", "ToolMessage")):
             raise _Lost
+
+    def _is_history(self, name: str) -> bool:
+        return name in self._sent or re.search("messages|history|conversation|contents|input", name, re.I) is not None
+
+    def _follow_callers(self, function: Statement, context: Context) -> None:
+        """A function that returns the response leaves the tool calls to its callers. These are those in its file."""
+        if (function, "return", _Part.RESPONSE) in self._followed:
+            return
+        self._followed.add((function, "return", _Part.RESPONSE))
+        for statement in statements_mentioning(function.outline, function.name):
+            root = None if statement.name else node_of(statement)
+            for node, parents in walk(root) if root else ():
+                if isinstance(node, cst.Call) and dotted_name(node.func).removeprefix("self.") == function.name:
+                    self.use(_Part.RESPONSE, node, parents, context.evaluator.root.at(statement))
 
     def _use_name(self, node: cst.CSTNode, parents: Sequence[cst.CSTNode], frame: Frame) -> None:
         parent, statement = parents[0], frame.statement

@@ -177,6 +177,10 @@ class PythonReader(Collector):
             add_content(self, message.content, message.role, f"sent as a {message.role} message")
         elif tool := self._tool_finder.made_by(call):
             self.add_tool(tool)
+        elif {"model", "messages"} <= call.keywords.entries.keys() and (sink := body_sink(call.keywords)):
+            self._prompt_finder.keys(call.keywords)
+            if not isinstance(known(call.callee()), Function | Class):
+                self._request(BODY, sink, call, node, frame)
         elif call.name in ("mount", "import_server"):
             self._mount(call)
         else:

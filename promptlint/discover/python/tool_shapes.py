@@ -27,11 +27,25 @@ _FOREIGN = (
     *("agentops", "ddtrace", "traceloop", "opentelemetry", "langfuse", "langsmith", "openinference", "phoenix"),
     *("click", "typer", "django", "rest_framework", "flask", "discord"),
 )
+_DEFINING_SIGNS = (r"__doc__|getdoc|description", r"""signature\(|schema|["']parameters["']""")
+_MODELS = re.compile(r"(?i)\btools?\b|\bllm\b|openai|anthropic")
 _HOME_MADE_SERVER = replace(HOME_MADE, serves=True)
 
 
 def is_factory_name(name: str) -> bool:
     return _FACTORY.fullmatch(name) is not None
+
+
+def _builds_definitions(decorator: Call) -> bool:
+    """Whether it is the project's own, and turns a function's words and signature into something for a model."""
+    callee = known(decorator.callee())
+    if not isinstance(callee, Function):
+        return False
+    owner = callee.statement.scope if callee.statement.scope.keyword == "class" else callee.statement
+    source = callee.statement.outline.source.text
+    return all(re.search(sign, source[owner.start : owner.end]) for sign in _DEFINING_SIGNS) and bool(
+        _MODELS.search(source)
+    )
 
 
 def home_made_decorator(call: Call, written: str, function: Function) -> Framework | None:
@@ -51,6 +65,7 @@ def home_made_decorator(call: Call, written: str, function: Function) -> Framewo
             defines = is_for_models or has_schema or words[-1] in ("function", "action")
         else:
             defines = is_for_models and is_documented
+        defines = defines or ((is_described or is_documented) and _builds_definitions(call))
     else:
         return None
     if not defines or any(origin.partition(".")[0] in _FOREIGN for origin in origins(call.callee())):

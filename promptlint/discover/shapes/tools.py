@@ -49,7 +49,9 @@ def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool
     if fields is None or "name" not in fields.entries:
         return None
     schema_key = next((key for key in SCHEMA_KEYS if key in fields.entries), None)
-    is_typed = constant(outer.get("type")) == "function" and "description" in fields.entries
+    is_typed = constant(outer.get("type")) == "function" and bool(
+        "description" in fields.entries or (wrapper and schema_key)
+    )
     if not (schema_key or is_typed or (is_listed and "description" in fields.entries)):
         return None
     name = tool_name(fields.get("name"))

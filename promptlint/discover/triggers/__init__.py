@@ -19,5 +19,5 @@ class Trigger(NamedTuple):
     """Must also match the text of the function, or module, around it."""
     is_secondary: bool = False
     """Too common to open a file for; it counts in a file that another trigger has opened."""
-    modules: tuple[str, ...] = ()
-    """The file must import one of these."""
+    beside: tuple[str, ...] = ()
+    """One of these must stand somewhere in the file."""

@@ -25,7 +25,7 @@ _NOT_PASSED_ON = r"(?!\s*(?:none|system|instructions?)\s*[,)}\n])"
 
 PROMPT_TRIGGERS = (
     # Messages.
-    Trigger("role", rf"""(?:{_ROLE_IS}(?:system|developer)\b|["']?\s*[:=]\s*[\w.]*system\w*,|{_ROLE_IS}\w+["'] if )"""),
+    Trigger("role", rf"""(?:{_ROLE_IS}(?:system|developer)\b|["']?\s*[:=]\s*[\w.]*sys\w*,|{_ROLE_IS}\w+["'] if )"""),
     Trigger(
         "role",
         rf"""{_ROLE_IS}(?:user|human)["']?,\s*["']?content["']?\s*[:=]\s*[^\n]{{0,60}}?(?:prompt|template|instruction|{_SOME_TEXT})""",
@@ -72,11 +72,13 @@ PROMPT_TRIGGERS = (
     Trigger("instruction", rf"""s?(?:=|["']\s*:){_NOT_PASSED_ON}""", r"(?i)model|llm|tools|agent|assistant|mcp|chat"),
     Trigger("instruction", _GETS_TEXT),
     Trigger("backstory", GETS),
+    *(Trigger(word, "") for word in ("from_messages(", "chatprompttemplate(")),
     Trigger("sys", r"(?:tem)?_?(?:prompt|message|instruction)s?\((?:self|cls|\))", r"\A(?:async )?def "),
     Trigger("sys", r"(?:tem)?_?prompt\(", r"\A(?:async )?def "),
     *(Trigger(word, rf"""\s*=[\s(]*f?{_SOME_TEXT}""") for word in ("role", "persona", "preamble")),
     *(Trigger(word, rest) for word, rest in PERSONAS.items()),
-    # Request bodies.
+    # Request bodies, and calls that take the same keywords.
+    Trigger("messages=", "", r"\bmodel=", r"""role["']?\s*[:=]\s*["']system|tools=[\[A-Z]""", is_secondary=True),
     Trigger("messages", r"""["']\s*:""", "model|anthropic_version", r"""["'](?:system|tools)["']""", is_secondary=True),
     Trigger("tool", r"""s["']\s*:\s*(?:\[\s*\w|\w+_tools|tools\b|tool_)""", r"""["']model["']"""),
 )

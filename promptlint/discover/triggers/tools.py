@@ -10,6 +10,9 @@ TOOL_TRIGGERS = (
         r"[\w.]*(?:tool\b|tool_plain|system_prompt|instructions\b|_function\b|_callable\b|"
         r"""(?:function|action|register|skill|command|capability)\((?:[^@]{0,300}?desc|\s*f?["']+\s*\w+ \w))""",
     ),
+    Trigger(
+        "@", r"[\w.]*(?:register|action|command|skill|function|capability)\s*[(\n]", beside=("tool", "llm", "agent")
+    ),
     Trigger("class ", r"\w*(?:tool\b|\([\w.,\s\[\]]*tool(?:base|def|definition|spec|mixin|interface|abc|with\w+)?\b)"),
     Trigger("self.register(self.", ""),
     Trigger("tools=", r"\w+", r"super\(\)\.__init__"),
