@@ -54,7 +54,7 @@ class Result(Struct, frozen=True, kw_only=True):
 def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progress | None = None) -> Result:
     """Call `project.cache.save()` after the last use of `Result.scale`, so that its counts are kept too."""
     rules = RuleSet(load_rules(project.cache), project.config, selection)
-    inventory = discover(project, progress)
+    inventory = discover(project, progress, Scale(project.config, project.cache, Inventory()).prepare)
     scale = Scale(project.config, project.cache, inventory, _joined(project, inventory))
     baseline = _baseline(project, inventory, scale, selection, progress)
     suppressions = Suppressions(project, inventory.commented)

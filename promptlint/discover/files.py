@@ -21,7 +21,7 @@ class Files:
         self.project = project
         self.consulted: dict[str, str] = {}
         """What was asked since this was last cleared, with the `stamp` of each answer."""
-        self.broken: set[str] = set()
+        self.broken: dict[str, UnreadableError] = {}
         """The Python files in which something that was needed could not be parsed."""
         self._stamps: dict[str, str] = {}
         self._contents: dict[str, str] = {}

@@ -9,6 +9,7 @@ from promptlint.model import Evidence, Role
 
 # Whole keywords and keys that mean "system prompt" wherever they stand.
 SYSTEM_NAME = re.compile(
+    r"(?!(?:supports?|skip|use|has|is|include|enable|preserve|merge)_)"
     r"(?:\w*_)?(?:system|sys|developer)_?(?:prompt|message|msg|instruction)s?(?:_?(?:template|text|str|suffix|prefix))?"
     r"|system_?(?:template|content)",
     re.I,

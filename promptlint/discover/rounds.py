@@ -1,6 +1,6 @@
 """Reads the files that are worth it, then follows their leads until there are no new ones."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import closing
 
 import msgspec
@@ -19,6 +19,8 @@ MAX_ROUNDS = 5
 MOST_ALIKE = 3
 FILES_PER_WORKER = 600
 TASKS_PER_WORKER = 20
+# With this many files to read, there will be something to weigh.
+MANY_TASKS = 100
 
 Tasks = Mapping[str, tuple[Lead, ...]]
 """The files to read, each with the leads to read it for, or with none to read it on its own."""
@@ -31,10 +33,13 @@ class Surveys(msgspec.Struct):
 
 
 class Rounds:
-    def __init__(self, files: Files, settings_key: str, progress: Progress | None) -> None:
+    def __init__(
+        self, files: Files, settings_key: str, progress: Progress | None, prepare: Callable[[], object] | None = None
+    ) -> None:
         self._files = files
         self._settings_key = settings_key
         self._progress = progress
+        self._prepare = prepare
         self._workers = Workers(Reading(files), len(files.project.files))
         self._survey_table = files.project.cache.table("surveys", Surveys)
         self._sighting_table = files.project.cache.table("sightings", Sightings)
@@ -96,7 +101,8 @@ class Rounds:
         }
         known = {path: each for path, key in keys.items() if (each := table.get(key)) and files.agree(each.consulted)}
         pending = {path: leads for path, leads in tasks.items() if path not in known}
-        for path, sightings in self._workers.run(perform, pending, TASKS_PER_WORKER, self._progress).items():
+        meanwhile = self._prepare if len(pending) >= MANY_TASKS else None
+        for path, sightings in self._workers.run(perform, pending, TASKS_PER_WORKER, self._progress, meanwhile).items():
             known[path] = table.put(keys[path], sightings)
         return [known[path] for path in tasks]
 

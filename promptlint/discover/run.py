@@ -1,5 +1,7 @@
 """Discovery from end to end. When no file has changed, it loads nothing but the last result."""
 
+from collections.abc import Callable
+
 import msgspec
 from msgspec.structs import replace
 
@@ -17,12 +19,15 @@ class Discovered(msgspec.Struct):
     inventory: Inventory
 
 
-def discover(project: Project, progress: Progress | None = None) -> Inventory:
+def discover(
+    project: Project, progress: Progress | None = None, prepare: Callable[[], object] | None = None
+) -> Inventory:
+    """`prepare` loads what the caller needs next. On a long run it is called while other processes read."""
     files = Files(project)
-    return add_context(_discover_in_source(files, progress), files)
+    return add_context(_discover_in_source(files, progress, prepare), files)
 
 
-def _discover_in_source(files: Files, progress: Progress | None) -> Inventory:
+def _discover_in_source(files: Files, progress: Progress | None, prepare: Callable[[], object] | None) -> Inventory:
     project = files.project
     settings_key = digest(msgspec.msgpack.encode(project.settings.discovery))
     state = digest(*sorted(project.named_files), "\0".join([f"{path} {files.stamp(path)}" for path in project.files]))
@@ -34,7 +39,7 @@ def _discover_in_source(files: Files, progress: Progress | None) -> Inventory:
     from promptlint.discover.link import link
     from promptlint.discover.rounds import Rounds
 
-    rounds = Rounds(files, settings_key, progress)
+    rounds = Rounds(files, settings_key, progress, prepare)
     everything = rounds.run()
     inventory = link(everything)
     inventory = replace(

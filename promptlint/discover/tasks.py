@@ -16,7 +16,7 @@ _RECURSION_LIMIT = 6000
 def perform(reading: Reading, path: str, leads: tuple[Lead, ...]) -> Sightings:
     usual_limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(usual_limit, _RECURSION_LIMIT))
-    reading.files.consulted, reading.files.broken = {}, set()
+    reading.files.consulted, reading.files.broken = {}, {}
     try:
         sightings = _read(reading, path, leads)
     except UnreadableError as error:
@@ -31,6 +31,8 @@ def _read(reading: Reading, path: str, leads: tuple[Lead, ...]) -> Sightings:
     # Each reader is loaded only if some file needs it.
     if path.lower().endswith(".py"):
         return _read_python(reading, path, leads)
+    if path.lower().endswith(".ipynb"):
+        raise UnreadableError("notebooks are not read; export it as a script")
     if path.lower().endswith(DATA_SUFFIXES):
         from promptlint.discover.data.reader import DataReader
 
@@ -66,11 +68,13 @@ def _read_python(reading: Reading, path: str, leads: tuple[Lead, ...]) -> Sighti
             follow_wrapper(reader, outline, lead)
     sightings = reader.sightings
     is_ours = not leads and (is_named or sightings.prompts or sightings.tools)
-    for suspect in sorted(reading.files.broken | ({path} if is_ours else set())):
+    faults = reading.files.broken
+    for suspect in sorted({*faults, *([path] if is_ours else [])}):
         try:
             check_syntax(reading.files.source(suspect))
         except UnreadableError as error:
-            sightings.unreadable.append(_unreadable(suspect, error))
+            faults[suspect] = error
+    sightings.unreadable += [_unreadable(suspect, faults[suspect]) for suspect in sorted(faults)]
     return sightings
 
 

@@ -33,6 +33,7 @@ class Workers(Generic[Shared]):
         self._shared = shared
         self._children: dict[int, Connection] = {}
         self._processes = 1
+        self._parent = os.getpid()
         self._taken = mmap.mmap(-1, most_inputs + 1)
         """A byte for each input, seen by all. Two may take one at the same instant, which only wastes a little."""
 
@@ -42,13 +43,19 @@ class Workers(Generic[Shared]):
         inputs: Mapping[str, Input],
         per_process: int,
         progress: Progress | None = None,
+        meanwhile: Callable[[], object] | None = None,
     ) -> dict[str, Output]:
-        """By path, what the job gives for each input. One process is started for each `per_process` of them."""
+        """By path, what the job gives for each input. One process is started for each `per_process` of them.
+
+        `meanwhile` is other work for this process, which is only worth doing now if the workers are busy too.
+        """
         self._start(len(inputs) // per_process)
         self._taken[: len(inputs)] = bytes(len(inputs))
         for pipe in self._children.values():
             with suppress(OSError):
                 pipe.send((job, inputs))
+        if meanwhile and self._children:
+            meanwhile()
         results = self._work(0, job, inputs, progress)
         for pipe in self._children.values():
             with suppress(EOFError, OSError):
@@ -67,6 +74,8 @@ class Workers(Generic[Shared]):
         is_own = [zlib.crc32(os.fsencode(path)) % self._processes == number for path in paths]
         results: dict[str, Output] = {}
         for index in sorted(range(len(paths)), key=lambda index: (0, index) if is_own[index] else (1, -index)):
+            if number and os.getppid() != self._parent:
+                break
             if not self._taken[index]:
                 self._taken[index] = 1
                 results[paths[index]] = job(self._shared, paths[index], inputs[paths[index]])

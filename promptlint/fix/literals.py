@@ -64,10 +64,14 @@ class Quoted:
         self._prefix, self._quote = opening[1].lower(), opening[2]
         self._is_raw = "r" in self._prefix or (syntax == "toml" and self._quote[0] == "'")
         self._body = opening.end()
-        characters = list(self._characters(self._body, len(written) - len(self._quote)))
-        self.value = "".join([character for character, _, _ in characters])
-        self._starts = [start for _, start, _ in characters]
-        self._ends = [end for _, _, end in characters]
+        stretches = list(self._stretches(self._body, len(written) - len(self._quote)))
+        self.value = "".join([text for text, _, _ in stretches])
+        # Where each character of the value is written. An escape is one character, and longer than that.
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        for text, first, last in stretches:
+            self._starts += range(first, first + len(text))
+            self._ends += range(last - len(text) + 1, last + 1)
 
     def write(self, splices: list[Splice]) -> list[Splice]:
         inside = []
@@ -86,10 +90,10 @@ class Quoted:
             raise NotEditableError
         return [Splice(self._start + start, self._start + end, text) for start, end, text in inside]
 
-    def _characters(self, start: int, end: int) -> Iterator[tuple[str, int, int]]:
+    def _stretches(self, start: int, end: int) -> Iterator[tuple[str, int, int]]:
         written = self._written
         for escape in () if self._is_raw else _ESCAPE.finditer(written, start, end):
-            yield from ((written[at], at, at + 1) for at in range(start, escape.start()))
+            yield written[start : escape.start()], start, escape.start()
             start, code = escape.end(), escape[0][1:]
             if code[0] == "\n":
                 # TOML drops the indentation of the next line too.
@@ -101,7 +105,7 @@ class Quoted:
                 yield _NAMED_ESCAPES.get(code, code), escape.start(), start
             else:
                 start = escape.start()
-        yield from ((written[at], at, at + 1) for at in range(start, end))
+        yield written[start:end], start, end
 
     def _escaped(self, text: str) -> str:
         is_long = len(self._quote) == 3

@@ -85,6 +85,12 @@ class Scale:
     def counter(self, target: Target) -> Counter:
         return Counter(target.facts, self._cache)
 
+    def prepare(self) -> None:
+        """Loads the usual tokenizers and the price table, which takes most of a second."""
+        for provider in (None, "openai"):
+            self.text("ready", self.target_for(provider=provider))
+        self.price(self.target_for())
+
     def text(self, text: Text | str, target: Target) -> Count:
         if isinstance(text, str):
             return self.counter(target)(text)

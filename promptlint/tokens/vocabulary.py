@@ -4,6 +4,7 @@ import gzip
 import os
 import re
 from binascii import a2b_base64
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import count
@@ -55,7 +56,8 @@ def _ctok_after_word(stretch: str, version: str) -> int:
 def _ctok_stretch(text: str, version: str) -> int:
     import ctok
 
-    return sum(ctok.token_count(chunk, version) - _ctok_frame(version) for chunk in _chunks(text))
+    chunks = Counter(_chunks(text))
+    return sum((ctok.token_count(chunk, version) - _ctok_frame(version)) * times for chunk, times in chunks.items())
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from discovering import CALL, PERSONA
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -69,6 +70,7 @@ def test_cold_warm_and_single_file_runs_agree(scratch, changes):
         assert run() == run(use_cache=False) == run("named.py")
 
 
+@pytest.mark.filterwarnings("ignore:This process")
 def test_workers_find_what_one_process_does(scratch, monkeypatch):
     scratch.write({"llm.py": VERSIONS["llm.py"][0], "texts.py": VERSIONS["texts.py"][0]})
     scratch.write({f"app{number}.py": VERSIONS["app.py"][2] for number in range(12)})

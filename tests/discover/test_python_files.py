@@ -75,6 +75,22 @@ def test_a_broken_file_that_a_prompt_comes_from_is_named(scratch, broken):
     assert unreadable.span.path.endswith("texts.py")
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [("a.ipynb", "{}", "notebook"), ("a.py", CALL.format('"Be brief, always. " ' * 5000), "limit")],
+    ids=["notebook", "adjacent strings"],
+)
+def test_what_is_not_read_is_said_so(scratch, name, text, reason):
+    (unreadable,) = inventory_of(scratch, {name: text}, name).unreadable
+    assert reason in unreadable.reason
+
+
+def test_a_prompt_built_in_a_thousand_steps_is_whole(scratch):
+    code = 'text = ""\n' + 'text += "Be brief. "\n' * 1000 + CALL.format("text")
+    (request,) = inventory_of(scratch, {"app.py": code}).requests
+    assert request.system[0].literal == "Be brief. " * 1000
+
+
 @pytest.mark.parametrize("data", ["x = 'é'".encode("latin-1"), "x = 1".encode("utf-16")])
 def test_an_undecodable_file_is_never_passed_over(scratch, data):
     (unreadable,) = inventory_of(scratch, {"a.py": data}).unreadable

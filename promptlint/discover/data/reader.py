@@ -84,7 +84,8 @@ class DataReader(Collector):
                 sink = Sink(calls=(), kind="agent", system=system, model=("model", "llm", "model_name", "model_id"))
         if sink:
             name = constant(table.get("name")) or key or self._path.replace("\\", "/").rpartition("/")[2]
-            self.sightings.requests.append(RequestReader(self, framework, sink, as_call(table, name)).read(name))
+            request = RequestReader(self, framework, sink, as_call(table, name)).read(name)
+            self.sightings.requests += [request] if request else []
 
     def _is_agent_prompt(self, name: str, table: Map) -> bool:
         if name in _CREW_KEYS:

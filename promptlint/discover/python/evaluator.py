@@ -203,7 +203,7 @@ class Evaluator:
             context = function.context.binding(statement, bound, caller)
             results = [_returned(each, context) for each in _returns(statement, context)]
         except BrokenStatementError as error:
-            self.files.broken.add(error.path)
+            self.files.broken[error.path] = error
             return None
         finally:
             self._calling.pop()

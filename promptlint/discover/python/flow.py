@@ -19,13 +19,14 @@ from promptlint.discover.values import (
     Map,
     Parameter,
     Place,
+    Range,
     Seq,
     TooLargeError,
     Unknown,
     Value,
     choice,
     each,
-    is_none,
+    once,
     ready,
     truth,
 )
@@ -33,7 +34,9 @@ from promptlint.errors import UnreadableError
 
 MAX_LOOP_TURNS = 200
 
+_STRIDE = 40
 _LEAVING = ("return", "raise", "continue", "break")
+_LEAVING_WORD = re.compile(rf"\b(?:{'|'.join(_LEAVING)})\b")
 _VARIABLE = re.compile(r"(?<![\w.])(?!(?:if|elif|not|is|in|and|or)\b)[a-z_]\w*")
 _CHANGED_LATER = re.compile(rf"\.(?:{'|'.join(MUTATORS)})\(|\([^\n=]*\)\s*=(?!=)|\s*[+|]=")
 
@@ -45,6 +48,9 @@ def value_before(name: str, statement: Statement, context: Context) -> Value:
         return ABSENT
     first = statement.clauses[0].index
     earlier = [writer for writer in block.writers(name) if writer.index < first]
+    # Working up to it in strides keeps a thousand `+=` from being a thousand levels of recursion.
+    for writer in earlier[_STRIDE::_STRIDE]:
+        _after(name, writer, context)
     return _after(name, earlier[-1], context) if earlier else _on_entering(name, block, context)
 
 
@@ -80,7 +86,7 @@ def module_attribute(path: str, name: str, context: Context, place: Place) -> Va
     except TooLargeError:
         raise
     except UnreadableError as error:
-        files.broken.add(getattr(error, "path", path))
+        files.broken[getattr(error, "path", path)] = error
         return Unknown(place)
     is_unresolved = value is ABSENT or isinstance(value, Unknown)
     return Module(submodule, place) if submodule and is_unresolved else value
@@ -161,8 +167,8 @@ def _after_branches(name: str, statement: Statement, context: Context) -> Value:
 
 def _after_loop(name: str, loop: Statement, context: Context) -> Value | None:
     """Runs a loop over a known list, turn by turn. None for any other loop."""
-    node = node_of(loop)
-    if not isinstance(node, cst.For) or any(inner.keyword in _LEAVING for inner in loop.descendants()):
+    may_leave = _LEAVING_WORD.search(loop.outline.code, loop.start, loop.end)
+    if may_leave or not isinstance(node := node_of(loop), cst.For):
         return None
     frame = context.at(loop)
     listed = frame.evaluate(node.iter)
@@ -211,31 +217,34 @@ def _from_outside(name: str, function: Statement, context: Context) -> Value:
         owner, _, attribute = name.rpartition(".")
         value = _on_entering(owner, function, context)
         return context.evaluator.attribute(value, attribute, context.at(function), line_place(function))
-    is_mentioned = any(function.outline.mentions(name, function.start, function.header_end))
-    if is_mentioned and (parameter := _parameter(name, function, context)):
+    if parameter := _parameter(name, function, context):
         return parameter
     outer = next(block for block in function.ancestors() if block.keyword in ("def", "module"))
     return value_at_end(name, outer, context) if outer.keyword == "def" else global_value(name, outer, context)
 
 
 def _parameter(name: str, function: Statement, context: Context) -> Value | None:
-    signature = signature_of(function)
-    everything = [*signature.named, signature.star, signature.double_star]
-    parameter = next((each for each in everything if each and each.name.value == name), None)
-    if parameter is None:
+    """The index finds it, so that a long signature is parsed only for a default or an annotation that matters."""
+    found = function.parameters.get(name)
+    if found is None:
         return None
-    if is_method(function) and [parameter] == signature.positional[:1]:
+    if is_method(function) and name == next(iter(function.parameters)):
         owner = Class(function.scope, context)
         return owner if has_decorator(function, "classmethod") else some_instance(owner)
-    frame = context.at(function).naming(parameter, name)
+
+    def evaluate(part: str) -> Value:
+        parameter = next((each for each in signature_of(function).named if each.name.value == name), None)
+        node = getattr(parameter, part, None)
+        node = node.annotation if isinstance(node, cst.Annotation) else node
+        return context.at(function).naming(parameter, name).evaluate(node) if parameter and node else ABSENT
+
     called_as = function.scope.name if function.name == "__init__" else function.name
     unknown = Unknown(
-        frame.place(parameter.name),
+        Range(function.outline.source, found.offset, found.offset + len(name)),
         parameter=Parameter(name, called_as, function.outline.source.path, function.start),
-        kind=frame.entry(parameter.annotation.annotation).value if parameter.annotation else None,
+        kind=once(lambda: evaluate("annotation")) if found.is_annotated else None,
     )
-    default = frame.evaluate(parameter.default) if parameter.default else ABSENT
-    return unknown if is_none(default) else choice((default, unknown))
+    return choice((evaluate("default"), unknown)) if found.default not in ("", "None") else unknown
 
 
 def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value | None:

@@ -34,8 +34,17 @@ _DEFINED_NAME = re.compile(r"(?:def|class)\s+(\w+)")
 _INNERMOST_BRACKETS = re.compile(r"\([^()]*\)")
 _NAME = re.compile(r"[^\W\d][\w.]*")
 _MUTATION = re.compile(rf"([\w.]+?)`*\.(?:{'|'.join(MUTATORS)})`")
+_BRACKET_OR_COMMA = re.compile(r"[(),]")
+_PARAMETER = re.compile(r"[\s*]*(\w+)\s*(?=([:=]?))")
 _FROM = re.compile(r"from\s*(\.*)\s*([\w.]*?)\s*\bimport\b")
 _IMPORTED = re.compile(r"([\w.]+)(?:\s+as\s+(\w+))?")
+
+
+class IndexedParameter(NamedTuple):
+    offset: int
+    is_annotated: bool
+    default: str
+    """As blanked code. It may hold too much, but is only empty if there is no default."""
 
 
 class Imports(NamedTuple):
@@ -208,6 +217,24 @@ class Statement:
                     found.append(child)
             self._writers[name] = found
         return self._writers[name]
+
+    @cached_property
+    def parameters(self) -> dict[str, "IndexedParameter"]:
+        """Of a function, in order."""
+        code, found, depth, start = self.outline.code, {}, 0, self.start
+        for mark in _BRACKET_OR_COMMA.finditer(code, self.start, self.header_end):
+            if depth == 1 and mark[0] != "(" and (parameter := _PARAMETER.match(code, start, mark.start())):
+                default = code[parameter.end() : mark.start()].partition("=")[2].strip() if parameter[2] else ""
+                found[parameter[1]] = IndexedParameter(parameter.start(1), parameter[2] == ":", default)
+            depth += {"(": 1, ")": -1}.get(mark[0], 0)
+            if depth == 1 and mark[0] != ")":
+                start = mark.end()
+            elif depth == 0:
+                if code[mark.end() : self.header_end].lstrip()[:1] != "(":
+                    break
+                # Those were type parameters.
+                found = {}
+        return found
 
     @cached_property
     def imports(self) -> "Imports":

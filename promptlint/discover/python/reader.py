@@ -1,5 +1,6 @@
 """Looks at the chosen statements of one Python file for prompts, tools and requests."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
@@ -23,7 +24,8 @@ from promptlint.discover.python.history import history_of
 from promptlint.discover.python.outline import Statement
 from promptlint.discover.python.prompts import PromptFinder
 from promptlint.discover.python.schemas import SchemaExport
-from promptlint.discover.python.signatures import signature_of, some_instance
+from promptlint.discover.python.selection import MAX_WRAPPER_PARAMETERS
+from promptlint.discover.python.signatures import some_instance
 from promptlint.discover.python.syntax import children, dotted_name, node_of, walk
 from promptlint.discover.python.tools import ToolFinder
 from promptlint.discover.python.toolsets import members_of
@@ -50,9 +52,8 @@ from promptlint.errors import UnreadableError
 from promptlint.model import Span, Tool, Unreadable
 
 MAX_WRAPPER_DEPTH = 3
-# A function with more is a general-purpose API, whose callers pass prompts by keywords that we know.
-MAX_WRAPPER_PARAMETERS = 12
 
+_ADDING = re.compile(r"\.append\(|\.extend\(|\+=")
 _COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
 _HOME_MADE_AGENT = Sink(
     calls=(),
@@ -98,7 +99,7 @@ class PythonReader(Collector):
         except TooLargeError as error:
             self.sightings.unreadable.append(Unreadable(line_place(statement).span, str(error)))
         except UnreadableError as error:
-            self.files.broken.add(getattr(error, "path", statement.outline.source.path))
+            self.files.broken[getattr(error, "path", statement.outline.source.path)] = error
         except RecursionError:
             # Too long a chain of definitions to follow: a limit of ours, and no fault of the file.
             pass
@@ -112,7 +113,7 @@ class PythonReader(Collector):
                 by_function.setdefault(parameter.offset, []).append(parameter)
         for offset, parameters in by_function.items():
             function = outline.statement_at(offset)
-            if function is None or len(signature_of(function).named) > MAX_WRAPPER_PARAMETERS:
+            if function is None or len(function.parameters) > MAX_WRAPPER_PARAMETERS:
                 continue
             is_system = any(self.parameters[parameter] for parameter in parameters)
             lead = WrapperLead(
@@ -196,9 +197,8 @@ class PythonReader(Collector):
         elif tool := as_tool(value, self):
             self.add_tool(tool)
         elif sink := body_sink(value):
-            self.sightings.requests.append(
-                RequestReader(self, BODY, sink, as_call(value, "")).read(request_name(frame))
-            )
+            request = RequestReader(self, BODY, sink, as_call(value, "")).read(request_name(frame))
+            self.sightings.requests += [request] if request else []
         else:
             self._prompt_finder.keys(value)
 
@@ -226,7 +226,11 @@ class PythonReader(Collector):
 
     def _request(self, framework: Framework, sink: Sink, call: Call, node: cst.Call, frame: Frame) -> None:
         name = constant(call.argument("name", *((0,) if sink.kind == "server" else ()))) or request_name(frame)
-        request = RequestReader(self, framework, sink, call).read(name)
+        scope = frame.statement.scope
+        may_have_history = _ADDING.search(scope.outline.code, scope.start, scope.end) is not None
+        request = RequestReader(self, framework, sink, call).read(name, keep_empty=may_have_history)
+        if request is None:
+            return
         if sink.kind == "call":
             names = [tool.name for tool in request.tools]
             is_runner = call.name == "tool_runner" or any(

@@ -7,6 +7,12 @@ from promptlint.discover.scan import Scanner
 from promptlint.discover.sightings import FieldLead
 from promptlint.discover.triggers import Trigger
 
+# A function with more is a general-purpose API, whose callers pass prompts by keywords that we know.
+MAX_WRAPPER_PARAMETERS = 12
+
+_FOR_PEOPLE = re.compile(r"(?:print|[\w.]*\.(?:debug|info|warning|warn|error|exception|echo|std\w+\.write))\(")
+_PASSED_ON = re.compile(r"\b(\w+)=\1\b")
+_OWN_CONTENT = re.compile(r'"~{24}|PROMPT|SYSTEM|INSTRUCTION|TOOL')
 _SOME_TEXT = re.compile(r'"~{24}')
 
 
@@ -36,7 +42,17 @@ def triggered_statements(outline: Outline, scanner: Scanner, in_prompt_place: bo
             chosen |= dict.fromkeys([statement, statement.scope] if is_setting else [statement])
     if in_prompt_place:
         chosen |= dict.fromkeys(statements_with_text(outline))
-    return sorted({statement.decorated for statement in chosen}, key=lambda statement: statement.start)
+    wanted = {statement.decorated for statement in chosen if not _is_beside_the_point(statement)}
+    return sorted(wanted, key=lambda statement: statement.start)
+
+
+def _is_beside_the_point(statement: Statement) -> bool:
+    """It speaks to people, or it is a general-purpose API handing a long list of its arguments to the next layer."""
+    code, function = statement.code, statement.scope
+    if statement.keyword == "raise" or (_FOR_PEOPLE.match(code) and "=" not in code):
+        return True
+    is_general = function.keyword == "def" and len(function.parameters) > MAX_WRAPPER_PARAMETERS
+    return is_general and len(_PASSED_ON.findall(code)) >= 4 and not _OWN_CONTENT.search(code)
 
 
 def _holds(pattern: str, statement: Statement, end: int) -> bool:

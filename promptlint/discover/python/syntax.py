@@ -84,11 +84,14 @@ def node_of(statement: Statement) -> cst.CSTNode | None:
 
 
 class BrokenStatementError(UnreadableError):
-    """`check_syntax` on its file tells the cause."""
+    """Unless `check_syntax` finds a fault in its file, Python accepts the statement and only libcst does not."""
 
-    def __init__(self, path: str) -> None:
-        super().__init__("syntax error")
-        self.path = path
+    def __init__(self, statement: Statement) -> None:
+        source = statement.outline.source
+        super().__init__(
+            "past a limit of the parser, such as 3,000 adjacent strings", *source.position(statement.start)
+        )
+        self.path = source.path
 
 
 def _parsed(statement: Statement) -> Parsed:
@@ -100,7 +103,7 @@ def _parsed(statement: Statement) -> Parsed:
         try:
             statement.parsed = parse_statement(text.removeprefix("@") + " pass" * statement.code.endswith(":"))
         except UnreadableError:
-            raise BrokenStatementError(statement.outline.source.path) from None
+            raise BrokenStatementError(statement) from None
     parsed: Parsed = statement.parsed
     return parsed
 

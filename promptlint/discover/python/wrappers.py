@@ -19,7 +19,8 @@ from promptlint.discover.values import Call, Literal, Seq, Unknown, Value, leave
 from promptlint.model import Request
 
 # In blanked code: a string of some length, a constant, or a name for a prompt or tools.
-_MAY_HOLD_TEXT = re.compile(r'"~{30}|[A-Z]{4}|prompt|template|tool')
+_MAY_HOLD_TEXT = re.compile(r'"~{30}|[A-Z]{4}|prompt|template|tool|self\.')
+_GIVES_TEXT = re.compile(r"""["'][^"'\n]* [^"'\n]* |"{3}|\b_?[A-Z]{4}|(?i:system|prompt|template|tool)""")
 
 
 def follow_wrapper(reader: PythonReader, outline: Outline, lead: WrapperLead) -> None:
@@ -28,11 +29,17 @@ def follow_wrapper(reader: PythonReader, outline: Outline, lead: WrapperLead) ->
         statements += statements_mentioning(outline, "super().__init__")
     for statement in statements:
         is_call = not statement.name and (f"{lead.name}(" in statement.code or ".__init__(" in statement.code)
-        if is_call and (
-            lead.may_chain
-            or _MAY_HOLD_TEXT.search(statement.scope.outline.code, statement.scope.header_end, statement.end)
-        ):
+        if is_call and (lead.may_chain or _may_pass_text(statement)):
             reader.guarded(statement, partial(_read_calls, reader, statement, lead), lead)
+
+
+def _may_pass_text(call: Statement) -> bool:
+    if _MAY_HOLD_TEXT.search(call.code):
+        return True
+    # Or one of its variables was given some, earlier in the function.
+    names = set(re.findall(r"[(,=]\s*(\w+)\s*(?=[,)])", call.code))
+    earlier = [writer for name in names for writer in call.scope.writers(name) if writer.start < call.start]
+    return any(_GIVES_TEXT.search(call.outline.source.text, writer.start, writer.end) for writer in earlier)
 
 
 def _read_calls(reader: PythonReader, statement: Statement, lead: WrapperLead) -> None:

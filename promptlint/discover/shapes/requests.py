@@ -138,7 +138,8 @@ class RequestReader:
         self._more_tools = any(truth(value) is not False for _, value in given(call, sink.more_tools))
         self._unordered: Span | None = None
 
-    def read(self, name: str) -> Request:
+    def read(self, name: str, keep_empty: bool = False) -> Request | None:
+        """None for a call that only passes on what its callers give, unless `keep_empty`."""
         call, sink = self._call, self._sink
         for _, tools in given(call, sink.tools):
             self._read_tools(tools, call.place)
@@ -150,6 +151,10 @@ class RequestReader:
             add_content(self._collector, user, "user", f"passed to {call.name}")
         for _, messages in given(call, sink.messages):
             self._read_messages(messages)
+        model = next((model_name(model) for _, model in given(call, sink.model)), None)
+        has_own = self._prompts or self._tools or self._optional_tools or any(text.pieces for text in self._system)
+        if sink.kind == "call" and not (has_own or model or keep_empty):
+            return None
         self._mark("request", 0, cache_marker(call.keywords))
         exported = {key: self._collector.exporter().convert(call.argument(key)) for key in _OPTIONS}
         return Request(
@@ -158,7 +163,7 @@ class RequestReader:
             span=call.place.span,
             api=sink.api,
             framework=self._framework.name if self._framework.modules else None,
-            model=next((model_name(model) for _, model in given(call, sink.model)), None),
+            model=model,
             system=tuple(self._system),
             prompts=tuple(dict.fromkeys(self._prompts)),
             tools=tuple(self._tools),

@@ -4,7 +4,7 @@ from promptlint.discover.triggers import Trigger
 from promptlint.discover.triggers.prompts import PERSONAS
 
 # After a key: a block of text, a list, an anchor or alias, or a line of several words.
-_TEXT_FOLLOWS = r"""\w*["']?[ \t]*[:=]\s*(?:[|>&*\[-]|"{3}|'{3}|(?:[^\s{]{1,40} ){2}|["']?[\x80-\xff]{9})"""
+_TEXT_FOLLOWS = r"""\w*["']?[ \t]*[:=]\s*(?:[|>&*\[-]|"{3}|'{3}|(?:[^\s{:]{1,40} ){2}|["']?[\x80-\xff]{9})"""
 DATA_TRIGGERS = (
     *(Trigger(word, _TEXT_FOLLOWS) for word in ("system", "prompt", "instruction", "backstory", "persona", "preamble")),
     Trigger("role", r"""["']?\s*[:=]\s*["']?(?:system|developer)\b"""),

@@ -2,7 +2,10 @@
 
 from promptlint.discover.triggers import GETS, Trigger
 
-_NOT_A_ROLE = r"(?!\w+ing\b|\w+ed (?:to|in|as)\b|(?:not|about|now|currently|already|sure|free|able|on|in|out)\b)"
+_NOT_A_ROLE = (
+    r"(?!\w+ing\b|(?:probably|certain|likely)\b|\w+ed (?:to|in|as)\b|"
+    r"(?:not|about|now|currently|already|sure|free|able|on|in|out)\b)"
+)
 PERSONAS = {
     "you": rf"(?:(?: are|'re| will act as| act as) {_NOT_A_ROLE}|r (?:role|job) is )",
     "act as ": "an? ",
@@ -55,7 +58,7 @@ PROMPT_TRIGGERS = (
     # Keywords and keys that take a prompt, and names that are given some text.
     Trigger(
         "sys",
-        r"""(?:tem)?_?(?:prompt|message|msg|instruction|template|content)s?(?:_template|_suffix|_prefix)?(?:=|["']\s*:)(?!\s*(?:none|true|false))""",
+        r"""(?<!supports_sys)(?<!skip_sys)(?:tem)?_?(?:prompt|message|msg|instruction|template|content)s?(?:_template|_suffix|_prefix)?(?:=|["']\s*:)(?!\s*(?:none|true|false))""",
     ),
     Trigger(
         "sys",

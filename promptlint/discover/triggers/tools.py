@@ -4,15 +4,17 @@ from promptlint.discover.triggers import GETS, Trigger
 
 _NAMES_A_TOOL = r"""name(?:["']\s*:|=)\s*(?:f?["']|_?[A-Z]|self\.|cls\.|name,)"""
 
+_ABOUT_MODELS = ("llm", " agent", "openai", "anthropic", " tool", ".tool", "tool_", "_tool")
+
 TOOL_TRIGGERS = (
+    # A description that is translated is for people.
     Trigger(
         "@",
         r"[\w.]*(?:tool\b|tool_plain|system_prompt|instructions\b|_function\b|_callable\b|"
-        r"""(?:function|action|register|skill|command|capability)\((?:[^@]{0,300}?desc|\s*f?["']+\s*\w+ \w))""",
+        r"""(?:function|action|register|skill|command|capability)\((?:[^@]{0,300}?desc\w*+(?!=(?:_|gettext\w*)\()|"""
+        r"""\s*f?["']+\s*\w+ \w))""",
     ),
-    Trigger(
-        "@", r"[\w.]*(?:register|action|command|skill|function|capability)\s*[(\n]", beside=("tool", "llm", "agent")
-    ),
+    Trigger("@", r"[\w.]*(?:register|action|command|skill|function|capability)\s*[(\n]", beside=_ABOUT_MODELS),
     Trigger("class ", r"\w*(?:tool\b|\([\w.,\s\[\]]*tool(?:base|def|definition|spec|mixin|interface|abc|with\w+)?\b)"),
     Trigger("self.register(self.", ""),
     Trigger("tools=", r"\w+", r"super\(\)\.__init__"),
