@@ -13,7 +13,7 @@ from promptlint.registry import load_rules
 from promptlint.rule import Context, Rule
 from promptlint.selection import RuleSet, Selection
 from promptlint.suppress.matching import Suppressions
-from promptlint.tokens.scale import Scale
+from promptlint.weigh.scale import Scale
 
 if TYPE_CHECKING:
     from promptlint.versions.baseline import Baseline

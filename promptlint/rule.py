@@ -11,7 +11,7 @@ from promptlint.model.difference import Difference
 from promptlint.settings import Settings
 
 if TYPE_CHECKING:
-    from promptlint.tokens.scale import Scale
+    from promptlint.weigh.scale import Scale
 
 
 class IdleSuppression(Struct, frozen=True):

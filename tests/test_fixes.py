@@ -9,11 +9,11 @@ import pytest
 from samples import call, listed, prose, tool
 
 import promptlint
+from promptlint.apply.equivalence import accept_the_same
+from promptlint.apply.fixes import fix_all, replace_text
+from promptlint.apply.verify import by_file, verified
 from promptlint.cli import fixing
-from promptlint.fix.equivalence import accept_the_same
 from promptlint.fix.plan import Planner
-from promptlint.fix.run import fix_all, replace_text, verified_fixes
-from promptlint.fix.verify import by_file, verified
 from promptlint.model import Change, Edit, Fix
 from promptlint.model.fix import HOLE, Redefine, marked
 from promptlint.rewrite import apply_edits
@@ -478,7 +478,8 @@ def test_json_output_carries_the_edits(scratch):
 def test_wrong_edits_are_withheld(scratch):
     result = promptlint.check(scratch.write({"tools.json": CATALOG}).path)
     [finding], [found] = result.findings, result.inventory.tools
-    [good] = verified_fixes(result, finding)
+    [good] = finding.fixes
+    assert verified(result, [good])
     [edit] = good.edits
     broken = Fix(title="", safe=True, edits=(Edit(edit.span, "{"),), actions=good.actions)
     assert verified(result, [broken]) == []

@@ -11,8 +11,8 @@ from promptlint.output.money import describe_cost
 from promptlint.settings import Settings
 from promptlint.tokens.body import read_body
 from promptlint.tokens.render import weigh
-from promptlint.tokens.scale import Scale
 from promptlint.tokens.target import resolve
+from promptlint.weigh.scale import Scale
 
 HERE = Span("/project/app/agent.py")
 MODELS = ("claude-sonnet-4-6", "gpt-4o", "gemini-2.0-flash", "gemini-2.5-pro", "gemini-3.5-flash")

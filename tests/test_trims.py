@@ -14,7 +14,7 @@ from ruamel.yaml.scalarstring import walk_tree
 
 import promptlint
 from promptlint import trim_tools
-from promptlint.fix.run import fix_all
+from promptlint.apply.fixes import fix_all
 from promptlint.fix.splice import spliced
 from promptlint.fix.texts import differences
 from promptlint.selection import Selection

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from promptlint.apply.fixes import fix_all
+from promptlint.apply.ignores import COMMENT_MARKS, ignore_edits
+from promptlint.apply.verify import by_file, verified
 from promptlint.engine import Result
 from promptlint.errors import PromptlintError
-from promptlint.fix.run import fix_all
-from promptlint.fix.verify import by_file, verified
 from promptlint.model import Edit, Finding, Fix, Span
 from promptlint.output.escape import for_terminal
-from promptlint.suppress.add import COMMENT_MARKS, ignore_edits
 from promptlint.suppress.layout import suffix_of
 from promptlint.wording import plural
 from promptlint_lsp.messages import Offer, Rewrite

@@ -8,15 +8,15 @@ from msgspec.structs import replace
 from promptlint.engine import Result
 from promptlint.model import Cost, Count, Prompt, Request, Span, Tool
 from promptlint.output.escape import for_markdown, for_terminal
-from promptlint.output.money import describe_cost, dollars
+from promptlint.output.money import describe_cost
 from promptlint.project import Project
 from promptlint.reporting.build import build_report
 from promptlint.reporting.context import ContextEntry
 from promptlint.reporting.entries import Entry, Part, Report
 from promptlint.source import Source
-from promptlint.tokens.context import agent_target, main_agent
-from promptlint.tokens.scale import Scale
-from promptlint.wording import plural, shorten
+from promptlint.weigh.context import agent_target, main_agent
+from promptlint.weigh.scale import Scale
+from promptlint.wording import dollars, plural, shorten
 from promptlint_lsp.messages import Mark, Marks
 
 MAX_ROWS = 10

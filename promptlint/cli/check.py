@@ -199,7 +199,7 @@ def _add_ignores(result: Result, reason: str) -> bool:
     """Whether any warning or error is left."""
     import json
 
-    from promptlint.suppress.add import add_ignores
+    from promptlint.apply.ignores import add_ignores
 
     added = add_ignores(result, reason)
     print(f"Added {plural(sum(added.comments.values()), 'comment')} to {plural(len(added.comments), 'file')}.")

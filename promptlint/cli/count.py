@@ -18,8 +18,8 @@ from promptlint.output.table import align
 from promptlint.source import Source, decode, read_bytes, read_limited
 from promptlint.tokens.body import Body, read_body
 from promptlint.tokens.render import renderer, weigh
-from promptlint.tokens.scale import Scale
 from promptlint.tokens.target import Target
+from promptlint.weigh.scale import Scale
 
 JSON_FILES = (".json", ".jsonc")
 JSON_LINES = (".jsonl", ".ndjson")

@@ -13,9 +13,9 @@ from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
 from promptlint.project import Project
 from promptlint.selection import Selection
-from promptlint.tokens.scale import Scale
 from promptlint.versions.baseline import baseline_at
 from promptlint.versions.git import Repository
+from promptlint.weigh.scale import Scale
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

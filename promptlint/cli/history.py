@@ -11,9 +11,9 @@ from promptlint.output.escape import to_json
 from promptlint.output.history import history_json, history_lines
 from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
-from promptlint.tokens.scale import Scale
 from promptlint.versions.history import trace
 from promptlint.versions.weigh import weigh_all
+from promptlint.weigh.scale import Scale
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

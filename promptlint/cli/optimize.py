@@ -7,14 +7,14 @@ import sys
 from msgspec.structs import replace
 
 from promptlint.anthropic_api import require_key
+from promptlint.apply.fixes import replace_text
+from promptlint.apply.verify import by_file
 from promptlint.choose import choose, split_address
 from promptlint.cli.fixing import diff_lines
 from promptlint.cli.options import add_output_format, add_project_options, open_project
 from promptlint.cost.prices import price_of
 from promptlint.engine import Result, lint
 from promptlint.errors import PromptlintError
-from promptlint.fix.run import replace_text
-from promptlint.fix.verify import by_file
 from promptlint.model import Prompt, Tool
 from promptlint.optimize.bench import Bench
 from promptlint.optimize.budget import Budget, OverBudgetError, StoppedError

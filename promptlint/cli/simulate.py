@@ -12,8 +12,8 @@ from promptlint.output.progress import progress_bar
 from promptlint.output.simulation import Simulation, simulation_json, simulation_lines
 from promptlint.output.style import Style
 from promptlint.project import Project
-from promptlint.tokens.scale import Scale
 from promptlint.tokens.target import resolve
+from promptlint.weigh.scale import Scale
 
 SIZES = {
     "turns": "turns in the conversation",

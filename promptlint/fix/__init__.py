@@ -1,1 +1,1 @@
-"""From the changes that rules propose to source edits that are known to do just that."""
+"""From the changes that rules propose to source edits. `promptlint.apply` proves and makes them."""

@@ -13,7 +13,7 @@ from promptlint.fix.sharing import Sharing
 from promptlint.model import Change, Edit, Finding, Fix, Inventory, Span
 from promptlint.model.fix import Action, Redefine, Reword, subject_of
 from promptlint.project import Project
-from promptlint.tokens.scale import Scale
+from promptlint.weigh.scale import Scale
 
 
 class Planner:

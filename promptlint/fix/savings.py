@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from promptlint.model import Cost, Rate, Request
-from promptlint.tokens.scale import Scale
+from promptlint.weigh.scale import Scale
 
 
 def stable_start(request: Request) -> Request:

@@ -3,7 +3,7 @@
 import threading
 
 from promptlint.errors import PromptlintError
-from promptlint.output.money import dollars
+from promptlint.wording import dollars
 
 
 class StoppedError(PromptlintError):

@@ -8,7 +8,7 @@ from promptlint.model.fix import HOLE, marked
 from promptlint.optimize.tasks import Task
 from promptlint.tokens.body import read_body
 from promptlint.tokens.render import weigh
-from promptlint.tokens.scale import Scale
+from promptlint.weigh.scale import Scale
 
 # Marks where the draft goes among the rest of the system prompt.
 DRAFT = "\ufdd0"

@@ -8,10 +8,10 @@ from msgspec import Struct
 from promptlint.model import Count, Json
 from promptlint.model.difference import Difference, Kind, Weighed
 from promptlint.output.escape import display_path, for_markdown, for_terminal
-from promptlint.output.money import RATE_WORDS, cost_json, dollars
+from promptlint.output.money import RATE_WORDS, cost_json
 from promptlint.output.style import Style
 from promptlint.output.table import align
-from promptlint.wording import plural, shorten
+from promptlint.wording import dollars, plural, shorten
 
 # A comment on GitHub holds 65,536 characters.
 MARKDOWN_ROWS = 100

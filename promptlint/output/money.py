@@ -1,6 +1,7 @@
 """Money in words and as JSON. A figure never goes without its rate."""
 
 from promptlint.model import Cost, Json, Rate
+from promptlint.wording import dollars
 
 RATE_WORDS: dict[Rate, str] = {
     "uncached": "uncached",
@@ -10,16 +11,6 @@ RATE_WORDS: dict[Rate, str] = {
     "as logged": "with the logged cache hits",
     "batch": "at the Batch rate",
 }
-
-
-def dollars(amount: float) -> str:
-    """In cents, or with two significant digits below ten cents."""
-    if amount < 0:
-        return "−" + dollars(-amount)
-    if amount == 0 or amount >= 0.0995:
-        return f"${amount:,.2f}"
-    exponent = int(f"{amount:.1e}".partition("e")[2])
-    return f"${amount:.{1 - exponent}f}"
 
 
 def describe_cost(cost: Cost) -> str:

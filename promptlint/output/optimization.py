@@ -10,11 +10,11 @@ from promptlint.optimize.parts import Part, listed
 from promptlint.optimize.search import Estimate, Search
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.history import colored, text_diff
-from promptlint.output.money import cost_json, describe_cost, dollars
+from promptlint.output.money import cost_json, describe_cost
 from promptlint.output.style import Style
 from promptlint.output.table import align
-from promptlint.tokens.scale import Scale
-from promptlint.wording import plural
+from promptlint.weigh.scale import Scale
+from promptlint.wording import dollars, plural
 
 FEW_TASKS = 10
 

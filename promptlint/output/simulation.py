@@ -9,11 +9,10 @@ from msgspec.structs import asdict
 from promptlint.cost.conversation import Conversation, Outcome, Turn
 from promptlint.model import Count, Json
 from promptlint.output.escape import for_terminal
-from promptlint.output.money import dollars
 from promptlint.output.style import Style
 from promptlint.output.table import align
 from promptlint.tokens.target import Target
-from promptlint.wording import plural
+from promptlint.wording import dollars, plural
 
 # Capitals are the cached strategies.
 MARKS = {"full": "f", "window": "w", "summary": "s"}

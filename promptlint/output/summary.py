@@ -12,7 +12,7 @@ from promptlint.output.findings import COLORS
 from promptlint.output.logs import describe_join
 from promptlint.output.money import describe_cost
 from promptlint.output.style import Style
-from promptlint.tokens.context import AgentContext, agent_contexts
+from promptlint.weigh.context import AgentContext, agent_contexts
 from promptlint.wording import plural, shorten
 
 HEAVIEST_SHOWN = 3

@@ -11,11 +11,11 @@ from promptlint.project import Project
 from promptlint.reporting.context import agent_entries, context_entries, server_entries
 from promptlint.reporting.entries import Comparison, Entry, Part, Report, Saving
 from promptlint.tokens.render.schema import literal, plain
-from promptlint.tokens.scale import Item, Scale
 from promptlint.tokens.target import Target
 from promptlint.usage.bill import Bill, add_up
 from promptlint.usage.files import log_files
 from promptlint.usage.logs import read_logs
+from promptlint.weigh.scale import Item, Scale
 
 COMPARED_MODELS = (
     "claude-opus-5-6",

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from promptlint.engine import Result
 from promptlint.model import ConfiguredServer, ContextFile, Count
-from promptlint.tokens.context import (
+from promptlint.weigh.context import (
     AgentContext,
     SessionCost,
     agent_contexts,

@@ -8,10 +8,10 @@ from importlib.resources import files
 
 from promptlint.model import Json
 from promptlint.output.escape import for_html, to_json
-from promptlint.output.money import dollars
 from promptlint.reporting.entries import Part, Report
 from promptlint.reporting.tables import LEGEND, Cell, Number, Table, summary, tables
 from promptlint.version import __version__
+from promptlint.wording import dollars
 
 TREEMAP = """<section id="treemap">
 <h2>Where the tokens go</h2>

@@ -8,11 +8,10 @@ from msgspec import Struct
 from promptlint.model import Cost, Count, Prompt, Request, Span, Tool
 from promptlint.output.escape import display_path
 from promptlint.output.logs import describe_join
-from promptlint.output.money import dollars
 from promptlint.reporting.context import AgentEntry, ContextEntry, ServerEntry
 from promptlint.reporting.entries import Entry, Part, Report, Saving
-from promptlint.tokens.context import EXAMPLE_REQUESTS
-from promptlint.wording import heaviest, plural
+from promptlint.weigh.context import EXAMPLE_REQUESTS
+from promptlint.wording import dollars, heaviest, plural
 
 NOTHING_FOUND = (
     "No prompts or tools were found. If yours go through your own wrapper, decorator or keys, "

@@ -1,1 +1,1 @@
-"""Suppression comments: reading them, matching them to findings, and adding them."""
+"""Suppression comments: reading them, and matching them to findings."""

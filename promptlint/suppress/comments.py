@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 from promptlint.source import Source
 from promptlint.suppress.layout import Layout, layout_of
-from promptlint.suppress.matching import ANY_RULE, Suppression
+from promptlint.suppress.suppression import ANY_RULE, Suppression
 
 # It may follow another tool's pragma in the same comment.
 DIRECTIVE = re.compile(r"(?:#-?|//|/\*|<!--)\s*promptlint:[ \t]*(?P<verb>(?:-?\w)*)[ \t]*(?P<rules>[\[(=][^\]\n]*\]?)?")

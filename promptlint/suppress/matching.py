@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from msgspec import Struct
-
 from promptlint.cache import digest
 from promptlint.config import nearest
 from promptlint.errors import UnreadableError
@@ -11,24 +9,10 @@ from promptlint.model import Finding, Span
 from promptlint.project import Project
 from promptlint.rule import IdleSuppression
 from promptlint.selection import RuleSet
+from promptlint.suppress.suppression import ANY_RULE, Suppression
 
-ANY_RULE = "*"
 # Comments are looked up by page, since a catalog can have thousands of both comments and findings.
 PAGE_LINES = 64
-
-
-class Suppression(Struct, frozen=True, kw_only=True):
-    span: Span
-    rules: tuple[str, ...] = ()
-    """Empty if the comment is malformed."""
-    first_line: int = 0
-    last_line: int = 0
-    """The lines that it covers."""
-
-    def covers(self, place: Span) -> bool:
-        # A span that ends with a line break does not reach into the next line.
-        end_line = max(place.line, place.end_line - (place.end_column == 1))
-        return place.line <= self.last_line and self.first_line <= end_line
 
 
 class Suppressions:

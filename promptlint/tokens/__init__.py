@@ -1,1 +1,1 @@
-"""Counts tokens as each provider bills them. `scale.Scale` is the way in."""
+"""Counts tokens as each provider bills them."""

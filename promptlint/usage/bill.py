@@ -11,12 +11,12 @@ from promptlint.cache import Cache
 from promptlint.config import Config
 from promptlint.cost.prices import Rates
 from promptlint.model import Inventory
-from promptlint.tokens.scale import Scale
 from promptlint.usage.breaks import Break, find_breaks
 from promptlint.usage.digest import days_between
 from promptlint.usage.ledger import Call, Ledger, Tokens
 from promptlint.usage.pricing import SECONDS_PER_DAY, Pricer
 from promptlint.usage.tools import ToolUse, tool_uses
+from promptlint.weigh.scale import Scale
 
 KINDS = ("uncached", "cache write", "cache read", "output")
 LONGEST_SHARE = 0.1

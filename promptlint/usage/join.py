@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from promptlint.model import Inventory, Piece, Request
 from promptlint.model.logged import Conversations, Joined, Logged
 from promptlint.project import Project
-from promptlint.usage.digest import Flow, digest_logs
+from promptlint.usage.digest import Flow
 from promptlint.usage.ledger import fingerprint
+from promptlint.usage.remembered import digest_logs
 
 # Code changes while logs are written, so the lists need only have most of their tools in common.
 LEAST_OVERLAP = 0.6

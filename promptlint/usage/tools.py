@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from promptlint.model import Count
-from promptlint.tokens.scale import Scale
 from promptlint.usage.ledger import Call, Toolset
 from promptlint.usage.pricing import Pricer, cost_of
+from promptlint.weigh.scale import Scale
 
 
 class ToolUse(Struct):

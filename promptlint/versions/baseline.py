@@ -10,11 +10,11 @@ from promptlint.cache import digest
 from promptlint.model import Count, Finding, Inventory, Severity
 from promptlint.model.difference import Difference, Weighed
 from promptlint.project import Project
-from promptlint.tokens.scale import Scale
 from promptlint.versions.git import Commit, Repository
 from promptlint.versions.match import compare
 from promptlint.versions.past import Archive, PastProject
 from promptlint.versions.weigh import weigh_all
+from promptlint.weigh.scale import Scale
 
 SEVERITIES = ("hint", "warning", "error")
 

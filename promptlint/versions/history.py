@@ -11,11 +11,11 @@ from promptlint.discover.run import discover
 from promptlint.model import Inventory
 from promptlint.model.difference import Difference, Weighed
 from promptlint.project import Progress, Project
-from promptlint.tokens.scale import Scale
 from promptlint.versions.git import Commit, Repository, Tree
 from promptlint.versions.match import compare
 from promptlint.versions.past import Archive, OldFiles, PastProject
 from promptlint.versions.weigh import weigh_all
+from promptlint.weigh.scale import Scale
 
 
 class Version(Struct, frozen=True):

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from promptlint.model import Inventory, Piece, Prompt, Request, Text, Tool
 from promptlint.model.difference import Kind, Weighed
-from promptlint.tokens.context import agent_target, main_agent, request_cost, weigh_file
-from promptlint.tokens.scale import Scale
+from promptlint.weigh.context import agent_target, main_agent, request_cost, weigh_file
+from promptlint.weigh.scale import Scale
 
 
 def weigh_all(inventory: Inventory, scale: Scale) -> list[Weighed]:

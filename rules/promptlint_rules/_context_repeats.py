@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from promptlint.model import ContextFile, Count, Finding, Piece, Span
 from promptlint.rule import Context
-from promptlint.tokens.context import AgentContext, agent_contexts, request_cost
 from promptlint.trim.prose import SHORTEST_REPEAT, marked_lines
+from promptlint.weigh.context import AgentContext, agent_contexts, request_cost
 from promptlint.wording import plural
 from promptlint_rules._shared import grade, place
 

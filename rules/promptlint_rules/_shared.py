@@ -7,7 +7,7 @@ from typing import TypeVar
 from promptlint.cache import digest
 from promptlint.model import Cost, Count, Prompt, Severity, Span, Tool
 from promptlint.rule import Context
-from promptlint.tokens.scale import Scale
+from promptlint.weigh.scale import Scale
 
 T = TypeVar("T")
 

@@ -9,8 +9,8 @@ from promptlint.fix.parts import marked_schema, redefined
 from promptlint.model import Change, Count, Finding, Json, Prompt, Request, Span, Tool
 from promptlint.model.fix import HOLE, Redefine, Reword, marked
 from promptlint.rule import Context
-from promptlint.tokens.scale import Scale
 from promptlint.trim.draft import Audience, Draft
+from promptlint.weigh.scale import Scale
 from promptlint.wording import plural
 from promptlint_rules._shared import grade_saving, remembered
 

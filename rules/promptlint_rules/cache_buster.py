@@ -4,9 +4,9 @@ from msgspec.structs import replace
 
 from promptlint.fix.savings import saved_by_caching
 from promptlint.model import Finding, Hole, Request, Span, Text
-from promptlint.output.money import dollars
 from promptlint.rule import Context, Example, Rule
 from promptlint.tokens.target import Target
+from promptlint.wording import dollars
 
 EXPLANATION = """
 A cache is read only if everything up to its marker is the same as last time. One clock time, random number or fresh

@@ -2,11 +2,10 @@ import os
 from collections.abc import Iterator
 
 from promptlint.model import ContextFile, Count, Finding, Span
-from promptlint.output.money import dollars
 from promptlint.rule import Context, Example, Rule
-from promptlint.tokens.context import AgentContext, agent_contexts, request_cost, session_cost
-from promptlint.tokens.scale import Scale
-from promptlint.wording import heaviest, plural
+from promptlint.weigh.context import AgentContext, agent_contexts, request_cost, session_cost
+from promptlint.weigh.scale import Scale
+from promptlint.wording import dollars, heaviest, plural
 from promptlint_rules._shared import grade
 
 EXPLANATION = """

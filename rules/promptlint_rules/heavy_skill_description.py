@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from promptlint.model import Finding
 from promptlint.rule import Context, Example, Rule
-from promptlint.tokens.context import main_agent, request_cost, weigh_file
+from promptlint.weigh.context import main_agent, request_cost, weigh_file
 from promptlint_rules._shared import grade
 
 EXPLANATION = """

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from promptlint.model import CacheMarker, Count, Finding, Request, Severity, Span, Text
 from promptlint.rule import Context, Example, Rule
-from promptlint.tokens.scale import Scale
+from promptlint.weigh.scale import Scale
 
 EXPLANATION = """
 A cache marker that cannot work mostly fails in silence: the request succeeds, at the full price.

@@ -3,7 +3,7 @@ from functools import partial
 
 from promptlint.model import Finding, Prompt
 from promptlint.rule import Context, Example, Rule
-from promptlint.tokens.scale import Scale, Section
+from promptlint.weigh.scale import Scale, Section
 from promptlint.wording import heaviest
 from promptlint_rules._shared import grade, remembered
 

@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from promptlint.fix.savings import saved_by_caching, stable_start
 from promptlint.model import Change, Finding, Request
 from promptlint.model.fix import MarkCache
-from promptlint.output.money import dollars
 from promptlint.rule import Context, Example, Rule
+from promptlint.wording import dollars
 from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade_money
 
 EXPLANATION = """

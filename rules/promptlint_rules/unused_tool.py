@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from promptlint.model import Change, Count, Finding, Request, Tool
 from promptlint.model.fix import Unlist
 from promptlint.rule import Context, Example, Rule
-from promptlint.tokens.scale import Scale
+from promptlint.weigh.scale import Scale
 from promptlint.wording import heaviest, plural
 from promptlint_rules._logs import LOG_LIMITS, is_never_called
 from promptlint_rules._shared import place

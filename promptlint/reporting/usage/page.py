@@ -5,12 +5,11 @@ from datetime import date, timedelta
 from math import ceil, floor, log10
 
 from promptlint.output.escape import for_html
-from promptlint.output.money import dollars
 from promptlint.reporting.page import page, table_section, tile_row
 from promptlint.reporting.tables import Table
 from promptlint.reporting.usage.tables import LEGEND, caveats, observations, priced, short_name, summary, usage_tables
 from promptlint.usage.bill import KINDS, Bill, Tally
-from promptlint.wording import plural
+from promptlint.wording import dollars, plural
 
 CHARTED_SESSIONS = 10
 CHARTED_CURVES = 5

@@ -4,13 +4,12 @@ import os
 import time
 
 from promptlint.cost.traffic import DAYS_PER_MONTH
-from promptlint.output.money import dollars
 from promptlint.reporting.tables import NO_NUMBER, Cell, Number, Table, money_cell, number_cell, tokens_cell
 from promptlint.usage.bill import KINDS, Bill, Session, Tally
 from promptlint.usage.breaks import Break
 from promptlint.usage.ledger import Ledger
 from promptlint.usage.tools import ToolUse
-from promptlint.wording import plural, shorten
+from promptlint.wording import dollars, plural, shorten
 
 LEGEND = "Money is at the list price of each request's model and date. Times are in UTC. ~ marks an estimate."
 NO_MODEL = "(no model named)"

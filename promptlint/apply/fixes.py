@@ -5,13 +5,13 @@ from itertools import groupby, pairwise
 
 from msgspec import Struct
 
+from promptlint.apply.verify import by_file, verified, with_fixes
 from promptlint.engine import AS_CONFIGURED, Result, lint
 from promptlint.errors import PromptlintError
 from promptlint.fix.parts import marked_schema, redefined
 from promptlint.fix.plan import Planner, overlap
 from promptlint.fix.savings import saved_by_caching, stable_start
 from promptlint.fix.splice import Splice, as_edits
-from promptlint.fix.verify import by_file, verified, with_fixes
 from promptlint.model import Change, Cost, Edit, Finding, Fix, Prompt, Tool
 from promptlint.model.fix import HOLE, Defer, MarkCache, Redefine, Reword, Unlist, subject_of
 from promptlint.selection import Selection
@@ -64,11 +64,6 @@ def fix_all(
         for path, kept in sorted(origins.items())
     }
     return Outcome(result=result, applied=applied, edits=edits_by_file)
-
-
-def verified_fixes(result: Result, finding: Finding) -> list[Fix]:
-    """The finding's fixes that hold when each is applied alone, safe ones first."""
-    return [fix for fix in finding.fixes if verified(result, [fix])]
 
 
 def replace_text(result: Result, subject: Prompt | Tool, text: str, *, whole: bool = False) -> Fix:

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from promptlint.apply.equivalence import accept_the_same
 from promptlint.discover.run import discover
 from promptlint.engine import Result
-from promptlint.fix.equivalence import accept_the_same
 from promptlint.fix.parts import marked_schema
 from promptlint.fix.splice import syntax_of
 from promptlint.model import Edit, Fix, Inventory, Prompt, Request, Span, Text, Tool
 from promptlint.model.fix import Action, Defer, MarkCache, Redefine, Reword, Unlist, marked, subject_of
 from promptlint.project import Project
 from promptlint.rewrite import RewriteError, apply_edits
-from promptlint.tokens.scale import Scale
 from promptlint.trim.draft import Schema, Site, rebuilt, same
+from promptlint.weigh.scale import Scale
 
 Item = TypeVar("Item", Tool, Prompt, Request)
 Identity = tuple[str, str, int]

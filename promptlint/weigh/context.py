@@ -6,8 +6,8 @@ from msgspec.structs import replace
 from promptlint.cost.traffic import DAYS_PER_MONTH
 from promptlint.model import ContextFile, Cost, Count, Inventory, SessionShape
 from promptlint.model.context import AGENTS
-from promptlint.tokens.scale import Scale
 from promptlint.tokens.target import Target, default_model
+from promptlint.weigh.scale import Scale
 
 # Without logs, a session of this length is priced as an example, and is always named as one.
 EXAMPLE_REQUESTS = 50
