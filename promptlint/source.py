@@ -76,7 +76,7 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *accumulate([len(line) + 1 for line in self.lines])]
+        return [0, *accumulate([len(line) + 1 for line in self.text.split("\n")])]
 
     def position(self, offset: int) -> tuple[int, int]:
         line = bisect_right(self._line_starts, offset)

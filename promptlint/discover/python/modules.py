@@ -7,7 +7,7 @@ from promptlint.discover.files import Files
 from promptlint.discover.python.outline import Outline
 from promptlint.source import Source
 
-MAX_OUTLINES = 64
+MAX_OUTLINES = 112
 
 # By path, the most recently used last: a file's outline, then the one before it. That one keeps its parsed
 # statements alive, so that after an edit only the changed ones are parsed again.

@@ -12,7 +12,9 @@ MAX_WRAPPER_PARAMETERS = 12
 
 _FOR_PEOPLE = re.compile(r"(?:print|[\w.]*\.(?:debug|info|warning|warn|error|exception|echo|std\w+\.write))\(")
 _PASSED_ON = re.compile(r"\b(\w+)=\1\b")
-_OWN_CONTENT = re.compile(r'"~{24}|PROMPT|SYSTEM|INSTRUCTION|TOOL')
+_OWN_NAMES = re.compile("PROMPT|SYSTEM|INSTRUCTION|TOOL")
+_WORDS = re.compile(r"\w \w|[^\0-\x7f]{4}")
+_LONG = 6000
 _SOME_TEXT = re.compile(r'"~{24}')
 
 
@@ -47,12 +49,17 @@ def triggered_statements(outline: Outline, scanner: Scanner, in_prompt_place: bo
 
 
 def _is_beside_the_point(statement: Statement) -> bool:
-    """It speaks to people, or it is a general-purpose API handing a long list of its arguments to the next layer."""
+    """It speaks to people, has no words, or hands a general-purpose API's many arguments to the next layer."""
     code, function = statement.code, statement.scope
     if statement.keyword == "raise" or (_FOR_PEOPLE.match(code) and "=" not in code):
         return True
+    if len(code) > _LONG and not _OWN_NAMES.search(code):
+        # A long table or call is slow to parse, and without a sentence in it there is nothing to find.
+        return not any(code[match.start()] == "~" for match in _WORDS.finditer(statement.text))
     is_general = function.keyword == "def" and len(function.parameters) > MAX_WRAPPER_PARAMETERS
-    return is_general and len(_PASSED_ON.findall(code)) >= 4 and not _OWN_CONTENT.search(code)
+    return (
+        is_general and len(_PASSED_ON.findall(code)) >= 4 and not (_SOME_TEXT.search(code) or _OWN_NAMES.search(code))
+    )
 
 
 def _holds(pattern: str, statement: Statement, end: int) -> bool:
