@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
@@ -139,5 +139,7 @@ def _fault(value: Any, kind: Any, key: str) -> str | None:
         inner = [(item, kind.__args__[1], prefix + name) for name, item in value.items()]
     elif isinstance(value, list) and getattr(kind, "__origin__", None) is tuple:
         inner = [(item, kind.__args__[0], f"{key}[{index}]") for index, item in enumerate(value)]
+    if "enum value" in message:
+        message += nearest(str(value), [word for option in get_args(kind) for word in get_args(option)])
     own = f"`{key or 'tool.promptlint'}`: {message[0].lower()}{message[1:]}"
     return next(filter(None, (_fault(*each) for each in inner)), own)

@@ -78,7 +78,9 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
             kept += [finding for finding in late if not suppressions.silence(finding)]
 
     def is_asked_about(finding: Finding) -> bool:
-        return finding.is_project_wide or any(project.reports_on(place.path) for place in finding.places)
+        return finding.is_project_wide or any(
+            project.reports_on(place.path) for place in (*finding.places, *finding.parts)
+        )
 
     kept = [each for each in kept if not any(rules.is_ignored_in(each.rule, place.path) for place in each.places)]
     findings = sorted(filter(is_asked_about, _count_savings_once(kept)), key=lambda each: (each.span, each.rule))

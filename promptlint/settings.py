@@ -26,7 +26,9 @@ class ModelOverride(Table, frozen=True, kw_only=True):
 
     like: str | None = None
     """A known model that supplies the price and the facts not given here."""
-    tokenizer: str | None = None
+    tokenizer: (
+        Literal["claude-3", "claude-4.7", "claude-4.8", "cl100k_base", "o200k_base", "gemini", "unknown"] | None
+    ) = None
     preamble: Natural | None = None
     forced_preamble: Natural | None = None
     cache_minimum: Natural | None = None

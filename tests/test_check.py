@@ -183,3 +183,25 @@ def test_python_api_report(example):
     document = promptlint.report("examples")
     assert len(document["tools"]) == 8
     assert json.loads(json.dumps(document)) == example.run("report", "examples", "--output-format", "json").json
+
+
+def test_naming_any_part_of_a_composed_prompt_shows_its_finding(scratch):
+    sentence = "Always check the order number before you answer. "
+    call = 'client.messages.create(model="gpt-4o", system=BASE + RULES, messages=[])'
+    files = {"base.py": f"BASE = {sentence * 40!r}", "rules.py": f"RULES = {sentence * 30!r}", "other.py": ""}
+    scratch.write({**files, "pyproject.toml": "", "app.py": f"from base import BASE\nfrom rules import RULES\n{call}"})
+    codes = [scratch.run("--select", "oversized-prompt", name).code for name in files]
+    assert codes == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("setting", "said"),
+    [
+        ('models.a.tokenizer = "claude-4"', "`models.a.tokenizer`"),
+        ('models.a.like = "clode-sonet"', "`models.a.like`"),
+        ('discovery.sinks = [{ call = "f", api = "antropic" }]', "did you mean `anthropic`"),
+    ],
+)
+def test_a_bad_value_is_refused_before_it_is_used(scratch, setting, said):
+    outcome = scratch.write({"promptlint.toml": setting}).run()
+    assert (outcome.code, "promptlint.toml" in outcome.err, said in outcome.err) == (2, True, True)

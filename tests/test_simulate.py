@@ -78,3 +78,8 @@ def test_a_request_is_taken_from_the_project(scratch):
     assert "(agent.py:4) on claude-haiku-4-5" in scratch.run("simulate").out
     assert "(agent.py:3)" in scratch.run("simulate", "--request", "agent.py:3").out
     assert "no request matches" in scratch.run("simulate", "--request", "other").err
+
+
+def test_refuses_a_cache_lifetime_that_the_model_lacks(scratch):
+    outcome = scratch.run("simulate", "--fixed", 5000, "--model", "claude-sonnet-4-6", "--ttl", "30m")
+    assert (outcome.code, "5m or 1h" in outcome.err) == (2, True)

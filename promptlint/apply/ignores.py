@@ -29,8 +29,9 @@ def add_ignores(result: Result, reason: str = "") -> Added:
     project = result.project
     findings: dict[str, list[Finding]] = defaultdict(list)
     for finding in result.shown:
-        if not result.rules.installed[finding.rule].runs_last:
-            place = _place(finding, [each for each in finding.places if project.reports_on(each.path)])
+        asked_about = [each for each in finding.places if project.reports_on(each.path)]
+        if asked_about and not result.rules.installed[finding.rule].runs_last:
+            place = _place(finding, asked_about)
             findings[place.path].append(finding)
 
     added = Added()

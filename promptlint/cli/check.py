@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from promptlint.cli.options import add_output_format, add_project_options, add_usage_option, open_project
+from promptlint.cli.options import add_project_options, add_usage_option, open_project
 from promptlint.engine import Result, lint
 from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.globs import glob_for
@@ -29,7 +29,7 @@ FORMATS = ("full", "concise", "json", "github", "sarif")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [OPTIONS] [PATH ...]"
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files and folders to report on (default: .)")
-    add_output_format(parser, FORMATS)
+    parser.add_argument("--output-format", choices=FORMATS, help="default: by the output file's ending, else full")
     add_project_options(parser)
     add_usage_option(parser)
 
@@ -75,6 +75,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    suffix = os.path.splitext(args.output_file or "")[1].lower()
+    args.output_format = args.output_format or (suffix[1:] if suffix in (".json", ".sarif") else "full")
     _refuse_conflicts(args)
     project = _open(args)
     selection = Selection(

@@ -44,7 +44,12 @@ class Counted(Struct, kw_only=True):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="text, JSON or JSON Lines; - or none for stdin")
+    parser.add_argument(
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help="text, or any provider's tool list or request body as JSON or JSON Lines; - or none for stdin",
+    )
     parser.add_argument("--as-text", action="store_true", help="count the characters as they are, even if JSON")
     parser.add_argument("--api", action="store_true", help="also send the input to Anthropic's count_tokens")
     parser.add_argument("--timeout", type=float, default=30, metavar="SECONDS", help="for --api (default: 30)")

@@ -45,7 +45,8 @@ def run_fixes(
     applied = [each for each in outcome.applied if not any(edit.span.path in refused for edit in each.fix.edits)]
     left = lint(project.with_buffers({}), selection) if refused else outcome.result
     report(left, args)
-    _summarise("Applied", applied, args, to_stderr=args.output_format not in ("full", "concise"))
+    if applied or not refused:
+        _summarise("Applied", applied, args, to_stderr=args.output_format not in ("full", "concise"))
     if refused:
         raise PromptlintError("; ".join(f"{display_path(path)} was not fixed: {why}" for path, why in refused.items()))
     return left.failed or (args.exit_non_zero_on_fix and bool(applied))

@@ -11,7 +11,7 @@ def add_output_format(parser: argparse.ArgumentParser, formats: Sequence[str]) -
 
 
 def add_project_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", help="count and price for this model, whatever the code says")
+    parser.add_argument("--model", help="count and price for this model, whichever the input names")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--config", metavar="FILE", help="read this config file")
     source.add_argument("--isolated", action="store_true", help="ignore config files")

@@ -63,6 +63,9 @@ def run(args: argparse.Namespace) -> int:
     summariser = resolve(args.summary_model, None, project.settings.models) if args.summary_model else target
     if price and not scale.price(summariser):
         raise PromptlintError(f"--summary-model: no price is known for {args.summary_model}")
+    offered = ("5m", "1h") if target.provider == "anthropic" else (f"{usual_ttl(target, price)}m",)
+    if args.ttl and args.ttl not in offered:
+        raise PromptlintError(f"--ttl: the cache of {target.model} lasts {' or '.join(offered)}")
     conversation = Conversation(
         fixed=fixed.tokens,
         pause=args.pause,

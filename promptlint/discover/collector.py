@@ -113,8 +113,10 @@ def _parts(value: Value, role: Role, evidence: Evidence, reason: str) -> list[Pr
     heaviest = max(lengths, key=lengths.__getitem__, default=None)
     prompts = []
     for unit, parts in units.items():
-        may_be_short = unit == heaviest and role == "system"
-        if lengths[unit] < SHORTEST_PART and not (may_be_short and is_prose(" ".join(p.text for p in parts), 3)):
+        may_be_short = unit == heaviest and (role == "system" or evidence == "declared")
+        if lengths[unit] < SHORTEST_PART and not (
+            may_be_short and (evidence == "declared" or is_prose(" ".join(p.text for p in parts), 3))
+        ):
             continue
         # A table of many entries that is formatted into a prompt is data, and counts towards the whole.
         if len(units) > MOST_PARTS and unit != heaviest and count_orders(" ".join(p.text for p in parts)) < 2:

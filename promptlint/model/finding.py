@@ -31,6 +31,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """The definition that it is about, if `span` is only a part of that or lies elsewhere."""
     also_at: tuple[Span, ...] = ()
     """Further places where a comment that names the rule suppresses it."""
+    parts: tuple[Span, ...] = ()
+    """What it is the sum of. Asking about the file of any part shows it, since any may be what grew."""
     removes: tuple[tuple[Span, str], ...] = ()
     """What the advice drops altogether, by `owner` and `subject`. Other findings about those save nothing more."""
     covers: tuple[tuple[str, Span, str], ...] = ()

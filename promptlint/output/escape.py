@@ -17,7 +17,9 @@ def for_terminal(text: str) -> str:
 
 def for_markdown(text: str) -> str:
     """One line that renders as itself, in a table cell too, and mentions nobody."""
-    return re.sub(r"[\\`*_\[\]<>|&~#!@$:]", lambda match: f"&#{ord(match[0])};", for_terminal(text))
+    text = re.sub(r"[<>|&@\[\]]|#(?=\w)|:(?=\S)", lambda match: f"&#{ord(match[0])};", for_terminal(text))
+    # A backslash is easier to read unrendered, and an underscore inside a word is no emphasis.
+    return re.sub(r"[\\`*~$]|(?<![^\W_])_|_(?![^\W_])|^#", r"\\\g<0>", text)
 
 
 def for_html(text: str) -> str:

@@ -178,8 +178,10 @@ def _notes(simulation: Simulation) -> Iterator[str]:
     elif talk.pause > talk.ttl:
         yield "The cache expires between turns, so each turn pays for all of its input again."
     elif talk.turns > talk.window + 1:
-        left = "only the fixed overhead" if talk.fixed >= minimum else f"nothing (the minimum is {minimum:,} tokens)"
-        yield f"Each move of a window breaks the cache: {left} is read from it on a turn's first request."
+        left = "only the fixed overhead from it"
+        if talk.fixed < minimum:
+            left = f"nothing from it, as the fixed overhead is under the minimum of {minimum:,} tokens"
+        yield f"Each move of a window breaks the cache: a turn's first request reads {left}."
     if minimum is not None and target.provider in ("openai", "gemini"):
         promise = "so the uncached rows show what misses cost" if target.provider == "openai" else "with no guarantee"
         yield f"{target.model} caches without being asked, {promise}."

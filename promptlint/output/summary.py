@@ -18,7 +18,7 @@ from promptlint.wording import plural, shorten
 HEAVIEST_SHOWN = 3
 NOTHING_FOUND = (
     "To point promptlint at one, put `# promptlint: prompt` above a string, or name your prompt files and\n"
-    "wrappers under [tool.promptlint.discovery] (see docs/configuration.md)."
+    "wrappers under [tool.promptlint.discovery] (see docs/discovery.md in promptlint's repository)."
 )
 
 
@@ -125,9 +125,9 @@ def _verdict(result: Result, style: Style) -> str:
         parts.insert(0, style("No warnings", "bold", "green"))
     if result.suppressed:
         parts.append(f"{result.suppressed:,} suppressed")
-    if result.no_worse:
-        parts.append(for_terminal(f"{result.no_worse:,} no worse than in {result.since}"))
     line = ", ".join(parts) + "."
+    if result.no_worse:
+        line += for_terminal(f" Left out: {result.no_worse:,} no worse than in {result.since}.")
     folded = Counter(each.rule for each in result.listed) - Counter(each.rule for each in result.shown)
     if folded:
         hints = style(plural(folded.total(), "more hint" if shown["hint"] else "hint"), "cyan")

@@ -83,7 +83,6 @@ FAMILIES: dict[str, dict[Version, Facts]] = {
 
 UNKNOWN = Facts("other", "unknown", "gpt-4", confirmed=False)
 
-TOKENIZERS = ("claude-3", "claude-4.7", "claude-4.8", "cl100k_base", "o200k_base", "gemini", "unknown")
 
 # What is assumed when neither the code nor the config names a model.
 DEFAULT_MODEL = "claude-sonnet-4-6"

@@ -5,11 +5,10 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.config import Config, nearest
-from promptlint.errors import PromptlintError
+from promptlint.config import Config
 from promptlint.model import Api
 from promptlint.settings import ModelOverride
-from promptlint.tokens.facts import DEFAULT_MODEL, DEFAULT_MODELS, FAMILIES, TOKENIZERS, UNKNOWN, Facts, Provider
+from promptlint.tokens.facts import DEFAULT_MODEL, DEFAULT_MODELS, FAMILIES, UNKNOWN, Facts, Provider
 
 # Prefixes that LiteLLM, LangChain and Pydantic AI put before a name, as the price table's providers.
 HOSTS = {
@@ -95,7 +94,7 @@ def resolve(written: str, api: Api | None = None, overrides: dict[str, ModelOver
         if like := overrides[key].like:
             like_host, *like_names = _split(like)
             host, facts, price_names = like_host, _facts(like_names[1]), (like_names[0], like_names[1])
-        facts = _overridden(facts, key, overrides[key])
+        facts = _overridden(facts, overrides[key])
     if facts.provider == "gemini" and host == "vertex":
         facts = replace(facts, style="strings")
     layout: Api = "openai-responses" if api == "openai-responses" else "openai-chat"
@@ -137,12 +136,7 @@ def _facts(name: str) -> Facts:
     return UNKNOWN
 
 
-def _overridden(facts: Facts, key: str, override: ModelOverride) -> Facts:
-    if override.tokenizer is not None and override.tokenizer not in TOKENIZERS:
-        raise PromptlintError(
-            f"`models.{key}.tokenizer`: unknown tokenizer `{override.tokenizer}`"
-            + nearest(override.tokenizer, TOKENIZERS)
-        )
+def _overridden(facts: Facts, override: ModelOverride) -> Facts:
     fields = ("tokenizer", "preamble", "forced_preamble", "cache_minimum")
     given = {field: getattr(override, field) for field in fields if getattr(override, field) is not None}
     if override.preamble is not None and facts.forced_preamble == facts.preamble:

@@ -20,7 +20,8 @@ def log_files(names: Iterable[str], root: str = "") -> list[str]:
         path = os.path.join(root, os.path.expanduser(name))
         matches = [path] if os.path.exists(path) else _matching(os.path.expanduser(name), root)
         if not matches:
-            raise PromptlintError(f"{name}: no such log")
+            origin = " (named by `usage` in the config)" if root and not os.path.isabs(name) else ""
+            raise PromptlintError(f"{name}: no such log{origin}")
         is_confined = bool(root) and not os.path.isabs(name)
         for match in (os.path.join(root, each) for each in matches):
             may_enter = os.path.isdir(match) and (not is_confined or lies_in(match, root))

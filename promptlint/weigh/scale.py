@@ -11,11 +11,12 @@ from promptlint.config import Config
 from promptlint.cost.caching import Prefix, cached_prefix
 from promptlint.cost.prices import BATCH, Price, price_of
 from promptlint.cost.traffic import DAYS_PER_MONTH, Traffic
+from promptlint.errors import PromptlintError
 from promptlint.model import Api, Cost, Count, Inventory, Joined, Logged, Prompt, Rate, Request, Span, Text, Tool
 from promptlint.tokens.counter import Counter
 from promptlint.tokens.payload import Definition, Message, Payload, RequestWeight
 from promptlint.tokens.render import renderer, weigh
-from promptlint.tokens.target import Target, choose_target
+from promptlint.tokens.target import Target, choose_target, resolve
 
 Item = Request | Prompt | Tool
 
@@ -47,6 +48,7 @@ class Scale:
         # By `id`, as a request is not hashable. Holding the request keeps its `id` from being used again.
         self._weights: dict[int, tuple[Request, RequestWeight]] = {}
         self._prefixes: dict[int, tuple[Request, Prefix | None]] = {}
+        self._check_overrides()
 
     def on_model(self, model: str) -> "Scale":
         """The same project, as if every request named this model."""
@@ -61,6 +63,11 @@ class Scale:
             logged = self.logged(requests[0])
             return self.target_for(requests[0].model or (logged and logged.model) or None, requests[0].api, shape)
         return self.target_for(None, None, shape)
+
+    def _check_overrides(self) -> None:
+        for name, override in self.config.settings.models.items():
+            if override.like is not None and self.price(resolve(override.like)) is None:
+                raise PromptlintError(f"{self.config.file}: `models.{name}.like`: `{override.like}` is no known model")
 
     def target_for(self, model: str | None = None, api: Api | None = None, provider: str | None = None) -> Target:
         """The target for a model as written. With no arguments, the project's default."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from promptlint.cache import digest
-from promptlint.model import Cost, Count, Prompt, Severity, Span, Tool
+from promptlint.model import Cost, Count, Prompt, Request, Severity, Span, Tool
 from promptlint.rule import Context
 from promptlint.weigh.scale import Scale
 
@@ -53,3 +53,14 @@ def when_sent(tool: Tool, scale: Scale) -> str:
         return " once loaded"
     calls = [request for request in scale.requests_of(tool) if request.kind != "server"]
     return " on every request" if any(each.key == tool.key for call in calls for each in call.tools) else ""
+
+
+def parts_of(item: Prompt | Tool | Request) -> tuple[Span, ...]:
+    """Where all that makes up its weight is written, one place for each file."""
+    if isinstance(item, Request):
+        spans = [piece.span for text in item.system for piece in text.pieces]
+        spans += [span for tool in item.tools for span in (tool.span, *parts_of(tool))]
+    else:
+        texts = [item.whole or item.text] if isinstance(item, Prompt) else [item.description, *item.texts.values()]
+        spans = [piece.span for text in texts for piece in text.pieces]
+    return tuple({span.path: span for span in spans}.values())

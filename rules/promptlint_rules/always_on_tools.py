@@ -97,6 +97,7 @@ def check(context: Context) -> Iterator[Finding]:
             span=request.arguments.get("tools", request.span),
             owner=request.span,
             also_at=(*request.listed_at.values(), *(other.span for other in others)),
+            parts=tuple(tool.span for tool in request.tools),
             subject=request.name,
             count=count,
             cost=scale.cost(count.tokens, request),

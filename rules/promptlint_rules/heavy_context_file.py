@@ -72,6 +72,7 @@ def _finding(loaded: AgentContext, others: list[AgentContext], limit: int, scale
         message=f"{message} (limit {limit:,})",
         span=file.span,
         also_at=tuple(each.span for each, _ in loaded.always),
+        parts=tuple(each.span for each, _ in loaded.always),
         subject=file.name,
         count=total,
         saving=total.tokens - limit,

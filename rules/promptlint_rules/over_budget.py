@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from promptlint.model import Count, Finding, Prompt, Request, Span, Tool
 from promptlint.rule import Context, Example, Rule
 from promptlint.wording import heaviest
+from promptlint_rules._shared import parts_of
 
 EXPLANATION = """
 A budget is a limit that you set under `[tool.promptlint.budgets]`, so passing it is an error. There is none by default.
@@ -56,6 +57,7 @@ def _finding(
         message=f"{opening} {count} tokens, over the {kind} budget of {budget:,}",
         span=name_span or item.span,
         owner=item.span,
+        parts=parts_of(item),
         subject=item.name,
         count=count,
         cost=context.scale.cost(count.tokens, item),

@@ -5,7 +5,7 @@ from promptlint.model import Finding, Prompt
 from promptlint.rule import Context, Example, Rule
 from promptlint.weigh.scale import Scale, Section
 from promptlint.wording import heaviest
-from promptlint_rules._shared import grade, remembered
+from promptlint_rules._shared import grade, parts_of, remembered
 
 EXPLANATION = """
 A system prompt is sent again with every request, so each token in it is paid for on every turn of every
@@ -48,6 +48,7 @@ def check(context: Context) -> Iterator[Finding]:
             severity=grade(count, limit, sure=prompt.evidence != "wording" and not scale.is_cached(prompt)),
             message=f"`{prompt.name}` is {count} tokens{when} (limit {limit:,})",
             span=prompt.span,
+            parts=parts_of(prompt),
             subject=prompt.name,
             count=count,
             saving=excess,

@@ -4,7 +4,7 @@ from promptlint.model import Finding, Prompt, Request, Tool
 from promptlint.model.difference import Difference, Weighed
 from promptlint.rule import Context, Example, Rule
 from promptlint.wording import heaviest
-from promptlint_rules._shared import grade
+from promptlint_rules._shared import grade, parts_of
 
 EXPLANATION = """
 Prompts and tool lists grow a little with each change, and no one change looks costly. This rule runs only with
@@ -50,6 +50,7 @@ def check(context: Context) -> Iterator[Finding]:
             f"(allowance {allowance:,})",
             span=item.name_span or item.span if isinstance(item, Tool) else after.span,
             owner=after.span,
+            parts=parts_of(item) if item else (),
             subject=after.name,
             count=growth,
             cost=context.scale.cost(growth.tokens, item) if item else None,

@@ -40,7 +40,8 @@ def check(context: Context) -> Iterator[Finding]:
         others = [(_name(path), count.tokens) for path, count in long.items() if path != worst]
         yield Finding(
             severity=grade_saving(context, excess, tool) if long[worst].exceeds(2 * limit) else "hint",
-            message=f"the description of `{_name(worst)}` in `{tool.name}` is {long[worst]} tokens (limit {limit:,})",
+            message=f"the description of `{_name(worst)}` in `{tool.name}` is {long[worst]} tokens (limit {limit:,})"
+            + f", {total} with the other long ones" * bool(others),
             span=max(tool.texts[worst].pieces, key=lambda piece: len(piece.text)).span,
             owner=tool.span,
             subject=tool.name,

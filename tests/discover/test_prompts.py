@@ -166,3 +166,7 @@ def test_a_table_lends_its_name_to_its_texts(scratch):
 def test_a_plain_langchain_template_is_the_users_message(scratch):
     code = f"prompt = PromptTemplate(template={PERSONA + ORDERS + '{data}'!r})"
     assert [prompt.role for prompt in inventory_of(scratch, {"app.py": code}).prompts] == ["user"]
+
+
+def test_a_marked_text_is_listed_however_short(scratch):
+    assert prompts_of(scratch, {"app.py": 'ASK = "Letters:"  # promptlint: user-prompt'}, "user") == {"ASK": "Letters:"}

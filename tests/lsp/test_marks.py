@@ -36,7 +36,7 @@ def test_everything_is_weighed_as_in_the_report_flagged_or_not(scratch, start):
     assert "| Tone |" in sections
     assert "| Regions &#124; &#60;b&#62; |" in sections
     assert "caches a request only from" in sections
-    assert "| filter&#95;1 |" in client.hover("agent.py", '"find"')
+    assert "| filter_1 |" in client.hover("agent.py", '"find"')
     assert "| tool preamble |" in client.hover("agent.py", "messages.create")
     assert client.hover("agent.py", "import") is None
 

@@ -156,7 +156,11 @@ class Loader:
                     yield path
             # An alias such as @/components is no file.
             elif written.startswith("~/") or os.path.splitext(written)[1]:
-                self._note((importer, False), f"imports {written}, which is outside the project and was not read", True)
+                self._note(
+                    (importer, False),
+                    f"imports {written.rstrip(',;')}, which is outside the project and was not read",
+                    True,
+                )
 
     def _note(self, key: tuple[str, bool], note: str, at_least: bool = False) -> None:
         if (entry := self._entries.get(key)) and note not in entry.notes:
