@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, StrEnum, auto
-from typing import Annotated, ClassVar, Literal, NewType, NotRequired, TypedDict
+from typing import Annotated, ClassVar, Literal, NewType, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field
+from typing_extensions import TypedDict
 
 MAX_PAGE = 50
 Sku = NewType("Sku", str)
