@@ -164,8 +164,13 @@ SCENARIOS = {
         "claude_agent_sdk",
         cases.claude_sent,
         """
+        from typing import Annotated, NotRequired, TypedDict
+
         from claude_agent_sdk import tool
-        from shop_models import Filters
+
+        class Filters(TypedDict):
+            brand: str
+            max_price: NotRequired[Annotated[float, "In euros"]]
 
         @tool("find", "Find a product.", Filters)
         async def made(arguments): ...

@@ -3,7 +3,7 @@
 from promptlint.discover.frameworks.entry import Framework, Option, SchemaStyle, Sink, ToolMaker
 from promptlint.discover.frameworks.styles import readers, steps
 
-_PARSED = {"reader": readers.paragraphs_before_args}
+_PARSED = {"reader": readers.paragraphs_before_args, "raw_docstring": False}
 
 FRAMEWORK = Framework(
     name="langchain",
@@ -60,7 +60,8 @@ FRAMEWORK = Framework(
         ),
     ),
     style=SchemaStyle(
-        reader=readers.stripped,
+        reader=readers.dedented,
+        raw_docstring=True,
         descriptions=("docstring", "field", "annotated"),
         variadics="null",
         injected_names=("run_manager", "callbacks"),

@@ -1,6 +1,7 @@
 """The ways in which frameworks turn a docstring into a description of the tool and of each parameter."""
 
 import re
+import textwrap
 from collections.abc import Callable
 from itertools import takewhile
 from typing import NamedTuple
@@ -29,8 +30,9 @@ def whole(docstring: Docstring) -> Reading:
     return Reading(docstring.text, {})
 
 
-def stripped(docstring: Docstring) -> Reading:
-    return Reading(docstring.text.strip(), {})
+def dedented(docstring: Docstring) -> Reading:
+    """Words on the opening line have no margin, so the lines after them keep theirs."""
+    return Reading(textwrap.dedent(docstring.text).strip(), {})
 
 
 def whole_and_typed_parameters(docstring: Docstring) -> Reading:
