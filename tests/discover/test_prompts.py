@@ -170,3 +170,12 @@ def test_a_plain_langchain_template_is_the_users_message(scratch):
 
 def test_a_marked_text_is_listed_however_short(scratch):
     assert prompts_of(scratch, {"app.py": 'ASK = "Letters:"  # promptlint: user-prompt'}, "user") == {"ASK": "Letters:"}
+
+
+@pytest.mark.parametrize("name", ["clerk", "prompts/clerk.yml"])
+def test_an_unknown_loader_does_not_send_a_data_file_whole(scratch, name):
+    files = {
+        "prompts/clerk.yml": f"# Two variants\nsystem_prompt: {ORDERS}\nreminder: Keep going.\n",
+        "app.py": f"m = SystemMessage(load_prompt({name!r}))",
+    }
+    assert list(prompts_of(scratch, files).values()) == [ORDERS]

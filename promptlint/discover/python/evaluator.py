@@ -42,6 +42,7 @@ from promptlint.discover.values import (
     literal,
     options,
 )
+from promptlint.walk import DATA_SUFFIXES
 
 MAX_CALL_DEPTH = 6
 # For each statement that is looked at; beyond this, the rest is unknown.
@@ -173,7 +174,8 @@ class Evaluator:
         value = each(call.callee(), lambda callee: self._result(callee, call, frame) or call)
         if _LOADER.search(call.name) and call.name != "get_template" and call.arguments and not _holds_a_file(value):
             # A project's own loader, whose way of building the path we could not follow.
-            return library.read_file(call.argument(0), call, frame, bare_name=True) or value
+            # It would parse a data file, whose whole text is then not what it returns.
+            return library.read_file(call.argument(0), call, frame, bare_name=True, skip=DATA_SUFFIXES) or value
         return value
 
     def _result(self, callee: Value, call: Call, frame: Frame) -> Value | None:

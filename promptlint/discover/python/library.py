@@ -61,7 +61,9 @@ def call_method(receiver: Value, call: Call, frame: Frame) -> Value | None:
     return choice(Unknown(call.place) if result is None else result for result in results)
 
 
-def read_file(name: Value, call: Call, frame: Frame, *, bare_name: bool = False) -> Value | None:
+def read_file(
+    name: Value, call: Call, frame: Frame, *, bare_name: bool = False, skip: tuple[str, ...] = ()
+) -> Value | None:
     """The text of the project's file at a path. Only the path's end need be known; `bare_name`, not its suffix."""
     files, near = frame.context.evaluator.files, frame.statement.outline.source.path
     texts: list[Value] = []
@@ -74,7 +76,7 @@ def read_file(name: Value, call: Call, frame: Frame, *, bare_name: bool = False)
         else:
             path = files.find(ending, near) if bare_name or "." in os.path.basename(ending) else None
         try:
-            texts += [templates.file_text(files, path)] if path and not path.endswith(".py") else []
+            texts += [templates.file_text(files, path)] if path and not path.lower().endswith((".py", *skip)) else []
         except UnreadableError:
             continue
     return choice(texts + [Unknown(call.place)] * (len(texts) < len(options(name)))) if texts else None
