@@ -140,6 +140,7 @@ def test_doubts_about_a_tool_carry_into_its_count():
         ),
         ("Intro.\n<rules>\n<a>x</a>\n</rules>\n<examples>\ny\n</examples>", ["Intro.", "<rules>", "<examples>"]),
         ("Rules:\n- be kind\n\n- be brief\nOutput format:\nJSON only", ["Rules", "Output format"]),
+        ("**Outcomes** (pick one):\n- done\n- open\n**Style:**\nShort and plain.", ["Outcomes (pick one)", "Style"]),
         ("\nFirst thought.\n\nSecond thought.", ["First thought.", "Second thought."]),
     ],
 )

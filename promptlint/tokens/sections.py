@@ -77,7 +77,7 @@ def _labels(lines: list[Start]) -> list[Start]:
         marked = line.rstrip("*").endswith(":") or (line.startswith("**") and line.endswith("**"))
         capitals = title.isupper() and len(title) > 3 and title.replace(" ", "").isalpha()
         if (marked or capitals) and title[:1].isupper() and len(title) <= TITLE_LENGTH:
-            starts.append((at, title))
+            starts.append((at, _shorten(title)))
     return starts
 
 
@@ -92,5 +92,6 @@ def _opening_words(text: str) -> str:
     return _shorten(text.lstrip("#*- \t\n").partition("\n")[0].rstrip("*: ")) or "(start)"
 
 
-def _shorten(title: str) -> str:
+def _shorten(marked_up: str) -> str:
+    title = marked_up.replace("**", "")
     return title if len(title) <= TITLE_LENGTH else title[:TITLE_LENGTH].rsplit(" ", 1)[0].rstrip(",.;:") + "…"
