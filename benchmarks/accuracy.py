@@ -6,15 +6,15 @@ import json
 from collections import defaultdict
 from statistics import median
 
-from promptlint.cache import Cache
+from promptlint.cost.counter import CTOK_VERSIONS, Counter
+from promptlint.cost.estimate import estimate
+from promptlint.cost.vocabulary import ctok_count
 from promptlint.discover.run import discover
-from promptlint.project import Project
-from promptlint.tokens.body import read_body
-from promptlint.tokens.counter import CTOK_VERSIONS, Counter
-from promptlint.tokens.estimate import estimate
-from promptlint.tokens.render import weigh
-from promptlint.tokens.target import resolve
-from promptlint.tokens.vocabulary import ctok_count
+from promptlint.project.cache import Cache
+from promptlint.project.project import Project
+from promptlint.providers.registry import weigh
+from promptlint.providers.target import resolve
+from promptlint.providers.wire import read_body
 
 SHORTEST_PROMPT = 200
 

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from promptlint.walk import SETTLE_NS
+from promptlint.project.walk import SETTLE_NS
 
 COMMITS = 1000
 AGENT = """import anthropic

@@ -8,12 +8,12 @@ Exits with 1 if a system prompt or a tool is found only by parsing everything.
 import sys
 from unittest.mock import patch
 
-from promptlint.discover.python import selection
-from promptlint.discover.python.outline import Outline, Statement
 from promptlint.discover.run import discover
 from promptlint.discover.scan import Scanner
-from promptlint.project import Project
-from promptlint.walk import DATA_SUFFIXES
+from promptlint.languages.python import selection
+from promptlint.languages.python.outline import Outline, Statement
+from promptlint.project.project import Project
+from promptlint.project.walk import DATA_SUFFIXES
 
 
 def found_in(folder: str) -> set[tuple[str, str, int, str]]:

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterable, Mapping
 
-from promptlint.engine import Result, lint
+from promptlint.inventory_report.build import build_report
+from promptlint.lint.engine import Result, lint
+from promptlint.lint.registry import load_rules
+from promptlint.lint.selection import Selection
 from promptlint.model import Json
-from promptlint.project import Project
-from promptlint.registry import load_rules
-from promptlint.reporting.build import build_report
-from promptlint.reporting.document import report_json
+from promptlint.output.report.document import report_json
+from promptlint.project.project import Project
 from promptlint.rule import Rule
-from promptlint.selection import Selection
 
 Path = str | os.PathLike[str]
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from promptlint.cache import Cache
 from promptlint.model import Finding, Inventory, Span
 from promptlint.model.difference import Difference
-from promptlint.settings import Settings
+from promptlint.project.cache import Cache
+from promptlint.project.settings import Settings
 
 if TYPE_CHECKING:
-    from promptlint.weigh.scale import Scale
+    from promptlint.cost.scale import Scale
 
 
 class IdleSuppression(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """What the discovery tests share."""
 
 from promptlint.discover.run import discover
-from promptlint.project import Project
+from promptlint.project.project import Project
 
 PERSONA = "You are a careful assistant for a bicycle shop. Always answer briefly, and never invent a price."
 CALL = 'client.messages.create(model="claude-sonnet-4-6", messages=[], system={})'

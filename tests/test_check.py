@@ -163,7 +163,7 @@ def test_warm_run_loads_nothing_heavy(scratch):
     warm = scratch.spawn(CHECKOUT / "examples", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in warm.err.splitlines()}
     heavy = {"libcst", "ruamel.yaml", "tiktoken", "ctok", "genai_prices", "jsonschema", "rich", "anthropic"}
-    assert warm.out == cold.out and "promptlint.engine" in imported
+    assert warm.out == cold.out and "promptlint.lint.engine" in imported
     assert not imported & {*heavy, "dataclasses", "importlib.metadata"}
 
 

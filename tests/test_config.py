@@ -3,7 +3,7 @@
 import pytest
 from samples import BLOATED, LEAN, LONG, call
 
-import promptlint.walk
+import promptlint.project.walk
 
 
 def paths(scratch, *arguments):
@@ -85,7 +85,7 @@ def test_findings_do_not_depend_on_batching(scratch):
 
 
 def test_remembered_walk_sees_every_change(scratch, monkeypatch):
-    monkeypatch.setattr(promptlint.walk, "SETTLE_NS", 0)
+    monkeypatch.setattr(promptlint.project.walk, "SETTLE_NS", 0)
     scratch.write({"deep/er/a.py": BLOATED, ".gitignore": "nothing\n"}).git("init")
     assert paths(scratch) == paths(scratch) == ["deep/er/a.py"]
     assert paths(scratch.write({"deep/er/b.py": BLOATED})) == ["deep/er/a.py", "deep/er/b.py"]

@@ -9,14 +9,14 @@ import pytest
 from samples import call, listed, prose, tool
 
 import promptlint
-from promptlint.apply.equivalence import accept_the_same
-from promptlint.apply.fixes import fix_all, replace_text
-from promptlint.apply.verify import by_file, verified
 from promptlint.cli import fixing
 from promptlint.fix.plan import Planner
+from promptlint.fix.verify import by_file, verified
+from promptlint.fix.write import apply_edits
+from promptlint.lint.apply_fixes import fix_all, replace_text
 from promptlint.model import Change, Edit, Fix
 from promptlint.model.fix import HOLE, Redefine, marked
-from promptlint.rewrite import apply_edits
+from promptlint.schema.equivalence import accept_the_same
 
 CLAUDE = ("--model", "claude-sonnet-4-6")
 UNSAFE = ("--unsafe-fixes", *CLAUDE)

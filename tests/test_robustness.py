@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 from samples import BLOATED, LONG, json_prompt, prose
 
-from promptlint.globs import Globs, is_glob
+from promptlint.project.globs import Globs, is_glob
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and signals")
 

@@ -3,16 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from promptlint.cache import Cache
-from promptlint.config import Config
 from promptlint.cost.prices import price_of
+from promptlint.cost.scale import Scale
 from promptlint.model import CacheMarker, Hole, Inventory, Piece, Prompt, Request, Span, Text, Tool
 from promptlint.output.money import describe_cost
-from promptlint.settings import Settings
-from promptlint.tokens.body import read_body
-from promptlint.tokens.render import weigh
-from promptlint.tokens.target import resolve
-from promptlint.weigh.scale import Scale
+from promptlint.project.cache import Cache
+from promptlint.project.config import Config
+from promptlint.project.settings import Settings
+from promptlint.providers.registry import weigh
+from promptlint.providers.target import resolve
+from promptlint.providers.wire import read_body
 
 HERE = Span("/project/app/agent.py")
 MODELS = ("claude-sonnet-4-6", "gpt-4o", "gemini-2.0-flash", "gemini-2.5-pro", "gemini-3.5-flash")

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import BLOATED, LEAN, LONG, agent_with, call, json_prompt, prose, tool, yaml_prompt
 
+from promptlint.fix.write import RewriteError, apply_edits, write_edits
 from promptlint.model import Edit, Span
-from promptlint.rewrite import RewriteError, apply_edits, write_edits
-from promptlint.source import Source
+from promptlint.project.source import Source
 
 IGNORE = "promptlint: ignore[oversized-prompt] it is needed"
 IGNORE_TOOL = "# promptlint: ignore[verbose-tool-description]"

@@ -14,10 +14,10 @@ from ruamel.yaml.scalarstring import walk_tree
 
 import promptlint
 from promptlint import trim_tools
-from promptlint.apply.fixes import fix_all
 from promptlint.fix.splice import spliced
 from promptlint.fix.texts import differences
-from promptlint.selection import Selection
+from promptlint.lint.apply_fixes import fix_all
+from promptlint.lint.selection import Selection
 from promptlint.trim.sections import EXAMPLES, without_sections
 
 CLAUDE = "claude-sonnet-4-6"

@@ -9,7 +9,7 @@ from logs import SONNET, boundary, chat, exchange, iso, lines, message, otlp, sp
 from pytest import approx
 from samples import tool
 
-from promptlint.usage import logs
+from promptlint.usage import reader as logs
 
 MILLION = 1_000_000
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from promptlint.tokens.vocabulary import ctok_count
+from promptlint.cost.vocabulary import ctok_count
 
 ctok = pytest.importorskip("ctok")
 

@@ -9,12 +9,12 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path
 
 from promptlint.errors import PromptlintError
-from promptlint.rewrite import LINE_ENDING
-from promptlint.source import Source
+from promptlint.fix.write import LINE_ENDING
+from promptlint.project.source import Source
 from promptlint_lsp.checker import Checker
 from promptlint_lsp.document import Document
 from promptlint_lsp.editor import Editor
-from promptlint_lsp.messages import Offer, Rewrite, Snapshot
+from promptlint_lsp.messages import PendingAction, Rewrite, Snapshot
 from promptlint_lsp.positions import BYTE_ORDER_MARK, Positions
 from promptlint_lsp.session import Session
 
@@ -49,7 +49,7 @@ class Actions:
                 actions.append((offer, action))
         # Asked for by name only, as on save: clients ask for everything else at each move of the cursor.
         if only and _includes(only, FIX_ALL):
-            offer = Offer(kind="fix-all", title="Apply all safe promptlint fixes", path=document.path)
+            offer = PendingAction(kind="fix-all", title="Apply all safe promptlint fixes", path=document.path)
             actions.append((offer, types.CodeAction(offer.title, FIX_ALL)))
 
         for offer, action in actions:
@@ -71,12 +71,14 @@ class Actions:
         if not (document and checker and document.version == action.data["version"]):
             raise JsonRpcContentModified()
         try:
-            action.edit = await self._edit(checker, checker.snapshot, msgspec.convert(action.data["offer"], Offer))
+            action.edit = await self._edit(
+                checker, checker.snapshot, msgspec.convert(action.data["offer"], PendingAction)
+            )
         except PromptlintError as error:
             self._editor.complain(f"nothing was changed: {error}")
         return action
 
-    async def _edit(self, checker: Checker, snapshot: Snapshot, offer: Offer) -> types.WorkspaceEdit | None:
+    async def _edit(self, checker: Checker, snapshot: Snapshot, offer: PendingAction) -> types.WorkspaceEdit | None:
         rewrites = await checker.worker.call(Session.rewrites, snapshot, offer)
         changes = [self._change(rewrite) for rewrite in rewrites if rewrite.edits]
         if not changes:

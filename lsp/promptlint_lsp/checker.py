@@ -5,14 +5,14 @@ from contextlib import suppress
 from typing import Protocol
 
 from promptlint.errors import PromptlintError
-from promptlint_lsp.messages import Findings, Marks, Snapshot
+from promptlint_lsp.messages import Annotations, Findings, Snapshot
 from promptlint_lsp.session import Session
 from promptlint_lsp.worker import Worker
 
 
 class Listener(Protocol):
     def show_findings(self, snapshot: Snapshot, findings: dict[str, Findings]) -> None: ...
-    def show_marks(self, snapshot: Snapshot, marks: dict[str, Marks]) -> None: ...
+    def show_marks(self, snapshot: Snapshot, marks: dict[str, Annotations]) -> None: ...
     def show_failure(self, snapshot: Snapshot, message: str) -> None: ...
 
 

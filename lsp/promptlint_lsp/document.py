@@ -9,7 +9,7 @@ from pygls.workspace import PositionCodec
 from promptlint.model import Finding, Span
 from promptlint.output.escape import for_terminal
 from promptlint.output.findings import details, headline
-from promptlint_lsp.messages import Findings, Mark, Marks
+from promptlint_lsp.messages import Annotations, Findings, Mark
 from promptlint_lsp.positions import Positions, Shift
 
 SOURCE = "promptlint"
@@ -24,7 +24,7 @@ class Document:
     def __init__(self, uri: str, path: str, text: str, version: int, codec: PositionCodec) -> None:
         self.uri = uri
         self.path = path
-        self.marks: Marks | None = None
+        self.marks: Annotations | None = None
         """From the last check, so often of an older text."""
         self.published: tuple[int, list[types.Diagnostic]] | None = None
         """The version and diagnostics that the client has."""

@@ -11,13 +11,13 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from promptlint.config import Config
 from promptlint.errors import PromptlintError
 from promptlint.output.escape import for_terminal
-from promptlint.walk import FOREIGN_FOLDERS
+from promptlint.project.config import Config
+from promptlint.project.walk import FOREIGN_FOLDERS
 from promptlint_lsp.checker import Checker
 from promptlint_lsp.document import Document
-from promptlint_lsp.messages import Findings, Marks, Snapshot
+from promptlint_lsp.messages import Annotations, Findings, Snapshot
 from promptlint_lsp.scopes import is_inside, scope_of
 
 TOTAL = "promptlint/total"
@@ -176,7 +176,7 @@ class Editor:
             if document.text == snapshot.buffers[document.path]:
                 self._publish(document, document.diagnostics(findings[document.path]))
 
-    def show_marks(self, snapshot: Snapshot, marks: dict[str, Marks]) -> None:
+    def show_marks(self, snapshot: Snapshot, marks: dict[str, Annotations]) -> None:
         changed = [self._set_marks(document, marks[document.path]) for document in self._documents_of(snapshot)]
         if any(changed):
             self.refresh()
@@ -209,7 +209,7 @@ class Editor:
 
     def _clear(self, document: Document) -> None:
         self._publish(document, [])
-        if self._set_marks(document, Marks(text="", marks=[], total="", summary="")):
+        if self._set_marks(document, Annotations(text="", marks=[], total="", summary="")):
             self.refresh()
 
     def _publish(self, document: Document, diagnostics: list[types.Diagnostic]) -> None:
@@ -218,7 +218,7 @@ class Editor:
             params = types.PublishDiagnosticsParams(document.uri, diagnostics, document.version)
             self._server.text_document_publish_diagnostics(params)
 
-    def _set_marks(self, document: Document, marks: Marks) -> bool:
+    def _set_marks(self, document: Document, marks: Annotations) -> bool:
         """Whether the client has to ask for them again."""
         old, document.marks = document.marks, marks
         if old is None or (old.total, old.summary) != (marks.total, marks.summary):

@@ -2,42 +2,47 @@
 
 from collections.abc import Iterator
 
-from promptlint.apply.fixes import fix_all
-from promptlint.apply.ignores import COMMENT_MARKS, ignore_edits
-from promptlint.apply.verify import by_file, verified
-from promptlint.engine import Result
 from promptlint.errors import PromptlintError
+from promptlint.fix.verify import by_file, verified
+from promptlint.lint.add_ignores import COMMENT_MARKS, ignore_edits
+from promptlint.lint.apply_fixes import fix_all
+from promptlint.lint.engine import Result
+from promptlint.lint.suppress.layout import suffix_of
 from promptlint.model import Edit, Finding, Fix, Span
 from promptlint.output.escape import for_terminal
-from promptlint.suppress.layout import suffix_of
-from promptlint.wording import plural
-from promptlint_lsp.messages import Offer, Rewrite
+from promptlint.text.wording import plural
+from promptlint_lsp.messages import PendingAction, Rewrite
 
 
-def offers_at(result: Result, place: Span) -> Iterator[tuple[Offer, Finding]]:
+def offers_at(result: Result, place: Span) -> Iterator[tuple[PendingAction, Finding]]:
     """Fixes first, then suppressions."""
     path = place.path
     findings = [each for each in result.findings if any(_meets(span, place) for span in (each.span, *each.removable))]
     for finding in findings:
         for fix in finding.fixes:
-            yield Offer(kind="fix", title=_title(fix), path=path, preferred=fix.safe, finding=_key(finding)), finding
+            yield (
+                PendingAction(kind="fix", title=_title(fix), path=path, preferred=fix.safe, finding=_key(finding)),
+                finding,
+            )
     if suffix_of(path) in COMMENT_MARKS:
         for finding in findings:
             is_written_here = any(each.path == path for each in finding.places)
             is_about_code = finding.rule != "unreadable-file" and not result.rules.installed[finding.rule].runs_last
             if is_written_here and is_about_code:
                 yield (
-                    Offer(kind="suppress", title=f"Suppress {finding.rule} here", path=path, finding=_key(finding)),
+                    PendingAction(
+                        kind="suppress", title=f"Suppress {finding.rule} here", path=path, finding=_key(finding)
+                    ),
                     finding,
                 )
 
 
-def rewrites_for(result: Result, offer: Offer) -> list[Rewrite]:
+def rewrites_for(result: Result, offer: PendingAction) -> list[Rewrite]:
     """Raises `PromptlintError` if the edits would not do exactly what was offered."""
     return [Rewrite(path, result.project.source(path).text, edits) for path, edits in _edits(result, offer).items()]
 
 
-def _edits(result: Result, offer: Offer) -> dict[str, list[Edit]]:
+def _edits(result: Result, offer: PendingAction) -> dict[str, list[Edit]]:
     if offer.kind == "fix-all":
         # Saving one file must not leave changes in others.
         return fix_all(result, only_in=offer.path).edits

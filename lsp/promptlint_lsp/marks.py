@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from promptlint.engine import Result
+from promptlint.cost.agent_context import agent_target, main_agent
+from promptlint.cost.scale import Scale
+from promptlint.inventory_report.build import build_report
+from promptlint.inventory_report.context import ContextEntry
+from promptlint.inventory_report.entries import Entry, Part, Report
+from promptlint.lint.engine import Result
 from promptlint.model import Cost, Count, Prompt, Request, Span, Tool
 from promptlint.output.escape import for_markdown, for_terminal
 from promptlint.output.money import describe_cost
-from promptlint.project import Project
-from promptlint.reporting.build import build_report
-from promptlint.reporting.context import ContextEntry
-from promptlint.reporting.entries import Entry, Part, Report
-from promptlint.source import Source
-from promptlint.weigh.context import agent_target, main_agent
-from promptlint.weigh.scale import Scale
-from promptlint.wording import dollars, plural, shorten
-from promptlint_lsp.messages import Mark, Marks
+from promptlint.project.project import Project
+from promptlint.project.source import Source
+from promptlint.text.wording import dollars, plural, shorten
+from promptlint_lsp.messages import Annotations, Mark
 
 MAX_ROWS = 10
 MAX_NESTED_ROWS = 5
@@ -25,7 +25,7 @@ MAX_NESTED_ROWS = 5
 VISIBLE_COLUMNS = 100
 
 
-def marks_of(result: Result, path: str) -> Marks:
+def marks_of(result: Result, path: str) -> Annotations:
     project, scale = result.project, result.scale
     # Narrowed to the one file, so that nothing else is broken down.
     narrowed = Project(project.config, [path], project.cache)
@@ -40,7 +40,7 @@ def marks_of(result: Result, path: str) -> Marks:
         *(_context_mark(entry, source, scale) for entry in report.context),
     ]
     total, summary = _total(report)
-    return Marks(
+    return Annotations(
         text=project.buffers[path], marks=sorted(marks, key=lambda mark: mark.anchor), total=total, summary=summary
     )
 

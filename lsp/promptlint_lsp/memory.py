@@ -3,7 +3,7 @@
 import os
 from typing import TypeVar
 
-from promptlint.cache import Cache, Table
+from promptlint.project.cache import Cache, Table
 
 T = TypeVar("T")
 

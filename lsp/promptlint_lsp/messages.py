@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from promptlint.config import Config
 from promptlint.model import Edit, Finding, Span
+from promptlint.project.config import Config
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
@@ -45,7 +45,7 @@ class Mark(Struct, frozen=True, kw_only=True):
     hover_areas: list[Span]
 
 
-class Marks(Struct, frozen=True, kw_only=True):
+class Annotations(Struct, frozen=True, kw_only=True):
     """Those of one open file."""
 
     text: str
@@ -56,7 +56,7 @@ class Marks(Struct, frozen=True, kw_only=True):
     summary: str
 
 
-class Offer(Struct, frozen=True, kw_only=True):
+class PendingAction(Struct, frozen=True, kw_only=True):
     """A code action, before its edits are worked out."""
 
     kind: Literal["fix", "suppress", "fix-all"]

@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from promptlint.model import Span
-from promptlint.source import Source
+from promptlint.project.source import Source
 
 BYTE_ORDER_MARK = "\ufeff"
 # Matching lines can take quadratic time, so a larger change counts as one replaced block.

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from promptlint.config import Config, load_config
+from promptlint.project.config import Config, load_config
 
 
 def scope_of(path: str, folders: Iterable[str]) -> tuple[Config, str]:

@@ -5,16 +5,16 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from promptlint.cache import cache_folder
-from promptlint.engine import Result, lint
 from promptlint.errors import UnreadableError
+from promptlint.lint.engine import Result, lint
 from promptlint.model import Finding, Span
 from promptlint.output.rule_docs import rule_page
-from promptlint.project import Project
+from promptlint.project.cache import cache_folder
+from promptlint.project.project import Project
 from promptlint.rule import Rule
 from promptlint_lsp.marks import marks_of
 from promptlint_lsp.memory import ForgetfulCache
-from promptlint_lsp.messages import Findings, Marks, Offer, Rewrite, Snapshot
+from promptlint_lsp.messages import Annotations, Findings, PendingAction, Rewrite, Snapshot
 
 
 class Session:
@@ -41,23 +41,23 @@ class Session:
             )
         return found
 
-    def marks(self, snapshot: Snapshot) -> dict[str, Marks]:
+    def marks(self, snapshot: Snapshot) -> dict[str, Annotations]:
         result = self._steady(snapshot)
         return {path: marks_of(result, path) for path in snapshot.buffers}
 
-    def offers(self, snapshot: Snapshot, place: Span) -> list[tuple[Offer, Finding]]:
+    def offers(self, snapshot: Snapshot, place: Span) -> list[tuple[PendingAction, Finding]]:
         from promptlint_lsp.fixes import offers_at
 
         return [(offer, _bare(finding)) for offer, finding in offers_at(self._lint(snapshot), place)]
 
-    def rewrites(self, snapshot: Snapshot, offer: Offer) -> list[Rewrite]:
+    def rewrites(self, snapshot: Snapshot, offer: PendingAction) -> list[Rewrite]:
         from promptlint_lsp.fixes import rewrites_for
 
         return rewrites_for(self._lint(snapshot), offer)
 
     def report(self, snapshot: Snapshot) -> str:
-        from promptlint.reporting.build import build_report
-        from promptlint.reporting.page import report_page
+        from promptlint.inventory_report.build import build_report
+        from promptlint.output.report.page import report_page
 
         return report_page(build_report(self._lint(snapshot)))
 
@@ -92,7 +92,7 @@ class Session:
         if is_unchanged or not path.lower().endswith(".py") or any(tool.span.path == path for tool in inventory.tools):
             return False
         # Discovery reports no syntax errors in a file where it finds nothing, which may be the error's doing.
-        from promptlint.discover.python.syntax import check_syntax
+        from promptlint.languages.python.syntax import check_syntax
 
         try:
             check_syntax(result.project.source(path))

@@ -9,19 +9,19 @@ from collections.abc import Iterator
 import msgspec
 
 from promptlint.cli.options import add_project_options, add_usage_option, open_project
-from promptlint.engine import Result, lint
 from promptlint.errors import PromptlintError, UnreadableError
-from promptlint.globs import glob_for
+from promptlint.lint.engine import Result, lint
+from promptlint.lint.registry import load_rules
+from promptlint.lint.selection import RuleSet, Selection
 from promptlint.output import findings
 from promptlint.output.escape import display_path, for_terminal, to_json
 from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
 from promptlint.output.summary import summary_lines
-from promptlint.project import Project
-from promptlint.registry import load_rules
-from promptlint.selection import RuleSet, Selection
-from promptlint.source import decode, read_limited
-from promptlint.wording import plural
+from promptlint.project.globs import glob_for
+from promptlint.project.project import Project
+from promptlint.project.source import decode, read_limited
+from promptlint.text.wording import plural
 
 FORMATS = ("full", "concise", "json", "github", "sarif")
 
@@ -201,7 +201,7 @@ def _add_ignores(result: Result, reason: str) -> bool:
     """Whether any warning or error is left."""
     import json
 
-    from promptlint.apply.ignores import add_ignores
+    from promptlint.lint.add_ignores import add_ignores
 
     added = add_ignores(result, reason)
     print(f"Added {plural(sum(added.comments.values()), 'comment')} to {plural(len(added.comments), 'file')}.")

@@ -10,16 +10,16 @@ from contextlib import suppress
 from msgspec import Struct
 
 from promptlint.cli.options import add_output_format, add_project_options, open_project
+from promptlint.cost.scale import Scale
 from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.model import Cost, Count, Inventory, Json
 from promptlint.output.escape import for_terminal, to_json
 from promptlint.output.money import cost_json, describe_cost
 from promptlint.output.table import align
-from promptlint.source import Source, decode, read_bytes, read_limited
-from promptlint.tokens.body import Body, read_body
-from promptlint.tokens.render import renderer, weigh
-from promptlint.tokens.target import Target
-from promptlint.weigh.scale import Scale
+from promptlint.project.source import Source, decode, read_bytes, read_limited
+from promptlint.providers.registry import renderer, weigh
+from promptlint.providers.target import Target
+from promptlint.providers.wire import Body, read_body
 
 JSON_FILES = (".json", ".jsonc")
 JSON_LINES = (".jsonl", ".ndjson")
@@ -111,7 +111,7 @@ def _read(file: str, as_text: bool) -> Iterator[Input]:
 def _parse(text: str, name: str, first_line: int) -> Json:
     with suppress(ValueError):
         return json.loads(text)
-    from promptlint.discover.data.json_values import without_comments
+    from promptlint.languages.data.json_values import without_comments
 
     try:
         return json.loads(without_comments(text))
@@ -145,7 +145,7 @@ def _count(item: Input, scale: Scale) -> Counted:
 
 
 def _ask_api(inputs: list[Input], results: list[Counted], timeout: float) -> None:
-    from promptlint.tokens.remote import RemoteCounter
+    from promptlint.providers.count_api import RemoteCounter
 
     if not timeout > 0:
         raise PromptlintError("--timeout must be more than 0")

@@ -5,17 +5,17 @@ import os
 import sys
 
 from promptlint.cli.options import add_output_format, add_project_options, add_usage_option, open_project
-from promptlint.engine import lint
+from promptlint.cost.scale import Scale
+from promptlint.git.baseline import baseline_at
+from promptlint.git.repository import Repository
+from promptlint.lint.engine import lint
+from promptlint.lint.selection import Selection
 from promptlint.model import Finding, Inventory
 from promptlint.output.differences import Comparison, comparison_json, markdown_lines, terminal_lines
 from promptlint.output.escape import to_json
 from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
-from promptlint.project import Project
-from promptlint.selection import Selection
-from promptlint.versions.baseline import baseline_at
-from promptlint.versions.git import Repository
-from promptlint.weigh.scale import Scale
+from promptlint.project.project import Project
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

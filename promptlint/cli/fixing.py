@@ -9,17 +9,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from difflib import unified_diff
 
-from promptlint.apply.fixes import Applied, Outcome, fix_all
-from promptlint.engine import Result, lint
 from promptlint.errors import PromptlintError, UnreadableError
+from promptlint.fix.write import RewriteError, apply_edits, write_edits
+from promptlint.lint.apply_fixes import Applied, Outcome, fix_all
+from promptlint.lint.engine import Result, lint
+from promptlint.lint.selection import Selection
 from promptlint.model import Edit
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.style import Style
-from promptlint.project import Project
-from promptlint.rewrite import RewriteError, apply_edits, write_edits
-from promptlint.selection import Selection
-from promptlint.source import decode, read_bytes
-from promptlint.wording import dollars, plural
+from promptlint.project.project import Project
+from promptlint.project.source import decode, read_bytes
+from promptlint.text.wording import dollars, plural
 
 _DIFF_COLORS = {"+": "green", "-": "red", "@": "cyan"}
 

@@ -3,17 +3,17 @@
 import argparse
 import sys
 
-from promptlint.choose import choose, split_address
+from promptlint.cli.address import choose, split_address
 from promptlint.cli.options import add_output_format, add_project_options, open_project
+from promptlint.cost.scale import Scale
 from promptlint.discover.run import discover
 from promptlint.errors import PromptlintError
+from promptlint.git.history import trace
+from promptlint.git.weigh import weigh_all
 from promptlint.output.escape import to_json
 from promptlint.output.history import history_json, history_lines
 from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
-from promptlint.versions.history import trace
-from promptlint.versions.weigh import weigh_all
-from promptlint.weigh.scale import Scale
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,19 +6,20 @@ import sys
 
 from msgspec.structs import replace
 
-from promptlint.anthropic_api import require_key
-from promptlint.apply.fixes import replace_text
-from promptlint.apply.verify import by_file
-from promptlint.choose import choose, split_address
+from promptlint.cli.address import choose, split_address
 from promptlint.cli.fixing import diff_lines
 from promptlint.cli.options import add_output_format, add_project_options, open_project
 from promptlint.cost.prices import price_of
-from promptlint.engine import Result, lint
 from promptlint.errors import PromptlintError
+from promptlint.fix.verify import by_file
+from promptlint.fix.write import write_edits
+from promptlint.lint.apply_fixes import replace_text
+from promptlint.lint.engine import Result, lint
+from promptlint.lint.selection import Selection
 from promptlint.model import Prompt, Tool
-from promptlint.optimize.bench import Bench
 from promptlint.optimize.budget import Budget, OverBudgetError, StoppedError
 from promptlint.optimize.client import Client
+from promptlint.optimize.runner import TaskRunner
 from promptlint.optimize.search import Search
 from promptlint.optimize.subject import Subject
 from promptlint.optimize.tasks import Task, read_tasks
@@ -26,9 +27,8 @@ from promptlint.output.escape import display_path, for_terminal, to_json
 from promptlint.output.optimization import Ending, plan_lines, result_json, result_lines, section_lines
 from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
-from promptlint.rewrite import write_edits
-from promptlint.selection import Selection
-from promptlint.tokens.target import resolve
+from promptlint.providers.api_errors import require_key
+from promptlint.providers.target import resolve
 
 MAX_CONCURRENCY = 32
 CHOICES_SHOWN = 8
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     client = _client(subject, result, args)
 
     with progress_bar("Running tasks") as progress:
-        search = Search(Bench(subject, client, args.concurrency, progress), tasks, rewrite=args.rewrite)
+        search = Search(TaskRunner(subject, client, args.concurrency, progress), tasks, rewrite=args.rewrite)
         if not (search.parts or args.rewrite):
             raise PromptlintError(f"`{subject.item.name}` has no sections or paragraphs to take out; try --rewrite")
         estimate = search.estimate()

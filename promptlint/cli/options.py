@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Iterable, Mapping, Sequence
 
-from promptlint.project import Project
+from promptlint.project.project import Project
 
 
 def add_output_format(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:

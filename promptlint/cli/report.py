@@ -3,15 +3,15 @@
 import argparse
 
 from promptlint.cli.options import add_project_options, add_usage_option, open_project
-from promptlint.cli.reports import add_output_options, format_of, style_for, write_output
-from promptlint.engine import lint
+from promptlint.cli.report_options import add_output_options, format_of, style_for, write_output
+from promptlint.inventory_report.build import COMPARED_MODELS, build_report
+from promptlint.inventory_report.entries import Report
+from promptlint.lint.engine import lint
 from promptlint.output.escape import to_json
 from promptlint.output.progress import progress_bar
-from promptlint.reporting.build import COMPARED_MODELS, build_report
-from promptlint.reporting.document import report_json
-from promptlint.reporting.entries import Report
-from promptlint.reporting.text import markdown_lines, terminal_lines
-from promptlint.reporting.usage.text import usage_lines, usage_markdown
+from promptlint.output.report.document import report_json
+from promptlint.output.report.text import markdown_lines, terminal_lines
+from promptlint.output.usage.text import usage_lines, usage_markdown
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,8 +39,8 @@ def _render(report: Report, output_format: str, args: argparse.Namespace) -> str
     if output_format == "json":
         return to_json(report_json(report))
     if output_format == "html":
-        from promptlint.reporting.page import report_page
-        from promptlint.reporting.usage.page import usage_sections
+        from promptlint.output.report.page import report_page
+        from promptlint.output.usage.page import usage_sections
 
         return report_page(report, usage_sections(report.bill) if report.bill else ())
     if output_format == "markdown":

@@ -4,12 +4,12 @@ import argparse
 import sys
 
 from promptlint.cli.options import add_output_format
-from promptlint.config import nearest
 from promptlint.errors import PromptlintError
+from promptlint.lint.registry import load_rules
 from promptlint.output.escape import to_json
 from promptlint.output.rule_docs import rule_page, rules_page
 from promptlint.output.style import Style
-from promptlint.registry import load_rules
+from promptlint.project.config import nearest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

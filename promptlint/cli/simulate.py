@@ -5,15 +5,15 @@ import sys
 
 from promptlint.cli.options import add_output_format, add_project_options, open_project
 from promptlint.cost.conversation import Conversation, simulate, usual_ttl
+from promptlint.cost.scale import Scale
 from promptlint.errors import PromptlintError
 from promptlint.model import Count, Inventory, Request
 from promptlint.output.escape import display_path, to_json
 from promptlint.output.progress import progress_bar
 from promptlint.output.simulation import Simulation, simulation_json, simulation_lines
 from promptlint.output.style import Style
-from promptlint.project import Project
-from promptlint.tokens.target import resolve
-from promptlint.weigh.scale import Scale
+from promptlint.project.project import Project
+from promptlint.providers.target import resolve
 
 SIZES = {
     "turns": "turns in the conversation",

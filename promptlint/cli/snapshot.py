@@ -5,18 +5,18 @@ import sys
 from importlib.util import find_spec
 
 from promptlint.cli.options import add_project_options, open_project
-from promptlint.config import nearest
-from promptlint.discover.context.loader import Loader
-from promptlint.discover.context.places import find_places
-from promptlint.discover.context.servers import CONFIGS, Server, configured_servers, snapshot_path
-from promptlint.discover.files import Files
+from promptlint.discover.agents.loader import Loader
+from promptlint.discover.agents.places import find_places
+from promptlint.discover.agents.servers import CONFIGS, Server, configured_servers, snapshot_path
 from promptlint.errors import PromptlintError
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.style import Style
-from promptlint.project import Project
+from promptlint.project.config import nearest
+from promptlint.project.files import Files
+from promptlint.project.project import Project
 from promptlint.snapshot.launch import expanded, launch_of, secrets_of, without
 from promptlint.snapshot.store import save_snapshot
-from promptlint.wording import plural, shorten
+from promptlint.text.wording import plural, shorten
 
 MESSAGE_WIDTH = 400
 

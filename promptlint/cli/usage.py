@@ -6,18 +6,18 @@ from datetime import UTC, date, datetime, time
 from math import inf
 
 from promptlint.cli.options import add_project_options, open_project
-from promptlint.cli.reports import add_output_options, format_of, style_for, write_output
+from promptlint.cli.report_options import add_output_options, format_of, style_for, write_output
 from promptlint.errors import PromptlintError
 from promptlint.output.escape import to_json
 from promptlint.output.progress import progress_bar
-from promptlint.reporting.usage.document import usage_json
-from promptlint.reporting.usage.tables import skipped
-from promptlint.reporting.usage.text import usage_lines, usage_markdown
+from promptlint.output.usage.document import usage_json
+from promptlint.output.usage.tables import skipped
+from promptlint.output.usage.text import usage_lines, usage_markdown
+from promptlint.text.wording import plural
 from promptlint.usage.bill import Bill, add_up
 from promptlint.usage.files import claude_code_folder, log_files
-from promptlint.usage.logs import read_logs
 from promptlint.usage.pricing import SECONDS_PER_DAY
-from promptlint.wording import plural
+from promptlint.usage.reader import read_logs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,7 +65,7 @@ def _render(bill: Bill, args: argparse.Namespace) -> str:
     if output_format == "markdown":
         return "\n".join(usage_markdown(bill))
     if output_format == "html":
-        from promptlint.reporting.usage.page import usage_page
+        from promptlint.output.usage.page import usage_page
 
         return usage_page(bill)
     return "\n".join(usage_lines(bill, style_for(args), args.all))

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from promptlint.model import Hole, Request, Text
-from promptlint.tokens.payload import RequestWeight
-from promptlint.tokens.target import Target
+from promptlint.providers.payload import RequestWeight
+from promptlint.providers.target import Target
 
 
 class Prefix(Struct, frozen=True):

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from promptlint.cost.prices import Price
-from promptlint.tokens.target import Target
+from promptlint.providers.target import Target
 
 Keeping = Literal["full", "window", "summary"]
 KEEPINGS: tuple[Keeping, ...] = ("full", "window", "summary")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from promptlint.cache import Cache, digest
-from promptlint.tokens.target import Target
+from promptlint.project.cache import Cache, digest
+from promptlint.providers.target import Target
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo

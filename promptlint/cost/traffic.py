@@ -1,7 +1,7 @@
 """How often requests are sent, as far as the config says. No traffic is ever assumed."""
 
-from promptlint.config import Config
-from promptlint.globs import Globs
+from promptlint.project.config import Config
+from promptlint.project.globs import Globs
 
 DAYS_PER_MONTH = 30
 

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from promptlint.discover.sightings import Attachment, Sightings
 from promptlint.model import Inventory, Prompt, Request, Span, Tool
+from promptlint.recognize.facts import Attachment, FileFacts
 
 _SURENESS = {evidence: rank for rank, evidence in enumerate(("declared", "flow", "name", "wording"))}
 
 
-def link(everything: Sequence[Sightings]) -> Inventory:
+def link(everything: Sequence[FileFacts]) -> Inventory:
     tools = _link_tools(tool for each in everything for tool in each.tools)
     # A description that is also listed in a prompt is judged as the tool's.
     described = {piece.span for tool in tools.values() for piece in tool.description.pieces}

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import msgspec
 from msgspec.structs import replace
 
-from promptlint.cache import digest
-from promptlint.discover.context.run import add_context
-from promptlint.discover.files import Files
+from promptlint.discover.agents.run import add_context
 from promptlint.model import Inventory
-from promptlint.project import Progress, Project
+from promptlint.project.cache import digest
+from promptlint.project.files import Files
+from promptlint.project.project import Progress, Project
 
 
 class Discovered(msgspec.Struct):
@@ -37,9 +37,9 @@ def _discover_in_source(files: Files, progress: Progress | None, prepare: Callab
         return last.inventory
 
     from promptlint.discover.link import link
-    from promptlint.discover.rounds import Rounds
+    from promptlint.discover.worklist import Worklist
 
-    rounds = Rounds(files, settings_key, progress, prepare)
+    rounds = Worklist(files, settings_key, progress, prepare)
     everything = rounds.run()
     inventory = link(everything)
     inventory = replace(

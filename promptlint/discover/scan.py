@@ -7,15 +7,15 @@ from functools import cache, lru_cache
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from promptlint.discover.frameworks import frameworks
-from promptlint.discover.frameworks.entry import Framework
-from promptlint.discover.triggers import Trigger
-from promptlint.discover.triggers.data import DATA_TRIGGERS
-from promptlint.discover.triggers.prompts import PROMPT_TRIGGERS
-from promptlint.discover.triggers.tools import TOOL_TRIGGERS
-from promptlint.globs import Globs
-from promptlint.project import Project
-from promptlint.walk import DATA_SUFFIXES
+from promptlint.languages.data.triggers import DATA_TRIGGERS
+from promptlint.languages.python.frameworks import frameworks
+from promptlint.languages.python.prompt_triggers import PROMPT_TRIGGERS
+from promptlint.languages.python.tool_triggers import TOOL_TRIGGERS
+from promptlint.languages.triggers import Trigger
+from promptlint.project.globs import Globs
+from promptlint.project.project import Project
+from promptlint.project.walk import DATA_SUFFIXES
+from promptlint.recognize.framework import Framework
 
 PROMPT_SUFFIXES = (".prompt", ".prompty")
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from promptlint.project import Progress
+from promptlint.project.project import Progress
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection

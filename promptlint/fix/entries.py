@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from promptlint.fix.render import Style, render_entries, separator
 from promptlint.fix.splice import NotEditableError, Splice, line_start, margin_at, syntax_of
 from promptlint.model import Json, Span
-from promptlint.source import Source
+from promptlint.project.source import Source
 
 # How far before its value a key is looked for.
 REACH = 400

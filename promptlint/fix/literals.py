@@ -8,7 +8,7 @@ from typing import Protocol
 
 from promptlint.fix.splice import NotEditableError, Splice, line_start, margin_at, narrowed, spliced, syntax_of
 from promptlint.model import Span
-from promptlint.source import Source
+from promptlint.project.source import Source
 
 _OPENING = re.compile(r"""([A-Za-z]{0,2})(\"\"\"|'''|"|')""")
 _ESCAPE = re.compile(

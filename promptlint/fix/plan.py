@@ -6,14 +6,14 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from promptlint.cache import digest
+from promptlint.cost.scale import Scale
 from promptlint.errors import UnreadableError
 from promptlint.fix.parts import Part, redefined, with_parts
 from promptlint.fix.sharing import Sharing
 from promptlint.model import Change, Edit, Finding, Fix, Inventory, Span
 from promptlint.model.fix import Action, Redefine, Reword, subject_of
-from promptlint.project import Project
-from promptlint.weigh.scale import Scale
+from promptlint.project.cache import digest
+from promptlint.project.project import Project
 
 
 class Planner:

@@ -8,7 +8,7 @@ from promptlint.fix.render import Style, render_value, separator
 from promptlint.fix.splice import NotEditableError, Splice, as_edits, line_start, margin_at, syntax_of
 from promptlint.model import Edit, Json, Request, Span
 from promptlint.model.fix import Defer, MarkCache, Unlist
-from promptlint.source import Source
+from promptlint.project.source import Source
 
 EPHEMERAL = {"cache_control": {"type": "ephemeral"}}
 TOOL_SEARCH = {"type": "tool_search_tool_bm25_20251119", "name": "tool_search_tool_bm25"}

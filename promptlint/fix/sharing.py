@@ -8,13 +8,13 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from promptlint.cache import digest
-from promptlint.discover.files import Files
 from promptlint.errors import UnreadableError
 from promptlint.fix.parts import Part
 from promptlint.model import Inventory, Span, Tool
-from promptlint.project import Project
-from promptlint.source import read_bytes
+from promptlint.project.cache import digest
+from promptlint.project.files import Files
+from promptlint.project.project import Project
+from promptlint.project.source import read_bytes
 
 _IMPORT = r"(?m)^[ \t]*(?:from[ \t]+\S+[ \t]+)?import[ \t]+(?:\([^)]*\)|.*)"
 # A look-up such as `tool["input_schema"]["required"]`, which would fail without its key.

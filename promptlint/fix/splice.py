@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from promptlint.model import Edit
-from promptlint.source import Source
+from promptlint.project.source import Source
 
 _SYNTAXES = {".py": "python", ".yaml": "yaml", ".yml": "yaml", ".json": "json", ".jsonc": "json", ".toml": "toml"}
 

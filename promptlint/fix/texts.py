@@ -9,7 +9,7 @@ from promptlint.fix.literals import Literal, literal_at
 from promptlint.fix.splice import NotEditableError, Splice, as_edits, margin_at, narrowed, spliced, syntax_of
 from promptlint.model import Edit, Piece, Span, Text
 from promptlint.model.fix import HOLE, marked
-from promptlint.source import Source
+from promptlint.project.source import Source
 
 # Comparing two stretches word by word takes about this many steps at most; past it, one replaces the other.
 MAX_COMPARISONS = 4_000_000

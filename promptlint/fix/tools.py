@@ -6,15 +6,15 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from promptlint.discover.python.outline import Outline
 from promptlint.fix import entries
 from promptlint.fix.parts import Part, Path, is_plain_schema, marked_schema
 from promptlint.fix.splice import NotEditableError, Splice, as_edits, syntax_of
 from promptlint.fix.texts import reword
+from promptlint.languages.python.outline import Outline
 from promptlint.model import Edit, Json, Span, Tool, pointer
 from promptlint.model.fix import Redefine, marked
-from promptlint.source import Source
-from promptlint.trim.draft import DEFINITIONS, references, same
+from promptlint.project.source import Source
+from promptlint.trim.definition import DEFINITIONS, references, same
 
 SourceOf = Callable[[str], Source]
 

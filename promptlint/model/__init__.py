@@ -5,7 +5,7 @@ from promptlint.model.count import Cost, Count, Rate
 from promptlint.model.finding import Finding, Severity
 from promptlint.model.fix import Change, Edit, Fix
 from promptlint.model.inventory import Inventory, Unreadable
-from promptlint.model.logged import Joined, Logged, SessionShape
+from promptlint.model.logged import RequestUsage, SessionShape, UsageMatch
 from promptlint.model.prompt import Evidence, Prompt, Role
 from promptlint.model.request import Api, CacheMarker, Dispatch, History, Request, ToolChoice
 from promptlint.model.text import Hole, Piece, Span, Text
@@ -27,14 +27,13 @@ __all__ = [
     "History",
     "Hole",
     "Inventory",
-    "Joined",
     "Json",
     "Load",
-    "Logged",
     "Piece",
     "Prompt",
     "Rate",
     "Request",
+    "RequestUsage",
     "Role",
     "SessionShape",
     "Severity",
@@ -43,5 +42,6 @@ __all__ = [
     "Tool",
     "ToolChoice",
     "Unreadable",
+    "UsageMatch",
     "pointer",
 ]

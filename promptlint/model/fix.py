@@ -85,7 +85,7 @@ class Edit(Struct, frozen=True):
 
 
 class Fix(Struct, frozen=True, kw_only=True):
-    """Its edits are planned, not yet proved: see `promptlint.apply.verify`."""
+    """Its edits are planned, not yet proved: see `promptlint.fix.verify`."""
 
     title: str
     safe: bool

@@ -12,7 +12,7 @@ class Conversations(Struct, frozen=True, array_like=True):
     number: int
 
 
-class Logged(Struct, frozen=True, kw_only=True):
+class RequestUsage(Struct, frozen=True, kw_only=True):
     requests: int
     days: float | None = None
     """How long the logs last. None if that is too short to tell a day's traffic."""
@@ -53,13 +53,13 @@ class SessionShape(Struct, frozen=True, kw_only=True):
     per_day: float | None
 
 
-class Joined(Struct, frozen=True, kw_only=True):
+class UsageMatch(Struct, frozen=True, kw_only=True):
     """Some logs, matched with the source."""
 
     requests: int
     matched: int
     """How many of the logged requests were sent by a request in the source."""
     skipped_lines: int
-    by_request: dict[tuple[Span, str], Logged]
+    by_request: dict[tuple[Span, str], RequestUsage]
     """By the request's span and name."""
     session: SessionShape | None

@@ -3,7 +3,7 @@
 import threading
 
 from promptlint.errors import PromptlintError
-from promptlint.wording import dollars
+from promptlint.text.wording import dollars
 
 
 class StoppedError(PromptlintError):

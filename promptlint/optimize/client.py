@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from promptlint.anthropic_api import explain_failure
-from promptlint.cache import cache_folder, digest
 from promptlint.cost.prices import Price
 from promptlint.model import Json
 from promptlint.optimize.budget import Budget, StoppedError
 from promptlint.optimize.tasks import Reply
+from promptlint.project.cache import cache_folder, digest
+from promptlint.providers.api_errors import explain_failure
 
 if TYPE_CHECKING:
     import anthropic

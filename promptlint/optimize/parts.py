@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from promptlint.tokens.sections import split_sections
+from promptlint.text.sections import split_sections
 
 MAX_LEVELS = 3
 # A first line that only names its section: a heading, an opening tag or a label.

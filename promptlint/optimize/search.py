@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from promptlint.model.fix import HOLE
-from promptlint.optimize.bench import Bench, Break
 from promptlint.optimize.budget import StoppedError
 from promptlint.optimize.parts import Part, split_parts, without
 from promptlint.optimize.rewrite import RejectedError, rewrite_body, rewritten
+from promptlint.optimize.runner import Break, TaskRunner
 from promptlint.optimize.tasks import Task
 
 # What the estimate takes a reply to weigh, until the original's replies are in the cache.
@@ -27,7 +27,7 @@ class Estimate(Struct, frozen=True):
 
 
 class Search:
-    def __init__(self, bench: Bench, tasks: Sequence[Task], *, rewrite: bool) -> None:
+    def __init__(self, bench: TaskRunner, tasks: Sequence[Task], *, rewrite: bool) -> None:
         self.bench = bench
         self.subject = bench.subject
         self.tasks = tasks

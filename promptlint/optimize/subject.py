@@ -2,13 +2,13 @@
 
 import msgspec
 
+from promptlint.cost.scale import Scale
 from promptlint.errors import PromptlintError
 from promptlint.model import Count, Hole, Json, Piece, Prompt, Text, Tool
 from promptlint.model.fix import HOLE, marked
 from promptlint.optimize.tasks import Task
-from promptlint.tokens.body import read_body
-from promptlint.tokens.render import weigh
-from promptlint.weigh.scale import Scale
+from promptlint.providers.registry import weigh
+from promptlint.providers.wire import read_body
 
 # Marks where the draft goes among the rest of the system prompt.
 DRAFT = "\ufdd0"

@@ -8,11 +8,11 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import replace
 
-from promptlint.config import nearest
 from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.model import Json
-from promptlint.source import Source, decode, read_bytes
-from promptlint.wording import shorten
+from promptlint.project.config import nearest
+from promptlint.project.source import Source, decode, read_bytes
+from promptlint.text.wording import shorten
 
 MAX_TASKS = 1000
 MAX_DEPTH = 64

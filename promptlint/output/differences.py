@@ -11,7 +11,7 @@ from promptlint.output.escape import display_path, for_markdown, for_terminal
 from promptlint.output.money import RATE_WORDS, cost_json
 from promptlint.output.style import Style
 from promptlint.output.table import align
-from promptlint.wording import dollars, plural, shorten
+from promptlint.text.wording import dollars, plural, shorten
 
 # A comment on GitHub holds 65,536 characters.
 MARKDOWN_ROWS = 100

@@ -1,6 +1,6 @@
 """Findings as JSON. The fields are a contract, so they are spelt out here and not taken from the model."""
 
-from promptlint.engine import Result
+from promptlint.lint.engine import Result
 from promptlint.model import Count, Finding, Fix, Json, Request, Span
 from promptlint.output.escape import display_path
 from promptlint.output.findings import headline

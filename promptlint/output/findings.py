@@ -10,8 +10,8 @@ from promptlint.model import Finding, Fix, Span
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.money import describe_cost
 from promptlint.output.style import Style
-from promptlint.project import Project
-from promptlint.wording import plural
+from promptlint.project.project import Project
+from promptlint.text.wording import plural
 
 COLORS = {"error": "red", "warning": "yellow", "hint": "cyan"}
 MAX_WIDTH = 120

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 
+from promptlint.git.history import Track, Version
 from promptlint.model import Json
 from promptlint.output.differences import difference_json, origin, signed
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.style import Style
 from promptlint.output.table import align
-from promptlint.versions.history import Track, Version
-from promptlint.wording import shorten
+from promptlint.text.wording import shorten
 
 SUBJECT_WIDTH = 50
 SHALLOW = "This clone is shallow, so earlier versions may be missing: run `git fetch --unshallow`."

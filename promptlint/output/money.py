@@ -1,7 +1,7 @@
 """Money in words and as JSON. A figure never goes without its rate."""
 
 from promptlint.model import Cost, Json, Rate
-from promptlint.wording import dollars
+from promptlint.text.wording import dollars
 
 RATE_WORDS: dict[Rate, str] = {
     "uncached": "uncached",

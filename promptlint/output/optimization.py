@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from promptlint.cost.scale import Scale
 from promptlint.model import Cost, Count, Json, Prompt
 from promptlint.model.fix import HOLE
 from promptlint.optimize.parts import Part, listed
@@ -13,8 +14,7 @@ from promptlint.output.history import colored, text_diff
 from promptlint.output.money import cost_json, describe_cost
 from promptlint.output.style import Style
 from promptlint.output.table import align
-from promptlint.weigh.scale import Scale
-from promptlint.wording import dollars, plural
+from promptlint.text.wording import dollars, plural
 
 FEW_TASKS = 10
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from promptlint.project import Progress
+from promptlint.project.project import Progress
 
 QUIET_SECONDS = 0.8
 REDRAW_SECONDS = 0.1

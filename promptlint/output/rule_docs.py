@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from textwrap import dedent
 
 from promptlint.rule import Example, Rule
-from promptlint.wording import shorten
+from promptlint.text.wording import shorten
 
 EXAMPLE_LINES = 24
 EXAMPLE_WIDTH = 100

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from promptlint.engine import Result
+from promptlint.lint.engine import Result
 from promptlint.model import Finding, Json
 from promptlint.output.escape import display_path, for_sarif
 from promptlint.output.findings import details, headline

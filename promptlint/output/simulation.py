@@ -11,8 +11,8 @@ from promptlint.model import Count, Json
 from promptlint.output.escape import for_terminal
 from promptlint.output.style import Style
 from promptlint.output.table import align
-from promptlint.tokens.target import Target
-from promptlint.wording import dollars, plural
+from promptlint.providers.target import Target
+from promptlint.text.wording import dollars, plural
 
 # Capitals are the cached strategies.
 MARKS = {"full": "f", "window": "w", "summary": "s"}

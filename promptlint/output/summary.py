@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from promptlint.engine import Result
+from promptlint.cost.agent_context import AgentContext, agent_contexts
+from promptlint.lint.engine import Result
 from promptlint.model import ConfiguredServer, Count, Request
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.findings import COLORS
 from promptlint.output.logs import describe_join
 from promptlint.output.money import describe_cost
 from promptlint.output.style import Style
-from promptlint.weigh.context import AgentContext, agent_contexts
-from promptlint.wording import plural, shorten
+from promptlint.text.wording import plural, shorten
 
 HEAVIEST_SHOWN = 3
 NOTHING_FOUND = (

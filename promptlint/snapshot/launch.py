@@ -10,8 +10,8 @@ from urllib.parse import parse_qsl, unquote
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.discover.context.plain import strings, table
-from promptlint.discover.context.servers import Server
+from promptlint.discover.agents.servers import Server
+from promptlint.discover.agents.settings import strings, table
 from promptlint.errors import PromptlintError
 from promptlint.model import Json
 

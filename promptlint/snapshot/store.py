@@ -3,7 +3,7 @@
 import json
 import os
 
-from promptlint.discover.context.servers import SNAPSHOT_MARKER, SNAPSHOT_VERSION
+from promptlint.discover.agents.servers import SNAPSHOT_MARKER, SNAPSHOT_VERSION
 from promptlint.errors import PromptlintError
 from promptlint.model import Json
 

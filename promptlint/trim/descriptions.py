@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from promptlint.model import Json
 from promptlint.model.fix import HOLE
 from promptlint.trim import prose
-from promptlint.trim.draft import ROOT, Audience, Draft, Schema, Site, with_nodes, without
+from promptlint.trim.definition import ROOT, Schema, Site, ToolDefinition, TrimOptions, with_nodes, without
 from promptlint.trim.prose import SENTENCE_END, has_warning, keeps_essentials, words
 from promptlint.trim.sections import ARGUMENTS, EXAMPLES, RETURNS, Outline, without_sections
 
@@ -31,14 +31,14 @@ _ENTRY = r"(?s)\s*(?:[-*] )?[`*]*(\w+)[`*]*(?: ?\(([^()]*)\))?(?::| -) *(.*)"
 _INLINE_EXAMPLE = r"(?i:e\.g\.|for example|for instance|examples?:|por ejemplo)"
 
 
-def whitespace(draft: Draft, audience: Audience) -> Draft:
+def whitespace(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     if audience.documents_parameters:
         # There the indentation tells one parameter's lines from the next's.
         return _in_description(draft, prose.tidy)
     return _everywhere(draft, prose.tidy)
 
 
-def restated_keywords(draft: Draft, audience: Audience) -> Draft:
+def restated_keywords(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """Prose that repeats the parameter's `default`, bounds, `enum` or being optional."""
 
     def change(text: str, node: Schema, site: Site) -> str:
@@ -53,14 +53,14 @@ def restated_keywords(draft: Draft, audience: Audience) -> Draft:
     return _in_parameters(draft, change)
 
 
-def echoes(draft: Draft, audience: Audience) -> Draft:
+def echoes(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """A description that is the parameter's own name again."""
     if audience.needs_descriptions:
         return draft
     return _in_parameters(draft, lambda text, node, site: "" if _is_echo(text, site.name, node) else text)
 
 
-def near_echoes(draft: Draft, audience: Audience) -> Draft:
+def near_echoes(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """The same, with words from the tool's name and its first sentence. Those can say what an `id` is of."""
     if audience.needs_descriptions:
         return draft
@@ -69,7 +69,7 @@ def near_echoes(draft: Draft, audience: Audience) -> Draft:
     return _in_parameters(draft, lambda text, node, site: "" if _is_echo(text, site.name, node, known) else text)
 
 
-def repeated_arguments(draft: Draft, audience: Audience) -> Draft:
+def repeated_arguments(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """Entries of an `Args` section that the schema has word for word."""
 
     def is_repeat(name: str, text: str, node: Schema | None) -> bool:
@@ -82,7 +82,7 @@ def repeated_arguments(draft: Draft, audience: Audience) -> Draft:
     return _without_arguments(draft, audience, is_repeat)
 
 
-def similar_arguments(draft: Draft, audience: Audience) -> Draft:
+def similar_arguments(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """Entries that the schema has in other words, and those for parameters that the model never sees."""
 
     def is_repeat(name: str, text: str, node: Schema | None) -> bool:
@@ -96,29 +96,29 @@ def similar_arguments(draft: Draft, audience: Audience) -> Draft:
     return _without_arguments(draft, audience, is_repeat)
 
 
-def result_sections(draft: Draft, audience: Audience) -> Draft:
+def result_sections(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """The model sees what a tool returns or raises when it calls it."""
     return _in_description(draft, lambda text: without_sections(text, RETURNS))
 
 
-def example_sections(draft: Draft, audience: Audience) -> Draft:
+def example_sections(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     return _in_description(draft, lambda text: without_sections(text, EXAMPLES))
 
 
-def filler(draft: Draft, audience: Audience) -> Draft:
+def filler(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     return _everywhere(draft, lambda text: prose.without_filler(text, of_tool=True))
 
 
-def decoration(draft: Draft, audience: Audience) -> Draft:
+def decoration(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     return _everywhere(draft, prose.without_decoration)
 
 
-def typography(draft: Draft, audience: Audience) -> Draft:
+def typography(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """Claude is billed for a tool's `—` as for `\\u2014`."""
     return _everywhere(draft, prose.in_ascii) if audience.provider == "anthropic" else draft
 
 
-def repeats(draft: Draft, audience: Audience) -> Draft:
+def repeats(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     return _everywhere(draft, prose.without_repeats)
 
 
@@ -133,17 +133,17 @@ def without_examples(text: str) -> str:
     return new if new.strip() and keeps_essentials(text, new) else text
 
 
-def _everywhere(draft: Draft, change: Callable[[str], str]) -> Draft:
+def _everywhere(draft: ToolDefinition, change: Callable[[str], str]) -> ToolDefinition:
     return _in_parameters(_in_description(draft, change), lambda text, node, site: change(text))
 
 
-def _in_description(draft: Draft, change: Callable[[str], str], elsewhere: str = "") -> Draft:
+def _in_description(draft: ToolDefinition, change: Callable[[str], str], elsewhere: str = "") -> ToolDefinition:
     new = change(draft.description)
     is_sound = new != draft.description and new.strip() and keeps_essentials(draft.description, new, elsewhere)
     return replace(draft, description=new) if is_sound else draft
 
 
-def _in_parameters(draft: Draft, reword: Reword) -> Draft:
+def _in_parameters(draft: ToolDefinition, reword: Reword) -> ToolDefinition:
     def change(node: Schema, site: Site) -> Schema:
         old = node.get("description")
         if not isinstance(old, str) or (new := reword(old, node, site)) == old or not keeps_essentials(old, new):
@@ -156,7 +156,9 @@ def _in_parameters(draft: Draft, reword: Reword) -> Draft:
     return with_nodes(draft, change)
 
 
-def _without_arguments(draft: Draft, audience: Audience, is_repeat: Callable[[str, str, Schema | None], bool]) -> Draft:
+def _without_arguments(
+    draft: ToolDefinition, audience: TrimOptions, is_repeat: Callable[[str, str, Schema | None], bool]
+) -> ToolDefinition:
     properties = draft.schema.get("properties", {})
     if audience.documents_parameters or not isinstance(properties, dict):
         return draft
@@ -184,7 +186,7 @@ def _without_arguments(draft: Draft, audience: Audience, is_repeat: Callable[[st
     return _in_description(draft, change, " ".join(described))
 
 
-def _restatements(text: str, node: Schema, site: Site, audience: Audience) -> list[str]:
+def _restatements(text: str, node: Schema, site: Site, audience: TrimOptions) -> list[str]:
     """Patterns for the clauses that would add nothing to this schema."""
     clauses = ["optional"] if site.optional and not audience.partial else []
     clauses += ["required"] * (site.required and not audience.strict)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from promptlint.model import Json
-from promptlint.trim.draft import Audience, Draft, Schema, Site, same, subschemas, with_nodes, without
+from promptlint.trim.definition import Schema, Site, ToolDefinition, TrimOptions, same, subschemas, with_nodes, without
 
 _NO_EFFECT: Schema = {
     "minItems": 0,
@@ -30,7 +30,7 @@ _BESIDE_REFERENCE = frozenset({"$ref", "description", "title", "default", "examp
 _LARGEST_SAFE_INTEGER = 2**53 - 1
 
 
-def generated_titles(draft: Draft, audience: Audience) -> Draft:
+def generated_titles(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """Only a title that repeats the name: one that a person wrote may say more."""
     tool = _letters(draft.name)
     root_titles = {tool + suffix for suffix in ("", "arguments", "args", "input", "params", "parameters", "schema")}
@@ -47,7 +47,7 @@ def generated_titles(draft: Draft, audience: Audience) -> Draft:
     return with_nodes(draft, change)
 
 
-def dialect(draft: Draft, audience: Audience) -> Draft:
+def dialect(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """Without `$schema`, a schema is read as draft 2020-12, which must then mean the same."""
     uri = str(draft.schema.get("$schema"))
     is_neutral = re.search(r"json-schema\.org/(draft-07|draft/2019-09)/", uri) and not any(
@@ -61,7 +61,7 @@ def dialect(draft: Draft, audience: Audience) -> Draft:
     return draft
 
 
-def no_effect(draft: Draft, audience: Audience) -> Draft:
+def no_effect(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     idle = list(_NO_EFFECT.items())
     if not audience.strict:
         idle.append(("required", []))
@@ -71,19 +71,19 @@ def no_effect(draft: Draft, audience: Audience) -> Draft:
     return with_nodes(draft, lambda node, site: _without_values(node, idle))
 
 
-def empty_defaults(draft: Draft, audience: Audience) -> Draft:
+def empty_defaults(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     idle: list[tuple[str, Json]] = [("default", None), ("default", ""), ("default", []), ("default", {})]
     return with_nodes(draft, lambda node, site: _without_values(node, idle) if site.optional else node)
 
 
-def closed_objects(draft: Draft, audience: Audience) -> Draft:
+def closed_objects(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """Models seldom invent parameters. In a union, though, closed objects are what tells the branches apart."""
     if audience.strict or any("oneOf" in node or "not" in node for node in subschemas(draft.schema)):
         return draft
     return with_nodes(draft, lambda node, site: _without_values(node, [("additionalProperties", False)]))
 
 
-def integer_range(draft: Draft, audience: Audience) -> Draft:
+def integer_range(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """zod bounds every integer by what JavaScript can hold."""
     idle = [("maximum", _LARGEST_SAFE_INTEGER), ("minimum", -_LARGEST_SAFE_INTEGER)]
     return with_nodes(draft, lambda node, site: _without_values(node, idle))

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.trim import definitions, descriptions, keywords, unions
-from promptlint.trim.draft import Audience, Draft
+from promptlint.trim import defs as definitions
+from promptlint.trim import descriptions, keywords, unions
+from promptlint.trim.definition import ToolDefinition, TrimOptions
 from promptlint.trim.prose import within_margin
 
 MAX_PASSES = 100
@@ -15,7 +16,7 @@ MAX_PASSES = 100
 class Trim(Struct, frozen=True):
     label: str
     """What it takes out, in words that fit in a list."""
-    apply: Callable[[Draft, Audience], Draft]
+    apply: Callable[[ToolDefinition, TrimOptions], ToolDefinition]
     safe: bool = True
     """It keeps every fact, and the schema accepts the same arguments."""
     needs_whole_schema: bool = False
@@ -53,13 +54,13 @@ SHORTENING = (WORDING[0], Trim("examples", descriptions.example_sections, safe=F
 
 
 def trimmed(
-    draft: Draft,
+    draft: ToolDefinition,
     trims: Sequence[Trim],
-    audience: Audience,
+    audience: TrimOptions,
     *,
     unsafe: bool,
-    weigh: Callable[[Draft], int] | None = None,
-) -> tuple[Draft, list[str]]:
+    weigh: Callable[[ToolDefinition], int] | None = None,
+) -> tuple[ToolDefinition, list[str]]:
     """The result, and the labels of the trims that made it. With `weigh`, a trim that saves nothing is passed over."""
     chosen = [trim for trim in trims if (trim.safe or unsafe) and not (trim.needs_whole_schema and audience.partial)]
     if not audience.is_docstring:
@@ -76,8 +77,8 @@ def trimmed(
 
 
 def _settled(
-    draft: Draft, chosen: list[Trim], audience: Audience, weigh: Callable[[Draft], int] | None
-) -> tuple[Draft, list[str]]:
+    draft: ToolDefinition, chosen: list[Trim], audience: TrimOptions, weigh: Callable[[ToolDefinition], int] | None
+) -> tuple[ToolDefinition, list[str]]:
     labels: dict[str, None] = {}
     for _ in range(MAX_PASSES):
         before = draft

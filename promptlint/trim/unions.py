@@ -1,7 +1,17 @@
 """Trims that say an `anyOf`, `oneOf` or `allOf` in fewer tokens."""
 
 from promptlint.model import Json
-from promptlint.trim.draft import UNIONS, Audience, Draft, Schema, Site, is_movable, spliced, with_nodes, without
+from promptlint.trim.definition import (
+    UNIONS,
+    Schema,
+    Site,
+    ToolDefinition,
+    TrimOptions,
+    is_movable,
+    spliced,
+    with_nodes,
+    without,
+)
 
 _NULL = {"type": "null"}
 _ANNOTATIONS = frozenset({"description", "title", "default", "examples", "deprecated"})
@@ -18,7 +28,7 @@ _OWN_KEYWORDS = {
 }
 
 
-def needless_unions(draft: Draft, audience: Audience) -> Draft:
+def needless_unions(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """Nested unions, impossible branches, a union of one, and a union of constants."""
 
     def change(node: Schema, site: Site) -> Schema:
@@ -37,7 +47,7 @@ def needless_unions(draft: Draft, audience: Audience) -> Draft:
     return with_nodes(draft, change) if is_movable(draft.schema) else draft
 
 
-def type_lists(draft: Draft, audience: Audience) -> Draft:
+def type_lists(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """`anyOf: [{type: string}, {type: null}]` is `type: [string, null]`, which not every provider takes."""
 
     def change(node: Schema, site: Site) -> Schema:
@@ -61,7 +71,7 @@ def type_lists(draft: Draft, audience: Audience) -> Draft:
     return with_nodes(draft, change) if is_welcome and is_movable(draft.schema) else draft
 
 
-def null_branches(draft: Draft, audience: Audience) -> Draft:
+def null_branches(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
     """A parameter that may be left out seldom needs to be nullable too."""
 
     def change(node: Schema, site: Site) -> Schema:

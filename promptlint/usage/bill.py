@@ -7,16 +7,16 @@ from typing import TypeVar
 
 from msgspec import Struct, field
 
-from promptlint.cache import Cache
-from promptlint.config import Config
 from promptlint.cost.prices import Rates
+from promptlint.cost.scale import Scale
 from promptlint.model import Inventory
+from promptlint.project.cache import Cache
+from promptlint.project.config import Config
 from promptlint.usage.breaks import Break, find_breaks
-from promptlint.usage.digest import days_between
-from promptlint.usage.ledger import Call, Ledger, Tokens
+from promptlint.usage.log import Call, Tokens, UsageLog
 from promptlint.usage.pricing import SECONDS_PER_DAY, Pricer
+from promptlint.usage.summary import days_between
 from promptlint.usage.tools import ToolUse, tool_uses
-from promptlint.weigh.scale import Scale
 
 KINDS = ("uncached", "cache write", "cache read", "output")
 LONGEST_SHARE = 0.1
@@ -80,7 +80,7 @@ class Session(Struct, kw_only=True):
 
 
 class Bill(Struct, kw_only=True):
-    ledger: Ledger
+    ledger: UsageLog
     priced_as: str | None = None
     """The model whose prices stand in for each request's own, if `--model` names one."""
     total: Tally = field(default_factory=Tally)
@@ -109,7 +109,7 @@ class Bill(Struct, kw_only=True):
         return cost / self.total.cost if cost is not None and self.total.cost else None
 
 
-def add_up(ledger: Ledger, config: Config, cache: Cache) -> Bill:
+def add_up(ledger: UsageLog, config: Config, cache: Cache) -> Bill:
     pricer, threads, bill = Pricer(config, cache), ledger.threads(), Bill(ledger=ledger, priced_as=config.forced_model)
     sessions: dict[str, Session] = {}
     days: dict[float, Tally] = {}

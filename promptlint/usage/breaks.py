@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from promptlint.cost.prices import Rates
-from promptlint.usage.ledger import Boundary, Call, Ledger, Tokens
+from promptlint.usage.log import Boundary, Call, Tokens, UsageLog
 from promptlint.usage.pricing import Pricer, cost_of
 
 SHORT_LIFETIME = 300
@@ -37,7 +37,7 @@ class Break(Struct, frozen=True, kw_only=True):
     """The log lacks the request that wrote the summary, so its input is estimated and its output left out."""
 
 
-def find_breaks(ledger: Ledger, threads: dict[tuple[str, str], list[Call]], pricer: Pricer) -> list[Break]:
+def find_breaks(ledger: UsageLog, threads: dict[tuple[str, str], list[Call]], pricer: Pricer) -> list[Break]:
     """In the order of time."""
     boundaries: dict[tuple[str, str], list[Boundary]] = {}
     for boundary in sorted(ledger.boundaries, key=lambda each: each.time):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from glob import glob
 
 from promptlint.errors import PromptlintError
-from promptlint.source import lies_in
+from promptlint.project.source import lies_in
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
 

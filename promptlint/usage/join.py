@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from promptlint.model import Inventory, Piece, Request
-from promptlint.model.logged import Conversations, Joined, Logged
-from promptlint.project import Project
-from promptlint.usage.digest import Flow
-from promptlint.usage.ledger import fingerprint
-from promptlint.usage.remembered import digest_logs
+from promptlint.model.logged import Conversations, RequestUsage, UsageMatch
+from promptlint.project.project import Project
+from promptlint.usage.cached_summary import digest_logs
+from promptlint.usage.log import fingerprint
+from promptlint.usage.summary import RequestGroup
 
 # Code changes while logs are written, so the lists need only have most of their tools in common.
 LEAST_OVERLAP = 0.6
 
 
-def join_logs(project: Project, inventory: Inventory) -> Joined | None:
+def join_logs(project: Project, inventory: Inventory) -> UsageMatch | None:
     """None if the project names no logs."""
     digest = digest_logs(project)
     if digest is None:
@@ -40,7 +40,7 @@ def join_logs(project: Project, inventory: Inventory) -> Joined | None:
         if any(flow.tools or flow.logged.calls or (flow.system and flow.system == systems[index]) for flow in flows):
             by_request[senders[index].span, senders[index].name] = _merge(flows, senders[index])
             joined.update(numbers)
-    return Joined(
+    return UsageMatch(
         requests=digest.requests,
         matched=sum(digest.flows[number].logged.requests for number in joined),
         skipped_lines=digest.skipped_lines,
@@ -49,7 +49,7 @@ def join_logs(project: Project, inventory: Inventory) -> Joined | None:
     )
 
 
-def _likeness(flow: Flow, request: Request, system: str) -> float:
+def _likeness(flow: RequestGroup, request: Request, system: str) -> float:
     """Zero if the request cannot be what sent the flow."""
     always = _names(request)
     possible = always | {tool.name for tool in request.optional_tools if not tool.deferred}
@@ -82,7 +82,7 @@ def _fingerprint(request: Request) -> str:
     return fingerprint(start)
 
 
-def _merge(flows: Sequence[Flow], request: Request) -> Logged:
+def _merge(flows: Sequence[RequestGroup], request: Request) -> RequestUsage:
     parts = [flow.logged for flow in flows]
     sent: Counter[str] = Counter()
     calls: Counter[str] = Counter()

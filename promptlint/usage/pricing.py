@@ -4,11 +4,11 @@ import time
 
 from msgspec.structs import replace
 
-from promptlint.cache import Cache
-from promptlint.config import Config
 from promptlint.cost.prices import Price, Rates, price_of
-from promptlint.tokens.target import Target, resolve
-from promptlint.usage.ledger import Call, Tokens
+from promptlint.project.cache import Cache
+from promptlint.project.config import Config
+from promptlint.providers.target import Target, resolve
+from promptlint.usage.log import Call, Tokens
 
 SECONDS_PER_DAY = 86_400
 US_ONLY_SURCHARGE = 1.1

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from promptlint.cost.scale import Scale
 from promptlint.model import Count
-from promptlint.usage.ledger import Call, Toolset
+from promptlint.usage.log import Call, Toolset
 from promptlint.usage.pricing import Pricer, cost_of
-from promptlint.weigh.scale import Scale
 
 
 class ToolUse(Struct):

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from promptlint.model import Logged, Request, Tool
+from promptlint.model import Request, RequestUsage, Tool
 from promptlint.rule import Context
 
 LOG_LIMITS = {"logged-requests": 100, "logged-conversations": 10}
@@ -14,7 +14,7 @@ SELDOM = 0.6
 COMBINATIONS_TRIED = 100
 
 
-def sample_of(request: Request, context: Context) -> Logged | None:
+def sample_of(request: Request, context: Context) -> RequestUsage | None:
     """The request's logs, if they are enough to judge its tools by."""
     logged, limits = context.scale.logged(request), context.limits
     if logged is None or logged.hides_tool_calls or logged.requests < limits["logged-requests"]:
@@ -28,7 +28,7 @@ def is_never_called(name: str, request: Request, context: Context) -> bool:
     return logged is not None and sent >= max(context.limits["logged-requests"], 1) and name not in logged.calls
 
 
-def serving_subset(logged: Logged, names: Collection[str], share: float) -> tuple[list[str], float]:
+def serving_subset(logged: RequestUsage, names: Collection[str], share: float) -> tuple[list[str], float]:
     """A few of the tools that are all that this share of the conversations call, and the share that they do serve."""
     ranked = sorted(logged.conversations, key=lambda each: -each.number)
     needs = [(frozenset(each.tools).intersection(names), each.number) for each in ranked]

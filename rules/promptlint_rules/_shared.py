@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable
 from typing import TypeVar
 
-from promptlint.cache import digest
+from promptlint.cost.scale import Scale
 from promptlint.model import Cost, Count, Prompt, Request, Severity, Span, Tool
+from promptlint.project.cache import digest
 from promptlint.rule import Context
-from promptlint.weigh.scale import Scale
 
 T = TypeVar("T")
 

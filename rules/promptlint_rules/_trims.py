@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from promptlint.cost.scale import Scale
 from promptlint.fix.parts import marked_schema, redefined
 from promptlint.model import Change, Count, Finding, Json, Prompt, Request, Span, Tool
 from promptlint.model.fix import HOLE, Redefine, Reword, marked
 from promptlint.rule import Context
-from promptlint.trim.draft import Audience, Draft
-from promptlint.weigh.scale import Scale
-from promptlint.wording import plural
+from promptlint.text.wording import plural
+from promptlint.trim.definition import ToolDefinition, TrimOptions
 from promptlint_rules._shared import grade_saving, remembered
 
 
@@ -26,9 +26,9 @@ class Trimmed(Struct, frozen=True):
 def trim_tool(context: Context, tool: Tool, group: str) -> list[Trimmed]:
     """What a group in `promptlint.trim.pipeline` makes of the tool: safely, then with the trims to review as well."""
     scale, target = context.scale, context.scale.target(tool)
-    draft, audience = Draft(tool.name, marked(tool.description), marked_schema(tool)), _audience(tool, scale)
+    draft, audience = ToolDefinition(tool.name, marked(tool.description), marked_schema(tool)), _audience(tool, scale)
 
-    def weigh(each: Draft) -> int:
+    def weigh(each: ToolDefinition) -> int:
         return scale.tool(redefined(tool, each.description, each.schema), target).tokens
 
     def compute() -> list[Trimmed]:
@@ -124,7 +124,7 @@ def is_own_format(tool: Tool) -> bool:
     return tool.framework == "smolagents" or (tool.estimated and tool.framework in (None, "home-made"))
 
 
-def _audience(tool: Tool, scale: Scale) -> Audience:
+def _audience(tool: Tool, scale: Scale) -> TrimOptions:
     requests = scale.requests_of(tool)
     providers: set[str | None] = set()
     senders: Sequence[Request | Tool] = requests or (tool,)
@@ -138,7 +138,7 @@ def _audience(tool: Tool, scale: Scale) -> Audience:
     )
     documented = {piece.span for piece in tool.docstring.pieces} if tool.docstring else set[Span]()
     is_documented = any(piece.span in documented for text in tool.texts.values() for piece in text.pieces)
-    return Audience(
+    return TrimOptions(
         provider="gemini"
         if "gemini" in (*providers, tool.provider)
         else providers.pop()

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from promptlint.model import Change, Finding, Request, Span, Tool
 from promptlint.model.fix import Defer
+from promptlint.providers.target import Target
 from promptlint.rule import Context, Example, Rule
-from promptlint.tokens.target import Target
-from promptlint.wording import heaviest, plural, shorten
+from promptlint.text.wording import heaviest, plural, shorten
 from promptlint_rules._logs import LOG_LIMITS, low_need, sample_of
 from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade, grade_money, place
 

@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from promptlint.fix.savings import saved_by_caching
+from promptlint.cost.savings import saved_by_caching
 from promptlint.model import Finding, Hole, Request, Span, Text
+from promptlint.providers.target import Target
 from promptlint.rule import Context, Example, Rule
-from promptlint.tokens.target import Target
-from promptlint.wording import dollars
+from promptlint.text.wording import dollars
 
 EXPLANATION = """
 A cache is read only if everything up to its marker is the same as last time. One clock time, random number or fresh

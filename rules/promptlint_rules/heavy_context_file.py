@@ -1,11 +1,11 @@
 import os
 from collections.abc import Iterator
 
+from promptlint.cost.agent_context import AgentContext, agent_contexts, request_cost, session_cost
+from promptlint.cost.scale import Scale
 from promptlint.model import ContextFile, Count, Finding, Span
 from promptlint.rule import Context, Example, Rule
-from promptlint.weigh.context import AgentContext, agent_contexts, request_cost, session_cost
-from promptlint.weigh.scale import Scale
-from promptlint.wording import dollars, heaviest, plural
+from promptlint.text.wording import dollars, heaviest, plural
 from promptlint_rules._shared import grade
 
 EXPLANATION = """

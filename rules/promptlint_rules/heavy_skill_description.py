@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
+from promptlint.cost.agent_context import main_agent, request_cost, weigh_file
 from promptlint.model import Finding
 from promptlint.rule import Context, Example, Rule
-from promptlint.weigh.context import main_agent, request_cost, weigh_file
 from promptlint_rules._shared import grade
 
 EXPLANATION = """

@@ -3,9 +3,9 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from promptlint.cost.scale import Scale
 from promptlint.model import CacheMarker, Count, Finding, Request, Severity, Span, Text
 from promptlint.rule import Context, Example, Rule
-from promptlint.weigh.scale import Scale
 
 EXPLANATION = """
 A cache marker that cannot work mostly fails in silence: the request succeeds, at the full price.

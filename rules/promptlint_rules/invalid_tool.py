@@ -5,8 +5,8 @@ from functools import partial
 from promptlint.fix.parts import is_plain_schema
 from promptlint.model import Finding, Json, Span, Tool, pointer
 from promptlint.rule import Context, Example, Rule
-from promptlint.trim.draft import UNIONS, Schema, rebuilt, subschemas
-from promptlint.wording import shorten
+from promptlint.text.wording import shorten
+from promptlint.trim.definition import UNIONS, Schema, rebuilt, subschemas
 from promptlint_rules._shared import remembered
 
 EXPLANATION = """

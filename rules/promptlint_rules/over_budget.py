@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from promptlint.model import Count, Finding, Prompt, Request, Span, Tool
 from promptlint.rule import Context, Example, Rule
-from promptlint.wording import heaviest
+from promptlint.text.wording import heaviest
 from promptlint_rules._shared import parts_of
 
 EXPLANATION = """

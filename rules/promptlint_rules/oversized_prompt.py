@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 from functools import partial
 
+from promptlint.cost.scale import Scale, Section
 from promptlint.model import Finding, Prompt
 from promptlint.rule import Context, Example, Rule
-from promptlint.weigh.scale import Scale, Section
-from promptlint.wording import heaviest
+from promptlint.text.wording import heaviest
 from promptlint_rules._shared import grade, parts_of, remembered
 
 EXPLANATION = """

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from promptlint.model import Count, Finding, Json, Tool
 from promptlint.rule import Context, Example, Rule
-from promptlint.wording import plural
+from promptlint.text.wording import plural
 from promptlint_rules._shared import WORTHWHILE_SAVING
 from promptlint_rules._trims import Trimmed, is_own_format, redundancy, trim_tool
 

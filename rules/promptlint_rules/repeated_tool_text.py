@@ -5,7 +5,7 @@ from promptlint.fix.parts import marked_schema, redefined
 from promptlint.model import Change, Count, Finding, Tool
 from promptlint.model.fix import Redefine, marked
 from promptlint.rule import Context, Example, Rule
-from promptlint.wording import shorten
+from promptlint.text.wording import shorten
 from promptlint_rules._shared import WORTHWHILE_SAVING, grade, is_ours_to_trim, remembered
 
 EXPLANATION = """

@@ -3,7 +3,7 @@ from collections.abc import Iterator, Sequence
 from promptlint.model import Finding, Prompt, Request, Tool
 from promptlint.model.difference import Difference, Weighed
 from promptlint.rule import Context, Example, Rule
-from promptlint.wording import heaviest
+from promptlint.text.wording import heaviest
 from promptlint_rules._shared import grade, parts_of
 
 EXPLANATION = """

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from promptlint.cost.conversation import Conversation, Outcome, simulate, usual_ttl
 from promptlint.cost.traffic import DAYS_PER_MONTH
 from promptlint.model import Cost, Count, Finding, Request, Span
+from promptlint.providers.target import Target
 from promptlint.rule import Context, Example, Rule
-from promptlint.tokens.target import Target
-from promptlint.wording import dollars
+from promptlint.text.wording import dollars
 from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade_money
 
 EXPLANATION = """

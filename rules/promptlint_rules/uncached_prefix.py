@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from promptlint.fix.savings import saved_by_caching, stable_start
+from promptlint.cost.savings import saved_by_caching, stable_start
 from promptlint.model import Change, Finding, Request
 from promptlint.model.fix import MarkCache
 from promptlint.rule import Context, Example, Rule
-from promptlint.wording import dollars
+from promptlint.text.wording import dollars
 from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade_money
 
 EXPLANATION = """

@@ -1,11 +1,11 @@
 import re
 from collections.abc import Iterator
 
+from promptlint.cost.scale import Scale
 from promptlint.model import Change, Count, Finding, Request, Tool
 from promptlint.model.fix import Unlist
 from promptlint.rule import Context, Example, Rule
-from promptlint.weigh.scale import Scale
-from promptlint.wording import heaviest, plural
+from promptlint.text.wording import heaviest, plural
 from promptlint_rules._logs import LOG_LIMITS, is_never_called
 from promptlint_rules._shared import place
 

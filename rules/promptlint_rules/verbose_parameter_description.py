@@ -6,7 +6,7 @@ from promptlint.fix.parts import Part, redefined, with_parts
 from promptlint.model import Change, Count, Finding, Json, Text, Tool
 from promptlint.model.fix import marked
 from promptlint.rule import Context, Example, Rule
-from promptlint.wording import heaviest, plural
+from promptlint.text.wording import heaviest, plural
 from promptlint_rules._shared import WORTHWHILE_SAVING, grade_saving, remembered
 
 EXPLANATION = """

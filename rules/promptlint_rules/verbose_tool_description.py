@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from promptlint.model import Change, Finding, Text, Tool
 from promptlint.rule import Context, Example, Rule
-from promptlint.wording import heaviest, plural
+from promptlint.text.wording import heaviest, plural
 from promptlint_rules._shared import grade, is_ours_to_trim, when_sent
 from promptlint_rules._trims import as_change, trim_tool
 

@@ -15,10 +15,10 @@ from differential.framework_cases import APART, CASES
 from differential.framework_scenarios import SCENARIOS
 from msgspec.structs import replace
 
-from promptlint.engine import lint
+from promptlint.lint.engine import lint
+from promptlint.lint.selection import Selection
 from promptlint.model import Text
-from promptlint.project import Project
-from promptlint.selection import Selection
+from promptlint.project.project import Project
 
 TOLERANCE = 0.03
 SAMPLES = Path(__file__).parent / "samples"

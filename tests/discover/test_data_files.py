@@ -5,7 +5,7 @@ import json
 import pytest
 from discovering import PERSONA, inventory_of, prompts_of, request_of, system_of
 
-from promptlint.source import Source
+from promptlint.project.source import Source
 
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string", "description": "Où"}}}
 

@@ -5,7 +5,7 @@ from textwrap import dedent
 import pytest
 
 from promptlint.discover.run import discover
-from promptlint.project import Project
+from promptlint.project.project import Project
 
 FUNCTION = '''
 def find(query: str, limit: int = 5):

@@ -7,9 +7,9 @@ from discovering import CALL, PERSONA
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from promptlint.discover import rounds
+from promptlint.discover import worklist as rounds
 from promptlint.discover.run import discover
-from promptlint.project import Project
+from promptlint.project.project import Project
 
 WORDS = f"{PERSONA} Keep to one line."
 VERSIONS = {

@@ -9,8 +9,8 @@ import typing
 import pytest
 from discovering import CALL, PERSONA, inventory_of, prompts_of
 
-from promptlint.discover.python.outline import Outline
-from promptlint.source import Source
+from promptlint.languages.python.outline import Outline
+from promptlint.project.source import Source
 
 CODE = (
     "# café\nclass A:\n    def ask(self):\n"

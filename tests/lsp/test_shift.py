@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptlint.source import Source
+from promptlint.project.source import Source
 from promptlint_lsp.positions import Shift
 
 texts = st.text("ab \n\r🙂", max_size=30)

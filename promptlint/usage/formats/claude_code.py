@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from promptlint.usage.formats.response import ABSENT, Response, record, seconds, toolset_of
-from promptlint.usage.ledger import Boundary, Call, Ledger, Tokens, Toolset
+from promptlint.usage.log import Boundary, Call, Tokens, Toolset, UsageLog
 
 # The lines of bookkeeping that do not name their session.
 SESSIONLESS_TYPES = frozenset({"summary", "file-history-snapshot", "file-history-delta", "api-request-blob"})
@@ -38,7 +38,7 @@ class TranscriptLine(Struct, rename="camel"):
 
 
 class TranscriptReader:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: UsageLog) -> None:
         self._ledger = ledger
         self._decode = msgspec.json.Decoder(Response, strict=False).decode
         self._shapes: dict[str | None, Toolset] = {}

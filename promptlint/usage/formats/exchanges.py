@@ -5,10 +5,10 @@ from sys import intern
 import msgspec
 from msgspec import Raw, Struct
 
-from promptlint.cache import digest
 from promptlint.model import Json
+from promptlint.project.cache import digest
 from promptlint.usage.formats.response import ABSENT, BATCH, Response, record, seconds, toolset_of
-from promptlint.usage.ledger import Call, Ledger, Tokens, Toolset, fingerprint
+from promptlint.usage.log import Call, Tokens, Toolset, UsageLog, fingerprint
 
 MAX_WRAPPERS = 4
 
@@ -58,7 +58,7 @@ class _Asked(Struct, gc=False):
 
 
 class ExchangeReader:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: UsageLog) -> None:
         self._ledger = ledger
         self._layer = msgspec.json.Decoder(_Layer).decode
         self._asked: dict[str | None, _Asked] = {}

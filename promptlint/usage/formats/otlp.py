@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 
 from promptlint.model import Json
 from promptlint.usage.formats.response import ABSENT, seconds, tier_of, toolset_of
-from promptlint.usage.ledger import Call, Ledger, TokenCount, fingerprint
+from promptlint.usage.log import Call, TokenCount, UsageLog, fingerprint
 
 # The present name first, then those that instrumentation used before.
 INPUT = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")
@@ -75,7 +75,7 @@ class _Attributes:
 
 
 class SpanReader:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: UsageLog) -> None:
         self._ledger = ledger
         self._decode = msgspec.json.Decoder(list[_Resource]).decode
         # A span goes by the hash of its ids, since one entry is kept for every span in the log.

@@ -7,9 +7,9 @@ from sys import intern
 import msgspec
 from msgspec import Raw, Struct
 
-from promptlint.tokens.body import read_body
-from promptlint.tokens.payload import Definition
-from promptlint.usage.ledger import Boundary, Call, Ledger, TokenCount, Tokens, Toolset
+from promptlint.providers.payload import Definition
+from promptlint.providers.wire import read_body
+from promptlint.usage.log import Boundary, Call, TokenCount, Tokens, Toolset, UsageLog
 
 ABSENT = Raw()
 LATEST_TIME = 4e9
@@ -75,7 +75,7 @@ class Response(Struct):
     choices: list[_Choice] | None = None
 
 
-def record(response: Response, call: Call, ledger: Ledger, fallback_id: str | None = None) -> Call:
+def record(response: Response, call: Call, ledger: UsageLog, fallback_id: str | None = None) -> Call:
     """Completes the call with what the response says, and enters it."""
     usage = response.usage or Usage()
     call.model = intern(response.model or call.model)
@@ -112,7 +112,7 @@ def tier_of(service_tier: str | None, speed: str | None = None) -> tuple[tuple[s
     return () if service_tier in (None, "standard", "default", "auto") else (("service_tier", str(service_tier)),)
 
 
-def toolset_of(tools: bytes | str, ledger: Ledger) -> Toolset:
+def toolset_of(tools: bytes | str, ledger: UsageLog) -> Toolset:
     """For a JSON list of tools, in any provider's shape."""
 
     def definitions() -> Iterator[Definition]:
@@ -135,7 +135,7 @@ def seconds(written: str | float | None) -> float | None:
     return written if written and 0 < written < LATEST_TIME else None
 
 
-def _tokens(usage: Usage, ledger: Ledger) -> Tokens:
+def _tokens(usage: Usage, ledger: UsageLog) -> Tokens:
     read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
     hour = (usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens) or 0
     output = usage.output_tokens or usage.completion_tokens or 0

@@ -1,1 +1,0 @@
-"""Proves the edits that a run has planned, by linting the edited source, and makes them."""

@@ -1,0 +1,308 @@
+"""Weighs and prices what was found in a project. Every command and rule goes through this."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from promptlint.cost.caching import Prefix, cached_prefix
+from promptlint.cost.counter import Counter
+from promptlint.cost.prices import BATCH, Price, price_of
+from promptlint.cost.traffic import DAYS_PER_MONTH, Traffic
+from promptlint.errors import PromptlintError
+from promptlint.model import (
+    Api,
+    Cost,
+    Count,
+    Inventory,
+    Prompt,
+    Rate,
+    Request,
+    RequestUsage,
+    Span,
+    Text,
+    Tool,
+    UsageMatch,
+)
+from promptlint.project.cache import Cache, digest
+from promptlint.project.config import Config
+from promptlint.providers.payload import Definition, Message, Payload, RequestWeight
+from promptlint.providers.registry import renderer, weigh
+from promptlint.providers.target import Target, choose_target, resolve
+
+Item = Request | Prompt | Tool
+
+# The share by which a schema may be off when it is rebuilt by the rules of another version of its framework.
+REBUILT_ERROR = 0.05
+
+
+class Section(Struct, frozen=True):
+    title: str
+    count: Count
+    start: int
+    """An offset into `Text.literal`."""
+    end: int
+
+
+class Parameter(Struct, frozen=True):
+    name: str
+    count: Count
+
+
+class Scale:
+    def __init__(self, config: Config, cache: Cache, inventory: Inventory, joined: UsageMatch | None = None) -> None:
+        self.config = config
+        self.joined = joined
+        """The logs that were named, which give the real traffic, cache hits and model of a request."""
+        self._cache = cache
+        self._inventory = inventory
+        self._targets: dict[tuple[str | None, Api | None, str | None], Target] = {}
+        # By `id`, as a request is not hashable. Holding the request keeps its `id` from being used again.
+        self._weights: dict[int, tuple[Request, RequestWeight]] = {}
+        self._prefixes: dict[int, tuple[Request, Prefix | None]] = {}
+        self._check_overrides()
+
+    def on_model(self, model: str) -> "Scale":
+        """The same project, as if every request named this model."""
+        return Scale(replace(self.config, forced_model=model), self._cache, self._inventory, self.joined)
+
+    def target(self, item: Item) -> Target:
+        """What the item is weighed for. A prompt or tool takes the target of the first request that it reaches."""
+        requests = self.requests_of(item)
+        tools = requests[0].tools if requests else [item] if isinstance(item, Tool) else []
+        shape = next((tool.provider for tool in tools if tool.provider), None)
+        if requests:
+            logged = self.logged(requests[0])
+            return self.target_for(requests[0].model or (logged and logged.model) or None, requests[0].api, shape)
+        return self.target_for(None, None, shape)
+
+    def _check_overrides(self) -> None:
+        for name, override in self.config.settings.models.items():
+            if override.like is not None and self.price(resolve(override.like)) is None:
+                raise PromptlintError(f"{self.config.file}: `models.{name}.like`: `{override.like}` is no known model")
+
+    def target_for(self, model: str | None = None, api: Api | None = None, provider: str | None = None) -> Target:
+        """The target for a model as written. With no arguments, the project's default."""
+        key = model, api, provider
+        if key not in self._targets:
+            self._targets[key] = choose_target(self.config, *key)
+        return self._targets[key]
+
+    def requests_of(self, item: Item) -> list[Request]:
+        """The requests that can send the item, in source order."""
+        if isinstance(item, Request):
+            return [item]
+        return self._senders.get(item.key if isinstance(item, Tool) else item.span, [])
+
+    def logged(self, item: Item) -> RequestUsage | None:
+        """What the logs show of the busiest request that sends the item."""
+        if self.joined is None:
+            return None
+        found = [self.joined.by_request.get((request.span, request.name)) for request in self.requests_of(item)]
+        return max(filter(None, found), key=lambda logged: logged.requests, default=None)
+
+    def counter(self, target: Target) -> Counter:
+        return Counter(target.facts, self._cache)
+
+    def prepare(self) -> None:
+        """Loads the usual tokenizers and the price table, which takes most of a second."""
+        for provider in (None, "openai"):
+            self.text("ready", self.target_for(provider=provider))
+        self.price(self.target_for())
+
+    def text(self, text: Text | str, target: Target) -> Count:
+        if isinstance(text, str):
+            return self.counter(target)(text)
+        return self.counter(target)(text.literal).or_more(bool(text.holes))
+
+    def prompt(self, prompt: Prompt) -> Count:
+        """Its own text. For a composed prompt, weigh `Prompt.whole` with `text`."""
+        return self.text(prompt.text, self.target(prompt))
+
+    def tool(self, tool: Tool, target: Target | None = None) -> Count:
+        """What the tool adds to a request once it is loaded, without the preamble."""
+        count = self.definition(replace(_definition(tool), deferred=False), target or self.target(tool))
+        return _qualified(count, [tool])
+
+    def tool_up_front(self, tool: Tool, target: Target | None = None) -> Count:
+        """What the tool adds to every request: less than `tool`, or nothing, if it is deferred."""
+        return _qualified(self.definition(_definition(tool), target or self.target(tool)), [tool])
+
+    def definition(self, definition: Definition, target: Target) -> Count:
+        table = self._cache.table("tools", Count)
+        key = self._key(target, definition)
+        return table.get(key) or table.put(key, renderer(target).tool(definition, target, self.counter(target)))
+
+    def request(self, request: Request) -> RequestWeight:
+        """The fixed overhead. A server has no frame or preamble, which belong to its client's request."""
+        if id(request) not in self._weights:
+            self._weights[id(request)] = request, self._weigh(request, request.tools, request.system)
+        return self._weights[id(request)][1]
+
+    def sections(self, text: Text | str, target: Target) -> list[Section]:
+        """In the order written."""
+        from promptlint.text.sections import split_sections
+
+        literal, count = text if isinstance(text, str) else text.literal, self.counter(target)
+        return [Section(title, count(literal[start:end]), start, end) for title, start, end in split_sections(literal)]
+
+    def parameters(self, tool: Tool, target: Target | None = None) -> list[Parameter]:
+        """What each top-level parameter adds to the tool, in the order written."""
+        chosen = target or self.target(tool)
+
+        def weigh_each() -> list[Parameter]:
+            from promptlint.schema.parameters import BASE, split_parameters
+
+            base = self.definition(Definition("_", "", BASE), chosen)
+            parts = split_parameters(tool.input_schema, share_definitions=chosen.provider == "anthropic")
+            weighed = []
+            # Only references that explode outweigh the whole tool, and there is no sense in weighing more of those.
+            room = 2 * self.tool(tool, chosen).tokens + 1000
+            for name, part in parts:
+                weighed.append(Parameter(name, self.definition(Definition("_", "", part), chosen) - base))
+                if (room := room - weighed[-1].count.tokens) < 0:
+                    break
+            return weighed
+
+        table = self._cache.table("parameters", list[Parameter])
+        key = self._key(chosen, tool.input_schema)
+        known = table.get(key)
+        return table.put(key, weigh_each()) if known is None else known
+
+    def cached_prefix(self, request: Request) -> Prefix | None:
+        """The part of the fixed overhead that is read from a working cache."""
+        if id(request) not in self._prefixes:
+            prefix = cached_prefix(
+                request,
+                self.target(request),
+                lambda part: self._weigh(request, request.tools[: part.tools], part.system),
+            )
+            self._prefixes[id(request)] = request, prefix
+        return self._prefixes[id(request)][1]
+
+    def is_cached(self, item: Item) -> bool:
+        """Whether a request has a working cache, or a prompt or tool lies inside one wherever it is sent."""
+        requests = self.requests_of(item)
+        return bool(requests) and all(self._is_cached_in(item, request) for request in requests)
+
+    def price(self, target: Target, *, batch: bool = False) -> Price | None:
+        return price_of(target, self._cache, context=BATCH if batch else None)
+
+    def cost(self, tokens: int, item: Item, rate: Rate | None = None) -> Cost | None:
+        """What this many of the item's tokens cost, at `rate` or else the rate that it is really paid at."""
+        cached = 0
+        if rate is None and (logged := self.logged(item)):
+            return self._logged_cost(tokens, item, logged)
+        if rate is None and self.is_cached(item):
+            prefix = self.cached_prefix(item) if isinstance(item, Request) else None
+            cached = min(tokens, prefix.tokens) if prefix and not prefix.whole else tokens
+            rate = "cache read" if cached == tokens else "partly cached"
+        requests = self.requests_of(item)
+        size = self.request(requests[0]).total.tokens if requests else tokens
+        return self.cost_on(self.target(item), tokens, rate or "uncached", self.calls_per_day(item), cached, size)
+
+    def cost_on(
+        self,
+        target: Target,
+        tokens: int,
+        rate: Rate = "uncached",
+        calls_per_day: float | None = None,
+        cached: int = 0,
+        request_size: int | None = None,
+    ) -> Cost | None:
+        """None if the model has no such price. `cached` is how many tokens are, at the rate `partly cached`."""
+        price = self.price(target, batch=rate == "batch")
+        if price is None or (rate == "batch" and price == self.price(target)):
+            return None
+        rates = price.at(tokens if request_size is None else request_size)
+        read = {"cache read": tokens, "partly cached": cached}.get(rate, 0)
+        written = tokens if rate == "cache write" else 0
+        each = rates.dollars(uncached=tokens - read - written, cache_read=read, cache_write=written)
+        return _cost(each, tokens, target, rate, calls_per_day)
+
+    def calls_per_day(self, item: Item) -> float | None:
+        """That of the busiest request that sends the item, else that of the file where it is written.
+
+        The config comes before logs, which may be only a sample.
+        """
+        paths = [request.span.path for request in self.requests_of(item)]
+        known = [calls for path in paths if (calls := self._traffic.calls_per_day(path))]
+        configured = max(known) if known else self._traffic.calls_per_day(item.span.path)
+        logged = self.logged(item)
+        return configured or (logged.per_day(logged.requests) if logged else None)
+
+    def _logged_cost(self, tokens: int, item: Item, logged: RequestUsage) -> Cost | None:
+        """At the mix of rates at which the start of the logged requests was billed."""
+        target = self.target(item)
+        price = self.price(target)
+        if price is None:
+            return None
+        reads, writes = logged.cache_reads, logged.cache_writes
+        rates = price.at(self.request(self.requests_of(item)[0]).total.tokens)
+        a_token = rates.dollars(uncached=logged.requests - reads - writes, cache_read=reads, cache_write=writes)
+        rate: Rate = "cache read" if reads == logged.requests else "as logged" if reads or writes else "uncached"
+        return _cost(tokens * a_token / logged.requests, tokens, target, rate, self.calls_per_day(item))
+
+    @cached_property
+    def _traffic(self) -> Traffic:
+        return Traffic(self.config)
+
+    @cached_property
+    def _senders(self) -> dict[Span | tuple[Span, str], list[Request]]:
+        senders: dict[Span | tuple[Span, str], list[Request]] = {}
+        for request in self._inventory.requests:
+            for span in set(request.prompts):
+                senders.setdefault(span, []).append(request)
+            for key in {tool.key for tool in request.tools + request.optional_tools}:
+                senders.setdefault(key, []).append(request)
+        return senders
+
+    def _is_cached_in(self, item: Item, request: Request) -> bool:
+        prefix = self.cached_prefix(request)
+        if prefix is None or isinstance(item, Request):
+            return prefix is not None
+        if isinstance(item, Tool):
+            return any(tool.key == item.key for tool in request.tools[: prefix.tools])
+        return item.role == "system" and (prefix.whole or prefix.holds_text(item.text))
+
+    def _weigh(self, request: Request, tools: Sequence[Tool], system: Sequence[Text]) -> RequestWeight:
+        target = self.target(request)
+        payload = Payload(
+            system=tuple(Message("system", (text.literal,)) for text in system),
+            tools=tuple(map(_definition, tools)),
+            choice=request.tool_choice,
+            options=request.options,
+        )
+        table = self._cache.table("requests", RequestWeight)
+        key = self._key(target, payload)
+        weight = table.get(key) or table.put(key, weigh(payload, target, self.counter(target)))
+        if request.kind == "server":
+            weight = replace(weight, frame=Count(), preamble=Count())
+        return replace(
+            weight,
+            tools=_qualified(weight.tools, tools).or_more(request.more_tools or bool(request.optional_tools)),
+            system=weight.system.or_more(any(text.holes for text in system)),
+            frame=weight.frame.or_more(request.more_arguments),
+        )
+
+    def _key(self, target: Target, content: object) -> str:
+        return digest(repr(target.facts), target.api, self.counter(target).name, repr(content))
+
+
+def _cost(each: float, tokens: int, target: Target, rate: Rate, calls_per_day: float | None) -> Cost:
+    cost = Cost(model=target.model, rate=rate, per_1000_requests=1000 * each, assumed_model=target.assumed)
+    if calls_per_day is None:
+        return cost
+    daily = each * calls_per_day
+    return replace(cost, per_day=daily, per_month=daily * DAYS_PER_MONTH, tokens_per_day=round(tokens * calls_per_day))
+
+
+def _definition(tool: Tool) -> Definition:
+    return Definition(tool.name, tool.description.literal, tool.input_schema, tool.deferred)
+
+
+def _qualified(count: Count, tools: Sequence[Tool]) -> Count:
+    """The count, with the doubts that discovery has about these tools."""
+    rebuilt = sum(tool.estimated for tool in tools) / max(len(tools), 1)
+    return count.give_or_take(REBUILT_ERROR * rebuilt).or_more(any(tool.at_least for tool in tools))

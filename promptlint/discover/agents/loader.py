@@ -1,0 +1,167 @@
+"""Collects what each agent loads, so that a file which several read is one entry."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from promptlint.discover.agents.markdown import Markdown
+from promptlint.discover.agents.places import Places
+from promptlint.discover.agents.settings import plain_data
+from promptlint.errors import UnreadableError
+from promptlint.model import ContextFile, Json, Load, Piece, Span, Text, Unreadable
+from promptlint.model.context import ContextKind
+from promptlint.project.files import Files
+
+
+class Match(NamedTuple):
+    path: str
+    folder: str
+    """The subfolder of the project that it speaks for, ending in a slash. Empty for the whole project."""
+
+    @property
+    def when(self) -> str:
+        return self.folder and f"for files in {self.folder}"
+
+
+class Loader:
+    def __init__(self, files: Files, places: Places) -> None:
+        self.files = files
+        self.places = places
+        self.unreadable: dict[str, Unreadable] = {}
+        self.commented: list[str] = []
+        self._entries: dict[tuple[str, bool], ContextFile] = {}
+        self._documents: dict[str, Markdown | None] = {}
+        self._real_base = os.path.realpath(places.base)
+
+    def matches(self, pattern: str, *, nested: bool = True) -> list[Match]:
+        """The files whose path ends in this pattern, those for the whole project first."""
+        whole = re.compile(f"(|(?!\\.).*?/){pattern}" if nested else f"(){pattern}")
+        found = [Match(self.path(each), match[1]) for each in self.places.paths if (match := whole.fullmatch(each))]
+        return sorted(found, key=lambda each: each.folder)
+
+    def path(self, relative: str) -> str:
+        return os.path.normpath(os.path.join(self.places.base, relative))
+
+    def settings(self, relative: str) -> dict[str, Json]:
+        if relative not in self.places.paths:
+            return {}
+        try:
+            return plain_data(self.files.source(self.path(relative)))
+        except UnreadableError as error:
+            self.give_up(self.path(relative), error)
+            return {}
+
+    def give_up(self, path: str, error: UnreadableError) -> None:
+        self.unreadable[path] = Unreadable(Span(path, error.line, error.column, error.line, error.column), str(error))
+
+    def read(self, path: str) -> Markdown | None:
+        """A link is read as the file that it leads to, which makes the two one entry."""
+        self.files.exists(path)
+        real = os.path.realpath(path)
+        if real.startswith(os.path.join(self._real_base, "")):
+            path = self.places.base + real.removeprefix(self._real_base)
+        if path not in self._documents:
+            try:
+                self._documents[path] = document = Markdown(self.files.source(path))
+                self.commented += [path] if "promptlint:" in document.source.text else []
+            except UnreadableError as error:
+                self._documents[path] = None
+                self.give_up(path, error)
+        return self._documents[path]
+
+    def add(
+        self, load: Load, document: Markdown, kind: ContextKind, text: Text, *, name: str = "", cut: str = ""
+    ) -> None:
+        """`cut` says where the agent stops reading, if it does."""
+        path, pieces = document.source.path, text.pieces
+        if not pieces:
+            return
+        whole = document.source.span(0, len(document.source.text.rstrip()))
+        span = pieces[0].span if kind == "description" else whole
+        key = path, kind == "description"
+        entry = self._entries.get(key) or ContextFile(
+            name=name or os.path.basename(path), kind=kind, span=span, text=text, loads=()
+        )
+        same_agent = [each for each in entry.loads if each.agent == load.agent]
+        if same_agent and (load.when or not same_agent[0].when):
+            return
+        loads = (*(each for each in entry.loads if each.agent != load.agent), replace(load, text=text))
+        self._entries[key] = replace(entry, loads=loads, is_cut=entry.is_cut or bool(cut))
+        if cut:
+            self._note(key, f"{load.agent} reads only its first {cut}")
+
+    def add_with_imports(
+        self, load: Load, path: str, kind: ContextKind, text_of: Callable[[Markdown], Text], hops: int
+    ) -> None:
+        """Imports load with the file that names them. One that leaves the project is noted, not read."""
+        level, seen = [(path, load)], {path}
+        for hop in range(hops + 1):
+            documents = [(document, how) for each, how in level if (document := self.read(each))]
+            level = []
+            for document, how in documents:
+                self.add(how, document, "instructions" if hop else kind, text_of(document))
+                importer = document.source.path
+                for imported in self._imports(document):
+                    if hop == hops and imported not in seen:
+                        name = os.path.basename(imported)
+                        self._note(
+                            (importer, False), f"{load.agent} stops after {hops} imports in a row, before {name}"
+                        )
+                    elif imported not in seen:
+                        seen.add(imported)
+                        level.append((imported, replace(load, imported_by=importer)))
+
+    def add_listed(
+        self, load: Load, document: Markdown, kind: ContextKind, name: str, fields: tuple[str, ...], limit: int = 0
+    ) -> None:
+        """The line by which the agent learns that the file exists, cut at `limit` characters."""
+        given = [field for key in fields if (field := document.field(key)) and isinstance(field.value, str)]
+        words = " ".join(field.value.strip() for field in given)
+        if words.strip():
+            cut = f"{limit:,} characters, of {len(words):,}" if 0 < limit < len(words) else ""
+            line = Piece(f"- {name}: {words[: limit or None]}\n", given[0].span)
+            self.add(load, document, "description", Text((line,)), name=f"{kind} {name}", cut=cut)
+
+    def add_skills(self, agent: str, folders: str, limit: int = 0) -> None:
+        for match in self.matches(rf"(?:{folders})/skills/[^/]+/SKILL\.md"):
+            self.add_skill(agent, match, os.path.basename(os.path.dirname(match.path)), limit)
+
+    def add_skill(self, agent: str, match: Match, default_name: str, limit: int) -> None:
+        if document := self.read(match.path):
+            name = str(document.value("name") or default_name)
+            if document.value("disable-model-invocation") is not True:
+                listing = Load(agent=agent, when=match.when)
+                self.add_listed(listing, document, "skill", name, ("description", "when_to_use"), limit)
+            self.add(
+                Load(agent=agent, when="when it is used"), document, "skill", document.body(), name=f"skill {name}"
+            )
+
+    def entries(self) -> tuple[ContextFile, ...]:
+        found = []
+        for entry in self._entries.values():
+            text = max((load.text for load in entry.loads if load.text), key=lambda each: len(each.literal))
+            loads = tuple(replace(load, text=None) if load.text == text else load for load in entry.loads)
+            found.append(replace(entry, text=text, loads=loads))
+        return tuple(sorted(found, key=lambda entry: entry.span))
+
+    def _imports(self, document: Markdown) -> Iterator[str]:
+        importer = document.source.path
+        for written in document.imports():
+            path = os.path.normpath(os.path.join(os.path.dirname(importer), written.replace("\0", "")))
+            if not written.startswith("~") and self.files.project.holds(path):
+                if self.files.exists(path):
+                    yield path
+            # An alias such as @/components is no file.
+            elif written.startswith("~/") or os.path.splitext(written)[1]:
+                self._note(
+                    (importer, False),
+                    f"imports {written.rstrip(',;')}, which is outside the project and was not read",
+                    True,
+                )
+
+    def _note(self, key: tuple[str, bool], note: str, at_least: bool = False) -> None:
+        if (entry := self._entries.get(key)) and note not in entry.notes:
+            self._entries[key] = replace(entry, notes=(*entry.notes, note), at_least=entry.at_least or at_least)

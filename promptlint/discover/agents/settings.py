@@ -1,0 +1,34 @@
+"""An agent's settings as plain data."""
+
+from promptlint.languages.data.documents import read_document
+from promptlint.model import Json
+from promptlint.project.source import Source
+from promptlint.values.types import Const, Map, Seq, Value, constant
+
+# Settings are shallow, and the limit ends YAML aliases that hold each other.
+MAX_DEPTH = 6
+
+
+def plain_data(source: Source) -> dict[str, Json]:
+    """Empty if the file holds no table. Raises `UnreadableError`."""
+    return table(next((_plain(each, MAX_DEPTH, {}) for each in read_document(source)), None))
+
+
+def table(value: Json) -> dict[str, Json]:
+    return value if isinstance(value, dict) else {}
+
+
+def strings(value: Json) -> list[str]:
+    """For a setting that is one string or a list of them."""
+    return [each for each in (value if isinstance(value, list) else [value]) if each and isinstance(each, str)]
+
+
+def _plain(value: Value, depth: int, done: dict[Value, Json]) -> Json:
+    if value not in done:
+        if isinstance(value, Map) and depth:
+            done[value] = {key: _plain(entry.value(), depth - 1, done) for key, entry in value.entries.items()}
+        elif isinstance(value, Seq) and depth:
+            done[value] = [_plain(item.value, depth - 1, done) for item in value.items]
+        else:
+            done[value] = value.value if isinstance(value, Const) else constant(value)
+    return done[value]

@@ -1,1 +1,0 @@
-"""Recognises messages, tools and requests by their shape, in whichever syntax they were written."""

@@ -1,0 +1,214 @@
+"""Proves fixes by making their edits in memory, discovering the project again and comparing."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from promptlint.cost.scale import Scale
+from promptlint.discover.run import discover
+from promptlint.fix.parts import marked_schema
+from promptlint.fix.splice import syntax_of
+from promptlint.fix.write import RewriteError, apply_edits
+from promptlint.lint.engine import Result
+from promptlint.model import Edit, Fix, Inventory, Prompt, Request, Span, Text, Tool
+from promptlint.model.fix import Action, Defer, MarkCache, Redefine, Reword, Unlist, marked, subject_of
+from promptlint.project.project import Project
+from promptlint.schema.equivalence import accept_the_same
+from promptlint.trim.definition import Schema, Site, rebuilt, same
+
+Item = TypeVar("Item", Tool, Prompt, Request)
+Identity = tuple[str, str, int]
+"""File, name and rank among namesakes, none of which an edit moves."""
+
+
+def verified(result: Result, fixes: Sequence[Fix]) -> list[Fix]:
+    """Those of the fixes, none overlapping another, that together do what they promise and nothing else."""
+    return _extended(result, [], list(fixes))
+
+
+def by_file(fixes: Iterable[Fix]) -> dict[str, list[Edit]]:
+    """Tools that share a value ask for the same edit, which is made once."""
+    edits: dict[str, list[Edit]] = {}
+    for edit in dict.fromkeys(edit for fix in fixes for edit in fix.edits):
+        edits.setdefault(edit.span.path, []).append(edit)
+    return edits
+
+
+def with_fixes(project: Project, fixes: Iterable[Fix]) -> Project:
+    texts = {path: apply_edits(project.source(path).text, edits) for path, edits in by_file(fixes).items()}
+    return project.with_buffers({**project.buffers, **texts})
+
+
+def _extended(result: Result, sound: list[Fix], fixes: list[Fix]) -> list[Fix]:
+    """One discovery judges the whole batch. Only a fault that points at no fix is hunted by halving."""
+    while fixes:
+        faulty = _faulty(result, sound + fixes)
+        if faulty == []:
+            return sound + fixes
+        blamed = set(map(id, faulty or ()))
+        left = [fix for fix in fixes if id(fix) not in blamed]
+        if len(left) == len(fixes) > 1:
+            half = len(fixes) // 2
+            return _extended(result, _extended(result, sound, fixes[:half]), fixes[half:])
+        fixes = left if len(left) < len(fixes) else []
+    return sound
+
+
+def _faulty(result: Result, fixes: list[Fix]) -> list[Fix] | None:
+    """None if something is wrong, but it is not clear which fix is to blame."""
+    try:
+        project = with_fixes(result.project, fixes)
+    except RewriteError:
+        return None
+    if not all(_parses(project, path) or not _parses(result.project, path) for path in by_file(fixes)):
+        return None
+    return _Comparison(result, project, fixes).faulty()
+
+
+def _parses(project: Project, path: str) -> bool:
+    """Discovery parses only some statements of a Python file, and forgives a JSON file its commas."""
+    import json
+
+    from promptlint.errors import UnreadableError
+    from promptlint.languages.python.syntax import check_syntax
+
+    try:
+        if syntax_of(path) == "python":
+            check_syntax(project.source(path))
+        elif syntax_of(path) == "json":
+            json.loads(project.source(path).text)
+    except (UnreadableError, ValueError):
+        return False
+    return True
+
+
+class _Comparison:
+    def __init__(self, result: Result, project: Project, fixes: list[Fix]) -> None:
+        self._fixes = fixes
+        self._actions = [action for fix in fixes for action in fix.actions]
+        self._old = result.inventory
+        # Logs are joined to the source by place, which edits move, so both sides are weighed without them.
+        self._old_scale = Scale(project.config, project.cache, self._old)
+        self._new: Inventory = discover(project)
+        self._new_scale = Scale(project.config, project.cache, self._new)
+        self._tools = _successors(self._old.tools, self._new.tools)
+        self._prompts = _successors(self._old.prompts, self._new.prompts)
+        self._requests = _successors(self._old.requests, self._new.requests)
+
+    def faulty(self) -> list[Fix] | None:
+        if {each.span.path for each in self._new.unreadable} - {each.span.path for each in self._old.unreadable}:
+            return None
+        if broken := [fix for fix in self._fixes if not all(self._keeps_promise(fix, each) for each in fix.actions)]:
+            return broken
+        if harmed := self._harmed():
+            return [fix for fix in self._fixes if _touches(fix, harmed)] or None
+        return [] if all(map(self._is_unharmed, self._old.requests)) else None
+
+    def _keeps_promise(self, fix: Fix, action: Action) -> bool:
+        if isinstance(action, Redefine):
+            old, new = action.tool, self._tools.get((action.tool.span, action.tool.name))
+            if new is None or not _is_as_expected(new, action):
+                return False
+            if self._new_scale.tool(new, self._old_scale.target(old)).tokens >= self._old_scale.tool(old).tokens:
+                return False
+            return not fix.safe or accept_the_same(old.input_schema, new.input_schema)
+        if isinstance(action, Reword):
+            prompt = self._prompts.get((action.prompt.span, action.prompt.name))
+            # Another part may have become the heaviest, and so carry the whole.
+            texts = [p.whole or p.text for p in self._new.prompts] if action.whole else [prompt.text] if prompt else []
+            expected = action.text.strip()
+            if prompt is None:
+                # A part that has become very short is no longer listed, but is still sent.
+                sent = (marked(text) for request in self._new.requests for text in request.system)
+                if any(expected in text for text in sent):
+                    return fix.saving > 0
+            return fix.saving > 0 and any(marked(text).strip() == expected for text in texts)
+        request = self._requests.get((action.request.span, action.request.name))
+        if request is None:
+            return False
+        if isinstance(action, MarkCache):
+            return self._new_scale.is_cached(request) and _texts(request.system) == _texts(action.request.system)
+        if isinstance(action, Defer):
+            return {tool.name for tool in request.tools if tool.deferred} >= set(action.names)
+        return not {tool.name for tool in request.tools} & set(action.names)
+
+    def _harmed(self) -> set[Span]:
+        """Where the tools and prompts are written that changed although no fix was meant for them."""
+        actions = self._actions
+        meant = {(each.span, each.name) for each in map(subject_of, actions)}
+        unlisted = {name for action in actions if isinstance(action, Unlist) for name in action.names}
+        reworded = {piece.span for action in actions if isinstance(action, Reword) for piece in action.old.pieces}
+        harmed = set()
+        for tool in self._old.tools:
+            new = self._tools.get(tool.key)
+            is_same = new and _texts([new.description]) == _texts([tool.description])
+            is_same = new and is_same and same(new.input_schema, tool.input_schema)
+            if tool.key not in meant and not (is_same or (new is None and tool.name in unlisted)):
+                harmed |= {tool.span, *tool.places.values(), *_literals([tool.description, *tool.texts.values()])}
+        for prompt in self._old.prompts:
+            after = self._prompts.get((prompt.span, prompt.name))
+            own = _literals([prompt.text])
+            if own.isdisjoint(reworded) and not (after and marked(after.text) == marked(prompt.text)):
+                harmed |= own
+        return harmed
+
+    def _is_unharmed(self, request: Request) -> bool:
+        """It sends the tools that it did, still works if they are deferred, and has not lost its cache."""
+        new = self._requests.get((request.span, request.name))
+        if new is None:
+            return False
+        actions = [action for action in self._actions if subject_of(action).span == request.span]
+        unlisted = {name for action in actions if isinstance(action, Unlist) for name in action.names}
+        deferred = {name for action in actions if isinstance(action, Defer) for name in action.names}
+        expected = [
+            (tool.name, tool.deferred or tool.name in deferred)
+            for tool in (*request.tools, *request.optional_tools)
+            if tool.name not in unlisted
+        ]
+        if [(tool.name, tool.deferred) for tool in (*new.tools, *new.optional_tools)] != expected:
+            return False
+        is_marked = any(isinstance(action, MarkCache) for action in actions)
+        if len(new.cache_markers) != len(request.cache_markers) + is_marked:
+            return False
+        return bool(deferred) or self._new_scale.is_cached(new) or not self._old_scale.is_cached(request)
+
+
+def _successors(before: Sequence[Item], after: Sequence[Item]) -> dict[tuple[Span, str], Item]:
+    """What each item has become, by its old span and name."""
+    new = dict(zip(_identities(after), after, strict=True))
+    pairs = zip(before, _identities(before), strict=True)
+    return {(item.span, item.name): new[identity] for item, identity in pairs if identity in new}
+
+
+def _identities(items: Sequence[Item]) -> list[Identity]:
+    seen: Counter[tuple[str, str]] = Counter()
+    identities = []
+    for item in items:
+        seen[item.span.path, item.name] += 1
+        identities.append((item.span.path, item.name, seen[item.span.path, item.name]))
+    return identities
+
+
+def _is_as_expected(tool: Tool, action: Redefine) -> bool:
+    """In a docstring the margin depends on the lines that are left, so there only the words count."""
+    found = {"description": marked(tool.description), "properties": {"": marked_schema(tool)}}
+    expected = {"description": action.description, "properties": {"": action.schema}}
+    if tool.docstring is not None:
+        found, expected = (rebuilt(each, _without_layout) for each in (found, expected))
+    return same(found, expected)
+
+
+def _without_layout(node: Schema, site: Site) -> Schema:
+    return node | {"description": node["description"].split()} if isinstance(node.get("description"), str) else node
+
+
+def _texts(texts: Iterable[Text]) -> list[str]:
+    return [marked(text) for text in texts]
+
+
+def _literals(texts: Iterable[Text]) -> set[Span]:
+    return {piece.span for text in texts for piece in text.pieces}
+
+
+def _touches(fix: Fix, spans: set[Span]) -> bool:
+    return any(span.contains(edit.span) for edit in fix.edits for span in spans)

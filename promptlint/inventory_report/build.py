@@ -1,0 +1,175 @@
+"""Weighs and prices everything in the paths asked about."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from promptlint.cost.scale import Item, Scale
+from promptlint.inventory_report.context import agent_entries, context_entries, server_entries
+from promptlint.inventory_report.entries import Comparison, Entry, Part, Report, Saving
+from promptlint.lint.engine import Result
+from promptlint.model import Cost, Count, Finding, Prompt, Rate, Request, Span, Text, Tool
+from promptlint.project.project import Project
+from promptlint.providers.target import Target
+from promptlint.schema.sanitize import literal, plain
+from promptlint.usage.bill import Bill, add_up
+from promptlint.usage.files import log_files
+from promptlint.usage.reader import read_logs
+
+COMPARED_MODELS = (
+    "claude-opus-5-6",
+    "claude-sonnet-5-6",
+    "claude-haiku-5-5",
+    "gpt-6.2-sol",
+    "gpt-6-luna",
+    "gemini-3.8-flash",
+)
+T = TypeVar("T", Request, Prompt, Tool)
+
+
+def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Report:
+    project, inventory, scale = result.project, result.inventory, result.scale
+    savings = sorted((finding for finding in result.findings if finding.saving > 0), key=lambda each: -each.saving)
+    savings_at: dict[Span, list[Finding]] = {}
+    for finding in savings:
+        savings_at.setdefault(finding.owner or finding.span, []).append(finding)
+
+    def entries(items: Iterable[T]) -> list[Entry[T]]:
+        found = [_entry(item, scale, savings_at) for item in items if project.reports_on(item.span.path)]
+        return sorted(found, key=lambda entry: -entry.part.count.tokens)
+
+    requests, prompts, tools = entries(inventory.requests), entries(inventory.prompts), entries(inventory.tools)
+
+    def is_in_a_request(item: Prompt | Tool) -> bool:
+        return any(project.reports_on(request.span.path) for request in scale.requests_of(item))
+
+    loose_prompts = [each for each in prompts if each.item.role == "system" and not is_in_a_request(each.item)]
+    loose_tools = [each for each in tools if not is_in_a_request(each.item)]
+    units: list[Item] = [each.item for each in requests]
+    units += [each.item for each in loose_prompts] + [each.item for each in loose_tools]
+    context = context_entries(result)
+    overhead = [each.part for each in requests]
+    overhead += [_group("other system prompts", "system", [each.part for each in loose_prompts])]
+    overhead += [_group("other tools", "tools", [each.part for each in loose_tools])]
+    models = [("as written", scale), *((model, scale.on_model(model)) for model in compare)]
+    everything: list[Item] = [*inventory.requests, *inventory.prompts, *inventory.tools]
+    items_at = {item.span: item for item in everything}
+    return Report(
+        root=project.root,
+        requests=requests,
+        prompts=prompts,
+        tools=tools,
+        context=context,
+        agents=agent_entries(result, context),
+        servers=server_entries(result),
+        joined=scale.joined,
+        bill=_bill(project) if project.settings.usage else None,
+        overhead=_group("project", "project", overhead),
+        savings=[Saving(finding, _cost_of_saving(finding, items_at, scale)) for finding in savings],
+        models=[_compare(name, other, units) for name, other in models] if units and compare else [],
+        unreadable=[each for each in inventory.unreadable if project.reports_on(each.span.path)],
+    )
+
+
+def _bill(project: Project) -> Bill:
+    return add_up(read_logs(log_files(project.settings.usage, project.root)), project.config, project.cache)
+
+
+def _entry(item: T, scale: Scale, savings_at: dict[Span, list[Finding]]) -> Entry[T]:
+    target = scale.target(item)
+    places = {item.span}
+    if isinstance(item, Request):
+        part = _request_part(item, scale)
+        places |= {*item.prompts, *(tool.span for tool in item.tools)}
+    elif isinstance(item, Prompt):
+        part = Part(item.name, "system", scale.prompt(item), _sections([item.text], scale, target))
+    else:
+        part = _tool_part(item, scale, target)
+    findings = [finding for place in places for finding in savings_at.get(place, ())]
+    if isinstance(item, Tool):
+        # A loop can define several tools in one place.
+        findings = [finding for finding in findings if finding.subject in (item.name, "")]
+    saving = min(sum(finding.saving for finding in findings), part.count.tokens)
+    schema = item.output_schema if isinstance(item, Tool) else None
+    output_schema = scale.text(literal(plain(schema)), target) if schema else None
+    return Entry(item, target, part, scale.cost(part.count.tokens, item), saving, scale.logged(item), output_schema)
+
+
+def _cost_of_saving(finding: Finding, items_at: dict[Span, Item], scale: Scale) -> Cost | None:
+    item = items_at.get(finding.owner or finding.span)
+    if item is None and finding.cost and finding.count.tokens:
+        return _share_of(finding.cost, finding.saving / finding.count.tokens)
+    return None if item is None else scale.cost(finding.saving, item)
+
+
+def _share_of(cost: Cost, share: float) -> Cost:
+    return replace(
+        cost,
+        per_1000_requests=share * cost.per_1000_requests,
+        per_day=cost.per_day and share * cost.per_day,
+        per_month=cost.per_month and share * cost.per_month,
+        tokens_per_day=cost.tokens_per_day and round(share * cost.tokens_per_day),
+    )
+
+
+def _request_part(request: Request, scale: Scale) -> Part:
+    target, weight = scale.target(request), scale.request(request)
+    tools = [
+        Part(f"{tool.name} (deferred)", "tools", scale.tool_up_front(tool, target))
+        if tool.deferred
+        else _tool_part(tool, scale, target)
+        for tool in request.tools
+    ]
+    parts = [
+        Part("system prompt", "system", weight.system, _sections(request.system, scale, target)),
+        Part("tools", "tools", weight.tools, _ranked(tools)),
+        Part("tool preamble", "preamble", weight.preamble),
+        Part("message frame", "preamble", weight.frame),
+    ]
+    return Part(request.name, "request", weight.total, _ranked(parts))
+
+
+def _tool_part(tool: Tool, scale: Scale, target: Target) -> Part:
+    count = scale.tool(tool, target)
+    parts = [Part(each.name, "parameter", each.count) for each in scale.parameters(tool, target)]
+    parts.append(Part("(description)", "description", scale.text(tool.description, target)))
+    rest = count - sum((part.count for part in parts), Count())
+    return Part(tool.name, "tools", count, _ranked([*parts, Part("(name and syntax)", "syntax", rest)]))
+
+
+def _sections(texts: Sequence[Text], scale: Scale, target: Target) -> list[Part]:
+    return _ranked(Part(each.title, "section", each.count) for text in texts for each in scale.sections(text, target))
+
+
+def _ranked(parts: Iterable[Part]) -> list[Part]:
+    return sorted((part for part in parts if part.count.tokens > 0), key=lambda part: -part.count.tokens)
+
+
+def _group(name: str, kind: str, parts: list[Part]) -> Part:
+    return Part(name, kind, sum((part.count for part in parts), Count()), _ranked(parts))
+
+
+def _compare(name: str, scale: Scale, units: list[Item]) -> Comparison:
+    """Each request once, and each prompt or tool that is in none."""
+    weighed = [(scale.target(unit), _weight(unit, scale)) for unit in units]
+
+    def cost(target: Target, tokens: int, rate: Rate) -> Cost | None:
+        minimum = target.facts.cache_minimum
+        too_short = rate.startswith("cache") and (minimum is None or tokens < minimum)
+        return scale.cost_on(target, tokens, "uncached" if too_short else rate)
+
+    def total(rate: Rate) -> float | None:
+        costs = [cost(target, count.tokens, rate) for target, count in weighed]
+        if None in costs or not any(each and each.rate == rate for each in costs):
+            return None
+        return sum(each.per_1000_requests for each in costs if each)
+
+    count = sum((count for _, count in weighed), Count())
+    return Comparison(name, count, total("uncached"), total("cache write"), total("cache read"), total("batch"))
+
+
+def _weight(item: Item, scale: Scale) -> Count:
+    if isinstance(item, Request):
+        return scale.request(item).total
+    return scale.prompt(item) if isinstance(item, Prompt) else scale.tool(item)

@@ -1,0 +1,75 @@
+"""What a report holds. Each list is ranked, heaviest first."""
+
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from promptlint.inventory_report.context import AgentEntry, ContextEntry, ServerEntry
+from promptlint.model import Cost, Count, Finding, Prompt, Request, RequestUsage, Tool, Unreadable, UsageMatch
+from promptlint.providers.target import Target
+from promptlint.usage.bill import Bill
+
+T = TypeVar("T")
+
+
+class Part(Struct, frozen=True):
+    """A weight, and what it is made of. Parts are counted apart, so their sum can be a few tokens off."""
+
+    name: str
+    kind: str
+    count: Count
+    parts: list["Part"] = []
+
+
+class Entry(Struct, Generic[T], frozen=True):
+    item: T
+    target: Target
+    part: Part
+    cost: Cost | None
+    saving: int
+    """Tokens on each request, if the findings about it are acted on."""
+    logged: RequestUsage | None = None
+    output_schema: Count | None = None
+    """A tool's, which is not part of its weight because most hosts do not send it."""
+
+    @property
+    def logged_calls(self) -> int | None:
+        """A tool's, by the busiest request that sends it."""
+        if self.logged and isinstance(self.item, Tool) and not self.logged.hides_tool_calls:
+            return self.logged.calls.get(self.item.name, 0)
+        return None
+
+
+class Saving(Struct, frozen=True):
+    finding: Finding
+    cost: Cost | None
+    """Of the tokens saved, at the rate that they are paid at."""
+
+
+class Comparison(Struct, frozen=True):
+    """The fixed overhead on one model, in US dollars per 1,000 of each request. None where no rate applies."""
+
+    model: str
+    count: Count
+    uncached: float | None
+    cache_write: float | None
+    cache_read: float | None
+    batch: float | None
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    root: str
+    requests: list[Entry[Request]]
+    prompts: list[Entry[Prompt]]
+    tools: list[Entry[Tool]]
+    context: list[ContextEntry]
+    agents: list[AgentEntry]
+    servers: list[ServerEntry]
+    joined: UsageMatch | None
+    bill: Bill | None
+    """That of the logs, if any are named."""
+    overhead: Part
+    """Each request once, and each system prompt and tool that is in none."""
+    savings: list[Saving]
+    models: list[Comparison]
+    unreadable: list[Unreadable]

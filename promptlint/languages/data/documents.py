@@ -1,0 +1,26 @@
+"""Parses a data file into values that know their places."""
+
+import os
+from functools import lru_cache
+from importlib import import_module
+
+from promptlint.errors import UnreadableError
+from promptlint.project.source import TOO_DEEP, Source
+from promptlint.values.types import Value
+
+_PARSERS = {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".jsonc": "json", ".toml": "toml"}
+
+
+def read_document(source: Source) -> list[Value]:
+    """One value for each document in the file. Raises `UnreadableError`."""
+    return _parse(source.path, source.text)
+
+
+@lru_cache(maxsize=16)
+def _parse(path: str, text: str) -> list[Value]:
+    parser = import_module(f"promptlint.languages.data.{_PARSERS[os.path.splitext(path)[1].lower()]}_values")
+    try:
+        documents: list[Value] = parser.parse(Source(path, text))
+    except RecursionError:
+        raise UnreadableError(TOO_DEEP) from None
+    return documents

@@ -1,0 +1,141 @@
+"""Looks through a YAML, JSON or TOML document for prompts, tools and requests."""
+
+from msgspec.structs import replace
+
+from promptlint.discover.scan import is_prompt_place
+from promptlint.languages.data.documents import read_document
+from promptlint.model import Tool
+from promptlint.project.files import Files
+from promptlint.recognize.classify import (
+    SYSTEM_NAME,
+    Verdict,
+    gives_instructions,
+    is_prose,
+    judge,
+    marked_role,
+    words_in,
+)
+from promptlint.recognize.collector import SHORTEST_PART, Collector
+from promptlint.recognize.facts import FieldFollowUp, FileFacts, FollowUp
+from promptlint.recognize.framework import Framework, Sink
+from promptlint.recognize.messages import add_content, as_message
+from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink, model_name
+from promptlint.recognize.tools import as_tool
+from promptlint.values.types import Map, Seq, Str, Value, constant, field, place_of
+
+# A list with more conversations than this is a data set or a log, not something that is sent on each request.
+MOST_CONVERSATIONS = 20
+
+# What stands under these describes data; it is not sent.
+_DESCRIBING_KEYS = frozenset({"properties", "$defs", "definitions", "paths", "components", "x-codeSamples"})
+_AGENT_PROMPT_KEYS = ("system", "instructions", "instruction")
+_CREW_KEYS = ("backstory", "goal")
+
+
+class DataReader(Collector):
+    def __init__(self, files: Files, path: str, follow_ups: tuple[FollowUp, ...]) -> None:
+        super().__init__(files)
+        self._path = path
+        self._fields = {
+            follow_up.name: follow_up.role
+            for follow_up in follow_ups
+            if isinstance(follow_up, FieldFollowUp) and not follow_up.owner
+        }
+        self._own_keys = files.project.settings.discovery.prompt_keys
+        self._has_marks = "promptlint:" in files.source(path).text
+        self._seen: set[Value] = set()
+
+    def read(self) -> FileFacts:
+        in_prompt_place = is_prompt_place(self._path, self.files.project.root)
+        for document in read_document(self.files.source(self._path)):
+            self._visit(document, "", in_prompt_place)
+            if isinstance(document, Map) and "promptlint-snapshot" in document.entries:
+                self.facts.tools = [replace(tool, snapshot=True) for tool in self.facts.tools]
+        return self.facts
+
+    def tool_of(self, value: Value, framework: Framework) -> Tool | None:
+        return as_tool(value, self, is_listed=framework is BODY)
+
+    def _visit(self, value: Value, key: str, in_prompt_place: bool) -> None:
+        if value in self._seen or not isinstance(value, Map | Seq):
+            return
+        self._seen.add(value)
+        if isinstance(value, Seq):
+            conversations = sum(isinstance(field(item.value, "messages"), Seq) for item in value.items)
+            for item in value.items if conversations <= MOST_CONVERSATIONS else ():
+                self._visit(item.value, key, in_prompt_place)
+        elif tool := as_tool(value, self):
+            self.add_tool(tool)
+        elif message := as_message(value):
+            add_content(self, message.content, message.role, f"sent as a {message.role} message")
+        else:
+            self._read_request(value, key)
+            in_prompt_place |= "prompt" in key.lower()
+            for name, entry in value.entries.items():
+                if isinstance(child := entry.value(), Str):
+                    self._read_text(name, child, value, key, in_prompt_place)
+                elif (
+                    isinstance(child, Seq)
+                    and SYSTEM_NAME.fullmatch(name)
+                    and all(isinstance(i.value, Str) for i in child.items)
+                ):
+                    add_content(self, child, "system", f"listed under `{name}`")
+                elif name not in _DESCRIBING_KEYS:
+                    self._visit(child, name, in_prompt_place)
+
+    def _read_request(self, table: Map, key: str) -> None:
+        framework, sink = BODY, body_sink(table)
+        if sink is None and (system := tuple(name for name in table.entries if self._is_agent_prompt(name, table))):
+            is_crew = set(_CREW_KEYS) <= set(system)
+            if (
+                is_crew
+                or model_name(field(table, "model", "llm", "model_name", "model_id"))
+                or "tools" in table.entries
+            ):
+                framework = Framework(name="config")
+                sink = Sink(calls=(), kind="agent", system=system, model=("model", "llm", "model_name", "model_id"))
+        if sink:
+            name = constant(table.get("name")) or key or self._path.replace("\\", "/").rpartition("/")[2]
+            request = RequestReader(self, framework, sink, as_call(table, name)).read(name)
+            self.facts.requests += [request] if request else []
+
+    def _is_agent_prompt(self, name: str, table: Map) -> bool:
+        if name in _CREW_KEYS:
+            is_prompt = all(key in table.entries for key in _CREW_KEYS)
+        elif name == "prompt":
+            # On its own this is as likely a task; beside an agent's other settings it is what the agent is told.
+            has_system = any("system" in key.lower() for key in table.entries)
+            is_prompt = not has_system and len(table.entries.keys() & {"model", "tools", "description"}) > 1
+        else:
+            is_agent = not table.entries.keys().isdisjoint(("model", "tools"))
+            is_prompt = bool(SYSTEM_NAME.fullmatch(name)) or (name in _AGENT_PROMPT_KEYS and is_agent)
+        return is_prompt and is_prose(constant(table.get(name)) or "")
+
+    def _read_text(self, name: str, value: Str, table: Map, table_name: str, in_prompt_place: bool) -> None:
+        text, place = constant(value) or "", place_of(value)
+        verdict: Verdict | None
+        if self._has_marks and place and (role := marked_role(place)):
+            verdict = Verdict(role, "declared", "marked by a comment")
+        elif name in self._own_keys:
+            verdict = Verdict("system", "declared", "its key is listed in the config")
+        elif not is_prose(text):
+            return
+        elif name in self._fields:
+            verdict = Verdict(self._fields[name], "flow", f"code reads `{name}` into a {self._fields[name]} message")
+        elif name in ("system", "user") and {"system", "user"} <= table.entries.keys():
+            verdict = Verdict("system" if name == "system" else "user", "name", f"the `{name}` of a pair of messages")
+        elif _holds_system_prompts(table_name, text) and "desc" not in name:
+            verdict = Verdict("system", "name", f"stands under `{table_name}`")
+        else:
+            # Where other keys are called system prompts, one that is not and has placeholders is the user's.
+            is_beside_system = "{" in text and any(SYSTEM_NAME.fullmatch(key) for key in table.entries)
+            is_input = is_beside_system or bool({"task", "tasks"} & set(words_in(name)))
+            verdict = judge(name, text, in_prompt_place=in_prompt_place, has_inputs=is_input)
+        if verdict:
+            self.add_prompt(value, *verdict)
+
+
+def _holds_system_prompts(table_name: str, text: str) -> bool:
+    """As a table with one for each language or model does. `system` alone may be any kind of settings."""
+    is_named = SYSTEM_NAME.match(table_name) or (table_name == "system" and gives_instructions(text))
+    return bool(is_named) and len(text) >= SHORTEST_PART

@@ -1,0 +1,1 @@
+"""Markdown, text and template files."""

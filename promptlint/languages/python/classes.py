@@ -1,0 +1,222 @@
+"""Attributes of the project's classes and their instances, through inheritance."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import libcst as cst
+
+from promptlint.languages.python.arguments import describe_call
+from promptlint.languages.python.flow import value_at_end
+from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, line_place
+from promptlint.languages.python.modules import module_name
+from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.signatures import bind, docstring_of, has_decorator, is_method
+from promptlint.languages.python.syntax import node_of
+from promptlint.values.merge import merge
+from promptlint.values.types import (
+    ABSENT,
+    Call,
+    Item,
+    Location,
+    Seq,
+    TextOrigin,
+    Unknown,
+    Value,
+    each,
+    is_none,
+    known,
+    literal,
+    options,
+    ready,
+    truth,
+)
+
+MAX_ANCESTORS = 40
+
+_FIELD_FACTORIES = ("Field", "field", "PrivateAttr")
+_SETUP_METHODS = ("__init__", "__post_init__", "model_post_init")
+
+
+class ClassField(NamedTuple):
+    """An annotated attribute, as dataclasses, pydantic models and TypedDicts declare them."""
+
+    name: str
+    node: cst.AnnAssign
+    frame: Frame
+
+
+def bases_of(of: Class) -> tuple[Value, ...]:
+    def compute() -> Value:
+        node, frame = node_of(of.statement), of.context.at(of.statement)
+        written = [base.value for base in node.bases] if isinstance(node, cst.ClassDef) else []
+        plain = [base.value if isinstance(base, cst.Subscript) else base for base in written]
+        return Seq(tuple(Item(known(frame.evaluate(base)), frame.place(base)) for base in plain), of.place)
+
+    bases = of.context.remembered((of.statement, "bases"), compute, ABSENT)
+    return tuple(item.value for item in bases.items) if isinstance(bases, Seq) else ()
+
+
+def lineage(of: Class) -> list[Class]:
+    """The class and its bases in the project, nearest first."""
+    found = {of.statement: of}
+    pending = [of]
+    while pending and len(found) < MAX_ANCESTORS:
+        for base in bases_of(pending.pop(0)):
+            if isinstance(base, Class) and base.statement not in found:
+                found[base.statement] = base
+                pending.append(base)
+    return list(found.values())
+
+
+def class_of(value: Value) -> Class | None:
+    """The project's class that the value is, is an instance of, or is annotated with."""
+    value = known(value)
+    if isinstance(value, Unknown) and value.kind:
+        kind = value.kind()
+        # In `Optional[Config]` or `Config | None`, the class is among the members.
+        members = (
+            kind.index()
+            if isinstance(kind, Unknown) and kind.dotted.endswith(("Optional", "Union")) and kind.index
+            else kind
+        )
+        candidates = [item.value for item in members.items] if isinstance(members, Seq) else [members]
+        return next((candidate for candidate in candidates if isinstance(candidate, Class)), None)
+    if isinstance(value, Call):
+        value = known(value.callee())
+    return value if isinstance(value, Class) else None
+
+
+def origins(value: Value) -> Iterator[str]:
+    """The dotted names that a value, or what it is made by or derived from, was imported under."""
+    for option in options(value):
+        if isinstance(option, Call):
+            yield from origins(option.callee())
+        elif isinstance(option, Class):
+            for ancestor in lineage(option):
+                yield _full_name(ancestor)
+                yield from (base.dotted for base in bases_of(ancestor) if isinstance(base, Unknown) and base.dotted)
+        elif isinstance(option, Function):
+            yield _full_name(option)
+        elif isinstance(option, Unknown):
+            if option.dotted:
+                yield option.dotted
+            elif option.kind:
+                yield from origins(option.kind())
+            elif option.owner is not None:
+                yield from (f"{origin}.{option.key}" for origin in origins(option.owner))
+
+
+def _full_name(definition: Class | Function) -> str:
+    statement = definition.statement
+    return f"{module_name(definition.context.evaluator.files, statement.outline.source.path)}.{statement.name}"
+
+
+def fields_of_class(of: Class) -> list[ClassField]:
+    """Inherited ones first."""
+    fields: dict[str, ClassField] = {}
+    for ancestor in reversed(lineage(of)):
+        for statement in ancestor.statement.children:
+            node = node_of(statement) if not statement.keyword and ":" in statement.code else None
+            if isinstance(node, cst.AnnAssign) and isinstance(node.target, cst.Name):
+                name = node.target.value
+                fields[name] = ClassField(name, node, ancestor.context.at(statement).naming(node, name))
+    return list(fields.values())
+
+
+def class_attribute(of: Class, name: str, receiver: Value, skip: int = 0) -> Value:
+    """`ABSENT` if no class of the project defines it."""
+    if name == "__doc__":
+        return docstring_of(of.statement, of.context) or ABSENT
+    if name == "__name__":
+        return literal(of.statement.name, line_place(of.statement), TextOrigin(name, of.statement))
+    for ancestor in lineage(of)[skip:]:
+        if any(map(_binds, ancestor.statement.writers(name))):
+            return each(value_at_end(name, ancestor.statement, ancestor.context), lambda v: _bound(v, of, receiver))
+    return ABSENT
+
+
+def _binds(statement: Statement) -> bool:
+    return bool(statement.keyword) or "=" in statement.code
+
+
+def _bound(value: Value, of: Class, receiver: Value) -> Value:
+    if isinstance(value, Call) and value.name in _FIELD_FACTORIES:
+        factory = value.argument("default_factory")
+        if isinstance(factory, Function):
+            return factory.context.evaluator.invoke(factory, None) or Unknown(value.place)
+        default = value.argument("default", 0)
+        return Unknown(value.place) if default is ABSENT else default
+    if not isinstance(value, Function) or not is_method(value.statement):
+        return value
+    if has_decorator(value.statement, "classmethod"):
+        return Function(value.statement, value.context, of)
+    method = Function(value.statement, value.context, None if isinstance(receiver, Class) else receiver)
+    if has_decorator(value.statement, "property") and method.receiver is not None:
+        return value.context.evaluator.invoke(method, None) or ABSENT
+    return method
+
+
+def instance_attribute(instance: Call, of: Class, name: str, context: Context, place: Location) -> Value:
+    unknown = Unknown(place, key=name, owner=instance)
+    key = (of.statement if isinstance(instance, Self) else instance, name, "attribute")
+    if not isinstance(instance, Self):
+        context = context.evaluator.root
+    if key in context.memo:
+        return context.memo[key]
+    first = context.remembered(key, lambda: _initial(instance, of, name, context), unknown)
+    # While later assignments are read, the attribute stands at its first value.
+    later = [
+        value_at_end(f"self.{name}", method, context.binding(method, {f"self.{name}": ready(first)}))
+        for ancestor in lineage(of)
+        for method in _methods_writing(ancestor, name)
+        if method.name not in _SETUP_METHODS
+    ]
+    value = merge([way for way in (first, *later) if way is not ABSENT and not is_none(way)] or [first])
+    is_placeholder = isinstance(instance, Self) and truth(value) is False
+    if value is ABSENT or is_placeholder:
+        annotated = next((field for field in fields_of_class(of) if field.name == name), None)
+        unknown.kind = annotated and annotated.frame.entry(annotated.node.annotation.annotation).value
+        value = unknown
+    context.memo[key] = value
+    return value
+
+
+def _initial(instance: Call, of: Class, name: str, context: Context) -> Value:
+    for ancestor in lineage(of):
+        for method in _methods_writing(ancestor, name):
+            if method.name in _SETUP_METHODS:
+                return value_at_end(f"self.{name}", method, _constructing(instance, of, method, context))
+    if name in instance.keywords.entries:
+        return instance.argument(name)
+    if instance.arguments and class_attribute(of, "__init__", instance) is ABSENT:
+        names = [field.name for field in fields_of_class(of)][: len(instance.arguments)]
+        if name in names:
+            return instance.argument(names.index(name))
+    return class_attribute(of, name, instance)
+
+
+def _constructing(instance: Call, of: Class, method: Statement, context: Context) -> Context:
+    """The context inside a set-up method, following `super().__init__(…)` up to the class that defines it."""
+    call = None if isinstance(instance, Self) else instance
+    for ancestor in lineage(of):
+        for constructor in ancestor.statement.writers("__init__")[-1:]:
+            if call and constructor not in context.bound:
+                context = context.binding(constructor, bind(Function(constructor, ancestor.context, instance), call))
+            if constructor is method:
+                return context
+            for statement, node in super_calls(constructor):
+                call = describe_call(node, context.at(statement))
+    return context if isinstance(instance, Self) else context.binding(method, {"self": lambda: instance})
+
+
+def super_calls(constructor: Statement) -> Iterator[tuple[Statement, cst.Call]]:
+    for statement in constructor.descendants():
+        node = node_of(statement) if statement.code.startswith("super(") and ".__init__(" in statement.code else None
+        if isinstance(node, cst.Expr) and isinstance(node.value, cst.Call):
+            yield statement, node.value
+
+
+def _methods_writing(of: Class, name: str) -> list[Statement]:
+    dotted, body = f"self.{name}", of.statement
+    methods = dict.fromkeys(map(body.child_at, body.outline.mentions(dotted, body.header_end, body.end)))
+    return [method for method in methods if method and method.keyword == "def" and method.writers(dotted)]

@@ -1,0 +1,176 @@
+"""Reading from and writing to lists and dicts. A write makes a new value; the old one stays as it was."""
+
+from collections.abc import Callable, Sequence
+
+import libcst as cst
+
+from promptlint.values.types import (
+    ABSENT,
+    Call,
+    Choice,
+    Const,
+    Entry,
+    Item,
+    Location,
+    Map,
+    Seq,
+    Str,
+    Unknown,
+    Value,
+    choice,
+    concat,
+    constant,
+    each,
+    field,
+    is_none,
+    items_of,
+    known,
+    once,
+    options,
+    ready,
+)
+
+
+def key_of(value: Value) -> str | None:
+    """Numbers become text, as they do in JSON."""
+    return str(value.value) if isinstance(value, Const) else constant(value)
+
+
+def item_at(container: Value, index: Value, place: Location) -> Value:
+    """`ABSENT` for a key that is certainly not there."""
+    if isinstance(container, Choice):
+        return each(container, lambda option: ABSENT if is_none(option) else item_at(option, index, place))
+    keys = [key_of(option) for option in options(index)]
+    if isinstance(container, Map):
+        if None in keys:
+            keys = [*container.entries, None]
+        elsewhere = Unknown(place, key=keys[0] or "", owner=container) if container.rest else ABSENT
+        return choice(container.get(key) if key in container.entries else elsewhere for key in keys if key is not None)
+    if isinstance(container, Seq):
+        position = index.value if isinstance(index, Const) else None
+        if (
+            isinstance(position, int)
+            and container.is_exact
+            and -len(container.items) <= position < len(container.items)
+        ):
+            return container.items[position].value
+        if position == 0 and container.items and not (container.items[0].optional or container.items[0].spread):
+            return container.items[0].value
+        return any_item(container, place)
+    if isinstance(container, Call) and keys[0] in container.keywords.entries:
+        return container.argument(keys[0] or "")
+    dotted = container.dotted if isinstance(container, Unknown) else ""
+    return Unknown(place, dotted, (len(keys) == 1 and keys[0]) or "", container, index=ready(index))
+
+
+def any_item(container: Value, place: Location) -> Value:
+    items = items_of(container, place)
+    # Code that goes through messages tells them apart by role, which we would not.
+    if any(field(item.value, "role") is not ABSENT for item in items):
+        return Unknown(place)
+    return choice(Unknown(place) if item.spread else item.value for item in items) if items else Unknown(place)
+
+
+def unpack(target: cst.CSTNode, value: Value, place: Location) -> dict[str, Value]:
+    """The variables that an assignment or loop target binds."""
+    if isinstance(target, cst.Name):
+        return {target.value: value}
+    if not isinstance(target, cst.Tuple | cst.List):
+        return {}
+    names: dict[str, Value] = {}
+    is_plain = all(isinstance(element, cst.Element) for element in target.elements)
+    for position, element in enumerate(target.elements):
+        part = item_at(value, Const(position), place) if is_plain else Unknown(place)
+        names |= unpack(element.value, part, place)
+    return names
+
+
+def add(left: Value, right: Value, place: Location) -> Value:
+    sides = [*options(left), *options(right)]
+    if any(isinstance(side, Seq) for side in sides):
+        unordered = next((side.unordered for side in sides if isinstance(side, Seq) and side.unordered), None)
+        origin = left.place if isinstance(left, Seq) else place
+        return Seq((*items_of(left, place), *items_of(right, place)), origin, unordered)
+    if any(isinstance(side, Const) and not is_none(side) for side in sides):
+        if isinstance(left, Const) and isinstance(right, Const) and None not in (left.value, right.value):
+            return Const((left.value or 0) + (right.value or 0))
+        return Unknown(place)
+    # With both sides unknown it may be text or a list; as text it still shows where its parts come from.
+    return concat((left, right))
+
+
+def updated(target: Map, other: Value) -> Map:
+    """`{**target, **other}`. A key that only some branches add may be `ABSENT`."""
+    maps = [option for option in options(other) if isinstance(option, Map)]
+    unknown = tuple(option for option in options(other) if not (isinstance(option, Map) or is_none(option)))
+
+    def entry(key: str, written: Entry) -> Entry:
+        if isinstance(other, Map):
+            return written
+        ways = [way if isinstance(way, Map) and key in way.entries else target for way in options(other)]
+        return Entry(once(lambda: choice(way.get(key) for way in ways)), written.place)
+
+    entries = {key: entry(key, written) for option in maps for key, written in option.entries.items()}
+    rest = (*target.rest, *unknown, *(rest for option in maps for rest in option.rest))
+    return Map(target.entries | entries, target.place, rest)
+
+
+def opened(value: Value, place: Location) -> Value:
+    """For a list or dict that code we do not follow may add to."""
+
+    def widen(option: Value) -> Value:
+        if isinstance(option, Seq):
+            return Seq((*option.items, Item(Unknown(place), place, spread=True)), option.place, option.unordered)
+        return Map(option.entries, option.place, (*option.rest, Unknown(place))) if isinstance(option, Map) else option
+
+    return each(value, widen)
+
+
+def change_at(value: Value, path: Sequence[Value], change: Callable[[Value], Value], place: Location) -> Value:
+    """The value after `change` is made to `value[path[0]][path[1]]…`."""
+    if not path:
+        return change(value)
+    if isinstance(value, Choice):
+        return each(value, lambda option: change_at(option, path, change, place))
+    index = path[0]
+    if isinstance(value, Seq) and isinstance(index, Const) and isinstance(index.value, int) and value.is_exact:
+        items = list(value.items)
+        if -len(items) <= index.value < len(items):
+            item = items[index.value]
+            items[index.value] = item._replace(value=change_at(item.value, path[1:], change, place))
+        return Seq(tuple(items), value.place, value.unordered)
+    key = key_of(index)
+    if isinstance(value, Seq | Str) or key is None:
+        return opened(value, place)
+    target = value if isinstance(value, Map) else Map({}, getattr(value, "place", place), (value,))
+    changed = Entry(once(lambda: change_at(item_at(target, index, place), path[1:], change, place)), place)
+    return Map(target.entries | {key: changed}, target.place, target.rest)
+
+
+def mutate(value: Value, call: Call) -> Value:
+    """The list or dict after one of its methods has changed it."""
+    if isinstance(value, Choice):
+        return each(value, lambda option: mutate(option, call))
+    place = call.arguments[-1].place if call.arguments else call.place
+    if call.name in ("append", "add", "insert", "extend") and not isinstance(value, Map | Str):
+        old = value if isinstance(value, Seq) else Seq(items_of(value, place), getattr(value, "place", place))
+        last = call.argument(len(call.arguments) - 1) if call.arguments else Unknown(place)
+        new = items_of(last, place) if call.name == "extend" else (Item(last, place),)
+        at_start = call.name == "insert" and key_of(call.argument(0)) == "0"
+        return Seq((*new, *old.items) if at_start else (*old.items, *new), old.place, old.unordered)
+    if isinstance(value, Seq):
+        if call.name == "sort":
+            return Seq(value.items, value.place)
+        kept = () if call.name == "clear" else tuple(item._replace(optional=True) for item in value.items)
+        return Seq(kept, value.place, value.unordered)
+    if call.name == "update":
+        target = value if isinstance(value, Map) else Map({}, getattr(value, "place", place), (value,))
+        return updated(updated(target, call.argument(0)), call.keywords)
+    if not isinstance(value, Map):
+        return value
+    key = key_of(known(call.argument(0))) if call.arguments else None
+    if call.name == "setdefault" and key is not None and len(call.arguments) == 2:
+        return Map({key: call.arguments[1]} | value.entries, value.place, value.rest)
+    if call.name == "pop" and key is not None:
+        return Map({name: entry for name, entry in value.entries.items() if name != key}, value.place, value.rest)
+    return Map({}, value.place, (Unknown(place),))

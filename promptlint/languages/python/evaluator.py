@@ -1,0 +1,262 @@
+"""Works out what an expression is, as far as the source says, without running anything."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import libcst as cst
+
+from promptlint.languages.python import classes, containers, flow, library
+from promptlint.languages.python.arguments import describe_call
+from promptlint.languages.python.frames import Class, Context, Frame, Function, Lambda, Module, Super, line_place
+from promptlint.languages.python.literals import LITERALS
+from promptlint.languages.python.operators import OPERATORS
+from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.signatures import bind, docstring_of, some_instance
+from promptlint.languages.python.syntax import BrokenStatementError, dotted_name, node_of
+from promptlint.project.files import Files
+from promptlint.project.walk import DATA_SUFFIXES
+from promptlint.values import strings
+from promptlint.values.export import VOLATILE
+from promptlint.values.merge import merge
+from promptlint.values.types import (
+    ABSENT,
+    NONE,
+    Call,
+    Choice,
+    Const,
+    Item,
+    Literal,
+    Location,
+    Map,
+    Seq,
+    Str,
+    TextOrigin,
+    Unknown,
+    Value,
+    choice,
+    constant,
+    each,
+    is_none,
+    known,
+    leaves,
+    literal,
+    options,
+)
+
+MAX_CALL_DEPTH = 6
+# For each statement that is looked at; beyond this, the rest is unknown.
+MAX_STEPS = 200_000
+# Code that builds a prompt or a tool keeps turning up prose; code that only passes requests around does not.
+# So calls are followed for this many steps, and for this many more after each string that reads like words.
+CALL_STEP_BUDGET = 80
+PROSE_LENGTH = 40
+
+_CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
+_STRINGS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
+_LOADER = re.compile(r"(?i)prompt|template|instruction")
+
+
+class Evaluator:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.root = Context(self, {})
+        self._calling: list[Statement] = []
+        self._handlers: dict[type, Callable[[Any, Frame], Value]] = {
+            cst.Name: self._name,
+            cst.Attribute: self._attribute,
+            cst.Subscript: self._subscript,
+            cst.Call: self._call,
+            cst.Await: lambda node, frame: frame.evaluate(node.expression),
+            cst.NamedExpr: lambda node, frame: frame.evaluate(node.value),
+            cst.Lambda: Lambda,
+            **LITERALS,
+            **OPERATORS,
+        }
+        self.renew_budget()
+
+    def renew_budget(self) -> None:
+        self._steps = 0
+        self._patient_until = CALL_STEP_BUDGET
+
+    def evaluate(self, node: cst.BaseExpression, frame: Frame) -> Value:
+        self._steps += 1
+        handler = self._handlers.get(type(node))
+        value = handler(node, frame) if handler and self._steps < MAX_STEPS else frame.unknown(node)
+        if type(node) in _STRINGS:
+            # Literal data is no detour, however much of it there is.
+            self._patient_until += 1
+            if isinstance(value, Str) and value.length >= PROSE_LENGTH:
+                self._patient_until = max(self._patient_until, self._steps + CALL_STEP_BUDGET)
+        return value
+
+    def _name(self, node: cst.Name, frame: Frame) -> Value:
+        name, statement = node.value, frame.statement
+        if name in frame.locals:
+            return frame.locals[name]
+        if name in _CONSTANTS:
+            return _CONSTANTS[name]
+        if name == "__file__":
+            return literal(statement.outline.source.path, frame.place(node), frame.unit)
+        value = flow.value_before(name, statement, frame.context)
+        if value is ABSENT:
+            # An annotation may name a class that is defined further down.
+            value = flow.global_value(name, statement.outline.module, frame.context)
+        return Unknown(frame.place(node), f"builtins.{name}") if value is ABSENT else value
+
+    def _attribute(self, node: cst.Attribute, frame: Frame) -> Value:
+        dotted, scope = dotted_name(node), frame.statement.scope
+        if scope.writers(dotted) and dotted.partition(".")[0] not in frame.locals:
+            value = flow.value_before(dotted, frame.statement, frame.context)
+            if value is not ABSENT:
+                return value
+        return self.attribute(frame.evaluate(node.value), node.attr.value, frame, frame.place(node))
+
+    def attribute(self, owner: Value, name: str, frame: Frame, place: Location) -> Value:
+        if isinstance(owner, Choice):
+            present = [option for option in owner.options if not is_none(option)]
+            return choice(self.attribute(option, name, frame, place) for option in present)
+        value = self._known_attribute(owner, name, frame, place)
+        if value is not ABSENT:
+            return value
+        made_by = owner.callee() if isinstance(owner, Call) else owner
+        dotted = f"{made_by.dotted}.{name}" if isinstance(made_by, Unknown) and made_by.dotted else ""
+        return Unknown(place, dotted, name, owner)
+
+    def _known_attribute(self, owner: Value, name: str, frame: Frame, place: Location) -> Value:
+        if isinstance(owner, Module):
+            return flow.module_attribute(owner.path, name, frame.context, place)
+        if isinstance(owner, Class):
+            return classes.class_attribute(owner, name, owner)
+        if isinstance(owner, Super):
+            return classes.class_attribute(owner.of, name, owner.receiver, skip=1)
+        if isinstance(owner, Function):
+            if name in ("__name__", "name"):
+                return literal(owner.statement.name, line_place(owner.statement), frame.unit)
+            return (name == "__doc__" and docstring_of(owner.statement, owner.context)) or ABSENT
+        if isinstance(owner, Call | Unknown) and (of := classes.class_of(owner)):
+            instance = owner if isinstance(owner, Call) else some_instance(of)
+            return classes.instance_attribute(instance, of, name, frame.context, place)
+        if isinstance(owner, Call):
+            return owner.keywords.get(name) if name not in ("system_prompt", "instructions") else ABSENT
+        if isinstance(owner, Map):
+            # Settings libraries give a file's keys as attributes.
+            return owner.get(name)
+        if name == "value" and isinstance(owner, Str | Const):
+            # An enum's member stands for its value.
+            return owner
+        return library.parent_path(owner, frame, place) if name == "parent" and isinstance(owner, Str) else ABSENT
+
+    def _subscript(self, node: cst.Subscript, frame: Frame) -> Value:
+        container, place = frame.evaluate(node.value), frame.place(node)
+        indexes = [element.slice.value for element in node.slice if isinstance(element.slice, cst.Index)]
+        if not indexes:
+            return each(container, lambda option: _sliced(option, place))
+        if len(indexes) > 1:
+            index: Value = Seq(tuple(Item(frame.evaluate(each), frame.place(each)) for each in indexes), place)
+        else:
+            index = frame.evaluate(indexes[0])
+        if isinstance(container, Class):
+            return container
+        found = containers.item_at(container, index, place)
+        present = [option for option in options(found) if option is not ABSENT]
+        return choice(present) if present else Unknown(place, key=constant(index) or "", owner=container)
+
+    def _call(self, node: cst.Call, frame: Frame) -> Value:
+        call = describe_call(node, frame)
+        if isinstance(node.func, cst.Attribute) and call.name in library.METHODS:
+            receiver = frame.evaluate(node.func.value)
+            is_plain = not (
+                isinstance(receiver, Unknown) and (receiver.dotted.startswith("os") or classes.class_of(receiver))
+            )
+            if is_plain and (value := library.call_method(receiver, call, frame)):
+                return value
+        value = each(call.callee(), lambda callee: self._result(callee, call, frame) or call)
+        if _LOADER.search(call.name) and call.name != "get_template" and call.arguments and not _holds_a_file(value):
+            # A project's own loader, whose way of building the path we could not follow.
+            # It would parse a data file, whose whole text is then not what it returns.
+            return library.read_file(call.argument(0), call, frame, bare_name=True, skip=DATA_SUFFIXES) or value
+        return value
+
+    def _result(self, callee: Value, call: Call, frame: Frame) -> Value | None:
+        if isinstance(callee, Function):
+            return self.invoke(callee, call, frame)
+        if isinstance(callee, Lambda):
+            names = [parameter.name.value for parameter in callee.node.params.params]
+            given = {name: call.argument(name, position) for position, name in enumerate(names)}
+            return callee.frame.with_locals(given).evaluate(callee.node.body)
+        if not isinstance(callee, Unknown):
+            return None
+        if callee.dotted.startswith(VOLATILE) and frame.may_run_once:
+            return Unknown(call.place)
+        if callee.dotted == "builtins.super" and (owner := frame.statement.scope.scope).keyword == "class":
+            return Super(Class(owner, frame.context), frame.evaluate(cst.Name("self")), call.place)
+        return library.call_builtin(callee.dotted, call, frame)
+
+    def invoke(self, function: Function, call: Call | None, caller: Frame | None = None) -> Value | None:
+        """What it returns; None if that says nothing. Without a `call`, its parameters are unknown."""
+        statement = function.statement
+        if len(self._calling) >= MAX_CALL_DEPTH or statement in self._calling or self._steps > self._patient_until:
+            return None
+        self._calling.append(statement)
+        try:
+            receiver = function.receiver
+            bound = bind(function, call) if call else {"self": lambda: receiver} if receiver else {}
+            context = function.context.binding(statement, bound, caller)
+            results = [_returned(each, context) for each in _returns(statement, context)]
+        except BrokenStatementError as error:
+            self.files.broken[error.path] = error
+            return None
+        finally:
+            self._calling.pop()
+        return merge(results) if any(map(_says_something, results)) else None
+
+
+def result_of(value: Value) -> Value:
+    """Frameworks take a function that gives the text wherever they take the text."""
+    if isinstance(value, Function):
+        return value.context.evaluator.invoke(value, None) or Unknown(value.place)
+    if isinstance(value, Lambda):
+        names = [parameter.name.value for parameter in value.node.params.params]
+        return value.frame.with_locals(dict.fromkeys(names, Unknown(value.place))).evaluate(value.node.body)
+    return value
+
+
+def _returns(block: Statement, context: Context) -> Iterator[Statement]:
+    """The `return`s that this call can reach."""
+    for statement in block.children:
+        if statement.keyword == "return":
+            yield statement
+        elif not statement.name and any(block.outline.mentions("return", statement.header_end, statement.end)):
+            runs = flow.may_run(statement, context) if statement.clauses[0].keyword == "if" else None
+            if runs is not False:
+                yield from _returns(statement, context)
+            if runs and statement.children[-1].keyword == "return":
+                return
+
+
+def _returned(statement: Statement, context: Context) -> Value:
+    node = node_of(statement)
+    if isinstance(node, cst.Return) and node.value:
+        return Frame(context, statement, TextOrigin(statement.scope.name, statement)).evaluate(node.value)
+    return NONE
+
+
+def _says_something(value: Value) -> bool:
+    return any(
+        bool(option.parameter or option.key) if isinstance(option, Unknown) else not is_none(option)
+        for option in options(value)
+    )
+
+
+def _holds_a_file(value: Value) -> bool:
+    value = known(value)
+    if isinstance(value, Map | Seq):
+        return True
+    return any(isinstance(leaf, Literal) and leaf.unit.is_template for leaf in leaves(value))
+
+
+def _sliced(value: Value, place: Location) -> Value:
+    if isinstance(value, Seq):
+        return Seq(tuple(item._replace(optional=True) for item in value.items), value.place, value.unordered)
+    return strings.optional(value) if isinstance(value, Str) else Unknown(place)

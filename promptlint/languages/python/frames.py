@@ -1,0 +1,156 @@
+"""Where an expression is evaluated, and the values that only Python has."""
+
+import re
+from collections.abc import Hashable, Mapping
+from typing import Protocol
+
+import libcst as cst
+from msgspec import Struct
+
+from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.syntax import NodePlace
+from promptlint.project.files import Files
+from promptlint.values.types import Call, Entry, Lazy, Location, Range, TextOrigin, Unknown, Value, once
+
+_LOOPS = ("for", "while")
+_SENDING = re.compile(r"(?:\.create|\.stream|\.parse|completion|converse|generate_content)\(")
+
+
+class Evaluates(Protocol):
+    """The evaluator, as the modules below it see it."""
+
+    files: Files
+    root: "Context"
+
+    def evaluate(self, node: cst.BaseExpression, frame: "Frame") -> Value: ...
+    def attribute(self, owner: Value, name: str, frame: "Frame", place: Location) -> Value: ...
+    def invoke(self, function: "Function", call: Call | None, caller: "Frame | None" = None) -> Value | None: ...
+
+
+class Context:
+    """What one chain of calls and loop turns has bound, and what is already worked out under that."""
+
+    def __init__(self, evaluator: Evaluates, bound: Mapping[Statement, Mapping[str, Lazy]]) -> None:
+        self.evaluator = evaluator
+        self.bound = bound
+        self.caller: Frame | None = None
+        self.memo: dict[Hashable, Value] = {}
+
+    def binding(self, block: Statement, names: Mapping[str, Lazy], caller: "Frame | None" = None) -> "Context":
+        inner = Context(self.evaluator, {**self.bound, block: names})
+        inner.caller = caller or self.caller
+        return inner
+
+    def remembered(self, key: Hashable, compute: Lazy, meanwhile: Value) -> Value:
+        """`meanwhile` answers for a value that turns out to depend on itself."""
+        if key not in self.memo:
+            self.memo[key] = meanwhile
+            self.memo[key] = compute()
+        return self.memo[key]
+
+    def at(self, statement: Statement) -> "Frame":
+        return Frame(self, statement, TextOrigin(statement.scope.name, statement))
+
+
+class Frame(Struct, eq=False):
+    context: Context
+    statement: Statement
+    unit: TextOrigin
+    locals: Mapping[str, Value] = {}
+    """The variables of the comprehensions and lambdas around the expression."""
+    inside: Location | None = None
+    """The literal that holds the expression, for a quoted annotation."""
+
+    @property
+    def may_run_once(self) -> bool:
+        """Whether what is computed here may serve many requests: at import, at set-up, or ahead of a loop."""
+        statement, scope = self.statement, self.statement.scope
+        if any(block.keyword in _LOOPS and block.scope is scope for block in statement.ancestors()):
+            return False
+        if scope.keyword == "module":
+            # A script that sends its one request straight away computes it anew on each run.
+            return not any(_SENDING.search(each.code) for each in statement.siblings[statement.index :])
+        if (
+            scope.keyword != "def"
+            or scope.name.startswith("__")
+            or any("cache" in each.code for each in scope.decorators)
+        ):
+            return True
+        if self.context.caller and scope in self.context.bound:
+            return self.context.caller.may_run_once
+        return any(each.keyword in _LOOPS and each.start > statement.start for each in scope.descendants())
+
+    def evaluate(self, node: cst.BaseExpression) -> Value:
+        return self.context.evaluator.evaluate(node, self)
+
+    def entry(self, node: cst.BaseExpression) -> Entry:
+        return Entry(once(lambda: self.evaluate(node)), self.place(node))
+
+    def place(self, node: cst.CSTNode) -> Location:
+        return self.inside or NodePlace(self.statement, node)
+
+    def unknown(self, node: cst.CSTNode) -> Unknown:
+        return Unknown(self.place(node))
+
+    def naming(self, node: cst.CSTNode, name: str = "", owner: str = "") -> "Frame":
+        """For an expression whose literals are a text of their own."""
+        unit = TextOrigin(
+            name or self.unit.name, (self.statement, node), owner=owner or ("" if name else self.unit.owner)
+        )
+        return Frame(self.context, self.statement, unit, self.locals, self.inside)
+
+    def with_locals(self, names: Mapping[str, Value]) -> "Frame":
+        return Frame(self.context, self.statement, self.unit, {**self.locals, **names}, self.inside)
+
+
+class Function(Value, eq=False):
+    statement: Statement
+    context: Context
+    receiver: Value | None = None
+
+    @property
+    def place(self) -> Location:
+        return definition_place(self.statement)
+
+
+class Class(Value, eq=False):
+    statement: Statement
+    context: Context
+
+    @property
+    def place(self) -> Location:
+        return definition_place(self.statement)
+
+
+class Lambda(Value, eq=False):
+    node: cst.Lambda
+    frame: Frame
+
+    @property
+    def place(self) -> Location:
+        return self.frame.place(self.node)
+
+
+class Module(Value, eq=False):
+    path: str
+    place: Location
+
+
+class Self(Call, eq=False):
+    """Some instance of a class, made who knows where."""
+
+
+class Super(Value, eq=False):
+    of: Class
+    receiver: Value
+    place: Location
+
+
+def definition_place(statement: Statement) -> Location:
+    """A function or class, with its decorators and its body."""
+    first = next(iter(statement.decorators), statement)
+    return Range(statement.outline.source, first.start, statement.end)
+
+
+def line_place(statement: Statement) -> Location:
+    return Range(statement.outline.source, statement.start, statement.header_end)

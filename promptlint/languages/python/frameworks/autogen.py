@@ -1,0 +1,40 @@
+"""AutoGen, and AG2, which continues its first interface."""
+
+from promptlint.recognize.framework import Framework, Option, SchemaStyle, Sink, ToolMaker
+from promptlint.recognize.styles import steps
+
+FRAMEWORK = Framework(
+    name="autogen",
+    modules=("autogen", "autogen_core", "autogen_agentchat", "autogen_ext", "ag2"),
+    sinks=(
+        Sink(
+            calls=("AssistantAgent", "ConversableAgent"),
+            kind="agent",
+            system=("system_message",),
+            tools=("tools", "functions"),
+            more_tools=("workbench", "handoffs"),
+            model=("model_client", "llm_config"),
+            output=("output_content_type",),
+        ),
+    ),
+    makers=(
+        ToolMaker(calls=("FunctionTool",), function=("func", 0), description=("description", 1), name=("name", 2)),
+        ToolMaker(calls=("register_for_llm", "register_function")),
+    ),
+    style=SchemaStyle(
+        descriptions=("annotated",),
+        placeholder="{}",
+        field_as_default="unread",
+        variadics="plain",
+        injected_names=("cancellation_token",),
+        injected_types=("CancellationToken", "Depends", "ContextVariables"),
+        finish=(
+            steps.everywhere(steps.bare_reference),
+            steps.inlined(),
+            steps.only("type", "properties", "required", "additionalProperties"),
+            steps.always_lists_required,
+            steps.closed,
+        ),
+        options=(Option("strict", True, {"strict": True}),),
+    ),
+)

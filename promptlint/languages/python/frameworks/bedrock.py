@@ -1,0 +1,31 @@
+"""Amazon Bedrock through boto3."""
+
+from promptlint.recognize.framework import Framework, Sink
+
+FRAMEWORK = Framework(
+    name="bedrock",
+    modules=("boto3", "aioboto3"),
+    provider="bedrock",
+    sinks=(
+        Sink(
+            calls=("converse", "converse_stream"),
+            api="bedrock",
+            system=("system",),
+            messages=("messages",),
+            tools=("toolConfig.tools",),
+            tool_choice=("toolConfig.toolChoice",),
+            model=("modelId",),
+            requires=("modelId",),
+        ),
+        Sink(
+            calls=("invoke_model", "invoke_model_with_response_stream"),
+            api="bedrock",
+            system=("body.system",),
+            messages=("body.messages",),
+            tools=("body.tools",),
+            tool_choice=("body.tool_choice",),
+            model=("modelId",),
+            requires=("modelId",),
+        ),
+    ),
+)

@@ -1,0 +1,47 @@
+"""The Claude Agent SDK."""
+
+from promptlint.recognize.framework import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.recognize.styles import steps
+
+FRAMEWORK = Framework(
+    name="claude-agent-sdk",
+    modules=("claude_agent_sdk", "claude_code_sdk"),
+    provider="anthropic",
+    serves=True,
+    sinks=(
+        Sink(
+            calls=("ClaudeAgentOptions", "ClaudeCodeOptions"),
+            kind="agent",
+            api="anthropic",
+            system=("system_prompt", "append_system_prompt"),
+            tools=(),
+            toolsets=("mcp_servers",),
+            more_tools=("tools", "allowed_tools"),
+        ),
+        Sink(
+            calls=("AgentDefinition",),
+            kind="agent",
+            api="anthropic",
+            system=("prompt",),
+            tools=(),
+            more_tools=("tools",),
+        ),
+        Sink(calls=("create_sdk_mcp_server",), kind="server", tools=("tools", 2)),
+    ),
+    makers=(
+        ToolMaker(
+            calls=("tool",), function=(), name=("name", 0), description=("description", 1), schema=("input_schema", 2)
+        ),
+    ),
+    style=SchemaStyle(
+        descriptions=("annotated",),
+        uses_pydantic=False,
+        finish=(
+            steps.inlined({}),
+            steps.everywhere(steps.null_dropped),
+            steps.everywhere(steps.without_open_items),
+            steps.everywhere(steps.only("type", "properties", "required", "items", "anyOf", "description")),
+            steps.everywhere(steps.string_if_untyped),
+        ),
+    ),
+)

@@ -1,0 +1,27 @@
+"""CrewAI."""
+
+from promptlint.recognize.framework import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.recognize.styles import steps
+
+FRAMEWORK = Framework(
+    name="crewai",
+    modules=("crewai", "crewai_tools"),
+    sinks=(
+        Sink(
+            calls=("Agent",), kind="agent", system=("backstory", "goal"), model=("llm",), requires=("goal", "backstory")
+        ),
+    ),
+    makers=(ToolMaker(calls=("tool",), schema=("args_schema",)),),
+    style=SchemaStyle(
+        raw_docstring=True,
+        finish=(
+            steps.everywhere(steps.bare_reference),
+            steps.everywhere(steps.all_required),
+            steps.inlined({"type": "object"}),
+            steps.without("title", "description"),
+            steps.everywhere(steps.without_uncommon_format),
+        ),
+        strict=True,
+        snake_case_names=True,
+    ),
+)

@@ -1,0 +1,38 @@
+"""Google's Gen AI SDK, and the two that came before it."""
+
+from promptlint.recognize.framework import Framework, SchemaStyle, Sink
+from promptlint.recognize.styles import steps
+
+FRAMEWORK = Framework(
+    name="gemini",
+    modules=("google.genai", "google.generativeai", "vertexai"),
+    provider="gemini",
+    sinks=(
+        Sink(
+            calls=("models.generate_content", "models.generate_content_stream", "chats.create"),
+            api="gemini",
+            system=("config.system_instruction",),
+            messages=("contents", "history"),
+            tools=("config.tools",),
+            tool_choice=("config.tool_config.function_calling_config",),
+            output=("config.response_schema", "config.response_json_schema"),
+            requires=("model",),
+        ),
+        Sink(
+            calls=("GenerativeModel",),
+            kind="agent",
+            api="gemini",
+            system=("system_instruction",),
+            model=("model_name", 0),
+            requires=("system_instruction",),
+        ),
+    ),
+    style=SchemaStyle(
+        finish=(
+            steps.on_properties(steps.without("title")),
+            steps.on_properties(steps.closed_tuple),
+            steps.direct_references_inlined,
+            steps.empty_if_no_properties,
+        ),
+    ),
+)

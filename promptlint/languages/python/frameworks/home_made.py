@@ -1,0 +1,29 @@
+"""The middle way that is assumed of tools which no known framework builds. Their weight is always an estimate."""
+
+from promptlint.recognize.framework import Framework, SchemaStyle, ToolMaker
+from promptlint.recognize.styles import readers, steps
+
+HOME_MADE = Framework(
+    name="home-made",
+    style=SchemaStyle(
+        reader=readers.before_reference_sections,
+        descriptions=("field", "annotated", "docstring"),
+        injected_names=("ctx", "run_context", "tool_context", "run_manager"),
+        injected_types=("CancellationToken", "Depends"),
+        injected_endings=("Context", "ContextWrapper", "Agent", "Team", "Session", "Runtime", "Client", "Manager"),
+        finish=(steps.without_titles,),
+    ),
+)
+
+SCHEMA_NAMES = (
+    *("input_schema", "inputSchema", "args_schema", "parameters", "parameters_schema", "parameters_json_schema"),
+    *("params_json_schema", "schema", "params", "inputs", "argument_schema", "arguments_schema"),
+    *("input_model", "args_model", "param_model", "params_model", "action_type", "args_type"),
+)
+ANY_MAKER = ToolMaker(
+    calls=(),
+    function=("func", "function", "fn", "handler", "callable", "entrypoint"),
+    name=("name", "tool_name"),
+    description=("description", "desc", "tool_description"),
+    schema=SCHEMA_NAMES,
+)

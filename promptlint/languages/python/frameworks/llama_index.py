@@ -1,0 +1,46 @@
+"""LlamaIndex."""
+
+from promptlint.recognize.framework import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.recognize.styles import readers, steps
+
+FRAMEWORK = Framework(
+    name="llama-index",
+    modules=("llama_index",),
+    sinks=(
+        Sink(
+            calls=("FunctionAgent", "ReActAgent", "CodeActAgent", "from_tools", "from_tools_or_functions"),
+            kind="agent",
+            system=("system_prompt",),
+            tools=("tools", 0),
+            model=("llm",),
+            output=("output_cls",),
+        ),
+    ),
+    makers=(
+        ToolMaker(
+            calls=("FunctionTool.from_defaults",),
+            function=("fn", "async_fn", 0),
+            schema=("fn_schema",),
+            hidden=("partial_params",),
+        ),
+        ToolMaker(
+            calls=("ToolMetadata", "QueryEngineTool.from_defaults"),
+            function=(),
+            schema=("fn_schema",),
+            fixed_schema={
+                "properties": {"input": {"title": "Input", "type": "string"}},
+                "required": ["input"],
+                "type": "object",
+            },
+        ),
+    ),
+    style=SchemaStyle(
+        reader=readers.whole_and_typed_parameters,
+        raw_docstring=True,
+        shows_signature=True,
+        descriptions=("field", "annotated", "docstring"),
+        annotated_constraints=False,
+        injected_types=("Context",),
+        finish=(steps.only("$defs", "properties", "required", "type"),),
+    ),
+)

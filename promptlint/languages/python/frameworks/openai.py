@@ -1,0 +1,41 @@
+"""OpenAI's SDK, and the many clients that copy its interface."""
+
+from promptlint.recognize.framework import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.recognize.styles import steps
+
+FRAMEWORK = Framework(
+    name="openai",
+    modules=("openai",),
+    provider="openai",
+    sinks=(
+        Sink(
+            calls=(
+                "chat.completions.create",
+                "chat.completions.parse",
+                "chat.completions.stream",
+                "ChatCompletion.create",
+                "ChatCompletion.acreate",
+                "chat.complete",
+            ),
+            api="openai-chat",
+            messages=("messages",),
+            tools=("tools", "functions"),
+            tool_choice=("tool_choice", "function_call"),
+            output=("response_format", "response_model"),
+            requires=("messages",),
+        ),
+        Sink(
+            calls=("responses.create", "responses.parse", "responses.stream"),
+            api="openai-responses",
+            system=("instructions",),
+            messages=("input",),
+            output=("text_format", "text.format"),
+            requires=("model",),
+        ),
+        Sink(
+            calls=("assistants.create",), kind="agent", api="openai-chat", system=("instructions",), requires=("model",)
+        ),
+    ),
+    makers=(ToolMaker(calls=("pydantic_function_tool",)),),
+    style=SchemaStyle(finish=(steps.openai_strict,), strict=True),
+)

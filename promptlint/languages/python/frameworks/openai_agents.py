@@ -1,0 +1,55 @@
+"""OpenAI's Agents SDK."""
+
+from promptlint.recognize.framework import Framework, Option, SchemaStyle, Sink, ToolMaker
+from promptlint.recognize.styles import readers, steps
+
+FRAMEWORK = Framework(
+    name="openai-agents",
+    modules=("agents",),
+    provider="openai",
+    sinks=(
+        Sink(
+            calls=("Agent", "RealtimeAgent"),
+            kind="agent",
+            api="openai-responses",
+            system=("instructions",),
+            more_tools=("mcp_servers", "handoffs"),
+            tool_choice=("model_settings.tool_choice",),
+            output=("output_type",),
+        ),
+    ),
+    makers=(
+        ToolMaker(calls=("function_tool", "tool"), name=("name_override",), description=("description_override",)),
+        ToolMaker(calls=("FunctionTool",), function=(), schema=("params_json_schema",)),
+        ToolMaker(
+            calls=("as_tool",),
+            function=(),
+            name=("tool_name", 0),
+            description=("tool_description", 1),
+            schema=("parameters",),
+            fixed_schema={
+                "description": "Default input schema for agent-as-tool calls.",
+                "properties": {"input": {"title": "Input", "type": "string"}},
+                "required": ["input"],
+                "title": "AgentAsToolInput",
+                "type": "object",
+                "additionalProperties": False,
+            },
+        ),
+    ),
+    style=SchemaStyle(
+        reader=readers.first_text,
+        descriptions=("docstring", "annotated", "field"),
+        variadics="collected",
+        injected_types=("RunContextWrapper", "ToolContext"),
+        root_title="{}_args",
+        finish=(steps.openai_strict,),
+        strict=True,
+        options=(
+            Option("strict_mode", False, {"finish": (), "strict": False}),
+            Option("strict_json_schema", False, {"finish": (), "strict": False}),
+            Option("use_docstring_info", False, {"reader": readers.nothing}),
+            *(Option("docstring_style", name, {"dialect": name}) for name in ("google", "numpy", "sphinx")),
+        ),
+    ),
+)

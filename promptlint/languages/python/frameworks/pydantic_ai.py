@@ -1,0 +1,41 @@
+"""Pydantic AI."""
+
+from promptlint.recognize.framework import Framework, Option, Release, SchemaStyle, Sink, ToolMaker
+from promptlint.recognize.styles import readers, steps
+
+FRAMEWORK = Framework(
+    name="pydantic-ai",
+    modules=("pydantic_ai",),
+    sinks=(
+        Sink(
+            calls=("Agent",),
+            kind="agent",
+            system=("system_prompt", "instructions"),
+            model=("model", 0),
+            toolsets=("toolsets",),
+            more_tools=("mcp_servers", "capabilities"),
+            output=("output_type", "result_type"),
+        ),
+    ),
+    makers=(
+        ToolMaker(calls=("Agent.tool",), takes_context=True),
+        ToolMaker(calls=("tool", "tool_plain", "Tool", "add_function"), function=("function", "func", 0)),
+        ToolMaker(calls=("Tool.from_schema",), function=(), schema=("json_schema",)),
+    ),
+    prompt_decorators=("system_prompt", "instructions"),
+    style=SchemaStyle(
+        reader=readers.prose_and_returns_as_xml,
+        descriptions=("field", "docstring"),
+        attribute_docstrings=True,
+        field_as_default="optional",
+        variadics="open",
+        injected_types=("RunContext",),
+        finish=(steps.closed, steps.lone_model_flattened, steps.without_property_titles),
+        options=(
+            Option("strict", True, {"strict": True}),
+            *(Option("docstring_format", name, {"dialect": name}) for name in ("google", "numpy", "sphinx")),
+        ),
+    ),
+    distributions=("pydantic-ai", "pydantic-ai-slim"),
+    releases=(Release("2", {"reader": readers.first_text_and_returns_as_xml}),),
+)

@@ -1,0 +1,98 @@
+"""Whether a call's message list grows from one call to the next."""
+
+import re
+
+import libcst as cst
+
+from promptlint.languages.python.frames import Frame, line_place
+from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.syntax import dotted_name, node_of, walk
+from promptlint.model import History, Request
+from promptlint.recognize.framework import Sink
+from promptlint.values.types import Call, Const, Seq
+
+# A loop of at most this many turns bounds the history by itself.
+FEW_TURNS = 10
+
+_BOUNDING_WORDS = re.compile(r"trim|truncat|summari[sz]|compact|condens|window|prun|maxlen|max_history", re.I)
+_BOUNDING_OPTIONS = ("context_management", "truncation")
+
+
+def history_of(call: cst.Call, frame: Frame, sink: Sink, request: Request) -> History | None:
+    passed = [each.value for each in call.args if each.keyword and each.keyword.value in sink.messages]
+    for argument in passed:
+        for node, parents in walk(argument):
+            is_whole = isinstance(node, cst.Name | cst.Attribute) and not any(
+                isinstance(p, cst.Attribute | cst.Dict) for p in parents
+            )
+            if is_whole and (growth := _growth(dotted_name(node), frame.statement)):
+                is_cut = any(isinstance(parent, cst.Subscript | cst.Call) for parent in parents)
+                is_cut |= any(isinstance(parent, cst.CompFor) and parent.ifs for parent in parents)
+                is_managed = request.more_arguments or any(option in request.arguments for option in _BOUNDING_OPTIONS)
+                is_bounded = is_cut or is_managed or _is_bounded(dotted_name(node), frame)
+                return History(line_place(growth).span, is_bounded)
+    return None
+
+
+def _growth(name: str, call: Statement) -> Statement | None:
+    """The first statement that adds to the list and runs again before the next call."""
+    loops = [block for block in call.ancestors() if block.keyword in ("for", "while") and block.scope is call.scope]
+    # Streamlit runs the whole script again for each message, and keeps only `session_state`.
+    is_kept = "session_state" in name
+    outlives_function = is_kept or (call.scope.keyword == "def" and not _assignments(name, call.scope))
+    for block in [call.scope] if outlives_function else loops:
+        adding = [
+            each
+            for each in block.descendants()
+            if re.match(rf"{re.escape(name)}(\.append\(|\.extend\(|\s*\+=)", each.code)
+        ]
+        if adding and (is_kept or not _assignments(name, block, only_fresh=True)):
+            return adding[0]
+    return None
+
+
+def _assignments(name: str, block: Statement, only_fresh: bool = False) -> list[Statement]:
+    """`only_fresh`: those that do not build on the old value."""
+    pattern = re.compile(rf"{re.escape(name)}\s*(:[^=]+)?=(?!=)")
+    found = [each for each in block.descendants() if not each.keyword and pattern.match(each.code)]
+    return [each for each in found if each.code.count(name) == 1] if only_fresh else found
+
+
+def _is_bounded(name: str, frame: Frame) -> bool:
+    call = frame.statement
+    code = call.outline.code
+    if _BOUNDING_WORDS.search(code) or re.search(
+        rf"del\s+{re.escape(name)}\b|\b{re.escape(name)}(\.pop\(|\([^()\n]*:)", code.replace("\n", " ")
+    ):
+        return True
+    # Code that is handed the list, or whose result replaces it, may cut it.
+    handed = re.compile(rf"(?:{re.escape(name)} ?= ?)?(?:await )?(?!print)[\w.]+\((?:[^()]*[ =])?{re.escape(name)}[,)]")
+    if any(handed.match(each.code) for each in call.scope.descendants() if each is not call and not each.keyword):
+        return True
+    is_parameter = name in re.findall(r"\w+", call.scope.code) if call.scope.keyword == "def" else False
+    loops = [block for block in call.ancestors() if block.keyword in ("for", "while") and block.scope is call.scope]
+    if is_parameter and not loops:
+        # The caller owns the list, and may cut it.
+        return True
+    is_local = call.scope.keyword != "def" or is_parameter or bool(_assignments(name, call.scope))
+    return is_local and "session_state" not in name and all(_has_few_turns(loop, frame) for loop in loops)
+
+
+def _has_few_turns(loop: Statement, frame: Frame) -> bool:
+    node, at_loop = node_of(loop), frame.context.at(loop)
+    if isinstance(node, cst.While):
+        if not isinstance(node.test, cst.Comparison | cst.BooleanOperation):
+            return False
+        limits = [
+            at_loop.evaluate(each.comparator)
+            for each, _ in walk(node.test)
+            if isinstance(each, cst.ComparisonTarget) and isinstance(each.operator, cst.LessThan | cst.LessThanEqual)
+        ]
+    else:
+        turns = at_loop.evaluate(node.iter) if isinstance(node, cst.For) else None
+        if isinstance(turns, Seq):
+            return len(turns.items) <= FEW_TURNS
+        is_range = isinstance(turns, Call) and turns.name == "range" and turns.arguments
+        limits = [turns.argument(min(1, len(turns.arguments) - 1))] if isinstance(turns, Call) and is_range else []
+    # A limit that we cannot read may well be small.
+    return any(not isinstance(limit, Const) or (limit.value or 0) <= FEW_TURNS for limit in limits)

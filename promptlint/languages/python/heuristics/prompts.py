@@ -1,0 +1,255 @@
+"""Prompts that show by a keyword, a name, a comment or their wording, away from any call that we know."""
+
+import re
+from collections.abc import Iterable
+
+import libcst as cst
+
+from promptlint.discover.scan import is_prompt_place
+from promptlint.languages.python.classes import origins
+from promptlint.languages.python.evaluator import result_of
+from promptlint.languages.python.frames import Class, Frame, Function, line_place
+from promptlint.languages.python.syntax import dotted_name, walk
+from promptlint.model import Role
+from promptlint.recognize.classify import (
+    SYSTEM_NAME,
+    USER_NAME,
+    Verdict,
+    gives_instructions,
+    is_prose,
+    judge,
+    marked_role,
+    words_in,
+)
+from promptlint.recognize.collector import Collector
+from promptlint.recognize.facts import FieldFollowUp
+from promptlint.recognize.messages import add_content, as_message, blocks_of
+from promptlint.values.strings import join, rewrite
+from promptlint.values.templates import with_holes
+from promptlint.values.types import (
+    Call,
+    Literal,
+    Map,
+    Seq,
+    Str,
+    Unknown,
+    Value,
+    choice,
+    leaves,
+    literal,
+    options,
+    wording,
+)
+
+_SENDING_METHODS = frozenset(
+    [
+        "invoke",
+        "ainvoke",
+        "stream",
+        "astream",
+        "run",
+        "run_sync",
+        "run_stream",
+        "generate_content",
+        "generate_content_async",
+        "send_message",
+    ]
+)
+_LOOSE_SYSTEM_KEYS: tuple[str, ...] = ("system", "instructions", "instruction")
+_PROMPT_TABLE = re.compile(r"prompts|personas|backstor|instructions", re.I)
+_PLAIN_TEMPLATE = re.compile(r"\bPromptTemplate\b")
+_AGENT_WORDS = frozenset(["agent", "assistant", "mcp", "llm", "chat"])
+_MODEL_WORDS = _AGENT_WORDS | {"model", "chain", "runner"}
+_REQUEST_KEYS = frozenset(["model", "llm", "messages", "tools", "prompt", "user", "max_tokens", "temperature"])
+_TEXT_NODES = (
+    cst.SimpleString,
+    cst.ConcatenatedString,
+    cst.FormattedString,
+    cst.BinaryOperation,
+    cst.IfExp,
+    cst.BooleanOperation,
+)
+_HOLDERS = ("Field", "field", "Template", "PromptTemplate", "from_template")
+_TEXT_CALLS = (
+    *_HOLDERS,
+    "dedent",
+    "cleandoc",
+    "strip",
+    "lstrip",
+    "rstrip",
+    "format",
+    "join",
+    "replace",
+    "getenv",
+    "get",
+)
+
+
+class PromptFinder:
+    def __init__(self, collector: Collector, path: str, fields: Iterable[FieldFollowUp]) -> None:
+        self._collector = collector
+        self._in_prompt_place = is_prompt_place(path, collector.files.project.root)
+        self._own_keys = collector.files.project.settings.discovery.prompt_keys
+        self._fields = list(fields)
+        self._has_marks = "promptlint:" in collector.files.source(path).text
+
+    def arguments(self, call: Call, written: str) -> None:
+        """For a call to something that we do not know."""
+        self.keys(call.keywords, is_agent=bool(_AGENT_WORDS & set(words_in(written))))
+        for follow_up in self._fields:
+            if follow_up.name in call.keywords.entries and (
+                not follow_up.owner or _derives(call.callee(), follow_up.owner)
+            ):
+                self._add_field(follow_up, call.argument(follow_up.name))
+        is_template = call.name == "from_template" and "ChatPromptTemplate" in written
+        if is_template or (call.name in _SENDING_METHODS and _MODEL_WORDS & set(words_in(written))):
+            sent = call.argument(1 if "Runner." in written else 0, "input", "prompt")
+            if any(isinstance(option, Str) for option in options(sent)):
+                add_content(self._collector, sent, "user", f"passed to `{call.name}`")
+
+    def keys(self, fields: Map, is_agent: bool = False) -> None:
+        names = fields.entries.keys()
+        system = [name for name in names if SYSTEM_NAME.fullmatch(name) or name in ("backstory", *self._own_keys)]
+        if is_agent or names & _REQUEST_KEYS:
+            system = system or [name for name in _LOOSE_SYSTEM_KEYS if name in names][:1]
+        user = [name for name in names if USER_NAME.fullmatch(name) or (system and name in ("user", "prompt"))]
+        for name in (*system, *user):
+            # In a tool's schema, a key like this names a parameter.
+            if not any(isinstance(option, Map) for option in options(fields.get(name))):
+                add_content(
+                    self._collector, fields.get(name), "system" if name in system else "user", f"passed as {name}"
+                )
+
+    def pair(self, node: cst.Tuple, frame: Frame) -> None:
+        first = node.elements[0].value
+        if isinstance(first, cst.SimpleString) and first.raw_value in ("system", "human", "user"):
+            message = as_message(frame.evaluate(node))
+            if message and (is_prose(wording(message.content)) or "prompt" in frame.place(node).text.lower()):
+                add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
+
+    def written_text(self, node: cst.CSTNode, frame: Frame) -> None:
+        """Judges the text that a node gives a name to."""
+        if isinstance(node, cst.FunctionDef) and not self._fields and SYSTEM_NAME.fullmatch(node.name.value):
+            result = result_of(Function(frame.statement, frame.context))
+            texts = [way for way in options(result) if isinstance(way, Str) and gives_instructions(wording(way))]
+            self._collector.add_prompt(choice(texts), "system", "name", f"returned by `{node.name.value}`")
+        named = _named_value(node, frame)
+        if named is None:
+            return
+        # A table named for prompts lends its name to each text in it.
+        in_table = isinstance(node, cst.DictElement) and _PROMPT_TABLE.search(frame.unit.name) is not None
+        value, frame = named
+        is_text = _is_text(value)
+        if self._fields:
+            follow_up = next((follow_up for follow_up in self._fields if self._is_stored(follow_up, node, frame)), None)
+            if follow_up and (is_text or isinstance(value, cst.Name | cst.Attribute)):
+                self._add_field(follow_up, _unwrapped(frame.evaluate(value)))
+        elif self._has_marks and not isinstance(value, cst.Dict) and (role := self._marked_role(node, value, frame)):
+            self._collector.add_prompt(_unwrapped(frame.evaluate(value)), role, "declared", "marked by a comment")
+        elif (is_text or _is_lines(value)) and (verdict := self._judge(value, frame, in_table)):
+            if verdict[:2] == ("user", "wording") and isinstance(node, cst.DictElement | cst.Arg):
+                # Records with a `prompt` are test cases more often than not.
+                return
+            text = _unwrapped(frame.evaluate(value))
+            if verdict.evidence == "wording":
+                # Wording speaks for these words only, not for the constants that are put into them.
+                text = rewrite(text, lambda part: (part if _is_in(part, frame) else Unknown(part.place),))
+            self._collector.add_prompt(text, *verdict)
+
+    def _marked_role(self, node: cst.CSTNode, value: cst.BaseExpression, frame: Frame) -> Role | None:
+        if isinstance(node, cst.Arg | cst.DictElement | cst.Param):
+            return marked_role(frame.place(value)) if _is_text(value) else None
+        # The comment is for the statement's own text, not for everything that a call there takes.
+        return marked_role(line_place(frame.statement)) if _is_text(value) or _is_lines(value) else None
+
+    def _judge(self, value: cst.BaseExpression, frame: Frame, in_table: bool) -> Verdict | None:
+        """By the literals that stand right here, so that nothing is evaluated in vain."""
+        name, scope = frame.unit.name, frame.statement.scope
+        if name in self._own_keys:
+            return Verdict("system", "declared", "its name is listed in the config")
+        # A field's description says what the prompt is for; it is not the prompt.
+        nodes = [node for node, parents in walk(value) if not any(map(_is_description, parents))]
+        written = [
+            node.raw_value if isinstance(node, cst.SimpleString) else node.value
+            for node in nodes
+            if isinstance(node, cst.SimpleString | cst.FormattedStringText)
+        ]
+        is_filled = any(isinstance(node, cst.FormattedStringExpression) for node in nodes)
+        # LangChain sends a plain template to a model as the user's message.
+        is_chained = bool(_PLAIN_TEMPLATE.search(frame.statement.code)) and "{" in "".join(written)
+        return judge(
+            f"{name}_prompt" if in_table else name,
+            " ".join(written).replace("\\n", "\n").replace("\\\n", ""),
+            in_prompt_place=self._in_prompt_place or "prompt" in scope.name.lower(),
+            is_local=scope.keyword == "def",
+            has_inputs=is_chained or (scope.keyword == "def" and (is_filled or ".format(" in frame.statement.code)),
+        )
+
+    def _is_stored(self, follow_up: FieldFollowUp, node: cst.CSTNode, frame: Frame) -> bool:
+        """Whether this is the attribute or key itself, rather than a variable of the same name."""
+        if follow_up.name != frame.unit.name:
+            return False
+        scope = frame.statement.scope
+        owner = next((block for block in frame.statement.ancestors() if block.keyword == "class"), None)
+        is_attribute = (
+            scope.keyword == "class" or frame.statement.code.startswith("self.") or isinstance(node, cst.Return)
+        )
+        if follow_up.owner:
+            return is_attribute and owner is not None and _derives(Class(owner, frame.context), follow_up.owner)
+        return is_attribute or scope.keyword == "module" or isinstance(node, cst.DictElement)
+
+    def _add_field(self, follow_up: FieldFollowUp, value: Value) -> None:
+        for block in blocks_of(value, self._collector):
+            if is_prose(wording(block.text)):
+                reason = f"code reads `{follow_up.name}` into a {follow_up.role} message"
+                self._collector.add_prompt(
+                    with_holes(block.text, self._collector.files), follow_up.role, "flow", reason
+                )
+
+
+def _named_value(node: cst.CSTNode, frame: Frame) -> tuple[cst.BaseExpression, Frame] | None:
+    if isinstance(node, cst.Assign | cst.AnnAssign | cst.AugAssign | cst.Return) and node.value:
+        return node.value, frame
+    if isinstance(node, cst.Param) and node.default:
+        return node.default, frame.naming(node, node.name.value)
+    if isinstance(node, cst.Arg) and node.keyword:
+        name = node.keyword.value
+    elif isinstance(node, cst.DictElement) and isinstance(node.key, cst.SimpleString):
+        name = node.key.raw_value
+    else:
+        return None
+    # A message's role says what its content is.
+    return None if name in ("content", "text", "default") else (node.value, frame.naming(node, name))
+
+
+def _is_description(node: cst.CSTNode) -> bool:
+    return isinstance(node, cst.Arg) and node.keyword is not None and node.keyword.value in ("description", "metadata")
+
+
+def _is_lines(node: cst.BaseExpression) -> bool:
+    return isinstance(node, cst.List) and all(isinstance(element.value, _TEXT_NODES) for element in node.elements)
+
+
+def _is_text(node: cst.BaseExpression) -> bool:
+    if isinstance(node, cst.Call):
+        return dotted_name(node.func).rpartition(".")[2] in _TEXT_CALLS
+    return isinstance(node, _TEXT_NODES)
+
+
+def _derives(value: Value, class_name: str) -> bool:
+    return any(origin.endswith(f".{class_name}") for origin in origins(value))
+
+
+def _unwrapped(value: Value) -> Value:
+    if (
+        isinstance(value, Seq)
+        and value.items
+        and isinstance(first := next(leaves(value.items[0].value), None), Literal)
+    ):
+        return join(literal("\n", first.place, first.unit), value.items)
+    is_wrapped = isinstance(value, Call) and value.name in _HOLDERS
+    return value.argument("default", "template", 0) if isinstance(value, Call) and is_wrapped else value
+
+
+def _is_in(part: Literal, frame: Frame) -> bool:
+    return getattr(part.place, "statement", None) is frame.statement

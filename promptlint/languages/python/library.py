@@ -1,0 +1,301 @@
+"""What the builtins, the standard library and template engines do to text, lists, dicts and files."""
+
+import inspect
+import os
+import re
+import textwrap
+from collections.abc import Callable
+
+from promptlint.errors import UnreadableError
+from promptlint.languages.data.documents import read_document
+from promptlint.languages.python.containers import item_at, updated
+from promptlint.languages.python.frames import Frame
+from promptlint.project.walk import DATA_SUFFIXES
+from promptlint.values import strings, templates
+from promptlint.values.types import (
+    ABSENT,
+    EMPTY,
+    NONE,
+    Call,
+    Entry,
+    Item,
+    Literal,
+    Location,
+    Map,
+    Seq,
+    Str,
+    Unknown,
+    Value,
+    choice,
+    concat,
+    constant,
+    each,
+    is_none,
+    items_of,
+    known,
+    leaves,
+    literal,
+    options,
+    ready,
+    truth,
+)
+
+Builtin = Callable[[Call, Frame], Value | None]
+Method = Callable[[Value, Call, Frame], Value | None]
+
+_DOLLAR = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)\})")
+_TEMPLATE_MAKERS = ("Template", "from_string", "from_template", "PromptTemplate")
+
+
+def call_builtin(dotted: str, call: Call, frame: Frame) -> Value | None:
+    """None if the function is not one that we follow."""
+    builtin = _BUILTINS.get(dotted.removeprefix("builtins."))
+    return builtin(call, frame) if builtin else None
+
+
+def call_method(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    """For a `call` whose name is in `METHODS`. None if that is not such a method of this receiver."""
+    results = [METHODS[call.name](option, call, frame) for option in options(receiver) if not is_none(option)]
+    if all(result is None for result in results):
+        return None
+    return choice(Unknown(call.place) if result is None else result for result in results)
+
+
+def read_file(
+    name: Value, call: Call, frame: Frame, *, bare_name: bool = False, skip: tuple[str, ...] = ()
+) -> Value | None:
+    """The text of the project's file at a path. Only the path's end need be known; `bare_name`, not its suffix."""
+    files, near = frame.context.evaluator.files, frame.statement.outline.source.path
+    texts: list[Value] = []
+    for option in options(name):
+        parts = option.parts if isinstance(option, Str) else ()
+        known_from = max((index + 1 for index, part in enumerate(parts) if not isinstance(part, Literal)), default=0)
+        ending = constant(concat(parts[known_from:])) or ""
+        if known_from:
+            path = files.find_ending(ending.partition("/")[2], near) if "." in ending.partition("/")[2] else None
+        else:
+            path = files.find(ending, near) if bare_name or "." in os.path.basename(ending) else None
+        try:
+            texts += [templates.file_text(files, path)] if path and not path.lower().endswith((".py", *skip)) else []
+        except UnreadableError:
+            continue
+    return choice(texts + [Unknown(call.place)] * (len(texts) < len(options(name)))) if texts else None
+
+
+def template_text(value: Value, frame: Frame) -> Value | None:
+    """The source of a template object."""
+    if not isinstance(value, Call):
+        return value if isinstance(value, Str) else None
+    if value.name == "get_template":
+        return read_file(value.argument(0, "name"), value, frame, bare_name=True)
+    return value.argument(0, "template", "source") if value.name in _TEMPLATE_MAKERS else None
+
+
+def _filler(call: Call) -> strings.Fill:
+    def fill(name: str) -> Value | None:
+        value = call.argument(int(name) if name.isdecimal() else name)
+        if value is ABSENT and call.name != "format" and isinstance(mapping := call.argument(0), Map):
+            value = mapping.get(name)
+        return None if value is ABSENT else value
+
+    return fill
+
+
+def _format(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    template = template_text(receiver, frame) or (receiver if isinstance(receiver, Unknown) else None)
+    if template is None:
+        return None
+    fill = _filler(call)
+    if call.name == "render":
+        text = templates.render(template, frame.context.evaluator.files, fill)
+    elif call.name.endswith("substitute"):
+        text = strings.substitute(template, _DOLLAR, lambda match: match[1] or fill(match[2] or match[3]))
+    else:
+        text = strings.format_braces(template, fill)
+    if any(isinstance(leaf, Literal) for leaf in leaves(template)):
+        return text
+    # A template that we cannot see may use any of the arguments.
+    given = [entry.value() for entry in (*call.arguments, *call.keywords.entries.values())]
+    return concat([text, *(strings.optional(strings.as_text(value, call.place, frame.unit)) for value in given)])
+
+
+def _strip(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    characters = constant(call.argument(0))
+    if not isinstance(receiver, Str) or (call.arguments and characters is None):
+        return receiver if isinstance(receiver, Unknown) else None
+    return strings.shrink(receiver, lambda text: getattr(text, call.name)(characters))
+
+
+def _replace(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    old, new = constant(call.argument(0)), call.argument(1)
+    if not isinstance(receiver, Str) or not old or len(call.arguments) != 2:
+        return receiver if isinstance(receiver, Unknown) and len(call.arguments) == 2 else None
+    plain = constant(new)
+    inserted = plain if plain is not None and len(plain) < 20 else new
+    return strings.substitute(receiver, re.compile(re.escape(old)), lambda match: inserted)
+
+
+def _recase(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    if not isinstance(receiver, Str):
+        return None
+    return strings.rewrite(receiver, lambda part: [Literal(getattr(part.text, call.name)(), part.place, part.unit)])
+
+
+def _join(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    if not isinstance(receiver, Str) or not isinstance(receiver.parts[0] if receiver.parts else None, Literal | None):
+        return None
+    return strings.join(receiver, items_of(call.argument(0), call.place))
+
+
+def _get(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    if not call.arguments or not isinstance(receiver, Map | Unknown):
+        return None
+    found, default = item_at(receiver, call.argument(0), call.place), call.argument(1, "default")
+    if isinstance(found, Unknown) and not is_none(default):
+        return choice((default, found))
+    return each(found, lambda option: (NONE if default is ABSENT else default) if option is ABSENT else option)
+
+
+def _view(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    if not isinstance(receiver, Map):
+        return None
+    items = []
+    for key in items_of(receiver, call.place):
+        if key.spread or call.name == "keys":
+            items.append(key)
+            continue
+        value = receiver.get(constant(key.value) or "")
+        present = choice(option for option in options(value) if option is not ABSENT)
+        pair = Seq((key, Item(present, key.place)), key.place)
+        items.append(Item(present if call.name == "values" else pair, key.place, ABSENT in options(value)))
+    return Seq(tuple(items), call.place)
+
+
+def _read(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    if call.name != "read":
+        return read_file(receiver, call, frame)
+    return read_file(receiver.argument(0, "file"), call, frame) if isinstance(receiver, Call) else None
+
+
+def _open_path(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    if not isinstance(receiver, Str):
+        return None
+    return Call("open", call.callee, (Entry(ready(receiver), call.place),), call.keywords, call.place)
+
+
+def join_path(steps: list[Value], frame: Frame, place: Location) -> Value:
+    slash = literal("/", place, frame.unit)
+    steps = [known(step) for step in steps]
+    return strings.join(slash, [Item(step, place) for step in steps]) if steps else literal(".", place, frame.unit)
+
+
+def parent_path(path: Value, frame: Frame, place: Location) -> Value:
+    text = constant(path)
+    return Unknown(place) if text is None else literal(os.path.dirname(text) or ".", place, frame.unit)
+
+
+def _positional(call: Call) -> list[Value]:
+    return [argument.value() for argument in call.arguments]
+
+
+def _load(call: Call, frame: Frame) -> Value | None:
+    """`json.load`, `yaml.safe_load` and the like, of a file or of its text."""
+    given = call.argument(0, "stream")
+    text = each(given, lambda option: (isinstance(option, Call) and _read_opened(option, frame)) or option)
+
+    def parse(option: Value) -> Value:
+        part = option.parts[0] if isinstance(option, Str) and len(option.parts) == 1 else None
+        if isinstance(part, Literal) and part.place.source.path.lower().endswith(DATA_SUFFIXES):
+            try:
+                return read_document(frame.context.evaluator.files.source(part.place.source.path))[0]
+            except (UnreadableError, IndexError):
+                pass
+        return Unknown(call.place)
+
+    return each(text, parse)
+
+
+def _read_opened(opened: Call, frame: Frame) -> Value | None:
+    return read_file(opened.argument(0, "file"), opened, frame) if opened.name == "open" else None
+
+
+def _dict(call: Call, frame: Frame) -> Value:
+    return updated(updated(Map({}, call.place), call.argument(0)), call.keywords)
+
+
+def _list(call: Call, frame: Frame) -> Value:
+    given = call.argument(0)
+    if call.name in ("set", "frozenset"):
+        return Seq(items_of(given, call.place), call.place, call.place)
+    unordered = given.unordered if isinstance(given, Seq) and call.name != "sorted" else None
+    return Seq(items_of(given, call.place), call.place, unordered)
+
+
+def _filter(call: Call, frame: Frame) -> Value:
+    from_items = items_of(call.argument(1), call.place)
+    keeps_text = is_none(call.argument(0))
+    items = [item._replace(optional=item.optional or not (keeps_text and truth(item.value))) for item in from_items]
+    return Seq(tuple(item for item in items if not is_none(item.value)), call.place)
+
+
+def _getattr(call: Call, frame: Frame) -> Value | None:
+    name = constant(call.argument(1))
+    if name is None:
+        return None
+    found = frame.context.evaluator.attribute(call.argument(0), name, frame, call.place)
+    return choice((call.argument(2), found)) if isinstance(found, Unknown) and not is_none(call.argument(2)) else found
+
+
+def _getenv(call: Call, frame: Frame) -> Value:
+    default = call.argument(1, "default")
+    return Unknown(call.place) if is_none(default) else choice((default, Unknown(call.place)))
+
+
+def _same(call: Call, frame: Frame) -> Value | None:
+    return call.argument(0) if call.arguments else None
+
+
+def _unchanged(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    return receiver if isinstance(receiver, Str | Seq | Map) else None
+
+
+_BUILTINS: dict[str, Builtin] = {
+    "str": lambda call, frame: strings.as_text(call.argument(0), call.place, frame.unit) if call.arguments else EMPTY,
+    "dict": _dict,
+    "filter": _filter,
+    "getattr": _getattr,
+    **dict.fromkeys(("list", "tuple", "sorted", "set", "frozenset"), _list),
+    **dict.fromkeys(("copy.copy", "copy.deepcopy", "types.MappingProxyType", "asyncio.run"), _same),
+    **dict.fromkeys(("os.path.abspath", "os.path.realpath", "os.path.normpath", "os.fspath"), _same),
+    **dict.fromkeys(("os.getenv", "os.environ.get"), _getenv),
+    **dict.fromkeys(("json.load", "json.loads", "tomllib.load", "tomllib.loads", "tomli.load", "toml.load"), _load),
+    **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load", "ruamel.yaml.YAML.load"), _load),
+    **dict.fromkeys(
+        ("os.path.join", "pathlib.Path"), lambda call, frame: join_path(_positional(call), frame, call.place)
+    ),
+    **dict.fromkeys(
+        ("importlib.resources.read_text", "pkgutil.get_data"),
+        lambda call, frame: read_file(call.argument(1), call, frame, bare_name=True),
+    ),
+    "os.path.dirname": lambda call, frame: parent_path(call.argument(0), frame, call.place),
+    "typing.cast": lambda call, frame: call.argument(1),
+    "textwrap.dedent": lambda call, frame: strings.shrink(call.argument(0, "text"), textwrap.dedent),
+    "inspect.cleandoc": lambda call, frame: strings.shrink(call.argument(0), inspect.cleandoc),
+}
+
+METHODS: dict[str, Method] = {
+    **dict.fromkeys(("format", "format_map", "render", "substitute", "safe_substitute"), _format),
+    **dict.fromkeys(("strip", "lstrip", "rstrip"), _strip),
+    **dict.fromkeys(("lower", "upper"), _recase),
+    **dict.fromkeys(("items", "keys", "values"), _view),
+    **dict.fromkeys(("read", "read_text", "read_bytes"), _read),
+    **dict.fromkeys(("copy", "resolve", "absolute", "expanduser", "decode", "as_posix"), _unchanged),
+    "replace": _replace,
+    "join": _join,
+    "get": _get,
+    "open": _open_path,
+    "joinpath": lambda receiver, call, frame: join_path([receiver, *_positional(call)], frame, call.place),
+    "with_name": lambda receiver, call, frame: join_path(
+        [parent_path(receiver, frame, call.place), call.argument(0)], frame, call.place
+    ),
+}

@@ -1,0 +1,143 @@
+"""Evaluates strings, numbers, lists, dicts and comprehensions."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import libcst as cst
+
+from promptlint.languages.python.containers import key_of, unpack, updated
+from promptlint.languages.python.frames import Frame
+from promptlint.languages.python.syntax import string_value
+from promptlint.values.export import CLOCK_FIELDS
+from promptlint.values.strings import as_text
+from promptlint.values.types import (
+    Call,
+    Const,
+    Item,
+    Literal,
+    Map,
+    Seq,
+    Unknown,
+    Value,
+    concat,
+    items_of,
+    literal,
+    truth,
+)
+
+# Keys that say less about a text than the name of what holds it.
+_PLAIN_KEYS = ("content", "text")
+
+
+def _string(node: cst.SimpleString, frame: Frame) -> Value:
+    if "b" in node.prefix:
+        return frame.unknown(node)
+    return literal(string_value(node.prefix, node.quote, node.raw_value), frame.place(node), frame.unit)
+
+
+def _adjacent_strings(node: cst.BaseExpression, frame: Frame) -> Value:
+    parts = []
+    while isinstance(node, cst.ConcatenatedString):
+        parts.append(frame.evaluate(node.left))
+        node = node.right
+    return concat([*parts, frame.evaluate(node)])
+
+
+def _formatted_string(node: cst.FormattedString, frame: Frame) -> Value:
+    place = frame.place(node)
+    parts: list[Value] = []
+    for part in node.parts:
+        if isinstance(part, cst.FormattedStringText):
+            body = part.value.replace("{{", "{").replace("}}", "}")
+            parts.append(Literal(string_value(node.prefix, node.quote, body), place, frame.unit))
+        elif isinstance(part, cst.FormattedStringExpression):
+            value = frame.evaluate(part.expression)
+            is_changed = part.format_spec or part.equal or part.conversion not in (None, "s")
+            # A clock that is shown to the minute stays a clock, which is worth knowing; a date is just a hole.
+            if is_changed and not (isinstance(value, Call) and _shows_time(part, frame)):
+                value = frame.unknown(part.expression)
+            parts.append(as_text(value, place, frame.unit))
+    return concat(parts)
+
+
+def _shows_time(part: cst.FormattedStringExpression, frame: Frame) -> bool:
+    return not part.format_spec or any(field in frame.place(part).text for field in CLOCK_FIELDS)
+
+
+def _number(node: cst.Integer | cst.Float, frame: Frame) -> Value:
+    # What JSON cannot carry is of no use in a schema.
+    number = node.evaluated_value if len(node.value) < 40 else float("inf")
+    return Const(number) if abs(number) < 2**63 else frame.unknown(node)
+
+
+def _sequence(node: cst.List | cst.Tuple | cst.Set, frame: Frame) -> Value:
+    items: list[Item] = []
+    for element in node.elements:
+        place = frame.place(element.value)
+        # The strings of a list are lines of one text; those of a pair, like a role and its message, are not.
+        inner = frame.naming(element) if isinstance(node, cst.Tuple) and len(node.elements) == 2 else frame
+        value = inner.evaluate(element.value)
+        items += items_of(value, place) if isinstance(element, cst.StarredElement) else [Item(value, place)]
+    place = frame.place(node)
+    return Seq(tuple(items), place, place if isinstance(node, cst.Set) else None)
+
+
+def _dict(node: cst.Dict, frame: Frame) -> Value:
+    result = Map({}, frame.place(node))
+    for element in node.elements:
+        if not isinstance(element, cst.DictElement):
+            result = updated(result, frame.evaluate(element.value))
+        elif (key := key_of(frame.evaluate(element.key))) is None:
+            result.rest += (frame.unknown(element.key),)
+        else:
+            result.entries[key] = frame.naming(element, "" if key in _PLAIN_KEYS else key).entry(element.value)
+    return result
+
+
+def _turns(clause: cst.CompFor | None, frame: Frame, shape: Item) -> Iterator[tuple[Frame, Item]]:
+    """A frame for each turn of a comprehension, with how sure that turn is."""
+    if clause is None:
+        yield frame, shape
+        return
+    for item in items_of(frame.evaluate(clause.iter), shape.place):
+        inner = frame.with_locals(unpack(clause.target, Unknown(item.place) if item.spread else item.value, item.place))
+        passes = [None if item.spread else truth(inner.evaluate(condition.test)) for condition in clause.ifs]
+        if False not in passes:
+            is_optional = shape.optional or item.optional or None in passes
+            yield from _turns(
+                clause.inner_for_in, inner, Item(item.value, item.place, is_optional, shape.spread or item.spread)
+            )
+
+
+def _comprehension(node: cst.ListComp | cst.SetComp | cst.GeneratorExp, frame: Frame) -> Value:
+    place = frame.place(node)
+    turns = _turns(node.for_in, frame, Item(Unknown(place), place))
+    items = tuple(shape._replace(value=inner.evaluate(node.elt)) for inner, shape in turns)
+    source = frame.evaluate(node.for_in.iter)
+    unordered = source.unordered if isinstance(source, Seq) else None
+    return Seq(items, place, place if isinstance(node, cst.SetComp) else unordered)
+
+
+def _dict_comprehension(node: cst.DictComp, frame: Frame) -> Value:
+    place = frame.place(node)
+    result = Map({}, place)
+    for inner, shape in _turns(node.for_in, frame, Item(Unknown(place), place)):
+        key = key_of(inner.evaluate(node.key))
+        if key is None or shape.spread or shape.optional:
+            result.rest = (Unknown(place),)
+        if key is not None and not shape.spread:
+            result.entries[key] = inner.entry(node.value)
+    return result
+
+
+LITERALS: dict[type, Callable[[Any, Frame], Value]] = {
+    cst.SimpleString: _string,
+    cst.ConcatenatedString: _adjacent_strings,
+    cst.FormattedString: _formatted_string,
+    cst.Dict: _dict,
+    cst.DictComp: _dict_comprehension,
+    cst.Ellipsis: lambda node, frame: Unknown(frame.place(node), "builtins.Ellipsis"),
+    **dict.fromkeys((cst.Integer, cst.Float), _number),
+    **dict.fromkeys((cst.List, cst.Tuple, cst.Set), _sequence),
+    **dict.fromkeys((cst.ListComp, cst.SetComp, cst.GeneratorExp), _comprehension),
+}

@@ -1,0 +1,93 @@
+"""Finds the file behind an import, and keeps each file's outline."""
+
+import os
+import sys
+
+from promptlint.languages.python.outline import Outline
+from promptlint.project.files import Files
+from promptlint.project.source import Source
+
+MAX_OUTLINES = 112
+
+# By path, the most recently used last: a file's outline, then the one before it. That one keeps its parsed
+# statements alive, so that after an edit only the changed ones are parsed again.
+_outlines: dict[str, list[Outline]] = {}
+
+
+def outline_of(files: Files, path: str) -> Outline:
+    """Raises `UnreadableError`."""
+    source = files.source(path)
+    kept = _outlines.get(path, [])
+    if not kept or kept[0].source.text != source.text:
+        kept = [_outline(source), *kept[:1]]
+    _outlines.pop(path, None)
+    _outlines[path] = kept
+    if len(_outlines) > MAX_OUTLINES:
+        del _outlines[next(iter(_outlines))]
+    return kept[0]
+
+
+def _outline(source: Source) -> Outline:
+    outline = Outline(source)
+    if outline.is_sound:
+        return outline
+    from promptlint.languages.python.syntax import sound_outline
+
+    return sound_outline(outline)
+
+
+def find_module(files: Files, importer: str, level: int, dotted: str) -> str | None:
+    """The project's file for `from <level dots><dotted> import …`, or None if it is someone else's module."""
+    steps = dotted.split(".") if dotted else []
+    if level:
+        folder = importer
+        for _ in range(level):
+            folder = os.path.dirname(folder)
+        return module_file(files, os.path.join(folder, *steps))
+    if not steps or steps[0] in sys.stdlib_module_names:
+        return None
+    for base in _import_bases(files, importer):
+        if (path := module_file(files, os.path.join(base, *steps))) and path != importer:
+            return path
+    # Another source folder of the same repository, such as `src` or a workspace member.
+    ending = os.sep + os.path.join(*steps)
+    candidates = [
+        path
+        for path in files.named(steps[-1])
+        if (stem := _without_file_part(path)) != path
+        and stem.endswith(ending)
+        and path != importer
+        and (len(steps) > 1 or path.endswith("__init__.py") or stem.endswith(os.sep + "src" + ending))
+        and len(package_folders(files, stem.removesuffix(ending) + os.sep + "_")) == 0
+    ]
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def module_file(files: Files, stem: str) -> str | None:
+    return next((path for path in (os.path.join(stem, "__init__.py"), stem + ".py") if files.exists(path)), None)
+
+
+def module_name(files: Files, path: str) -> str:
+    packages = package_folders(files, path)
+    stem = _without_file_part(path)
+    return os.path.relpath(stem, os.path.dirname(packages[-1] if packages else stem)).replace(os.sep, ".")
+
+
+def package_folders(files: Files, path: str) -> list[str]:
+    """The folders above a file, nearest first, as far as the outermost that is a package."""
+    folders = files.folders_above(path)
+    marked = [index for index, folder in enumerate(folders) if files.exists(os.path.join(folder, "__init__.py"))]
+    return folders[: marked[-1] + 1] if marked else []
+
+
+def _import_bases(files: Files, importer: str) -> list[str]:
+    """Where `sys.path` can plausibly point: a script's own folder, and those above its package."""
+    folders = files.folders_above(importer)
+    packages = package_folders(files, importer)
+    if len(packages) == len(folders):
+        return [os.path.dirname(folders[-1]), folders[-1]]
+    return folders[len(packages) :]
+
+
+def _without_file_part(path: str) -> str:
+    return path.removesuffix(os.sep + "__init__.py").removesuffix(".py")

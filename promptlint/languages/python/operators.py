@@ -1,0 +1,139 @@
+"""Evaluates arithmetic on text, conditions and comparisons."""
+
+from collections.abc import Callable
+from typing import Any
+
+import libcst as cst
+
+from promptlint.languages.python.containers import add, key_of, updated
+from promptlint.languages.python.frames import Frame
+from promptlint.languages.python.library import join_path
+from promptlint.languages.python.syntax import walk
+from promptlint.values import strings
+from promptlint.values.types import (
+    MAX_TEXT_LENGTH,
+    Choice,
+    Const,
+    Item,
+    Location,
+    Map,
+    Seq,
+    Str,
+    TooLargeError,
+    Unknown,
+    Value,
+    choice,
+    constant,
+    is_none,
+    items_of,
+    known,
+    literal,
+    options,
+    ready,
+    truth,
+)
+
+
+def _binary(node: cst.BinaryOperation, frame: Frame) -> Value:
+    # A long sum leans left, and would otherwise cost a level of recursion for each term.
+    chain = [node]
+    while isinstance(chain[-1].left, cst.BinaryOperation):
+        chain.append(chain[-1].left)
+    value = frame.evaluate(chain[-1].left)
+    for step in reversed(chain):
+        value = _apply(step.operator, value, frame.evaluate(step.right), frame, frame.place(step))
+    return value
+
+
+def _apply(operator: cst.BaseBinaryOp, left: Value, right: Value, frame: Frame, place: Location) -> Value:
+    if isinstance(operator, cst.Add):
+        return add(left, right, place)
+    if isinstance(operator, cst.Modulo) and isinstance(left, Str | Choice):
+        return strings.format_percent(left, lambda name: _percent_argument(right, name))
+    if isinstance(operator, cst.Divide) and isinstance(known(right), Str | Choice):
+        return join_path([left, right], frame, place)
+    if isinstance(operator, cst.Multiply):
+        return _repeated(left, right, frame, place) or _repeated(right, left, frame, place) or Unknown(place)
+    if isinstance(operator, cst.BitOr):
+        if isinstance(left, Map) or isinstance(right, Map):
+            return updated(updated(Map({}, place), left), right)
+        return Unknown(place, "typing.Union", index=ready(Seq((Item(left, place), Item(right, place)), place)))
+    return Unknown(place)
+
+
+def _percent_argument(arguments: Value, name: str) -> Value | None:
+    if isinstance(arguments, Map):
+        return arguments.get(name) if name in arguments.entries else None
+    if isinstance(arguments, Seq):
+        position = int(name) if name.isdecimal() and arguments.is_exact else len(arguments.items)
+        return arguments.items[position].value if position < len(arguments.items) else None
+    return arguments if name == "0" else None
+
+
+def _repeated(value: Value, times: Value, frame: Frame, place: Location) -> Value | None:
+    count = times.value if isinstance(times, Const) else None
+    if not isinstance(count, int):
+        return None
+    if isinstance(value, Const) and value.value is not None and abs(value.value * count) < 2**63:
+        return Const(value.value * count)
+    text = constant(value)
+    if text is None:
+        return None
+    if len(text) * count > MAX_TEXT_LENGTH:
+        raise TooLargeError(f"builds a text past the limit of {MAX_TEXT_LENGTH:,} characters")
+    return literal(text * count, place, frame.unit)
+
+
+def _boolean(node: cst.BooleanOperation, frame: Frame) -> Value:
+    decides = isinstance(node.operator, cst.Or)
+    left = options(frame.naming(node.left).evaluate(node.left))
+    kept = [option for option in left if truth(option) in (decides, None)]
+    if all(truth(option) is decides for option in left):
+        return choice(kept)
+    right = frame.naming(node.right).evaluate(node.right)
+    # `flag and text` is the text or something empty, never the flag's own text.
+    return choice([*(kept if decides else [Const(False)] * bool(kept)), right])
+
+
+def _conditional(node: cst.IfExp, frame: Frame) -> Value:
+    # Only a test on the arguments or the loop's item is likely to be decided; others can lead through many files.
+    given = {*frame.locals, *(name for names in frame.context.bound.values() for name in names)} - {"self", "cls"}
+    is_about_given = given and any(isinstance(each, cst.Name) and each.value in given for each, _ in walk(node.test))
+    holds = truth(frame.evaluate(node.test)) if is_about_given else None
+    ways = [way for way, is_possible in ((node.body, holds is not False), (node.orelse, not holds)) if is_possible]
+    return choice(frame.naming(way).evaluate(way) for way in ways)
+
+
+def _unary(node: cst.UnaryOperation, frame: Frame) -> Value:
+    value = frame.evaluate(node.expression)
+    if isinstance(node.operator, cst.Not) and (holds := truth(value)) is not None:
+        return Const(not holds)
+    if isinstance(node.operator, cst.Minus) and isinstance(value, Const) and value.value is not None:
+        return Const(-value.value)
+    return frame.unknown(node)
+
+
+def _comparison(node: cst.Comparison, frame: Frame) -> Value:
+    operator, holds = node.comparisons[0].operator, None
+    left = frame.evaluate(node.left)
+    if len(node.comparisons) == 1 and isinstance(left, Const | Str | Seq | Map):
+        right = frame.evaluate(node.comparisons[0].comparator)
+        if isinstance(operator, cst.Is | cst.IsNot) and is_none(right):
+            holds = is_none(left)
+        elif isinstance(operator, cst.Equal | cst.NotEqual) and None not in (key_of(left), key_of(right)):
+            holds = key_of(left) == key_of(right)
+        elif isinstance(operator, cst.In | cst.NotIn) and isinstance(right, Seq | Map):
+            keys = [None if item.optional else key_of(item.value) for item in items_of(right, right.place)]
+            holds = None if None in (key_of(left), *keys) else key_of(left) in keys
+    if holds is None:
+        return frame.unknown(node)
+    return Const(holds != isinstance(operator, cst.IsNot | cst.NotEqual | cst.NotIn))
+
+
+OPERATORS: dict[type, Callable[[Any, Frame], Value]] = {
+    cst.BinaryOperation: _binary,
+    cst.BooleanOperation: _boolean,
+    cst.IfExp: _conditional,
+    cst.UnaryOperation: _unary,
+    cst.Comparison: _comparison,
+}

@@ -1,0 +1,320 @@
+"""The statement index: where each statement is and which names it may write, without parsing any.
+
+Strings and comments are blanked out, after which brackets and indentation alone delimit statements.
+A block is only split when someone looks inside it. The index only chooses what libcst is shown.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+from promptlint.project.source import Source
+
+MUTATORS = ("append", "extend", "insert", "update", "setdefault", "add", "pop", "remove", "clear", "sort")
+
+# Each alternative starts with a fixed character, which lets the search skip ahead. A group marks a string left open.
+_STRING_OR_COMMENT = re.compile(
+    r"""\#[^\n]*|\\\n"""
+    r'''|"(?:""(?:[^"\\]++|\\.|"(?!""))*+"""|(?!"")(?:[^"\\\n]++|\\.)*+"|(.*))'''
+    r"""|'(?:''(?:[^'\\]++|\\.|'(?!''))*+'''|(?!'')(?:[^'\\\n]++|\\.)*+'|(.*))""",
+    re.S,
+)
+_ROUND_BRACKETS = ("[(", "{(", "])", "})", "\f ")
+_KEYWORD = re.compile(
+    r"@|(?:async\s+)?(def|class|if|elif|else|for|while|try|except|finally|with|match|case"
+    r"|return|raise|continue|break|import|from|del|global|nonlocal)\b"
+)
+_COMPOUND = frozenset({"def", "class", "if", "elif", "else", "for", "while", "try", "except", "finally", "with"})
+_CONTINUING = frozenset({"elif", "else", "except", "finally"})
+_FIRST_CODE = re.compile(r"\S")
+_COLON_OR_END = re.compile(r":(?!=)|\n")
+_DEFINED_NAME = re.compile(r"(?:def|class)\s+(\w+)")
+_INNERMOST_BRACKETS = re.compile(r"\([^()]*\)")
+_NAME = re.compile(r"[^\W\d][\w.]*")
+_MUTATION = re.compile(rf"([\w.]+?)`*\.(?:{'|'.join(MUTATORS)})`")
+_BRACKET_OR_COMMA = re.compile(r"[(),]")
+_PARAMETER = re.compile(r"[\s*]*(\w+)\s*(?=([:=]?))")
+_FROM = re.compile(r"from\s*(\.*)\s*([\w.]*?)\s*\bimport\b")
+_IMPORTED = re.compile(r"([\w.]+)(?:\s+as\s+(\w+))?")
+
+
+class IndexedParameter(NamedTuple):
+    offset: int
+    is_annotated: bool
+    default: str
+    """As blanked code. It may hold too much, but is only empty if there is no default."""
+
+
+class Imports(NamedTuple):
+    level: int
+    module: str | None
+    """None for a plain `import`."""
+    names: dict[str, str]
+    """By the name that is bound, what is imported."""
+
+
+class Outline:
+    def __init__(self, source: Source, text: str | None = None) -> None:
+        """`text` stands in for the source's where the blanking here would misread that."""
+        self.source = source
+        self.is_sound = True
+        """False if a string or bracket is left open, so that statements cannot be told apart."""
+        self.code = _STRING_OR_COMMENT.sub(self._blank, text or source.text)
+        """As long as the source. A string is `"~~~"`, a comment is spaces, and every bracket is round."""
+        for pair in _ROUND_BRACKETS:
+            self.code = self.code.replace(pair[0], pair[1])
+        self.is_sound &= self.depth(0, len(self.code)) == 0
+        self.module = Statement(self, None, 0, 0, len(self.code), "module")
+
+    def _blank(self, match: re.Match[str]) -> str:
+        length = match.end() - match.start()
+        if match.lastindex:
+            self.is_sound = False
+        return " " * length if match[0][0] in "#\\" else '"' + "~" * (length - 2) + '"' * (length > 1)
+
+    @cached_property
+    def star_imports(self) -> list["Statement"]:
+        return [each for match in re.finditer(r"import \*", self.code) if (each := self.statement_at(match.start()))]
+
+    @cached_property
+    def rebound_globals(self) -> set[str]:
+        return {name.strip() for names in re.findall(r"global ([\w, ]+)", self.code) for name in names.split(",")}
+
+    def depth(self, start: int, end: int) -> int:
+        return self.code.count("(", start, end) - self.code.count(")", start, end)
+
+    def statement_at(self, offset: int) -> "Statement | None":
+        statement = self.module
+        while statement is self.module or offset >= statement.header_end:
+            child = statement.child_at(offset)
+            if child is None:
+                return None
+            statement = child
+        return statement
+
+    def mentions(self, name: str, start: int, end: int) -> Iterator[int]:
+        """Offsets of the name as a whole word in code."""
+        code = self.code
+        while name and (start := code.find(name, start, end)) >= 0:
+            after = start + len(name)
+            if not _is_word(code[start - 1 : start]) and not _is_word(code[after : after + 1]):
+                yield start
+            start = after
+
+
+class Statement:
+    """A simple statement, a decorator, or one clause of a compound statement with its block."""
+
+    def __init__(self, outline: Outline, parent: "Statement | None", index: int, start: int, end: int, keyword: str):
+        self.outline = outline
+        self.parent = parent
+        self.index = index
+        self.start = start
+        self.end = end
+        self.keyword = keyword
+        self.parsed: Any = None
+        """What the parser made of it, once that was needed."""
+        self._writers: dict[str, list[Statement]] = {}
+
+    @cached_property
+    def header_end(self) -> int:
+        """Just past the colon of a clause; the end of any other statement."""
+        if self.parent is None:
+            return 0
+        if self.keyword not in _COMPOUND and self.keyword not in ("match", "case"):
+            return self.end
+        return _header_end(self.outline, self.start, self.end) or self.end
+
+    @property
+    def code(self) -> str:
+        return self.outline.code[self.start : self.header_end]
+
+    @property
+    def text(self) -> str:
+        return self.outline.source.text[self.start : self.header_end]
+
+    @cached_property
+    def name(self) -> str:
+        """Of a function or class."""
+        match = self.keyword in ("def", "class") and _DEFINED_NAME.search(self.code)
+        return match[1] if match else ""
+
+    @cached_property
+    def scope(self) -> "Statement":
+        """The function, class or module that it stands in."""
+        parent = self.parent or self
+        return parent if parent.keyword in ("def", "class", "module") else parent.scope
+
+    @property
+    def siblings(self) -> list["Statement"]:
+        return self.parent.children if self.parent else [self]
+
+    @property
+    def is_bare_string(self) -> bool:
+        return not self.code.lstrip("rRuU").strip('"~')
+
+    @property
+    def decorators(self) -> list["Statement"]:
+        first = self.index
+        while first and self.siblings[first - 1].keyword == "@":
+            first -= 1
+        return self.siblings[first : self.index]
+
+    @property
+    def decorated(self) -> "Statement":
+        return next((sibling for sibling in self.siblings[self.index :] if sibling.keyword != "@"), self)
+
+    @cached_property
+    def clauses(self) -> list["Statement"]:
+        """The whole `if`/`elif`/`else` or `try`/`except` that it belongs to."""
+        siblings, first, last = self.siblings, self.index, self.index
+        while first and siblings[first].keyword in _CONTINUING:
+            first -= 1
+        while last + 1 < len(siblings) and siblings[last + 1].keyword in _CONTINUING:
+            last += 1
+        return siblings[first : last + 1]
+
+    def ancestors(self) -> Iterator["Statement"]:
+        statement = self.parent
+        while statement:
+            yield statement
+            statement = statement.parent
+
+    def descendants(self) -> Iterator["Statement"]:
+        for child in self.children:
+            yield child
+            yield from child.descendants()
+
+    @cached_property
+    def children(self) -> list["Statement"]:
+        children: list[Statement] = []
+        for start, end in _split(self.outline, self.header_end, self.end):
+            keyword = _keyword(self.outline, start, end)
+            is_simple = keyword not in _COMPOUND and keyword not in ("match", "case")
+            for piece in self.outline.code[start:end].split(";") if is_simple else (self.outline.code[start:end],):
+                if stripped := piece.strip():
+                    first = start + len(piece) - len(piece.lstrip())
+                    kind = _keyword(self.outline, first, end) if is_simple else keyword
+                    children.append(Statement(self.outline, self, len(children), first, first + len(stripped), kind))
+                start += len(piece) + 1
+        return children
+
+    def child_at(self, offset: int) -> "Statement | None":
+        index = bisect_right(self.children, offset, key=lambda child: child.start) - 1
+        return self.children[index] if index >= 0 and offset < self.children[index].end else None
+
+    def writers(self, name: str) -> list["Statement"]:
+        """The children that may bind or change the name in this scope, themselves or inside their blocks."""
+        if name not in self._writers:
+            found: list[Statement] = []
+            done = self.header_end
+            while (offset := next(self.outline.mentions(name, done, self.end), None)) is not None:
+                child = self.child_at(offset)
+                done = child.end if child else offset + 1
+                if child and (name in child.written or (not child.name and child.writers(name))):
+                    found.append(child)
+            self._writers[name] = found
+        return self._writers[name]
+
+    @cached_property
+    def parameters(self) -> dict[str, "IndexedParameter"]:
+        """Of a function, in order."""
+        code, found, depth, start = self.outline.code, {}, 0, self.start
+        for mark in _BRACKET_OR_COMMA.finditer(code, self.start, self.header_end):
+            if depth == 1 and mark[0] != "(" and (parameter := _PARAMETER.match(code, start, mark.start())):
+                default = code[parameter.end() : mark.start()].partition("=")[2].strip() if parameter[2] else ""
+                found[parameter[1]] = IndexedParameter(parameter.start(1), parameter[2] == ":", default)
+            depth += {"(": 1, ")": -1}.get(mark[0], 0)
+            if depth == 1 and mark[0] != ")":
+                start = mark.end()
+            elif depth == 0:
+                if code[mark.end() : self.header_end].lstrip()[:1] != "(":
+                    break
+                # Those were type parameters.
+                found = {}
+        return found
+
+    @cached_property
+    def imports(self) -> "Imports":
+        source = _FROM.match(self.code)
+        names = {}
+        for full, alias in _IMPORTED.findall(self.code, source.end() if source else len("import")):
+            # `import a.b` binds `a` itself.
+            names[alias or full.partition(".")[0]] = full if alias else full.partition(".")[0]
+        return Imports(len(source[1]), source[2], names) if source else Imports(0, None, names)
+
+    @cached_property
+    def written(self) -> frozenset[str]:
+        """The names, dotted ones too, that its own line may bind or change. It errs towards too many."""
+        code = self.code
+        if self.name:
+            return frozenset([self.name])
+        if self.keyword in ("import", "from"):
+            return frozenset(self.imports.names)
+        if self.keyword == "del":
+            return frozenset(_NAME.findall(code))
+        if self.keyword == "for":
+            return frozenset(_NAME.findall(re.split(r"\bin\b", code)[0]))
+        if self.keyword == "with":
+            return frozenset(re.findall(r"\bas\s+(\w+)", code))
+        if self.keyword:
+            return frozenset()
+        if code.startswith("("):
+            return frozenset(_NAME.findall(code.rpartition("=")[0]))
+        for _ in range(200):
+            code, count = _INNERMOST_BRACKETS.subn("`", code)
+            if not count:
+                break
+        mutation = _MUTATION.match(code)
+        return frozenset([mutation[1]] if mutation else _NAME.findall(code.rpartition("=")[0]))
+
+
+def _is_word(character: str) -> bool:
+    return character.isalnum() or character == "_"
+
+
+def _keyword(outline: Outline, start: int, end: int) -> str:
+    match = _KEYWORD.match(outline.code, start, end)
+    keyword = (match[1] or "@") if match else ""
+    # These two are ordinary names unless a block follows.
+    if keyword in ("match", "case") and not (
+        match and outline.code[match.end() : end].lstrip()[:1] not in ":=.," and _header_end(outline, start, end)
+    ):
+        return ""
+    return keyword
+
+
+def _header_end(outline: Outline, start: int, end: int) -> int | None:
+    depth = 0
+    for mark in _COLON_OR_END.finditer(outline.code, start, end):
+        depth += outline.depth(start, mark.start())
+        start = mark.start()
+        if depth == 0:
+            return mark.end() if mark[0] == ":" else None
+    return None
+
+
+@cache
+def _line_starts(indent: str) -> re.Pattern[str]:
+    return re.compile(rf"\n{indent}(?=\S)")
+
+
+def _split(outline: Outline, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The stretches that start at the block's own indentation, outside any bracket."""
+    code = outline.code
+    first = _FIRST_CODE.search(code, start, end)
+    if not first:
+        return
+    start = counted = first.start()
+    indent = code[code.rfind("\n", 0, start) + 1 : start]
+    depth = 0
+    if not indent.strip():
+        for line in _line_starts(indent).finditer(code, start, end):
+            depth += outline.depth(counted, line.end())
+            counted = line.end()
+            if depth <= 0:
+                yield start, line.start()
+                start, depth = counted, 0
+    yield start, end

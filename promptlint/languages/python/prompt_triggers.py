@@ -1,0 +1,87 @@
+"""Signs of a prompt, a message or a request body in Python."""
+
+from promptlint.languages.triggers import GETS, Trigger
+
+_NOT_A_ROLE = (
+    r"(?!\w+ing\b|(?:probably|certain|likely)\b|\w+ed (?:to|in|as)\b|"
+    r"(?:not|about|now|currently|already|sure|free|able|on|in|out)\b)"
+)
+PERSONAS = {
+    "you": rf"(?:(?: are|'re| will act as| act as) {_NOT_A_ROLE}|r (?:role|job) is )",
+    "act as ": "an? ",
+    "eres ": "(?:una?|el|la) ",
+    "你是": r"[^\"'\n]{12}",
+}
+PERSONA = "|".join(word + rest for word, rest in PERSONAS.items())
+
+# The value starts with a string of some length, perhaps inside a few calls, brackets or fallbacks.
+# The value starts with a string of some length, perhaps inside a few calls, brackets or fallbacks.
+_GETS_TEXT = (
+    rf"""\w*{GETS}[\s(\[]*+(?:[^\n"']{{0,60}}?|[^\n]{{0,60}}(?:\.join\(| or |["'],))[\s(\[]*+"""
+    r"""[rfu]{0,2}(?:"{3}|'{3}|"[^"\n]{20}|'[^'\n]{20}|["'][^\n]*["'],?\n\s*f?["'])"""
+)
+_ROLE_IS = r"""["']?\s*[:=]\s*(?:["']|[\w.]+\.)"""
+_SOME_TEXT = r"""(?:"{3}|'{3}|"[^"\n]{40}|'[^'\n]{40})"""
+_PROMPT_OR_TEXT = rf"(?i)prompt|template|instruction|{_SOME_TEXT}"
+_NOT_PASSED_ON = r"(?!\s*(?:none|system|instructions?)\s*[,)}\n])"
+
+
+PROMPT_TRIGGERS = (
+    # Messages.
+    Trigger("role", rf"""(?:{_ROLE_IS}(?:system|developer)\b|["']?\s*[:=]\s*[\w.]*sys\w*,|{_ROLE_IS}\w+["'] if )"""),
+    Trigger(
+        "role",
+        rf"""{_ROLE_IS}(?:user|human)["']?,\s*["']?content["']?\s*[:=]\s*[^\n]{{0,60}}?(?:prompt|template|instruction|{_SOME_TEXT})""",
+    ),
+    Trigger("role", rf"{_ROLE_IS}(?:user|human)\b", _PROMPT_OR_TEXT, is_secondary=True),
+    Trigger(
+        "role", rf"{_ROLE_IS}(?:user|human)\b", function=r"""(?i)role\W+(?:\w+\.)?system\b|system=""", is_secondary=True
+    ),
+    Trigger(
+        "system",
+        r"""["'],(?<=[( ]["']system["'],)\s*(?:\w*(?:prompt|system|instr)|[rf]*["'][^\n"']* |["']{3})""",
+        r"""\(\s*["']system["'],""",
+    ),
+    Trigger("system", r"\s*,(?<=role\.system,)"),
+    Trigger("system", r"(?:message|promptpart|messageprompttemplate\.from_template)\("),
+    Trigger("human", r"""(?:message\w*(?:\.\w+)?\(|["']\s*,)"""),
+    *(Trigger(word, "", _PROMPT_OR_TEXT) for word in ("usermessage(", "userpromptpart(", "user_prompt=")),
+    *(Trigger(word, r"\s*\w*(?:prompt|template)") for word in ('user",', "user',")),
+    *(
+        Trigger(
+            f"{method}(",
+            r"""\s*(?:\w+,\s*)?(?:\w+=)?(?:[\w.]*(?:prompt|template|instruction)|[rf]*["'])""",
+            r"(?i)llm|model|agent|chain|chat|runner|template",
+        )
+        for method in ("invoke", ".run", "run_sync", "stream", "generate_content", "from_template")
+    ),
+    # Keywords and keys that take a prompt, and names that are given some text.
+    Trigger(
+        "sys",
+        r"""(?<!supports_sys)(?<!skip_sys)(?:tem)?_?(?:prompt|message|msg|instruction|template|content)s?(?:_template|_suffix|_prefix)?(?:=|["']\s*:)(?!\s*(?:none|true|false))""",
+    ),
+    Trigger(
+        "sys",
+        r"(?:tem)?_?(?:prompt|instruction)s?\w*\s*(?::[^=\n]{0,80})?\+?=\s*\(?\s*[\w.]*(?:prompt|template|load|read|path)",
+    ),
+    Trigger("sys", rf"(?:tem|_){_GETS_TEXT}", _SOME_TEXT + r"""|["'],?\n\s*f?["']"""),
+    Trigger(
+        "system",
+        rf"""(?:=(?<![\w.]system=)|["']\s*:){_NOT_PASSED_ON}""",
+        r"(?i)model|llm|messages|tools|prompt|user|agent|chat",
+    ),
+    Trigger("prompt", _GETS_TEXT, r"""["'][^"'\n]+ [^"'\n]+ [^"'\n]+ |"{3}|'{3}"""),
+    Trigger("prompt", r"lint: *(?:user-)?prompt\b"),
+    Trigger("instruction", rf"""s?(?:=|["']\s*:){_NOT_PASSED_ON}""", r"(?i)model|llm|tools|agent|assistant|mcp|chat"),
+    Trigger("instruction", _GETS_TEXT),
+    Trigger("backstory", GETS),
+    *(Trigger(word, "") for word in ("from_messages(", "chatprompttemplate(")),
+    Trigger("sys", r"(?:tem)?_?(?:prompt|message|instruction)s?\((?:self|cls|\))", r"\A(?:async )?def "),
+    Trigger("sys", r"(?:tem)?_?prompt\(", r"\A(?:async )?def "),
+    *(Trigger(word, rf"""\s*=[\s(]*f?{_SOME_TEXT}""") for word in ("role", "persona", "preamble")),
+    *(Trigger(word, rest) for word, rest in PERSONAS.items()),
+    # Request bodies, and calls that take the same keywords.
+    Trigger("messages=", "", r"\bmodel=", r"""role["']?\s*[:=]\s*["']system|tools=[\[A-Z]""", is_secondary=True),
+    Trigger("messages", r"""["']\s*:""", "model|anthropic_version", r"""["'](?:system|tools)["']""", is_secondary=True),
+    Trigger("tool", r"""s["']\s*:\s*(?:\[\s*\w|\w+_tools|tools\b|tool_)""", r"""["']model["']"""),
+)

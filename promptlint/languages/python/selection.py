@@ -1,0 +1,101 @@
+"""Picks the statements of a Python file that the scan's hits, or the leads from other files, fall in."""
+
+import re
+
+from promptlint.discover.scan import Scanner
+from promptlint.languages.python.outline import Outline, Statement
+from promptlint.languages.triggers import Trigger
+from promptlint.recognize.facts import FieldFollowUp
+
+# A function with more is a general-purpose API, whose callers pass prompts by keywords that we know.
+MAX_WRAPPER_PARAMETERS = 12
+
+_FOR_PEOPLE = re.compile(r"(?:print|[\w.]*\.(?:debug|info|warning|warn|error|exception|echo|std\w+\.write))\(")
+_PASSED_ON = re.compile(r"\b(\w+)=\1\b")
+_OWN_NAMES = re.compile("PROMPT|SYSTEM|INSTRUCTION|TOOL")
+_WORDS = re.compile(r"\w \w|[^\0-\x7f]{4}")
+_LONG = 6000
+_SOME_TEXT = re.compile(r'"~{24}')
+
+
+def triggered_statements(outline: Outline, scanner: Scanner, in_prompt_place: bool) -> list[Statement]:
+    data = outline.source.text.encode(errors="replace").lower()
+    is_ascii = outline.source.text.isascii()
+    chosen: dict[Statement, None] = {}
+    tried: set[tuple[Statement, Trigger]] = set()
+    byte_offset = offset = 0
+    for hit, trigger in sorted(scanner.hits(data)):
+        offset += hit - byte_offset if is_ascii else len(data[byte_offset:hit].decode(errors="replace"))
+        byte_offset = hit
+        if outline.code[offset] == " ":
+            # Of comments, only our own marker counts. It may stand on the line above or after the statement.
+            if data.startswith(b"promptlint:", hit):
+                chosen |= dict.fromkeys(_beside(outline, offset))
+            continue
+        statement = outline.statement_at(offset)
+        if statement is None or statement in chosen or (statement, trigger) in tried or statement.is_bare_string:
+            continue
+        tried.add((statement, trigger))
+        if _holds(trigger.statement, statement, statement.header_end) and _holds(
+            trigger.function, statement.scope, statement.scope.end
+        ):
+            # A schema that is an attribute makes its class worth a look.
+            is_setting = statement.scope.keyword == "class" and statement.code.startswith(("args_schema", "parameters"))
+            chosen |= dict.fromkeys([statement, statement.scope] if is_setting else [statement])
+    if in_prompt_place:
+        chosen |= dict.fromkeys(statements_with_text(outline))
+    wanted = {statement.decorated for statement in chosen if not _is_beside_the_point(statement)}
+    return sorted(wanted, key=lambda statement: statement.start)
+
+
+def _is_beside_the_point(statement: Statement) -> bool:
+    """It speaks to people, has no words, or hands a general-purpose API's many arguments to the next layer."""
+    code, function = statement.code, statement.scope
+    if statement.keyword == "raise" or (_FOR_PEOPLE.match(code) and "=" not in code):
+        return True
+    if len(code) > _LONG and not _OWN_NAMES.search(code):
+        # A long table or call is slow to parse, and without a sentence in it there is nothing to find.
+        return not any(code[match.start()] == "~" for match in _WORDS.finditer(statement.text))
+    is_general = function.keyword == "def" and len(function.parameters) > MAX_WRAPPER_PARAMETERS
+    return (
+        is_general and len(_PASSED_ON.findall(code)) >= 4 and not (_SOME_TEXT.search(code) or _OWN_NAMES.search(code))
+    )
+
+
+def _holds(pattern: str, statement: Statement, end: int) -> bool:
+    return not pattern or bool(re.search(pattern, statement.outline.source.text[statement.start : end]))
+
+
+def statements_with_text(outline: Outline) -> list[Statement]:
+    found = (outline.statement_at(match.start()) for match in _SOME_TEXT.finditer(outline.code))
+    return [each for each in found if each and each.keyword in ("", "return") and not each.is_bare_string]
+
+
+def statements_mentioning(outline: Outline, name: str) -> list[Statement]:
+    found = map(outline.statement_at, outline.mentions(name, 0, len(outline.code)))
+    return [each for each in dict.fromkeys(found) if each and each.keyword not in ("import", "from")]
+
+
+def _beside(outline: Outline, offset: int) -> list[Statement]:
+    code = outline.code
+    before = code[code.rfind("\n", 0, offset) + 1 : offset].rstrip()
+    beside = (
+        code.rfind("\n", 0, offset) + len(before)
+        if before
+        else offset + len(code[offset:]) - len(code[offset:].lstrip())
+    )
+    statement = outline.statement_at(beside)
+    return [statement] if statement else []
+
+
+def statements_storing(outline: Outline, follow_ups: list[FieldFollowUp]) -> list[Statement]:
+    """Those that store text under one of the names, or return it from a function of that name."""
+    chosen: list[Statement | None] = []
+    for follow_up in follow_ups:
+        for match in re.finditer(follow_up.pattern, outline.source.text):
+            statement = outline.statement_at(match.start())
+            if statement and statement.name == follow_up.name:
+                chosen += [inner for inner in statement.descendants() if inner.keyword == "return"]
+            else:
+                chosen.append(statement)
+    return sorted({each for each in chosen if each and not each.is_bare_string}, key=lambda each: each.start)

@@ -1,0 +1,80 @@
+"""A function's parameters and docstring, and the matching of a call's arguments to them."""
+
+from typing import NamedTuple
+
+import libcst as cst
+
+from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, line_place
+from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.syntax import node_of
+from promptlint.values.types import Call, Item, Lazy, Map, Seq, TextOrigin, Unknown, Value, once, ready
+
+
+class Signature(NamedTuple):
+    positional: list[cst.Param]
+    keyword_only: list[cst.Param]
+    star: cst.Param | None
+    double_star: cst.Param | None
+
+    @property
+    def named(self) -> list[cst.Param]:
+        return self.positional + self.keyword_only
+
+
+def signature_of(function: Statement) -> Signature:
+    node = node_of(function)
+    given = node.params if isinstance(node, cst.FunctionDef) else cst.Parameters()
+    star = given.star_arg if isinstance(given.star_arg, cst.Param) else None
+    return Signature([*given.posonly_params, *given.params], list(given.kwonly_params), star, given.star_kwarg)
+
+
+def has_decorator(function: Statement, *names: str) -> bool:
+    return any(decorator.code.partition("(")[0].endswith(names) for decorator in function.decorators)
+
+
+def is_method(function: Statement) -> bool:
+    """Whether its first parameter is `self` or `cls`."""
+    return function.scope.keyword == "class" and not has_decorator(function, "staticmethod")
+
+
+def some_instance(of: Class) -> Self:
+    place = line_place(of.statement)
+    return Self(of.statement.name, ready(of), (), Map({}, place), place)
+
+
+def docstring_of(definition: Statement, context: Context) -> Value | None:
+    first = next(iter(definition.children), None)
+    node = node_of(first) if first and first.is_bare_string else None
+    if first and isinstance(node, cst.Expr):
+        return Frame(context, first, TextOrigin(definition.name, first)).evaluate(node.value)
+    return None
+
+
+def bind(function: Function, call: Call) -> dict[str, Lazy]:
+    """By parameter name, what the call passes or leaves to the default."""
+    statement = function.statement
+    signature = signature_of(statement)
+    passed = [argument.value for argument in call.arguments]
+    if function.receiver is not None:
+        passed.insert(0, ready(function.receiver))
+    bound = {parameter.name.value: value for parameter, value in zip(signature.positional, passed, strict=False)}
+    extra = dict(call.keywords.entries)
+    frame = function.context.at(statement)
+    for parameter in signature.named:
+        name = parameter.name.value
+        if name in extra:
+            bound[name] = extra.pop(name).value
+        elif name not in bound and parameter.default is not None and not call.keywords.rest:
+            bound[name] = frame.naming(parameter, name).entry(parameter.default).value
+    if signature.star:
+        rest = passed[len(signature.positional) :]
+        spread = [Item(value, call.place, spread=True) for value in call.keywords.rest[:1]]
+        bound[signature.star.name.value] = once(
+            lambda: Seq((*(Item(value(), call.place) for value in rest), *spread), call.place)
+        )
+    if signature.double_star:
+        bound[signature.double_star.name.value] = ready(Map(extra, call.place, call.keywords.rest))
+    for parameter in signature.named:
+        if parameter.default is None:
+            bound.setdefault(parameter.name.value, ready(Unknown(call.place)))
+    return bound

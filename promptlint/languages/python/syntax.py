@@ -1,0 +1,222 @@
+"""Shows single statements to libcst, and maps its nodes back to the file."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
+from functools import cache, cached_property
+from weakref import WeakValueDictionary
+
+import libcst as cst
+from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
+
+from promptlint.errors import UnreadableError
+from promptlint.languages.python.outline import Outline, Statement
+from promptlint.project.source import Source
+from promptlint.values.types import Location
+
+# libcst's parser recurses on the machine's stack and would crash on far deeper code. Python's refuses it cleanly.
+_TOO_DEEP = ("too many nested", "too many levels", "too complex")
+_SHALLOW_LENGTH = 4000
+_SHALLOW_BRACKETS = 190
+_DEFINITION_START = re.compile(r"\n\n(?=@|def |async def |class )")
+
+# Clauses that cannot stand alone are parsed as an `if` of the same length.
+_AS_IF = {"elif": "if  ", "match": "if   ", "case": "if  "}
+_NEVER_PARSED = frozenset({"else", "try", "except", "finally", "module", "global", "nonlocal", "continue", "break"})
+_LAYOUT_FIELDS = (
+    *("whitespace", "leading_lines", "lines_after", "trailing", "lpar", "rpar", "lbra", "rbra"),
+    *("comma", "semicolon", "colon", "equal", "dot", "operator"),
+)
+
+
+class Parsed:
+    def __init__(self, text: str) -> None:
+        self._source = Source("", text)
+        self._module = parse_module(text)
+        first = self._module.body[0]
+        self.node: cst.CSTNode = first.body[0] if isinstance(first, cst.SimpleStatementLine) else first
+
+    @cached_property
+    def _positions(self) -> Mapping[cst.CSTNode, CodeRange]:
+        return MetadataWrapper(self._module, unsafe_skip_copy=True).resolve(PositionProvider)
+
+    def offsets(self, node: cst.CSTNode) -> tuple[int, int]:
+        if isinstance(node, cst.SimpleString) and self._source.text.count(node.value) == 1:
+            # Most prompts are one literal, and this spares them the slow pass over the tree.
+            start = self._source.text.index(node.value)
+            return start, start + len(node.value)
+        found = self._positions[node]
+        return (
+            self._source.offset(found.start.line, found.start.column + 1),
+            self._source.offset(found.end.line, found.end.column + 1),
+        )
+
+
+class NodePlace(Location):
+    __slots__ = ("node", "source", "statement")
+
+    def __init__(self, statement: Statement, node: cst.CSTNode) -> None:
+        self.source = statement.outline.source
+        self.statement = statement
+        self.node = node
+
+    @property
+    def offsets(self) -> tuple[int, int]:
+        shift = self.statement.start + (self.statement.keyword == "@")
+        start, end = _parsed(self.statement).offsets(self.node)
+        return start + shift, end + shift
+
+    @property
+    def definition_around(self) -> Location | None:
+        parents = next((above for node, above in walk(_parsed(self.statement).node) if node is self.node), ())
+        if len(parents) < 2 or not isinstance(parents[0], cst.Arg | cst.DictElement):
+            return None
+        members = getattr(parents[1], "args", None) or getattr(parents[1], "elements", ())
+        is_table = isinstance(parents[0], cst.DictElement) and getattr(parents[0].key, "raw_value", "") != "name"
+        return NodePlace(self.statement, parents[1]) if len(members) > 1 and not is_table else None
+
+
+def node_of(statement: Statement) -> cst.CSTNode | None:
+    """A clause comes without its block, and a decorator as an expression. Raises `BrokenStatementError`."""
+    return None if statement.keyword in _NEVER_PARSED else _parsed(statement).node
+
+
+class BrokenStatementError(UnreadableError):
+    """Unless `check_syntax` finds a fault in its file, Python accepts the statement and only libcst does not."""
+
+    def __init__(self, statement: Statement) -> None:
+        source = statement.outline.source
+        super().__init__(
+            "past a limit of the parser, such as 3,000 adjacent strings", *source.position(statement.start)
+        )
+        self.path = source.path
+
+
+def _parsed(statement: Statement) -> Parsed:
+    # Kept on the statement, because places refer to these very nodes.
+    if statement.parsed is None:
+        text, keyword = statement.text, statement.keyword
+        if keyword in _AS_IF:
+            text = _AS_IF[keyword] + text[len(keyword) :]
+        try:
+            statement.parsed = parse_statement(text.removeprefix("@") + " pass" * statement.code.endswith(":"))
+        except UnreadableError:
+            raise BrokenStatementError(statement) from None
+    parsed: Parsed = statement.parsed
+    return parsed
+
+
+_in_use: WeakValueDictionary[str, Parsed] = WeakValueDictionary()
+
+
+def parse_statement(text: str) -> Parsed:
+    """Shared by text for as long as some outline holds it, so that a keystroke parses one statement again."""
+    return _in_use.get(text) or _in_use.setdefault(text, Parsed(text))
+
+
+def parse_module(text: str) -> cst.Module:
+    may_be_deep = len(text) > _SHALLOW_LENGTH or sum(map(text.count, "([{")) > _SHALLOW_BRACKETS
+    fault = _python_error(text) if may_be_deep else None
+    if fault and any(phrase in str(fault) for phrase in _TOO_DEEP):
+        raise fault
+    try:
+        return cst.parse_module(text + "\n")
+    except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, ValueError) as error:
+        # Python's own message names the cause far better.
+        line = getattr(error, "raw_line", 1)
+        raise fault or _python_error(text) or UnreadableError("syntax error", line) from None
+
+
+_sound_definitions: set[int] = set()
+
+
+def check_syntax(source: Source) -> None:
+    """Raises `UnreadableError`, unless the syntax is only newer than this interpreter's."""
+    if len(_sound_definitions) > 50_000:
+        _sound_definitions.clear()
+    # After an edit, only the definition that changed is new.
+    for stretch in _DEFINITION_START.split(source.text):
+        if hash(stretch) not in _sound_definitions and _python_error(stretch):
+            # The cut may have fallen inside a string, so only the whole file can tell.
+            if _python_error(source.text):
+                parse_module(source.text)
+            return
+        _sound_definitions.add(hash(stretch))
+
+
+def _python_error(text: str) -> UnreadableError | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(text)
+    except SyntaxError as error:
+        return UnreadableError(f"syntax error: {error.msg}", error.lineno or 1, max(1, error.offset or 1))
+    except (RecursionError, MemoryError):
+        return UnreadableError("too complex: nested past Python's own limit")
+    except ValueError as error:
+        return UnreadableError(f"syntax error: {error}")
+    return None
+
+
+def sound_outline(outline: Outline) -> Outline:
+    """An f-string may hold its own kind of quotes, which only a real parser can follow. Raises `UnreadableError`."""
+    if outline.is_sound:
+        return outline
+    source = outline.source
+    parsed = Parsed(source.text)
+    text = list(source.text)
+    for node, _ in walk(parsed._module):
+        if isinstance(node, cst.FormattedString | cst.TemplatedString):
+            start, end = parsed.offsets(node)
+            text[start:end] = '"' + "~" * (end - start - 2) + '"'
+    return Outline(source, "".join(text))
+
+
+@cache
+def _child_fields(kind: type[cst.CSTNode]) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind) if not field.name.startswith(_LAYOUT_FIELDS))
+
+
+def children(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+    """Many times quicker than libcst's visitors, which rebuild every node and its whitespace."""
+    for name in _child_fields(type(node)):
+        child = getattr(node, name)
+        if isinstance(child, tuple | list):
+            yield from child
+        elif not isinstance(child, str | None) and isinstance(child, cst.CSTNode):
+            yield child
+
+
+def walk(node: cst.CSTNode, parents: Sequence[cst.CSTNode] = ()) -> Iterator[tuple[cst.CSTNode, Sequence[cst.CSTNode]]]:
+    """Each node with its parents, the nearest first."""
+    pending = [(node, parents)]
+    while pending:
+        node, parents = pending.pop()
+        yield node, parents
+        lineage = (node, *parents[:8])
+        pending += [(child, lineage) for child in children(node)][::-1]
+
+
+def dotted_name(node: cst.CSTNode) -> str:
+    """`a.b.c` as written. A call or subscript on the way is passed over, and anything else is empty."""
+    if isinstance(node, cst.Name):
+        return node.value
+    if isinstance(node, cst.Attribute):
+        return f"{dotted_name(node.value)}.{node.attr.value}"
+    if isinstance(node, cst.Call):
+        return dotted_name(node.func) + "()"
+    return dotted_name(node.value) + "[]" if isinstance(node, cst.Subscript) else ""
+
+
+def string_value(prefix: str, quote: str, body: str) -> str:
+    if "\\" not in body or "r" in prefix:
+        return body
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # The space keeps a final quote or backslash in a piece of an f-string from ending the literal.
+            text: str = ast.literal_eval(f"{quote}{body} {quote}")[:-1]
+    except (SyntaxError, ValueError):
+        return body
+    # Escaped surrogates have no encoding on their own; a pair is one character to any JSON encoder.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,45 @@
+"""The tools inside a group that is given to an agent: a toolset, or a server made in the same process."""
+
+from collections.abc import Iterator
+
+from promptlint.languages.python.decorators import describe_decorator, owner_of, written_name
+from promptlint.languages.python.frames import Context, Function, line_place
+from promptlint.languages.python.syntax import NodePlace
+from promptlint.values.types import Call, Item, Location, Map, Seq, Value, items_of, known
+
+# Where each kind of group takes its list.
+_GROUPS: dict[str, tuple[str | int, ...]] = {"FunctionToolset": ("tools", 0), "create_sdk_mcp_server": ("tools", 2)}
+
+
+def members_of(groups: Value, place: Location, context: Context) -> Seq:
+    """`groups` is a list or a dict of them. One that we cannot see into stays as a spread item."""
+    if isinstance(groups, Map):
+        listed = [Item(entry.value(), entry.place) for entry in groups.entries.values()]
+        listed += [Item(rest, place, spread=True) for rest in groups.rest]
+    else:
+        listed = list(items_of(groups, place))
+    members: list[Item] = []
+    for item in listed:
+        group = known(item.value)
+        if isinstance(group, Call) and group.name in _GROUPS and not item.spread:
+            inside = (*items_of(group.argument(*_GROUPS[group.name]), item.place), *_added_to(group, context))
+            members += [each._replace(optional=each.optional or item.optional) for each in inside]
+        else:
+            members.append(item._replace(spread=True))
+    return Seq(tuple(members), place)
+
+
+def _added_to(group: Call, context: Context) -> Iterator[Item]:
+    """The functions under `@group.tool` in the file that makes the group. Any other use may add more."""
+    if not isinstance(group.place, NodePlace):
+        return
+    made, outline = group.place.statement, group.place.statement.outline
+    for name in made.written:
+        for offset in outline.mentions(name, made.end, len(outline.code)):
+            statement = outline.statement_at(offset)
+            if statement and statement.keyword == "@" and written_name(statement).startswith(f"{name}.tool"):
+                owner = owner_of(describe_decorator(statement, context))
+                if owner and owner.place.offsets == group.place.offsets:
+                    yield Item(Function(statement.decorated, context), line_place(statement))
+            elif statement and outline.code.startswith(f"{name}.add_", offset):
+                yield Item(group, line_place(statement), spread=True)

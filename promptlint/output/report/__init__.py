@@ -1,0 +1,1 @@
+"""Prints the report of `promptlint report`."""

@@ -1,0 +1,152 @@
+"""The report as a JSON document."""
+
+from promptlint.inventory_report.context import AgentEntry, ContextEntry, ServerEntry
+from promptlint.inventory_report.entries import Comparison, Entry, Part, Report, Saving
+from promptlint.model import Count, Json, Prompt, Request, Span, Tool
+from promptlint.output.escape import display_path
+from promptlint.output.logs import join_json
+from promptlint.output.money import cost_json
+from promptlint.output.usage.document import usage_json
+from promptlint.schema.sanitize import plain
+
+SPLIT = {"frame": "message frame", "preamble": "tool preamble", "tools": "tools", "system": "system prompt"}
+
+
+def report_json(report: Report) -> dict[str, Json]:
+    return {
+        "version": 1,
+        "total": report.overhead.count.as_json(),
+        "prompts": [_prompt(entry) for entry in report.prompts],
+        "tools": [_tool(entry) for entry in report.tools],
+        "requests": [_request(entry) for entry in report.requests],
+        "context": [_context(each) for each in report.context],
+        "agents": [_agent(each) for each in report.agents],
+        "servers": [_server(each) for each in report.servers],
+        "logs": join_json(report.joined),
+        "usage": usage_json(report.bill) if report.bill else None,
+        "savings": [_saving(each) for each in report.savings],
+        "models": [_comparison(each) for each in report.models],
+        "unreadable": [{**_place(each.span), "reason": each.reason} for each in report.unreadable],
+    }
+
+
+def _place(span: Span) -> dict[str, Json]:
+    return {"path": display_path(span.path), "line": span.line, "end_line": span.end_line}
+
+
+def _common(entry: Entry[Request] | Entry[Prompt] | Entry[Tool]) -> dict[str, Json]:
+    return {
+        "name": entry.item.name,
+        **_place(entry.item.span),
+        **entry.part.count.as_json(),
+        "model": entry.target.model,
+        "assumed_model": entry.target.assumed,
+        "cost": cost_json(entry.cost),
+        "saving": entry.saving,
+    }
+
+
+def _parts(part: Part, kind: str) -> list[Json]:
+    return [{"name": each.name, **each.count.as_json()} for each in part.parts if each.kind == kind]
+
+
+def _prompt(entry: Entry[Prompt]) -> dict[str, Json]:
+    prompt = entry.item
+    return _common(entry) | {
+        "role": prompt.role,
+        "evidence": prompt.evidence,
+        "reason": prompt.reason,
+        "sections": _parts(entry.part, "section"),
+    }
+
+
+def _tool(entry: Entry[Tool]) -> dict[str, Json]:
+    tool = entry.item
+    return _common(entry) | {
+        "description": tool.description.literal,
+        "input_schema": plain(tool.input_schema),
+        "framework": tool.framework,
+        "deferred": tool.deferred,
+        "logged_calls": entry.logged_calls,
+        "output_schema": entry.output_schema and entry.output_schema.as_json(),
+        "parameters": _parts(entry.part, "parameter"),
+    }
+
+
+def _request(entry: Entry[Request]) -> dict[str, Json]:
+    request = entry.item
+    found = {part.name: part for part in entry.part.parts}
+    split = {key: found.get(name) or Part(name, key, Count()) for key, name in SPLIT.items()}
+    return _common(entry) | {
+        "kind": request.kind,
+        "logged_requests": entry.logged.requests if entry.logged else None,
+        "api": request.api,
+        "framework": request.framework,
+        "split": {key: part.count.as_json() for key, part in split.items()},
+        "sections": _parts(split["system"], "section"),
+        "tools": _parts(split["tools"], "tools"),
+        "deferred_tools": [tool.name for tool in request.tools if tool.deferred],
+        "optional_tools": [tool.name for tool in request.optional_tools],
+    }
+
+
+def _context(entry: ContextEntry) -> dict[str, Json]:
+    file = entry.file
+    loads = [
+        {
+            "agent": load.agent,
+            "always_loaded": not load.when,
+            "when": load.when or None,
+            "imported_by": load.imported_by and display_path(load.imported_by),
+        }
+        for load in file.loads
+    ]
+    about = {"name": file.name, "kind": file.kind, **_place(file.span), **entry.count.as_json()}
+    return about | {"always_loaded": file.always_loaded, "loads": loads, "notes": list(file.notes)}
+
+
+def _agent(entry: AgentEntry) -> dict[str, Json]:
+    loaded, cost = entry.loaded, entry.cost
+    return {
+        "name": loaded.agent,
+        "model": loaded.target.model,
+        "assumed_model": loaded.target.assumed,
+        "always_loaded": loaded.total.as_json(),
+        "on_demand": entry.on_demand.as_json(),
+        "cost": cost
+        and {
+            "usd_per_load": round(cost.load, 8),
+            "usd_per_reread": round(cost.reread, 8),
+            "usd_per_session": round(cost.session, 8),
+            "usd_per_month": cost.per_month and round(cost.per_month, 8),
+            "requests_per_session": cost.requests,
+            "logged_sessions": cost.logged.sessions if cost.logged else None,
+        },
+    }
+
+
+def _server(entry: ServerEntry) -> dict[str, Json]:
+    server = entry.server
+    return {
+        "name": server.name,
+        **_place(server.span),
+        "agent": server.agent,
+        "measured": server.snapshot is not None,
+        "snapshot": server.snapshot and display_path(server.snapshot),
+        "deferred": server.deferred,
+        "tools": entry.tools,
+        **(entry.count.as_json() if entry.count else {}),
+        "always_loaded": entry.up_front and entry.up_front.as_json(),
+    }
+
+
+def _saving(saving: Saving) -> dict[str, Json]:
+    finding = saving.finding
+    about = {"rule": finding.rule, "message": finding.message, **_place(finding.span)}
+    return about | {"saving": finding.saving, "cost": cost_json(saving.cost)}
+
+
+def _comparison(comparison: Comparison) -> dict[str, Json]:
+    amounts = {rate: getattr(comparison, rate) for rate in ("uncached", "cache_write", "cache_read", "batch")}
+    rounded = {rate: amount and round(amount, 8) for rate, amount in amounts.items()}
+    return {"model": comparison.model, **comparison.count.as_json(), "usd_per_1000_requests": rounded}

@@ -1,0 +1,195 @@
+"""A bill as tables and sentences, which the terminal, Markdown and HTML all print."""
+
+import os
+import time
+
+from promptlint.cost.traffic import DAYS_PER_MONTH
+from promptlint.output.report.tables import NO_NUMBER, Cell, Number, Table, money_cell, number_cell, tokens_cell
+from promptlint.text.wording import dollars, plural, shorten
+from promptlint.usage.bill import KINDS, Bill, Session, Tally
+from promptlint.usage.breaks import Break
+from promptlint.usage.log import UsageLog
+from promptlint.usage.tools import ToolUse
+
+LEGEND = "Money is at the list price of each request's model and date. Times are in UTC. ~ marks an estimate."
+NO_MODEL = "(no model named)"
+
+
+def summary(bill: Bill) -> str:
+    total = bill.total
+    if not total.requests:
+        return "No billed requests."
+    days = " to ".join(dict.fromkeys(moment(each)[:10] for each in (bill.start, bill.end) if each))
+    counted = f"{plural(total.requests, 'request')} in {plural(len(bill.sessions), 'session')}"
+    return f"{counted}{days and ', '}{days}: {priced(total)}."
+
+
+def priced(tally: Tally) -> str:
+    return "no price" if tally.cost is None else "at least " * bool(tally.unpriced) + dollars(tally.cost)
+
+
+def observations(bill: Bill) -> list[str]:
+    """What stands out, a sentence each."""
+    total, found = bill.total, []
+    if total.cost and total.input > total.tokens[0]:
+        claimed = f"{dollars(total.at_full_rate)}, {total.at_full_rate / total.cost:.1f}× the bill"
+        found.append(f"Counting all input at the full rate would have claimed {claimed}.")
+    if bill.reread.requests and total.input:
+        share = bill.share(bill.reread.cost)
+        cost = "" if share is None else f": {priced(bill.reread)}, {share:.0%} of the bill"
+        found.append(f"{bill.reread.input / total.input:.0%} of the input was context reread after a tool call{cost}.")
+    longest = bill.longest
+    if len(bill.sessions) > 1 and (share := bill.share(sum(each.tally.cost or 0 for each in longest))):
+        which = "session" if len(longest) == 1 else f"{len(longest):,} sessions"
+        found.append(f"The longest {which} of {len(bill.sessions):,} carried {share:.0%} of the bill.")
+    for kind in ("compaction", "resumption"):
+        breaks = [each for each in bill.breaks if each.kind == kind and each.cost and each.cost_if_cleared is not None]
+        if breaks:
+            cost = "~" * any(each.estimated for each in breaks) + dollars(sum(each.cost or 0 for each in breaks))
+            cleared = dollars(sum(each.cost_if_cleared or 0 for each in breaks))
+            cold = sum(not each.warm for each in breaks)
+            found.append(
+                f"{plural(len(breaks), kind)} ({cold:,} cold) cost {cost}; clearing would have cost {cleared}."
+            )
+    if idle := [tool for tool in bill.tools if tool.never_called]:
+        amount = sum(tool.cost or 0 for tool in idle)
+        cost = f", at a cost of {'at least ' * any(tool.cost is None for tool in idle)}{dollars(amount)}" * bool(amount)
+        found.append(f"{plural(len(idle), 'tool')} went with requests but never got a call{cost}.")
+    return found
+
+
+def caveats(bill: Bill) -> list[str]:
+    """What the figures leave out or assume."""
+    ledger, found = bill.ledger, []
+    if bill.priced_as:
+        found.append(f"The logged tokens are priced as if every request had gone to {bill.priced_as}.")
+    if unpriced := {name: tally for name, tally in bill.models.items() if tally.unpriced}:
+        listed = (f"{name or NO_MODEL} ({plural(each.unpriced, 'request')})" for name, each in unpriced.items())
+        found.append(f"No price is known for {', '.join(listed)}; `models.NAME.like` in the config gives one.")
+    if ledger.skipped:
+        found.append(skipped(ledger))
+    if ledger.exclusive_inputs:
+        requests = plural(ledger.exclusive_inputs, "request")
+        found.append(f"In {requests} the cached tokens exceed the input, which was therefore taken to exclude them.")
+    if hidden := sum(call.hides_tool_calls for call in ledger.calls.values() if call.toolset and call.toolset.names):
+        found.append(f"The log omits the tool calls of {plural(hidden, 'request')}, so calls are a lower bound.")
+    return found
+
+
+def skipped(ledger: UsageLog) -> str:
+    reasons = ", ".join(f"{number:,} {reason}" for reason, number in ledger.skipped.most_common())
+    return f"Skipped {plural(ledger.skipped.total(), 'line')}: {reasons}."
+
+
+def usage_tables(bill: Bill) -> list[Table]:
+    if not bill.total.requests:
+        return []
+    idle = [tool for tool in bill.tools if tool.never_called]
+    breaks = sorted(bill.breaks, key=lambda each: -(each.cost or 0))
+    every = [
+        Table("By rate", _rates(bill)),
+        Table("By model", [_model(name, tally, bill) for name, tally in bill.models.items()]),
+        Table(
+            "Sessions",
+            [_session(each, bill) for each in bill.sessions],
+            "Context is one request's input. Growth is what it gains with each.",
+        ),
+        Table(
+            "Compactions and resumptions",
+            [_break(each) for each in breaks],
+            "Cost is the summary and the next input. Cold: the history had left the cache.",
+        ),
+        Table("Tools called", [_tool(each, bill) for each in bill.tools if not each.never_called]),
+        Table("Tools never called", [_tool(each, bill) for each in idle], "Cost is that of sending the definition."),
+    ]
+    return [table for table in every if table.rows]
+
+
+def moment(seconds: float | None) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.gmtime(seconds)) if seconds else ""
+
+
+def short_name(session: str) -> str:
+    """The start of an id that is a UUID or a trace's."""
+    is_random = len(session) >= 32 and not session.strip("0123456789abcdef-") and not session.startswith("0000")
+    return session[:8] if is_random else shorten(session, 36)
+
+
+def monthly(tool: ToolUse, bill: Bill) -> float | None:
+    days = bill.span_in_days
+    return tool.cost * DAYS_PER_MONTH / days if tool.cost is not None and days else None
+
+
+def _rates(bill: Bill) -> list[dict[str, Cell]]:
+    total = bill.total
+    costs = total.dollars if total.cost is not None else [None] * len(KINDS)
+    parts = [*zip(KINDS, total.tokens, costs, strict=True), ("total", sum(total.tokens), total.cost)]
+    return [
+        {
+            "Rate": kind,
+            "Tokens": number_cell(tokens),
+            "Of tokens": _share(tokens / (sum(total.tokens) or 1)),
+            "Cost": money_cell(cost),
+            "Of cost": _share(bill.share(cost)),
+        }
+        for kind, tokens, cost in parts
+    ]
+
+
+def _model(name: str, tally: Tally, bill: Bill) -> dict[str, Cell]:
+    tokens = {kind.capitalize(): number_cell(number) for kind, number in zip(KINDS, tally.tokens, strict=True)}
+    return {"Model": name or NO_MODEL, "Requests": number_cell(tally.requests), **tokens, **_cost(tally, bill)}
+
+
+def _session(session: Session, bill: Bill) -> dict[str, Cell]:
+    return {
+        "Session": short_name(session.name),
+        "Folder": shorten(os.path.basename(session.folder), 24),
+        "Started": moment(session.start),
+        "Requests": number_cell(session.tally.requests),
+        "Tool calls": number_cell(session.tool_calls),
+        "First context": number_cell(session.context[0] if session.context else None),
+        "Peak": number_cell(max(session.context, default=None)),
+        "Growth": number_cell(session.growth or None),
+        **_cost(session.tally, bill),
+    }
+
+
+def _break(each: Break) -> dict[str, Cell]:
+    cost = money_cell(each.cost)
+    return {
+        "Event": f"{each.trigger} {each.kind}".strip(),
+        "Session": short_name(each.session),
+        "When": moment(each.time),
+        "Idle": Number(_duration(each.idle), each.idle),
+        "Before": number_cell(each.context_before),
+        "After": number_cell(each.context_after),
+        "Cache": "warm" if each.warm else "cold",
+        "Cost": Number("~" + cost.text, cost.value) if each.estimated and each.cost else cost,
+        "If cleared": money_cell(each.cost_if_cleared),
+    }
+
+
+def _tool(tool: ToolUse, bill: Bill) -> dict[str, Cell]:
+    return {
+        "Tool": tool.name,
+        "Calls": NO_NUMBER if tool.never_called else number_cell(tool.calls),
+        "Sent on": number_cell(tool.sent or None),
+        "Tokens": tokens_cell(tool.count) if tool.count else NO_NUMBER,
+        "Cost": money_cell(tool.cost),
+        "A month": money_cell(monthly(tool, bill)),
+    }
+
+
+def _cost(tally: Tally, bill: Bill) -> dict[str, Cell]:
+    return {"Cost": Number(priced(tally), tally.cost or 0), "Share": _share(bill.share(tally.cost))}
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 7200:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.0f} h" if seconds < 172_800 else f"{seconds / 86_400:.0f} days"
+
+
+def _share(share: float | None) -> Number:
+    return NO_NUMBER if share is None else Number(f"{share:.1%}", share)

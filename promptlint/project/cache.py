@@ -1,0 +1,111 @@
+"""Tables of plain data kept between runs. Losing or corrupting one never changes a result."""
+
+import os
+import sys
+import zlib
+from contextlib import suppress
+from functools import cache
+from hashlib import blake2b
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+# Entries that a run did not use stay until there are this many, so that commands do not evict each other's.
+SPARE_ENTRIES = 5000
+
+
+def digest(*parts: str | bytes) -> str:
+    hasher = blake2b(digest_size=12)
+    for part in parts:
+        hasher.update(part.encode(errors="surrogatepass") if isinstance(part, str) else part)
+        hasher.update(b"\0")
+    return hasher.hexdigest()
+
+
+def cache_folder() -> str:
+    if folder := os.environ.get("PROMPTLINT_CACHE_DIR"):
+        return folder
+    from platformdirs import user_cache_dir
+
+    return user_cache_dir("promptlint")
+
+
+@cache
+def installation() -> str:
+    """Changes with promptlint's code, the interpreter, and any package installed beside them."""
+    stamps = [sys.version, str(os.stat(os.path.dirname(msgspec.__path__[0])).st_mtime_ns)]
+    for folder, subfolders, names in os.walk(os.path.dirname(os.path.dirname(__file__))):
+        subfolders[:] = sorted(name for name in subfolders if name != "__pycache__")
+        stamps += [str(os.stat(os.path.join(folder, name)).st_mtime_ns) for name in sorted(names)]
+    return digest(*stamps)
+
+
+class Table(Generic[T]):
+    """Values by key, each decoded only when it is asked for."""
+
+    def __init__(self, file: str | None, kind: type[T]) -> None:
+        self._file = file
+        self._kind = kind
+        self._stored: dict[str, msgspec.Raw] = {}
+        self._used: dict[str, T] = {}
+        self._changed: set[str] = set()
+        if file:
+            with suppress(OSError, msgspec.DecodeError), open(file, "rb") as stream:
+                seal, body = stream.readline(), stream.read()
+                if seal == _seal(body):
+                    self._stored = msgspec.msgpack.decode(body, type=dict[str, msgspec.Raw])
+
+    def get(self, key: str) -> T | None:
+        if key not in self._used and key in self._stored:
+            with suppress(msgspec.DecodeError):
+                self._used[key] = msgspec.msgpack.decode(self._stored[key], type=self._kind)
+        return self._used.get(key)
+
+    def put(self, key: str, value: T) -> T:
+        self._used[key] = value
+        self._changed.add(key)
+        return value
+
+    def save(self) -> None:
+        """Ends a run: writes what changed, and forgets the oldest entries that the run did not use."""
+        changed, used = self._changed, self._used
+        self._changed, self._used = set(), {}
+        if not changed:
+            return
+        for key in changed:
+            # A lone surrogate or a huge integer has no encoding; such a value is just computed again.
+            with suppress(UnicodeError, OverflowError):
+                self._stored[key] = msgspec.Raw(msgspec.msgpack.encode(used[key]))
+        for key in [key for key in self._stored if key not in used][:-SPARE_ENTRIES]:
+            del self._stored[key]
+        if self._file:
+            body = msgspec.msgpack.encode(self._stored)
+            draft = f"{self._file}.{os.getpid()}"
+            with suppress(OSError):
+                os.makedirs(os.path.dirname(draft), mode=0o700, exist_ok=True)
+                with open(draft, "wb") as stream:
+                    stream.write(_seal(body) + body)
+                os.replace(draft, self._file)
+
+
+class Cache:
+    """The tables of one project. With no `scope` they live in memory only."""
+
+    def __init__(self, scope: str | None = None) -> None:
+        self._folder = scope and os.path.join(cache_folder(), digest(scope, sys.prefix))
+        self._tables: dict[str, Table[Any]] = {}
+
+    def table(self, name: str, kind: type[T]) -> Table[T]:
+        if name not in self._tables:
+            self._tables[name] = Table(self._folder and os.path.join(self._folder, name), kind)
+        return self._tables[name]
+
+    def save(self) -> None:
+        for table in self._tables.values():
+            table.save()
+
+
+def _seal(body: bytes) -> bytes:
+    return f"{installation()} {zlib.crc32(body)}\n".encode()

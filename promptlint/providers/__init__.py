@@ -1,0 +1,1 @@
+"""What is particular to each provider: models, wire shapes, rendering, caching and limits."""

@@ -1,0 +1,1 @@
+"""Tells messages, tools and requests by the shape of values, in any language."""

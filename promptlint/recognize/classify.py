@@ -1,0 +1,179 @@
+"""Judges a text by its name, place and wording, for when no flow shows what it is."""
+
+import re
+from typing import NamedTuple
+
+from promptlint.languages.python.prompt_triggers import PERSONA
+from promptlint.model import Evidence, Role
+from promptlint.values.types import Location
+
+# Whole keywords and keys that mean "system prompt" wherever they stand.
+SYSTEM_NAME = re.compile(
+    r"(?!(?:supports?|skip|use|has|is|include|enable|preserve|merge)_)"
+    r"(?:\w*_)?(?:system|sys|developer)_?(?:prompt|message|msg|instruction)s?(?:_?(?:template|text|str|suffix|prefix))?"
+    r"|system_?(?:template|content)",
+    re.I,
+)
+USER_NAME = re.compile(r"(?:\w*_)?(?:user|human)_?(?:prompt|message|msg|template)(?:_?template)?", re.I)
+
+# Names that many unrelated things have, so that reading one says nothing about the others.
+COMMON_NAMES = frozenset(
+    [
+        "body",
+        "code",
+        "content",
+        "context",
+        "data",
+        "default",
+        "description",
+        "details",
+        "error",
+        "format",
+        "goal",
+        "id",
+        "input",
+        "instruction",
+        "instructions",
+        "item",
+        "key",
+        "label",
+        "message",
+        "messages",
+        "msg",
+        "name",
+        "output",
+        "prefix",
+        "prompt",
+        "prompts",
+        "query",
+        "question",
+        "reason",
+        "response",
+        "result",
+        "role",
+        "source",
+        "summary",
+        "suffix",
+        "system",
+        "task",
+        "template",
+        "text",
+        "title",
+        "type",
+        "url",
+        "user",
+        "value",
+    ]
+)
+
+_PROMPT_WORDS = frozenset(["prompt", "prompts", "instruction", "instructions", "persona", "preamble", "backstory"])
+_WEAK_PROMPT_WORDS = frozenset(
+    ["template", "role", "guidelines", "rules", "message", "msg", "content", "text", "reminder"]
+)
+_USER_WORDS = frozenset(["user", "human", "question", "reply", "input"])
+_OTHER_WORDS = frozenset(
+    ["description", "desc", "help", "doc", "docs", "error", "warning", "usage", "example", "examples", "sample", "test"]
+)
+
+_OPENING = re.compile(rf"(?:\A|\n)[\W\d_]*(?:(?:role|persona|identity|system)\W+)?(?:{PERSONA})", re.I)
+_ADDRESS = re.compile(r"\s*You (?!are|have|can|must|need|should|will|may|did|were|asked)[a-z]+ ")
+_ORDERS = re.compile(
+    r"\b(?:you (?:must|should|will|are|have|can|may)|your (?:task|job|goal|role|response|answer|output)|do not|don't"
+    r"|never|always|respond|answer|reply|return|output|summari[sz]e|analy[sz]e|extract|generate|classify|provide|write"
+    r"|follow|use|ensure|given|be|keep|help|translate|rewrite|evaluate|decide|determine|identify|explain|describe"
+    r"|create|convert|review|rate|only|make sure|debes|responde|eres|nunca|siempre)\b|你|请",
+    re.I,
+)
+_CODE = re.compile(
+    r"\s*(?:SELECT\s|INSERT\s|UPDATE\s\w+\sSET|CREATE\s|MATCH\s*\(|<!(?i:doctype)|<html"
+    r"|<\?xml|#!|import \w+\n|[\[{]\s*\")"
+)
+_MARK = re.compile(r"#\s*promptlint: *(user-)?prompt\b")
+_NOTICE = re.compile(
+    r"\W*(?:error|invalid|failed|cannot|could not|unknown|warning|usage|no \w+ (?:found|with))\b", re.I
+)
+_INPUT = re.compile(
+    r"\{\s*\w*(?:query|question|input|text|content|messages|task|request|code|statements|history)\w*\s*\}"
+)
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_IDEOGRAPH = re.compile("[\u3040-\u9fff]")
+
+
+class Verdict(NamedTuple):
+    role: Role
+    evidence: Evidence
+    reason: str
+
+
+def words_in(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def is_prose(text: str, at_least: int = 4) -> bool:
+    sample = text[:2000]
+    if len(_IDEOGRAPH.findall(sample)) >= 2 * at_least:
+        return True
+    return len(_WORD.findall(sample)) >= at_least and len(sample.split()) >= at_least and not _CODE.match(sample)
+
+
+def gives_instructions(text: str) -> bool:
+    """Agents also use the system role for notices, such as "Stopped: too many steps". Those are no prompts."""
+    if _NOTICE.match(text):
+        return False
+    orders = count_imperatives(text)
+    # A notice is usually about some run-time value, and short.
+    is_fixed = "{}" not in text and is_prose(text, 6)
+    return is_fixed or len(text) >= 300 or orders >= (1 if len(text) < 120 else 2) or _OPENING.search(text) is not None
+
+
+def count_imperatives(text: str) -> int:
+    return len(set(map(str.lower, _ORDERS.findall(text[:4000]))))
+
+
+def judge(
+    name: str, text: str, *, in_prompt_place: bool, is_local: bool = False, has_inputs: bool = False
+) -> Verdict | None:
+    """`in_prompt_place`: its file, folder or class is named for prompts.
+
+    `is_local`: it stands in a function. `has_inputs`: it is built there around run-time values.
+    """
+    if not is_prose(text):
+        return None
+    words = set(words_in(name))
+    gives_orders = count_imperatives(text)
+    has_persona = bool(_OPENING.search(text[:300]) or (in_prompt_place and _ADDRESS.match(text)))
+    if words & _OTHER_WORDS and not SYSTEM_NAME.fullmatch(name):
+        return None
+    if words & {"system", "sys"} and not words & _USER_WORDS:
+        is_plain = words & {"prompt", "prompts", "instruction", "instructions"} or (
+            SYSTEM_NAME.fullmatch(name) and len(text) >= 150
+        )
+        is_likely = words & _WEAK_PROMPT_WORDS or words_in(name)[-1] == "system" or in_prompt_place
+        if (is_plain and (gives_orders or len(text) >= 100)) or (
+            is_likely and (has_persona or gives_orders >= (1 if in_prompt_place else 2))
+        ):
+            return Verdict("system", "name", "named a system prompt")
+    is_named = bool(words & _PROMPT_WORDS)
+    if words & _USER_WORDS and not has_persona:
+        return Verdict("user", "name", "named a user prompt") if is_named and gives_orders else None
+    is_placed = is_named or in_prompt_place or bool(words & _WEAK_PROMPT_WORDS)
+    if has_persona and (len(text) >= 40 if is_named else gives_orders >= 2 + (not is_placed)):
+        if has_inputs or _INPUT.search(text):
+            return Verdict("user", "wording", "gives the model a role, but is built around each call's input")
+        return Verdict("system", "wording", "opens by giving the model a role")
+    if words_in(name)[-1:] in (["role"], ["persona"], ["preamble"]) and gives_orders and len(text) >= 100:
+        return Verdict("system", "wording", "named for the model's role, and gives it orders")
+    is_long = gives_orders >= 3 and len(text) >= 200
+    if words_in(name)[-1:] == ["instructions"] and is_long and not (is_local or _INPUT.search(text)):
+        return Verdict("system", "wording", "named as standing instructions")
+    if is_named and is_long:
+        return Verdict("user", "wording", "named a prompt, but nothing shows that it is a system prompt")
+    return None
+
+
+def marked_role(place: Location) -> Role | None:
+    """What a `# promptlint: prompt` comment says: on the line above a text, on its first, or after its end."""
+    span, lines = place.span, place.source.lines
+    above = lines[span.line - 2] if span.line > 1 and lines[span.line - 2].lstrip().startswith("#") else ""
+    mark = _MARK.search("\n".join((above, lines[span.line - 1], lines[span.end_line - 1])))
+    return mark and ("user" if mark[1] else "system")

@@ -1,0 +1,151 @@
+"""Messages and their content, in each provider's and framework's shape."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from promptlint.model import Role, Span
+from promptlint.recognize.classify import gives_instructions
+from promptlint.recognize.collector import Collector
+from promptlint.values import strings, templates
+from promptlint.values.types import (
+    ABSENT,
+    Call,
+    Choice,
+    Const,
+    Map,
+    Seq,
+    Str,
+    Unknown,
+    Value,
+    choice,
+    concat,
+    constant,
+    field,
+    fields_of,
+    is_none,
+    known,
+    options,
+    wording,
+)
+
+_ROLES: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "human": "user"}
+_MESSAGE_CLASSES: dict[str, Role] = {
+    **dict.fromkeys(("SystemMessage", "SystemPromptPart", "SystemMessagePromptTemplate", "from_system"), "system"),
+    **dict.fromkeys(("HumanMessage", "UserMessage", "UserPromptPart", "HumanMessagePromptTemplate"), "user"),
+    "from_user": "user",
+}
+_CONTENT_KEYS = ("content", "parts", "text", "blocks", "contents", "append", "template")
+_MAX_NESTING = 6
+
+
+class Block(NamedTuple):
+    text: Value
+    is_optional: bool = False
+    marker: Value = ABSENT
+    """The cache marker that follows it."""
+
+
+class Message(NamedTuple):
+    role: Role
+    content: Value
+    marker: Value = ABSENT
+
+
+def as_message(value: Value) -> Message | None:
+    if isinstance(value, Seq) and len(value.items) == 2:
+        # LangChain's pairs, whose text is a template.
+        first, content = value.items[0].value, value.items[1].value
+        role = _ROLES.get(constant(first) or "")
+        return Message(role, strings.format_braces(content, lambda name: None)) if role else None
+    fields = value.keywords if isinstance(value, Call) else value
+    if not isinstance(fields, Map):
+        return None
+    if "role" in fields.entries:
+        role, content = _role_of(fields.get("role")), field(fields, *_CONTENT_KEYS)
+        return Message(role, content, cache_marker(fields)) if role and content is not ABSENT else None
+    if not isinstance(value, Call):
+        return None
+    is_template = value.name == "from_template"
+    if role := _MESSAGE_CLASSES.get(
+        value.place.text.partition(".from_template")[0].rpartition(".")[2] if is_template else value.name
+    ):
+        content = value.argument("content", "template", "prompt", 0)
+        return Message(role, strings.format_braces(content, lambda name: None) if is_template else content)
+    if value.name.endswith("Message") and len(value.arguments) == 2 and (role := _role_of(value.argument(0))):
+        return Message(role, value.argument(1))
+    return None
+
+
+def _role_of(value: Value) -> Role | None:
+    """`"system" if supported else "user"` is a system message. An SDK's enum goes by its member's name."""
+    names = [
+        option.key if isinstance(option, Unknown) and option.key.isupper() else constant(option)
+        for option in options(value)
+    ]
+    roles = {_ROLES.get((name or "").lower()) for name in names}
+    return "system" if "system" in roles else "user" if roles == {"user"} else None
+
+
+def cache_marker(value: Value) -> Value:
+    marker = known(field(value, "cache_control", "cachePoint", "prompt_cache_breakpoint"))
+    return ABSENT if is_none(marker) else marker
+
+
+def blocks_of(content: Value, collector: Collector, depth: int = 0) -> Iterator[Block]:
+    """The text blocks of a system prompt or of a message's content."""
+    content = collector.result_of(content)
+    if isinstance(content, Const) or depth > _MAX_NESTING:
+        return
+    if isinstance(content, Choice):
+        ways = [list(blocks_of(option, collector, depth + 1)) for option in content.options]
+        marker = next((block.marker for way in ways for block in way if block.marker is not ABSENT), ABSENT)
+        texts = [concat(_sent(block) for block in way) if len(way) != 1 else _sent(way[0]) for way in ways]
+        yield Block(choice(texts), marker=marker)
+    elif isinstance(content, Seq):
+        for item in content.items:
+            for block in blocks_of(item.value, collector, depth + 1):
+                yield block._replace(is_optional=block.is_optional or item.optional or item.spread)
+    elif (inner := _inner_content(content, collector)) is not None:
+        yield from blocks_of(inner, collector, depth + 1)
+        if (marker := cache_marker(content)) is not ABSENT:
+            yield Block(Str(), marker=marker)
+    else:
+        yield Block(content)
+
+
+def _sent(block: Block) -> Value:
+    return strings.optional(block.text) if block.is_optional else block.text
+
+
+def _inner_content(value: Value, collector: Collector) -> Value | None:
+    if isinstance(value, Map):
+        return field(value, *_CONTENT_KEYS)
+    if not isinstance(value, Call):
+        return None
+    if message := as_message(value):
+        return message.content
+    if value.name == "from_messages" or (value.name == "ChatPromptTemplate" and value.arguments):
+        listed = value.argument(0)
+        messages = [as_message(item.value) for item in listed.items] if isinstance(listed, Seq) else []
+        return concat(message.content for message in messages if message and message.role == "system")
+    if value.name in ("from_template", "PromptTemplate", "Template"):
+        return templates.with_holes(value.argument(0, "template"), collector.files)
+    fields = fields_of(value)
+    if fields and any(word in value.name for word in ("Text", "Part", "Content", "Block", "from_text")):
+        return value.argument(*_CONTENT_KEYS, 0)
+    return None
+
+
+def add_content(
+    collector: Collector, content: Value, role: Role, reason: str, *, is_sent: bool = False
+) -> tuple[list[Block], list[Span]]:
+    """Records the prompts in it. Its blocks are judged together, as the parts of one prompt.
+
+    `is_sent`: it stands in a request, so it counts whatever it says.
+    """
+    blocks = list(blocks_of(content, collector))
+    whole = _sent(blocks[0]) if len(blocks) == 1 else concat(map(_sent, blocks))
+    if role == "system" and not is_sent:
+        collector.follow_unknowns(whole, role)
+        whole = choice(option for option in options(whole) if gives_instructions(wording(option)))
+    return blocks, collector.add_prompt(whole, role, "flow", reason)

@@ -1,0 +1,141 @@
+"""Tools that are written out as data, in each provider's shape."""
+
+import re
+from typing import Literal
+
+from msgspec.structs import replace
+
+from promptlint.model import Json, Text, Tool
+from promptlint.recognize.collector import Collector
+from promptlint.values.export import split_texts, to_text
+from promptlint.values.types import (
+    ABSENT,
+    Call,
+    Const,
+    Map,
+    Str,
+    Unknown,
+    Value,
+    concat,
+    constant,
+    field,
+    fields_of,
+    is_none,
+    known,
+    place_of,
+    truth,
+    wording,
+)
+
+SCHEMA_KEYS = ("input_schema", "inputSchema", "parameters", "parameters_json_schema", "parametersJsonSchema")
+_WRAPPER_KEYS = ("function", "toolSpec")
+_NAME = re.compile(r"[\w./:-]+(?: [\w-]+){0,5}")
+
+Provider = Literal["anthropic", "openai", "gemini", "bedrock"]
+
+
+def tool_name(value: Value) -> str | None:
+    name = constant(known(value))
+    return name if name and _NAME.fullmatch(name) else None
+
+
+def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool | None:
+    """`is_listed`: it stands where only tools do, so less has to show that it is one."""
+    outer = fields_of(value)
+    if outer is None:
+        return None
+    wrapper = next((key for key in _WRAPPER_KEYS if key in outer.entries and "name" not in outer.entries), None)
+    fields = fields_of(outer.get(wrapper)) if wrapper else outer
+    if fields is None or "name" not in fields.entries:
+        return None
+    schema_key = next((key for key in SCHEMA_KEYS if key in fields.entries), None)
+    is_typed = constant(outer.get("type")) == "function" and bool(
+        "description" in fields.entries or (wrapper and schema_key)
+    )
+    if not (schema_key or is_typed or (is_listed and "description" in fields.entries)):
+        return None
+    name = tool_name(fields.get("name"))
+    if name is None:
+        # In a helper that builds definitions, the callers have the names.
+        if schema_key and isinstance(given := fields.get("name"), Unknown) and given.parameter:
+            collector.follow_unknowns(concat([given, fields.get("description")]), None)
+        return None
+    schema = fields.get(schema_key) if schema_key else ABSENT
+    is_bedrock = isinstance(known(schema), Map) and field(schema, "json") is not ABSENT
+    schema = field(schema, "json") if is_bedrock else schema
+    description = fields.get("description")
+    if not (is_typed or is_listed or _looks_like_one(schema_key or "", known(schema), description)):
+        return None
+    provider: Provider | None = None
+    if is_bedrock or schema_key == "input_schema":
+        provider = "bedrock" if is_bedrock else "anthropic"
+    elif is_typed or wrapper == "function":
+        provider = "openai"
+    span = (outer if outer.place.span.contains(fields.place.span) else fields).place.span
+    name_span = fields.entries["name"].place.span
+    name_place = place_of(fields.get("name"))
+    if name_place and not span.contains(name_place.span) and (around := name_place.definition_around):
+        # A helper or a format converter only passes on a definition that is written elsewhere.
+        span, name_span = around.span, name_place.span
+    tool = with_schema(
+        Tool(
+            name=name,
+            description=text_of(description),
+            input_schema={},
+            span=span,
+            name_span=name_span,
+            provider=provider,
+            served=schema_key == "inputSchema" and not is_bedrock,
+            strict=truth(strict) if isinstance(strict := fields.get("strict"), Const) and not is_none(strict) else None,
+            deferred=bool(truth(fields.get("defer_loading")) or truth(outer.get("defer_loading"))),
+        ),
+        schema,
+        collector,
+    )
+    output = collector.exporter().convert(field(fields, "outputSchema", "output_schema"))
+    return replace(tool, output_schema=split_texts(output, {})) if isinstance(output, dict) else tool
+
+
+def _looks_like_one(schema_key: str, schema: Value, description: Value) -> bool:
+    """API descriptions and plug-in manifests have a name, a description and parameters too."""
+    has_words = " " in wording(description).replace("{}", "").strip()
+    if not isinstance(schema, Map):
+        return has_words and (isinstance(schema, Call) or schema_key != "parameters")
+    is_schema = isinstance(known(schema.get("type")), Str) or "properties" in schema.entries
+    if schema_key != "parameters":
+        return is_schema or has_words
+    return description is not ABSENT and (is_schema or (has_words and is_property_map(schema)))
+
+
+def is_property_map(schema: Map) -> bool:
+    """Home-made formats often give only `{name: {"type": …}}`."""
+    is_schema = isinstance(known(schema.get("type")), Str) or "properties" in schema.entries
+    values = [entry.value() for entry in schema.entries.values()]
+    return not is_schema and bool(values) and all(field(v, "type", "description") is not ABSENT for v in values)
+
+
+def text_of(description: Value) -> Text:
+    return Text() if is_none(description) else to_text(description)
+
+
+def with_schema(tool: Tool, written: Value, collector: Collector) -> Tool:
+    """The tool with a schema that is written out as data."""
+    if is_none(written):
+        return tool
+    exporter = collector.exporter()
+    plain = known(written)
+    is_bare = isinstance(plain, Map) and is_property_map(plain)
+    schema: Json = exporter.convert(written, "/properties" if is_bare else "")
+    if not isinstance(schema, dict):
+        return replace(tool, partial=True)
+    texts: dict[str, Text] = {}
+    schema = split_texts({"type": "object", "properties": schema} if is_bare else schema, texts)
+    places = {} if is_bare else exporter.spans()
+    return replace(
+        tool,
+        input_schema=schema,
+        texts=texts,
+        places=places,
+        partial=exporter.is_partial,
+        estimated=tool.estimated or is_bare,
+    )

@@ -1,0 +1,1 @@
+"""Prose: its sections and code fences, and the phrases that messages share."""

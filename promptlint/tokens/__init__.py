@@ -1,1 +1,0 @@
-"""Counts tokens as each provider bills them."""

@@ -1,0 +1,127 @@
+"""Finds log files and streams their lines to the reader of each format."""
+
+import gzip
+import io
+import os
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO, cast
+
+import msgspec
+from msgspec import Raw
+
+from promptlint.errors import PromptlintError
+from promptlint.project.project import Progress
+from promptlint.usage.formats.claude_code import TranscriptLine, TranscriptReader
+from promptlint.usage.formats.exchanges import ExchangeReader
+from promptlint.usage.formats.otlp import SpanReader
+from promptlint.usage.formats.response import ABSENT
+from promptlint.usage.log import UsageLog
+
+MAX_RECORD_BYTES = 128 * 2**20
+MEGABYTE = 2**20
+
+NOT_JSON = "cut short or not JSON"
+UNKNOWN = "in no known format"
+TOO_LONG = f"longer than {MAX_RECORD_BYTES // MEGABYTE} MB"
+
+# JavaScript cuts strings between the halves of a character, and writes the half that is left.
+_SURROGATE_ESCAPE = rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
+
+
+class _Line(TranscriptLine, rename="camel"):
+    resource_spans: Raw = ABSENT
+
+
+def read_logs(files: Sequence[str], progress: Progress | None = None) -> UsageLog:
+    """`progress` is told in megabytes."""
+    reader = _Reader()
+    done, total = 0, sum(map(os.path.getsize, files)) // MEGABYTE
+    for path in files:
+        name = os.path.basename(path).partition(".")[0]
+        try:
+            with _open(path) as stream:
+                for record in _records(stream, path):
+                    reader.read(record, name)
+                    done += len(record)
+                    if progress:
+                        progress(min(done // MEGABYTE, total), total)
+        except EOFError:
+            reader.ledger.skipped[NOT_JSON] += 1
+        except (OSError, zlib.error) as error:
+            raise PromptlintError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+        reader.end_file()
+    return reader.finish()
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.ledger = UsageLog()
+        self._decode = msgspec.json.Decoder(_Line).decode
+        self._transcripts = TranscriptReader(self.ledger)
+        self._spans = SpanReader(self.ledger)
+        self._exchanges = ExchangeReader(self.ledger)
+
+    def read(self, record: bytes, file: str) -> None:
+        fault = TOO_LONG if len(record) > MAX_RECORD_BYTES else self._fault(record, file)
+        if fault == NOT_JSON:
+            mended = re.sub(_SURROGATE_ESCAPE, rb"\\ufffd", record.decode(errors="replace").encode())
+            fault = fault if mended == record else self._fault(mended, file)
+        if fault:
+            self.ledger.skipped[fault] += 1
+
+    def end_file(self) -> None:
+        self.ledger.files += 1
+        self._exchanges.end_file()
+
+    def finish(self) -> UsageLog:
+        self._spans.finish()
+        return self.ledger
+
+    def _fault(self, record: bytes, file: str) -> str | None:
+        try:
+            line = self._decode(record)
+            if line.resource_spans:
+                self._spans.read(line.resource_spans)
+                return None
+            is_exchange = line.type in ("request", "response", "message")
+            is_known = not is_exchange and self._transcripts.read(line, file)
+            return None if is_known or self._exchanges.read(record.lstrip()) else UNKNOWN
+        except (msgspec.ValidationError, RecursionError, OverflowError):
+            return UNKNOWN
+        except (msgspec.DecodeError, UnicodeError):
+            return NOT_JSON
+
+
+def _open(path: str) -> BinaryIO:
+    if path.lower().endswith(".gz"):
+        return cast(BinaryIO, gzip.open(path))
+    return open(path, "rb", buffering=MEGABYTE)
+
+
+def _records(stream: BinaryIO, path: str) -> Iterator[bytes]:
+    """Each line, or each document of a file that is JSON but not JSON Lines."""
+    line = stream.readline(MAX_RECORD_BYTES + 1).removeprefix(b"\xef\xbb\xbf")
+    if line.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise PromptlintError(f"{path}: this is UTF-16; save it as UTF-8")
+    if line.strip() == b"{" or re.match(rb"\s*\[\s*(?:\{|$)", line):
+        whole = line + stream.read(MAX_RECORD_BYTES)
+        if len(whole) > MAX_RECORD_BYTES:
+            raise PromptlintError(f"{path}: one JSON document {TOO_LONG}; save it with a record on each line")
+        try:
+            documents = msgspec.json.decode(whole, type=list[Raw]) if whole.lstrip()[:1] == b"[" else None
+        except (msgspec.DecodeError, RecursionError):
+            yield from filter(bytes.strip, io.BytesIO(whole))
+            return
+        # Indented documents that follow each other each end with a brace in the first column.
+        yield from (
+            map(bytes, documents) if documents is not None else filter(bytes.strip, re.split(rb"(?<=\n\})", whole))
+        )
+        return
+    while line:
+        if not line.isspace():
+            yield line
+        while len(line) > MAX_RECORD_BYTES and not line.endswith(b"\n"):
+            line = stream.readline(MAX_RECORD_BYTES + 1)
+        line = stream.readline(MAX_RECORD_BYTES + 1)

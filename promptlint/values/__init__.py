@@ -1,0 +1,1 @@
+"""What an expression or a data node is known to be, in any language."""

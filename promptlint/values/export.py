@@ -1,0 +1,161 @@
+"""Turns evaluated values into the model's `Text` and into JSON."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from promptlint.model import Hole, Json, Piece, Span, Text, pointer
+from promptlint.values.types import (
+    ABSENT,
+    MAX_TEXT_LENGTH,
+    Call,
+    Choice,
+    Const,
+    Literal,
+    Location,
+    Map,
+    Seq,
+    Str,
+    TextOrigin,
+    TooLargeError,
+    Unknown,
+    Value,
+    known,
+    leaves,
+    place_of,
+)
+
+MAX_JSON_VALUES = 100_000
+MAX_JSON_DEPTH = 64
+
+VOLATILE = (
+    *("datetime.datetime.now", "datetime.datetime.utcnow", "datetime.datetime.today"),
+    *("time.time", "time.ctime", "time.asctime", "time.strftime", "uuid.uuid1", "uuid.uuid4", "random.", "secrets."),
+)
+CLOCK_FIELDS = ("%M", "%S", "%T", "%X", "%c", "%f", "%s", "%R", "%r")
+_COARSE_FIELDS = frozenset({"date", "year", "month", "day", "hour", "weekday", "isoweekday", "tzinfo", "tzname"})
+
+Pick = Callable[..., Any]
+"""`min` or `max`: which way to take through each choice."""
+
+
+class Worded(str):
+    """A string in a schema that remembers where it was written, however the schema is rearranged."""
+
+    text: Text
+
+    def __new__(cls, text: Text) -> "Worded":
+        self = super().__new__(cls, text.literal)
+        self.text = text
+        return self
+
+
+def to_text(value: Value, only: TextOrigin | None = None, pick: Pick = min) -> Text:
+    """What is certainly sent: the lightest way through each choice. With `only`, other units are holes too."""
+    parts: list[Piece | Hole] = []
+    for part in _certain(value, only, pick):
+        last = parts[-1] if parts else None
+        if isinstance(part, Piece) and isinstance(last, Piece) and last.span == part.span:
+            parts[-1] = Piece(last.text + part.text, part.span)
+        elif isinstance(part, Hole) or part.text:
+            parts.append(part)
+    return Text(tuple(parts))
+
+
+def _certain(value: Value, only: TextOrigin | None, pick: Pick) -> Iterator[Piece | Hole]:
+    if isinstance(value, Literal):
+        if only in (None, value.unit):
+            yield Piece(value.text, value.place.span)
+        elif value.text.strip():
+            yield Hole(value.unit.name, value.place.span)
+    elif isinstance(value, Str):
+        for part in value.parts:
+            yield from _certain(part, only, pick)
+    elif isinstance(value, Choice):
+        ways = [list(_certain(option, only, pick)) for option in value.options if isinstance(option, Str)]
+        yield from pick(
+            ways, key=lambda way: sum(len(part.text) for part in way if isinstance(part, Piece)), default=()
+        )
+        if place := place_of(value):
+            yield Hole("…", place.span, all(map(_is_volatile, value.options)))
+    elif place := place_of(value):
+        yield Hole(" ".join(place.text[:200].split()), place.span, _is_volatile(value))
+
+
+def _is_volatile(value: Value) -> bool:
+    """A date is not: it stays the same for longer than a cache entry lives."""
+    callee = value.callee() if isinstance(value, Call) else value
+    if not isinstance(callee, Unknown) or not callee.dotted.startswith(VOLATILE):
+        return False
+    if isinstance(value, Call) and value.name == "strftime":
+        formats = [leaf.text for leaf in leaves(value.argument(0, "format")) if isinstance(leaf, Literal)]
+        return any(field in text for text in formats for field in CLOCK_FIELDS)
+    return _COARSE_FIELDS.isdisjoint(callee.dotted.split("."))
+
+
+class JsonExport:
+    """Leaves out what is unknown, and notes where each value is written."""
+
+    def __init__(self) -> None:
+        self.places: dict[str, Location] = {}
+        self.is_partial = False
+        self._budget = MAX_JSON_VALUES
+        self._characters = 0
+
+    def convert(self, value: Value, path: str = "") -> Json:
+        """`ABSENT` if nothing is known of it."""
+        self._budget -= 1
+        if self._budget < 0 or path.count("/") > MAX_JSON_DEPTH:
+            raise TooLargeError(f"a schema is past the limit of {MAX_JSON_VALUES:,} values or {MAX_JSON_DEPTH} levels")
+        if isinstance(value, Choice):
+            self.is_partial = True
+            value = ABSENT if ABSENT in value.options else known(value)
+        if isinstance(value, Const):
+            return value if value is ABSENT else value.value
+        if isinstance(value, Map):
+            self.is_partial |= bool(value.rest)
+            self.places[path] = value.place
+            children = ((key, self._child(e.value(), e.place, path + pointer(key))) for key, e in value.entries.items())
+            return {key: child for key, child in children if child is not ABSENT}
+        if isinstance(value, Seq):
+            self.is_partial |= not value.is_exact
+            self.places[path] = value.place
+            items: list[Json] = []
+            for item in value.items:
+                if not (item.optional or item.spread):
+                    child = self._child(item.value, item.place, path + pointer(len(items)))
+                    items += [] if child is ABSENT else [child]
+            return items
+        if lengths := [len(leaf.text) for leaf in leaves(value) if isinstance(leaf, Literal)]:
+            self._characters += sum(lengths)
+            if self._characters > MAX_TEXT_LENGTH:
+                raise TooLargeError(f"a schema is past the limit of {MAX_TEXT_LENGTH:,} characters")
+            if path.endswith("/description"):
+                return Worded(to_text(value))
+            if isinstance(value, Str) and all(isinstance(part, Literal) for part in value.parts):
+                return "".join([part.text for part in value.parts if isinstance(part, Literal)])
+        return self.convert_other(value, path)
+
+    def convert_other(self, value: Value, path: str) -> Json:
+        self.is_partial = True
+        return ABSENT
+
+    def spans(self) -> dict[str, Span]:
+        return {path: place.span for path, place in self.places.items()}
+
+    def _child(self, value: Value, place: Location, path: str) -> Json:
+        child = self.convert(value, path)
+        if child is not ABSENT:
+            self.places.setdefault(path, place)
+        return child
+
+
+def split_texts(schema: Json, texts: dict[str, Text], path: str = "") -> Json:
+    """The schema with plain strings; the text behind each `Worded` goes into `texts`."""
+    if isinstance(schema, dict):
+        return {key: split_texts(child, texts, path + pointer(key)) for key, child in schema.items()}
+    if isinstance(schema, list):
+        return [split_texts(child, texts, f"{path}/{index}") for index, child in enumerate(schema)]
+    if isinstance(schema, Worded):
+        texts[path] = schema.text
+        return schema.text.literal
+    return schema

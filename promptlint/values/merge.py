@@ -1,0 +1,59 @@
+"""Joins what a variable holds at the ends of several branches.
+
+What the branches share is kept once, so that twenty conditional appends make twenty optional parts
+rather than a million alternatives.
+"""
+
+from collections.abc import Sequence
+
+from promptlint.values.types import Entry, Map, Seq, Str, Value, choice, concat, once
+
+
+def merge(values: Sequence[Value]) -> Value:
+    values = list(dict.fromkeys(values))
+    if len(values) > 1:
+        # One branch may have added text to a value that the other left as it was, whatever that is.
+        ends = {part for value in values if isinstance(value, Str) for part in (*value.parts[:1], *value.parts[-1:])}
+        if all(isinstance(value, Str) or value in ends for value in values):
+            return _merge_texts([concat([value]) for value in values])
+        lists = [value for value in values if isinstance(value, Seq)]
+        if len(lists) == len(values) and len({value.place for value in lists}) == 1:
+            return _merge_lists(lists)
+        maps = [value for value in values if isinstance(value, Map)]
+        if len(maps) == len(values) and len({value.place for value in maps}) == 1:
+            return _merge_maps(maps)
+    return choice(values)
+
+
+def _shared_length(rows: Sequence[Sequence[object]]) -> int:
+    columns = enumerate(zip(*rows, strict=False))
+    return next((index for index, column in columns if len(set(column)) > 1), min(map(len, rows)))
+
+
+def _merge_texts(texts: list[Str]) -> Value:
+    head = _shared_length([text.parts for text in texts])
+    tail = _shared_length([text.parts[head:][::-1] for text in texts])
+    if not head and not tail:
+        return choice(texts)
+    middles = choice(concat(text.parts[head : len(text.parts) - tail]) for text in texts)
+    first = texts[0].parts
+    return concat((*first[:head], middles, *first[len(first) - tail :]))
+
+
+def _merge_lists(lists: list[Seq]) -> Seq:
+    everywhere = set.intersection(*(set(value.items) for value in lists))
+    longest_first = sorted(lists, key=lambda value: -len(value.items))
+    items = dict.fromkeys(item for value in longest_first for item in value.items)
+    merged = tuple(item if item in everywhere else item._replace(optional=True) for item in items)
+    return Seq(merged, lists[0].place, lists[0].unordered)
+
+
+def _merge_maps(maps: list[Map]) -> Map:
+    def merged(key: str, entry: Entry) -> Entry:
+        if all(value.entries.get(key) is entry for value in maps):
+            return entry
+        return Entry(once(lambda: merge([value.get(key) for value in maps])), entry.place)
+
+    entries = {key: entry for value in maps for key, entry in value.entries.items()}
+    rest = tuple(dict.fromkeys(rest for value in maps for rest in value.rest))
+    return Map({key: merged(key, entry) for key, entry in entries.items()}, maps[0].place, rest)

@@ -1,0 +1,157 @@
+"""Python's string operations, on text that has holes in it."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from string import Formatter
+
+from promptlint.values.types import (
+    EMPTY,
+    Choice,
+    Const,
+    Item,
+    Literal,
+    Location,
+    Str,
+    TextOrigin,
+    Unknown,
+    Value,
+    choice,
+    concat,
+    each,
+    literal,
+)
+
+_HOLE = "\ufffc"
+_PERCENT = re.compile(r"%(?:\((\w+)\))?([-+ #0]*+\d*(?:\.\d+)?[sdifrxg%])")
+
+Fill = Callable[[str], Value | None]
+"""Gives the value for a placeholder's name or position, if that is known."""
+
+
+class Placeholder(Location):
+    """A hole that has no place of its own, but stands inside a literal."""
+
+    __slots__ = ("_inside", "_text", "source")
+
+    def __init__(self, text: str, inside: Location) -> None:
+        self.source = inside.source
+        self._text = text
+        self._inside = inside
+
+    @property
+    def offsets(self) -> tuple[int, int]:
+        return self._inside.offsets
+
+    @property
+    def text(self) -> str:
+        return self._text
+
+
+def as_text(value: Value, place: Location, unit: TextOrigin) -> Value:
+    """`str(value)`. Anything but text and numbers stays as it is, and so becomes a hole."""
+
+    def convert(option: Value) -> Value:
+        if isinstance(option, Const):
+            return Unknown(place) if option.value is None else literal(str(option.value), place, unit)
+        return option
+
+    return each(value, convert)
+
+
+def optional(value: Value) -> Value:
+    return choice((value, EMPTY))
+
+
+def rewrite(value: Value, change: Callable[[Literal], Iterable[Value]]) -> Value:
+    """Replaces each literal, on every branch."""
+    if isinstance(value, Choice):
+        return each(value, lambda option: rewrite(option, change))
+    if not isinstance(value, Str):
+        return value
+    return concat(
+        new for part in value.parts for new in (change(part) if isinstance(part, Literal) else (rewrite(part, change),))
+    )
+
+
+def substitute(value: Value, pattern: re.Pattern[str], fill: Callable[[re.Match[str]], Value | str | None]) -> Value:
+    """Replaces each match by a value, by plain text, or (for None) by a hole."""
+
+    def change(part: Literal) -> Iterator[Value]:
+        done = 0
+        for match in pattern.finditer(part.text):
+            yield Literal(part.text[done : match.start()], part.place, part.unit)
+            yield _filled(fill(match), match[0], part)
+            done = match.end()
+        yield Literal(part.text[done:], part.place, part.unit) if done else part
+
+    return rewrite(value, change)
+
+
+def format_braces(template: Value, fill: Fill) -> Value:
+    positions = count()
+
+    def change(part: Literal) -> Iterator[Value]:
+        try:
+            fields = list(Formatter().parse(part.text))
+        except ValueError:
+            yield part
+            return
+        for text, name, spec, conversion in fields:
+            yield Literal(text, part.place, part.unit)
+            if name is not None:
+                value = fill(name or str(next(positions)))
+                yield _filled(None if spec or conversion else value, f"{{{name}}}", part)
+
+    return rewrite(template, change)
+
+
+def format_percent(template: Value, fill: Fill) -> Value:
+    positions = count()
+
+    def value_for(match: re.Match[str]) -> Value | str | None:
+        if match[2] == "%":
+            return "%"
+        value = fill(match[1] or str(next(positions)))
+        return value if match[2] == "s" else None
+
+    return substitute(template, _PERCENT, value_for)
+
+
+def join(separator: Value, items: Iterable[Item]) -> Str:
+    parts: list[Value] = []
+    is_started = False
+    for item in items:
+        if item.optional or item.spread:
+            parts.append(optional(concat((separator, item.value) if is_started else (item.value, separator))))
+        else:
+            parts += (separator, item.value) if is_started else (item.value,)
+            is_started = True
+    return concat(parts)
+
+
+def shrink(value: Value, operation: Callable[[str], str]) -> Value:
+    """Applies an operation that only deletes characters, such as `strip` or `dedent`, across the parts."""
+    if isinstance(value, Choice):
+        return each(value, lambda option: shrink(option, operation))
+    if not isinstance(value, Str):
+        return value
+    result = operation("".join([part.text if isinstance(part, Literal) else _HOLE for part in value.parts]))
+    if len(value.parts) == 1 and isinstance(only := value.parts[0], Literal):
+        return literal(result, only.place, only.unit)
+    parts: list[Value] = []
+    done = 0
+    for part in value.parts:
+        start = done
+        for character in part.text if isinstance(part, Literal) else _HOLE:
+            done += result.startswith(character, done)
+        parts.append(Literal(result[start:done], part.place, part.unit) if isinstance(part, Literal) else part)
+    return concat(parts) if done == len(result) else value
+
+
+def _filled(value: Value | str | None, placeholder: str, inside: Literal) -> Value:
+    if isinstance(value, str):
+        return Literal(value, inside.place, inside.unit)
+    if value is None:
+        return Unknown(Placeholder(placeholder, inside.place))
+    return as_text(value, inside.place, inside.unit)

@@ -1,0 +1,346 @@
+"""What an expression or a data node is known to be. Python, YAML, JSON and TOML all evaluate to these."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from promptlint.errors import UnreadableError
+from promptlint.model import Span
+from promptlint.project.source import Source
+
+MAX_TEXT_LENGTH = 4_000_000
+MAX_TEXT_PARTS = 20_000
+MAX_ITEMS = 20_000
+MAX_OPTIONS = 64
+
+
+class TooLargeError(UnreadableError):
+    """A value grew past a limit, as constants that double each other do."""
+
+
+class Location:
+    """Where something is written. Working out a span is slow, so it waits until one is needed."""
+
+    __slots__ = ()
+    source: Source
+
+    @property
+    def offsets(self) -> tuple[int, int]:
+        raise NotImplementedError
+
+    @property
+    def span(self) -> Span:
+        return self.source.span(*self.offsets)
+
+    @property
+    def definition_around(self) -> "Location | None":
+        """The call or dict of which this is one argument or value among several, in code."""
+        return None
+
+    @property
+    def text(self) -> str:
+        start, end = self.offsets
+        return self.source.text[start:end]
+
+
+class Range(Location):
+    __slots__ = ("_offsets", "source")
+
+    def __init__(self, source: Source, start: int, end: int) -> None:
+        self.source = source
+        self._offsets = start, end
+
+    @property
+    def offsets(self) -> tuple[int, int]:
+        return self._offsets
+
+
+class TextOrigin(NamedTuple):
+    """One separately written text. All the literals that share a unit make one `Prompt`."""
+
+    name: str
+    identity: Hashable
+    is_template: bool = False
+    """It comes from a file of data or text, whose placeholders some code must fill."""
+    owner: str = ""
+    """The class of which it is an attribute."""
+
+
+class Value(Struct, eq=False):
+    pass
+
+
+Lazy = Callable[[], Value]
+
+
+def once(compute: Lazy) -> Lazy:
+    """Most arguments and dict values are never looked at, so each is evaluated when it first is."""
+    result: list[Value] = []
+
+    def force() -> Value:
+        if not result:
+            result.append(compute())
+        return result[0]
+
+    return force
+
+
+def ready(value: Value) -> Lazy:
+    return lambda: value
+
+
+class Const(Value, eq=False):
+    value: bool | int | float | None
+
+
+NONE = Const(None)
+ABSENT = Const(None)
+"""A key or argument that is not there."""
+
+
+class Parameter(NamedTuple):
+    """A parameter that no known call has bound. Callers may pass a prompt for it."""
+
+    name: str
+    called_as: str
+    path: str
+    offset: int
+
+
+class Unknown(Value, eq=False):
+    """A run-time value, or something from outside the project."""
+
+    place: Location
+    dotted: str = ""
+    """Its full name if it comes from an import or the builtins, such as `openai.OpenAI.chat`."""
+    key: str = ""
+    """The attribute or key by which it was read."""
+    owner: Value | None = None
+    """What it was read from."""
+    parameter: Parameter | None = None
+    index: Lazy | None = None
+    """What stood in the brackets, if it is `owner[index]`."""
+    kind: Lazy | None = None
+    """Its annotation."""
+
+
+class Literal(Value, eq=False):
+    """Text from one string literal; always part of a `Str`."""
+
+    text: str
+    place: Location
+    unit: TextOrigin
+
+
+class Str(Value, eq=False):
+    """Literals, with any other value in between as a hole or a choice. Make one with `concat`."""
+
+    parts: tuple[Value, ...] = ()
+    length: int = 0
+    size: int = 0
+
+
+EMPTY = Str()
+
+
+class Choice(Value, eq=False):
+    """One of these, depending on a branch. Make one with `choice`."""
+
+    options: tuple[Value, ...]
+
+
+class Item(NamedTuple):
+    value: Value
+    place: Location
+    optional: bool = False
+    spread: bool = False
+    """`value` stands for any number of items that we cannot list."""
+
+
+class Seq(Value, eq=False):
+    items: tuple[Item, ...]
+    place: Location
+    unordered: Location | None = None
+    """The set that decides its order."""
+
+    def __post_init__(self) -> None:
+        if len(self.items) > MAX_ITEMS:
+            self.items = (*self.items[:MAX_ITEMS], Item(Unknown(self.place), self.place, spread=True))
+
+    @property
+    def is_exact(self) -> bool:
+        return not any(item.optional or item.spread for item in self.items)
+
+
+class Entry(NamedTuple):
+    value: Lazy
+    place: Location
+
+
+class Map(Value, eq=False):
+    entries: dict[str, Entry]
+    place: Location
+    rest: tuple[Value, ...] = ()
+    """Unknown sources of further keys."""
+
+    def get(self, key: str) -> Value:
+        entry = self.entries.get(key)
+        return entry.value() if entry else ABSENT
+
+
+class Call(Value, eq=False):
+    """The result of a call that is not followed inside, such as an SDK's object or a class's instance."""
+
+    name: str
+    """The last name in the callee, as written."""
+    callee: Lazy
+    arguments: tuple[Entry, ...]
+    keywords: Map
+    place: Location
+
+    def argument(self, *names: str | int) -> Value:
+        """The first that is given of these keywords or positions."""
+        for name in names:
+            if isinstance(name, int) and name < len(self.arguments):
+                return self.arguments[name].value()
+            if name in self.keywords.entries:
+                return self.keywords.entries[name].value()
+        return ABSENT
+
+
+def literal(text: str, place: Location, unit: TextOrigin) -> Str:
+    return Str((Literal(text, place, unit),), len(text), 1)
+
+
+def concat(values: Iterable[Value]) -> Str:
+    parts: list[Value] = []
+    length = size = 0
+    for value in values:
+        parts += value.parts if isinstance(value, Str) else (value,)
+        for option in options(value):
+            if isinstance(option, Str):
+                length, size = length + option.length, size + option.size
+            else:
+                length, size = length + len(getattr(option, "text", "")), size + 1
+        if length > MAX_TEXT_LENGTH or size > MAX_TEXT_PARTS:
+            raise TooLargeError(
+                f"builds a text past the limit of {MAX_TEXT_LENGTH:,} characters or {MAX_TEXT_PARTS:,} parts"
+            )
+    return Str(tuple(parts), length, size)
+
+
+def options(value: Value) -> tuple[Value, ...]:
+    return value.options if isinstance(value, Choice) else (value,)
+
+
+def choice(values: Iterable[Value]) -> Value:
+    distinct = list(dict.fromkeys(option for value in values for option in options(value)))
+    if len(distinct) > MAX_OPTIONS:
+        place = next(filter(None, map(place_of, distinct)), None)
+        distinct[MAX_OPTIONS:] = [Unknown(place)] if place else []
+    if not distinct:
+        return ABSENT
+    return distinct[0] if len(distinct) == 1 else Choice(tuple(distinct))
+
+
+def each(value: Value, change: Callable[[Value], Value]) -> Value:
+    return choice(map(change, value.options)) if isinstance(value, Choice) else change(value)
+
+
+def is_none(value: Value) -> bool:
+    return isinstance(value, Const) and value.value is None
+
+
+def known(value: Value) -> Value:
+    """The value, or the only option that says anything, as the default in `given or "default"` does."""
+    if not isinstance(value, Choice):
+        return value
+    telling = [option for option in value.options if not (isinstance(option, Unknown) or is_none(option))]
+    plain = [option for option in telling if not isinstance(option, Call)] or telling
+    return plain[0] if len(plain) == 1 else value
+
+
+def constant(value: Value) -> str | None:
+    """The text, if all of it is certain."""
+    if not isinstance(value, Str):
+        return None
+    texts = [part.text for part in value.parts if isinstance(part, Literal)]
+    return "".join(texts) if len(texts) == len(value.parts) else None
+
+
+def leaves(value: Value) -> Iterator[Value]:
+    """Every literal and hole that a text can hold, on any branch."""
+    if isinstance(value, Str | Choice):
+        for part in value.parts if isinstance(value, Str) else value.options:
+            yield from leaves(part)
+    else:
+        yield value
+
+
+def wording(value: Value) -> str:
+    """All the words in it, for judging what kind of text it is."""
+    return "".join([leaf.text if isinstance(leaf, Literal) else "{}" for leaf in leaves(value)])
+
+
+def place_of(value: Value) -> Location | None:
+    return next((place for leaf in leaves(value) if (place := getattr(leaf, "place", None))), None)
+
+
+def fields_of(value: Value) -> Map | None:
+    """SDKs take a dict and a typed object with the same keywords alike."""
+    value = known(value)
+    if isinstance(value, Call):
+        return value.keywords
+    return value if isinstance(value, Map) else None
+
+
+def field(value: Value, *keys: str) -> Value:
+    """The first of these keys that the dict or object has."""
+
+    def read(option: Value) -> Value:
+        fields = fields_of(option)
+        return next((fields.get(key) for key in keys if key in fields.entries), ABSENT) if fields else ABSENT
+
+    return each(value, read)
+
+
+def items_of(value: Value, place: Location) -> tuple[Item, ...]:
+    """What iterating over it gives. Items on only some branches are optional."""
+    if isinstance(value, Seq):
+        return value.items
+    if isinstance(value, Map):
+        keys = [
+            Item(literal(key, entry.place, TextOrigin(key, entry)), entry.place) for key, entry in value.entries.items()
+        ]
+        return (*keys, *(Item(rest, place, spread=True) for rest in value.rest))
+    if isinstance(value, Choice):
+        branches = [items_of(option, place) for option in value.options]
+        # A caller may pass something else, but the default is what the project itself sends.
+        listed = [
+            {item.value for item in branch if not item.optional}
+            for branch, option in zip(branches, value.options, strict=True)
+            if not (isinstance(option, Unknown) and option.parameter)
+        ]
+        merged = {item.value: item for branch in branches for item in branch}
+        return tuple(item._replace(optional=not all(v in sure for sure in listed)) for v, item in merged.items())
+    return () if is_none(value) else (Item(value, place, spread=True),)
+
+
+def truth(value: Value) -> bool | None:
+    if isinstance(value, Const):
+        return bool(value.value)
+    if isinstance(value, Str):
+        if any(isinstance(part, Literal) and part.text for part in value.parts):
+            return True
+        return False if constant(value) == "" else None
+    if isinstance(value, Seq):
+        if any(not (item.optional or item.spread) for item in value.items):
+            return True
+        return None if value.items else False
+    if isinstance(value, Map):
+        return None if value.rest else bool(value.entries)
+    if isinstance(value, Choice):
+        truths = set(map(truth, value.options))
+        return truths.pop() if len(truths) == 1 else None
+    return None
