@@ -1,0 +1,40 @@
+"""What a project has to be told about each kind of file. It knows no language itself."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterable
+from typing import Generic, TypeVar
+
+
+class FileType:
+    suffixes: tuple[str, ...] = ()
+    """In lower case, each with its dot."""
+    is_code: bool = False
+    """Whether such a file is a program, and not data or text that a program loads."""
+    package_files: tuple[str, ...] = ()
+    """The names of files that stand for their folder, such as `__init__.py`."""
+
+    def is_test(self, name: str) -> bool:
+        """Whether a file of this name holds tests, which a walk passes by."""
+        return False
+
+    def encoding_of(self, data: bytes) -> str:
+        """Raises `UnreadableError` if the file declares an encoding that is not known."""
+        return "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
+
+
+T = TypeVar("T", bound=FileType)
+
+
+class FileTypes(Generic[T]):
+    """Looks a file's type up by its suffix, in any letter case."""
+
+    def __init__(self, types: Iterable[T], fallback: T) -> None:
+        self._by_suffix = {suffix: file_type for file_type in types for suffix in file_type.suffixes}
+        self._fallback = fallback
+
+    def get(self, path: str) -> T | None:
+        return self._by_suffix.get(path[path.rfind(".") :].lower())
+
+    def read_as(self, path: str) -> T:
+        """A file with an unknown suffix can still be named, listed in the config, or loaded by code."""
+        return self.get(path) or self._fallback
