@@ -2,13 +2,11 @@
 
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterable
-from contextlib import suppress
 
 from promptlint.errors import PromptlintError
 from promptlint.model import Edit
+from promptlint.project.atomic import write_atomically
 from promptlint.project.source import Source, decode, encoding_of, read_bytes
 
 LINE_ENDING = re.compile(r"\r\n|\r|\n")
@@ -57,23 +55,12 @@ def write_edits(source: Source, edits: Iterable[Edit]) -> None:
 
 
 def _replace(path: str, before: bytes, after: bytes) -> None:
-    status = os.stat(path)
     # Renaming over a file needs no permission on the file itself.
-    if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
+    if not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK)):
         raise RewriteError("it is read-only")
-    descriptor, draft = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".promptlint-")
-    try:
-        with open(descriptor, "wb") as stream:
-            stream.write(after)
-            stream.flush()
-            os.fsync(descriptor)
-        if hasattr(os, "chown"):
-            with suppress(PermissionError):
-                os.chown(draft, status.st_uid, status.st_gid)
-        shutil.copymode(path, draft)
+
+    def require_unchanged() -> None:
         if read_bytes(path) != before:
             raise RewriteError("it changed while promptlint was running")
-        os.replace(draft, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(draft)
+
+    write_atomically(path, after, before_rename=require_unchanged)

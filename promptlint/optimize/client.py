@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 import threading
 from contextlib import suppress
 from functools import cached_property
@@ -14,6 +13,7 @@ from promptlint.cost.prices import Price
 from promptlint.model import Json
 from promptlint.optimize.budget import Budget, StoppedError
 from promptlint.optimize.tasks import Reply
+from promptlint.project.atomic import write_atomically
 from promptlint.project.cache import cache_folder, digest
 from promptlint.providers.api_errors import explain_failure
 
@@ -53,9 +53,7 @@ class Client:
         if file := self._file(body, sample):
             with suppress(OSError):
                 os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
-                with tempfile.NamedTemporaryFile("w", dir=os.path.dirname(file), delete=False) as stream:
-                    json.dump(msgspec.to_builtins(reply), stream)
-                os.replace(stream.name, file)
+                write_atomically(file, json.dumps(msgspec.to_builtins(reply)).encode(), mode=0o600)
         return reply
 
     def recall(self, body: dict[str, Json], sample: int = 0) -> Reply | None:
