@@ -95,7 +95,7 @@ class Session:
         from promptlint.languages.python.syntax import check_syntax
 
         try:
-            check_syntax(result.project.source(path))
+            check_syntax(result.project.source(path), result.project.cache)
         except UnreadableError:
             return True
         return False

@@ -71,7 +71,7 @@ def _read_python(reading: ScanContext, path: str, follow_ups: tuple[FollowUp, ..
     faults = reading.files.broken
     for suspect in sorted({*faults, *([path] if is_ours else [])}):
         try:
-            check_syntax(reading.files.source(suspect))
+            check_syntax(reading.files.source(suspect), reading.files.project.cache)
         except UnreadableError as error:
             faults[suspect] = error
     facts.unreadable += [_unreadable(suspect, faults[suspect]) for suspect in sorted(faults)]

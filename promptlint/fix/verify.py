@@ -74,7 +74,7 @@ def _parses(project: Project, path: str) -> bool:
 
     try:
         if syntax_of(path) == "python":
-            check_syntax(project.source(path))
+            check_syntax(project.source(path), project.cache)
         elif syntax_of(path) == "json":
             json.loads(project.source(path).text)
     except (UnreadableError, ValueError):

@@ -1,5 +1,6 @@
 """The interface through which everything else reads, checks and edits a file, whatever it is written in."""
 
+from promptlint.project.cache import Cache
 from promptlint.project.file_types import FileType
 from promptlint.project.source import Source
 
@@ -12,6 +13,6 @@ class Language(FileType):
 
     name: str
 
-    def check_syntax(self, source: Source) -> None:
+    def check_syntax(self, source: Source, cache: Cache) -> None:
         """Raises `UnreadableError` if the file does not parse."""
         raise NotImplementedError

@@ -96,6 +96,14 @@ class Cache:
     def __init__(self, scope: str | None = None) -> None:
         self._folder = scope and os.path.join(cache_folder(), digest(scope, sys.prefix))
         self._tables: dict[str, Table[Any]] = {}
+        self._in_memory: dict[type, Any] = {}
+
+    def in_memory(self, kind: type[T]) -> T:
+        """The one instance of this class, for what cannot be saved, such as syntax trees. It bounds its own size."""
+        if kind not in self._in_memory:
+            self._in_memory[kind] = kind()
+        instance: T = self._in_memory[kind]
+        return instance
 
     def table(self, name: str, kind: type[T]) -> Table[T]:
         if name not in self._tables:

@@ -100,11 +100,13 @@ def _unquoted(annotation: Str, context: Context) -> Value:
     part, text = next(iter(annotation.parts), None), constant(annotation)
     if not (text and isinstance(part, Literal)):
         return ABSENT
+    if not isinstance(part.place, NodePlace):
+        return Unknown(part.place)
     try:
-        node = parse_statement(f"({text})").node
+        node = parse_statement(f"({text})", part.place.statement.outline).node
     except UnreadableError:
         node = None
-    if not isinstance(node, cst.Expr) or not isinstance(part.place, NodePlace):
+    if not isinstance(node, cst.Expr):
         return Unknown(part.place)
     return Frame(context, part.place.statement, part.unit, inside=part.place).evaluate(node.value)
 

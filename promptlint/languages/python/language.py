@@ -5,6 +5,7 @@ import re
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.base import Language
+from promptlint.project.cache import Cache
 from promptlint.project.source import Source
 
 _TEST_FILE = re.compile(r"(?:test_.*|.*_test|tests|conftest)\.py")
@@ -28,10 +29,10 @@ class Python(Language):
             raise UnreadableError("not valid UTF-8, and it declares no other known encoding") from None
         return encoding
 
-    def check_syntax(self, source: Source) -> None:
+    def check_syntax(self, source: Source, cache: Cache) -> None:
         from promptlint.languages.python.syntax import check_syntax
 
-        check_syntax(source)
+        check_syntax(source, cache)
 
 
 PYTHON = Python()

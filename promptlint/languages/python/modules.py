@@ -2,6 +2,8 @@
 
 import os
 import sys
+from typing import Any
+from weakref import WeakValueDictionary
 
 from promptlint.languages.python.outline import Outline
 from promptlint.project.files import Files
@@ -9,31 +11,37 @@ from promptlint.project.source import Source
 
 MAX_OUTLINES = 112
 
-# By path, the most recently used last: a file's outline, then the one before it. That one keeps its parsed
-# statements alive, so that after an edit only the changed ones are parsed again.
-_outlines: dict[str, list[Outline]] = {}
+
+class _OutlineCache:
+    def __init__(self) -> None:
+        # The most recently used file is last. Each has its outline and the one before, which keeps its parsed
+        # statements alive, so that after an edit only the changed ones are parsed again.
+        self._by_path: dict[str, list[Outline]] = {}
+        self._parsed_statements: WeakValueDictionary[str, Any] = WeakValueDictionary()
+
+    def outline(self, source: Source) -> Outline:
+        kept = self._by_path.get(source.path, [])
+        if not kept or kept[0].source.text != source.text:
+            kept = [self._new_outline(source), *kept[:1]]
+        self._by_path.pop(source.path, None)
+        self._by_path[source.path] = kept
+        if len(self._by_path) > MAX_OUTLINES:
+            del self._by_path[next(iter(self._by_path))]
+        return kept[0]
+
+    def _new_outline(self, source: Source) -> Outline:
+        outline = Outline(source)
+        if not outline.is_sound:
+            from promptlint.languages.python.syntax import sound_outline
+
+            outline = sound_outline(outline)
+        outline.parsed_statements = self._parsed_statements
+        return outline
 
 
 def outline_of(files: Files, path: str) -> Outline:
     """Raises `UnreadableError`."""
-    source = files.source(path)
-    kept = _outlines.get(path, [])
-    if not kept or kept[0].source.text != source.text:
-        kept = [_outline(source), *kept[:1]]
-    _outlines.pop(path, None)
-    _outlines[path] = kept
-    if len(_outlines) > MAX_OUTLINES:
-        del _outlines[next(iter(_outlines))]
-    return kept[0]
-
-
-def _outline(source: Source) -> Outline:
-    outline = Outline(source)
-    if outline.is_sound:
-        return outline
-    from promptlint.languages.python.syntax import sound_outline
-
-    return sound_outline(outline)
+    return files.project.cache.in_memory(_OutlineCache).outline(files.source(path))
 
 
 def find_module(files: Files, importer: str, level: int, dotted: str) -> str | None:

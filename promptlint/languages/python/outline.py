@@ -6,7 +6,7 @@ A block is only split when someone looks inside it. The index only chooses what 
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -44,7 +44,7 @@ class IndexedParameter(NamedTuple):
     offset: int
     is_annotated: bool
     default: str
-    """As blanked code. It may hold too much, but is only empty if there is no default."""
+    """The default as blanked code, perhaps with part of the annotation. Empty if there is no default."""
 
 
 class Imports(NamedTuple):
@@ -52,13 +52,15 @@ class Imports(NamedTuple):
     module: str | None
     """None for a plain `import`."""
     names: dict[str, str]
-    """By the name that is bound, what is imported."""
+    """What is imported, by local name: `import numpy as np` gives `{"np": "numpy"}`."""
 
 
 class Outline:
     def __init__(self, source: Source, text: str | None = None) -> None:
-        """`text` stands in for the source's where the blanking here would misread that."""
+        """`text` replaces the source's text when that has f-strings which the blanking would misread."""
         self.source = source
+        self.parsed_statements: MutableMapping[str, Any] = {}
+        """Syntax trees by their text. A project's outlines share one mapping."""
         self.is_sound = True
         """False if a string or bracket is left open, so that statements cannot be told apart."""
         self.code = _STRING_OR_COMMENT.sub(self._blank, text or source.text)
@@ -72,11 +74,13 @@ class Outline:
         length = match.end() - match.start()
         if match.lastindex:
             self.is_sound = False
-        return " " * length if match[0][0] in "#\\" else '"' + "~" * (length - 2) + '"' * (length > 1)
+        if match[0][0] in "#\\":
+            return " " * length
+        return '"' + "~" * (length - 2) + '"' if length > 1 else '"'
 
     @cached_property
     def star_imports(self) -> list["Statement"]:
-        return [each for match in re.finditer(r"import \*", self.code) if (each := self.statement_at(match.start()))]
+        return list(filter(None, (self.statement_at(match.start()) for match in re.finditer(r"import \*", self.code))))
 
     @cached_property
     def rebound_globals(self) -> set[str]:
@@ -137,7 +141,7 @@ class Statement:
 
     @cached_property
     def name(self) -> str:
-        """Of a function or class."""
+        """The name of a function or class; empty for any other statement."""
         match = self.keyword in ("def", "class") and _DEFINED_NAME.search(self.code)
         return match[1] if match else ""
 
@@ -220,7 +224,7 @@ class Statement:
 
     @cached_property
     def parameters(self) -> dict[str, "IndexedParameter"]:
-        """Of a function, in order."""
+        """A function's parameters, in order."""
         code, found, depth, start = self.outline.code, {}, 0, self.start
         for mark in _BRACKET_OR_COMMA.finditer(code, self.start, self.header_end):
             if depth == 1 and mark[0] != "(" and (parameter := _PARAMETER.match(code, start, mark.start())):

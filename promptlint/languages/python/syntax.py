@@ -1,4 +1,4 @@
-"""Shows single statements to libcst, and maps its nodes back to the file."""
+"""Parses single statements with libcst, and maps its nodes back to the file."""
 
 import ast
 import re
@@ -6,13 +6,13 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from functools import cache, cached_property
-from weakref import WeakValueDictionary
 
 import libcst as cst
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.outline import Outline, Statement
+from promptlint.project.cache import Cache
 from promptlint.project.source import Source
 from promptlint.values.types import Location
 
@@ -20,6 +20,7 @@ from promptlint.values.types import Location
 _TOO_DEEP = ("too many nested", "too many levels", "too complex")
 _SHALLOW_LENGTH = 4000
 _SHALLOW_BRACKETS = 190
+_MAX_SOUND_DEFINITIONS = 50_000
 _DEFINITION_START = re.compile(r"\n\n(?=@|def |async def |class )")
 
 # Clauses that cannot stand alone are parsed as an `if` of the same length.
@@ -64,7 +65,7 @@ class NodePlace(Location):
 
     @property
     def offsets(self) -> tuple[int, int]:
-        shift = self.statement.start + (self.statement.keyword == "@")
+        shift = self.statement.start + (1 if self.statement.keyword == "@" else 0)
         start, end = _parsed(self.statement).offsets(self.node)
         return start + shift, end + shift
 
@@ -84,7 +85,7 @@ def node_of(statement: Statement) -> cst.CSTNode | None:
 
 
 class BrokenStatementError(UnreadableError):
-    """Unless `check_syntax` finds a fault in its file, Python accepts the statement and only libcst does not."""
+    """libcst cannot parse a statement. If `check_syntax` finds a real error in the file, that is reported instead."""
 
     def __init__(self, statement: Statement) -> None:
         source = statement.outline.source
@@ -100,20 +101,20 @@ def _parsed(statement: Statement) -> Parsed:
         text, keyword = statement.text, statement.keyword
         if keyword in _AS_IF:
             text = _AS_IF[keyword] + text[len(keyword) :]
+        if statement.code.endswith(":"):
+            text += " pass"
         try:
-            statement.parsed = parse_statement(text.removeprefix("@") + " pass" * statement.code.endswith(":"))
+            statement.parsed = parse_statement(text.removeprefix("@"), statement.outline)
         except UnreadableError:
             raise BrokenStatementError(statement) from None
     parsed: Parsed = statement.parsed
     return parsed
 
 
-_in_use: WeakValueDictionary[str, Parsed] = WeakValueDictionary()
-
-
-def parse_statement(text: str) -> Parsed:
-    """Shared by text for as long as some outline holds it, so that a keystroke parses one statement again."""
-    return _in_use.get(text) or _in_use.setdefault(text, Parsed(text))
+def parse_statement(text: str, outline: Outline) -> Parsed:
+    """Statements with the same text share one tree, so a keystroke parses only the statement that it changed."""
+    parsed: Parsed = outline.parsed_statements.get(text) or outline.parsed_statements.setdefault(text, Parsed(text))
+    return parsed
 
 
 def parse_module(text: str) -> cst.Module:
@@ -129,21 +130,23 @@ def parse_module(text: str) -> cst.Module:
         raise fault or _python_error(text) or UnreadableError("syntax error", line) from None
 
 
-_sound_definitions: set[int] = set()
+class _SoundDefinitions(set[int]):
+    """Hashes of the top-level definitions that are known to parse."""
 
 
-def check_syntax(source: Source) -> None:
+def check_syntax(source: Source, cache: Cache) -> None:
     """Raises `UnreadableError`, unless the syntax is only newer than this interpreter's."""
-    if len(_sound_definitions) > 50_000:
-        _sound_definitions.clear()
+    sound_definitions = cache.in_memory(_SoundDefinitions)
+    if len(sound_definitions) > _MAX_SOUND_DEFINITIONS:
+        sound_definitions.clear()
     # After an edit, only the definition that changed is new.
     for stretch in _DEFINITION_START.split(source.text):
-        if hash(stretch) not in _sound_definitions and _python_error(stretch):
+        if hash(stretch) not in sound_definitions and _python_error(stretch):
             # The cut may have fallen inside a string, so only the whole file can tell.
             if _python_error(source.text):
                 parse_module(source.text)
             return
-        _sound_definitions.add(hash(stretch))
+        sound_definitions.add(hash(stretch))
 
 
 def _python_error(text: str) -> UnreadableError | None:
@@ -160,7 +163,7 @@ def _python_error(text: str) -> UnreadableError | None:
 
 
 def sound_outline(outline: Outline) -> Outline:
-    """An f-string may hold its own kind of quotes, which only a real parser can follow. Raises `UnreadableError`."""
+    """Outlines a file whose f-strings reuse their quotes, as `f"{a["b"]}"` does. Raises `UnreadableError`."""
     if outline.is_sound:
         return outline
     source = outline.source
