@@ -7,7 +7,6 @@ from promptlint.model import Hole, Json, Piece, Span, Text, pointer
 from promptlint.values.types import (
     ABSENT,
     MAX_TEXT_LENGTH,
-    Call,
     Choice,
     Const,
     Literal,
@@ -17,8 +16,8 @@ from promptlint.values.types import (
     Str,
     TextOrigin,
     TooLargeError,
-    Unknown,
     Value,
+    is_volatile,
     known,
     leaves,
     place_of,
@@ -27,15 +26,8 @@ from promptlint.values.types import (
 MAX_JSON_VALUES = 100_000
 MAX_JSON_DEPTH = 64
 
-VOLATILE = (
-    *("datetime.datetime.now", "datetime.datetime.utcnow", "datetime.datetime.today"),
-    *("time.time", "time.ctime", "time.asctime", "time.strftime", "uuid.uuid1", "uuid.uuid4", "random.", "secrets."),
-)
-CLOCK_FIELDS = ("%M", "%S", "%T", "%X", "%c", "%f", "%s", "%R", "%r")
-_COARSE_FIELDS = frozenset({"date", "year", "month", "day", "hour", "weekday", "isoweekday", "tzinfo", "tzname"})
-
 Pick = Callable[..., Any]
-"""`min` or `max`: which way to take through each choice."""
+"""`min` or `max`: whether the shortest or the longest option of each choice is taken."""
 
 
 class Worded(str):
@@ -50,7 +42,7 @@ class Worded(str):
 
 
 def to_text(value: Value, only: TextOrigin | None = None, pick: Pick = min) -> Text:
-    """What is certainly sent: the lightest way through each choice. With `only`, other units are holes too."""
+    """What is certainly sent: the shortest option of each choice. With `only`, text of other origins is a hole."""
     parts: list[Piece | Hole] = []
     for part in _certain(value, only, pick):
         last = parts[-1] if parts else None
@@ -76,20 +68,9 @@ def _certain(value: Value, only: TextOrigin | None, pick: Pick) -> Iterator[Piec
             ways, key=lambda way: sum(len(part.text) for part in way if isinstance(part, Piece)), default=()
         )
         if place := place_of(value):
-            yield Hole("…", place.span, all(map(_is_volatile, value.options)))
+            yield Hole("…", place.span, all(map(is_volatile, value.options)))
     elif place := place_of(value):
-        yield Hole(" ".join(place.text[:200].split()), place.span, _is_volatile(value))
-
-
-def _is_volatile(value: Value) -> bool:
-    """A date is not: it stays the same for longer than a cache entry lives."""
-    callee = value.callee() if isinstance(value, Call) else value
-    if not isinstance(callee, Unknown) or not callee.dotted.startswith(VOLATILE):
-        return False
-    if isinstance(value, Call) and value.name == "strftime":
-        formats = [leaf.text for leaf in leaves(value.argument(0, "format")) if isinstance(leaf, Literal)]
-        return any(field in text for text in formats for field in CLOCK_FIELDS)
-    return _COARSE_FIELDS.isdisjoint(callee.dotted.split("."))
+        yield Hole(" ".join(place.text[:200].split()), place.span, is_volatile(value))
 
 
 class JsonExport:
@@ -114,8 +95,11 @@ class JsonExport:
         if isinstance(value, Map):
             self.is_partial |= bool(value.rest)
             self.places[path] = value.place
-            children = ((key, self._child(e.value(), e.place, path + pointer(key))) for key, e in value.entries.items())
-            return {key: child for key, child in children if child is not ABSENT}
+            children = {
+                key: self._child(entry.value(), entry.place, path + pointer(key))
+                for key, entry in value.entries.items()
+            }
+            return {key: child for key, child in children.items() if child is not ABSENT}
         if isinstance(value, Seq):
             self.is_partial |= not value.is_exact
             self.places[path] = value.place

@@ -1,4 +1,4 @@
-"""Python's string operations, on text that has holes in it."""
+"""Operations on text that has holes in it."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -23,14 +23,14 @@ from promptlint.values.types import (
 )
 
 _HOLE = "\ufffc"
-_PERCENT = re.compile(r"%(?:\((\w+)\))?([-+ #0]*+\d*(?:\.\d+)?[sdifrxg%])")
+
 
 Fill = Callable[[str], Value | None]
 """Gives the value for a placeholder's name or position, if that is known."""
 
 
 class Placeholder(Location):
-    """A hole that has no place of its own, but stands inside a literal."""
+    """The location of a placeholder such as `{name}`: its own text, and the span of the literal around it."""
 
     __slots__ = ("_inside", "_text", "source")
 
@@ -89,6 +89,7 @@ def substitute(value: Value, pattern: re.Pattern[str], fill: Callable[[re.Match[
 
 
 def format_braces(template: Value, fill: Fill) -> Value:
+    """Fills `{name}` and `{}` fields, as `str.format` and the template classes modelled on it do."""
     positions = count()
 
     def change(part: Literal) -> Iterator[Value]:
@@ -104,18 +105,6 @@ def format_braces(template: Value, fill: Fill) -> Value:
                 yield _filled(None if spec or conversion else value, f"{{{name}}}", part)
 
     return rewrite(template, change)
-
-
-def format_percent(template: Value, fill: Fill) -> Value:
-    positions = count()
-
-    def value_for(match: re.Match[str]) -> Value | str | None:
-        if match[2] == "%":
-            return "%"
-        value = fill(match[1] or str(next(positions)))
-        return value if match[2] == "s" else None
-
-    return substitute(template, _PERCENT, value_for)
 
 
 def join(separator: Value, items: Iterable[Item]) -> Str:
@@ -150,6 +139,7 @@ def shrink(value: Value, operation: Callable[[str], str]) -> Value:
 
 
 def _filled(value: Value | str | None, placeholder: str, inside: Literal) -> Value:
+    """What takes a placeholder's position in a literal: plain text, a value, or for None a hole."""
     if isinstance(value, str):
         return Literal(value, inside.place, inside.unit)
     if value is None:

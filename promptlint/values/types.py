@@ -57,7 +57,7 @@ class Range(Location):
 
 
 class TextOrigin(NamedTuple):
-    """One separately written text. All the literals that share a unit make one `Prompt`."""
+    """One separately written text. All the literals that share an origin make one `Prompt`."""
 
     name: str
     identity: Hashable
@@ -123,6 +123,8 @@ class Unknown(Value, eq=False):
     """What stood in the brackets, if it is `owner[index]`."""
     kind: Lazy | None = None
     """Its annotation."""
+    is_volatile: bool = False
+    """It differs on every request, as a clock does. The language's evaluator decides."""
 
 
 class Literal(Value, eq=False):
@@ -198,6 +200,7 @@ class Call(Value, eq=False):
     arguments: tuple[Entry, ...]
     keywords: Map
     place: Location
+    is_volatile: bool = False
 
     def argument(self, *names: str | int) -> Value:
         """The first that is given of these keywords or positions."""
@@ -245,7 +248,12 @@ def choice(values: Iterable[Value]) -> Value:
 
 
 def each(value: Value, change: Callable[[Value], Value]) -> Value:
+    """Applies a change to each option of a choice, or else to the value itself."""
     return choice(map(change, value.options)) if isinstance(value, Choice) else change(value)
+
+
+def is_volatile(value: Value) -> bool:
+    return isinstance(value, Unknown | Call) and value.is_volatile
 
 
 def is_none(value: Value) -> bool:
@@ -253,7 +261,7 @@ def is_none(value: Value) -> bool:
 
 
 def known(value: Value) -> Value:
-    """The value, or the only option that says anything, as the default in `given or "default"` does."""
+    """The only concrete option of a choice, such as the default in `given or "default"`. Otherwise the value itself."""
     if not isinstance(value, Choice):
         return value
     telling = [option for option in value.options if not (isinstance(option, Unknown) or is_none(option))]
@@ -279,7 +287,7 @@ def leaves(value: Value) -> Iterator[Value]:
 
 
 def wording(value: Value) -> str:
-    """All the words in it, for judging what kind of text it is."""
+    """The text of every branch, with `{}` for each hole. It serves to classify the text."""
     return "".join([leaf.text if isinstance(leaf, Literal) else "{}" for leaf in leaves(value)])
 
 
@@ -288,7 +296,7 @@ def place_of(value: Value) -> Location | None:
 
 
 def fields_of(value: Value) -> Map | None:
-    """SDKs take a dict and a typed object with the same keywords alike."""
+    """A dict's entries or a call's keywords, since SDKs accept `{"role": …}` and `Message(role=…)` alike."""
     value = known(value)
     if isinstance(value, Call):
         return value.keywords
@@ -323,11 +331,12 @@ def items_of(value: Value, place: Location) -> tuple[Item, ...]:
             if not (isinstance(option, Unknown) and option.parameter)
         ]
         merged = {item.value: item for branch in branches for item in branch}
-        return tuple(item._replace(optional=not all(v in sure for sure in listed)) for v, item in merged.items())
+        return tuple(item._replace(optional=not all(item.value in sure for sure in listed)) for item in merged.values())
     return () if is_none(value) else (Item(value, place, spread=True),)
 
 
 def truth(value: Value) -> bool | None:
+    """Whether it counts as true in a condition; None if that is not known."""
     if isinstance(value, Const):
         return bool(value.value)
     if isinstance(value, Str):

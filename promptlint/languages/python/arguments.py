@@ -2,9 +2,9 @@
 
 import libcst as cst
 
-from promptlint.languages.python.containers import updated
 from promptlint.languages.python.frames import Frame
 from promptlint.languages.python.syntax import dotted_name
+from promptlint.values.containers import updated
 from promptlint.values.types import Call, Entry, Map, Seq, ready
 
 

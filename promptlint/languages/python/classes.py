@@ -131,7 +131,9 @@ def class_attribute(of: Class, name: str, receiver: Value, skip: int = 0) -> Val
         return literal(of.statement.name, line_place(of.statement), TextOrigin(name, of.statement))
     for ancestor in lineage(of)[skip:]:
         if any(map(_binds, ancestor.statement.writers(name))):
-            return each(value_at_end(name, ancestor.statement, ancestor.context), lambda v: _bound(v, of, receiver))
+            return each(
+                value_at_end(name, ancestor.statement, ancestor.context), lambda option: _bound(option, of, receiver)
+            )
     return ABSENT
 
 

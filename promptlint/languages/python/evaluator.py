@@ -6,7 +6,7 @@ from typing import Any
 
 import libcst as cst
 
-from promptlint.languages.python import classes, containers, flow, library
+from promptlint.languages.python import classes, flow, library, volatile
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Lambda, Module, Super, line_place
 from promptlint.languages.python.literals import LITERALS
@@ -16,8 +16,7 @@ from promptlint.languages.python.signatures import bind, docstring_of, some_inst
 from promptlint.languages.python.syntax import BrokenStatementError, dotted_name, node_of
 from promptlint.project.files import Files
 from promptlint.project.walk import DATA_SUFFIXES
-from promptlint.values import strings
-from promptlint.values.export import VOLATILE
+from promptlint.values import containers, strings
 from promptlint.values.merge import merge
 from promptlint.values.types import (
     ABSENT,
@@ -77,17 +76,17 @@ class Evaluator:
 
     def renew_budget(self) -> None:
         self._steps = 0
-        self._patient_until = CALL_STEP_BUDGET
+        self._follow_calls_until = CALL_STEP_BUDGET
 
     def evaluate(self, node: cst.BaseExpression, frame: Frame) -> Value:
         self._steps += 1
         handler = self._handlers.get(type(node))
         value = handler(node, frame) if handler and self._steps < MAX_STEPS else frame.unknown(node)
         if type(node) in _STRINGS:
-            # Literal data is no detour, however much of it there is.
-            self._patient_until += 1
+            # String literals cost no budget, so that a large table of them is read whole.
+            self._follow_calls_until += 1
             if isinstance(value, Str) and value.length >= PROSE_LENGTH:
-                self._patient_until = max(self._patient_until, self._steps + CALL_STEP_BUDGET)
+                self._follow_calls_until = max(self._follow_calls_until, self._steps + CALL_STEP_BUDGET)
         return value
 
     def _name(self, node: cst.Name, frame: Frame) -> Value:
@@ -121,7 +120,7 @@ class Evaluator:
             return value
         made_by = owner.callee() if isinstance(owner, Call) else owner
         dotted = f"{made_by.dotted}.{name}" if isinstance(made_by, Unknown) and made_by.dotted else ""
-        return Unknown(place, dotted, name, owner)
+        return Unknown(place, dotted, name, owner, is_volatile=volatile.is_volatile_name(dotted))
 
     def _known_attribute(self, owner: Value, name: str, frame: Frame, place: Location) -> Value:
         if isinstance(owner, Module):
@@ -153,7 +152,7 @@ class Evaluator:
         if not indexes:
             return each(container, lambda option: _sliced(option, place))
         if len(indexes) > 1:
-            index: Value = Seq(tuple(Item(frame.evaluate(each), frame.place(each)) for each in indexes), place)
+            index: Value = Seq(tuple(Item(frame.evaluate(part), frame.place(part)) for part in indexes), place)
         else:
             index = frame.evaluate(indexes[0])
         if isinstance(container, Class):
@@ -171,6 +170,7 @@ class Evaluator:
             )
             if is_plain and (value := library.call_method(receiver, call, frame)):
                 return value
+        call.is_volatile = volatile.is_volatile_call(call)
         value = each(call.callee(), lambda callee: self._result(callee, call, frame) or call)
         if _LOADER.search(call.name) and call.name != "get_template" and call.arguments and not _holds_a_file(value):
             # A project's own loader, whose way of building the path we could not follow.
@@ -187,23 +187,23 @@ class Evaluator:
             return callee.frame.with_locals(given).evaluate(callee.node.body)
         if not isinstance(callee, Unknown):
             return None
-        if callee.dotted.startswith(VOLATILE) and frame.may_run_once:
+        if volatile.is_clock_or_random(callee.dotted) and frame.may_run_once:
             return Unknown(call.place)
         if callee.dotted == "builtins.super" and (owner := frame.statement.scope.scope).keyword == "class":
             return Super(Class(owner, frame.context), frame.evaluate(cst.Name("self")), call.place)
         return library.call_builtin(callee.dotted, call, frame)
 
     def invoke(self, function: Function, call: Call | None, caller: Frame | None = None) -> Value | None:
-        """What it returns; None if that says nothing. Without a `call`, its parameters are unknown."""
+        """What the function returns, or None if nothing is known of that. Without a `call`, parameters are unknown."""
         statement = function.statement
-        if len(self._calling) >= MAX_CALL_DEPTH or statement in self._calling or self._steps > self._patient_until:
+        if len(self._calling) >= MAX_CALL_DEPTH or statement in self._calling or self._steps > self._follow_calls_until:
             return None
         self._calling.append(statement)
         try:
             receiver = function.receiver
             bound = bind(function, call) if call else {"self": lambda: receiver} if receiver else {}
             context = function.context.binding(statement, bound, caller)
-            results = [_returned(each, context) for each in _returns(statement, context)]
+            results = [_returned(ending, context) for ending in _returns(statement, context)]
         except BrokenStatementError as error:
             self.files.broken[error.path] = error
             return None
@@ -213,7 +213,7 @@ class Evaluator:
 
 
 def result_of(value: Value) -> Value:
-    """Frameworks take a function that gives the text wherever they take the text."""
+    """What a function or lambda returns; any other value as it is. Frameworks accept either for a prompt."""
     if isinstance(value, Function):
         return value.context.evaluator.invoke(value, None) or Unknown(value.place)
     if isinstance(value, Lambda):

@@ -6,13 +6,14 @@ from collections.abc import Callable
 import libcst as cst
 
 from promptlint.errors import UnreadableError
-from promptlint.languages.python import containers
 from promptlint.languages.python.arguments import describe_call
+from promptlint.languages.python.assignments import mutate, unpack
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Module, line_place
 from promptlint.languages.python.modules import find_module, module_file, outline_of
 from promptlint.languages.python.outline import MUTATORS, Statement
 from promptlint.languages.python.signatures import has_decorator, is_method, signature_of, some_instance
 from promptlint.languages.python.syntax import dotted_name, node_of
+from promptlint.values import containers
 from promptlint.values.merge import merge
 from promptlint.values.types import (
     ABSENT,
@@ -60,7 +61,7 @@ def value_at_end(name: str, block: Statement, context: Context) -> Value:
 
 
 def global_value(name: str, module: Statement, context: Context) -> Value:
-    """As a function or an importer sees it: after the module has run, and after other functions may have."""
+    """A global as a function or an importer sees it: after the module has run, and perhaps changed by a function."""
     root = context.evaluator.root
 
     def compute() -> Value:
@@ -95,9 +96,9 @@ def module_attribute(path: str, name: str, context: Context, place: Location) ->
 def may_run(clause: Statement, context: Context) -> bool | None:
     """Whether a clause of an `if` is the one taken, where the arguments of the current call decide it."""
     is_reached: bool | None = True
-    for each_clause in clause.clauses[: clause.clauses.index(clause) + 1]:
-        holds = _condition(each_clause, context) if each_clause.keyword != "else" else True
-        if each_clause is clause:
+    for candidate in clause.clauses[: clause.clauses.index(clause) + 1]:
+        holds = _condition(candidate, context) if candidate.keyword != "else" else True
+        if candidate is clause:
             return False if holds is False else is_reached and holds
         if holds:
             return False
@@ -177,7 +178,7 @@ def _after_loop(name: str, loop: Statement, context: Context) -> Value | None:
         return None
     value = value_before(name, loop, context)
     for item in listed.items:
-        names = {name: value} | containers.unpack(node.target, item.value, item.place)
+        names = {name: value} | unpack(node.target, item.value, item.place)
         value = value_at_end(name, loop, context.binding(loop, {key: ready(names[key]) for key in names}))
     return Seq(value.items, value.place, listed.unordered) if isinstance(value, Seq) and listed.unordered else value
 
@@ -205,7 +206,7 @@ def _target(name: str, block: Statement, context: Context) -> Value:
     node, frame, place = node_of(block), context.at(block), line_place(block)
     if isinstance(node, cst.For):
         item = containers.any_item(frame.evaluate(node.iter), place)
-        return containers.unpack(node.target, item, place).get(name, Unknown(place))
+        return unpack(node.target, item, place).get(name, Unknown(place))
     for opened in node.items if isinstance(node, cst.With) else ():
         if opened.asname and dotted_name(opened.asname.name) == name:
             return frame.evaluate(opened.item)
@@ -224,7 +225,7 @@ def _from_outside(name: str, function: Statement, context: Context) -> Value:
 
 
 def _parameter(name: str, function: Statement, context: Context) -> Value | None:
-    """The index finds it, so that a long signature is parsed only for a default or an annotation that matters."""
+    """The value of an unbound parameter. The signature is parsed only if its default or annotation is needed."""
     found = function.parameters.get(name)
     if found is None:
         return None
@@ -233,7 +234,7 @@ def _parameter(name: str, function: Statement, context: Context) -> Value | None
         return owner if has_decorator(function, "classmethod") else some_instance(owner)
 
     def evaluate(part: str) -> Value:
-        parameter = next((each for each in signature_of(function).named if each.name.value == name), None)
+        parameter = next((named for named in signature_of(function).named if named.name.value == name), None)
         node = getattr(parameter, part, None)
         node = node.annotation if isinstance(node, cst.Annotation) else node
         return context.at(function).naming(parameter, name).evaluate(node) if parameter and node else ABSENT
@@ -264,13 +265,13 @@ def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value |
         return containers.change_at(Unknown(place) if old is ABSENT else old, path, operation, place)
 
     if isinstance(node, cst.Assign | cst.AnnAssign) and node.value:
-        targets = [each.target for each in node.targets] if isinstance(node, cst.Assign) else [node.target]
+        targets = [assignment.target for assignment in node.targets] if isinstance(node, cst.Assign) else [node.target]
         assigned = naming_target(targets[-1], node.value, frame).entry(node.value).value
         for target in targets:
             if dotted_name(target) == name:
                 return assigned()
             if isinstance(target, cst.Tuple | cst.List):
-                return containers.unpack(target, assigned(), place).get(name)
+                return unpack(target, assigned(), place).get(name)
             if isinstance(target, cst.Subscript):
                 return change(target, lambda old: assigned())
     elif isinstance(node, cst.AugAssign):
@@ -283,7 +284,7 @@ def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value |
     elif isinstance(node, cst.Expr) and isinstance(call := node.value, cst.Call):
         if isinstance(call.func, cst.Attribute) and call.func.attr.value in MUTATORS:
             described = describe_call(call, frame.naming(call, name.rpartition(".")[2]))
-            return change(call.func.value, lambda old: containers.mutate(old, described))
+            return change(call.func.value, lambda old: mutate(old, described))
     elif isinstance(node, cst.TypeAlias):
         return frame.evaluate(node.value) if node.name.value == name else None
     elif isinstance(node, cst.Del):

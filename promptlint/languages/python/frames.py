@@ -28,7 +28,7 @@ class Evaluates(Protocol):
 
 
 class Context:
-    """What one chain of calls and loop turns has bound, and what is already worked out under that."""
+    """The arguments and loop variables that the current calls and loops have bound, and the values found with them."""
 
     def __init__(self, evaluator: Evaluates, bound: Mapping[Statement, Mapping[str, Lazy]]) -> None:
         self.evaluator = evaluator
@@ -42,7 +42,7 @@ class Context:
         return inner
 
     def remembered(self, key: Hashable, compute: Lazy, meanwhile: Value) -> Value:
-        """`meanwhile` answers for a value that turns out to depend on itself."""
+        """Computes a value once. If it turns out to depend on itself, the inner lookup gets `meanwhile`."""
         if key not in self.memo:
             self.memo[key] = meanwhile
             self.memo[key] = compute()
@@ -69,16 +69,16 @@ class Frame(Struct, eq=False):
             return False
         if scope.keyword == "module":
             # A script that sends its one request straight away computes it anew on each run.
-            return not any(_SENDING.search(each.code) for each in statement.siblings[statement.index :])
+            return not any(_SENDING.search(later.code) for later in statement.siblings[statement.index :])
         if (
             scope.keyword != "def"
             or scope.name.startswith("__")
-            or any("cache" in each.code for each in scope.decorators)
+            or any("cache" in decorator.code for decorator in scope.decorators)
         ):
             return True
         if self.context.caller and scope in self.context.bound:
             return self.context.caller.may_run_once
-        return any(each.keyword in _LOOPS and each.start > statement.start for each in scope.descendants())
+        return any(inner.keyword in _LOOPS and inner.start > statement.start for inner in scope.descendants())
 
     def evaluate(self, node: cst.BaseExpression) -> Value:
         return self.context.evaluator.evaluate(node, self)
@@ -93,7 +93,7 @@ class Frame(Struct, eq=False):
         return Unknown(self.place(node))
 
     def naming(self, node: cst.CSTNode, name: str = "", owner: str = "") -> "Frame":
-        """For an expression whose literals are a text of their own."""
+        """A frame in which string literals form a separate text, with this name."""
         unit = TextOrigin(
             name or self.unit.name, (self.statement, node), owner=owner or ("" if name else self.unit.owner)
         )
@@ -137,7 +137,7 @@ class Module(Value, eq=False):
 
 
 class Self(Call, eq=False):
-    """Some instance of a class, made who knows where."""
+    """An instance of a class whose constructor call is not known, such as a method's `self`."""
 
 
 class Super(Value, eq=False):

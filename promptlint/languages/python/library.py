@@ -8,10 +8,10 @@ from collections.abc import Callable
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.data.documents import read_document
-from promptlint.languages.python.containers import item_at, updated
 from promptlint.languages.python.frames import Frame
 from promptlint.project.walk import DATA_SUFFIXES
 from promptlint.values import strings, templates
+from promptlint.values.containers import item_at, updated
 from promptlint.values.types import (
     ABSENT,
     EMPTY,
@@ -64,7 +64,7 @@ def call_method(receiver: Value, call: Call, frame: Frame) -> Value | None:
 def read_file(
     name: Value, call: Call, frame: Frame, *, bare_name: bool = False, skip: tuple[str, ...] = ()
 ) -> Value | None:
-    """The text of the project's file at a path. Only the path's end need be known; `bare_name`, not its suffix."""
+    """The text of a project file. Only the end of its path need be known. With `bare_name`, it needs no suffix."""
     files, near = frame.context.evaluator.files, frame.statement.outline.source.path
     texts: list[Value] = []
     for option in options(name):
@@ -79,7 +79,9 @@ def read_file(
             texts += [templates.file_text(files, path)] if path and not path.lower().endswith((".py", *skip)) else []
         except UnreadableError:
             continue
-    return choice(texts + [Unknown(call.place)] * (len(texts) < len(options(name)))) if texts else None
+    if not texts:
+        return None
+    return choice(texts if len(texts) == len(options(name)) else [*texts, Unknown(call.place)])
 
 
 def template_text(value: Value, frame: Frame) -> Value | None:

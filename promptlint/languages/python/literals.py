@@ -5,10 +5,11 @@ from typing import Any
 
 import libcst as cst
 
-from promptlint.languages.python.containers import key_of, unpack, updated
+from promptlint.languages.python.assignments import unpack
 from promptlint.languages.python.frames import Frame
 from promptlint.languages.python.syntax import string_value
-from promptlint.values.export import CLOCK_FIELDS
+from promptlint.languages.python.volatile import shows_time
+from promptlint.values.containers import key_of, updated
 from promptlint.values.strings import as_text
 from promptlint.values.types import (
     Call,
@@ -54,14 +55,14 @@ def _formatted_string(node: cst.FormattedString, frame: Frame) -> Value:
             value = frame.evaluate(part.expression)
             is_changed = part.format_spec or part.equal or part.conversion not in (None, "s")
             # A clock that is shown to the minute stays a clock, which is worth knowing; a date is just a hole.
-            if is_changed and not (isinstance(value, Call) and _shows_time(part, frame)):
+            if is_changed and not (isinstance(value, Call) and _keeps_time(part, frame)):
                 value = frame.unknown(part.expression)
             parts.append(as_text(value, place, frame.unit))
     return concat(parts)
 
 
-def _shows_time(part: cst.FormattedStringExpression, frame: Frame) -> bool:
-    return not part.format_spec or any(field in frame.place(part).text for field in CLOCK_FIELDS)
+def _keeps_time(part: cst.FormattedStringExpression, frame: Frame) -> bool:
+    return not part.format_spec or shows_time(frame.place(part).text)
 
 
 def _number(node: cst.Integer | cst.Float, frame: Frame) -> Value:
@@ -95,7 +96,7 @@ def _dict(node: cst.Dict, frame: Frame) -> Value:
 
 
 def _turns(clause: cst.CompFor | None, frame: Frame, shape: Item) -> Iterator[tuple[Frame, Item]]:
-    """A frame for each turn of a comprehension, with how sure that turn is."""
+    """A frame for each turn of a comprehension, and an item that says whether the turn is optional or repeated."""
     if clause is None:
         yield frame, shape
         return

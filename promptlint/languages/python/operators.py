@@ -1,15 +1,17 @@
 """Evaluates arithmetic on text, conditions and comparisons."""
 
+import itertools
+import re
 from collections.abc import Callable
 from typing import Any
 
 import libcst as cst
 
-from promptlint.languages.python.containers import add, key_of, updated
 from promptlint.languages.python.frames import Frame
 from promptlint.languages.python.library import join_path
 from promptlint.languages.python.syntax import walk
 from promptlint.values import strings
+from promptlint.values.containers import add, key_of, updated
 from promptlint.values.types import (
     MAX_TEXT_LENGTH,
     Choice,
@@ -33,6 +35,8 @@ from promptlint.values.types import (
     truth,
 )
 
+_PERCENT = re.compile(r"%(?:\((\w+)\))?([-+ #0]*+\d*(?:\.\d+)?[sdifrxg%])")
+
 
 def _binary(node: cst.BinaryOperation, frame: Frame) -> Value:
     # A long sum leans left, and would otherwise cost a level of recursion for each term.
@@ -49,7 +53,7 @@ def _apply(operator: cst.BaseBinaryOp, left: Value, right: Value, frame: Frame, 
     if isinstance(operator, cst.Add):
         return add(left, right, place)
     if isinstance(operator, cst.Modulo) and isinstance(left, Str | Choice):
-        return strings.format_percent(left, lambda name: _percent_argument(right, name))
+        return _format_percent(left, right)
     if isinstance(operator, cst.Divide) and isinstance(known(right), Str | Choice):
         return join_path([left, right], frame, place)
     if isinstance(operator, cst.Multiply):
@@ -59,6 +63,18 @@ def _apply(operator: cst.BaseBinaryOp, left: Value, right: Value, frame: Frame, 
             return updated(updated(Map({}, place), left), right)
         return Unknown(place, "typing.Union", index=ready(Seq((Item(left, place), Item(right, place)), place)))
     return Unknown(place)
+
+
+def _format_percent(template: Value, arguments: Value) -> Value:
+    positions = itertools.count()
+
+    def value_for(match: re.Match[str]) -> Value | str | None:
+        if match[2] == "%":
+            return "%"
+        value = _percent_argument(arguments, match[1] or str(next(positions)))
+        return value if match[2] == "s" else None
+
+    return strings.substitute(template, _PERCENT, value_for)
 
 
 def _percent_argument(arguments: Value, name: str) -> Value | None:
@@ -92,13 +108,15 @@ def _boolean(node: cst.BooleanOperation, frame: Frame) -> Value:
         return choice(kept)
     right = frame.naming(node.right).evaluate(node.right)
     # `flag and text` is the text or something empty, never the flag's own text.
-    return choice([*(kept if decides else [Const(False)] * bool(kept)), right])
+    if kept and not decides:
+        kept = [Const(False)]
+    return choice([*kept, right])
 
 
 def _conditional(node: cst.IfExp, frame: Frame) -> Value:
     # Only a test on the arguments or the loop's item is likely to be decided; others can lead through many files.
     given = {*frame.locals, *(name for names in frame.context.bound.values() for name in names)} - {"self", "cls"}
-    is_about_given = given and any(isinstance(each, cst.Name) and each.value in given for each, _ in walk(node.test))
+    is_about_given = given and any(isinstance(part, cst.Name) and part.value in given for part, _ in walk(node.test))
     holds = truth(frame.evaluate(node.test)) if is_about_given else None
     ways = [way for way, is_possible in ((node.body, holds is not False), (node.orelse, not holds)) if is_possible]
     return choice(frame.naming(way).evaluate(way) for way in ways)

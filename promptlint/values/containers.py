@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-import libcst as cst
-
 from promptlint.values.types import (
     ABSENT,
     Call,
@@ -24,7 +22,6 @@ from promptlint.values.types import (
     field,
     is_none,
     items_of,
-    known,
     once,
     options,
     ready,
@@ -59,30 +56,19 @@ def item_at(container: Value, index: Value, place: Location) -> Value:
         return any_item(container, place)
     if isinstance(container, Call) and keys[0] in container.keywords.entries:
         return container.argument(keys[0] or "")
-    dotted = container.dotted if isinstance(container, Unknown) else ""
-    return Unknown(place, dotted, (len(keys) == 1 and keys[0]) or "", container, index=ready(index))
+    item = Unknown(place, key=(keys[0] or "") if len(keys) == 1 else "", owner=container, index=ready(index))
+    if isinstance(container, Unknown):
+        item.dotted, item.is_volatile = container.dotted, container.is_volatile
+    return item
 
 
 def any_item(container: Value, place: Location) -> Value:
+    """What a loop variable holds: a choice among the items."""
     items = items_of(container, place)
     # Code that goes through messages tells them apart by role, which we would not.
     if any(field(item.value, "role") is not ABSENT for item in items):
         return Unknown(place)
     return choice(Unknown(place) if item.spread else item.value for item in items) if items else Unknown(place)
-
-
-def unpack(target: cst.CSTNode, value: Value, place: Location) -> dict[str, Value]:
-    """The variables that an assignment or loop target binds."""
-    if isinstance(target, cst.Name):
-        return {target.value: value}
-    if not isinstance(target, cst.Tuple | cst.List):
-        return {}
-    names: dict[str, Value] = {}
-    is_plain = all(isinstance(element, cst.Element) for element in target.elements)
-    for position, element in enumerate(target.elements):
-        part = item_at(value, Const(position), place) if is_plain else Unknown(place)
-        names |= unpack(element.value, part, place)
-    return names
 
 
 def add(left: Value, right: Value, place: Location) -> Value:
@@ -116,7 +102,7 @@ def updated(target: Map, other: Value) -> Map:
 
 
 def opened(value: Value, place: Location) -> Value:
-    """For a list or dict that code we do not follow may add to."""
+    """The list or dict with unknown further items, for when code that we do not follow may add to it."""
 
     def widen(option: Value) -> Value:
         if isinstance(option, Seq):
@@ -145,32 +131,3 @@ def change_at(value: Value, path: Sequence[Value], change: Callable[[Value], Val
     target = value if isinstance(value, Map) else Map({}, getattr(value, "place", place), (value,))
     changed = Entry(once(lambda: change_at(item_at(target, index, place), path[1:], change, place)), place)
     return Map(target.entries | {key: changed}, target.place, target.rest)
-
-
-def mutate(value: Value, call: Call) -> Value:
-    """The list or dict after one of its methods has changed it."""
-    if isinstance(value, Choice):
-        return each(value, lambda option: mutate(option, call))
-    place = call.arguments[-1].place if call.arguments else call.place
-    if call.name in ("append", "add", "insert", "extend") and not isinstance(value, Map | Str):
-        old = value if isinstance(value, Seq) else Seq(items_of(value, place), getattr(value, "place", place))
-        last = call.argument(len(call.arguments) - 1) if call.arguments else Unknown(place)
-        new = items_of(last, place) if call.name == "extend" else (Item(last, place),)
-        at_start = call.name == "insert" and key_of(call.argument(0)) == "0"
-        return Seq((*new, *old.items) if at_start else (*old.items, *new), old.place, old.unordered)
-    if isinstance(value, Seq):
-        if call.name == "sort":
-            return Seq(value.items, value.place)
-        kept = () if call.name == "clear" else tuple(item._replace(optional=True) for item in value.items)
-        return Seq(kept, value.place, value.unordered)
-    if call.name == "update":
-        target = value if isinstance(value, Map) else Map({}, getattr(value, "place", place), (value,))
-        return updated(updated(target, call.argument(0)), call.keywords)
-    if not isinstance(value, Map):
-        return value
-    key = key_of(known(call.argument(0))) if call.arguments else None
-    if call.name == "setdefault" and key is not None and len(call.arguments) == 2:
-        return Map({key: call.arguments[1]} | value.entries, value.place, value.rest)
-    if call.name == "pop" and key is not None:
-        return Map({name: entry for name, entry in value.entries.items() if name != key}, value.place, value.rest)
-    return Map({}, value.place, (Unknown(place),))
