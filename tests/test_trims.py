@@ -18,7 +18,8 @@ from promptlint.fix.splice import spliced
 from promptlint.fix.texts import differences
 from promptlint.lint.apply_fixes import fix_all
 from promptlint.lint.selection import Selection
-from promptlint.trim.sections import EXAMPLES, without_sections
+from promptlint.text.outline import EXAMPLES
+from promptlint.trim.sections import without_sections
 
 CLAUDE = "claude-sonnet-4-6"
 NAMES = st.sampled_from(["title", "type", "description", "default", "properties", "user_id"])

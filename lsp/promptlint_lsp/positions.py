@@ -9,6 +9,7 @@ from pygls.workspace import PositionCodec
 
 from promptlint.model import Span
 from promptlint.project.source import Source
+from promptlint.text.strings import shared_length
 
 BYTE_ORDER_MARK = "\ufeff"
 # Matching lines can take quadratic time, so a larger change counts as one replaced block.
@@ -87,10 +88,5 @@ def _changes(old: Source, new: Source) -> list[tuple[int, int, int, int]]:
 
 def _shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
     """How many items the two have in common at the start, and then at the end."""
-    head = _shared_start(old, new)
-    return head, _shared_start(old[head:][::-1], new[head:][::-1])
-
-
-def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
-    length = min(len(old), len(new))
-    return next((index for index in range(length) if old[index] != new[index]), length)
+    head = shared_length(old, new)
+    return head, shared_length(old[head:][::-1], new[head:][::-1])

@@ -14,7 +14,8 @@ from promptlint.languages.python.outline import Outline
 from promptlint.model import Edit, Json, Span, Tool, pointer
 from promptlint.model.fix import Redefine, marked
 from promptlint.project.source import Source
-from promptlint.trim.definition import DEFINITIONS, references, same
+from promptlint.schema.references import references
+from promptlint.schema.walk import DEFINITIONS, same
 
 SourceOf = Callable[[str], Source]
 

@@ -14,7 +14,7 @@ from promptlint.model import Edit, Fix, Inventory, Prompt, Request, Span, Text, 
 from promptlint.model.fix import Action, Defer, MarkCache, Redefine, Reword, Unlist, marked, subject_of
 from promptlint.project.project import Project
 from promptlint.schema.equivalence import accept_the_same
-from promptlint.trim.definition import Schema, Site, rebuilt, same
+from promptlint.schema.walk import Schema, Site, same, transform
 
 Item = TypeVar("Item", Tool, Prompt, Request)
 Identity = tuple[str, str, int]
@@ -194,7 +194,7 @@ def _is_as_expected(tool: Tool, action: Redefine) -> bool:
     found = {"description": marked(tool.description), "properties": {"": marked_schema(tool)}}
     expected = {"description": action.description, "properties": {"": action.schema}}
     if tool.docstring is not None:
-        found, expected = (rebuilt(each, _without_layout) for each in (found, expected))
+        found, expected = (transform(each, _without_layout) for each in (found, expected))
     return same(found, expected)
 
 

@@ -9,7 +9,7 @@ from promptlint.model.logged import RequestUsage, SessionShape, UsageMatch
 from promptlint.model.prompt import Evidence, Prompt, Role
 from promptlint.model.request import Api, CacheMarker, Dispatch, History, Request, ToolChoice
 from promptlint.model.text import Hole, Piece, Span, Text
-from promptlint.model.tool import Json, Tool, pointer
+from promptlint.model.tool import Json, Tool, pointer, pointer_steps
 
 __all__ = [
     "Api",
@@ -44,4 +44,5 @@ __all__ = [
     "Unreadable",
     "UsageMatch",
     "pointer",
+    "pointer_steps",
 ]

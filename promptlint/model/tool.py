@@ -14,6 +14,11 @@ def pointer(*steps: str | int) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
 
 
+def pointer_steps(path: str) -> list[str]:
+    """The keys of a JSON Pointer: `/properties/city` gives `["properties", "city"]`."""
+    return [step.replace("~1", "/").replace("~0", "~") for step in path.split("/")[1:]]
+
+
 class Tool(Struct, frozen=True, kw_only=True):
     name: str
     description: Text

@@ -1,16 +1,13 @@
 """Cuts a draft into the sections, and then the paragraphs, that can be taken out."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
 
-from promptlint.text.sections import split_sections
+from promptlint.text.sections import section_body, split_sections
 
 MAX_LEVELS = 3
-# A first line that only names its section: a heading, an opening tag or a label.
-HEADING = r"\s*(?:#{1,6} [^\n]*|<([\w-]+)(?: [^<>\n]*)?>|[^\n]{1,44}(?::|\*\*)|[A-Z ]{4,40})[ \t]*\n"
 
 Verdict = Literal["removed", "needed", "inconclusive", "kept", "untested"]
 
@@ -33,7 +30,10 @@ def split_parts(text: str, start: int = 0, end: int | None = None, levels: int =
         return []
     return [
         Part(
-            title, start + first, start + last, split_parts(text, *_body(text, start + first, start + last), levels - 1)
+            title,
+            start + first,
+            start + last,
+            split_parts(text, *section_body(text, start + first, start + last), levels - 1),
         )
         for title, first, last in sections
     ]
@@ -63,14 +63,3 @@ def listed(parts: Iterable[Part], depth: int = 0) -> Iterator[tuple[Part, int]]:
         yield part, depth
         if part.verdict not in ("removed", "untested"):
             yield from listed(part.inner, depth + 1)
-
-
-def _body(text: str, start: int, end: int) -> tuple[int, int]:
-    """A section less its heading or tags, which go only when all of it does."""
-    heading = re.match(HEADING, text[start:end])
-    if not heading:
-        return start, end
-    closing = text.rfind(f"</{heading[1]}>", start, end) if heading[1] else -1
-    body = text[start + heading.end() : end]
-    first = end - len(body) + body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1
-    return first, max(first, text.rfind("\n", start, closing) + 1) if closing >= 0 else end

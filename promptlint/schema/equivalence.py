@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any
 
 from promptlint.model import Json
-from promptlint.trim.definition import UNIONS, Schema, rebuilt, same, without
+from promptlint.schema.references import resolve
+from promptlint.schema.walk import UNIONS, Schema, same, transform, without
 
 MAX_DEPTH = 6
 VALUES_PER_SCHEMA = 150
@@ -18,7 +19,7 @@ _LONGEST = 1000
 
 
 def accept_the_same(old: Schema, new: Schema) -> bool:
-    if same(*(rebuilt(schema, lambda node, site: without(node, "description", "title")) for schema in (old, new))):
+    if same(*(transform(schema, lambda node, site: without(node, "description", "title")) for schema in (old, new))):
         return True
     from jsonschema import Draft202012Validator
     from jsonschema.validators import validator_for
@@ -26,7 +27,9 @@ def accept_the_same(old: Schema, new: Schema) -> bool:
 
     try:
         # An empty registry resolves references within the schema, and fetches none.
-        first, second = (validator_for(s, Draft202012Validator)(s, registry=Registry()) for s in (old, new))
+        first, second = (
+            validator_for(schema, Draft202012Validator)(schema, registry=Registry()) for schema in (old, new)
+        )
         return _agree(old, new, first, second, set())
     except Exception:
         # jsonschema raises all sorts on a malformed schema, of which nothing can then be proved.
@@ -44,29 +47,31 @@ def _agree(old: Json, new: Json, first: Any, second: Any, seen: set[tuple[int, i
         for value in islice(_values(node, root, 0), VALUES_PER_SCHEMA)
     ]
     before, after = first.evolve(schema=old), second.evolve(schema=new)
-    if any(before.is_valid(value) != after.is_valid(value) for value in {json.dumps(v): v for v in values}.values()):
+    distinct = {json.dumps(value): value for value in values}.values()
+    if any(before.is_valid(value) != after.is_valid(value) for value in distinct):
         return False
-    inner_old, inner_new = _children(_resolved(old, first.schema)), _children(_resolved(new, second.schema))
+    inner_old, inner_new = (
+        _matched_children(_resolved(old, first.schema)),
+        _matched_children(_resolved(new, second.schema)),
+    )
     return all(
         _agree(child, inner_new[key], first, second, seen) for key, child in inner_old.items() if key in inner_new
     )
 
 
-def _children(node: Schema) -> dict[str, Json]:
+def _matched_children(node: Schema) -> dict[str, Json]:
     items = {"[]": node["items"]} if isinstance(node.get("items"), dict) else {}
     return {f".{name}": child for name, child in node.get("properties", {}).items()} | items
 
 
 def _resolved(node: Json, root: Schema) -> Schema:
     if isinstance(node, dict) and str(node.get("$ref")).startswith("#"):
-        steps, node = node["$ref"].split("/")[1:], root
-        for step in steps:
-            node = node[int(step)] if isinstance(node, list) else node[step.replace("~1", "/").replace("~0", "~")]
+        node = resolve(root, node["$ref"])
     return node if isinstance(node, dict) else {}
 
 
 def _values(written: Json, root: Schema, depth: int) -> Iterator[Json]:
-    """The likeliest to be valid come first."""
+    """Values to try on a schema, with those likeliest to be valid first."""
     node = _resolved(written, root) if depth < MAX_DEPTH else {}
     yield from node.get("enum", [])[:20]
     yield from [node["const"]] if "const" in node else []

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from promptlint.model import Json
-from promptlint.schema.sanitize import Schema, plain
+from promptlint.model import Json, pointer_steps
+from promptlint.schema.references import references
+from promptlint.schema.sanitize import plain
+from promptlint.schema.walk import DEFINITIONS, Schema
 
 # Every cut-down schema has this parameter, so that the syntax around the parameters cancels out.
 BASE: Schema = {"properties": {"_": {"description": "_"}}, "required": ["_"]}
@@ -27,7 +29,7 @@ def split_parameters(schema: Schema, *, share_definitions: bool) -> Iterator[tup
             taken = set()
         pending = [child]
         while pending:
-            for group, key in _references(pending.pop()):
+            for group, key in _referred_entries(pending.pop()):
                 if (group, key) not in taken and isinstance(schema.get(group), dict) and key in schema[group]:
                     taken.add((group, key))
                     part.setdefault(group, {})[key] = schema[group][key]
@@ -35,11 +37,8 @@ def split_parameters(schema: Schema, *, share_definitions: bool) -> Iterator[tup
         yield name, part
 
 
-def _references(node: Json) -> Iterator[tuple[str, str]]:
-    if isinstance(node, dict):
-        steps = str(node.get("$ref", "")).split("/")
-        if len(steps) > 2 and steps[1] in ("$defs", "definitions", "properties"):
-            yield steps[1], steps[2]
-        node = list(node.values())
-    for child in node if isinstance(node, list) else ():
-        yield from _references(child)
+def _referred_entries(node: Json) -> Iterator[tuple[str, str]]:
+    """The root keyword and the name under it that each reference leads into, such as `("$defs", "Order")`."""
+    for steps in map(pointer_steps, references(node)):
+        if len(steps) > 1 and steps[0] in (*DEFINITIONS, "properties"):
+            yield steps[0], steps[1]

@@ -2,9 +2,10 @@
 
 import json
 from math import isfinite
-from urllib.parse import unquote
 
 from promptlint.model import Json
+from promptlint.schema.references import inline
+from promptlint.schema.walk import UNIONS
 
 Schema = dict[str, Json]
 
@@ -12,7 +13,6 @@ MAX_DEPTH = 64
 # References are no longer followed once they have added this many characters, as no context would hold more.
 MAX_INLINED = 1_000_000
 
-UNIONS = ("anyOf", "oneOf", "allOf")
 _KEYWORD_TYPES = {"title": str, "description": str, "format": str, "enum": list}
 _ANY_VALUE = ("const", "default", "nullable", "minimum", "maximum")
 
@@ -36,52 +36,35 @@ def inlined(schema: Schema, expansions: int = 1) -> Schema:
 
     `type` is always a list of lower-case names. A recursive reference is expanded `expansions` times.
     """
-    root = plain(schema)
-    return _Inliner(root, expansions).visit(root, (), MAX_DEPTH)
+    return inline(
+        plain(schema),
+        prepare=_rendered_keywords,
+        stand_in=lambda node: {"type": ["object"]},
+        expansions=expansions,
+        max_characters=MAX_INLINED,
+    )
 
 
-class _Inliner:
-    def __init__(self, root: Schema, expansions: int) -> None:
-        self._root = root
-        self._expansions = expansions
-        self._budget = MAX_INLINED
+def _rendered_keywords(node: Schema, depth: int) -> Schema:
+    if depth >= MAX_DEPTH:
+        return {}
+    clean = {key: node[key] for key, kind in _KEYWORD_TYPES.items() if isinstance(node.get(key), kind)}
+    clean |= {key: node[key] for key in _ANY_VALUE if key in node}
+    if kinds := _strings(node.get("type")):
+        clean["type"] = list(dict.fromkeys(kind.lower() for kind in kinds))
+    if required := _strings(node.get("required")):
+        clean["required"] = required
+    if isinstance(properties := node.get("properties"), dict) and properties:
+        clean["properties"] = {name: _as_schema(child) for name, child in properties.items()}
+    if "items" in node:
+        clean["items"] = _as_schema(node["items"])
+    if union := next((node[key] for key in UNIONS if isinstance(node.get(key), list) and node[key]), None):
+        clean["anyOf"] = [_as_schema(branch) for branch in union]
+    return clean
 
-    def visit(self, node: Json, followed: tuple[str, ...], depth: int) -> Schema:
-        if not isinstance(node, dict) or not depth:
-            return {}
-        if isinstance(reference := node.get("$ref"), str):
-            if followed.count(reference) >= self._expansions or self._budget <= 0:
-                return {"type": ["object"]}
-            target = self._look_up(reference)
-            self._budget -= len(repr(target))
-            siblings = {key: value for key, value in node.items() if key != "$ref"}
-            return self.visit(target | siblings, (*followed, reference), depth - 1)
 
-        clean = {key: node[key] for key, kind in _KEYWORD_TYPES.items() if isinstance(node.get(key), kind)}
-        clean |= {key: node[key] for key in _ANY_VALUE if key in node}
-        if kinds := _strings(node.get("type")):
-            clean["type"] = list(dict.fromkeys(kind.lower() for kind in kinds))
-        if required := _strings(node.get("required")):
-            clean["required"] = required
-        if isinstance(properties := node.get("properties"), dict) and properties:
-            clean["properties"] = {name: self.visit(each, followed, depth - 1) for name, each in properties.items()}
-        if "items" in node:
-            clean["items"] = self.visit(node["items"], followed, depth - 1)
-        for key in UNIONS:
-            if isinstance(node.get(key), list) and node[key]:
-                clean.setdefault("anyOf", [self.visit(each, followed, depth - 1) for each in node[key]])
-                break
-        return clean
-
-    def _look_up(self, reference: str) -> Schema:
-        if not reference.startswith("#"):
-            return {}
-        node: Json = self._root
-        for step in reference.split("/")[1:]:
-            if isinstance(node, list):
-                node = {str(index): item for index, item in enumerate(node)}
-            node = node.get(unquote(step).replace("~1", "/").replace("~0", "~")) if isinstance(node, dict) else None
-        return node if isinstance(node, dict) else {}
+def _as_schema(value: Json) -> Schema:
+    return value if isinstance(value, dict) else {}
 
 
 def _strings(value: Json) -> list[str]:

@@ -3,10 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 
+from promptlint.text.markdown import OPENING_TAG, CodeFences, markdown_heading
+
 Start = tuple[int, str]
 """Where a section starts, and its title."""
 
 TITLE_LENGTH = 40
+# A first line that only names its section: a heading, an opening tag or a label.
+_TITLE_LINE = rf"\s*(?:#{{1,6}} [^\n]*|{OPENING_TAG}|[^\n]{{1,44}}(?::|\*\*)|[A-Z ]{{4,40}})[ \t]*\n"
 
 
 def split_sections(text: str) -> list[tuple[str, int, int]]:
@@ -32,23 +36,33 @@ def split_sections(text: str) -> list[tuple[str, int, int]]:
     return next((sections for sections in candidates if len(sections) > 1), candidates[0])
 
 
+def section_body(text: str, start: int, end: int) -> tuple[int, int]:
+    """The start and end of a section less its heading or tags."""
+    heading = re.match(_TITLE_LINE, text[start:end])
+    if not heading:
+        return start, end
+    closing = text.rfind(f"</{heading[1]}>", start, end) if heading[1] else -1
+    body = text[start + heading.end() : end]
+    first = end - len(body) + body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1
+    return first, max(first, text.rfind("\n", start, closing) + 1) if closing >= 0 else end
+
+
 def _prose_lines(text: str) -> Iterator[Start]:
     """Each line with its offset, stripped, leaving out the insides of code fences."""
-    offset, fenced = 0, False
+    offset, fences = 0, CodeFences()
     for line in text.split("\n"):
-        if not fenced:
+        if not fences.is_open:
             yield offset, line.strip()
-        if line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2:
-            fenced = not fenced
+        fences.is_code(line)
         offset += len(line) + 1
 
 
 def _headings(lines: list[Start]) -> list[Start]:
-    found = [(len(match[1]), at, match[2]) for at, line in lines if (match := re.match(r"(#{1,6}) +(\S.*)", line))]
+    found = [(at, *heading) for at, line in lines if (heading := markdown_heading(line))]
     # A lone top heading is the document's title, so go down to the first level that divides it.
-    levels = sorted(level for level, _, _ in found)
+    levels = sorted(level for _, level, _ in found)
     depth = levels[1] if len(levels) > 1 else 6
-    return [(at, _shorten(title.strip("#*: "))) for level, at, title in found if level <= depth]
+    return [(at, _shorten(title)) for at, level, title in found if level <= depth]
 
 
 def _tags(lines: list[Start]) -> list[Start]:
@@ -57,7 +71,7 @@ def _tags(lines: list[Start]) -> list[Start]:
     inside, after = "", False
     for at, line in lines:
         if not inside and line:
-            opening = re.match(r"<([A-Za-z][\w-]*)(?: [^<>]*)?>", line)
+            opening = re.match(OPENING_TAG, line)
             if opening and closed_at.get(opening[1], -1) >= at:
                 inside = opening[1]
                 starts.append((at, f"<{_shorten(inside)}>"))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def shorten(text: str, width: int) -> str:
@@ -12,7 +12,7 @@ def shorten(text: str, width: int) -> str:
 
 
 def heaviest(weights: Iterable[tuple[str, int]], shown: int = 3) -> str:
-    """`Examples 412, Edge cases 190, Format 96`."""
+    """The heaviest few with their tokens, as in `Examples 412, Edge cases 190, Format 96`."""
     ranked = sorted(weights, key=lambda weight: -weight[1])[:shown]
     return ", ".join(f"{shorten(name, 36)} {tokens:,}" for name, tokens in ranked)
 

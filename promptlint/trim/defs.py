@@ -5,19 +5,16 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from promptlint.model import Json
-from promptlint.trim.definition import (
+from promptlint.schema.references import definitions, is_movable, reachable, references
+from promptlint.schema.walk import (
     DEFINITIONS,
     Schema,
     Site,
-    ToolDefinition,
-    TrimOptions,
-    is_movable,
-    rebuilt,
-    references,
     subschemas,
+    transform,
     without,
 )
+from promptlint.trim.definition import ToolDefinition, TrimOptions
 from promptlint.trim.unions import merged_into
 
 # In characters of JSON. Below these, a reference costs the reader more than it saves.
@@ -25,24 +22,19 @@ SHORTEST_SHARED = 150
 LEAST_SAVED_BY_SHARING = 150
 
 
-def unused_definitions(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
-    defined = _defined(draft.schema)
-    if not defined or not is_movable(draft.schema):
-        return draft
-    used: set[str] = set()
-    pending = list(references(without(draft.schema, *DEFINITIONS)))
-    while pending:
-        if (reference := pending.pop()) not in used:
-            used.add(reference)
-            pending += references(defined[reference])
-    return replace(draft, schema=_without_definitions(draft.schema, defined.keys() - used))
+def unused_definitions(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
+    defined = definitions(tool.schema)
+    if not defined or not is_movable(tool.schema):
+        return tool
+    used = reachable(without(tool.schema, *DEFINITIONS), defined)
+    return replace(tool, schema=_without_definitions(tool.schema, defined.keys() - used))
 
 
-def single_use_definitions(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
-    defined = _defined(draft.schema)
-    if not defined or not is_movable(draft.schema):
-        return draft
-    uses = Counter(references(draft.schema))
+def single_use_definitions(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
+    defined = definitions(tool.schema)
+    if not defined or not is_movable(tool.schema):
+        return tool
+    uses = Counter(references(tool.schema))
     # Innermost first, so that what is inlined is never itself being changed. The outer ones follow in later passes.
     single = {reference for reference, number in uses.items() if number == 1 and isinstance(defined[reference], dict)}
     ready = {reference for reference in single if single.isdisjoint(references(defined[reference]))}
@@ -59,31 +51,31 @@ def single_use_definitions(draft: ToolDefinition, audience: TrimOptions) -> Tool
             return merged
         return node
 
-    schema = rebuilt(draft.schema, change)
-    return replace(draft, schema=_without_definitions(schema, inlined))
+    schema = transform(tool.schema, change)
+    return replace(tool, schema=_without_definitions(schema, inlined))
 
 
-def repeated_subschemas(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def repeated_subschemas(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """Only Claude is billed for a schema as it is written: the others expand each reference."""
-    if audience.provider != "anthropic" or audience.strict:
-        return draft
+    if options.provider != "anthropic" or options.strict:
+        return tool
     named = [
         (name, json.dumps(child, sort_keys=True))
-        for node in subschemas(draft.schema)
+        for node in subschemas(tool.schema)
         if isinstance(node.get("properties"), dict)
         for name, child in node["properties"].items()
         if isinstance(child, dict) and name.isidentifier() and name.isascii()
     ]
     uses = Counter(text for _, text in named if len(text) >= SHORTEST_SHARED)
     text = max(uses, key=lambda text: (uses[text] - 1) * len(text), default="")
-    name = next((name for name, each in named if each == text), "")
-    group = "definitions" if "definitions" in draft.schema else "$defs"
-    reference, existing = {"$ref": f"#/{group}/{name}"}, draft.schema.get(group, {})
+    name = next((name for name, written in named if written == text), "")
+    group = "definitions" if "definitions" in tool.schema else "$defs"
+    reference, existing = {"$ref": f"#/{group}/{name}"}, tool.schema.get(group, {})
     saved = (uses[text] - 1) * len(text) - (uses[text] + 1) * len(json.dumps(reference))
     if saved < LEAST_SAVED_BY_SHARING or not isinstance(existing, dict) or name in existing:
-        return draft
-    if not is_movable(draft.schema):
-        return draft
+        return tool
+    if not is_movable(tool.schema):
+        return tool
     shared: Schema = {}
 
     def change(node: Schema, site: Site) -> Schema:
@@ -92,13 +84,8 @@ def repeated_subschemas(draft: ToolDefinition, audience: TrimOptions) -> ToolDef
         shared.setdefault(name, node)
         return dict(reference)
 
-    schema = rebuilt(draft.schema, change)
-    return replace(draft, schema=schema | {group: schema.get(group, {}) | shared})
-
-
-def _defined(schema: Schema) -> dict[str, Json]:
-    groups = [group for group in DEFINITIONS if isinstance(schema.get(group), dict)]
-    return {f"#/{group}/{name}": child for group in groups for name, child in schema[group].items()}
+    schema = transform(tool.schema, change)
+    return replace(tool, schema=schema | {group: schema.get(group, {}) | shared})
 
 
 def _without_definitions(schema: Schema, dropped: set[str]) -> Schema:

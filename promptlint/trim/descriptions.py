@@ -8,10 +8,18 @@ from msgspec.structs import replace
 
 from promptlint.model import Json
 from promptlint.model.fix import HOLE
+from promptlint.schema.walk import (
+    ROOT,
+    Schema,
+    Site,
+    without,
+)
+from promptlint.text.markdown import SENTENCE_END
+from promptlint.text.outline import ARGUMENTS, EXAMPLES, RETURNS, ProseOutline
 from promptlint.trim import prose
-from promptlint.trim.definition import ROOT, Schema, Site, ToolDefinition, TrimOptions, with_nodes, without
-from promptlint.trim.prose import SENTENCE_END, has_warning, keeps_essentials, words
-from promptlint.trim.sections import ARGUMENTS, EXAMPLES, RETURNS, Outline, without_sections
+from promptlint.trim.definition import ToolDefinition, TrimOptions, with_nodes
+from promptlint.trim.prose import has_warning, keeps_essentials, words
+from promptlint.trim.sections import without_sections
 
 Reword = Callable[[str, Schema, Site], str]
 
@@ -31,45 +39,45 @@ _ENTRY = r"(?s)\s*(?:[-*] )?[`*]*(\w+)[`*]*(?: ?\(([^()]*)\))?(?::| -) *(.*)"
 _INLINE_EXAMPLE = r"(?i:e\.g\.|for example|for instance|examples?:|por ejemplo)"
 
 
-def whitespace(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
-    if audience.documents_parameters:
+def whitespace(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
+    if options.documents_parameters:
         # There the indentation tells one parameter's lines from the next's.
-        return _in_description(draft, prose.tidy)
-    return _everywhere(draft, prose.tidy)
+        return _in_description(tool, prose.tidy)
+    return _everywhere(tool, prose.tidy)
 
 
-def restated_keywords(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def restated_keywords(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """Prose that repeats the parameter's `default`, bounds, `enum` or being optional."""
 
     def change(text: str, node: Schema, site: Site) -> str:
-        for clause in _restatements(text, node, site, audience):
+        for clause in _restatements(text, node, site, options):
             text = _without_clause(text, clause)
-        if site.optional and not audience.partial:
+        if site.optional and not options.partial:
             text = re.sub(r"^(?:\(Optional\):?|\[Optional\]|Optional[:.]) +(?=\S)", "", text)
             # Not in "Optional if …", and not before a plural, as in "Optional dependencies to install".
             text = re.sub(rf"^Optional (?!{_CONDITION}\b|[a-z]+s\b)(\w+)", lambda match: prose.capital(match[1]), text)
         return text
 
-    return _in_parameters(draft, change)
+    return _in_parameters(tool, change)
 
 
-def echoes(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def echoes(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """A description that is the parameter's own name again."""
-    if audience.needs_descriptions:
-        return draft
-    return _in_parameters(draft, lambda text, node, site: "" if _is_echo(text, site.name, node) else text)
+    if options.needs_descriptions:
+        return tool
+    return _in_parameters(tool, lambda text, node, site: "" if _is_echo(text, site.name, node) else text)
 
 
-def near_echoes(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
-    """The same, with words from the tool's name and its first sentence. Those can say what an `id` is of."""
-    if audience.needs_descriptions:
-        return draft
-    summary = re.split(r"[.\n]", draft.description.strip(), maxsplit=1)[0]
-    known = _GLUE | _stems(f"{draft.name} {summary}")
-    return _in_parameters(draft, lambda text, node, site: "" if _is_echo(text, site.name, node, known) else text)
+def near_echoes(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
+    """A description made only of words from the parameter's name, the tool's name and its first sentence."""
+    if options.needs_descriptions:
+        return tool
+    summary = re.split(r"[.\n]", tool.description.strip(), maxsplit=1)[0]
+    known = _GLUE | _stems(f"{tool.name} {summary}")
+    return _in_parameters(tool, lambda text, node, site: "" if _is_echo(text, site.name, node, known) else text)
 
 
-def repeated_arguments(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def repeated_arguments(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """Entries of an `Args` section that the schema has word for word."""
 
     def is_repeat(name: str, text: str, node: Schema | None) -> bool:
@@ -79,47 +87,47 @@ def repeated_arguments(draft: ToolDefinition, audience: TrimOptions) -> ToolDefi
         opens_sentence = re.search(rf"(?:^|\. ){re.escape(text.rstrip('.'))}(?!\w)", described)
         return bool(opens_sentence) or _is_echo(text, name, node)
 
-    return _without_arguments(draft, audience, is_repeat)
+    return _without_arguments(tool, options, is_repeat)
 
 
-def similar_arguments(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def similar_arguments(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """Entries that the schema has in other words, and those for parameters that the model never sees."""
 
     def is_repeat(name: str, text: str, node: Schema | None) -> bool:
         if node is None:
             return name in _INJECTED
-        known = _GLUE | _stems(f"{name} {draft.name} {json.dumps(node, ensure_ascii=False)}")
+        known = _GLUE | _stems(f"{name} {tool.name} {json.dumps(node, ensure_ascii=False)}")
         said = _stems(text) - _GLUE
         is_covered = len(said - known) <= len(said) * (0.4 if node.get("description") else 0)
         return is_covered and not any(word.isdigit() for word in said - known)
 
-    return _without_arguments(draft, audience, is_repeat)
+    return _without_arguments(tool, options, is_repeat)
 
 
-def result_sections(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def result_sections(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """The model sees what a tool returns or raises when it calls it."""
-    return _in_description(draft, lambda text: without_sections(text, RETURNS))
+    return _in_description(tool, lambda text: without_sections(text, RETURNS))
 
 
-def example_sections(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
-    return _in_description(draft, lambda text: without_sections(text, EXAMPLES))
+def example_sections(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
+    return _in_description(tool, lambda text: without_sections(text, EXAMPLES))
 
 
-def filler(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
-    return _everywhere(draft, lambda text: prose.without_filler(text, of_tool=True))
+def filler(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
+    return _everywhere(tool, lambda text: prose.without_filler(text, of_tool=True))
 
 
-def decoration(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
-    return _everywhere(draft, prose.without_decoration)
+def decoration(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
+    return _everywhere(tool, prose.without_decoration)
 
 
-def typography(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def typography(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """Claude is billed for a tool's `—` as for `\\u2014`."""
-    return _everywhere(draft, prose.in_ascii) if audience.provider == "anthropic" else draft
+    return _everywhere(tool, prose.in_ascii) if options.provider == "anthropic" else tool
 
 
-def repeats(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
-    return _everywhere(draft, prose.without_repeats)
+def repeats(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
+    return _everywhere(tool, prose.without_repeats)
 
 
 def without_examples(text: str) -> str:
@@ -133,37 +141,37 @@ def without_examples(text: str) -> str:
     return new if new.strip() and keeps_essentials(text, new) else text
 
 
-def _everywhere(draft: ToolDefinition, change: Callable[[str], str]) -> ToolDefinition:
-    return _in_parameters(_in_description(draft, change), lambda text, node, site: change(text))
+def _everywhere(tool: ToolDefinition, change: Callable[[str], str]) -> ToolDefinition:
+    return _in_parameters(_in_description(tool, change), lambda text, node, site: change(text))
 
 
-def _in_description(draft: ToolDefinition, change: Callable[[str], str], elsewhere: str = "") -> ToolDefinition:
-    new = change(draft.description)
-    is_sound = new != draft.description and new.strip() and keeps_essentials(draft.description, new, elsewhere)
-    return replace(draft, description=new) if is_sound else draft
+def _in_description(tool: ToolDefinition, change: Callable[[str], str], elsewhere: str = "") -> ToolDefinition:
+    new = change(tool.description)
+    is_sound = new != tool.description and new.strip() and keeps_essentials(tool.description, new, elsewhere)
+    return replace(tool, description=new) if is_sound else tool
 
 
-def _in_parameters(draft: ToolDefinition, reword: Reword) -> ToolDefinition:
+def _in_parameters(tool: ToolDefinition, reword: Reword) -> ToolDefinition:
     def change(node: Schema, site: Site) -> Schema:
         old = node.get("description")
         if not isinstance(old, str) or (new := reword(old, node, site)) == old or not keeps_essentials(old, new):
             return node
         # Where both come from one docstring, neither can change without the other.
-        if site.name in draft.description and f": {old.strip()[:60]}" in draft.description:
+        if site.name in tool.description and f": {old.strip()[:60]}" in tool.description:
             return node
         return node | {"description": new} if new.strip() else without(node, "description")
 
-    return with_nodes(draft, change)
+    return with_nodes(tool, change)
 
 
 def _without_arguments(
-    draft: ToolDefinition, audience: TrimOptions, is_repeat: Callable[[str, str, Schema | None], bool]
+    tool: ToolDefinition, options: TrimOptions, is_repeat: Callable[[str, str, Schema | None], bool]
 ) -> ToolDefinition:
-    properties = draft.schema.get("properties", {})
-    if audience.documents_parameters or not isinstance(properties, dict):
-        return draft
+    properties = tool.schema.get("properties", {})
+    if options.documents_parameters or not isinstance(properties, dict):
+        return tool
 
-    def is_idle(entry: str) -> bool:
+    def is_redundant(entry: str) -> bool:
         match = re.fullmatch(_ENTRY, entry)
         if not match or HOLE in entry or not isinstance(node := properties.get(match[1]), dict | None):
             return False
@@ -173,25 +181,26 @@ def _without_arguments(
         return typed and is_warning_kept and is_repeat(match[1], " ".join(match[3].split()), node)
 
     def change(text: str) -> str:
-        outline = Outline(text)
+        outline = ProseOutline(text)
         dropped: set[int] = set()
         for section in outline.sections(ARGUMENTS):
             items = outline.items(section)
-            idle = [item for item in items if is_idle(outline.text_of(item))]
-            if idle and section.body > section.start:
-                dropped.update(*([range(section.start, section.end)] if idle == items else idle))
+            redundant = [item for item in items if is_redundant(outline.text_of(item))]
+            if redundant and section.body > section.start:
+                dropped.update(*([range(section.start, section.end)] if redundant == items else redundant))
         return outline.without(dropped)
 
     described = [str(node.get("description")) for node in properties.values() if isinstance(node, dict)]
-    return _in_description(draft, change, " ".join(described))
+    return _in_description(tool, change, " ".join(described))
 
 
-def _restatements(text: str, node: Schema, site: Site, audience: TrimOptions) -> list[str]:
+def _restatements(text: str, node: Schema, site: Site, options: TrimOptions) -> list[str]:
     """Patterns for the clauses that would add nothing to this schema."""
-    clauses = ["optional"] if site.optional and not audience.partial else []
-    clauses += ["required"] * (site.required and not audience.strict)
+    clauses = ["optional"] if site.optional and not options.partial else []
+    if site.required and not options.strict:
+        clauses.append("required")
     # Gemini is not shown all of these keywords.
-    if audience.provider != "gemini":
+    if options.provider != "gemini":
         if "default" in node and not isinstance(node["default"], dict | list) and node["default"] not in (None, ""):
             clauses.append(_DEFAULT + _spelling(node["default"]) + _IF_ABSENT)
         low, high = (_spelling(node[key]) if key in node else "(?!)" for key in ("minimum", "maximum"))
@@ -205,6 +214,7 @@ def _restatements(text: str, node: Schema, site: Site, audience: TrimOptions) ->
         orders = (values, sorted(values, key=lambda value: text.rfind(str(value))))
         listed = "|".join(r"(?:,? or |,? and |, ?| ?[|/] ?)".join(map(_spelling, order)) for order in orders)
         clauses.append(rf"(?:{_LISTING}:? )?(?:{listed})")
+    # Dropping one clause can leave another standing apart, so each is tried twice.
     return clauses * 2 if len(clauses) > 1 else clauses
 
 
@@ -230,8 +240,8 @@ def _without_clause(text: str, clause: str) -> str:
         rf"|(?<=[.!?])(?<!e\.g\.)\s+{clause}(?:\.(?=\s|$)|$)|^{clause}\.(?: +|$)"
     )
     # After a comma, a list or a number may be the end of a longer one, unless words introduce it.
-    lead = "[,;] " if hints else rf"(?:: |[,;] (?={_LISTING}))"
-    trailing = rf"|{lead}{clause}(?=\.?$|\. )"
+    separator = "[,;] " if hints else rf"(?:: |[,;] (?={_LISTING}))"
+    trailing = rf"|{separator}{clause}(?=\.?$|\. )"
     return re.sub(apart + trailing, "", text, flags=re.IGNORECASE)
 
 

@@ -6,7 +6,14 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from promptlint.model import Json
-from promptlint.trim.definition import Schema, Site, ToolDefinition, TrimOptions, same, subschemas, with_nodes, without
+from promptlint.schema.walk import (
+    Schema,
+    Site,
+    same,
+    subschemas,
+    without,
+)
+from promptlint.trim.definition import ToolDefinition, TrimOptions, with_nodes
 
 _NO_EFFECT: Schema = {
     "minItems": 0,
@@ -30,10 +37,12 @@ _BESIDE_REFERENCE = frozenset({"$ref", "description", "title", "default", "examp
 _LARGEST_SAFE_INTEGER = 2**53 - 1
 
 
-def generated_titles(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def generated_titles(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """Only a title that repeats the name: one that a person wrote may say more."""
-    tool = _letters(draft.name)
-    root_titles = {tool + suffix for suffix in ("", "arguments", "args", "input", "params", "parameters", "schema")}
+    tool_name = _letters(tool.name)
+    root_titles = {
+        tool_name + suffix for suffix in ("", "arguments", "args", "input", "params", "parameters", "schema")
+    }
 
     def change(node: Schema, site: Site) -> Schema:
         if not isinstance(title := node.get("title"), str):
@@ -44,53 +53,55 @@ def generated_titles(draft: ToolDefinition, audience: TrimOptions) -> ToolDefini
             is_generated = _letters(title) in root_titles or bool(re.fullmatch(r"\w+(Arguments|_args)", title))
         return without(node, "title") if is_generated else node
 
-    return with_nodes(draft, change)
+    return with_nodes(tool, change)
 
 
-def dialect(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def dialect(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """Without `$schema`, a schema is read as draft 2020-12, which must then mean the same."""
-    uri = str(draft.schema.get("$schema"))
+    uri = str(tool.schema.get("$schema"))
     is_neutral = re.search(r"json-schema\.org/(draft-07|draft/2019-09)/", uri) and not any(
         _DIALECT_KEYWORDS & node.keys()
         or isinstance(node.get("items"), list)
         or ("$ref" in node and node.keys() - _BESIDE_REFERENCE)
-        for node in subschemas(draft.schema)
+        for node in subschemas(tool.schema)
     )
     if is_neutral or "json-schema.org/draft/2020-12/" in uri:
-        return replace(draft, schema=without(draft.schema, "$schema"))
-    return draft
+        return replace(tool, schema=without(tool.schema, "$schema"))
+    return tool
 
 
-def no_effect(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
-    idle = list(_NO_EFFECT.items())
-    if not audience.strict:
-        idle.append(("required", []))
+def no_effect(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
+    needless = list(_NO_EFFECT.items())
+    if not options.strict:
+        needless.append(("required", []))
         # Other providers close an object that does not say that it is open.
-        if audience.provider == "anthropic" and not any("unevaluatedProperties" in n for n in subschemas(draft.schema)):
-            idle += [("additionalProperties", True), ("additionalProperties", {})]
-    return with_nodes(draft, lambda node, site: _without_values(node, idle))
+        if options.provider == "anthropic" and not any(
+            "unevaluatedProperties" in node for node in subschemas(tool.schema)
+        ):
+            needless += [("additionalProperties", True), ("additionalProperties", {})]
+    return with_nodes(tool, lambda node, site: _without_values(node, needless))
 
 
-def empty_defaults(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
-    idle: list[tuple[str, Json]] = [("default", None), ("default", ""), ("default", []), ("default", {})]
-    return with_nodes(draft, lambda node, site: _without_values(node, idle) if site.optional else node)
+def empty_defaults(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
+    needless: list[tuple[str, Json]] = [("default", None), ("default", ""), ("default", []), ("default", {})]
+    return with_nodes(tool, lambda node, site: _without_values(node, needless) if site.optional else node)
 
 
-def closed_objects(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def closed_objects(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """Models seldom invent parameters. In a union, though, closed objects are what tells the branches apart."""
-    if audience.strict or any("oneOf" in node or "not" in node for node in subschemas(draft.schema)):
-        return draft
-    return with_nodes(draft, lambda node, site: _without_values(node, [("additionalProperties", False)]))
+    if options.strict or any("oneOf" in node or "not" in node for node in subschemas(tool.schema)):
+        return tool
+    return with_nodes(tool, lambda node, site: _without_values(node, [("additionalProperties", False)]))
 
 
-def integer_range(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def integer_range(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """zod bounds every integer by what JavaScript can hold."""
-    idle = [("maximum", _LARGEST_SAFE_INTEGER), ("minimum", -_LARGEST_SAFE_INTEGER)]
-    return with_nodes(draft, lambda node, site: _without_values(node, idle))
+    needless = [("maximum", _LARGEST_SAFE_INTEGER), ("minimum", -_LARGEST_SAFE_INTEGER)]
+    return with_nodes(tool, lambda node, site: _without_values(node, needless))
 
 
-def _without_values(node: Schema, idle: Iterable[tuple[str, Json]]) -> Schema:
-    return without(node, *[keyword for keyword, value in idle if keyword in node and same(node[keyword], value)])
+def _without_values(node: Schema, needless: Iterable[tuple[str, Json]]) -> Schema:
+    return without(node, *[keyword for keyword, value in needless if keyword in node and same(node[keyword], value)])
 
 
 def _letters(name: str) -> str:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.trim import defs as definitions
-from promptlint.trim import descriptions, keywords, unions
+from promptlint.trim import defs, descriptions, keywords, unions
 from promptlint.trim.definition import ToolDefinition, TrimOptions
 from promptlint.trim.prose import within_margin
 
@@ -23,18 +22,18 @@ class Trim(Struct, frozen=True):
 
 
 SCHEMA = (
-    Trim("unused definitions", definitions.unused_definitions, needs_whole_schema=True),
+    Trim("unused definitions", defs.unused_definitions, needs_whole_schema=True),
     Trim("titles that repeat a name", keywords.generated_titles),
     Trim("`$schema`", keywords.dialect, needs_whole_schema=True),
     Trim("keywords without effect", keywords.no_effect, needs_whole_schema=True),
     Trim("needless unions", unions.needless_unions, needs_whole_schema=True),
-    Trim("definitions used once", definitions.single_use_definitions, needs_whole_schema=True),
+    Trim("definitions used once", defs.single_use_definitions, needs_whole_schema=True),
     Trim("null for optional parameters", unions.null_branches, safe=False, needs_whole_schema=True),
     Trim("unions that a type list can say", unions.type_lists, needs_whole_schema=True),
     Trim("empty defaults", keywords.empty_defaults, safe=False, needs_whole_schema=True),
     Trim("`additionalProperties: false`", keywords.closed_objects, safe=False, needs_whole_schema=True),
     Trim("bounds of ±2^53", keywords.integer_range, safe=False),
-    Trim("repeated subschemas", definitions.repeated_subschemas, needs_whole_schema=True),
+    Trim("repeated subschemas", defs.repeated_subschemas, needs_whole_schema=True),
 )
 # Whitespace comes first, since sections are told by their indentation, and decoration after the sections that it marks.
 WORDING = (
@@ -54,38 +53,38 @@ SHORTENING = (WORDING[0], Trim("examples", descriptions.example_sections, safe=F
 
 
 def trimmed(
-    draft: ToolDefinition,
+    tool: ToolDefinition,
     trims: Sequence[Trim],
-    audience: TrimOptions,
+    options: TrimOptions,
     *,
     unsafe: bool,
     weigh: Callable[[ToolDefinition], int] | None = None,
 ) -> tuple[ToolDefinition, list[str]]:
     """The result, and the labels of the trims that made it. With `weigh`, a trim that saves nothing is passed over."""
-    chosen = [trim for trim in trims if (trim.safe or unsafe) and not (trim.needs_whole_schema and audience.partial)]
-    if not audience.is_docstring:
-        return _settled(draft, chosen, audience, weigh)
+    chosen = [trim for trim in trims if (trim.safe or unsafe) and not (trim.needs_whole_schema and options.partial)]
+    if not options.is_docstring:
+        return _until_stable(tool, chosen, options, weigh)
     labels: list[str] = []
 
     def change(description: str) -> str:
-        nonlocal draft, labels
-        draft, labels = _settled(replace(draft, description=description), chosen, audience, weigh)
-        return draft.description
+        nonlocal tool, labels
+        tool, labels = _until_stable(replace(tool, description=description), chosen, options, weigh)
+        return tool.description
 
-    description = within_margin(draft.description, change)
-    return replace(draft, description=description), labels
+    description = within_margin(tool.description, change)
+    return replace(tool, description=description), labels
 
 
-def _settled(
-    draft: ToolDefinition, chosen: list[Trim], audience: TrimOptions, weigh: Callable[[ToolDefinition], int] | None
+def _until_stable(
+    tool: ToolDefinition, chosen: list[Trim], options: TrimOptions, weigh: Callable[[ToolDefinition], int] | None
 ) -> tuple[ToolDefinition, list[str]]:
     labels: dict[str, None] = {}
     for _ in range(MAX_PASSES):
-        before = draft
+        before = tool
         for trim in chosen:
-            new = trim.apply(draft, audience)
-            if new != draft and (weigh is None or weigh(new) < weigh(draft)):
-                draft, labels[trim.label] = new, None
-        if draft is before:
+            new = trim.apply(tool, options)
+            if new != tool and (weigh is None or weigh(new) < weigh(tool)):
+                tool, labels[trim.label] = new, None
+        if tool is before:
             break
-    return draft, list(labels)
+    return tool, list(labels)

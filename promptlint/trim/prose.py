@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from promptlint.model.fix import HOLE
+from promptlint.text.markdown import LIST_ITEM, SENTENCE_END, indent_of, marked_lines
+from promptlint.text.strings import with_same_ending
 
 # Patterns, not compiled, since a warm run never needs them.
 WARNING = (
@@ -13,8 +15,7 @@ WARNING = (
     r"|irreversibl\w+|permanent(?:ly)?|destructive"
     r"|advertencia|cuidado|nunca|jamás|prohibid[oa]|no\s+(?:debes?|se\s+puede|uses|hagas))\b|⚠"
 )
-SENTENCE_END = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!vs\.)(?<!\d\.)[ ]+(?=[^\sa-z])"
-LIST_ITEM = r"\s*(?:[-*•+]|\d+[.)])\s"
+
 
 _OPENERS = (
     r"(?:please )?(?:note|be aware|keep in mind|bear in mind|remember) that"
@@ -79,19 +80,6 @@ def keeps_essentials(old: str, new: str, elsewhere: str = "") -> bool:
     return True
 
 
-def marked_lines(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it belongs to a code block."""
-    is_inside = False
-    for line in text.split("\n"):
-        is_fence = line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2
-        yield line, is_inside or is_fence
-        is_inside ^= is_fence
-
-
-def indent_of(line: str) -> int:
-    return len(line) - len(line.lstrip(" \t"))
-
-
 def tidy(text: str, *, hangs: bool = True) -> str:
     """Without the common margin, trailing spaces and runs of blank lines. Relative indentation stays.
 
@@ -110,7 +98,7 @@ def tidy(text: str, *, hangs: bool = True) -> str:
     for line, is_code in marked_lines("\n".join([first.lstrip(" \t"), *(line[margin:] for line in rest)])):
         if is_code or line.strip() or (lines and lines[-1]):
             lines.append(line if is_code and line.strip() else line.rstrip(" \t"))
-    return like(text, "\n".join(lines))
+    return with_same_ending(text, "\n".join(lines))
 
 
 def within_margin(docstring: str, change: Callable[[str], str]) -> str:
@@ -128,11 +116,6 @@ def within_margin(docstring: str, change: Callable[[str], str]) -> str:
     return head + re.sub(r"\n(?!\n)", "\n" + margin, new) + (tail if head or "\n" in new else "")
 
 
-def like(old: str, new: str) -> str:
-    """`new` without blank ends, but for the one line break with which a file or a YAML block ends."""
-    return new.strip("\n").rstrip(" \t\n") + "\n" * (old.endswith("\n") and not old.startswith(("\n", " ")))
-
-
 def without_filler(text: str, *, of_tool: bool = False) -> str:
     openers = f"{_OPENERS}|{_TOOL_OPENERS}" if of_tool else _OPENERS
 
@@ -142,12 +125,14 @@ def without_filler(text: str, *, of_tool: bool = False) -> str:
 
     def change(line: str) -> str:
         # The capital tells the start of a sentence from the start of a wrapped line.
-        line = _unquoted(line, rf"{_SENTENCE_START}(?=[A-Z])(?i:{openers}) (\w+)", lambda m: m[1] + capital(m[2]))
+        line = _unquoted(
+            line, rf"{_SENTENCE_START}(?=[A-Z])(?i:{openers}) (\w+)", lambda match: match[1] + capital(match[2])
+        )
         line = _unquoted(line, r"(?<=\w), (?:please|por favor)(?=[.!](?: |$))", lambda match: "")
         line = _unquoted(line, rf"(?:^|(?<=[.!?]) )(?=[A-Z¡])¡?(?i:{_PLEASANTRIES})[.!]+$", lambda match: "")
         return _unquoted(line, rf"(?i)\b(?:{'|'.join(_WORDY)})\b", shorter)
 
-    return _each_line(text, change)
+    return _in_prose_lines(text, change)
 
 
 def without_decoration(text: str) -> str:
@@ -159,13 +144,13 @@ def without_decoration(text: str) -> str:
         line = _unquoted(line, r"(?<![\w*/])\*\*(?=\w)([^*\n]+?)(?<![\s/])\*\*(?![\w*/])", lambda match: match[1])
         return _unquoted(line, rf"^(\s*(?:[-*#]+ )?){_EMOJI} +", lambda match: match[1])
 
-    return _each_line(text, change)
+    return _in_prose_lines(text, change)
 
 
 def in_ascii(text: str) -> str:
     """Dashes, arrows and apostrophes as a keyboard has them."""
     pattern = r"(?<= )[—–→](?= )|(?<=\w)[’–](?=\w)"
-    return _each_line(text, lambda line: _unquoted(line, pattern, lambda match: _IN_ASCII[match[0]]))
+    return _in_prose_lines(text, lambda line: _unquoted(line, pattern, lambda match: _IN_ASCII[match[0]]))
 
 
 def without_repeats(text: str) -> str:
@@ -184,8 +169,8 @@ def without_repeats(text: str) -> str:
     for paragraph, is_code in _paragraphs(text):
         lines = paragraph.split("\n")
         # What follows a label or a heading is that section's content, which may well equal another's.
-        lead = "\n".join(kept[-2:]).rstrip().rpartition("\n")[2]
-        is_introduced = re.search(r"(?:[:>]\**|^\s*#.*)$", lead)
+        line_before = "\n".join(kept[-2:]).rstrip().rpartition("\n")[2]
+        is_introduced = re.search(r"(?:[:>]\**|^\s*#.*)$", line_before)
         if is_code or not paragraph.strip():
             kept.append(paragraph)
         elif is_repeat(paragraph) and not is_introduced:
@@ -213,16 +198,23 @@ def _without_repeated_sentences(text: str) -> str:
             seen.add(key)
         return first
 
-    return _each_line(text, change)
+    return _in_prose_lines(text, change)
 
 
 def _paragraphs(text: str) -> Iterator[tuple[str, bool]]:
     """Runs of code lines, of blank lines and of prose lines."""
-    for (is_code, _), run in groupby(marked_lines(text), lambda each: (each[1], each[1] or bool(each[0].strip()))):
-        yield "\n".join(line for line, _ in run), is_code
+
+    def kind_of(marked: tuple[str, bool]) -> str:
+        line, is_code = marked
+        if is_code:
+            return "code"
+        return "prose" if line.strip() else "blank"
+
+    for kind, run in groupby(marked_lines(text), kind_of):
+        yield "\n".join(line for line, _ in run), kind == "code"
 
 
-def _each_line(text: str, change: Callable[[str], str]) -> str:
+def _in_prose_lines(text: str, change: Callable[[str], str]) -> str:
     changed = [(line, line if is_code else change(line)) for line, is_code in marked_lines(text)]
     return "\n".join(new for old, new in changed if new.strip() or not old.strip())
 
@@ -236,5 +228,5 @@ def _unquoted(line: str, pattern: str, change: Callable[[re.Match[str]], str]) -
 
 
 def capital(word: str) -> str:
-    """An identifier keeps its spelling."""
+    """The word with a capital, unless it looks like an identifier."""
     return word.capitalize() if word.isalpha() and word.islower() else word

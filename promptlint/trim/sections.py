@@ -1,157 +1,20 @@
-"""Finds and drops the sections of a docstring, a description or a prompt."""
+"""Drops sections of a docstring, a description or a prompt."""
 
 import re
-from collections.abc import Iterator
 from itertools import islice
 
-from msgspec import Struct
-
 from promptlint.model.fix import HOLE
-from promptlint.trim.prose import LIST_ITEM, has_warning, indent_of, like, marked_lines
-
-EXAMPLES = (
-    r"(?:(?:usage|code|query|common|basic|advanced|more|some|few[- ]shot|good|bad) )?(?:examples?|ejemplos?)"
-    r"(?: [\w #/-]{1,30})?(?: ?\(.{1,60}\))?|sample (?:usage|calls?|quer(?:y|ies))"
-)
-RETURNS = (
-    r"returns?(?: values?| format| type)?|yields?|raises?|throws|exceptions|error responses|devuelve|retorna"
-    r"|output format|(?:output|response|result) (?:structure|interpretation)"
-)
-ARGUMENTS = r"args|arguments|parameters|params|keyword arg(?:ument)?s|argumentos|parámetros"
-
-_KNOWN_LABEL = rf"(?i)(?:{ARGUMENTS}|{RETURNS}|notes?|see also)"
-_SPEAKER = r"(?i)user|human|customer|assistant|agent|you|input|output|question|answer|usuario|asistente"
-_UNDERLINE = r"\s*(?:-{3,}|={3,})\s*"
-
-
-class Heading(Struct, frozen=True):
-    title: str
-    level: int = 0
-    """Of a Markdown or underlined heading. Zero for a label such as `Returns:`."""
-    length: int = 1
-    """In lines."""
-    runs_on: bool = False
-    """The content starts on the same line."""
-
-
-class Section(Struct, frozen=True):
-    """By line: the heading stands from `start` to `body`, and the content from there to `end`."""
-
-    start: int
-    body: int
-    end: int
-
-
-class Outline:
-    def __init__(self, text: str) -> None:
-        self._text = text
-        marked = list(marked_lines(text))
-        self.lines = [line for line, _ in marked]
-        self._is_code = [is_code for _, is_code in marked]
-
-    def sections(self, title: str) -> Iterator[Section]:
-        """Those whose title matches the pattern."""
-        index = 0
-        while index < len(self.lines):
-            heading = self._heading(index)
-            if heading and re.fullmatch(title, heading.title, re.IGNORECASE):
-                section = Section(index, index + (0 if heading.runs_on else heading.length), self._end(index, heading))
-                yield section
-                index = section.end
-            else:
-                index += 1
-
-    def items(self, section: Section) -> list[range]:
-        """The entries of a section: a code block, or a line with those that continue it."""
-        filled = [index for index in range(section.body, section.end) if self.lines[index].strip()]
-        margin = min((indent_of(self.lines[index]) for index in filled), default=0)
-        starts = [
-            index
-            for index in filled
-            if index == filled[0]
-            or (indent_of(self.lines[index]) == margin and not (self._is_code[index] and self._is_code[index - 1]))
-        ]
-        return [range(start, end) for start, end in zip(starts, [*starts[1:], section.end], strict=False)]
-
-    def text_of(self, lines: range) -> str:
-        return "\n".join(self.lines[lines.start : lines.stop])
-
-    def without(self, dropped: set[int]) -> str:
-        """Leaves no doubled blank line where lines went."""
-        if not dropped:
-            return self._text
-        kept: list[str] = []
-        for index, line in enumerate(self.lines):
-            is_doubled = not line.strip() and index - 1 in dropped and not (kept and kept[-1].strip())
-            if index not in dropped and not is_doubled:
-                kept.append(line)
-        return like(self._text, "\n".join(kept))
-
-    def _heading(self, index: int) -> Heading | None:
-        line = self.lines[index].strip()
-        if self._is_code[index] or not line:
-            return None
-        if match := re.fullmatch(r"(#{1,6}) +(.+)", line):
-            return Heading(match[2].strip("#*: "), len(match[1]))
-        if len(line) < 60 and re.fullmatch(_UNDERLINE, "".join(self.lines[index + 1 : index + 2])):
-            return Heading(line.strip("*: "), 1, 2)
-        if match := re.fullmatch(r"<(\w+)(?: [^<>]*)?>", line):
-            return Heading(match[1].replace("_", " "))
-        if match := re.match(r":(returns?|rtype|raises?|yields?)\b[^:]*:", line):
-            return Heading("returns" if match[1] == "rtype" else match[1], runs_on=True)
-        if match := re.fullmatch(r"(?:\*\*)?([A-ZÁÉ][^:*.]{1,70})(?::\*\*|\*\*:|:|\*\*$)(?:\s+(\S.*))?", line):
-            return Heading(match[1].strip(), runs_on=bool(match[2]))
-        return None
-
-    def _end(self, start: int, heading: Heading) -> int:
-        lines, margin = self.lines, indent_of(self.lines[start])
-        if tag := re.fullmatch(r"\s*<(\w+).*>\s*", lines[start]):
-            return next((at + 1 for at in range(start, len(lines)) if f"</{tag[1]}>" in lines[at]), start + 1)
-        end = start + heading.length
-        is_indented = None
-        for index in range(end, len(lines)):
-            line = lines[index]
-            if not line.strip():
-                continue
-            is_deeper = indent_of(line) > margin
-            is_indented = is_deeper if is_indented is None else is_indented
-            is_within_code = self._is_code[index] and self._is_code[index - 1]
-            if not (is_deeper or is_within_code):
-                other = self._heading(index)
-                if heading.level:
-                    is_label = (
-                        other and not other.level and not other.runs_on and re.fullmatch(_KNOWN_LABEL, other.title)
-                    )
-                    if is_label or (other and 0 < other.level <= heading.level):
-                        break
-                elif is_indented or indent_of(line) < margin or not self._continues(index, end, start, heading, other):
-                    break
-            end = index + 1
-        return end
-
-    def _continues(self, index: int, end: int, start: int, heading: Heading, other: Heading | None) -> bool:
-        """Whether a line at the margin still belongs to a label. When in doubt it does not, and so is kept."""
-        line, previous = self.lines[index], self.lines[end - 1]
-        if self._is_code[index]:
-            return True
-        if other and re.fullmatch(_SPEAKER, other.title) and re.fullmatch(EXAMPLES, heading.title, re.IGNORECASE):
-            return True
-        if other or line.lstrip().startswith(":"):
-            return False
-        if end == start + 1 and not heading.runs_on:
-            return True
-        # Data that is written without a fence has its outermost brackets at the margin.
-        if line.lstrip().startswith(("}", "]")) or (line.lstrip()[0] in "{[" and previous.rstrip().endswith(":")):
-            return True
-        if re.match(LIST_ITEM, line):
-            return index == end or bool(re.match(LIST_ITEM, previous)) or previous.strip() in ("}", "]")
-        is_wrapped = not re.search(r"[.!?`]\s*$", previous) and not re.match(LIST_ITEM, previous)
-        return index == end and is_wrapped
+from promptlint.text.markdown import LIST_ITEM, indent_of
+from promptlint.text.outline import ProseOutline
+from promptlint.trim.prose import has_warning
 
 
 def without_sections(text: str, title: str) -> str:
-    """Entries that hold a warning or a run-time value stay, under their heading. So does a text's opening."""
-    outline = Outline(text)
+    """Drops the sections whose title matches the pattern, unless one opens the text.
+
+    Entries that hold a warning or a run-time value stay, under their heading.
+    """
+    outline = ProseOutline(text)
     dropped: set[int] = set()
     for section in outline.sections(title):
         is_opening = not any(line.strip() for line in islice(outline.lines, section.start))
@@ -167,7 +30,9 @@ def without_sections(text: str, title: str) -> str:
             dropped.update(range(section.start, section.end))
         elif section.body > section.start and not outline.lines[section.start].lstrip().startswith("<"):
             # A wrapped sentence is several entries, and must not be cut in two.
-            is_whole = [re.match(rf"{LIST_ITEM}|\s*(?:```|[\w.]+(?: \(.*\))?:)", outline.lines[i.start]) for i in items]
+            is_whole = [
+                re.match(rf"{LIST_ITEM}|\s*(?:```|[\w.]+(?: \(.*\))?:)", outline.lines[item.start]) for item in items
+            ]
             if all(is_whole):
                 dropped.update(index for item in items if item not in needed for index in item)
     return outline.without(dropped)

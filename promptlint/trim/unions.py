@@ -1,17 +1,15 @@
 """Trims that say an `anyOf`, `oneOf` or `allOf` in fewer tokens."""
 
 from promptlint.model import Json
-from promptlint.trim.definition import (
+from promptlint.schema.references import is_movable
+from promptlint.schema.walk import (
     UNIONS,
     Schema,
     Site,
-    ToolDefinition,
-    TrimOptions,
-    is_movable,
     spliced,
-    with_nodes,
     without,
 )
+from promptlint.trim.definition import ToolDefinition, TrimOptions, with_nodes
 
 _NULL = {"type": "null"}
 _ANNOTATIONS = frozenset({"description", "title", "default", "examples", "deprecated"})
@@ -28,13 +26,15 @@ _OWN_KEYWORDS = {
 }
 
 
-def needless_unions(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def needless_unions(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """Nested unions, impossible branches, a union of one, and a union of constants."""
 
     def change(node: Schema, site: Site) -> Schema:
         if branches := _branches(node, "anyOf"):
-            flat = [inner for each in branches for inner in (len(each) == 1 and _branches(each, "anyOf")) or [each]]
-            node = node | {"anyOf": [each for each in flat if each != {"not": {}}] or flat}
+            flat = [
+                inner for branch in branches for inner in (len(branch) == 1 and _branches(branch, "anyOf")) or [branch]
+            ]
+            node = node | {"anyOf": [branch for branch in flat if branch != {"not": {}}] or flat}
         for keyword in UNIONS:
             branches = _branches(node, keyword)
             # Older drafts ignore what stands beside a reference.
@@ -44,10 +44,10 @@ def needless_unions(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinit
                 node = _merged(node, keyword, enumeration)
         return node
 
-    return with_nodes(draft, change) if is_movable(draft.schema) else draft
+    return with_nodes(tool, change) if is_movable(tool.schema) else tool
 
 
-def type_lists(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def type_lists(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """`anyOf: [{type: string}, {type: null}]` is `type: [string, null]`, which not every provider takes."""
 
     def change(node: Schema, site: Site) -> Schema:
@@ -55,7 +55,9 @@ def type_lists(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
         kinds: list[Json] = [branch.get("type") for branch in branches]
         if len(branches) < 2 or not all(isinstance(kind, str) and kind in _OWN_KEYWORDS for kind in kinds):
             return node
-        if len(set(kinds)) < len(kinds) or ({"integer", "number"} <= set(kinds) and any(len(b) > 1 for b in branches)):
+        if len(set(kinds)) < len(kinds) or (
+            {"integer", "number"} <= set(kinds) and any(len(branch) > 1 for branch in branches)
+        ):
             return node
         merged: Schema = {"type": kinds}
         for branch in branches:
@@ -67,11 +69,11 @@ def type_lists(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
             merged |= rest
         return _merged(node, "anyOf", merged)
 
-    is_welcome = audience.provider in ("anthropic", "openai") and not audience.strict
-    return with_nodes(draft, change) if is_welcome and is_movable(draft.schema) else draft
+    is_accepted = options.provider in ("anthropic", "openai") and not options.strict
+    return with_nodes(tool, change) if is_accepted and is_movable(tool.schema) else tool
 
 
-def null_branches(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinition:
+def null_branches(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """A parameter that may be left out seldom needs to be nullable too."""
 
     def change(node: Schema, site: Site) -> Schema:
@@ -89,7 +91,7 @@ def null_branches(draft: ToolDefinition, audience: TrimOptions) -> ToolDefinitio
                 node["enum"] = [value for value in node["enum"] if value is not None] or node["enum"]
         return node
 
-    return with_nodes(draft, change) if not audience.strict and is_movable(draft.schema) else draft
+    return with_nodes(tool, change) if not options.strict and is_movable(tool.schema) else tool
 
 
 def merged_into(node: Schema, keyword: str, entries: Schema) -> Schema | None:
@@ -104,12 +106,13 @@ def _merged(node: Schema, keyword: str, entries: Schema) -> Schema:
 
 def _branches(node: Schema, keyword: str) -> list[Schema]:
     branches = node.get(keyword)
-    return branches if isinstance(branches, list) and all(isinstance(each, dict) for each in branches) else []
+    return branches if isinstance(branches, list) and all(isinstance(branch, dict) for branch in branches) else []
 
 
 def _enumeration(branches: list[Schema]) -> Schema | None:
     if not branches or not all(
-        isinstance(each.get("const"), str) and without(each, "const") in ({}, {"type": "string"}) for each in branches
+        isinstance(branch.get("const"), str) and without(branch, "const") in ({}, {"type": "string"})
+        for branch in branches
     ):
         return None
     values = [branch["const"] for branch in branches]

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from promptlint.cost.agent_context import AgentContext, agent_contexts, request_cost
 from promptlint.model import ContextFile, Count, Finding, Piece, Span
 from promptlint.rule import Context
+from promptlint.text.markdown import marked_lines
 from promptlint.text.wording import plural
-from promptlint.trim.prose import SHORTEST_REPEAT, marked_lines
+from promptlint.trim.prose import SHORTEST_REPEAT
 from promptlint_rules._shared import grade, place
 
 

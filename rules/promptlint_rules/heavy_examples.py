@@ -46,10 +46,10 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _examples_in(text: str) -> str:
+    from promptlint.text.outline import EXAMPLES, ProseOutline
     from promptlint.trim.prose import tidy
-    from promptlint.trim.sections import EXAMPLES, Outline
 
-    outline = Outline(tidy(text))
+    outline = ProseOutline(tidy(text))
     return "\n".join(outline.text_of(range(each.start, each.end)) for each in outline.sections(EXAMPLES))
 
 

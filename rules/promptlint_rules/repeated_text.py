@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from promptlint.model import Finding
 from promptlint.model.fix import Reword, marked
 from promptlint.rule import Context, Example, Rule
+from promptlint.text.markdown import SENTENCE_END
 from promptlint.text.wording import shorten
-from promptlint.trim.prose import SENTENCE_END, without_repeats
+from promptlint.trim.prose import without_repeats
 from promptlint_rules._context_repeats import context_repeats
 from promptlint_rules._shared import WORTHWHILE_SAVING
 from promptlint_rules._trims import trim_prompt, wasteful_prompt

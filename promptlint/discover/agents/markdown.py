@@ -8,12 +8,11 @@ from promptlint.discover.agents.settings import plain_data
 from promptlint.errors import UnreadableError
 from promptlint.model import Json, Piece, Span, Text
 from promptlint.project.source import Source
+from promptlint.text.front_matter import read_front_matter
+from promptlint.text.markdown import CodeFences
 
 Stretch = tuple[int, int]
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|\Z)")
-_FIELD = re.compile(r"^([\w-]+)[ \t]*:[ \t]*(.*(?:\n(?![\w-]+[ \t]*:|#).*)*)", re.M)
-_FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)[^\n]{1,1000}?(?<!`)\1(?!`)")
 _IMPORT = re.compile(r"(?<![^\s*])@((?:[^\s\\#*]|\\ )+)")
 
@@ -26,23 +25,21 @@ class Field(NamedTuple):
 class Markdown:
     def __init__(self, source: Source) -> None:
         self.source = source
-        matter = _FRONT_MATTER.match(source.text)
-        self.body_start = matter.end() if matter else 0
-        self._fields = {each[1]: each for each in _FIELD.finditer(source.text, *matter.span(1))} if matter else {}
+        self.body_start, self._fields = read_front_matter(source.text)
 
     def field(self, name: str) -> Field | None:
         """Each is read alone, since agents accept much that is not YAML, such as `globs: *.ts`."""
-        match = self._fields.get(name)
-        if match is None:
+        field = self._fields.get(name)
+        if field is None:
             return None
-        written = match[2].rstrip()
-        span = self.source.span(match.start(2), match.start(2) + len(written))
+        written = self.source.text[field.value_start : field.end].rstrip()
+        span = self.source.span(field.value_start, field.value_start + len(written))
         words = " ".join(written.split())
         if written.lstrip()[:1] not in ("|", ">", "'", '"', "[", "-"):
             flag = words.partition(" #")[0].lower()
             return Field(flag == "true" if flag in ("true", "false") else words, span)
         try:
-            return Field(plain_data(Source("field.yaml", match[0])).get(name), span)
+            return Field(plain_data(Source("field.yaml", self.source.text[field.start : field.end])).get(name), span)
         except UnreadableError:
             return Field(words, span)
 
@@ -69,22 +66,17 @@ class Markdown:
         """What follows each `@` outside code and comments."""
         for kind, start, end in self._blocks():
             if kind == "prose" and "@" in (line := self.source.text[start:end]):
-                yield from (each.replace("\\ ", " ") for each in _IMPORT.findall(_CODE_SPAN.sub("`", line)))
+                yield from (path.replace("\\ ", " ") for path in _IMPORT.findall(_CODE_SPAN.sub("`", line)))
 
     def _blocks(self) -> Iterator[tuple[str, int, int]]:
         """Each line as `prose` or `code`, but each `comment` whole."""
-        text, start, fence = self.source.text, self.body_start, ""
+        text, start, fences = self.source.text, self.body_start, CodeFences()
         last_closer = text.rfind("-->")
         while start < len(text):
             end = text.find("\n", start) + 1 or len(text)
             line = text[start:end]
-            marks = _FENCE.match(line)
-            if fence or marks:
+            if fences.is_code(line):
                 yield "code", start, end
-                if not fence and marks:
-                    fence = marks[1]
-                elif marks and marks[1].startswith(fence) and line.strip() == marks[1]:
-                    fence = ""
             elif re.match(r" {0,3}<!--", line) and start < last_closer:
                 end = text.find("-->", start) + len("-->")
                 end += text.startswith("\n", end)

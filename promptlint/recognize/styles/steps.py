@@ -3,6 +3,8 @@
 from collections.abc import Callable
 
 from promptlint.model import Json
+from promptlint.schema.references import inline, reachable
+from promptlint.schema.walk import map_children, transform
 from promptlint.values.export import MAX_JSON_DEPTH, MAX_JSON_VALUES
 from promptlint.values.types import TooLargeError
 
@@ -18,25 +20,12 @@ def check_size(values: int, depth: int) -> None:
 
 
 def _children(schema: Schema, change: Step) -> Schema:
-    """Changes the schemas directly inside. A property may be called "title", and a default may look like a schema."""
-
-    def changed(key: str, value: Json) -> Json:
-        if key in ("properties", "$defs") and isinstance(value, dict):
-            return {name: change(child) if isinstance(child, dict) else child for name, child in value.items()}
-        if key in ("anyOf", "oneOf", "allOf", "prefixItems") and isinstance(value, list):
-            return [change(child) if isinstance(child, dict) else child for child in value]
-        return change(value) if key in ("items", "additionalProperties") and isinstance(value, dict) else value
-
-    return {key: changed(key, value) for key, value in schema.items()}
+    return map_children(schema, lambda child, site: change(child))
 
 
 def everywhere(step: Step) -> Step:
     """Applies a step to every schema inside too, the innermost first."""
-
-    def apply(schema: Schema) -> Schema:
-        return step(_children(schema, apply))
-
-    return apply
+    return lambda schema: transform(schema, lambda node, site: step(node))
 
 
 def on_properties(step: Step) -> Step:
@@ -98,17 +87,8 @@ def bare_reference(schema: Schema) -> Schema:
 
 
 def _with_used_definitions(schema: Schema, definitions: Schema) -> Schema:
-    used: Schema = {}
-    pending = [schema]
-
-    def note(inner: Schema) -> Schema:
-        if (name := _target(inner)) in definitions and name not in used:
-            used[name] = definitions[name]
-            pending.append(used[name])
-        return inner
-
-    while pending:
-        everywhere(note)(pending.pop())
+    targets = {f"#/$defs/{name}": definition for name, definition in definitions.items()}
+    used = {reference.removeprefix("#/$defs/"): targets[reference] for reference in reachable(schema, targets)}
     return {"$defs": dict(sorted(used.items()))} | schema if used else schema
 
 
@@ -116,22 +96,20 @@ def inlined(loop: Schema | None = None) -> Step:
     """Puts each definition where it is used. `loop` stands in for a model inside itself; None keeps the references."""
 
     def apply(schema: Schema) -> Schema:
-        definitions = schema.get("$defs", {})
         count, loops = 0, False
 
-        def expand(inner: Schema, around: tuple[str, ...], depth: int) -> Schema:
-            nonlocal count, loops
-            count += len(inner) + len(inner.get("enum", ())) + len(inner.get("description", "")) // 40 + 1
+        def within_limits(node: Schema, depth: int) -> Schema:
+            nonlocal count
+            count += len(node) + len(node.get("enum", ())) + len(node.get("description", "")) // 40 + 1
             check_size(count, depth)
-            name = _target(inner)
-            if name in around:
-                loops = True
-                return (loop or {}) | without("$ref")(inner)
-            if name in definitions:
-                return expand(definitions[name] | without("$ref")(inner), (*around, name), depth)
-            return _children(inner, lambda child: expand(child, around, depth + 1))
+            return node
 
-        expanded = expand(without("$defs")(schema), (), 0)
+        def stand_in(node: Schema) -> Schema:
+            nonlocal loops
+            loops = True
+            return within_limits((loop or {}) | without("$ref")(node), 0)
+
+        expanded = inline(schema, prepare=within_limits, stand_in=stand_in)
         return schema if loops and loop is None else expanded
 
     return apply
@@ -178,21 +156,21 @@ def openai_strict(schema: Schema) -> Schema:
 
 
 def _not_null(schema: Schema) -> list[Schema]:
-    return [way for way in schema.get("anyOf", ()) if way != NULL]
+    return [branch for branch in schema.get("anyOf", ()) if branch != NULL]
 
 
 def null_dropped(schema: Schema) -> Schema:
     """`X | None` is plain `X`."""
-    ways = _not_null(schema)
-    if not ways:
+    branches = _not_null(schema)
+    if not branches:
         return schema
-    return ways[0] | without("anyOf")(schema) if len(ways) == 1 else schema | {"anyOf": ways}
+    return branches[0] | without("anyOf")(schema) if len(branches) == 1 else schema | {"anyOf": branches}
 
 
 def null_dropped_if_optional(schema: Schema) -> Schema:
     properties = {
-        name: null_dropped(each) if name not in schema.get("required", ()) and len(_not_null(each)) == 1 else each
-        for name, each in schema.get("properties", {}).items()
+        name: null_dropped(child) if name not in schema.get("required", ()) and len(_not_null(child)) == 1 else child
+        for name, child in schema.get("properties", {}).items()
     }
     return schema | {"properties": properties}
 
@@ -205,8 +183,8 @@ def null_and_default_as_nullable(schema: Schema) -> Schema:
     """A union becomes a list of types, a constant a list of one, and whatever may be left out is `nullable`."""
     is_nullable = "default" in schema or NULL in schema.get("anyOf", ())
     schema = null_dropped(schema)
-    if ways := _not_null(schema):
-        schema = {"type": sorted(way.get("type", "string") for way in ways)} | schema
+    if branches := _not_null(schema):
+        schema = {"type": sorted(branch.get("type", "string") for branch in branches)} | schema
     if "const" in schema:
         schema = schema | {"enum": [schema["const"]]}
     return without("anyOf", "default", "const")(schema) | ({"nullable": True} if is_nullable else {})
@@ -214,7 +192,7 @@ def null_and_default_as_nullable(schema: Schema) -> Schema:
 
 def required_unless_nullable(schema: Schema) -> Schema:
     return schema | {
-        "required": [name for name, each in schema.get("properties", {}).items() if not each.get("nullable")]
+        "required": [name for name, child in schema.get("properties", {}).items() if not child.get("nullable")]
     }
 
 
@@ -224,7 +202,8 @@ def string_if_untyped(schema: Schema) -> Schema:
 
 def without_open_items(schema: Schema) -> Schema:
     """Drops what says that a list or a dict may hold anything."""
-    return {k: v for k, v in schema.items() if (k, v) not in (("items", {}), ("additionalProperties", True))}
+    open_entries: list[tuple[str, object]] = [("items", {}), ("additionalProperties", True)]
+    return {key: value for key, value in schema.items() if (key, value) not in open_entries}
 
 
 def without_extensions(schema: Schema) -> Schema:

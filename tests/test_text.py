@@ -1,0 +1,41 @@
+"""The readers of prose and of references that everything else shares."""
+
+import pytest
+
+from promptlint.model import pointer, pointer_steps
+from promptlint.schema.references import resolve
+from promptlint.text.front_matter import body_start, read_front_matter
+from promptlint.text.markdown import code_blocks, marked_lines
+
+
+@pytest.mark.parametrize(
+    ("text", "blocks"),
+    [
+        ("a\n```py\nb\n```\nc", ["```py\nb\n```"]),
+        ("````\n```\nb\n```\n````\nc", ["````\n```\nb\n```\n````"]),
+        ("~~~\n```\n~~~\nc\n  ```\nd", ["~~~\n```\n~~~", "  ```\nd"]),
+        ("```inline```\nc", []),
+    ],
+)
+def test_a_code_block_ends_at_its_own_fence(text, blocks):
+    assert [text[start:end] for start, end in code_blocks(text)] == blocks
+    assert "\n".join(line for line, is_code in marked_lines(text) if is_code) == "\n".join(blocks)
+
+
+def test_front_matter_is_told_from_a_prompt_that_opens_with_a_rule():
+    text = "---\nname: a\nabout: >\n  b\n---\nBody"
+    assert text[body_start(text) :] == "Body"
+    assert {
+        name: text[field.value_start : field.end].strip() for name, field in read_front_matter(text).fields.items()
+    } == {
+        "name": "a",
+        "about": ">\n  b",
+    }
+    assert body_start("---\nBe brief.\nNote: always.\n---\nBody") == 0
+
+
+def test_a_pointer_leads_back_to_its_keys():
+    path = pointer("a/b", 0, "~1")
+    assert pointer_steps(path) == ["a/b", "0", "~1"]
+    assert resolve({"a/b": [{"~1": {"type": "string"}}]}, f"#{path}") == {"type": "string"}
+    assert resolve({}, f"#{path}") is None
