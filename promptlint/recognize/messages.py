@@ -6,6 +6,7 @@ from typing import NamedTuple
 from promptlint.model import Role, Span
 from promptlint.recognize.classify import gives_instructions
 from promptlint.recognize.collector import Collector
+from promptlint.recognize.framework import MessageCalls
 from promptlint.values import strings, templates
 from promptlint.values.types import (
     ABSENT,
@@ -29,11 +30,6 @@ from promptlint.values.types import (
 )
 
 _ROLES: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "human": "user"}
-_MESSAGE_CLASSES: dict[str, Role] = {
-    **dict.fromkeys(("SystemMessage", "SystemPromptPart", "SystemMessagePromptTemplate", "from_system"), "system"),
-    **dict.fromkeys(("HumanMessage", "UserMessage", "UserPromptPart", "HumanMessagePromptTemplate"), "user"),
-    "from_user": "user",
-}
 _CONTENT_KEYS = ("content", "parts", "text", "blocks", "contents", "append", "template")
 _MAX_NESTING = 6
 
@@ -51,9 +47,9 @@ class Message(NamedTuple):
     marker: Value = ABSENT
 
 
-def as_message(value: Value) -> Message | None:
+def as_message(value: Value, calls: MessageCalls) -> Message | None:
     if isinstance(value, Seq) and len(value.items) == 2:
-        # LangChain's pairs, whose text is a template.
+        # In a pair such as `("system", "Hi {name}")`, the text is a template.
         first, content = value.items[0].value, value.items[1].value
         role = _ROLES.get(constant(first) or "")
         return Message(role, strings.format_braces(content, lambda name: None)) if role else None
@@ -65,10 +61,9 @@ def as_message(value: Value) -> Message | None:
         return Message(role, content, cache_marker(fields)) if role and content is not ABSENT else None
     if not isinstance(value, Call):
         return None
-    is_template = value.name == "from_template"
-    if role := _MESSAGE_CLASSES.get(
-        value.place.text.partition(".from_template")[0].rpartition(".")[2] if is_template else value.name
-    ):
+    is_template = value.name in calls.template_methods
+    class_name = value.place.text.partition(f".{value.name}")[0].rpartition(".")[2] if is_template else value.name
+    if role := calls.role_of(class_name):
         content = value.argument("content", "template", "prompt", 0)
         return Message(role, strings.format_braces(content, lambda name: None) if is_template else content)
     if value.name.endswith("Message") and len(value.arguments) == 2 and (role := _role_of(value.argument(0))):
@@ -93,7 +88,7 @@ def cache_marker(value: Value) -> Value:
 
 def blocks_of(content: Value, collector: Collector, depth: int = 0) -> Iterator[Block]:
     """The text blocks of a system prompt or of a message's content."""
-    content = collector.result_of(content)
+    content = collector.hooks.result_of(content)
     if isinstance(content, Const) or depth > _MAX_NESTING:
         return
     if isinstance(content, Choice):
@@ -122,13 +117,14 @@ def _inner_content(value: Value, collector: Collector) -> Value | None:
         return field(value, *_CONTENT_KEYS)
     if not isinstance(value, Call):
         return None
-    if message := as_message(value):
+    calls = collector.hooks.message_calls
+    if message := as_message(value, calls):
         return message.content
-    if value.name == "from_messages" or (value.name == "ChatPromptTemplate" and value.arguments):
+    if value.name in calls.chat_template_methods or (value.name in calls.chat_templates and value.arguments):
         listed = value.argument(0)
-        messages = [as_message(item.value) for item in listed.items] if isinstance(listed, Seq) else []
+        messages = [as_message(item.value, calls) for item in listed.items] if isinstance(listed, Seq) else []
         return concat(message.content for message in messages if message and message.role == "system")
-    if value.name in ("from_template", "PromptTemplate", "Template"):
+    if value.name in collector.hooks.template_makers:
         return templates.with_holes(value.argument(0, "template"), collector.files)
     fields = fields_of(value)
     if fields and any(word in value.name for word in ("Text", "Part", "Content", "Block", "from_text")):
@@ -146,6 +142,6 @@ def add_content(
     blocks = list(blocks_of(content, collector))
     whole = _sent(blocks[0]) if len(blocks) == 1 else concat(map(_sent, blocks))
     if role == "system" and not is_sent:
-        collector.follow_unknowns(whole, role)
+        collector.tracker.follow_unknowns(whole, role)
         whole = choice(option for option in options(whole) if gives_instructions(wording(option)))
     return blocks, collector.add_prompt(whole, role, "flow", reason)

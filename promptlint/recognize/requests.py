@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import Literal
+from typing import Literal, Protocol
 
 from promptlint.model import Api, CacheMarker, Request, Span, Text, Tool, ToolChoice
 from promptlint.recognize.collector import Collector
-from promptlint.recognize.framework import Arguments, Framework, Sink
+from promptlint.recognize.framework import Arguments, Framework, MessageCalls, Sink
 from promptlint.recognize.messages import Block, add_content, as_message, blocks_of, cache_marker
 from promptlint.values.export import split_texts, to_text
 from promptlint.values.types import (
@@ -123,9 +123,22 @@ def model_name(value: Value, depth: int = 0) -> str | None:
     return name if name and " " not in name and "{" not in name else None
 
 
+class ToolResolver(Protocol):
+    """How a language turns what a request lists into tools."""
+
+    def tool_of(self, value: Value, framework: Framework) -> Tool | None:
+        """The tool that an item of a `tools` list stands for."""
+
+    def members_of(self, toolsets: Value, place: Location) -> Value:
+        """The items of all the toolsets in a list, as one `tools` list."""
+
+
 class RequestReader:
-    def __init__(self, collector: Collector, framework: Framework, sink: Sink, call: Call) -> None:
+    def __init__(
+        self, collector: Collector, resolver: ToolResolver, framework: Framework, sink: Sink, call: Call
+    ) -> None:
         self._collector = collector
+        self._resolver = resolver
         self._framework = framework
         self._sink = sink
         self._call = call
@@ -144,7 +157,7 @@ class RequestReader:
         for _, tools in given(call, sink.tools):
             self._read_tools(tools, call.place)
         for _, toolsets in given(call, sink.toolsets):
-            self._read_tools(self._collector.members_of(toolsets, call.place), call.place)
+            self._read_tools(self._resolver.members_of(toolsets, call.place), call.place)
         for where, system in given(call, sink.system):
             self._read_system(system, f"passed as {where}" if isinstance(where, str) else f"passed to {call.name}")
         for _, user in given(call, sink.user):
@@ -156,7 +169,7 @@ class RequestReader:
         if sink.kind == "call" and not (has_own or model or keep_empty):
             return None
         self._mark("request", 0, cache_marker(call.keywords))
-        exported = {key: self._collector.exporter().convert(call.argument(key)) for key in _OPTIONS}
+        exported = {key: self._collector.hooks.exporter().convert(call.argument(key)) for key in _OPTIONS}
         return Request(
             kind=sink.kind,
             name=name,
@@ -193,14 +206,14 @@ class RequestReader:
         if declarations is not ABSENT:
             self._read_tools(declarations, item.place, item.optional)
             return
-        tool = None if item.spread else self._collector.tool_of(item.value, self._framework)
+        tool = None if item.spread else self._resolver.tool_of(item.value, self._framework)
         if tool:
             if tool.key not in [other.key for other in self._optional_tools] or not item.optional:
                 (self._optional_tools if item.optional else self._tools).append(self._collector.add_tool(tool))
             self._listed_at[tool.name] = item.place.span
         elif not is_none(item.value) and field(item.value, "cachePoint") is ABSENT:
             self._more_tools = True
-            self._collector.follow_unknowns(item.value, None)
+            self._collector.tracker.follow_unknowns(item.value, None)
         self._mark("tools", len(self._tools) - 1, cache_marker(item.value))
 
     def _read_system(self, content: Value, reason: str, is_optional: bool = False) -> None:
@@ -223,17 +236,19 @@ class RequestReader:
             return
         if isinstance(listed, Choice) and not any(isinstance(option, Seq) for option in listed.options):
             listed = known(listed)
-        for item in items_of(_with_one_opening(listed), self._call.place):
+        calls = self._collector.hooks.message_calls
+        for item in items_of(_with_one_opening(listed, calls), self._call.place):
             if item.spread:
-                self._collector.follow_unknowns(item.value, None)
-            messages = [message for option in options(item.value) if (message := as_message(option))]
+                self._collector.tracker.follow_unknowns(item.value, None)
+            messages = [message for option in options(item.value) if (message := as_message(option, calls))]
             if system := [message.content for message in messages if message.role == "system"]:
                 is_optional = item.optional or item.spread or len(system) < len(options(item.value))
                 self._read_system(choice(system), "sent as a system message", is_optional)
                 self._mark("system", len(self._system) - 1, messages[0].marker)
             elif messages:
                 markers = [block.marker for block in blocks_of(messages[0].content, self._collector)]
-                self._mark("messages", 0, next((m for m in (messages[0].marker, *markers) if m is not ABSENT), ABSENT))
+                present = (marker for marker in (messages[0].marker, *markers) if marker is not ABSENT)
+                self._mark("messages", 0, next(present, ABSENT))
 
     def _mark(self, on: Literal["tools", "system", "messages", "request"], index: int, marker: Value) -> None:
         if marker is not ABSENT:
@@ -241,15 +256,17 @@ class RequestReader:
             self._markers.append(CacheMarker(on, max(index, 0), span, constant(field(marker, "ttl"))))
 
 
-def _with_one_opening(listed: Value) -> Value:
+def _with_one_opening(listed: Value, calls: MessageCalls) -> Value:
     """Several lists that each open with a system message always send one of those."""
     lists = [option for option in options(listed) if isinstance(option, Seq) and option.items]
-    firsts = [each.items[0] for each in lists]
-    is_system = [not item.optional and (m := as_message(item.value)) and m.role == "system" for item in firsts]
+    firsts = [option.items[0] for option in lists]
+    is_system = [
+        not item.optional and (message := as_message(item.value, calls)) and message.role == "system" for item in firsts
+    ]
     if len(lists) < 2 or len(lists) < len(options(listed)) or not all(is_system):
         return listed
     opening = firsts[0]._replace(value=choice(item.value for item in firsts))
-    return choice(Seq((opening, *each.items[1:]), each.place) for each in lists)
+    return choice(Seq((opening, *option.items[1:]), option.place) for option in lists)
 
 
 def _tool_choice(value: Value) -> ToolChoice:

@@ -58,7 +58,7 @@ def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool
     if name is None:
         # In a helper that builds definitions, the callers have the names.
         if schema_key and isinstance(given := fields.get("name"), Unknown) and given.parameter:
-            collector.follow_unknowns(concat([given, fields.get("description")]), None)
+            collector.tracker.follow_unknowns(concat([given, fields.get("description")]), None)
         return None
     schema = fields.get(schema_key) if schema_key else ABSENT
     is_bedrock = isinstance(known(schema), Map) and field(schema, "json") is not ABSENT
@@ -92,7 +92,7 @@ def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool
         schema,
         collector,
     )
-    output = collector.exporter().convert(field(fields, "outputSchema", "output_schema"))
+    output = collector.hooks.exporter().convert(field(fields, "outputSchema", "output_schema"))
     return replace(tool, output_schema=split_texts(output, {})) if isinstance(output, dict) else tool
 
 
@@ -111,7 +111,7 @@ def is_property_map(schema: Map) -> bool:
     """Home-made formats often give only `{name: {"type": …}}`."""
     is_schema = isinstance(known(schema.get("type")), Str) or "properties" in schema.entries
     values = [entry.value() for entry in schema.entries.values()]
-    return not is_schema and bool(values) and all(field(v, "type", "description") is not ABSENT for v in values)
+    return not is_schema and bool(values) and all(field(value, "type", "description") is not ABSENT for value in values)
 
 
 def text_of(description: Value) -> Text:
@@ -122,7 +122,7 @@ def with_schema(tool: Tool, written: Value, collector: Collector) -> Tool:
     """The tool with a schema that is written out as data."""
     if is_none(written):
         return tool
-    exporter = collector.exporter()
+    exporter = collector.hooks.exporter()
     plain = known(written)
     is_bare = isinstance(plain, Map) and is_property_map(plain)
     schema: Json = exporter.convert(written, "/properties" if is_bare else "")

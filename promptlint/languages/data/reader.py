@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from promptlint.discover.scan import is_prompt_place
 from promptlint.languages.data.documents import read_document
+from promptlint.languages.data.frameworks import AGENT_FORMATS
 from promptlint.model import Tool
 from promptlint.project.files import Files
 from promptlint.recognize.classify import (
@@ -15,13 +16,14 @@ from promptlint.recognize.classify import (
     marked_role,
     words_in,
 )
-from promptlint.recognize.collector import SHORTEST_PART, Collector
+from promptlint.recognize.collector import Collector
 from promptlint.recognize.facts import FieldFollowUp, FileFacts, FollowUp
 from promptlint.recognize.framework import Framework, Sink
 from promptlint.recognize.messages import add_content, as_message
+from promptlint.recognize.prompt_parts import SHORTEST_PART
 from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink, model_name
 from promptlint.recognize.tools import as_tool
-from promptlint.values.types import Map, Seq, Str, Value, constant, field, place_of
+from promptlint.values.types import Location, Map, Seq, Str, Value, constant, field, place_of
 
 # A list with more conversations than this is a data set or a log, not something that is sent on each request.
 MOST_CONVERSATIONS = 20
@@ -29,12 +31,13 @@ MOST_CONVERSATIONS = 20
 # What stands under these describes data; it is not sent.
 _DESCRIBING_KEYS = frozenset({"properties", "$defs", "definitions", "paths", "components", "x-codeSamples"})
 _AGENT_PROMPT_KEYS = ("system", "instructions", "instruction")
-_CREW_KEYS = ("backstory", "goal")
+_MODEL_KEYS = ("model", "llm", "model_name", "model_id")
 
 
-class DataReader(Collector):
+class DataReader:
     def __init__(self, files: Files, path: str, follow_ups: tuple[FollowUp, ...]) -> None:
-        super().__init__(files)
+        self._collector = Collector(files)
+        self._files = files
         self._path = path
         self._fields = {
             follow_up.name: follow_up.role
@@ -46,15 +49,18 @@ class DataReader(Collector):
         self._seen: set[Value] = set()
 
     def read(self) -> FileFacts:
-        in_prompt_place = is_prompt_place(self._path, self.files.project.root)
-        for document in read_document(self.files.source(self._path)):
+        in_prompt_place = is_prompt_place(self._path, self._files.project.root)
+        for document in read_document(self._files.source(self._path)):
             self._visit(document, "", in_prompt_place)
             if isinstance(document, Map) and "promptlint-snapshot" in document.entries:
-                self.facts.tools = [replace(tool, snapshot=True) for tool in self.facts.tools]
-        return self.facts
+                self._collector.facts.tools = [replace(tool, snapshot=True) for tool in self._collector.facts.tools]
+        return self._collector.facts
 
     def tool_of(self, value: Value, framework: Framework) -> Tool | None:
-        return as_tool(value, self, is_listed=framework is BODY)
+        return as_tool(value, self._collector, is_listed=framework is BODY)
+
+    def members_of(self, toolsets: Value, place: Location) -> Value:
+        return toolsets
 
     def _visit(self, value: Value, key: str, in_prompt_place: bool) -> None:
         if value in self._seen or not isinstance(value, Map | Seq):
@@ -64,10 +70,10 @@ class DataReader(Collector):
             conversations = sum(isinstance(field(item.value, "messages"), Seq) for item in value.items)
             for item in value.items if conversations <= MOST_CONVERSATIONS else ():
                 self._visit(item.value, key, in_prompt_place)
-        elif tool := as_tool(value, self):
-            self.add_tool(tool)
-        elif message := as_message(value):
-            add_content(self, message.content, message.role, f"sent as a {message.role} message")
+        elif tool := as_tool(value, self._collector):
+            self._collector.add_tool(tool)
+        elif message := as_message(value, self._collector.hooks.message_calls):
+            add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
         else:
             self._read_request(value, key)
             in_prompt_place |= "prompt" in key.lower()
@@ -77,31 +83,27 @@ class DataReader(Collector):
                 elif (
                     isinstance(child, Seq)
                     and SYSTEM_NAME.fullmatch(name)
-                    and all(isinstance(i.value, Str) for i in child.items)
+                    and all(isinstance(item.value, Str) for item in child.items)
                 ):
-                    add_content(self, child, "system", f"listed under `{name}`")
+                    add_content(self._collector, child, "system", f"listed under `{name}`")
                 elif name not in _DESCRIBING_KEYS:
                     self._visit(child, name, in_prompt_place)
 
     def _read_request(self, table: Map, key: str) -> None:
         framework, sink = BODY, body_sink(table)
         if sink is None and (system := tuple(name for name in table.entries if self._is_agent_prompt(name, table))):
-            is_crew = set(_CREW_KEYS) <= set(system)
-            if (
-                is_crew
-                or model_name(field(table, "model", "llm", "model_name", "model_id"))
-                or "tools" in table.entries
-            ):
+            has_known_format = any(set(agent.requires or ()) <= set(system) for agent in AGENT_FORMATS)
+            if has_known_format or model_name(field(table, *_MODEL_KEYS)) or "tools" in table.entries:
                 framework = Framework(name="config")
-                sink = Sink(calls=(), kind="agent", system=system, model=("model", "llm", "model_name", "model_id"))
+                sink = Sink(calls=(), kind="agent", system=system, model=_MODEL_KEYS)
         if sink:
             name = constant(table.get("name")) or key or self._path.replace("\\", "/").rpartition("/")[2]
-            request = RequestReader(self, framework, sink, as_call(table, name)).read(name)
-            self.facts.requests += [request] if request else []
+            request = RequestReader(self._collector, self, framework, sink, as_call(table, name)).read(name)
+            self._collector.facts.requests += [request] if request else []
 
     def _is_agent_prompt(self, name: str, table: Map) -> bool:
-        if name in _CREW_KEYS:
-            is_prompt = all(key in table.entries for key in _CREW_KEYS)
+        if formats := [agent for agent in AGENT_FORMATS if name in agent.system]:
+            is_prompt = any(set(agent.requires or ()) <= table.entries.keys() for agent in formats)
         elif name == "prompt":
             # On its own this is as likely a task; beside an agent's other settings it is what the agent is told.
             has_system = any("system" in key.lower() for key in table.entries)
@@ -132,7 +134,7 @@ class DataReader(Collector):
             is_input = is_beside_system or bool({"task", "tasks"} & set(words_in(name)))
             verdict = judge(name, text, in_prompt_place=in_prompt_place, has_inputs=is_input)
         if verdict:
-            self.add_prompt(value, *verdict)
+            self._collector.add_prompt(value, *verdict)
 
 
 def _holds_system_prompts(table_name: str, text: str) -> bool:

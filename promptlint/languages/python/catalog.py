@@ -7,10 +7,12 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from promptlint.languages.python.classes import origins
+from promptlint.languages.python.framework import PythonFramework
 from promptlint.languages.python.frameworks import CONFIGURED, frameworks
+from promptlint.languages.python.heuristics.agents import may_be_renamed_sink
 from promptlint.languages.python.outline import Outline
 from promptlint.project.settings import Discovery
-from promptlint.recognize.framework import Framework, Sink, ToolMaker
+from promptlint.recognize.framework import Sink, ToolMaker
 from promptlint.values.types import Call, Value
 
 Part = TypeVar("Part", Sink, ToolMaker)
@@ -27,13 +29,8 @@ class Catalog:
         self.maker_names = {call.rpartition(".")[2] for _, maker in self._makers for call in maker.calls}
         self.prompt_decorators = {name for entry in self._frameworks for name in entry.prompt_decorators}
 
-    def sink_of(self, call: Call, written: str) -> tuple[Framework, Sink] | None:
-        # A subclass or an alias has another name, but still takes the same keywords.
-        may_be_renamed = call.name[:1].isupper() and (
-            call.name.endswith(("Agent", "MCP", "Server"))
-            or {"tools", "instructions", "system_prompt"} & call.keywords.entries.keys()
-        )
-        if call.name not in self._sink_names and not may_be_renamed:
+    def sink_of(self, call: Call, written: str) -> tuple[PythonFramework, Sink] | None:
+        if call.name not in self._sink_names and not may_be_renamed_sink(call):
             return None
         by_keywords = (
             (entry, sink)
@@ -47,7 +44,7 @@ class Catalog:
             return untraced
         return next(self._traced(call.callee(), self._sinks), untraced)
 
-    def maker_of(self, callee: Value, written: str, outline: Outline) -> tuple[Framework, ToolMaker] | None:
+    def maker_of(self, callee: Value, written: str, outline: Outline) -> tuple[PythonFramework, ToolMaker] | None:
         fitting = [(entry, maker) for entry, maker in self._makers if _ends_with(written, maker.calls)]
         if fitting and fitting[0][0].name == CONFIGURED:
             return fitting[0]
@@ -59,22 +56,24 @@ class Catalog:
         imported = {self.framework_of(name) for name in _IMPORTED.findall(outline.code)} if fitting else set()
         return next((found for found in fitting if found[0] in imported or len(fitting) == 1), None)
 
-    def framework_of(self, dotted: str) -> Framework | None:
+    def framework_of(self, dotted: str) -> PythonFramework | None:
         return next(
             (entry for entry in self._frameworks if any(f"{dotted}.".startswith(f"{m}.") for m in entry.modules)), None
         )
 
-    def framework_behind(self, value: Value) -> Framework | None:
+    def framework_behind(self, value: Value) -> PythonFramework | None:
         return next(filter(None, map(self.framework_of, origins(value))), None)
 
-    def _traced(self, callee: Value, parts: list[tuple[Framework, Part]]) -> Iterator[tuple[Framework, Part]]:
+    def _traced(
+        self, callee: Value, parts: list[tuple[PythonFramework, Part]]
+    ) -> Iterator[tuple[PythonFramework, Part]]:
         for origin in origins(callee):
             framework = self.framework_of(origin)
             name = framework and framework.name
             yield from ((entry, part) for entry, part in parts if entry.name == name and _ends_with(origin, part.calls))
 
 
-def _as_used_by(framework: Framework, sink: Sink) -> Framework:
+def _as_used_by(framework: PythonFramework, sink: Sink) -> PythonFramework:
     return replace(framework, style=replace(framework.style, **sink.style_changes)) if sink.style_changes else framework
 
 

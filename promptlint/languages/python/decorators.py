@@ -26,4 +26,4 @@ def describe_decorator(decorator: Statement, context: Context) -> Call:
 def owner_of(call: Call) -> Call | None:
     """The agent or server whose method this is."""
     owners = [known(callee.owner) for callee in options(call.callee()) if isinstance(callee, Unknown) and callee.owner]
-    return next((owner for owner in owners if isinstance(owner, Call) and call.name != "as_tool"), None)
+    return next((owner for owner in owners if isinstance(owner, Call)), None)

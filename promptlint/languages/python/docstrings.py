@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from promptlint.languages.python.flow import value_at_end
 from promptlint.languages.python.frames import Class, Function
+from promptlint.languages.python.framework import SchemaStyle
 from promptlint.languages.python.signatures import docstring_of
+from promptlint.languages.python.styles.sections import Docstring
 from promptlint.model import Piece, Text
-from promptlint.recognize.framework import SchemaStyle
-from promptlint.recognize.styles.sections import Docstring
 from promptlint.values.export import to_text
 from promptlint.values.strings import shrink
 from promptlint.values.types import ABSENT, Value, is_none
@@ -56,11 +56,15 @@ def read_docstring(
     if not docstring or not whole.pieces:
         return Documentation(None, whole, {})
     text = prepare(whole.literal)
-    reading = style.reader(Docstring(text, style.dialect, has_return_type))
+    descriptions = style.reader(Docstring(text, style.dialect, has_return_type))
     # Words that a reader has moved about are put down to the literal that holds most of the text.
     span = max(whole.pieces, key=lambda piece: len(piece.text)).span
-    if len(whole.parts) > 1 and reading.description.strip() == text.strip():
+    if len(whole.parts) > 1 and descriptions.description.strip() == text.strip():
         description = to_text(shrink(docstring, prepare))
     else:
-        description = Text((Piece(reading.description, span), *whole.holes)) if reading.description else Text()
-    return Documentation(whole, description, {name: Text.of(words, span) for name, words in reading.parameters.items()})
+        description = (
+            Text((Piece(descriptions.description, span), *whole.holes)) if descriptions.description else Text()
+        )
+    return Documentation(
+        whole, description, {name: Text.of(words, span) for name, words in descriptions.parameters.items()}
+    )

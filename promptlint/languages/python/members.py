@@ -8,10 +8,10 @@ import libcst as cst
 from promptlint.languages.python.annotations import Annotation, flattened, name_of, outside_bases, take_apart
 from promptlint.languages.python.classes import class_attribute, fields_of_class, lineage
 from promptlint.languages.python.frames import Class, Frame, Function
+from promptlint.languages.python.framework import SchemaStyle
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.signatures import is_method, signature_of
 from promptlint.languages.python.syntax import node_of
-from promptlint.recognize.framework import SchemaStyle
 from promptlint.values.types import ABSENT, Call, Value, field, known, truth
 
 
@@ -49,15 +49,15 @@ def parameters_of(function: Function, style: SchemaStyle, hidden: Collection[str
 
 
 def is_injected(member: Member, style: SchemaStyle, frame: Frame) -> bool:
-    """By what the names resolve to: an alias of the framework's `Context` is, a model called `Context` is not."""
+    """Whether the framework fills it in. An alias of its `Context` counts; the project's own `Context` does not."""
     core = member.annotation.core
     ways = flattened(core, name_of(core)) if name_of(core) in ("Optional", "Union") else [core]
     types = [take_apart(way, frame.context).core for way in ways]
     evidence = [*types, *member.annotation.marks, *([member.default] if isinstance(member.default, Call) else [])]
     names = [
-        name for each in evidence for name in (outside_bases(each) if isinstance(each, Class) else [name_of(each)])
+        name for value in evidence for name in (outside_bases(value) if isinstance(value, Class) else [name_of(value)])
     ]
-    own_names = [each.statement.name if isinstance(each, Class) else name_of(each) for each in types]
+    own_names = [value.statement.name if isinstance(value, Class) else name_of(value) for value in types]
     return any(name in style.injected_types for name in names) or any(
         name.endswith(style.injected_endings) for name in own_names
     )

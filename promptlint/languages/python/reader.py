@@ -12,29 +12,31 @@ from promptlint.languages.python import classes
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.catalog import Catalog
 from promptlint.languages.python.decorators import owner_of
-from promptlint.languages.python.evaluator import Evaluator, result_of
+from promptlint.languages.python.evaluator import Evaluator
 from promptlint.languages.python.flow import naming_target
 from promptlint.languages.python.frames import Class, Context, Frame, Function, line_place
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.frameworks.home_made import HOME_MADE
+from promptlint.languages.python.heuristics.agents import home_made_agent
 from promptlint.languages.python.heuristics.dispatch import dispatch_of
 from promptlint.languages.python.heuristics.history import history_of
 from promptlint.languages.python.heuristics.prompts import PromptFinder
+from promptlint.languages.python.heuristics.tool_lists import returns_tools, tools_passed_to
+from promptlint.languages.python.hooks import PythonHooks
 from promptlint.languages.python.outline import Statement
-from promptlint.languages.python.schemas import SchemaExport
 from promptlint.languages.python.selection import MAX_WRAPPER_PARAMETERS
 from promptlint.languages.python.signatures import some_instance
 from promptlint.languages.python.syntax import children, dotted_name, node_of, walk
 from promptlint.languages.python.tools import ToolFinder
-from promptlint.languages.python.toolsets import members_of
-from promptlint.model import Span, Tool, Unreadable
+from promptlint.model import Span, Unreadable
 from promptlint.project.files import Files
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.facts import Attachment, FieldFollowUp, Mount, WrapperFollowUp
+from promptlint.recognize.follow_ups import SentParameters
 from promptlint.recognize.framework import Framework, Sink
 from promptlint.recognize.messages import add_content, as_message
 from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink
 from promptlint.recognize.tools import as_tool
-from promptlint.values.export import JsonExport
 from promptlint.values.types import (
     Call,
     Location,
@@ -53,39 +55,22 @@ from promptlint.values.types import (
 
 MAX_WRAPPER_DEPTH = 3
 
+_METHOD_LISTS = from_all_frameworks(lambda framework: framework.method_lists)
+_MOUNT_METHODS = from_all_frameworks(lambda framework: framework.mount_methods)
 _ADDING = re.compile(r"\.append\(|\.extend\(|\+=")
 _COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
-_HOME_MADE_AGENT = Sink(
-    calls=(),
-    kind="agent",
-    system=("system_prompt", "system_message", "system", "instructions"),
-    model=("model", "llm"),
-)
 
 
-class PythonReader(Collector):
+class PythonReader:
     def __init__(self, files: Files, path: str, fields: Iterable[FieldFollowUp] = ()) -> None:
-        super().__init__(files)
+        self.files = files
         self.evaluator = Evaluator(files)
+        self._collector = Collector(files, PythonHooks())
+        self.facts = self._collector.facts
+        self.tracker = self._collector.tracker
         self._catalog = Catalog(files.project.settings.discovery)
-        self._tool_finder = ToolFinder(self, self._catalog)
-        self._prompt_finder = PromptFinder(self, path, fields)
-
-    def tool_of(self, value: Value, framework: Framework) -> Tool | None:
-        return self._tool_finder.listed(value, framework)
-
-    def members_of(self, toolsets: Value, place: Location) -> Value:
-        return members_of(toolsets, place, self.evaluator.root)
-
-    def result_of(self, value: Value) -> Value:
-        return result_of(value)
-
-    def class_name_of(self, value: Value) -> str:
-        of = classes.class_of(value)
-        return of.statement.name if of else ""
-
-    def exporter(self) -> JsonExport:
-        return SchemaExport()
+        self._tool_finder = ToolFinder(self._collector, self._catalog, self.evaluator.root)
+        self._prompt_finder = PromptFinder(self._collector, path, fields)
 
     def read(self, statement: Statement) -> None:
         self.guarded(statement, partial(self.recognise, statement, self.evaluator.root), None)
@@ -93,7 +78,10 @@ class PythonReader(Collector):
     def guarded(self, statement: Statement, work: Callable[[], None], inner: WrapperFollowUp | None) -> None:
         """Does the work on one statement, and notes the functions whose parameters it found to reach a model."""
         self.evaluator.renew_budget()
-        self.parameters.clear()
+        sent = self.tracker.parameters_sent_by(partial(self._attempt, statement, work))
+        self._note_wrappers(statement, sent, inner)
+
+    def _attempt(self, statement: Statement, work: Callable[[], None]) -> None:
         try:
             work()
         except TooLargeError as error:
@@ -103,19 +91,18 @@ class PythonReader(Collector):
         except RecursionError:
             # Too long a chain of definitions to follow: a limit of ours, and no fault of the file.
             pass
-        self._note_wrappers(statement, inner)
 
-    def _note_wrappers(self, statement: Statement, inner: WrapperFollowUp | None) -> None:
+    def _note_wrappers(self, statement: Statement, sent: SentParameters, inner: WrapperFollowUp | None) -> None:
         outline = statement.outline
         by_function: dict[int, list[Parameter]] = {}
-        for parameter in self.parameters:
+        for parameter in sent:
             if parameter.path == outline.source.path:
                 by_function.setdefault(parameter.offset, []).append(parameter)
         for offset, parameters in by_function.items():
             function = outline.statement_at(offset)
             if function is None or len(function.parameters) > MAX_WRAPPER_PARAMETERS:
                 continue
-            is_system = any(self.parameters[parameter] for parameter in parameters)
+            is_system = any(sent[parameter] for parameter in parameters)
             follow_up = WrapperFollowUp(
                 name=parameters[0].called_as,
                 parameters=tuple(parameter.name for parameter in parameters),
@@ -135,11 +122,12 @@ class PythonReader(Collector):
         if statement.keyword == "def":
             self._function(Function(statement, context), frame)
         elif statement.keyword == "class" and (tool := self._tool_finder.tool_class(Class(statement, context))):
-            self.add_tool(tool)
-        elif statement.keyword == "return" and statement.scope.name in ("get_tools", "tools"):
+            self._collector.add_tool(tool)
+        elif returns_tools(statement):
             self._returned_tools(statement, frame)
-        elif statement.code.startswith("spec_functions") and statement.scope.keyword == "class":
-            self._tool_spec(Class(statement.scope, context))
+        elif statement.code.startswith(_METHOD_LISTS) and statement.scope.keyword == "class":
+            for name in filter(statement.code.startswith, _METHOD_LISTS):
+                self._listed_methods(Class(statement.scope, context), name)
         for node, inner in expressions(statement, frame):
             if isinstance(node, cst.Call):
                 self._call(node, inner)
@@ -151,7 +139,7 @@ class PythonReader(Collector):
 
     def _function(self, function: Function, frame: Frame) -> None:
         if tool := self._tool_finder.decorated(function):
-            self.add_tool(tool)
+            self._collector.add_tool(tool)
         for decorator in function.statement.decorators:
             name = decorator.code.partition("(")[0].rpartition(".")[2]
             node = node_of(decorator) if name in self._catalog.prompt_decorators else None
@@ -159,7 +147,7 @@ class PythonReader(Collector):
                 method = node.value.func if isinstance(node.value, cst.Call) else node.value
                 agent = function.context.at(decorator).evaluate(method)
                 _, prompts = add_content(
-                    self, function, "system", f"returned to `@{dotted_name(method)}`", is_sent=True
+                    self._collector, function, "system", f"returned to `@{dotted_name(method)}`", is_sent=True
                 )
                 if isinstance(agent, Unknown) and isinstance(owner := agent.owner and known(agent.owner), Call):
                     self.facts.attachments.append(Attachment(owner.place.span, prompts=tuple(prompts)))
@@ -172,45 +160,46 @@ class PythonReader(Collector):
             call = Call(owner.name, ready(Class(owner, frame.context)), call.arguments, call.keywords, call.place)
         if call.name == "dict":
             self._fields(frame.evaluate(node), frame)
-        elif found := self._catalog.sink_of(call, dotted_name(node.func)) or _home_made_agent(call):
+        elif found := self._catalog.sink_of(call, dotted_name(node.func)) or home_made_agent(call):
             self._request(*found, call, node, frame)
-        elif message := as_message(call):
-            add_content(self, message.content, message.role, f"sent as a {message.role} message")
+        elif message := as_message(call, PythonHooks.message_calls):
+            add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
         elif tool := self._tool_finder.made_by(call):
-            self.add_tool(tool)
+            self._collector.add_tool(tool)
         elif {"model", "messages"} <= call.keywords.entries.keys() and (sink := body_sink(call.keywords)):
             self._prompt_finder.keys(call.keywords)
             if not isinstance(known(call.callee()), Function | Class):
                 self._request(BODY, sink, call, node, frame)
-        elif call.name in ("mount", "import_server"):
+        elif call.name in _MOUNT_METHODS:
             self._mount(call)
         else:
             self._prompt_finder.arguments(call, dotted_name(node.func))
-            is_toolkit = call.name == "register" and "tool" in frame.statement.scope.scope.code.lower()
-            self._loose_tools(call.argument("tools", *([0] if is_toolkit else [])), call.place)
+            self._loose_tools(tools_passed_to(call, frame), call.place)
 
     def _fields(self, value: Value, frame: Frame) -> None:
         if not isinstance(value, Map):
             return
-        if message := as_message(value):
-            add_content(self, message.content, message.role, f"sent as a {message.role} message")
-        elif tool := as_tool(value, self):
-            self.add_tool(tool)
+        if message := as_message(value, PythonHooks.message_calls):
+            add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
+        elif tool := as_tool(value, self._collector):
+            self._collector.add_tool(tool)
         elif sink := body_sink(value):
-            request = RequestReader(self, BODY, sink, as_call(value, "")).read(request_name(frame))
+            request = RequestReader(self._collector, self._tool_finder, BODY, sink, as_call(value, "")).read(
+                request_name(frame)
+            )
             self.facts.requests += [request] if request else []
         else:
             self._prompt_finder.keys(value)
 
-    def _tool_spec(self, of: Class) -> None:
-        """LlamaIndex makes a tool of each method that `spec_functions` names."""
+    def _listed_methods(self, of: Class, attribute: str) -> None:
+        """Makes a tool of each method that the class attribute names."""
         instance, framework = some_instance(of), self._catalog.framework_behind(of) or HOME_MADE
-        for item in items_of(classes.class_attribute(of, "spec_functions", instance), of.place):
+        for item in items_of(classes.class_attribute(of, attribute, instance), of.place):
             # A pair names a method and its async twin.
             named = item.value.items[0].value if isinstance(item.value, Seq) and item.value.items else item.value
             method = classes.class_attribute(of, constant(named) or "", instance)
-            if isinstance(method, Function) and (tool := self.tool_of(method, framework)):
-                self.add_tool(tool)
+            if isinstance(method, Function) and (tool := self._tool_finder.tool_of(method, framework)):
+                self._collector.add_tool(tool)
 
     def _returned_tools(self, statement: Statement, frame: Frame) -> None:
         if isinstance(node := node_of(statement), cst.Return) and node.value:
@@ -220,23 +209,24 @@ class PythonReader(Collector):
         """Documented functions in a list of tools are tools, whoever gets the list."""
         for item in items_of(listed, place):
             for value in options(item.value):
-                tool = self.tool_of(value, HOME_MADE) if isinstance(value, Function) else None
+                tool = self._tool_finder.tool_of(value, HOME_MADE) if isinstance(value, Function) else None
                 if tool and tool.description.parts:
-                    self.add_tool(tool)
+                    self._collector.add_tool(tool)
 
     def _request(self, framework: Framework, sink: Sink, call: Call, node: cst.Call, frame: Frame) -> None:
         name = constant(call.argument("name", *((0,) if sink.kind == "server" else ()))) or request_name(frame)
         scope = frame.statement.scope
         may_have_history = _ADDING.search(scope.outline.code, scope.start, scope.end) is not None
-        request = RequestReader(self, framework, sink, call).read(name, keep_empty=may_have_history)
+        request = RequestReader(self._collector, self._tool_finder, framework, sink, call).read(
+            name, keep_empty=may_have_history
+        )
         if request is None:
             return
         if sink.kind == "call":
             names = [tool.name for tool in request.tools]
-            is_runner = call.name == "tool_runner" or any(
-                tool.framework for tool in request.tools if sink.api == "gemini"
-            )
-            dispatch = dispatch_of(node, frame, names) if names and not is_runner else None
+            has_functions = any(tool.framework for tool in request.tools)
+            is_run_by_sdk = sink.runs_tools == "all" or (sink.runs_tools == "functions" and has_functions)
+            dispatch = dispatch_of(node, frame, names) if names and not is_run_by_sdk else None
             request = replace(request, dispatch=dispatch, history=history_of(node, frame, sink, request))
         self.facts.requests.append(request)
         self.facts.superseded += _bodies(call, node, frame)
@@ -262,7 +252,9 @@ def expressions(statement: Statement, frame: Frame) -> Iterator[tuple[cst.CSTNod
         elif isinstance(node, _COMPREHENSIONS):
             frame = frame.with_locals(dict.fromkeys(_loop_names(node.for_in), frame.unknown(node)))
         elif isinstance(node, cst.Lambda):
-            frame = frame.with_locals({each.name.value: frame.unknown(each) for each in node.params.params})
+            frame = frame.with_locals(
+                {parameter.name.value: frame.unknown(parameter) for parameter in node.params.params}
+            )
         if not isinstance(node, cst.Name | cst.SimpleString | cst.Annotation):
             yield node, frame
             pending += [(child, frame) for child in children(node)][::-1]
@@ -272,12 +264,6 @@ def _loop_names(clause: cst.CompFor | None) -> Iterator[str]:
     while clause:
         yield from (node.value for node, _ in walk(clause.target) if isinstance(node, cst.Name))
         clause = clause.inner_for_in
-
-
-def _home_made_agent(call: Call) -> tuple[Framework, Sink] | None:
-    keywords = call.keywords.entries.keys()
-    is_agent = call.name.lower().endswith(("agent", "assistant")) and keywords & set(_HOME_MADE_AGENT.system)
-    return (HOME_MADE, _HOME_MADE_AGENT) if is_agent and keywords & {"model", "llm", "tools"} else None
 
 
 def request_name(frame: Frame) -> str:

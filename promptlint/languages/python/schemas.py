@@ -20,11 +20,12 @@ from promptlint.languages.python.annotations import (
 from promptlint.languages.python.classes import lineage
 from promptlint.languages.python.docstrings import cleaned, written_docstring
 from promptlint.languages.python.frames import Class, Context
+from promptlint.languages.python.framework import SchemaStyle
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.members import Member, fields_of_model, is_injected, model_setting
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.signatures import has_decorator
 from promptlint.model import Json, Text
-from promptlint.recognize.framework import SchemaStyle
 from promptlint.recognize.styles.steps import NULL, Schema, check_size, generated_title
 from promptlint.values.export import JsonExport, Worded
 from promptlint.values.strings import shrink
@@ -75,6 +76,8 @@ _EXTRA_TYPES: dict[str, type | tuple[()]] = {
     "enum": list,
     "required": list,
 }
+_SCHEMA_CLASSES = from_all_frameworks(lambda framework: framework.schema_classes)
+_TYPE_ENUMS = from_all_frameworks(lambda framework: framework.type_enums)
 _BASES_WITHOUT_FIELDS = {"BaseModel", "RootModel", "SQLModel", "TypedDict", "NamedTuple", "Generic", "ABC", "object"}
 
 
@@ -210,12 +213,13 @@ class SchemaBuilder:
             return self._reference(core)
         given = arguments_of(core)
         if name in ("Union", "Optional"):
-            return _union([self._of(way) for way in flattened(core, name)] + [dict(NULL)] * (name == "Optional"))
+            ways = [self._of(way) for way in flattened(core, name)]
+            return _union([*ways, dict(NULL)] if name == "Optional" else ways)
         if name == "Literal":
             values = [self._export.convert(member) for member in flattened(core, "Literal")]
             return self._enumeration(values, may_be_constant=True)
         if name in ("tuple", "Tuple") and given and not is_ellipsis(given[-1]):
-            return _tuple_of([self._of(each) for each in given])
+            return _tuple_of([self._of(item) for item in given])
         if name in (*_LISTS, *_SETS, "tuple", "Tuple"):
             return _list_of(self._of(given[0]) if given else {}) | ({"uniqueItems": True} if name in _SETS else {})
         if name in _DICTS:
@@ -301,9 +305,9 @@ class SchemaExport(JsonExport):
     """Also follows `Model.model_json_schema()` and SDKs' typed schema objects."""
 
     def convert_other(self, value: Value, path: str) -> Json:
-        if isinstance(value, Call) and value.name == "Schema":
+        if isinstance(value, Call) and value.name in _SCHEMA_CLASSES:
             return self.convert(value.keywords, path)
-        if isinstance(value, Unknown) and ".Type." in value.dotted:
+        if isinstance(value, Unknown) and any(f".{name}." in value.dotted for name in _TYPE_ENUMS):
             return value.key.lower()
         is_schema = isinstance(value, Call) and value.name in ("model_json_schema", "schema", "json_schema")
         callee = value.callee() if isinstance(value, Call) and is_schema else None

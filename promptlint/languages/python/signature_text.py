@@ -35,8 +35,8 @@ class SignaturePrinter:
         statement = self._function.statement
         signature, node = signature_of(statement), node_of(statement)
         names = {member.name for member in shown}
-        printed = [self._parameter(each) for each in signature.positional if each.name.value in names]
-        keywords = [self._parameter(each) for each in signature.keyword_only if each.name.value in names]
+        printed = [self._parameter(parameter) for parameter in signature.positional if parameter.name.value in names]
+        keywords = [self._parameter(parameter) for parameter in signature.keyword_only if parameter.name.value in names]
         if signature.star or keywords:
             printed += ["*" + (self._parameter(signature.star) if signature.star else ""), *keywords]
         if signature.double_star:
@@ -73,10 +73,10 @@ class SignaturePrinter:
             return f"{module}.{constant(value.argument(0))}"
         if isinstance(value, Unknown) and value.dotted and self._budget > 0:
             name = "..." if is_ellipsis(value) else value.dotted.removeprefix("builtins.")
-            given = [self._print(each) for each in arguments_of(value)]
+            given = [self._print(argument) for argument in arguments_of(value)]
             if name == "typing.Union" and not value.owner:
                 # Written with `|`, which gives a `typing` union as soon as one side is from there.
-                if not any(each.startswith("typing.") for each in given):
+                if not any(printed.startswith("typing.") for printed in given):
                     return " | ".join(given)
                 name, given = ("typing.Optional", given[:1]) if given[1:] == ["None"] else (name, given)
             return f"{name}[{', '.join(given)}]" if given else name

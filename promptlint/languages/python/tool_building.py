@@ -19,6 +19,7 @@ from promptlint.languages.python.docstrings import (
     written_docstring,
 )
 from promptlint.languages.python.frames import Class, Context, Function, line_place
+from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.languages.python.frameworks.home_made import ANY_MAKER
 from promptlint.languages.python.members import Member, parameters_of
 from promptlint.languages.python.requirements import Allowed, Requirements, allowed_by
@@ -27,7 +28,7 @@ from promptlint.languages.python.signature_text import SignaturePrinter
 from promptlint.languages.python.signatures import is_method, signature_of
 from promptlint.model import Piece, Span, Text, Tool, pointer
 from promptlint.recognize.collector import Collector
-from promptlint.recognize.framework import Framework, SchemaStyle, ToolMaker
+from promptlint.recognize.framework import ToolMaker
 from promptlint.recognize.styles.steps import Schema
 from promptlint.recognize.tools import text_of, tool_name, with_schema
 from promptlint.values.export import split_texts
@@ -58,7 +59,7 @@ _DEDENTING_PYTHON = "3.13"
 class Recipe(NamedTuple):
     """What the source says about one tool."""
 
-    framework: Framework
+    framework: PythonFramework
     place: Location
     subject: Value = ABSENT
     """The function or model class that supplies whatever is not given."""
@@ -159,7 +160,7 @@ class ToolBuilder:
         if framework.releases:
             allowed = self._allowed_versions()
             self._is_estimated |= any(allowed.spans(release.before) for release in framework.releases)
-            changes = next((each.changes for each in framework.releases if allowed.is_before(each.before)), {})
+            changes = next((release.changes for release in framework.releases if allowed.is_before(release.before)), {})
             style = replace(style, **changes)
         for option in style.options:
             value = call.argument(option.keyword) if call else ABSENT
@@ -207,7 +208,7 @@ class ToolBuilder:
         if not (self._style.shows_signature and isinstance(subject, Function)):
             return description
         printer = SignaturePrinter(subject)
-        line = printer.line(name, self._parameters) + "\n" * bool(description.parts)
+        line = printer.line(name, self._parameters) + ("\n" if description.parts else "")
         self._is_estimated |= not printer.is_exact
         return Text((Piece(line, line_place(subject.statement).span), *description.parts))
 
@@ -218,7 +219,7 @@ class ToolBuilder:
             return []
         named = call.argument(*maker.hidden) if call else ABSENT
         listed = [named] if isinstance(named, Str) else [item.value for item in items_of(named, function.place)]
-        hidden = [name for each in listed if (name := constant(each))]
+        hidden = [name for value in listed if (name := constant(value))]
         if maker.takes_context:
             positional = signature_of(function.statement).positional[is_method(function.statement) :]
             hidden += [parameter.name.value for parameter in positional[:1]]
@@ -257,10 +258,10 @@ class ToolBuilder:
                 return self._with_parameters(tool, members, context)
         tool = with_schema(tool, written, self._collector)
         if self._recipe.framework.modules and tool.estimated and isinstance(given, Map):
-            # A framework that takes only the properties, as smolagents' `inputs` are, works out the rest.
+            # A framework that is given only the properties works out which are required.
             properties = tool.input_schema["properties"]
             required = [
-                name for name, each in properties.items() if isinstance(each, dict) and not each.get("nullable")
+                name for name, schema in properties.items() if isinstance(schema, dict) and not schema.get("nullable")
             ]
             return replace(tool, input_schema=tool.input_schema | {"required": required}, estimated=False)
         return tool

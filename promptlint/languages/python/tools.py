@@ -8,6 +8,8 @@ from promptlint.languages.python.catalog import Catalog
 from promptlint.languages.python.classes import class_of
 from promptlint.languages.python.decorators import describe_decorator, owner_of, written_name
 from promptlint.languages.python.frames import Class, Context, Function, Self
+from promptlint.languages.python.framework import PythonFramework
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.frameworks.home_made import ANY_MAKER, HOME_MADE
 from promptlint.languages.python.heuristics.tool_classes import ToolClass
 from promptlint.languages.python.heuristics.tool_shapes import (
@@ -19,6 +21,7 @@ from promptlint.languages.python.heuristics.tool_shapes import (
 from promptlint.languages.python.outline import Outline, Statement
 from promptlint.languages.python.syntax import NodePlace, dotted_name, node_of
 from promptlint.languages.python.tool_building import Recipe, ToolBuilder, Versions
+from promptlint.languages.python.toolsets import members_of
 from promptlint.model import Tool
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.facts import Attachment
@@ -28,19 +31,27 @@ from promptlint.values.types import ABSENT, Call, Location, Map, Str, Value, con
 
 MAX_WRAPPERS = 8
 
-_NEW_DESCRIPTION = re.compile(r"""\.(?:description|tool_spec\[["']description["']\]) *=(?!=)""")
+_DESCRIPTION_PATHS = ("description", *from_all_frameworks(lambda framework: framework.description_paths))
+_ANY_PATH = "|".join(re.escape(path).replace('"', "[\"']") for path in _DESCRIPTION_PATHS)
+_NEW_DESCRIPTION = re.compile(rf"\.(?:{_ANY_PATH}) *=(?!=)")
 
 
 class ToolFinder:
-    def __init__(self, collector: Collector, catalog: Catalog) -> None:
+    """Python's `ToolResolver`, which also finds the tools that no request lists."""
+
+    def __init__(self, collector: Collector, catalog: Catalog, root: Context) -> None:
+        self._root = root
         self._collector = collector
         self._catalog = catalog
         self._versions = Versions(collector)
         self._new_descriptions: dict[Outline, dict[str, Statement]] = {}
 
-    def listed(self, value: Value, framework: Framework) -> Tool | None:
+    def members_of(self, toolsets: Value, place: Location) -> Value:
+        return members_of(toolsets, place, self._root)
+
+    def tool_of(self, value: Value, framework: Framework) -> Tool | None:
         """For an item of a `tools` list, where a plain function or a model class is a tool too."""
-        framework = framework if framework.modules else HOME_MADE
+        framework = framework if isinstance(framework, PythonFramework) and framework.modules else HOME_MADE
         if isinstance(value, Function):
             recipe = self._decoration(value)
             return self._made(recipe) if recipe else self._build(Recipe(framework, value.place, value))
@@ -88,7 +99,7 @@ class ToolFinder:
                 return None
         framework, maker = found or (HOME_MADE, ANY_MAKER)
         subjects = (known(call.argument(where)) for where in maker.function)
-        subject = next((each for each in subjects if isinstance(each, Function | Class)), ABSENT)
+        subject = next((value for value in subjects if isinstance(value, Function | Class)), ABSENT)
         if isinstance(subject, Function) and (tool := self.decorated(subject)):
             return tool
         if isinstance(subject, Class) and ToolClass(subject, framework).is_tool_like():
@@ -114,7 +125,7 @@ class ToolFinder:
             return None
         return self._made(_recipe(*found, decorator, function, function.place))
 
-    def _maker(self, call: Call, written: str, outline: Outline) -> tuple[Framework, ToolMaker] | None:
+    def _maker(self, call: Call, written: str, outline: Outline) -> tuple[PythonFramework, ToolMaker] | None:
         is_named = call.name in self._catalog.maker_names or "tool" in call.name.lower()
         return self._catalog.maker_of(call.callee(), written, outline) if is_named else None
 
@@ -130,7 +141,7 @@ class ToolFinder:
 
     def _made(self, recipe: Recipe) -> Tool | None:
         tool = self._build(recipe)
-        if tool and recipe.call and (owner := owner_of(recipe.call)):
+        if tool and recipe.call and not recipe.maker.wraps_owner and (owner := owner_of(recipe.call)):
             is_decorated = recipe.is_decorated and isinstance(recipe.subject, Function)
             where = getattr(recipe.subject if is_decorated else recipe.call.place, "statement", None)
             attachment = Attachment(owner.place.span, tool, is_optional=_is_conditional(where, owner.place))
@@ -145,7 +156,7 @@ class ToolFinder:
         return ToolBuilder(recipe._replace(subject=inner), self._collector, self._versions).build()
 
 
-def _recipe(framework: Framework, maker: ToolMaker, call: Call, subject: Value, place: Location) -> Recipe:
+def _recipe(framework: PythonFramework, maker: ToolMaker, call: Call, subject: Value, place: Location) -> Recipe:
     places = (*maker.name, *([0] if 0 in maker.function else []))
     # A position may hold either the function or the name, but what a keyword gives is the name, readable or not.
     names = (
@@ -172,7 +183,9 @@ def _unwrapped(subject: Value) -> Value:
     """`@wraps(f)` gives a function the name, docstring and signature of `f`. `ABSENT` if that is unknown."""
     for _ in range(MAX_WRAPPERS):
         decorators = subject.statement.decorators if isinstance(subject, Function) else ()
-        wraps = next((each for each in decorators if written_name(each).rpartition(".")[2] == "wraps"), None)
+        wraps = next(
+            (decorator for decorator in decorators if written_name(decorator).rpartition(".")[2] == "wraps"), None
+        )
         if wraps is None or not isinstance(subject, Function):
             return subject if isinstance(subject, Function | Class) else ABSENT
         subject = known(describe_decorator(wraps, subject.context).argument(0))
@@ -185,5 +198,5 @@ def _new_descriptions(outline: Outline) -> dict[str, Statement]:
     for match in _NEW_DESCRIPTION.finditer(text):
         statement = outline.statement_at(match.start()) if outline.code[match.start()] == "." else None
         if statement:
-            found[text[statement.start : match.start()].removeprefix("self.").removesuffix(".metadata")] = statement
+            found[text[statement.start : match.start()].removeprefix("self.")] = statement
     return found

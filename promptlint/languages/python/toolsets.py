@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from promptlint.languages.python.decorators import describe_decorator, owner_of, written_name
 from promptlint.languages.python.frames import Context, Function, line_place
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.syntax import NodePlace
 from promptlint.values.types import Call, Item, Location, Map, Seq, Value, items_of, known
 
-# Where each kind of group takes its list.
-_GROUPS: dict[str, tuple[str | int, ...]] = {"FunctionToolset": ("tools", 0), "create_sdk_mcp_server": ("tools", 2)}
+_GROUPS = {toolset.call: toolset.tools for toolset in from_all_frameworks(lambda framework: framework.toolsets)}
 
 
 def members_of(groups: Value, place: Location, context: Context) -> Seq:
@@ -23,7 +23,7 @@ def members_of(groups: Value, place: Location, context: Context) -> Seq:
         group = known(item.value)
         if isinstance(group, Call) and group.name in _GROUPS and not item.spread:
             inside = (*items_of(group.argument(*_GROUPS[group.name]), item.place), *_added_to(group, context))
-            members += [each._replace(optional=each.optional or item.optional) for each in inside]
+            members += [member._replace(optional=member.optional or item.optional) for member in inside]
         else:
             members.append(item._replace(spread=True))
     return Seq(tuple(members), place)

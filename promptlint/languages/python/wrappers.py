@@ -49,12 +49,12 @@ def _read_calls(reader: PythonReader, statement: Statement, follow_up: WrapperFo
         passed = [bound[name]() for name in follow_up.parameters if name in bound]
         for leaf in (leaf for value in passed for leaf in leaves(value)) if follow_up.may_chain else ():
             if isinstance(leaf, Unknown):
-                reader.follow_unknowns(leaf, "system" if leaf.parameter else None)
+                reader.tracker.follow_unknowns(leaf, "system" if leaf.parameter else None)
         if not any(_is_written_out(value) for value in passed):
             continue
-        before, chained = len(requests), dict(reader.parameters)
-        _replay(reader, follow_up, context)
-        reader.parameters = chained
+        before = len(requests)
+        # What the replay sends is discarded: only the parameters followed above make this caller a wrapper.
+        reader.tracker.parameters_sent_by(partial(_replay, reader, follow_up, context))
         replayed, requests[before:] = requests[before:], []
         for request in replayed:
             if _has_content(request):

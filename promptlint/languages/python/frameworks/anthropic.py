@@ -1,23 +1,27 @@
 """Anthropic's SDK and its tool decorators."""
 
-from promptlint.recognize.framework import Framework, Option, SchemaStyle, Sink, ToolMaker
-from promptlint.recognize.styles import readers, steps
+from msgspec.structs import replace
 
-FRAMEWORK = Framework(
+from promptlint.languages.python.framework import Option, PythonFramework, SchemaStyle
+from promptlint.languages.python.styles import readers
+from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.styles import steps
+
+_MESSAGES = Sink(
+    calls=("messages.create", "messages.stream", "messages.parse"),
+    api="anthropic",
+    system=("system",),
+    messages=("messages",),
+    more_tools=("mcp_servers",),
+    output=("output_format", "output_config.format"),
+    requires=("model", "messages"),
+)
+
+FRAMEWORK = PythonFramework(
     name="anthropic",
     modules=("anthropic",),
     provider="anthropic",
-    sinks=(
-        Sink(
-            calls=("messages.create", "messages.stream", "messages.parse", "messages.tool_runner"),
-            api="anthropic",
-            system=("system",),
-            messages=("messages",),
-            more_tools=("mcp_servers",),
-            output=("output_format", "output_config.format"),
-            requires=("model", "messages"),
-        ),
-    ),
+    sinks=(_MESSAGES, replace(_MESSAGES, calls=("messages.tool_runner",), runs_tools="all")),
     makers=(ToolMaker(calls=("beta_tool", "beta_async_tool"), schema=("input_schema",)),),
     style=SchemaStyle(
         reader=readers.before_reference_sections,

@@ -1,9 +1,10 @@
 """AutoGen, and AG2, which continues its first interface."""
 
-from promptlint.recognize.framework import Framework, Option, SchemaStyle, Sink, ToolMaker
+from promptlint.languages.python.framework import Option, PythonFramework, SchemaStyle
+from promptlint.recognize.framework import MessageCalls, Sink, ToolMaker
 from promptlint.recognize.styles import steps
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="autogen",
     modules=("autogen", "autogen_core", "autogen_agentchat", "autogen_ext", "ag2"),
     sinks=(
@@ -21,6 +22,7 @@ FRAMEWORK = Framework(
         ToolMaker(calls=("FunctionTool",), function=("func", 0), description=("description", 1), name=("name", 2)),
         ToolMaker(calls=("register_for_llm", "register_function")),
     ),
+    message_calls=MessageCalls(system=("SystemMessage",), user=("UserMessage",)),
     style=SchemaStyle(
         descriptions=("annotated",),
         placeholder="{}",

@@ -1,8 +1,9 @@
 """Amazon Bedrock through boto3."""
 
-from promptlint.recognize.framework import Framework, Sink
+from promptlint.languages.python.framework import PythonFramework
+from promptlint.recognize.framework import Sink
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="bedrock",
     modules=("boto3", "aioboto3"),
     provider="bedrock",

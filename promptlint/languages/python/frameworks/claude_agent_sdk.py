@@ -1,9 +1,10 @@
 """The Claude Agent SDK."""
 
-from promptlint.recognize.framework import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.languages.python.framework import PythonFramework, SchemaStyle, Toolset
+from promptlint.recognize.framework import Sink, ToolMaker
 from promptlint.recognize.styles import steps
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="claude-agent-sdk",
     modules=("claude_agent_sdk", "claude_code_sdk"),
     provider="anthropic",
@@ -33,6 +34,7 @@ FRAMEWORK = Framework(
             calls=("tool",), function=(), name=("name", 0), description=("description", 1), schema=("input_schema", 2)
         ),
     ),
+    toolsets=(Toolset("create_sdk_mcp_server", ("tools", 2)),),
     style=SchemaStyle(
         descriptions=("annotated",),
         uses_pydantic=False,

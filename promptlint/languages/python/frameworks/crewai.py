@@ -1,9 +1,10 @@
 """CrewAI."""
 
-from promptlint.recognize.framework import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.recognize.framework import Sink, ToolMaker
 from promptlint.recognize.styles import steps
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="crewai",
     modules=("crewai", "crewai_tools"),
     sinks=(
@@ -12,6 +13,7 @@ FRAMEWORK = Framework(
         ),
     ),
     makers=(ToolMaker(calls=("tool",), schema=("args_schema",)),),
+    system_keys=("backstory",),
     style=SchemaStyle(
         raw_docstring=True,
         finish=(

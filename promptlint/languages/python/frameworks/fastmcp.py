@@ -1,11 +1,13 @@
 """FastMCP, the package of that name."""
 
-from promptlint.recognize.framework import Framework, Release, SchemaStyle, Sink, ToolMaker
-from promptlint.recognize.styles import readers, steps
+from promptlint.languages.python.framework import PythonFramework, Release, SchemaStyle
+from promptlint.languages.python.styles import readers
+from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.styles import steps
 
 _UNTITLED = (steps.inlined(), steps.without_titles, steps.titled_if_only_a_default)
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="fastmcp",
     modules=("fastmcp",),
     serves=True,
@@ -15,6 +17,7 @@ FRAMEWORK = Framework(
             calls=("tool", "add_tool", "from_function"), function=("fn", "name_or_fn", 0), hidden=("exclude_args",)
         ),
     ),
+    mount_methods=("mount", "import_server"),
     style=SchemaStyle(
         reader=readers.before_stock_sections,
         descriptions=("field", "annotated", "docstring"),

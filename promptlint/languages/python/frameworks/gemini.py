@@ -1,9 +1,10 @@
 """Google's Gen AI SDK, and the two that came before it."""
 
-from promptlint.recognize.framework import Framework, SchemaStyle, Sink
+from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.recognize.framework import Sink
 from promptlint.recognize.styles import steps
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="gemini",
     modules=("google.genai", "google.generativeai", "vertexai"),
     provider="gemini",
@@ -16,6 +17,7 @@ FRAMEWORK = Framework(
             tools=("config.tools",),
             tool_choice=("config.tool_config.function_calling_config",),
             output=("config.response_schema", "config.response_json_schema"),
+            runs_tools="functions",
             requires=("model",),
         ),
         Sink(
@@ -27,6 +29,10 @@ FRAMEWORK = Framework(
             requires=("system_instruction",),
         ),
     ),
+    run_methods=("generate_content", "generate_content_async", "send_message"),
+    tool_results=("from_function_response", "FunctionResponse"),
+    schema_classes=("Schema",),
+    type_enums=("Type",),
     style=SchemaStyle(
         finish=(
             steps.on_properties(steps.without("title")),

@@ -1,6 +1,7 @@
 """Google's Agent Development Kit."""
 
-from promptlint.recognize.framework import Framework, Release, SchemaStyle, Sink, ToolMaker
+from promptlint.languages.python.framework import PythonFramework, Release, SchemaStyle
+from promptlint.recognize.framework import Sink, ToolMaker
 from promptlint.recognize.styles import steps
 
 _AS_GEMINI_SCHEMA = (
@@ -13,7 +14,7 @@ _AS_GEMINI_SCHEMA = (
     steps.empty_if_no_properties,
 )
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="google-adk",
     modules=("google.adk",),
     provider="gemini",

@@ -1,9 +1,11 @@
-"""The middle way that is assumed of tools which no known framework builds. Their weight is always an estimate."""
+"""The entry for tools and agents that no known framework builds. Their weight is always an estimate."""
 
-from promptlint.recognize.framework import Framework, SchemaStyle, ToolMaker
-from promptlint.recognize.styles import readers, steps
+from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.languages.python.styles import readers
+from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.styles import steps
 
-HOME_MADE = Framework(
+HOME_MADE = PythonFramework(
     name="home-made",
     style=SchemaStyle(
         reader=readers.before_reference_sections,
@@ -19,6 +21,12 @@ SCHEMA_NAMES = (
     *("input_schema", "inputSchema", "args_schema", "parameters", "parameters_schema", "parameters_json_schema"),
     *("params_json_schema", "schema", "params", "inputs", "argument_schema", "arguments_schema"),
     *("input_model", "args_model", "param_model", "params_model", "action_type", "args_type"),
+)
+ANY_AGENT = Sink(
+    calls=(),
+    kind="agent",
+    system=("system_prompt", "system_message", "system", "instructions"),
+    model=("model", "llm"),
 )
 ANY_MAKER = ToolMaker(
     calls=(),

@@ -1,11 +1,13 @@
 """LangChain, LangGraph and Deep Agents."""
 
-from promptlint.recognize.framework import Framework, Option, SchemaStyle, Sink, ToolMaker
-from promptlint.recognize.styles import readers, steps
+from promptlint.languages.python.framework import Option, PythonFramework, SchemaStyle
+from promptlint.languages.python.styles import readers
+from promptlint.recognize.framework import MessageCalls, Sink, ToolMaker
+from promptlint.recognize.styles import steps
 
 _PARSED = {"reader": readers.paragraphs_before_args, "raw_docstring": False}
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="langchain",
     modules=("langchain", "langchain_core", "langchain_classic", "langchain_community", "langgraph", "deepagents"),
     sinks=(
@@ -59,6 +61,17 @@ FRAMEWORK = Framework(
             },
         ),
     ),
+    message_calls=MessageCalls(
+        system=("SystemMessage", "SystemMessagePromptTemplate"),
+        user=("HumanMessage", "HumanMessagePromptTemplate"),
+        template_methods=("from_template",),
+        chat_templates=("ChatPromptTemplate",),
+        chat_template_methods=("from_messages",),
+    ),
+    template_makers=("from_template", "PromptTemplate"),
+    user_templates=("PromptTemplate",),
+    run_methods=("invoke", "ainvoke", "stream", "astream"),
+    tool_results=("ToolMessage",),
     style=SchemaStyle(
         reader=readers.dedented,
         raw_docstring=True,

@@ -1,8 +1,9 @@
 """LiteLLM, which takes OpenAI's shapes for every provider."""
 
-from promptlint.recognize.framework import Framework, Sink
+from promptlint.languages.python.framework import PythonFramework
+from promptlint.recognize.framework import Sink
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="litellm",
     modules=("litellm",),
     sinks=(

@@ -1,9 +1,11 @@
 """LlamaIndex."""
 
-from promptlint.recognize.framework import Framework, SchemaStyle, Sink, ToolMaker
-from promptlint.recognize.styles import readers, steps
+from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.languages.python.styles import readers
+from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.styles import steps
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="llama-index",
     modules=("llama_index",),
     sinks=(
@@ -34,6 +36,9 @@ FRAMEWORK = Framework(
             },
         ),
     ),
+    template_makers=("PromptTemplate",),
+    method_lists=("spec_functions",),
+    description_paths=("metadata.description",),
     style=SchemaStyle(
         reader=readers.whole_and_typed_parameters,
         raw_docstring=True,

@@ -1,9 +1,10 @@
 """The official MCP SDK: `FastMCP` in 1.x, `MCPServer` in 2.x, and the low-level `Server`."""
 
-from promptlint.recognize.framework import Framework, Release, SchemaStyle, Sink, ToolMaker
+from promptlint.languages.python.framework import PythonFramework, Release, SchemaStyle
+from promptlint.recognize.framework import Sink, ToolMaker
 from promptlint.recognize.styles import steps
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="mcp",
     modules=("mcp", "mcp_types"),
     serves=True,

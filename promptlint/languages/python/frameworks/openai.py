@@ -1,9 +1,10 @@
 """OpenAI's SDK, and the many clients that copy its interface."""
 
-from promptlint.recognize.framework import Framework, SchemaStyle, Sink, ToolMaker
+from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.recognize.framework import Sink, ToolMaker
 from promptlint.recognize.styles import steps
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="openai",
     modules=("openai",),
     provider="openai",

@@ -1,9 +1,11 @@
 """OpenAI's Agents SDK."""
 
-from promptlint.recognize.framework import Framework, Option, SchemaStyle, Sink, ToolMaker
-from promptlint.recognize.styles import readers, steps
+from promptlint.languages.python.framework import Option, PythonFramework, SchemaStyle
+from promptlint.languages.python.styles import readers
+from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.styles import steps
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="openai-agents",
     modules=("agents",),
     provider="openai",
@@ -27,6 +29,7 @@ FRAMEWORK = Framework(
             name=("tool_name", 0),
             description=("tool_description", 1),
             schema=("parameters",),
+            wraps_owner=True,
             fixed_schema={
                 "description": "Default input schema for agent-as-tool calls.",
                 "properties": {"input": {"title": "Input", "type": "string"}},
@@ -37,6 +40,8 @@ FRAMEWORK = Framework(
             },
         ),
     ),
+    run_methods=("run", "run_sync"),
+    runner_classes=("Runner",),
     style=SchemaStyle(
         reader=readers.first_text,
         descriptions=("docstring", "annotated", "field"),

@@ -1,9 +1,11 @@
 """Pydantic AI."""
 
-from promptlint.recognize.framework import Framework, Option, Release, SchemaStyle, Sink, ToolMaker
-from promptlint.recognize.styles import readers, steps
+from promptlint.languages.python.framework import Option, PythonFramework, Release, SchemaStyle, Toolset
+from promptlint.languages.python.styles import readers
+from promptlint.recognize.framework import MessageCalls, Sink, ToolMaker
+from promptlint.recognize.styles import steps
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="pydantic-ai",
     modules=("pydantic_ai",),
     sinks=(
@@ -23,6 +25,9 @@ FRAMEWORK = Framework(
         ToolMaker(calls=("Tool.from_schema",), function=(), schema=("json_schema",)),
     ),
     prompt_decorators=("system_prompt", "instructions"),
+    message_calls=MessageCalls(system=("SystemPromptPart",), user=("UserPromptPart",)),
+    run_methods=("run", "run_sync", "run_stream"),
+    toolsets=(Toolset("FunctionToolset", ("tools", 0)),),
     style=SchemaStyle(
         reader=readers.prose_and_returns_as_xml,
         descriptions=("field", "docstring"),

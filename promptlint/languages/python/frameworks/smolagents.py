@@ -1,11 +1,13 @@
 """Hugging Face's smolagents."""
 
-from promptlint.recognize.framework import Framework, SchemaStyle, Sink, ToolMaker
-from promptlint.recognize.styles import readers, steps
+from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.languages.python.styles import readers
+from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.styles import steps
 
 _KEYWORDS = ("type", "properties", "description", "items", "prefixItems", "additionalProperties", "enum", "nullable")
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="smolagents",
     modules=("smolagents",),
     sinks=(
@@ -19,6 +21,7 @@ FRAMEWORK = Framework(
         ),
     ),
     makers=(ToolMaker(calls=("tool",)),),
+    own_format=True,
     style=SchemaStyle(
         reader=readers.before_args,
         descriptions=("docstring",),

@@ -1,9 +1,11 @@
 """Strands Agents."""
 
-from promptlint.recognize.framework import Framework, SchemaStyle, Sink, ToolMaker
-from promptlint.recognize.styles import readers, steps
+from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.languages.python.styles import readers
+from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.styles import steps
 
-FRAMEWORK = Framework(
+FRAMEWORK = PythonFramework(
     name="strands",
     modules=("strands",),
     provider="bedrock",
@@ -17,6 +19,7 @@ FRAMEWORK = Framework(
         ),
     ),
     makers=(ToolMaker(calls=("tool",), schema=("inputSchema",), hidden=("context",)),),
+    description_paths=('tool_spec["description"]',),
     style=SchemaStyle(
         reader=readers.all_but_args,
         descriptions=("field", "annotated", "docstring"),

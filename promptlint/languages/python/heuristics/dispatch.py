@@ -12,6 +12,7 @@ import libcst as cst
 
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.frames import Context, Frame, Function, line_place
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.selection import statements_mentioning
 from promptlint.languages.python.signatures import signature_of
@@ -22,7 +23,7 @@ from promptlint.values.types import Map, Value, constant, items_of, known
 MAX_FUNCTIONS = 12
 
 # Parts of a response from which no tool's name can be read.
-_SPENT = frozenset(
+_WITHOUT_TOOL_NAMES = frozenset(
     [
         "text",
         "output_text",
@@ -48,6 +49,7 @@ _HARMLESS_CALLS = re.compile(
     r"print|len|isinstance|hasattr|bool|any|all|debug|info|warning|error|exception|echo|\w*(Error|Exception)"
 )
 _PASSING_CALLS = frozenset(["list", "tuple", "next", "iter", "enumerate", "reversed", "dict", "loads"])
+_TOOL_RESULTS = from_all_frameworks(lambda framework: framework.tool_results)
 _REFUSAL = re.compile(
     r"raise|unknown|unsupported|unrecogni|unexpected|invalid|error|desconocid"
     r"|not (found|implemented|supported|available)|no such",
@@ -62,7 +64,7 @@ class _Part(Enum):
     ARGUMENTS = auto()
 
 
-class _Lost(Exception):
+class _NotUnderstood(Exception):
     pass
 
 
@@ -73,7 +75,7 @@ def dispatch_of(call: cst.Call, frame: Frame, tools: Sequence[str]) -> Dispatch 
         tracer.use(_Part.RESPONSE, call, parents, frame)
         tracer.follow_returns()
         tracer.check_arguments()
-    except _Lost:
+    except _NotUnderstood:
         return None
     if tracer.dispatcher is None:
         is_unread = tracer.reads_text and not (
@@ -115,16 +117,17 @@ class _Tracer:
             if frame.statement in self._guards:
                 self._enter(_Part.ARGUMENTS, argument, call, frame)
             elif self._guards.isdisjoint(frame.statement.ancestors()):
-                raise _Lost
+                raise _NotUnderstood
 
     def _enter(self, part: _Part, argument: cst.Arg, call: cst.Call, frame: Frame) -> None:
         callee = known(frame.evaluate(call.func))
         if not isinstance(callee, Function):
-            raise _Lost
-        names = [each.name.value for each in signature_of(callee.statement).positional][callee.receiver is not None :]
+            raise _NotUnderstood
+        names = [parameter.name.value for parameter in signature_of(callee.statement).positional]
+        names = names[1:] if callee.receiver is not None else names
         position = call.args.index(argument)
         if argument.star or (not argument.keyword and position >= len(names)):
-            raise _Lost
+            raise _NotUnderstood
         name = argument.keyword.value if argument.keyword else names[position]
         self._follow(part, name, callee.statement, callee.context)
 
@@ -133,7 +136,7 @@ class _Tracer:
             return
         self._followed.add((scope, name, part))
         if len({followed[0] for followed in self._followed}) > MAX_FUNCTIONS:
-            raise _Lost
+            raise _NotUnderstood
         for statement in scope.descendants():
             root = (
                 node_of(statement)
@@ -149,17 +152,9 @@ class _Tracer:
         parent, above = (parents[0], parents[1:]) if parents else (None, ())
         key = _key_read(node, parents)
         if key is not None and part is not _Part.NAME:
-            outer = (
-                1
-                if not (
-                    isinstance(parent, cst.Attribute)
-                    and above
-                    and isinstance(above[0], cst.Call)
-                    and above[0].func is parent
-                )
-                else 2
-            )
-            self._read(part, key, parents[outer - 1], parents[outer:], frame)
+            call = above[0] if above and isinstance(parent, cst.Attribute) else None
+            depth = 2 if isinstance(call, cst.Call) and call.func is parent else 1
+            self._read(part, key, parents[depth - 1], parents[depth:], frame)
         elif isinstance(parent, cst.Assign | cst.AnnAssign | cst.NamedExpr | cst.For | cst.CompFor | cst.WithItem):
             self._bind(part, parent, frame)
         elif isinstance(parent, cst.Arg) and isinstance(above[0], cst.Call):
@@ -171,18 +166,18 @@ class _Tracer:
         elif part is _Part.NAME:
             self._use_name(node, parents, frame)
         elif isinstance(parent, cst.Return | cst.Yield | cst.Element | cst.DictElement) and part is _Part.RESPONSE:
-            is_history = any(isinstance(each, cst.Dict) for each in parents[:2]) and "role" in frame.statement.text
+            is_history = any(isinstance(outer, cst.Dict) for outer in parents[:2]) and "role" in frame.statement.text
             self.escapes |= not is_history
             if isinstance(parent, cst.Return):
                 self._returning.append(frame)
             elif not is_history:
-                raise _Lost
+                raise _NotUnderstood
 
     def _read(self, part: _Part, key: str, node: cst.CSTNode, parents: Sequence[cst.CSTNode], frame: Frame) -> None:
         is_chat_text = key == "content" and frame.place(node).text.endswith(("message.content", "delta.content"))
         if part is _Part.ARGUMENTS:
             return
-        if key in _SPENT or is_chat_text:
+        if key in _WITHOUT_TOOL_NAMES or is_chat_text:
             self.reads_text |= is_chat_text or key.endswith(("text", "parsed"))
             return
         inner = _Part.NAME if key == "name" else _Part.ARGUMENTS if key in _ARGUMENTS else part
@@ -191,16 +186,18 @@ class _Tracer:
 
     def _bind(self, part: _Part, node: cst.CSTNode, frame: Frame) -> None:
         if isinstance(node, cst.Assign):
-            targets: list[cst.CSTNode] = [each.target for each in node.targets]
+            targets: list[cst.CSTNode] = [assigned.target for assigned in node.targets]
         elif isinstance(node, cst.WithItem):
             targets = [node.asname.name] if node.asname else []
         else:
             targets = [node.target] if isinstance(node, cst.AnnAssign | cst.NamedExpr | cst.For | cst.CompFor) else []
         for target in targets:
-            for each in [element.value for element in target.elements] if isinstance(target, cst.Tuple) else [target]:
-                if not isinstance(each, cst.Name):
-                    raise _Lost
-                self._follow(part, each.value, frame.statement.scope, frame.context)
+            for variable in (
+                [element.value for element in target.elements] if isinstance(target, cst.Tuple) else [target]
+            ):
+                if not isinstance(variable, cst.Name):
+                    raise _NotUnderstood
+                self._follow(part, variable.value, frame.statement.scope, frame.context)
 
     def _pass(
         self, part: _Part, argument: cst.Arg, node: cst.Call, parents: Sequence[cst.CSTNode], frame: Frame
@@ -226,8 +223,8 @@ class _Tracer:
             self._read(part, key, node, parents, frame)
         elif _HARMLESS_CALLS.fullmatch(call.name):
             self.escapes |= call.name == "print"
-        elif not (part is _Part.NAME and call.name in ("from_function_response", "FunctionResponse", "ToolMessage")):
-            raise _Lost
+        elif not (part is _Part.NAME and call.name in _TOOL_RESULTS):
+            raise _NotUnderstood
 
     def _is_history(self, name: str) -> bool:
         return name in self._sent or re.search("messages|history|conversation|contents|input", name, re.I) is not None
@@ -256,11 +253,11 @@ class _Tracer:
             if re.search(
                 r"\b(getattr|globals|locals|eval|exec|import_module|post|get|run)\(", statement.code
             ) or not re.search(r"\s", frame.place(parents[1]).text):
-                raise _Lost
+                raise _NotUnderstood
         elif not (
             isinstance(parent, cst.DictElement) and re.search(r"""["'](role|type|response)["']""", statement.text)
         ):
-            raise _Lost
+            raise _NotUnderstood
 
     def _comparison(self, comparison: cst.ComparisonTarget, frame: Frame) -> None:
         other, clause = frame.evaluate(comparison.comparator), frame.statement
@@ -269,7 +266,7 @@ class _Tracer:
             self._table(other, frame)
             return
         if clause.keyword not in ("if", "elif") or not isinstance(comparison.operator, cst.Equal | cst.In):
-            raise _Lost
+            raise _NotUnderstood
         self._guards.add(clause)
         listed = isinstance(comparison.operator, cst.In)
         self._handle(
@@ -281,16 +278,18 @@ class _Tracer:
     def _case(self, case: Statement, frame: Frame) -> None:
         node = node_of(case)
         if not isinstance(node, cst.If):
-            raise _Lost
+            raise _NotUnderstood
         if isinstance(node.test, cst.Name):
             _require_refusal(case.children)
         else:
             self._guards.add(case)
-            self._handle([frame.context.at(case).evaluate(each) for each in _alternatives(node.test)], frame.statement)
+            self._handle(
+                [frame.context.at(case).evaluate(pattern) for pattern in _alternatives(node.test)], frame.statement
+            )
 
     def _table(self, table: Value, frame: Frame) -> None:
         if not isinstance(table, Map) or table.rest:
-            raise _Lost
+            raise _NotUnderstood
         self._is_table = True
         self.handled |= table.entries.keys()
         self.dispatcher = self.dispatcher or table.place.span
@@ -298,7 +297,7 @@ class _Tracer:
     def _handle(self, values: list[Value], dispatcher: Statement) -> None:
         names = [constant(value) for value in values]
         if None in names:
-            raise _Lost
+            raise _NotUnderstood
         self.handled.update(filter(None, names))
         self.dispatcher = self.dispatcher or line_place(dispatcher).span
 
@@ -309,7 +308,7 @@ def _is_read(node: cst.Name, parents: Sequence[cst.CSTNode]) -> bool:
     in_target = (
         isinstance(parent, cst.Element) and len(parents) > 2 and getattr(parents[2], "target", None) is parents[1]
     )
-    return not (in_target or isinstance(parent, cst.AsName) or any(node is each for each in written))
+    return not (in_target or isinstance(parent, cst.AsName) or any(node is target for target in written))
 
 
 def _key_read(node: cst.CSTNode, parents: Sequence[cst.CSTNode]) -> str | None:
@@ -349,6 +348,6 @@ def _otherwise(last: Statement) -> list[Statement]:
 
 def _require_refusal(statements: Sequence[Statement]) -> None:
     """A default branch that does real work may be how the remaining tools are run."""
-    text = "\n".join(each.outline.source.text[each.start : each.end] for each in statements)
+    text = "\n".join(statement.outline.source.text[statement.start : statement.end] for statement in statements)
     if "(" in text and not _REFUSAL.search(text):
-        raise _Lost
+        raise _NotUnderstood

@@ -5,6 +5,7 @@ import re
 import libcst as cst
 
 from promptlint.languages.python.frames import Frame, line_place
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.syntax import dotted_name, node_of, walk
 from promptlint.model import History, Request
@@ -14,16 +15,17 @@ from promptlint.values.types import Call, Const, Seq
 # A loop of at most this many turns bounds the history by itself.
 FEW_TURNS = 10
 
+_KEPT_BETWEEN_RUNS = from_all_frameworks(lambda framework: framework.kept_between_runs)
 _BOUNDING_WORDS = re.compile(r"trim|truncat|summari[sz]|compact|condens|window|prun|maxlen|max_history", re.I)
 _BOUNDING_OPTIONS = ("context_management", "truncation")
 
 
 def history_of(call: cst.Call, frame: Frame, sink: Sink, request: Request) -> History | None:
-    passed = [each.value for each in call.args if each.keyword and each.keyword.value in sink.messages]
+    passed = [argument.value for argument in call.args if argument.keyword and argument.keyword.value in sink.messages]
     for argument in passed:
         for node, parents in walk(argument):
             is_whole = isinstance(node, cst.Name | cst.Attribute) and not any(
-                isinstance(p, cst.Attribute | cst.Dict) for p in parents
+                isinstance(parent, cst.Attribute | cst.Dict) for parent in parents
             )
             if is_whole and (growth := _growth(dotted_name(node), frame.statement)):
                 is_cut = any(isinstance(parent, cst.Subscript | cst.Call) for parent in parents)
@@ -37,25 +39,28 @@ def history_of(call: cst.Call, frame: Frame, sink: Sink, request: Request) -> Hi
 def _growth(name: str, call: Statement) -> Statement | None:
     """The first statement that adds to the list and runs again before the next call."""
     loops = [block for block in call.ancestors() if block.keyword in ("for", "while") and block.scope is call.scope]
-    # Streamlit runs the whole script again for each message, and keeps only `session_state`.
-    is_kept = "session_state" in name
+    is_kept = _is_kept_between_runs(name)
     outlives_function = is_kept or (call.scope.keyword == "def" and not _assignments(name, call.scope))
     for block in [call.scope] if outlives_function else loops:
         adding = [
-            each
-            for each in block.descendants()
-            if re.match(rf"{re.escape(name)}(\.append\(|\.extend\(|\s*\+=)", each.code)
+            statement
+            for statement in block.descendants()
+            if re.match(rf"{re.escape(name)}(\.append\(|\.extend\(|\s*\+=)", statement.code)
         ]
         if adding and (is_kept or not _assignments(name, block, only_fresh=True)):
             return adding[0]
     return None
 
 
+def _is_kept_between_runs(name: str) -> bool:
+    return any(store in name for store in _KEPT_BETWEEN_RUNS)
+
+
 def _assignments(name: str, block: Statement, only_fresh: bool = False) -> list[Statement]:
     """`only_fresh`: those that do not build on the old value."""
     pattern = re.compile(rf"{re.escape(name)}\s*(:[^=]+)?=(?!=)")
-    found = [each for each in block.descendants() if not each.keyword and pattern.match(each.code)]
-    return [each for each in found if each.code.count(name) == 1] if only_fresh else found
+    found = [statement for statement in block.descendants() if not statement.keyword and pattern.match(statement.code)]
+    return [statement for statement in found if statement.code.count(name) == 1] if only_fresh else found
 
 
 def _is_bounded(name: str, frame: Frame) -> bool:
@@ -67,7 +72,11 @@ def _is_bounded(name: str, frame: Frame) -> bool:
         return True
     # Code that is handed the list, or whose result replaces it, may cut it.
     handed = re.compile(rf"(?:{re.escape(name)} ?= ?)?(?:await )?(?!print)[\w.]+\((?:[^()]*[ =])?{re.escape(name)}[,)]")
-    if any(handed.match(each.code) for each in call.scope.descendants() if each is not call and not each.keyword):
+    if any(
+        handed.match(statement.code)
+        for statement in call.scope.descendants()
+        if statement is not call and not statement.keyword
+    ):
         return True
     is_parameter = name in re.findall(r"\w+", call.scope.code) if call.scope.keyword == "def" else False
     loops = [block for block in call.ancestors() if block.keyword in ("for", "while") and block.scope is call.scope]
@@ -75,7 +84,7 @@ def _is_bounded(name: str, frame: Frame) -> bool:
         # The caller owns the list, and may cut it.
         return True
     is_local = call.scope.keyword != "def" or is_parameter or bool(_assignments(name, call.scope))
-    return is_local and "session_state" not in name and all(_has_few_turns(loop, frame) for loop in loops)
+    return is_local and not _is_kept_between_runs(name) and all(_has_few_turns(loop, frame) for loop in loops)
 
 
 def _has_few_turns(loop: Statement, frame: Frame) -> bool:
@@ -84,9 +93,10 @@ def _has_few_turns(loop: Statement, frame: Frame) -> bool:
         if not isinstance(node.test, cst.Comparison | cst.BooleanOperation):
             return False
         limits = [
-            at_loop.evaluate(each.comparator)
-            for each, _ in walk(node.test)
-            if isinstance(each, cst.ComparisonTarget) and isinstance(each.operator, cst.LessThan | cst.LessThanEqual)
+            at_loop.evaluate(comparison.comparator)
+            for comparison, _ in walk(node.test)
+            if isinstance(comparison, cst.ComparisonTarget)
+            and isinstance(comparison.operator, cst.LessThan | cst.LessThanEqual)
         ]
     else:
         turns = at_loop.evaluate(node.iter) if isinstance(node, cst.For) else None

@@ -9,6 +9,8 @@ from promptlint.discover.scan import is_prompt_place
 from promptlint.languages.python.classes import origins
 from promptlint.languages.python.evaluator import result_of
 from promptlint.languages.python.frames import Class, Frame, Function, line_place
+from promptlint.languages.python.frameworks import from_all_frameworks
+from promptlint.languages.python.hooks import PythonHooks
 from promptlint.languages.python.syntax import dotted_name, walk
 from promptlint.model import Role
 from promptlint.recognize.classify import (
@@ -41,23 +43,13 @@ from promptlint.values.types import (
     wording,
 )
 
-_SENDING_METHODS = frozenset(
-    [
-        "invoke",
-        "ainvoke",
-        "stream",
-        "astream",
-        "run",
-        "run_sync",
-        "run_stream",
-        "generate_content",
-        "generate_content_async",
-        "send_message",
-    ]
-)
+_RUN_METHODS = from_all_frameworks(lambda framework: framework.run_methods)
+_RUNNER_CLASSES = from_all_frameworks(lambda framework: framework.runner_classes)
+_SYSTEM_KEYS = from_all_frameworks(lambda framework: framework.system_keys)
+_USER_TEMPLATES = from_all_frameworks(lambda framework: framework.user_templates)
 _LOOSE_SYSTEM_KEYS: tuple[str, ...] = ("system", "instructions", "instruction")
 _PROMPT_TABLE = re.compile(r"prompts|personas|backstor|instructions", re.I)
-_PLAIN_TEMPLATE = re.compile(r"\bPromptTemplate\b")
+_USER_TEMPLATE = re.compile(rf"\b(?:{'|'.join(_USER_TEMPLATES)})\b")
 _AGENT_WORDS = frozenset(["agent", "assistant", "mcp", "llm", "chat"])
 _MODEL_WORDS = _AGENT_WORDS | {"model", "chain", "runner"}
 _REQUEST_KEYS = frozenset(["model", "llm", "messages", "tools", "prompt", "user", "max_tokens", "temperature"])
@@ -69,7 +61,7 @@ _TEXT_NODES = (
     cst.IfExp,
     cst.BooleanOperation,
 )
-_HOLDERS = ("Field", "field", "Template", "PromptTemplate", "from_template")
+_HOLDERS = ("Field", "field", *PythonHooks.template_makers)
 _TEXT_CALLS = (
     *_HOLDERS,
     "dedent",
@@ -101,15 +93,17 @@ class PromptFinder:
                 not follow_up.owner or _derives(call.callee(), follow_up.owner)
             ):
                 self._add_field(follow_up, call.argument(follow_up.name))
-        is_template = call.name == "from_template" and "ChatPromptTemplate" in written
-        if is_template or (call.name in _SENDING_METHODS and _MODEL_WORDS & set(words_in(written))):
-            sent = call.argument(1 if "Runner." in written else 0, "input", "prompt")
+        calls = self._collector.hooks.message_calls
+        is_template = call.name in calls.template_methods and any(name in written for name in calls.chat_templates)
+        if is_template or (call.name in _RUN_METHODS and _MODEL_WORDS & set(words_in(written))):
+            takes_agent_first = any(f"{name}." in written for name in _RUNNER_CLASSES)
+            sent = call.argument(1 if takes_agent_first else 0, "input", "prompt")
             if any(isinstance(option, Str) for option in options(sent)):
                 add_content(self._collector, sent, "user", f"passed to `{call.name}`")
 
     def keys(self, fields: Map, is_agent: bool = False) -> None:
         names = fields.entries.keys()
-        system = [name for name in names if SYSTEM_NAME.fullmatch(name) or name in ("backstory", *self._own_keys)]
+        system = [name for name in names if SYSTEM_NAME.fullmatch(name) or name in (*_SYSTEM_KEYS, *self._own_keys)]
         if is_agent or names & _REQUEST_KEYS:
             system = system or [name for name in _LOOSE_SYSTEM_KEYS if name in names][:1]
         user = [name for name in names if USER_NAME.fullmatch(name) or (system and name in ("user", "prompt"))]
@@ -123,7 +117,7 @@ class PromptFinder:
     def pair(self, node: cst.Tuple, frame: Frame) -> None:
         first = node.elements[0].value
         if isinstance(first, cst.SimpleString) and first.raw_value in ("system", "human", "user"):
-            message = as_message(frame.evaluate(node))
+            message = as_message(frame.evaluate(node), self._collector.hooks.message_calls)
             if message and (is_prose(wording(message.content)) or "prompt" in frame.place(node).text.lower()):
                 add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
 
@@ -175,8 +169,7 @@ class PromptFinder:
             if isinstance(node, cst.SimpleString | cst.FormattedStringText)
         ]
         is_filled = any(isinstance(node, cst.FormattedStringExpression) for node in nodes)
-        # LangChain sends a plain template to a model as the user's message.
-        is_chained = bool(_PLAIN_TEMPLATE.search(frame.statement.code)) and "{" in "".join(written)
+        is_chained = bool(_USER_TEMPLATE.search(frame.statement.code)) and "{" in "".join(written)
         return judge(
             f"{name}_prompt" if in_table else name,
             " ".join(written).replace("\\n", "\n").replace("\\\n", ""),

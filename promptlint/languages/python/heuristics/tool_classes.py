@@ -10,13 +10,13 @@ from promptlint.languages.python.classes import class_attribute, fields_of_class
 from promptlint.languages.python.decorators import describe_decorator
 from promptlint.languages.python.docstrings import cleaned, written_docstring
 from promptlint.languages.python.frames import Class, Function, line_place
+from promptlint.languages.python.framework import PythonFramework
 from promptlint.languages.python.frameworks.home_made import SCHEMA_NAMES
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.signatures import has_decorator, some_instance
 from promptlint.languages.python.syntax import node_of, walk
 from promptlint.languages.python.tool_building import Recipe
 from promptlint.recognize.classify import is_prose, words_in
-from promptlint.recognize.framework import Framework
 from promptlint.values.strings import shrink
 from promptlint.values.types import (
     ABSENT,
@@ -46,7 +46,7 @@ _ABSTRACT = re.compile(r"(?:Base|Abstract)[A-Z]\w*|\w+Base")
 
 
 class ToolClass:
-    def __init__(self, of: Class, framework: Framework) -> None:
+    def __init__(self, of: Class, framework: PythonFramework) -> None:
         self._of = of
         self._framework = framework
         self._instance = some_instance(of)
@@ -184,7 +184,7 @@ class ToolClass:
             if not is_none(passed := call.argument(*keys)) and not isinstance(passed, Unknown):
                 return passed
         of, evaluator = self._of, self._of.context.evaluator
-        code = "".join(_code_of(each.statement) for each in lineage(of))
+        code = "".join(_code_of(ancestor.statement) for ancestor in lineage(of))
         for key in (key for key in keys if key in code):
             value = evaluator.attribute(self._instance, key, of.context.at(of.statement), of.place)
             if not any(isinstance(option, Str | Map | Seq | Class | Call) for option in options(value)):

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from promptlint.languages.python.classes import origins
 from promptlint.languages.python.docstrings import written_docstring
 from promptlint.languages.python.frames import Class, Function
+from promptlint.languages.python.framework import PythonFramework
 from promptlint.languages.python.frameworks.home_made import ANY_MAKER, HOME_MADE
 from promptlint.recognize.classify import is_prose, words_in
-from promptlint.recognize.framework import Framework
 from promptlint.values.types import ABSENT, Call, Entry, Map, Str, known, ready, wording
 
 _FACTORY = re.compile(
@@ -48,7 +48,7 @@ def _builds_definitions(decorator: Call) -> bool:
     )
 
 
-def home_made_decorator(call: Call, written: str, function: Function) -> Framework | None:
+def home_made_decorator(call: Call, written: str, function: Function) -> PythonFramework | None:
     words, path = words_in(call.name), written.lower()
     if not words or not _NOT_DEFINING.isdisjoint(words) or re.search(r"(?<![a-z])trac", path):
         return None

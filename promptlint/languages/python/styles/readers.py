@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import NamedTuple
 
-from promptlint.recognize.styles.sections import Docstring, Section, dialect_of, entries
+from promptlint.languages.python.styles.sections import Docstring, Section, dialect_of, entries
 
 _STOCK_ASIDES = (
     *("attention", "caution", "danger", "error", "example", "hint", "important", "note", "notes"),
@@ -14,45 +14,45 @@ _STOCK_ASIDES = (
 )
 
 
-class ScanContext(NamedTuple):
+class Descriptions(NamedTuple):
     description: str
     parameters: dict[str, str]
 
 
-Reader = Callable[[Docstring], ScanContext]
+Reader = Callable[[Docstring], Descriptions]
 
 
-def nothing(docstring: Docstring) -> ScanContext:
-    return ScanContext("", {})
+def nothing(docstring: Docstring) -> Descriptions:
+    return Descriptions("", {})
 
 
-def whole(docstring: Docstring) -> ScanContext:
-    return ScanContext(docstring.text, {})
+def whole(docstring: Docstring) -> Descriptions:
+    return Descriptions(docstring.text, {})
 
 
-def dedented(docstring: Docstring) -> ScanContext:
-    """Words on the opening line have no margin, so the lines after them keep theirs."""
-    return ScanContext(textwrap.dedent(docstring.text).strip(), {})
+def dedented(docstring: Docstring) -> Descriptions:
+    """Removes the margin that all lines share, which is none if the text starts right after the quotes."""
+    return Descriptions(textwrap.dedent(docstring.text).strip(), {})
 
 
-def whole_and_typed_parameters(docstring: Docstring) -> ScanContext:
+def whole_and_typed_parameters(docstring: Docstring) -> Descriptions:
     """All of it, and again the first line on each parameter written `name (type): …` or `:param name: …`."""
     found = re.findall(r"(?::param (\w+): |^[ \t]*(\w+) *\([^\n]*?\):\s*)(.+)", docstring.text, re.M)
-    return ScanContext(docstring.text.rstrip(), {sphinx or google: words.strip() for sphinx, google, words in found})
+    return Descriptions(docstring.text.rstrip(), {sphinx or google: words.strip() for sphinx, google, words in found})
 
 
-def first_text(docstring: Docstring) -> ScanContext:
+def first_text(docstring: Docstring) -> Descriptions:
     """What stands before the first titled section of any kind."""
     sections = docstring.sections(needs_blank_line=False)
-    return ScanContext(_first_text(sections), docstring.parameters(needs_blank_line=False))
+    return Descriptions(_first_text(sections), docstring.parameters(needs_blank_line=False))
 
 
-def first_text_if_parameters(docstring: Docstring) -> ScanContext:
+def first_text_if_parameters(docstring: Docstring) -> Descriptions:
     parameters = docstring.parameters()
-    return ScanContext(_first_text(docstring.sections()) if parameters else docstring.text, parameters)
+    return Descriptions(_first_text(docstring.sections()) if parameters else docstring.text, parameters)
 
 
-def before_stock_sections(docstring: Docstring) -> ScanContext:
+def before_stock_sections(docstring: Docstring) -> Descriptions:
     """Stops at Args, Returns, Note and the like, but keeps sections whose titles are the author's own."""
 
     def is_prose(section: Section) -> bool:
@@ -62,33 +62,33 @@ def before_stock_sections(docstring: Docstring) -> ScanContext:
     kept = list(takewhile(is_prose, sections))
     if len(kept) == len(sections):
         return whole(docstring)
-    parts = [f"{s.title}\n{re.sub(r'(?m)^(?=.)', '    ', s.body)}" if s.title else s.body for s in kept]
-    return ScanContext("\n\n".join(parts), docstring.parameters())
+    parts = [f"{part.title}\n{re.sub(r'(?m)^(?=.)', '    ', part.body)}" if part.title else part.body for part in kept]
+    return Descriptions("\n\n".join(parts), docstring.parameters())
 
 
-def before_reference_sections(docstring: Docstring) -> ScanContext:
+def before_reference_sections(docstring: Docstring) -> Descriptions:
     """Stops at Args, Returns, Raises or Examples. The first line becomes a paragraph of its own."""
     titles = "Args|Arguments|Parameters|Params|Raises|Exceptions|Except|Attributes|Examples?|Returns|Yields"
     opening = re.split(rf"^(?:(?:{titles}): *$|:\w|\w[\w ]*\n---)", docstring.text, maxsplit=1, flags=re.M)[0]
     summary, _, rest = opening.partition("\n")
-    return ScanContext(f"{summary}\n\n{rest.strip()}".strip(), docstring.parameters(needs_blank_line=False))
+    return Descriptions(f"{summary}\n\n{rest.strip()}".strip(), docstring.parameters(needs_blank_line=False))
 
 
-def before_args(docstring: Docstring) -> ScanContext:
+def before_args(docstring: Docstring) -> Descriptions:
     """Stops at `Args:`, `Returns:` or `Raises:`. Each parameter's lines are joined."""
     opening = re.split(r"\n *(?:Args|Returns|Raises):", docstring.text, maxsplit=1)[0]
-    return ScanContext(opening.strip(), _on_one_line(docstring))
+    return Descriptions(opening.strip(), _on_one_line(docstring))
 
 
-def paragraphs_before_args(docstring: Docstring) -> ScanContext:
+def paragraphs_before_args(docstring: Docstring) -> Descriptions:
     """Stops at a paragraph that opens with `Args:`, `Returns:` or `Example:`, and joins the others by spaces."""
     paragraphs = docstring.text.split("\n\n")
     opening = takewhile(lambda paragraph: not paragraph.startswith(("Args:", "Returns:", "Example:")), paragraphs)
     args = next((paragraph for paragraph in paragraphs if paragraph.startswith("Args:")), "")
-    return ScanContext(" ".join(opening).strip(), _on_one_line(Docstring(args)))
+    return Descriptions(" ".join(opening).strip(), _on_one_line(Docstring(args)))
 
 
-def all_but_args(docstring: Docstring) -> ScanContext:
+def all_but_args(docstring: Docstring) -> Descriptions:
     """Leaves out the lines from `Args:` up to the next section with a stock title."""
     resuming = r"(?:returns?|yields?|raises?|except|exceptions|examples?|notes?|see ?also|references|ref):"
     kept, is_skipping = [], False
@@ -98,17 +98,18 @@ def all_but_args(docstring: Docstring) -> ScanContext:
         elif not is_skipping or re.match(r"\s*" + resuming, line, re.I):
             is_skipping = False
             kept.append(line)
-    return ScanContext("\n".join(kept).strip(), docstring.parameters(needs_blank_line=False))
+    return Descriptions("\n".join(kept).strip(), docstring.parameters(needs_blank_line=False))
 
 
-def prose_and_returns_as_xml(docstring: Docstring) -> ScanContext:
+def prose_and_returns_as_xml(docstring: Docstring) -> Descriptions:
     sections = docstring.sections()
-    prose = [f"{s.title}\n{s.body}" if s.title else s.body for s in sections if s.kind in ("text", "aside")]
-    return ScanContext(_with_returns("\n\n".join(prose), docstring), docstring.parameters())
+    kept = [section for section in sections if section.kind in ("text", "aside")]
+    prose = [f"{section.title}\n{section.body}" if section.title else section.body for section in kept]
+    return Descriptions(_with_returns("\n\n".join(prose), docstring), docstring.parameters())
 
 
-def first_text_and_returns_as_xml(docstring: Docstring) -> ScanContext:
-    return ScanContext(_with_returns(_first_text(docstring.sections()), docstring), docstring.parameters())
+def first_text_and_returns_as_xml(docstring: Docstring) -> Descriptions:
+    return Descriptions(_with_returns(_first_text(docstring.sections()), docstring), docstring.parameters())
 
 
 def _with_returns(summary: str, docstring: Docstring) -> str:
@@ -120,10 +121,13 @@ def _with_returns(summary: str, docstring: Docstring) -> str:
     dialect = docstring.dialect or dialect_of(docstring.text)
     if dialect == "numpy":
         first, words = entries(words)[0]
-        kind, words = first.rpartition(":")[2].strip(), words + "\n" * (sections[-1].kind != "returns")
+        kind = first.rpartition(":")[2].strip()
+        if sections[-1].kind != "returns":
+            words += "\n"
     elif dialect == "google" and not docstring.has_return_type and ":" in words.partition("\n")[0]:
         kind, words = (part.strip() for part in words.split(":", 1))
-    returns = "<returns>\n" + f"<type>{kind}</type>\n" * bool(kind) + f"<description>{words}</description>\n</returns>"
+    type_line = f"<type>{kind}</type>\n" if kind else ""
+    returns = f"<returns>\n{type_line}<description>{words}</description>\n</returns>"
     return f"<summary>{summary}</summary>\n{returns}" if summary else returns
 
 

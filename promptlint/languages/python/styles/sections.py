@@ -89,7 +89,7 @@ def _google(lines: list[str], needs_blank_line: bool) -> list[Section]:
             margin, end = len(below) - len(below.lstrip()), index + 1
             while end < len(lines) and not lines[end][:margin].strip():
                 end += 1
-            body = "\n".join(each[margin:] for each in lines[index + 1 : end]).rstrip()
+            body = "\n".join(indented[margin:] for indented in lines[index + 1 : end]).rstrip()
             sections += [*_text(lines[start:index]), _titled(line.rstrip(), body)]
             start = index = end
         else:

@@ -1,0 +1,109 @@
+"""What a Python framework's entry has, beyond the fields in `recognize.framework`."""
+
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from promptlint.languages.python.styles import readers
+from promptlint.languages.python.styles.sections import Dialect
+from promptlint.recognize.framework import Arguments, Framework
+from promptlint.recognize.styles import steps
+
+
+class Option(Struct, frozen=True):
+    """Where a tool is made with `keyword=value`, these fields of the style change."""
+
+    keyword: str
+    value: bool | str
+    changes: dict[str, Any]
+
+
+class SchemaStyle(Struct, frozen=True, kw_only=True):
+    """How a function becomes a description and a schema. The defaults are plain pydantic's."""
+
+    reader: readers.Reader = readers.whole
+    dialect: Dialect | None = None
+    raw_docstring: bool = False
+    """It reads `__doc__` as it is, which keeps its indentation before Python 3.13."""
+    shows_signature: bool = False
+    """The function's signature stands before its docstring."""
+    descriptions: tuple[Literal["field", "annotated", "docstring"], ...] = ("field",)
+    """Where a parameter's description comes from, the strongest first. `annotated` is a plain string in `Annotated`."""
+    placeholder: str = ""
+    """A format for the name of a parameter that has no description."""
+    annotated_constraints: bool = True
+    """Whether it keeps more of a `Field` in a parameter's `Annotated` than the description."""
+    field_as_default: Literal["read", "optional", "unread"] = "read"
+    """For `x: int = Field(…)`. With the last two, it counts as a default, and so `x` is never required."""
+    uses_pydantic: bool = True
+    """If not, its own rules for descriptions hold inside classes too, and a class's docstring is not sent."""
+    attribute_docstrings: bool = False
+    """The string under a field of a dataclass or TypedDict describes it."""
+    untyped_as_text: bool = False
+    variadics: Literal["dropped", "plain", "collected", "null", "open"] = "dropped"
+    """`*args` and `**kwargs`: plain parameters; an optional list and dict; the same, defaulting to null; a list
+    and further keys."""
+    injected_names: tuple[str, ...] = ()
+    injected_types: tuple[str, ...] = ()
+    """Annotations, marks in `Annotated` and defaults that show a parameter to be filled in by the framework."""
+    injected_endings: tuple[str, ...] = ()
+    """Any class whose name ends so, the project's own too, is filled in as well."""
+    root_title: str = ""
+    """A format for the tool's name."""
+    finish: tuple[steps.Step, ...] = ()
+    """Applied in turn to the schema that pydantic would make."""
+    strict: bool | None = None
+    snake_case_names: bool = False
+    options: tuple[Option, ...] = ()
+
+
+class Release(Struct, frozen=True):
+    """In versions before this one, these fields of the style differ from the latest."""
+
+    before: str
+    changes: dict[str, Any]
+
+
+class Toolset(Struct, frozen=True):
+    """A call that makes a group of tools, and where it takes their list."""
+
+    call: str
+    tools: Arguments
+
+
+class PythonFramework(Framework, frozen=True, kw_only=True, eq=False):
+    # How its tools are built.
+    style: SchemaStyle = SchemaStyle()
+    distributions: tuple[str, ...] = ()
+    """Its names in a list of requirements. Only needed with `releases`."""
+    releases: tuple[Release, ...] = ()
+    """Oldest first."""
+    versions_by_import: dict[str, str] = field(default_factory=dict)
+    """Modules that only some versions have, with those versions. They overrule the requirements."""
+
+    # The rest are names that count wherever they stand, whether or not they can be traced to its import.
+    prompt_decorators: tuple[str, ...] = ()
+    """Methods of an agent that add a function's result to its system prompt."""
+    system_keys: tuple[str, ...] = ()
+    """Keywords and keys that always hold a system prompt."""
+    run_methods: tuple[str, ...] = ()
+    """Methods of a model or an agent whose first argument is the user's message."""
+    runner_classes: tuple[str, ...] = ()
+    """Classes whose `run_methods` take the agent first, and the user's message second."""
+    user_templates: tuple[str, ...] = ()
+    """Template classes whose text is sent as the user's message when they are chained to a model."""
+    toolsets: tuple[Toolset, ...] = ()
+    method_lists: tuple[str, ...] = ()
+    """Class attributes that list, by name, the methods which become tools."""
+    mount_methods: tuple[str, ...] = ()
+    """Methods by which a server offers another server's tools under a prefix."""
+    description_paths: tuple[str, ...] = ()
+    """Where code can overwrite a finished tool's description, besides `tool.description`."""
+    tool_results: tuple[str, ...] = ()
+    """Calls that take a tool's name only to label its result."""
+    schema_classes: tuple[str, ...] = ()
+    """Classes whose keywords are those of a JSON Schema."""
+    type_enums: tuple[str, ...] = ()
+    """Enums whose members are JSON Schema's types in capitals."""
+    kept_between_runs: tuple[str, ...] = ()
+    """Objects that keep their values while the script is run again for each message."""

@@ -1,0 +1,5 @@
+"""Streamlit, which runs the whole script again for each message."""
+
+from promptlint.languages.python.framework import PythonFramework
+
+FRAMEWORK = PythonFramework(name="streamlit", kept_between_runs=("session_state",))

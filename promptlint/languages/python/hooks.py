@@ -1,0 +1,32 @@
+"""What the shared recognisers are told about Python's values."""
+
+from promptlint.languages.python.classes import class_of
+from promptlint.languages.python.evaluator import result_of
+from promptlint.languages.python.frameworks import from_all_frameworks
+from promptlint.languages.python.schemas import SchemaExport
+from promptlint.recognize.framework import MessageCalls
+from promptlint.recognize.hooks import LanguageHooks
+from promptlint.values.export import JsonExport
+from promptlint.values.types import Value
+
+
+class PythonHooks(LanguageHooks):
+    message_calls = MessageCalls(
+        system=from_all_frameworks(lambda framework: framework.message_calls.system),
+        user=from_all_frameworks(lambda framework: framework.message_calls.user),
+        template_methods=from_all_frameworks(lambda framework: framework.message_calls.template_methods),
+        chat_templates=from_all_frameworks(lambda framework: framework.message_calls.chat_templates),
+        chat_template_methods=from_all_frameworks(lambda framework: framework.message_calls.chat_template_methods),
+    )
+    # The standard library and Jinja each have a `Template`.
+    template_makers = ("Template", *from_all_frameworks(lambda framework: framework.template_makers))
+
+    def result_of(self, value: Value) -> Value:
+        return result_of(value)
+
+    def class_name_of(self, value: Value) -> str:
+        found = class_of(value)
+        return found.statement.name if found else ""
+
+    def exporter(self) -> JsonExport:
+        return SchemaExport()

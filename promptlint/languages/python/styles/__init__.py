@@ -1,0 +1,1 @@
+"""The ways in which frameworks read a docstring."""

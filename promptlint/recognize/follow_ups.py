@@ -1,0 +1,57 @@
+"""Notes where else to look for the text that fills the holes in a message."""
+
+import re
+from collections.abc import Callable
+
+from promptlint.model import Role
+from promptlint.recognize.classify import COMMON_NAMES
+from promptlint.recognize.facts import FieldFollowUp, FollowUp
+from promptlint.recognize.hooks import LanguageHooks
+from promptlint.values.types import Call, Literal, Parameter, Unknown, Value, leaves
+
+SentParameters = dict[Parameter, bool]
+"""Unbound parameters that reach a model, each with whether it goes into a system prompt."""
+
+_PROMPT_LIKE = re.compile(r"prompt|template|instruction|_messages?$|_prefix|_reply", re.I)
+
+
+class FollowUpTracker:
+    def __init__(self, follow_ups: list[FollowUp], hooks: LanguageHooks) -> None:
+        """It appends to `follow_ups`."""
+        self._follow_ups = follow_ups
+        self._hooks = hooks
+        self._recordings: list[SentParameters] = []
+
+    def parameters_sent_by(self, work: Callable[[], None]) -> SentParameters:
+        """Runs `work` and returns the parameters that it saw reach a model. A nested call keeps its own to itself."""
+        self._recordings.append({})
+        try:
+            work()
+            return self._recordings[-1]
+        finally:
+            self._recordings.pop()
+
+    def follow_unknowns(self, value: Value, role: Role | None) -> None:
+        """Without a role, only parameters are followed."""
+        for leaf in leaves(value):
+            if isinstance(leaf, Unknown) and leaf.parameter:
+                self._add_parameter(leaf.parameter, role)
+            elif role and isinstance(leaf, Literal) and leaf.unit.owner:
+                self._add_field(leaf.unit.name, role, leaf.unit.owner)
+            elif role and isinstance(leaf, Unknown) and leaf.key and leaf.owner is not None:
+                self._add_field(leaf.key, role, self._hooks.class_name_of(leaf.owner))
+            elif role and isinstance(leaf, Call) and "prompt" in leaf.name.lower():
+                self._add_field(leaf.name, role, "")
+
+    def _add_parameter(self, parameter: Parameter, role: Role | None) -> None:
+        if self._recordings:
+            sent = self._recordings[-1]
+            sent[parameter] = sent.get(parameter) or role == "system"
+
+    def _add_field(self, name: str, role: Role, owner: str) -> None:
+        is_distinctive = name.strip("_").lower() not in COMMON_NAMES and ("_" in name.strip("_") or len(name) > 8)
+        # What reaches a user's message is mostly data. It matters only where it could pass for a prompt.
+        if name.isidentifier() and (is_distinctive or owner) and (role == "system" or _PROMPT_LIKE.search(name)):
+            follow_up = FieldFollowUp(name, role, "" if is_distinctive else owner)
+            if follow_up not in self._follow_ups:
+                self._follow_ups.append(follow_up)
