@@ -31,7 +31,7 @@ def load_rules(cache: Cache | None = None) -> dict[str, Rule]:
 def _references(cache: Cache) -> list[str]:
     """Remembered until a package is installed or removed, since importing importlib.metadata is slow."""
     table = cache.table("entry-points", list[str])
-    key = digest(*_installed())
+    key = digest(*_package_stamps())
     if (references := table.get(key)) is None:
         from importlib.metadata import entry_points
 
@@ -39,7 +39,7 @@ def _references(cache: Cache) -> list[str]:
     return references
 
 
-def _installed() -> list[str]:
+def _package_stamps() -> list[str]:
     stamps = []
     for folder in sys.path:
         with suppress(OSError), os.scandir(folder or ".") as entries:
@@ -57,7 +57,7 @@ def _rules_at(reference: str) -> list[Rule]:
     files = sorted(file for folder in module.__path__ for file in os.listdir(folder))
     stems = [file.removesuffix(".py") for file in files if file.endswith(".py") and file[0].isalpha()]
     modules = [module, *(import_module(f"{name}.{stem}") for stem in stems)]
-    return [_checked(each.RULE) for each in modules if hasattr(each, "RULE")]
+    return [_checked(member.RULE) for member in modules if hasattr(member, "RULE")]
 
 
 def _checked(rule: object) -> Rule:

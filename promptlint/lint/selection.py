@@ -23,7 +23,7 @@ class Selection(Struct, frozen=True, kw_only=True):
 
 
 class RuleSet:
-    """Raises `PromptlintError` for a rule or a limit that does not exist."""
+    """The rules of one run and their limits. Raises `PromptlintError` for a rule or a limit that does not exist."""
 
     def __init__(self, installed: Mapping[str, Rule], config: Config, selection: Selection) -> None:
         self.installed = installed

@@ -2,8 +2,9 @@
 
 from promptlint.model.context import ConfiguredServer, ContextFile, Load
 from promptlint.model.count import Cost, Count, Rate
+from promptlint.model.difference import Difference, Weighed
 from promptlint.model.finding import Finding, Severity
-from promptlint.model.fix import Change, Edit, Fix
+from promptlint.model.fix import HOLE, Change, Defer, Edit, Fix, MarkCache, Redefine, Reword, Unlist, marked
 from promptlint.model.inventory import Inventory, Unreadable
 from promptlint.model.logged import RequestUsage, SessionShape, UsageMatch
 from promptlint.model.prompt import Evidence, Prompt, Role
@@ -12,6 +13,7 @@ from promptlint.model.text import Hole, Piece, Span, Text
 from promptlint.model.tool import Json, Tool, pointer, pointer_steps
 
 __all__ = [
+    "HOLE",
     "Api",
     "CacheMarker",
     "Change",
@@ -19,6 +21,8 @@ __all__ = [
     "ContextFile",
     "Cost",
     "Count",
+    "Defer",
+    "Difference",
     "Dispatch",
     "Edit",
     "Evidence",
@@ -29,11 +33,14 @@ __all__ = [
     "Inventory",
     "Json",
     "Load",
+    "MarkCache",
     "Piece",
     "Prompt",
     "Rate",
+    "Redefine",
     "Request",
     "RequestUsage",
+    "Reword",
     "Role",
     "SessionShape",
     "Severity",
@@ -41,8 +48,11 @@ __all__ = [
     "Text",
     "Tool",
     "ToolChoice",
+    "Unlist",
     "Unreadable",
     "UsageMatch",
+    "Weighed",
+    "marked",
     "pointer",
     "pointer_steps",
 ]

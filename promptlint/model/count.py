@@ -26,9 +26,13 @@ class Count(Struct, frozen=True):
         return Count(self.tokens + other.tokens, self.error + other.error, self.at_least or other.at_least)
 
     def __sub__(self, other: "Count") -> "Count":
-        """What is left without a part. An estimate keeps its relative error."""
+        """The difference. An estimate keeps its relative error."""
         tokens = self.tokens - other.tokens
         return Count(tokens, self.error * abs(tokens) / max(self.tokens, 1), self.at_least)
+
+    def part(self, tokens: int) -> "Count":
+        """So many of these tokens, with the same relative error."""
+        return self - Count(self.tokens - tokens)
 
     def give_or_take(self, share: float) -> "Count":
         """The same count, as an estimate whose error is at least this share of it."""
@@ -41,7 +45,8 @@ class Count(Struct, frozen=True):
         return {"tokens": self.tokens, "estimated": self.estimated, "at_least": self.at_least}
 
     def __str__(self) -> str:
-        return f"{'at least ' * self.at_least}{'~' * self.estimated}{self.tokens:,}"
+        number = f"~{self.tokens:,}" if self.estimated else f"{self.tokens:,}"
+        return f"at least {number}" if self.at_least else number
 
 
 class Cost(Struct, frozen=True, kw_only=True):

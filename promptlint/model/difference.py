@@ -1,4 +1,4 @@
-"""A prompt, tool, request or context file at two moments."""
+"""A prompt, tool, request or context file at two revisions."""
 
 from typing import Literal
 
@@ -11,7 +11,7 @@ Kind = Literal["request", "prompt", "tool", "context"]
 
 
 class Weighed(Struct, frozen=True, kw_only=True):
-    """One of them at one moment, with all that is needed to know it again."""
+    """A prompt, tool, request or context file at one revision, with what is needed to match it at another."""
 
     kind: Kind
     name: str
@@ -34,7 +34,7 @@ class Weighed(Struct, frozen=True, kw_only=True):
 
 
 class Difference(Struct, frozen=True):
-    """At least one side is there."""
+    """One item before and after. At least one of the two is given."""
 
     before: Weighed | None
     after: Weighed | None
@@ -47,7 +47,7 @@ class Difference(Struct, frozen=True):
 
     @property
     def growth(self) -> Count:
-        """Two estimates of much the same text are off in the same way, so it has their relative error."""
+        """The tokens gained. Estimates of similar texts are off alike, so it keeps their relative error."""
         before, after = (side.count if side else Count() for side in (self.before, self.after))
         share = max(count.error / max(count.tokens, 1) for count in (before, after))
         return Count(after.tokens - before.tokens).give_or_take(share)

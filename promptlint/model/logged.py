@@ -33,7 +33,7 @@ class RequestUsage(Struct, frozen=True, kw_only=True):
 
     @property
     def conversation_count(self) -> int:
-        return sum(each.number for each in self.conversations)
+        return sum(group.number for group in self.conversations)
 
     def per_day(self, requests: int) -> float | None:
         return requests / self.days if self.days else None
