@@ -10,10 +10,9 @@ from unittest.mock import patch
 
 from promptlint.discover.run import discover
 from promptlint.discover.scan import Scanner
-from promptlint.languages.python import selection
+from promptlint.languages.python import read_file
 from promptlint.languages.python.outline import Outline, Statement
 from promptlint.project.project import Project
-from promptlint.project.walk import DATA_SUFFIXES
 
 
 def found_in(folder: str) -> set[tuple[str, str, int, str]]:
@@ -28,8 +27,8 @@ def every_statement(outline: Outline, *_: object) -> list[Statement]:
     return [each for each in outline.module.descendants() if each.keyword != "@" and not each.is_bare_string]
 
 
-def every_file(_: Scanner, path: str, lowered: bytes) -> bool:
-    return path.lower().endswith((".py", *DATA_SUFFIXES))
+def every_file(*_: object) -> bool:
+    return True
 
 
 def main() -> int:
@@ -37,8 +36,8 @@ def main() -> int:
     for folder in sys.argv[1:]:
         scanned = found_in(folder)
         with (
-            patch.object(Scanner, "wants", every_file),
-            patch.object(selection, "triggered_statements", every_statement),
+            patch.object(Scanner, "is_triggered", every_file),
+            patch.object(read_file, "triggered_statements", every_statement),
         ):
             everything = found_in(folder)
         # Names can differ with the way in which a text was reached.

@@ -1,60 +1,55 @@
 """Discovery from end to end. When no file has changed, it loads nothing but the last result."""
 
-from collections.abc import Callable
-
 import msgspec
 from msgspec.structs import replace
 
 from promptlint.discover.agents.run import add_context
 from promptlint.model import Inventory
 from promptlint.project.cache import digest
-from promptlint.project.files import Files
 from promptlint.project.project import Progress, Project
+from promptlint.project.stamps import NAMESAKES, FileStamps
 
 
-class Discovered(msgspec.Struct):
+class _CachedInventory(msgspec.Struct):
     files: str
     """A digest of every walked file's path and stamp."""
     consulted: dict[str, str]
     inventory: Inventory
 
 
-def discover(
-    project: Project, progress: Progress | None = None, prepare: Callable[[], object] | None = None
-) -> Inventory:
-    """`prepare` loads what the caller needs next. On a long run it is called while other processes read."""
-    files = Files(project)
-    return add_context(_discover_in_source(files, progress, prepare), files)
+def discover(project: Project, progress: Progress | None = None) -> Inventory:
+    """`progress` is told of each file that this process has read, while any workers read the others."""
+    stamps = FileStamps(project)
+    return add_context(_discover_in_source(stamps, progress), stamps)
 
 
-def _discover_in_source(files: Files, progress: Progress | None, prepare: Callable[[], object] | None) -> Inventory:
-    project = files.project
+def _discover_in_source(stamps: FileStamps, progress: Progress | None) -> Inventory:
+    project = stamps.project
     settings_key = digest(msgspec.msgpack.encode(project.settings.discovery))
-    state = digest(*sorted(project.named_files), "\0".join([f"{path} {files.stamp(path)}" for path in project.files]))
-    table = project.cache.table("inventory", Discovered)
+    state = digest(*sorted(project.named_files), "\0".join([f"{path} {stamps.stamp(path)}" for path in project.files]))
+    table = project.cache.table("inventory", _CachedInventory)
     last = table.get(settings_key)
-    if last and last.files == state and files.agree(last.consulted):
+    if last and last.files == state and stamps.agree(last.consulted):
         return last.inventory
 
     from promptlint.discover.link import link
     from promptlint.discover.worklist import Worklist
 
-    rounds = Worklist(files, settings_key, progress, prepare)
-    everything = rounds.run()
-    inventory = link(everything)
+    all_facts, scans = Worklist(stamps, settings_key, progress).run()
+    inventory = link(all_facts)
     inventory = replace(
         inventory,
         unreadable=tuple(
-            replace(each, named=each.span.path in project.named_files)
-            for each in sorted(inventory.unreadable, key=lambda each: each.span)
+            replace(file, named=file.span.path in project.named_files)
+            for file in sorted(inventory.unreadable, key=lambda file: file.span)
         ),
-        commented=tuple(path for path, survey in rounds.surveys.by_path.items() if survey.is_commented),
+        commented=tuple(path for path, scan in scans.items() if scan.is_commented),
     )
-    # Code can lead to files that the walk passed by, or that are not there yet.
+    # Code can refer to files that the walk passed by, or that are not there yet.
     elsewhere = {
         question: stamp
-        for each in everything
-        for question, stamp in each.consulted.items()
-        if question not in rounds.surveys.by_path and not question.startswith("*")
+        for facts in all_facts
+        for question, stamp in facts.consulted.items()
+        if question not in scans and not question.startswith(NAMESAKES)
     }
-    return table.put(settings_key, Discovered(state, elsewhere, inventory)).inventory
+    return table.put(settings_key, _CachedInventory(state, elsewhere, inventory)).inventory

@@ -43,19 +43,13 @@ class Workers(Generic[Shared]):
         inputs: Mapping[str, Input],
         per_process: int,
         progress: Progress | None = None,
-        meanwhile: Callable[[], object] | None = None,
     ) -> dict[str, Output]:
-        """By path, what the job gives for each input. One process is started for each `per_process` of them.
-
-        `meanwhile` is other work for this process, which is only worth doing now if the workers are busy too.
-        """
+        """By path, what the job gives for each input. One process is started for each `per_process` of them."""
         self._start(len(inputs) // per_process)
         self._taken[: len(inputs)] = bytes(len(inputs))
         for pipe in self._children.values():
             with suppress(OSError):
                 pipe.send((job, inputs))
-        if meanwhile and self._children:
-            meanwhile()
         results = self._work(0, job, inputs, progress)
         for pipe in self._children.values():
             with suppress(EOFError, OSError):

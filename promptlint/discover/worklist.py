@@ -1,122 +1,135 @@
-"""Reads the files that are worth it, then follows their leads until there are no new ones."""
+"""Reads the files that are worth it, then reads for their follow-ups until there are no new ones."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import closing
+from typing import NamedTuple
 
 import msgspec
 
-from promptlint.discover.first_pass import ScanContext, ScanResult, search, survey
-from promptlint.discover.read_file import perform
+from promptlint.discover.read_file import read_file
+from promptlint.discover.scan import Scanner, ScanResult
 from promptlint.discover.workers import Workers
+from promptlint.languages.mentions import Mention
+from promptlint.languages.registry import LANGUAGES
 from promptlint.project.cache import digest
-from promptlint.project.files import Files
 from promptlint.project.project import Progress
-from promptlint.project.walk import DATA_SUFFIXES
-from promptlint.recognize.facts import FieldFollowUp, FileFacts, FollowUp, Mention, WrapperFollowUp
+from promptlint.project.stamps import FileStamps
+from promptlint.recognize.facts import FileFacts, FollowUp, WrapperFollowUp
 
 MAX_ROUNDS = 5
-# One adapter for each provider makes many leads that would all find the same callers.
-MOST_ALIKE = 3
+# One adapter for each provider makes many follow-ups that would all find the same callers.
+MAX_OF_A_KIND = 3
 FILES_PER_WORKER = 600
 TASKS_PER_WORKER = 20
-# With this many files to read, there will be something to weigh.
-MANY_TASKS = 100
 
 Tasks = Mapping[str, tuple[FollowUp, ...]]
-"""The files to read, each with the leads to read it for, or with none to read it on its own."""
+"""The files to read, each with the follow-ups to read it for, or with none to read it on its own."""
 
 
-class Surveys(msgspec.Struct):
+class _ProjectScan(msgspec.Struct):
     by_path: dict[str, ScanResult] = {}
-    searched: set[Mention] = set()
-    """What each survey's `mentions` has been searched for."""
+    searched: dict[str, set[Mention]] = {}
+    """By language, the mentions that its files have been searched for."""
+
+
+class WorklistResult(NamedTuple):
+    facts: list[FileFacts]
+    scans: Mapping[str, ScanResult]
 
 
 class Worklist:
-    def __init__(
-        self, files: Files, settings_key: str, progress: Progress | None, prepare: Callable[[], object] | None = None
-    ) -> None:
-        self._files = files
+    def __init__(self, stamps: FileStamps, settings_key: str, progress: Progress | None) -> None:
+        self._stamps = stamps
+        self._project = project = stamps.project
         self._settings_key = settings_key
         self._progress = progress
-        self._prepare = prepare
-        self._workers = Workers(ScanContext(files), len(files.project.files))
-        self._survey_table = files.project.cache.table("surveys", Surveys)
-        self._sighting_table = files.project.cache.table("sightings", FileFacts)
-        self.surveys = self._survey_table.get(settings_key) or Surveys()
+        self._workers = Workers(Scanner(stamps), len(project.files))
+        self._scan_table = project.cache.table("scans", _ProjectScan)
+        self._facts_table = project.cache.table("facts", FileFacts)
 
-    def run(self) -> list[FileFacts]:
+    def run(self) -> WorklistResult:
         with closing(self._workers):
-            self._survey()
-            named = self._files.project.named_files
-            found = self._perform(
-                {path: () for path, each in self.surveys.by_path.items() if each.is_wanted or path in named}
-            )
-            everything = list(found)
+            scan, named = self._scan(), self._project.named_files
+            latest = self._read({path: () for path, file in scan.by_path.items() if file.is_wanted or path in named})
+            all_facts = list(latest)
             followed: dict[Hashable, set[FollowUp]] = {}
             for _ in range(MAX_ROUNDS):
-                found = self._perform(self._tasks_for(_new_leads(found, followed)))
-                everything += found
-            return everything
+                follow_ups = _new_follow_ups(latest, followed)
+                if not follow_ups:
+                    break
+                latest = self._read(self._tasks_for(follow_ups, scan))
+                all_facts += latest
+            return WorklistResult(all_facts, scan.by_path)
 
-    def _survey(self) -> None:
-        files, old = self._files, self.surveys
-        paths = files.project.files
-        stale = [path for path in paths if path not in old.by_path or old.by_path[path].stamp != files.stamp(path)]
-        if stale or len(paths) != len(old.by_path):
-            inputs = dict.fromkeys(stale, tuple(sorted(old.searched)))
-            known = old.by_path | self._workers.run(survey, inputs, FILES_PER_WORKER)
-            self.surveys = Surveys({path: known[path] for path in paths}, old.searched)
-            self._survey_table.put(self._settings_key, self.surveys)
+    def _scan(self) -> _ProjectScan:
+        """Scans the files that changed since the cached scan."""
+        old = self._scan_table.get(self._settings_key) or _ProjectScan()
+        paths, stamp = self._project.files, self._stamps.stamp
+        stale = [path for path in paths if path not in old.by_path or old.by_path[path].stamp != stamp(path)]
+        if not stale and len(paths) == len(old.by_path):
+            return old
+        searched = {name: tuple(sorted(mentions)) for name, mentions in old.searched.items()}
+        inputs = {path: searched.get(LANGUAGES.read_as(path).name, ()) for path in stale}
+        known = old.by_path | self._workers.run(Scanner.scan, inputs, FILES_PER_WORKER)
+        scan = _ProjectScan({path: known[path] for path in paths}, old.searched)
+        return self._scan_table.put(self._settings_key, scan)
 
-    def _tasks_for(self, follow_ups: list[FollowUp]) -> Tasks:
-        by_mention: dict[Mention, list[FollowUp]] = {}
+    def _tasks_for(self, follow_ups: list[FollowUp], scan: _ProjectScan) -> Tasks:
+        by_language: dict[str, dict[Mention, list[FollowUp]]] = {language.name: {} for language in LANGUAGES}
         by_path: dict[str, dict[FollowUp, None]] = {}
         for follow_up in follow_ups:
-            by_mention.setdefault(follow_up.mention, []).append(follow_up)
+            languages = list(LANGUAGES)
             if isinstance(follow_up, WrapperFollowUp):
+                # A function is called from its own file, or from another in its language.
                 by_path.setdefault(follow_up.path, {})[follow_up] = None
-        self._search(by_mention.keys() - self.surveys.searched)
-        for path, each in self.surveys.by_path.items() if follow_ups else ():
-            for mention in sorted(each.mentions):
-                for follow_up in by_mention.get(mention, ()):
-                    if path.lower().endswith(".py") or (isinstance(follow_up, FieldFollowUp) and not follow_up.owner):
-                        by_path.setdefault(path, {})[follow_up] = None
-        return {path: tuple(by_path[path]) for path in sorted(by_path) if path in self.surveys.by_path}
+                languages = [LANGUAGES.read_as(follow_up.path)]
+            for language in languages:
+                if mention := language.mention_of(follow_up):
+                    by_language[language.name].setdefault(mention, []).append(follow_up)
+        self._search({name: set(by_mention) for name, by_mention in by_language.items()}, scan)
+        for path, file in scan.by_path.items():
+            for mention in sorted(file.mentions):
+                for follow_up in by_language[LANGUAGES.read_as(path).name].get(mention, ()):
+                    by_path.setdefault(path, {})[follow_up] = None
+        return {path: tuple(by_path[path]) for path in sorted(by_path) if path in scan.by_path}
 
-    def _search(self, mentions: set[Mention]) -> None:
-        if mentions:
-            paths = [path for path in self.surveys.by_path if path.lower().endswith((".py", *DATA_SUFFIXES))]
-            inputs = dict.fromkeys(paths, tuple(sorted(mentions)))
-            for path, found in self._workers.run(search, inputs, FILES_PER_WORKER).items():
-                self.surveys.by_path[path].mentions += found
-            self.surveys.searched |= mentions
-            self._survey_table.put(self._settings_key, self.surveys)
+    def _search(self, wanted: dict[str, set[Mention]], scan: _ProjectScan) -> None:
+        """Extends the scan to the mentions, by language, that it has not looked for yet."""
+        new = {name: tuple(sorted(mentions - scan.searched.get(name, set()))) for name, mentions in wanted.items()}
+        if not any(new.values()):
+            return
+        inputs = {path: mentions for path in scan.by_path if (mentions := new[LANGUAGES.read_as(path).name])}
+        for path, found in self._workers.run(Scanner.find_mentions, inputs, FILES_PER_WORKER).items():
+            scan.by_path[path].mentions += found
+        for name, mentions in new.items():
+            scan.searched.setdefault(name, set()).update(mentions)
+        self._scan_table.put(self._settings_key, scan)
 
-    def _perform(self, tasks: Tasks) -> list[FileFacts]:
-        files, table = self._files, self._sighting_table
+    def _read(self, tasks: Tasks) -> list[FileFacts]:
+        table, named = self._facts_table, self._project.named_files
         keys = {
-            path: digest(
-                self._settings_key, path, msgspec.msgpack.encode((follow_ups, path in files.project.named_files))
-            )
+            path: digest(self._settings_key, path, msgspec.msgpack.encode((follow_ups, path in named)))
             for path, follow_ups in tasks.items()
         }
-        known = {path: each for path, key in keys.items() if (each := table.get(key)) and files.agree(each.consulted)}
+        known = {
+            path: facts
+            for path, key in keys.items()
+            if (facts := table.get(key)) and self._stamps.agree(facts.consulted)
+        }
         pending = {path: follow_ups for path, follow_ups in tasks.items() if path not in known}
-        meanwhile = self._prepare if len(pending) >= MANY_TASKS else None
-        for path, facts in self._workers.run(perform, pending, TASKS_PER_WORKER, self._progress, meanwhile).items():
+        for path, facts in self._workers.run(read_file, pending, TASKS_PER_WORKER, self._progress).items():
             known[path] = table.put(keys[path], facts)
         return [known[path] for path in tasks]
 
 
-def _new_leads(found: list[FileFacts], followed: dict[Hashable, set[FollowUp]]) -> list[FollowUp]:
-    follow_ups = []
+def _new_follow_ups(latest: list[FileFacts], followed: dict[Hashable, set[FollowUp]]) -> list[FollowUp]:
+    """Those not yet in `followed`, to which they are added."""
+    new = []
     # A wrapper that sends a request tells more about its callers than one that only builds a message.
-    for follow_up in (
-        follow_up for each in sorted(found, key=lambda each: not each.requests) for follow_up in each.follow_ups
-    ):
-        alike = followed.setdefault(follow_up.kind, set())
-        if follow_up not in alike and len(alike) < MOST_ALIKE:
-            alike.add(follow_up)
-            follow_ups.append(follow_up)
-    return follow_ups
+    for facts in sorted(latest, key=lambda facts: not facts.requests):
+        for follow_up in facts.follow_ups:
+            alike = followed.setdefault(follow_up.kind, set())
+            if follow_up not in alike and len(alike) < MAX_OF_A_KIND:
+                alike.add(follow_up)
+                new.append(follow_up)
+    return new

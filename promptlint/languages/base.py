@@ -1,8 +1,19 @@
 """The interface through which everything else reads, checks and edits a file, whatever it is written in."""
 
+from typing import TYPE_CHECKING
+
 from promptlint.project.cache import Cache
 from promptlint.project.file_types import FileType
 from promptlint.project.source import Source
+from promptlint.recognize.prompt_paths import is_prompt_path
+
+if TYPE_CHECKING:
+    from promptlint.languages.mentions import Mention
+    from promptlint.languages.trigger_search import TriggerSearch
+    from promptlint.languages.triggers import Trigger
+    from promptlint.project.files import Files
+    from promptlint.project.settings import Discovery
+    from promptlint.recognize.facts import FileFacts, FollowUp
 
 
 class Language(FileType):
@@ -12,6 +23,31 @@ class Language(FileType):
     """
 
     name: str
+
+    def wants_path(self, path: str, root: str) -> bool:
+        """Whether a file is read for its name and folder alone."""
+        return is_prompt_path(path, root, is_code=self.is_code)
+
+    def triggers(self, discovery: "Discovery") -> "tuple[Trigger, ...]":
+        """The signs, in a file's bytes, that it is worth reading. With none, its bytes are not searched."""
+        return ()
+
+    def rules_out(self, lowered: bytes) -> bool:
+        """Whether a file with these lower-cased bytes only looks as if it held prompts or tools."""
+        return False
+
+    def mention_of(self, follow_up: "FollowUp") -> "Mention | None":
+        """What a file must hold to be read again for this follow-up. None if no file of this language can matter."""
+        return None
+
+    def read(
+        self, files: "Files", path: str, follow_ups: "tuple[FollowUp, ...]", triggers: "TriggerSearch"
+    ) -> "FileFacts":
+        """What the file shows on its own or, given follow-ups, what it shows about them. Raises `UnreadableError`.
+
+        Other files are opened through `files`, so that the cache knows what the result depends on.
+        """
+        raise NotImplementedError
 
     def check_syntax(self, source: Source, cache: Cache) -> None:
         """Raises `UnreadableError` if the file does not parse."""

@@ -4,6 +4,7 @@ A trigger only chooses. It may match too much, but whatever all of them pass ove
 Each is matched against lower-cased bytes and starts with a fixed word, which is what makes it quick.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 # After a name: it is assigned, passed as a keyword, or used as a key.
@@ -21,3 +22,8 @@ class Trigger(NamedTuple):
     """Too common to open a file for; it counts in a file that another trigger has opened."""
     beside: tuple[str, ...] = ()
     """One of these must stand somewhere in the file."""
+
+
+def key_triggers(keys: Iterable[str]) -> list[Trigger]:
+    """For the `prompt-keys` of the user's config."""
+    return [Trigger(key.lower(), r"""["']?\s*[:=]""") for key in keys if key]

@@ -1,5 +1,6 @@
 """From a project to its findings: what the command line, the Python API and the language server share."""
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 AS_CONFIGURED = Selection()
 FEW_MINOR_HINTS = 5
+# With this many files to read, there will be something to weigh.
+MANY_FILES = 100
 
 
 class Result(Struct, frozen=True, kw_only=True):
@@ -54,7 +57,7 @@ class Result(Struct, frozen=True, kw_only=True):
 def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progress | None = None) -> Result:
     """Call `project.cache.save()` after the last use of `Result.scale`, so that its counts are kept too."""
     rules = RuleSet(load_rules(project.cache), project.config, selection)
-    inventory = discover(project, progress, Scale(project.config, project.cache, Inventory()).prepare)
+    inventory = discover(project, _with_warm_up(project, progress))
     scale = Scale(project.config, project.cache, inventory, _joined(project, inventory))
     baseline = _baseline(project, inventory, scale, selection, progress)
     suppressions = Suppressions(project, inventory.commented)
@@ -96,6 +99,19 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
         no_worse=len(findings) - len(news),
         suppressed=sum(map(is_asked_about, found)) - len(findings),
     )
+
+
+def _with_warm_up(project: Project, progress: Progress | None) -> Progress:
+    """On a long run, loads the tokenizers and prices after the first file, while the workers read the others."""
+    warm_up_once = cache(Scale(project.config, project.cache, Inventory()).prepare)
+
+    def report(done: int, total: int) -> None:
+        if total >= MANY_FILES:
+            warm_up_once()
+        if progress:
+            progress(done, total)
+
+    return report
 
 
 def _joined(project: Project, inventory: Inventory) -> UsageMatch | None:

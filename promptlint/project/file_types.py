@@ -1,7 +1,7 @@
 """What a project has to be told about each kind of file. It knows no language itself."""
 
 from codecs import BOM_UTF8
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
 
@@ -29,8 +29,12 @@ class FileTypes(Generic[T]):
     """Looks a file's type up by its suffix, in any letter case."""
 
     def __init__(self, types: Iterable[T], fallback: T) -> None:
-        self._by_suffix = {suffix: file_type for file_type in types for suffix in file_type.suffixes}
+        self._types = tuple(types)
+        self._by_suffix = {suffix: file_type for file_type in self._types for suffix in file_type.suffixes}
         self._fallback = fallback
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._types)
 
     def get(self, path: str) -> T | None:
         return self._by_suffix.get(path[path.rfind(".") :].lower())

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import BinaryIO
 
 from promptlint.errors import UnreadableError
-from promptlint.model import Span
+from promptlint.model import Span, Unreadable
 
 MAX_FILE_BYTES = 16 * 2**20
 MAX_DEPTH = 200
@@ -36,6 +36,10 @@ def read_limited(stream: BinaryIO) -> bytes:
 def _refuse_if_large(size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise UnreadableError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
+
+
+def unreadable_file(path: str, error: UnreadableError) -> Unreadable:
+    return Unreadable(Span(path, error.line, error.column, error.line, error.column), str(error))
 
 
 def lies_in(path: str, folder: str) -> bool:

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from promptlint.languages.python.prompt_triggers import PERSONA
 from promptlint.model import Evidence, Role
+from promptlint.recognize.personas import PERSONA
 from promptlint.values.types import Location
 
 # Whole keywords and keys that mean "system prompt" wherever they stand.
@@ -88,7 +88,7 @@ _CODE = re.compile(
     r"\s*(?:SELECT\s|INSERT\s|UPDATE\s\w+\sSET|CREATE\s|MATCH\s*\(|<!(?i:doctype)|<html"
     r"|<\?xml|#!|import \w+\n|[\[{]\s*\")"
 )
-_MARK = re.compile(r"#\s*promptlint: *(user-)?prompt\b")
+_MARK = r"\s*promptlint: *(user-)?prompt\b"
 _NOTICE = re.compile(
     r"\W*(?:error|invalid|failed|cannot|could not|unknown|warning|usage|no \w+ (?:found|with))\b", re.I
 )
@@ -171,9 +171,11 @@ def judge(
     return None
 
 
-def marked_role(place: Location) -> Role | None:
-    """What a `# promptlint: prompt` comment says: on the line above a text, on its first, or after its end."""
+def marked_role(place: Location, comment_start: str = "#") -> Role | None:
+    """What a `promptlint: prompt` comment says: on the line above a text, on its first, or after its end."""
     span, lines = place.span, place.source.lines
-    above = lines[span.line - 2] if span.line > 1 and lines[span.line - 2].lstrip().startswith("#") else ""
-    mark = _MARK.search("\n".join((above, lines[span.line - 1], lines[span.end_line - 1])))
+    above = lines[span.line - 2] if span.line > 1 and lines[span.line - 2].lstrip().startswith(comment_start) else ""
+    mark = re.search(
+        re.escape(comment_start) + _MARK, "\n".join((above, lines[span.line - 1], lines[span.end_line - 1]))
+    )
     return mark and ("user" if mark[1] else "system")

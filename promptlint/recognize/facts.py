@@ -1,28 +1,10 @@
 """What reading one file shows, before files are linked. This is what the cache holds."""
 
-import os
-import re
 from collections.abc import Hashable
-from typing import NamedTuple
 
 from msgspec import Struct
 
 from promptlint.model import Prompt, Request, Role, Span, Tool, Unreadable
-
-# Given a string of some length, a block of YAML, a line of words, or a name that may stand for a prompt.
-_STORES_TEXT = (
-    r"""["']?(?:\s*:[^=\n]{0,60})?\s*[:=][\s(\[]*(?:(?:[\w.]+\(\s*(?:default=)?\(?\s*)?[rf]*(?:"{3}|'{3}|["'][^"'\n]{20})"""
-    r"""|[|>]|[A-Z]\w* (?:[a-z]+ ){3}|[\w.]*(?:[A-Z]{4}|prompt|reminder|instruction|template))"""
-)
-
-
-class Mention(NamedTuple):
-    """What a file must hold for a lead to matter there: a word, at which a pattern matches."""
-
-    word: str
-    pattern: str
-    beside: tuple[str, ...] = ()
-    """One of these must stand in the file too."""
 
 
 class FieldFollowUp(Struct, frozen=True, tag=True):
@@ -34,16 +16,8 @@ class FieldFollowUp(Struct, frozen=True, tag=True):
     """Set for a name too common to trust outside this class and its subclasses."""
 
     @property
-    def mention(self) -> Mention:
-        return Mention(self.name, self.pattern, (self.owner,) if self.owner else ())
-
-    @property
     def kind(self) -> Hashable:
         return self
-
-    @property
-    def pattern(self) -> str:
-        return rf"{self.name}(?<!\w{self.name})(?:{_STORES_TEXT}|\((?<=def {self.name}\())"
 
 
 class WrapperFollowUp(Struct, frozen=True, tag=True):
@@ -62,20 +36,8 @@ class WrapperFollowUp(Struct, frozen=True, tag=True):
     """The wrapper which that statement calls, unless it builds the message or request itself."""
 
     @property
-    def mention(self) -> Mention:
-        """For other files than its own."""
-        folder, file = os.path.split(self.path)
-        if self.method_of:
-            # With a name of one word, the object has to be traced, which starts from its class or module.
-            beside = () if self.is_told_by_name else (self.method_of, f"{file.removesuffix('.py')} import")
-            return Mention(f".{self.name}(", "", beside)
-        modules = (re.escape(name) for name in (os.path.basename(folder), file.removesuffix(".py")))
-        qualified = "|".join(rf"(?<={module}\.){self.name}\(" for module in modules)
-        return Mention(self.name, rf"(?:(?<=import )|(?<=, )|(?<=  )){self.name}(?:[,)\r\n]| as | +#)|{qualified}")
-
-    @property
     def kind(self) -> Hashable:
-        """Leads of one kind find the same calls."""
+        """Follow-ups of one kind find the same calls."""
         return self.name, self.parameters, "" if self.is_told_by_name else self.path
 
     @property
@@ -118,4 +80,4 @@ class FileFacts(Struct, omit_defaults=True):
     follow_ups: list[FollowUp] = []
     unreadable: list[Unreadable] = []
     consulted: dict[str, str] = {}
-    """It holds for as long as `Files.stamp` gives these answers."""
+    """The facts hold for as long as `FileStamps.agree` accepts these answers."""

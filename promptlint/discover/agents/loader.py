@@ -11,9 +11,10 @@ from promptlint.discover.agents.markdown import Markdown
 from promptlint.discover.agents.places import Places
 from promptlint.discover.agents.settings import plain_data
 from promptlint.errors import UnreadableError
-from promptlint.model import ContextFile, Json, Load, Piece, Span, Text, Unreadable
+from promptlint.model import ContextFile, Json, Load, Piece, Text, Unreadable
 from promptlint.model.context import ContextKind
 from promptlint.project.files import Files
+from promptlint.project.source import unreadable_file
 
 
 class Match(NamedTuple):
@@ -55,7 +56,7 @@ class Loader:
             return {}
 
     def give_up(self, path: str, error: UnreadableError) -> None:
-        self.unreadable[path] = Unreadable(Span(path, error.line, error.column, error.line, error.column), str(error))
+        self.unreadable[path] = unreadable_file(path, error)
 
     def read(self, path: str) -> Markdown | None:
         """A link is read as the file that it leads to, which makes the two one entry."""

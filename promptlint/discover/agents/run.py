@@ -1,4 +1,4 @@
-"""Adds what coding agents load to an inventory. It has a cache of its own, as it rests on files that no walk meets."""
+"""Adds what coding agents load to an inventory. It is cached apart, as it depends on files that no walk meets."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -7,37 +7,40 @@ from promptlint.discover.agents.places import find_places
 from promptlint.model import Inventory
 from promptlint.project.cache import digest
 from promptlint.project.files import Files
+from promptlint.project.stamps import FileStamps
 
 
-class Found(Struct):
+class _CachedContext(Struct):
     places: str
+    """A digest of the files that were listed."""
     consulted: dict[str, str]
     inventory: Inventory
 
 
-def add_context(inventory: Inventory, files: Files) -> Inventory:
-    places = find_places(files)
+def add_context(inventory: Inventory, stamps: FileStamps) -> Inventory:
+    project = stamps.project
+    places = find_places(Files(project, stamps))
     if not (places.paths or places.memory):
         return inventory
-    table, state = files.project.cache.table("context", Found), digest(repr(places))
-    known = table.get(places.base)
-    if not (known and known.places == state and files.agree(known.consulted)):
+    table, state = project.cache.table("context", _CachedContext), digest(repr(places))
+    cached = table.get(places.base)
+    if not (cached and cached.places == state and stamps.agree(cached.consulted)):
         from promptlint.discover.agents.loading_rules import find_context
 
-        files.consulted = {}
+        files = Files(project, stamps)
         context = find_context(files, places)
-        known = table.put(places.base, Found(state, dict(files.consulted), context))
-    found = known.inventory
-    reported = {each.span.path for each in inventory.unreadable}
+        cached = table.put(places.base, _CachedContext(state, files.consulted, context))
+    found = cached.inventory
+    reported = {file.span.path for file in inventory.unreadable}
     unreadable = [
-        replace(each, named=each.span.path in files.project.named_files)
-        for each in found.unreadable
-        if each.span.path not in reported
+        replace(file, named=file.span.path in project.named_files)
+        for file in found.unreadable
+        if file.span.path not in reported
     ]
     return replace(
         inventory,
         context=found.context,
         servers=found.servers,
-        unreadable=tuple(sorted([*inventory.unreadable, *unreadable], key=lambda each: each.span)),
+        unreadable=tuple(sorted([*inventory.unreadable, *unreadable], key=lambda file: file.span)),
         commented=tuple(dict.fromkeys([*inventory.commented, *found.commented])),
     )

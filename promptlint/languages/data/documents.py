@@ -5,10 +5,11 @@ from functools import lru_cache
 from importlib import import_module
 
 from promptlint.errors import UnreadableError
+from promptlint.languages.data.suffixes import SUFFIXES
 from promptlint.project.source import TOO_DEEP, Source
 from promptlint.values.types import Value
 
-_PARSERS = {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".jsonc": "json", ".toml": "toml"}
+_FORMATS = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
 
 
 def read_document(source: Source) -> list[Value]:
@@ -18,7 +19,7 @@ def read_document(source: Source) -> list[Value]:
 
 @lru_cache(maxsize=16)
 def _parse(path: str, text: str) -> list[Value]:
-    parser = import_module(f"promptlint.languages.data.{_PARSERS[os.path.splitext(path)[1].lower()]}_values")
+    parser = import_module(f"promptlint.languages.data.{_FORMATS[os.path.splitext(path)[1].lower()]}_values")
     try:
         documents: list[Value] = parser.parse(Source(path, text))
     except RecursionError:

@@ -1,12 +1,45 @@
 """YAML, JSON and TOML, as the rest of promptlint sees them."""
 
+import re
+from typing import TYPE_CHECKING
+
 from promptlint.languages.base import Language
+from promptlint.languages.data.suffixes import SUFFIXES
 from promptlint.project.cache import Cache
 from promptlint.project.source import Source
+
+if TYPE_CHECKING:
+    from promptlint.languages.mentions import Mention
+    from promptlint.languages.trigger_search import TriggerSearch
+    from promptlint.languages.triggers import Trigger
+    from promptlint.project.files import Files
+    from promptlint.project.settings import Discovery
+    from promptlint.recognize.facts import FileFacts, FollowUp
 
 
 class DataLanguage(Language):
     """The three differ in how they are parsed and edited. Their values are searched in the same way."""
+
+    def triggers(self, discovery: "Discovery") -> "tuple[Trigger, ...]":
+        from promptlint.languages.data.triggers import data_triggers
+
+        return data_triggers(discovery)
+
+    def rules_out(self, lowered: bytes) -> bool:
+        """An OpenAPI description has all the same words as a catalog of tools."""
+        return b"responses" in lowered and re.search(rb"""operationid["']?\s*:""", lowered) is not None
+
+    def mention_of(self, follow_up: "FollowUp") -> "Mention | None":
+        from promptlint.languages.data.triggers import mention_of
+
+        return mention_of(follow_up)
+
+    def read(
+        self, files: "Files", path: str, follow_ups: "tuple[FollowUp, ...]", triggers: "TriggerSearch"
+    ) -> "FileFacts":
+        from promptlint.languages.data.reader import DataReader
+
+        return DataReader(files, path, follow_ups).read()
 
     def check_syntax(self, source: Source, cache: Cache) -> None:
         from promptlint.languages.data.documents import read_document
@@ -16,17 +49,17 @@ class DataLanguage(Language):
 
 class Yaml(DataLanguage):
     name = "yaml"
-    suffixes = (".yaml", ".yml")
+    suffixes = SUFFIXES["yaml"]
 
 
 class Json(DataLanguage):
     name = "json"
-    suffixes = (".json", ".jsonc")
+    suffixes = SUFFIXES["json"]
 
 
 class Toml(DataLanguage):
     name = "toml"
-    suffixes = (".toml",)
+    suffixes = SUFFIXES["toml"]
 
 
 YAML, JSON, TOML = Yaml(), Json(), Toml()

@@ -2,11 +2,20 @@
 
 import io
 import re
+from typing import TYPE_CHECKING
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.base import Language
 from promptlint.project.cache import Cache
 from promptlint.project.source import Source
+
+if TYPE_CHECKING:
+    from promptlint.languages.mentions import Mention
+    from promptlint.languages.trigger_search import TriggerSearch
+    from promptlint.languages.triggers import Trigger
+    from promptlint.project.files import Files
+    from promptlint.project.settings import Discovery
+    from promptlint.recognize.facts import FileFacts, FollowUp
 
 _TEST_FILE = re.compile(r"(?:test_.*|.*_test|tests|conftest)\.py")
 
@@ -28,6 +37,23 @@ class Python(Language):
         except SyntaxError:
             raise UnreadableError("not valid UTF-8, and it declares no other known encoding") from None
         return encoding
+
+    def triggers(self, discovery: "Discovery") -> "tuple[Trigger, ...]":
+        from promptlint.languages.python.triggers import python_triggers
+
+        return python_triggers(discovery)
+
+    def mention_of(self, follow_up: "FollowUp") -> "Mention":
+        from promptlint.languages.python.mentions import mention_of
+
+        return mention_of(follow_up)
+
+    def read(
+        self, files: "Files", path: str, follow_ups: "tuple[FollowUp, ...]", triggers: "TriggerSearch"
+    ) -> "FileFacts":
+        from promptlint.languages.python.read_file import read_python
+
+        return read_python(files, path, follow_ups, triggers)
 
     def check_syntax(self, source: Source, cache: Cache) -> None:
         from promptlint.languages.python.syntax import check_syntax

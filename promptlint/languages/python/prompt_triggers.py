@@ -1,20 +1,8 @@
 """Signs of a prompt, a message or a request body in Python."""
 
 from promptlint.languages.triggers import GETS, Trigger
+from promptlint.recognize.personas import PERSONAS
 
-_NOT_A_ROLE = (
-    r"(?!\w+ing\b|(?:probably|certain|likely)\b|\w+ed (?:to|in|as)\b|"
-    r"(?:not|about|now|currently|already|sure|free|able|on|in|out)\b)"
-)
-PERSONAS = {
-    "you": rf"(?:(?: are|'re| will act as| act as) {_NOT_A_ROLE}|r (?:role|job) is )",
-    "act as ": "an? ",
-    "eres ": "(?:una?|el|la) ",
-    "你是": r"[^\"'\n]{12}",
-}
-PERSONA = "|".join(word + rest for word, rest in PERSONAS.items())
-
-# The value starts with a string of some length, perhaps inside a few calls, brackets or fallbacks.
 # The value starts with a string of some length, perhaps inside a few calls, brackets or fallbacks.
 _GETS_TEXT = (
     rf"""\w*{GETS}[\s(\[]*+(?:[^\n"']{{0,60}}?|[^\n]{{0,60}}(?:\.join\(| or |["'],))[\s(\[]*+"""

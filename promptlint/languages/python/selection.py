@@ -2,8 +2,9 @@
 
 import re
 
-from promptlint.discover.scan import Scanner
+from promptlint.languages.python.mentions import mention_of
 from promptlint.languages.python.outline import Outline, Statement
+from promptlint.languages.trigger_search import TriggerSearch
 from promptlint.languages.triggers import Trigger
 from promptlint.recognize.facts import FieldFollowUp
 
@@ -18,13 +19,13 @@ _LONG = 6000
 _SOME_TEXT = re.compile(r'"~{24}')
 
 
-def triggered_statements(outline: Outline, scanner: Scanner, in_prompt_place: bool) -> list[Statement]:
+def triggered_statements(outline: Outline, triggers: TriggerSearch, in_prompt_place: bool) -> list[Statement]:
     data = outline.source.text.encode(errors="replace").lower()
     is_ascii = outline.source.text.isascii()
     chosen: dict[Statement, None] = {}
     tried: set[tuple[Statement, Trigger]] = set()
     byte_offset = offset = 0
-    for hit, trigger in sorted(scanner.hits(data)):
+    for hit, trigger in sorted(triggers.hits(data)):
         offset += hit - byte_offset if is_ascii else len(data[byte_offset:hit].decode(errors="replace"))
         byte_offset = hit
         if outline.code[offset] == " ":
@@ -92,7 +93,7 @@ def statements_storing(outline: Outline, follow_ups: list[FieldFollowUp]) -> lis
     """Those that store text under one of the names, or return it from a function of that name."""
     chosen: list[Statement | None] = []
     for follow_up in follow_ups:
-        for match in re.finditer(follow_up.pattern, outline.source.text):
+        for match in re.finditer(mention_of(follow_up).pattern, outline.source.text):
             statement = outline.statement_at(match.start())
             if statement and statement.name == follow_up.name:
                 chosen += [inner for inner in statement.descendants() if inner.keyword == "return"]

@@ -1,0 +1,32 @@
+"""How a Python file shows that it defines a field, or imports or calls a wrapper."""
+
+import os
+import re
+
+from promptlint.languages.mentions import Mention, field_mention
+from promptlint.recognize.facts import FieldFollowUp, FollowUp, WrapperFollowUp
+
+
+def mention_of(follow_up: FollowUp) -> Mention:
+    if isinstance(follow_up, WrapperFollowUp):
+        return _wrapper_mention(follow_up)
+    return _field_or_function_mention(follow_up)
+
+
+def _field_or_function_mention(field: FieldFollowUp) -> Mention:
+    """A property or function of that name may return the text."""
+    stored = field_mention(field)
+    return stored._replace(pattern=rf"{stored.pattern}|(?<=def ){field.name}\(")
+
+
+def _wrapper_mention(wrapper: WrapperFollowUp) -> Mention:
+    """For other files than its own."""
+    folder, file = os.path.split(wrapper.path)
+    module = file.removesuffix(".py")
+    if wrapper.method_of:
+        # With a name of one word, the object has to be traced, which starts from its class or module.
+        beside = () if wrapper.is_told_by_name else (wrapper.method_of, f"{module} import")
+        return Mention(f".{wrapper.name}(", "", beside)
+    imported = rf"(?:(?<=import )|(?<=, )|(?<=  )){wrapper.name}(?:[,)\r\n]| as | +#)"
+    qualified = (rf"(?<={re.escape(name)}\.){wrapper.name}\(" for name in (os.path.basename(folder), module))
+    return Mention(wrapper.name, "|".join((imported, *qualified)))

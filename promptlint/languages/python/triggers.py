@@ -1,0 +1,29 @@
+"""All that the byte scan looks for in Python."""
+
+from collections.abc import Iterator
+
+from promptlint.languages.python.frameworks import frameworks
+from promptlint.languages.python.prompt_triggers import PROMPT_TRIGGERS
+from promptlint.languages.python.tool_triggers import TOOL_TRIGGERS
+from promptlint.languages.triggers import Trigger, key_triggers
+from promptlint.project.settings import Discovery
+from promptlint.recognize.framework import Framework
+
+
+def python_triggers(discovery: Discovery) -> tuple[Trigger, ...]:
+    decorators = [Trigger(name.rpartition(".")[2].lower() or "@", r"\b") for name in discovery.tool_decorators]
+    calls = [trigger for entry in frameworks(discovery) for trigger in _call_triggers(entry)]
+    return (*PROMPT_TRIGGERS, *TOOL_TRIGGERS, *key_triggers(discovery.prompt_keys), *decorators, *calls)
+
+
+def _call_triggers(entry: Framework) -> Iterator[Trigger]:
+    """A call is a framework's if its keywords say so, or if the file imports the framework."""
+    imports = tuple({f"{verb} {name.partition('.')[0]}": None for name in entry.modules for verb in ("import", "from")})
+    calls = [(call, sink.requires) for sink in entry.sinks for call in sink.calls]
+    for call, keywords in calls + [(call, None) for maker in entry.makers for call in maker.calls]:
+        word = call.lower() + "("
+        is_a_call = rf"(?<!\w.{{{len(word)}}})(?<!def .{{{len(word)}}})"
+        if imports:
+            yield Trigger(word, is_a_call, beside=imports)
+        if keywords is not None:
+            yield Trigger(word, is_a_call, rf"\*\*|{keywords[0]}=" if keywords else "")

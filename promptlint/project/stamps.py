@@ -1,0 +1,82 @@
+"""Tells cheaply whether a file has changed since a cached result was worked out."""
+
+import os
+import stat
+import time
+from functools import cached_property
+
+from promptlint.errors import UnreadableError
+from promptlint.project.cache import digest
+from promptlint.project.project import Project
+from promptlint.project.source import read_bytes
+from promptlint.project.walk import SETTLE_NS
+
+# A question is a file's path, or one of these marks followed by a path or a name.
+EXISTS = "?"
+NAMESAKES = "*"
+
+
+class FileStamps:
+    """Each question is answered once, so all that share an instance see the files at the same moment."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._stamps: dict[str, str] = {}
+        self._contents: dict[str, str] = {}
+        self._settled_before = time.time_ns() - SETTLE_NS
+
+    def stamp(self, question: str) -> str:
+        """Changes when the file, or the list of files of some name, does. Empty if there is no such file."""
+        if question not in self._stamps:
+            self._stamps[question] = self._fresh_stamp(question)
+        return self._stamps[question]
+
+    def agree(self, consulted: dict[str, str]) -> bool:
+        """Whether each question still has this answer. A file that was only touched, or saved unchanged, does."""
+        for question, answer in consulted.items():
+            stamp, _, content = answer.partition("|")
+            if self.stamp(question) != stamp and not (content and content == self._content(question)):
+                return False
+        return True
+
+    def stamp_with_content(self, path: str) -> str:
+        """The answer to record for a file that was read, which lets `agree` see past a mere touch."""
+        return f"{self.stamp(path)}|{self._content(path)}"
+
+    def _content(self, path: str) -> str:
+        if path not in self._contents:
+            try:
+                self._contents[path] = digest(self.project.source(path).text)
+            except UnreadableError:
+                self._contents[path] = ""
+        return self._contents[path]
+
+    @cached_property
+    def by_stem(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for path in self.project.files:
+            index.setdefault(stem_of(path.removesuffix(os.sep + "__init__.py")), []).append(path)
+        return index
+
+    def _fresh_stamp(self, question: str) -> str:
+        if question.startswith(NAMESAKES):
+            return digest(*self.by_stem.get(question[1:], ()))
+        if question.startswith(EXISTS):
+            return "yes" if self.stamp(question[1:]) and self.project.holds(question[1:]) else ""
+        if question in self.project.buffers:
+            return digest(self.project.buffers[question])
+        try:
+            status = os.stat(question)
+            if not stat.S_ISREG(status.st_mode):
+                return ""
+            if status.st_ctime_ns > self._settled_before:
+                return digest(read_bytes(question))
+        except (OSError, ValueError):
+            return ""
+        except UnreadableError as error:
+            return str(error)
+        return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}"
+
+
+def stem_of(path: str) -> str:
+    return path.rpartition(os.sep)[2].partition(".")[0]
