@@ -8,7 +8,7 @@ from promptlint.lint.engine import Result, lint
 from promptlint.lint.registry import load_rules
 from promptlint.lint.selection import Selection
 from promptlint.model import Json
-from promptlint.output.report.document import report_json
+from promptlint.output.report.report_json import report_json
 from promptlint.project.project import Project
 from promptlint.rule import Rule
 

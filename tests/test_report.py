@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -101,3 +103,27 @@ def test_a_warm_or_empty_run_loads_no_tokenizer_or_price_table(scratch, source):
     command = [sys.executable, "-X", "importtime", "-m", "promptlint", "report"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert not [name for name in ("tiktoken", "ctok", "genai_prices") if name in imports]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+@pytest.mark.parametrize("command", ["check", "report"])
+def test_a_pipe_or_a_link_as_the_output_file_is_written_to_and_kept(scratch, command):
+    printed = scratch.write({"agent.py": AGENT}).run(command, "agent.py").out
+    os.mkfifo("pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), encoding="utf-8") as pipe:
+        scratch.run(command, "agent.py", "-o", "pipe")
+        assert pipe.read() == printed
+    assert Path("pipe").is_fifo()
+
+    os.symlink("target.txt", "link")
+    scratch.run(command, "agent.py", "-o", "link")
+    assert Path("link").is_symlink()
+    assert Path("target.txt").read_text("utf-8") == printed
+
+
+@pytest.mark.parametrize("command", ["check", "report"])
+def test_the_output_file_never_replaces_a_named_source(scratch, command):
+    scratch.write({"agent.py": AGENT})
+    before = Path("agent.py").read_text("utf-8")
+    assert scratch.run(command, "agent.py", "-o", "agent.py").code == 2
+    assert Path("agent.py").read_text("utf-8") == before

@@ -14,15 +14,24 @@ from promptlint.lint.engine import Result
 from promptlint.model import Cost, Count, Prompt, Request, Span, Tool
 from promptlint.output.escape import for_markdown, for_terminal
 from promptlint.output.money import describe_cost
+from promptlint.output.table import (
+    Row,
+    Table,
+    markdown_rows,
+    money_cell,
+    tokens_cell,
+)
 from promptlint.project.project import Project
 from promptlint.project.source import Source
-from promptlint.text.wording import dollars, plural, shorten
+from promptlint.text.wording import plural, shorten
 from promptlint_lsp.messages import Annotations, Mark
 
 MAX_ROWS = 10
 MAX_NESTED_ROWS = 5
 # Further right than this, a hint at the end of a line would be out of sight.
 VISIBLE_COLUMNS = 100
+# Without the colon, a hover centres the header of the first column.
+HOVER_DIVIDERS = (" :-- ", " --: ")
 
 
 def marks_of(result: Result, path: str) -> Annotations:
@@ -136,15 +145,17 @@ def _heading(part: Part, kind: str) -> str:
 def _table(whole: Part, uncached: Cost | None, cached: Cost | None) -> str:
     prices = {name: cost for name, cost in (("Uncached", uncached), ("Cached", cached)) if cost}
 
-    def row(title: str, count: Count) -> str:
+    def row(title: str, count: Count) -> Row:
         share = count.tokens / max(whole.count.tokens, 1)
-        return _row([title, str(count), *(dollars(share * cost.per_1000_requests) for cost in prices.values())])
+        money = {name: money_cell(share * cost.per_1000_requests) for name, cost in prices.items()}
+        return {"Part": title, "Tokens": tokens_cell(count), **money}
 
-    lines = [_row(["Part", "Tokens", *prices]), _row([":--", *["--:"] * (1 + len(prices))])]
+    rows = []
     for part in _heaviest(whole.parts, MAX_ROWS):
-        lines.append(row(_title(part), part.count))
-        lines += [row(f"↳ {_title(inner)}", inner.count) for inner in _heaviest(part.parts, MAX_NESTED_ROWS)]
-    lines.append(row("**Total**", whole.count))
+        rows.append(row(_title(part), part.count))
+        rows += [row(f"↳ {_title(inner)}", inner.count) for inner in _heaviest(part.parts, MAX_NESTED_ROWS)]
+    rows.append(row("**Total**", whole.count))
+    lines = list(markdown_rows(Table(rows), HOVER_DIVIDERS, escape=False))
     if uncached:
         assumed = " (assumed)" * uncached.assumed_model
         lines += ["", f"Prices are per 1,000 requests on {for_markdown(uncached.model)}{assumed}."]
@@ -180,10 +191,6 @@ def _tokens(count: Count) -> str:
 
 def _title(part: Part) -> str:
     return for_markdown(shorten(part.name, 40))
-
-
-def _row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |"
 
 
 def _paragraphs(texts: Iterable[str]) -> str:

@@ -1,27 +1,20 @@
 """`promptlint check`, the default command."""
 
 import argparse
-import io
 import os
 import sys
-from collections.abc import Iterator
-
-import msgspec
 
 from promptlint.cli.options import add_project_options, add_usage_option, open_project
+from promptlint.cli.output_file import add_output_file, chosen_format, refuse_to_overwrite, style_for, write_output
 from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.lint.engine import Result, lint
 from promptlint.lint.registry import load_rules
 from promptlint.lint.selection import RuleSet, Selection
-from promptlint.output import findings
+from promptlint.output.check import check_lines, settings_json
 from promptlint.output.escape import display_path, for_terminal, to_json
 from promptlint.output.progress import progress_bar
-from promptlint.output.style import Style
-from promptlint.output.summary import summary_lines
-from promptlint.project.globs import glob_for
 from promptlint.project.project import Project
 from promptlint.project.source import decode, read_limited
-from promptlint.text.wording import plural
 
 FORMATS = ("full", "concise", "json", "github", "sarif")
 
@@ -69,14 +62,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_argument("--show-hints", action="store_true", help="show each hint, not just how many there are")
     output.add_argument("--statistics", action="store_true", help="show how many findings each rule has")
     output.add_argument("-q", "--quiet", action="store_true", help="show findings, but no summary")
-    output.add_argument("-o", "--output-file", metavar="FILE", help="write here, not to standard output")
+    add_output_file(output)
     output.add_argument("--color", choices=("auto", "always", "never"), default="auto", help="default: %(default)s")
     output.add_argument("-e", "--exit-zero", action="store_true", help="exit with 0 even if there are findings")
 
 
 def run(args: argparse.Namespace) -> int:
-    suffix = os.path.splitext(args.output_file or "")[1].lower()
-    args.output_format = args.output_format or (suffix[1:] if suffix in (".json", ".sarif") else "full")
+    args.output_format = chosen_format(args, FORMATS)
     _refuse_conflicts(args)
     project = _open(args)
     selection = Selection(
@@ -91,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
             print(for_terminal(display_path(path)))
         return 0
     if args.show_settings:
-        _show_settings(project, selection)
+        print(to_json(settings_json(project, RuleSet(load_rules(project.cache), project.config, selection))))
         return 0
 
     with progress_bar() as progress:
@@ -149,69 +141,17 @@ def _open(args: argparse.Namespace) -> Project:
 
 
 def _write(result: Result, args: argparse.Namespace) -> None:
-    style = Style(io.StringIO() if args.output_file else sys.stdout, args.color)
-    text = "".join(line + "\n" for line in _lines(result, args, style))
-    if not args.output_file:
-        sys.stdout.write(text)
-        return
-    if os.path.realpath(args.output_file) in map(os.path.realpath, result.project.named_files):
-        raise PromptlintError(f"--output-file would overwrite {args.output_file}, which is being checked")
-    try:
-        os.makedirs(os.path.dirname(os.path.abspath(args.output_file)), exist_ok=True)
-        with open(args.output_file, "w", encoding="utf-8", errors="replace") as stream:
-            stream.write(text)
-    except OSError as error:
-        raise PromptlintError(f"{args.output_file}: {error.strerror}") from None
-
-
-def _lines(result: Result, args: argparse.Namespace, style: Style) -> Iterator[str]:
-    if args.output_format == "json":
-        from promptlint.output.document import check_document
-
-        yield to_json(check_document(result))
-    elif args.output_format == "sarif":
-        from promptlint.output.sarif import sarif
-
-        yield to_json(sarif(result))
-    elif args.output_format == "github":
-        from promptlint.output.github import annotations
-
-        yield from annotations(result.shown)
-    else:
-        if args.statistics:
-            lines = list(findings.statistics(result.findings, style))
-        elif args.output_format == "concise":
-            lines = list(findings.concise(result.shown, style))
-        else:
-            lines = [line for each in result.shown for line in (*findings.full(each, result.project, style), "")][:-1]
-        yield from lines
-        if not args.quiet:
-            if lines:
-                yield ""
-            yield from summary_lines(result, style)
-
-
-def _show_settings(project: Project, selection: Selection) -> None:
-    rules = RuleSet(load_rules(project.cache), project.config, selection)
-    settings = msgspec.to_builtins(project.settings) | {"limits": rules.limits}
-    print(to_json({"root": project.root, "file": project.config.file, "rules": [*rules.active], "settings": settings}))
+    refuse_to_overwrite(args, result.project.named_files, "checked")
+    style = style_for(args, args.color)
+    lines = check_lines(result, args.output_format, style, statistics=args.statistics, quiet=args.quiet)
+    write_output("".join(line + "\n" for line in lines), args)
 
 
 def _add_ignores(result: Result, reason: str) -> bool:
     """Whether any warning or error is left."""
-    import json
-
     from promptlint.lint.add_ignores import add_ignores
+    from promptlint.output.ignores import added_ignores_lines
 
     added = add_ignores(result, reason)
-    print(f"Added {plural(sum(added.comments.values()), 'comment')} to {plural(len(added.comments), 'file')}.")
-    for path, (why, _) in added.left.items():
-        print(for_terminal(f"Left {display_path(path)} alone: {why}."))
-    if added.left:
-        shared = os.path.basename(result.project.config.file or "pyproject.toml") == "pyproject.toml"
-        print("To silence what is left, add this to", "pyproject.toml:" if shared else "your config:")
-        print(f"\n[{'tool.promptlint.' * shared}per-file-ignores]")
-        for path, (_, left) in added.left.items():
-            glob = json.dumps(glob_for(result.project.root, path), ensure_ascii=False)
-            print(for_terminal(f"{glob} = {json.dumps(sorted({finding.rule for finding in left}))}"))
+    print("\n".join(added_ignores_lines(added, result.project)))
     return any(finding.severity != "hint" for _, left in added.left.values() for finding in left)

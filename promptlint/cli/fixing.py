@@ -2,26 +2,20 @@
 
 import argparse
 import os
-import re
 import sys
-from codecs import BOM_UTF8
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from difflib import unified_diff
+from collections.abc import Callable
 
 from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.fix.write import RewriteError, apply_edits, write_edits
-from promptlint.lint.apply_fixes import Applied, Outcome, fix_all
+from promptlint.lint.apply_fixes import Applied, fix_all
 from promptlint.lint.engine import Result, lint
 from promptlint.lint.selection import Selection
 from promptlint.model import Edit
-from promptlint.output.escape import display_path, for_terminal
+from promptlint.output.escape import display_path
+from promptlint.output.fixes import fix_summary
+from promptlint.output.patch import colored, diff_lines
 from promptlint.output.style import Style
 from promptlint.project.project import Project
-from promptlint.project.source import decode, read_bytes
-from promptlint.text.wording import dollars, plural
-
-_DIFF_COLORS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def run_fixes(
@@ -32,7 +26,9 @@ def run_fixes(
     piped = os.path.abspath(args.stdin_filename) if args.stdin_filename else None
     outcome = fix_all(result, selection, unsafe=args.unsafe_fixes, only_in=piped)
     if args.diff:
-        _show_diff(project, outcome, Style(sys.stdout, args.color))
+        style = Style(sys.stdout, args.color)
+        for line in colored(diff_lines(project, outcome.edits), style, escape=sys.stdout.isatty()):
+            print(line)
         _summarise("Would apply", outcome.applied, args, to_stderr=True)
         return bool(outcome.edits)
     if piped:
@@ -61,51 +57,7 @@ def _write(project: Project, path: str, edits: list[Edit]) -> str | None:
     return None
 
 
-def diff_lines(project: Project, edits_by_file: Mapping[str, list[Edit]]) -> Iterator[str]:
-    """A unified diff. Lines keep the file's carriage returns and byte order mark, so that `git apply` takes it."""
-    for path, edits in edits_by_file.items():
-        old, mark = project.buffers.get(path), ""
-        if old is None:
-            data = read_bytes(path)
-            old, mark = decode(path, data), "\ufeff" * data.startswith(BOM_UTF8)
-        before, after = (re.findall(r".*\n|.+", mark + text) for text in (old, apply_edits(old, edits)))
-        name = for_terminal(display_path(path))
-        for line in unified_diff(before, after, f"a/{name}", f"b/{name}"):
-            yield line.removesuffix("\n")
-            if not line.endswith("\n"):
-                yield "\\ No newline at end of file"
-
-
-def _show_diff(project: Project, outcome: Outcome, style: Style) -> None:
-    for line in diff_lines(project, outcome.edits):
-        shown = for_terminal(line.removesuffix("\r")) if sys.stdout.isatty() else line
-        print(style(shown, _DIFF_COLORS[line[0]]) if line[0] in _DIFF_COLORS else shown)
-
-
 def _summarise(verb: str, applied: list[Applied], args: argparse.Namespace, *, to_stderr: bool) -> None:
     if not args.quiet:
         sys.stdout.flush()
-        print(*_summary_lines(verb, applied), sep="\n", file=sys.stderr if to_stderr else sys.stdout)
-
-
-def _summary_lines(verb: str, applied: list[Applied]) -> Iterator[str]:
-    if not applied:
-        yield "Nothing to fix."
-        return
-    files = {edit.span.path for each in applied for edit in each.fix.edits}
-    unsafe = sum(not each.fix.safe for each in applied)
-    fixes = f"{len(applied):,} fix{'es' * (len(applied) != 1)}" + f" ({unsafe:,} unsafe)" * bool(unsafe)
-    tokens = Counter[str]()
-    for each in applied:
-        tokens[each.rule] += each.fix.saving
-    total = f", saving {plural(tokens.total(), 'token')}" * bool(tokens.total())
-    yield f"{verb} {fixes} in {plural(len(files), 'file')}{total}:"
-    for rule, saving in tokens.most_common():
-        # Caching lowers the price of tokens, not their number.
-        yield f"{saving:>9,}  {rule}" if saving else f"{'cached':>9}  {rule}"
-    if costs := [each.saved for each in applied if each.saved]:
-        models = ", ".join(sorted({cost.model + " (assumed)" * cost.assumed_model for cost in costs}))
-        monthly = sum(cost.per_month or 0 for cost in costs)
-        money = dollars(sum(cost.per_1000_requests for cost in costs))
-        traffic = f" ({dollars(monthly)} a month at the known traffic)" if monthly else ""
-        yield for_terminal(f"That is {money} each time all of it is sent 1,000 times{traffic}, on {models}.")
+        print(*fix_summary(verb, applied), sep="\n", file=sys.stderr if to_stderr else sys.stdout)

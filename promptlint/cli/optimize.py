@@ -7,7 +7,6 @@ import sys
 from msgspec.structs import replace
 
 from promptlint.cli.address import choose, split_address
-from promptlint.cli.fixing import diff_lines
 from promptlint.cli.options import add_output_format, add_project_options, open_project
 from promptlint.cost.prices import price_of
 from promptlint.errors import PromptlintError
@@ -23,8 +22,14 @@ from promptlint.optimize.runner import TaskRunner
 from promptlint.optimize.search import Search
 from promptlint.optimize.subject import Subject
 from promptlint.optimize.tasks import Task, read_tasks
-from promptlint.output.escape import display_path, for_terminal, to_json
-from promptlint.output.optimization import Ending, plan_lines, result_json, result_lines, section_lines
+from promptlint.output.escape import display_path
+from promptlint.output.optimization import (
+    Ending,
+    plan_lines,
+    problem_lines,
+    render_result,
+)
+from promptlint.output.patch import diff_lines
 from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
 from promptlint.providers.api_errors import require_key
@@ -72,16 +77,10 @@ def run(args: argparse.Namespace) -> int:
 
     if not ending.stopped and search.best != subject.original:
         ending = _edit(result, search, write=args.apply)
-    if args.output_format == "json":
-        print(to_json(result_json(search, estimate, ending, result.scale)))
-    elif args.dry_run:
-        print("\n".join([*section_lines(search, Style(sys.stdout)), "Nothing was sent."]))
-    else:
-        print("\n".join(result_lines(search, ending, result.scale, Style(sys.stdout))))
-    if ending.stopped:
-        print(f"promptlint: stopped: {for_terminal(ending.stopped)}", file=sys.stderr)
-    if ending.refusal:
-        print(f"promptlint: {for_terminal(ending.refusal)}; make the change by hand", file=sys.stderr)
+    style = Style(sys.stdout)
+    print(render_result(search, estimate, ending, result.scale, args.output_format, style, dry_run=args.dry_run))
+    for line in problem_lines(ending):
+        print(line, file=sys.stderr)
     return ending.code
 
 

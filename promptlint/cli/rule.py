@@ -7,7 +7,7 @@ from promptlint.cli.options import add_output_format
 from promptlint.errors import PromptlintError
 from promptlint.lint.registry import load_rules
 from promptlint.output.escape import to_json
-from promptlint.output.rule_docs import rule_page, rules_page
+from promptlint.output.rule_docs import highlighted, rule_list, rule_page, rules_json, rules_page
 from promptlint.output.style import Style
 from promptlint.project.config import nearest
 
@@ -25,23 +25,9 @@ def run(args: argparse.Namespace) -> int:
     rules = [installed[args.name]] if args.name else list(installed.values())
     style = Style(sys.stdout)
     if args.output_format == "json":
-        fields = ("name", "summary", "explanation", "limits")
-        print(to_json({"version": 1, "rules": [{key: getattr(rule, key) for key in fields} for rule in rules]}))
+        print(to_json(rules_json(rules)))
     elif args.name or args.all:
-        _show(rule_page(rules[0]) if args.name else rules_page(rules), style)
+        print("\n".join(highlighted(rule_page(rules[0]) if args.name else rules_page(rules), style)))
     else:
-        width = max(map(len, installed))
-        for rule in rules:
-            print(f"{style(rule.name.ljust(width), 'bold')}  {rule.summary}")
-        print("\nSee `promptlint rule NAME` for the reasons, limits and examples.")
+        print("\n".join(rule_list(rules, style)))
     return 0
-
-
-def _show(markdown: str, style: Style) -> None:
-    if not style.colored:
-        print(markdown)
-        return
-    from rich.console import Console
-    from rich.markdown import Markdown
-
-    Console(width=min(style.width, 120)).print(Markdown(markdown, code_theme="ansi_dark"))

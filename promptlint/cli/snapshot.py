@@ -9,16 +9,14 @@ from promptlint.discover.agents.loader import Loader
 from promptlint.discover.agents.places import find_places
 from promptlint.discover.agents.servers import CONFIGS, Server, configured_servers, snapshot_path
 from promptlint.errors import PromptlintError
-from promptlint.output.escape import display_path, for_terminal
+from promptlint.output.escape import display_path
+from promptlint.output.snapshot import detail, not_recorded, recorded, server_heading
 from promptlint.output.style import Style
 from promptlint.project.config import nearest
 from promptlint.project.files import Files
 from promptlint.project.project import Project
 from promptlint.snapshot.launch import expanded, launch_of, secrets_of, without
 from promptlint.snapshot.store import save_snapshot
-from promptlint.text.wording import plural, shorten
-
-MESSAGE_WIDTH = 400
 
 
 class _NobodyToAskError(Exception):
@@ -43,15 +41,15 @@ def run(args: argparse.Namespace) -> int:
         raise PromptlintError('this needs the MCP SDK: pip install "mcp>=2.4,<3"')
     style, failures = Style(sys.stdout), 0
     for server in servers:
-        print(style(for_terminal(server.model.name), "bold"), f"({for_terminal(display_path(server.model.span.path))})")
+        print(server_heading(server.model, style))
         try:
             outcome = _record(server, project, loader.places.base, args)
         except _NobodyToAskError:
             raise PromptlintError("nobody answered; to start servers without asking, pass --yes") from None
         except PromptlintError as error:
             failures += 1
-            outcome = f"not recorded: {shorten(str(error), MESSAGE_WIDTH)}"
-        print(f"  {for_terminal(outcome)}", flush=True)
+            outcome = not_recorded(str(error))
+        print(detail(outcome), flush=True)
     return int(failures > 0)
 
 
@@ -81,7 +79,7 @@ def _record(server: Server, project: Project, base: str, args: argparse.Namespac
     # Whoever is asked has to see all that would run. Output that may be kept, as CI's is, hides the secrets.
     is_watched = sys.stdout.isatty() and not args.yes
     for line in written.describe():
-        print(f"  {for_terminal(line if is_watched else without(secrets, line))}", flush=True)
+        print(detail(line if is_watched else without(secrets, line)), flush=True)
     if not (args.yes or _agrees("Start it?" if launch.command else "Connect?")):
         return "skipped"
 
@@ -92,7 +90,7 @@ def _record(server: Server, project: Project, base: str, args: argparse.Namespac
     except PromptlintError as error:
         raise PromptlintError(without(secrets, str(error))) from None
     save_snapshot(path, server.model.name, without(secrets, answer))
-    return f"recorded {plural(len(answer['tools']), 'tool')} in {display_path(path)}"
+    return recorded(len(answer["tools"]), path)
 
 
 def _agrees(question: str) -> bool:

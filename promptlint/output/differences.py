@@ -10,14 +10,20 @@ from promptlint.model.difference import Difference, Kind, Weighed
 from promptlint.output.escape import display_path, for_markdown, for_terminal
 from promptlint.output.money import RATE_WORDS, cost_json
 from promptlint.output.style import Style
-from promptlint.output.table import align
+from promptlint.output.table import (
+    COMPACT,
+    Number,
+    Row,
+    Table,
+    aligned,
+    markdown_rows,
+)
 from promptlint.text.wording import dollars, plural, shorten
 
 # A comment on GitHub holds 65,536 characters.
 MARKDOWN_ROWS = 100
 NAME_WIDTH = 48
 RATES_NAMED = 3
-NUMERIC = ("Before", "After", "Change", "Per 1,000", "Per month")
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
@@ -63,8 +69,7 @@ def origin(difference: Difference) -> str:
 
 def terminal_lines(comparison: Comparison, style: Style) -> Iterator[str]:
     if changes := comparison.changes:
-        rows = _rows(changes)
-        header, *lines = align(rows, "".join(">" if name in NUMERIC else "<" for name in rows[0]))
+        header, *lines = aligned(_table(changes))
         yield style(header, "bold")
         for change, line in zip(changes, lines, strict=True):
             yield style(line, "red" if change.growth.tokens > 0 else "green") if change.growth.tokens else line
@@ -79,11 +84,8 @@ def markdown_lines(comparison: Comparison) -> Iterator[str]:
         yield ""
         yield from (f"- {for_markdown(total.strip())}" for total in totals)
         largest = {id(each) for each in sorted(changes, key=lambda each: -abs(each.growth.tokens))[:MARKDOWN_ROWS]}
-        header, *rows = _rows([each for each in changes if id(each) in largest])
         yield ""
-        yield f"| {' | '.join(header)} |"
-        yield f"|{'|'.join('--:' if name in NUMERIC else '---' for name in header)}|"
-        yield from (f"| {' | '.join(map(for_markdown, row))} |" for row in rows)
+        yield from markdown_rows(_table([each for each in changes if id(each) in largest]), COMPACT)
         if len(changes) > MARKDOWN_ROWS:
             yield f"\nAnd {plural(len(changes) - MARKDOWN_ROWS, 'smaller change')}."
     yield from (f"\n{for_markdown(note)}" for note in _notes(comparison))
@@ -122,24 +124,22 @@ def difference_json(difference: Difference) -> dict[str, Json]:
     }
 
 
-def _rows(changes: list[Difference]) -> list[list[str]]:
-    """The header first. A column that says nothing is left out."""
-    rows = [
+def _table(changes: list[Difference]) -> Table:
+    rows: list[Row] = [
         {
             "Kind": each.latest.kind,
             "Name": shorten(each.latest.name, NAME_WIDTH),
             "Place": f"{display_path(each.latest.span.path)}:{each.latest.span.line}",
-            "Before": str(each.before.count) if each.before else "–",
-            "After": str(each.after.count) if each.after else "–",
-            "Change": signed(each.growth),
-            "Per 1,000": _money(each, "per_1000_requests"),
-            "Per month": _money(each, "per_month"),
+            "Before": Number(str(each.before.count) if each.before else "–"),
+            "After": Number(str(each.after.count) if each.after else "–"),
+            "Change": Number(signed(each.growth)),
+            "Per 1,000": Number(_money(each, "per_1000_requests")),
+            "Per month": Number(_money(each, "per_month")),
             "Note": origin(each) if each.before and each.after else each.status,
         }
         for each in changes
     ]
-    columns = [name for name in rows[0] if any(row[name] for row in rows)]
-    return [columns, *([row[name] for name in columns] for row in rows)]
+    return Table(rows)
 
 
 def _money(difference: Difference, field: str) -> str:

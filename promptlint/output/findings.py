@@ -3,13 +3,15 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from unicodedata import combining, east_asian_width
 
 from promptlint.errors import UnreadableError
 from promptlint.model import Finding, Fix, Span
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.money import describe_cost
 from promptlint.output.style import Style
+from promptlint.output.table import (
+    display_width,
+)
 from promptlint.project.project import Project
 from promptlint.text.wording import plural
 
@@ -29,10 +31,14 @@ def headline(finding: Finding) -> str:
 
 
 def details(finding: Finding) -> list[str]:
-    return [*finding.notes, *([f"help: {finding.help}"] if finding.help else []), *map(_offer, finding.fixes[:2])]
+    return [
+        *finding.notes,
+        *([f"help: {finding.help}"] if finding.help else []),
+        *map(_describe_fix, finding.fixes[:2]),
+    ]
 
 
-def _offer(fix: Fix) -> str:
+def _describe_fix(fix: Fix) -> str:
     saving = f" (saves {plural(fix.saving, 'token')})" if fix.saving else ""
     return f"{'fix' if fix.safe else 'unsafe fix'}: {fix.title[0].lower()}{fix.title[1:]}{saving}"
 
@@ -91,20 +97,18 @@ def _excerpt(project: Project, span: Span, room: int) -> tuple[str, int, int] | 
         for_terminal(part).replace("\t", "    ")
         for part in (line[max(start - room, 0) : start].lstrip(), line[start:end][:room], line[end : end + room])
     )
-    if _width(before) > room // 2:
+    if display_width(before) > room // 2:
         before = "…" + before[-LEAD_IN:]
     code = (before + marked + after).rstrip()
-    if _width(code) > room:
-        while _width(code) >= room:
+    if display_width(code) > room:
+        while display_width(code) >= room:
             code = code[:-1]
         code += "…"
     if not code:
         return None
-    length = _width(marked)
-    return code, _width(before), max(1, length if _width(before) + length <= room // 2 else min(length, 3))
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(0 if combining(each) else 2 if east_asian_width(each) in "WF" else 1 for each in text)
+    length = display_width(marked)
+    return (
+        code,
+        display_width(before),
+        max(1, length if display_width(before) + length <= room // 2 else min(length, 3)),
+    )

@@ -1,14 +1,20 @@
 """The versions of prompts and tools, for the terminal and as JSON."""
 
 from collections.abc import Iterator, Sequence
-from difflib import unified_diff
 
 from promptlint.git.history import Track, Version
 from promptlint.model import Json
 from promptlint.output.differences import difference_json, origin, signed
 from promptlint.output.escape import display_path, for_terminal
+from promptlint.output.patch import colored, text_diff
 from promptlint.output.style import Style
-from promptlint.output.table import align
+from promptlint.output.table import (
+    Number,
+    Row,
+    Table,
+    aligned,
+    tokens_cell,
+)
 from promptlint.text.wording import shorten
 
 SUBJECT_WIDTH = 50
@@ -25,8 +31,7 @@ def history_lines(tracks: Sequence[Track], style: Style, patch: bool) -> Iterato
         if not track.versions:
             yield "  git has no version of it: it is ignored, or in a submodule."
             continue
-        rows = [("Commit", "Date", "Tokens", "Change", "Subject"), *map(_row, track.versions)]
-        header, *lines = align(rows, "<<>><")
+        header, *lines = aligned(Table([_row(version) for version in track.versions]))
         yield style(f"  {header}", "dim")
         for version, line in zip(track.versions, lines, strict=True):
             yield f"  {line}"
@@ -36,16 +41,6 @@ def history_lines(tracks: Sequence[Track], style: Style, patch: bool) -> Iterato
                 yield from (f"    {each}" for each in colored(diff, style))
     if any(version.is_cut_off for track in tracks for version in track.versions):
         yield f"\n{SHALLOW}"
-
-
-def text_diff(before: str, after: str) -> list[str]:
-    """Without the header, since it is of a text and not of a file."""
-    return list(unified_diff(before.splitlines(), after.splitlines(), n=1, lineterm=""))[2:]
-
-
-def colored(diff: list[str], style: Style) -> Iterator[str]:
-    looks = {"+": ("green",), "-": ("red",), "@": ("cyan",)}
-    return (style(for_terminal(line.removesuffix("\r")), *looks.get(line[0], ())) for line in diff)
 
 
 def history_json(tracks: Sequence[Track]) -> Json:
@@ -65,18 +60,18 @@ def history_json(tracks: Sequence[Track]) -> Json:
     }
 
 
-def _row(version: Version) -> tuple[str, ...]:
+def _row(version: Version) -> Row:
     commit, difference = version.commit, version.difference
     subject = shorten(commit.subject, SUBJECT_WIDTH) if commit else "not committed yet"
     was = origin(difference)
     change = signed(difference.growth) if difference.before else "?" if version.is_cut_off else "new"
-    return (
-        commit.id[:8] if commit else "–",
-        commit.date if commit else "–",
-        str(difference.latest.count),
-        change,
-        f"{subject} ({was})" if was else subject,
-    )
+    return {
+        "Commit": commit.id[:8] if commit else "–",
+        "Date": commit.date if commit else "–",
+        "Tokens": tokens_cell(difference.latest.count),
+        "Change": Number(change),
+        "Subject": f"{subject} ({was})" if was else subject,
+    }
 
 
 def _version_json(version: Version) -> Json:

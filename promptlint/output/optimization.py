@@ -9,11 +9,16 @@ from promptlint.model import Cost, Count, Json, Prompt
 from promptlint.model.fix import HOLE
 from promptlint.optimize.parts import Part, listed
 from promptlint.optimize.search import Estimate, Search
-from promptlint.output.escape import display_path, for_terminal
-from promptlint.output.history import colored, text_diff
+from promptlint.output.escape import display_path, for_terminal, to_json
 from promptlint.output.money import cost_json, describe_cost
+from promptlint.output.patch import colored, text_diff
 from promptlint.output.style import Style
-from promptlint.output.table import align
+from promptlint.output.table import (
+    Row,
+    Table,
+    aligned,
+    tokens_cell,
+)
 from promptlint.text.wording import dollars, plural
 
 FEW_TASKS = 10
@@ -27,6 +32,23 @@ class Ending(Struct, frozen=True, kw_only=True):
     code: int = 0
     diff: list[str] = []
     written: list[str] = []
+
+
+def render_result(
+    search: Search, estimate: Estimate, ending: Ending, scale: Scale, output_format: str, style: Style, *, dry_run: bool
+) -> str:
+    if output_format == "json":
+        return to_json(result_json(search, estimate, ending, scale))
+    if dry_run:
+        return "\n".join([*section_lines(search, style), "Nothing was sent."])
+    return "\n".join(result_lines(search, ending, scale, style))
+
+
+def problem_lines(ending: Ending) -> Iterator[str]:
+    if ending.stopped:
+        yield f"promptlint: stopped: {for_terminal(ending.stopped)}"
+    if ending.refusal:
+        yield f"promptlint: {for_terminal(ending.refusal)}; make the change by hand"
 
 
 def plan_lines(search: Search, estimate: Estimate) -> Iterator[str]:
@@ -51,16 +73,16 @@ def section_lines(search: Search, style: Style) -> Iterator[str]:
     if not search.parts:
         return
     parts = list(listed(search.parts))
-    rows = [
-        (
-            "  " * depth + _title(part),
-            str(_count(part, search)),
-            "not needed" if part.verdict == "removed" else part.verdict,
-            ": ".join(filter(None, (part.task, part.reason))),
-        )
+    rows: list[Row] = [
+        {
+            "Section": "  " * depth + _title(part),
+            "Tokens": tokens_cell(_count(part, search)),
+            "Verdict": "not needed" if part.verdict == "removed" else part.verdict,
+            "Why": ": ".join(filter(None, (part.task, part.reason))),
+        }
         for part, depth in parts
     ]
-    header, *lines = align([("Section", "Tokens", "Verdict", "Why" * any(row[3] for row in rows)), *rows], "<><<")
+    header, *lines = aligned(Table(rows))
     yield style(header, "bold")
     for (part, _), line in zip(parts, lines, strict=True):
         yield style(line, "green") if part.verdict == "removed" else line

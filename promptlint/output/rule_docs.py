@@ -1,9 +1,18 @@
 """A rule's documentation as Markdown, made from its file. docs/rules.md is all of them."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from textwrap import dedent
 
+from promptlint.model import Json
+from promptlint.output.style import Style
+from promptlint.output.table import (
+    COMPACT,
+    Row,
+    Table,
+    markdown_rows,
+)
 from promptlint.rule import Example, Rule
 from promptlint.text.wording import shorten
 
@@ -23,8 +32,8 @@ or select its rule by name. An estimated count (`~`) warns only when it passes a
 
 def rules_page(rules: Iterable[Rule]) -> str:
     rules = list(rules)
-    rows = [f"| [`{rule.name}`](#{rule.name}) | {rule.summary} |" for rule in rules]
-    table = "\n".join(["| Rule | Fires when |", "|---|---|", *rows])
+    rows: list[Row] = [{"Rule": f"[`{rule.name}`](#{rule.name})", "Fires when": rule.summary} for rule in rules]
+    table = "\n".join(markdown_rows(Table(rows), COMPACT, escape=False))
     return "\n\n".join([INTRODUCTION.strip(), table, *map(rule_page, rules)])
 
 
@@ -41,6 +50,34 @@ def rule_page(rule: Rule) -> str:
             if len(chosen) > 1:
                 parts += ["Likewise:", "\n".join(f"- {example.title}." for example in chosen[1:])]
     return "\n\n".join(parts)
+
+
+def rules_json(rules: Iterable[Rule]) -> Json:
+    fields = ("name", "summary", "explanation", "limits")
+    return {"version": 1, "rules": [{key: getattr(rule, key) for key in fields} for rule in rules]}
+
+
+def rule_list(rules: Sequence[Rule], style: Style) -> Iterator[str]:
+    width = max(len(rule.name) for rule in rules)
+    yield from (f"{style(rule.name.ljust(width), 'bold')}  {rule.summary}" for rule in rules)
+    yield "\nSee `promptlint rule NAME` for the reasons, limits and examples."
+
+
+def highlighted(markdown: str, style: Style) -> Iterator[str]:
+    """With colour, headings are bold, and code is coloured and indented in place of its fences."""
+    in_code = False
+    for line in markdown.split("\n"):
+        if not style.colored:
+            yield line
+        elif line.startswith("```"):
+            in_code = not in_code
+        elif in_code:
+            yield style(f"    {line}".rstrip(), "green")
+        elif line.startswith("#"):
+            yield style(line.lstrip("# "), "bold")
+        else:
+            line = re.sub(r"`([^`]+)`", lambda match: style(match[1], "cyan"), line)
+            yield re.sub(r"\*\*(.+?)\*\*", lambda match: style(match[1], "bold"), line)
 
 
 def _example(example: Example) -> list[str]:

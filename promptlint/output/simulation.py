@@ -10,12 +10,19 @@ from promptlint.cost.conversation import Conversation, Outcome, Turn
 from promptlint.model import Count, Json
 from promptlint.output.escape import for_terminal
 from promptlint.output.style import Style
-from promptlint.output.table import align
+from promptlint.output.table import (
+    Number,
+    Row,
+    Table,
+    aligned,
+    money_cell,
+    number_cell,
+)
 from promptlint.providers.target import Target
 from promptlint.text.wording import dollars, plural
 
 # Capitals are the cached strategies.
-MARKS = {"full": "f", "window": "w", "summary": "s"}
+LETTERS = {"full": "f", "window": "w", "summary": "s"}
 COLORS = {"f": "red", "w": "yellow", "s": "magenta"}
 CHART_HEIGHT = 14
 SHOWN_TURNS = 20
@@ -73,17 +80,19 @@ def simulation_json(simulation: Simulation) -> dict[str, Json]:
 
 
 def simulation_lines(simulation: Simulation, style: Style) -> Iterator[str]:
-    talk, target = simulation.conversation, simulation.target
+    conversation, target = simulation.conversation, simulation.target
     subject = f" of {simulation.subject}" if simulation.subject else ""
-    title = f"{plural(talk.turns, 'turn')}{subject} on {target.label}"
+    title = f"{plural(conversation.turns, 'turn')}{subject} on {target.label}"
     yield style(for_terminal(title), "bold")
-    earlier = f", {talk.history:,} of earlier history" if talk.history else ""
-    calls = plural(talk.tool_calls, "tool call") + (f" of {talk.call:,} + {talk.result:,}" if talk.tool_calls else "")
-    each_turn = f"{talk.user:,} from the user, {talk.reply:,} in reply and {calls}"
+    earlier = f", {conversation.history:,} of earlier history" if conversation.history else ""
+    calls = plural(conversation.tool_calls, "tool call") + (
+        f" of {conversation.call:,} + {conversation.result:,}" if conversation.tool_calls else ""
+    )
+    each_turn = f"{conversation.user:,} from the user, {conversation.reply:,} in reply and {calls}"
     yield f"Tokens: {simulation.fixed} fixed{earlier}; each turn {each_turn}"
     yield for_terminal(
-        f"Window of {plural(talk.window, 'turn')}; summary of {talk.summary:,} tokens by "
-        f"{simulation.summariser.model}; {talk.pause:g} min between turns; cache kept {talk.ttl} min"
+        f"Window of {plural(conversation.window, 'turn')}; summary of {conversation.summary:,} tokens by "
+        f"{simulation.summariser.model}; {conversation.pause:g} min between turns; cache kept {conversation.ttl} min"
     )
     for heading, lines in (
         ("Totals", _totals(simulation)),
@@ -96,20 +105,27 @@ def simulation_lines(simulation: Simulation, style: Style) -> Iterator[str]:
     yield from map(for_terminal, _notes(simulation))
 
 
-def _mark(outcome: Outcome) -> str:
-    return MARKS[outcome.keeping].upper() if outcome.cached else MARKS[outcome.keeping]
+def _letter(outcome: Outcome) -> str:
+    return LETTERS[outcome.keeping].upper() if outcome.cached else LETTERS[outcome.keeping]
 
 
 def _totals(simulation: Simulation) -> list[str]:
     baseline = simulation.outcomes[0]
-    rows = [["", "Strategy", "Uncached", "Cache write", "Cache read", "Output", "Summariser", "Cost", "Break-even"]]
+    rows: list[Row] = []
     for outcome in simulation.outcomes:
         total, even = outcome.total, outcome.break_even(baseline)
-        summariser = total.summariser_input + total.summariser_output
-        tokens = (total.uncached, total.cache_write, total.cache_read, total.output, summariser)
+        row: Row = {
+            "": _letter(outcome),
+            "Strategy": outcome.name,
+            "Uncached": number_cell(total.uncached),
+            "Cache write": number_cell(total.cache_write),
+            "Cache read": number_cell(total.cache_read),
+            "Output": number_cell(total.output),
+            "Summariser": number_cell(total.summariser_input + total.summariser_output),
+        }
         verdict = "baseline" if outcome is baseline else f"turn {even}" if even else "not reached"
-        rows.append([_mark(outcome), outcome.name, *(f"{n:,}" for n in tokens), dollars(total.dollars), verdict])
-    return align(rows, "<<>>>>>><") if simulation.priced else align([row[:-2] for row in rows], "<<>>>>>")
+        rows.append(row | {"Cost": money_cell(total.dollars), "Break-even": verdict} if simulation.priced else row)
+    return aligned(Table(rows))
 
 
 def _shown_turns(turns: int) -> list[int]:
@@ -126,16 +142,16 @@ def _label(simulation: Simulation, amount: float) -> str:
 
 
 def _chart(simulation: Simulation, style: Style) -> Iterator[str]:
-    """Each turn has three columns, one for each way of keeping history, so that marks seldom hide each other."""
+    """Each turn has three columns, one for each way of keeping history, so that letters seldom hide each other."""
     shown = _shown_turns(simulation.conversation.turns)
     running = [list(accumulate(_amount(simulation, turn) for turn in each.turns)) for each in simulation.outcomes]
     top = max(series[-1] for series in running) or 1
-    grid = [[" "] * (len(MARKS) * len(shown)) for _ in range(CHART_HEIGHT + 1)]
+    grid = [[" "] * (len(LETTERS) * len(shown)) for _ in range(CHART_HEIGHT + 1)]
     for outcome, series in zip(simulation.outcomes, running, strict=True):
-        mark = _mark(outcome)
+        letter = _letter(outcome)
         for step, index in enumerate(shown):
-            column = len(MARKS) * step + list(MARKS).index(outcome.keeping)
-            grid[round(CHART_HEIGHT * series[index] / top)][column] = style(mark, COLORS[mark.lower()])
+            column = len(LETTERS) * step + list(LETTERS).index(outcome.keeping)
+            grid[round(CHART_HEIGHT * series[index] / top)][column] = style(letter, COLORS[letter.lower()])
     labels = {row: _label(simulation, top * row / CHART_HEIGHT) for row in (0, CHART_HEIGHT // 2, CHART_HEIGHT)}
     width = max(map(len, labels.values()))
     for row in reversed(range(len(grid))):
@@ -145,11 +161,14 @@ def _chart(simulation: Simulation, style: Style) -> Iterator[str]:
 
 
 def _by_turn(simulation: Simulation) -> list[str]:
-    rows = [["Turn", *map(_mark, simulation.outcomes)]]
+    rows: list[Row] = []
     for index in _shown_turns(simulation.conversation.turns):
-        amounts = [_amount(simulation, outcome.turns[index]) for outcome in simulation.outcomes]
-        rows.append([str(index + 1), *(f"${each:,.4f}" if simulation.priced else f"{each:,}" for each in amounts)])
-    return align(rows, ">" * len(rows[0]))
+        row: Row = {"Turn": Number(str(index + 1))}
+        for outcome in simulation.outcomes:
+            amount = _amount(simulation, outcome.turns[index])
+            row[_letter(outcome)] = Number(f"${amount:,.4f}" if simulation.priced else f"{amount:,}")
+        rows.append(row)
+    return aligned(Table(rows))
 
 
 def _verdict(simulation: Simulation) -> Iterator[str]:
@@ -164,22 +183,22 @@ def _verdict(simulation: Simulation) -> Iterator[str]:
 
 
 def _notes(simulation: Simulation) -> Iterator[str]:
-    talk, target = simulation.conversation, simulation.target
+    conversation, target = simulation.conversation, simulation.target
     minimum = target.facts.cache_minimum
     cached = [outcome for outcome in simulation.outcomes if outcome.cached]
     if cached and simulation.priced:
         turns = [turn for outcome in cached[1:] if (turn := outcome.break_even(cached[0]))]
-        when = f"from turn {min(turns)}" if turns else f"at no point in {plural(talk.turns, 'turn')}"
+        when = f"from turn {min(turns)}" if turns else f"at no point in {plural(conversation.turns, 'turn')}"
         yield f"With caching on, a window is cheaper than the full history {when}."
-    if talk.tool_calls:
+    if conversation.tool_calls:
         yield f"With the full history, tool calls resend {simulation.outcomes[0].total.reread:,} tokens of it."
     if minimum is None:
         yield f"No prompt cache is known for {target.model}."
-    elif talk.pause > talk.ttl:
+    elif conversation.pause > conversation.ttl:
         yield "The cache expires between turns, so each turn pays for all of its input again."
-    elif talk.turns > talk.window + 1:
+    elif conversation.turns > conversation.window + 1:
         left = "only the fixed overhead from it"
-        if talk.fixed < minimum:
+        if conversation.fixed < minimum:
             left = f"nothing from it, as the fixed overhead is under the minimum of {minimum:,} tokens"
         yield f"Each move of a window breaks the cache: a turn's first request reads {left}."
     if minimum is not None and target.provider in ("openai", "gemini"):

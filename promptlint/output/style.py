@@ -1,4 +1,4 @@
-"""Colour and line width for a stream. Plain ANSI, because importing rich would double a warm run."""
+"""Colour and line width for a stream, in plain ANSI codes."""
 
 import os
 from typing import TextIO

@@ -1,17 +1,15 @@
-"""The report as one HTML page that needs no other file and no network."""
+"""The report as an HTML page."""
 
 import os
-from base64 import b64encode
 from collections.abc import Iterable
-from hashlib import sha256
-from importlib.resources import files
 
 from promptlint.inventory_report.entries import Part, Report
 from promptlint.model import Json
-from promptlint.output.escape import for_html, to_json
-from promptlint.output.report.tables import LEGEND, Cell, Number, Table, summary, tables
+from promptlint.output.escape import to_json
+from promptlint.output.page import page, tile_row
+from promptlint.output.report.tables import LEGEND, summary, tables
+from promptlint.output.table import html_section
 from promptlint.text.wording import dollars
-from promptlint.version import __version__
 
 TREEMAP = """<section id="treemap">
 <h2>Where the tokens go</h2>
@@ -30,54 +28,8 @@ def report_page(report: Report, more_sections: Iterable[str] = ()) -> str:
     if report.overhead.parts:
         # With `<` escaped, nothing in a name can end the script element.
         sections.append(TREEMAP.format(weights=to_json(_node(report.overhead), None).replace("<", "\\u003c")))
-    sections += map(table_section, tables(report))
-    return page(f"Token report: {os.path.basename(report.root)}", summary(report), [*sections, *more_sections])
-
-
-def page(title: str, lead: str, sections: Iterable[str], legend: str = LEGEND) -> str:
-    """`sections` are HTML; the other arguments are text."""
-    style, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
-    script_hash = b64encode(sha256(script.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'"
-    body = "\n".join(sections)
-    html = f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<title>{for_html(title)}</title>
-<style>{style}</style>
-</head>
-<body>
-<header><h1>{for_html(title)}</h1><p>{for_html(lead)}</p></header>
-<main>{body}</main>
-<footer>{for_html(legend)} Made by promptlint {__version__}.</footer>
-<script>{script}</script>
-</body>
-</html>"""
-    # As plain ASCII, the page survives being redirected to a file in any console's encoding.
-    return html.encode("ascii", "xmlcharrefreplace").decode()
-
-
-def table_section(table: Table) -> str:
-    columns = table.columns
-    head = "".join(
-        f"<th{' class=number' * table.is_numeric(name)}><button>{for_html(name)}</button></th>" for name in columns
-    )
-    rows = "\n".join(f"<tr>{''.join(_cell(row[name], name) for name in columns)}</tr>" for row in table.rows)
-    search = '<input type="search" placeholder="Filter" aria-label="Filter the rows">' * (len(table.rows) > 12)
-    return (
-        f'<section><div class="bar"><div><h2>{for_html(table.title)} <small>{len(table.rows):,}</small></h2>'
-        f'<p class="note">{for_html(table.note)}</p></div>{search}</div>'
-        f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div></section>'
-    )
-
-
-def _cell(cell: Cell, column: str) -> str:
-    if isinstance(cell, Number):
-        return f'<td class=number data-value="{cell.value}">{for_html(cell.text)}</td>'
-    return f"<td{' class=detail' * (column in ('Heaviest parts', 'Why', 'Notes'))}>{for_html(cell)}</td>"
+    sections += map(html_section, tables(report))
+    return page(f"Token report: {os.path.basename(report.root)}", summary(report), [*sections, *more_sections], LEGEND)
 
 
 def _tiles(report: Report) -> str:
@@ -94,15 +46,6 @@ def _tiles(report: Report) -> str:
         if top.saving:
             tiles.append(("Possible saving", f"{top.saving:,}", f"tokens in {top.item.name}"))
     return tile_row(tiles)
-
-
-def tile_row(tiles: Iterable[tuple[str, str, str]]) -> str:
-    """Each tile is a label, a figure and its unit."""
-    cards = (
-        f"<div><span>{for_html(label)}</span><b>{for_html(figure)}</b><span>{for_html(unit)}</span></div>"
-        for label, figure, unit in tiles
-    )
-    return f'<div class="tiles">{"".join(cards)}</div>'
 
 
 def _node(part: Part) -> dict[str, Json]:

@@ -3,48 +3,28 @@
 import os
 from collections.abc import Sequence, Sized
 
-from msgspec import Struct
-
 from promptlint.cost.agent_context import EXAMPLE_REQUESTS
 from promptlint.inventory_report.context import AgentEntry, ContextEntry, ServerEntry
 from promptlint.inventory_report.entries import Entry, Part, Report, Saving
 from promptlint.model import Cost, Count, Prompt, Request, Span, Tool
 from promptlint.output.escape import display_path
 from promptlint.output.logs import describe_join
-from promptlint.text.wording import dollars, heaviest, plural
+from promptlint.output.table import (
+    NO_NUMBER,
+    Number,
+    Row,
+    Table,
+    money_cell,
+    number_cell,
+    tokens_cell,
+)
+from promptlint.text.wording import heaviest, plural
 
 NOTHING_FOUND = (
     "No prompts or tools were found. If yours go through your own wrapper, decorator or keys, "
     "name those under [tool.promptlint.discovery]."
 )
 LEGEND = '~ marks an estimate. "At least" means that run-time values add to it. Costs are for input tokens.'
-
-
-class Number(Struct, frozen=True):
-    text: str
-    value: float
-
-
-Cell = str | Number
-NO_NUMBER = Number("–", -1)
-
-
-class Table(Struct, frozen=True):
-    title: str
-    rows: list[dict[str, Cell]]
-    note: str = ""
-
-    @property
-    def columns(self) -> list[str]:
-        """Those that say something in some row."""
-        return [name for name in self.rows[0] if any(row[name] not in ("", NO_NUMBER) for row in self.rows)]
-
-    def is_numeric(self, column: str) -> bool:
-        return isinstance(self.rows[0][column], Number)
-
-
-def text_of(cell: Cell) -> str:
-    return cell if isinstance(cell, str) else cell.text
 
 
 def summary(report: Report) -> str:
@@ -69,7 +49,7 @@ def place(span: Span) -> str:
 
 
 def tables(report: Report) -> list[Table]:
-    models: list[dict[str, Cell]] = [
+    models: list[Row] = [
         {
             "Model": each.model,
             "Tokens": tokens_cell(each.count),
@@ -81,27 +61,27 @@ def tables(report: Report) -> list[Table]:
         for each in report.models
     ]
     every = [
-        Table("Requests", [_request(each) for each in report.requests], "Fixed overhead. Money is per 1,000 requests."),
-        Table("Prompts", [_prompt(each) for each in report.prompts], "User prompts are not fixed overhead."),
-        Table("Tools", [_tool(each) for each in report.tools], "What each adds to a request, without the preamble."),
-        Table("Coding agents", [_agent(each) for each in report.agents], _session_note(report.agents)),
-        Table("Agent context", [_context(each) for each in report.context]),
+        Table([_request(each) for each in report.requests], "Requests", "Fixed overhead. Money is per 1,000 requests."),
+        Table([_prompt(each) for each in report.prompts], "Prompts", "User prompts are not fixed overhead."),
+        Table([_tool(each) for each in report.tools], "Tools", "What each adds to a request, without the preamble."),
+        Table([_agent(each) for each in report.agents], "Coding agents", _session_note(report.agents)),
+        Table([_context(each) for each in report.context], "Agent context"),
         Table(
-            "MCP servers",
             [_server(each) for each in report.servers],
+            "MCP servers",
             "promptlint snapshot measures a server. Claude Code starts with the names of its tools.",
         ),
         Table(
-            "Possible savings",
             [_saving(each) for each in report.savings],
+            "Possible savings",
             "Tokens on each request. Run promptlint check --show-hints to see how.",
         ),
         Table(
-            "On other models",
             models,
+            "On other models",
             "All the fixed overhead, per 1,000 of each request. A request too short to cache is priced uncached.",
         ),
-        Table("Not read", [{"Where": place(each.span), "Why": each.reason} for each in report.unreadable]),
+        Table([{"Where": place(each.span), "Why": each.reason} for each in report.unreadable], "Not read"),
     ]
     return [_with_model_in_note(table) for table in every if table.rows]
 
@@ -111,29 +91,29 @@ def _with_model_in_note(table: Table) -> Table:
     models = {row.get("Model") for row in table.rows}
     if len(models) > 1 or "Where" not in table.rows[0] or (model := models.pop()) is None:
         return table
-    return Table(table.title, [row | {"Model": ""} for row in table.rows], f"{table.note} On {model}.")
+    return Table([row | {"Model": ""} for row in table.rows], table.title, f"{table.note} On {model}.")
 
 
-def _request(entry: Entry[Request]) -> dict[str, Cell]:
+def _request(entry: Entry[Request]) -> Row:
     return _row("Request", entry, {"Model": entry.target.label}) | {
         "Logged": number_cell(entry.logged.requests if entry.logged else None)
     }
 
 
-def _prompt(entry: Entry[Prompt]) -> dict[str, Cell]:
+def _prompt(entry: Entry[Prompt]) -> Row:
     sections = entry.part.parts if len(entry.part.parts) > 1 else []
     return _row("Prompt", entry, {"Role": entry.item.role, "Model": entry.target.label}) | _heaviest(sections)
 
 
-def _tool(entry: Entry[Tool]) -> dict[str, Cell]:
-    extras: dict[str, Cell] = {"Model": entry.target.label, "Loaded": "deferred" * entry.item.deferred}
+def _tool(entry: Entry[Tool]) -> Row:
+    extras: Row = {"Model": entry.target.label, "Loaded": "deferred" * entry.item.deferred}
     output = tokens_cell(entry.output_schema) if entry.output_schema else NO_NUMBER
     parts = [part for part in entry.part.parts if part.kind != "syntax"]
     row = _row("Tool", entry, extras) | {"Logged calls": number_cell(entry.logged_calls)}
     return row | {"Output schema (if sent)": output} | _heaviest(parts)
 
 
-def _agent(entry: AgentEntry) -> dict[str, Cell]:
+def _agent(entry: AgentEntry) -> Row:
     cost = entry.cost
     return {
         "Agent": entry.loaded.agent,
@@ -162,7 +142,7 @@ def _session_note(agents: list[AgentEntry]) -> str:
     )
 
 
-def _context(entry: ContextEntry) -> dict[str, Cell]:
+def _context(entry: ContextEntry) -> Row:
     file = entry.file
     first = min(file.loads, key=lambda load: bool(load.when))
     imported = [f"imported by {os.path.basename(first.imported_by)}"] if first.imported_by else []
@@ -176,7 +156,7 @@ def _context(entry: ContextEntry) -> dict[str, Cell]:
     }
 
 
-def _server(entry: ServerEntry) -> dict[str, Cell]:
+def _server(entry: ServerEntry) -> Row:
     return {
         "Server": entry.server.name,
         "Where": place(entry.server.span),
@@ -187,39 +167,27 @@ def _server(entry: ServerEntry) -> dict[str, Cell]:
     }
 
 
-def _saving(saving: Saving) -> dict[str, Cell]:
+def _saving(saving: Saving) -> Row:
     finding = saving.finding
-    row: dict[str, Cell] = {"Rule": finding.rule, "About": finding.subject, "Where": place(finding.span)}
+    row: Row = {"Rule": finding.rule, "About": finding.subject, "Where": place(finding.span)}
     return row | {"Saves": tokens_cell(Count(finding.saving))} | _cost(saving.cost)
 
 
-def _row(kind: str, entry: Entry[Request] | Entry[Prompt] | Entry[Tool], extras: dict[str, Cell]) -> dict[str, Cell]:
-    row: dict[str, Cell] = {kind: entry.item.name, "Where": place(entry.item.span), **extras}
+def _row(kind: str, entry: Entry[Request] | Entry[Prompt] | Entry[Tool], extras: Row) -> Row:
+    row: Row = {kind: entry.item.name, "Where": place(entry.item.span), **extras}
     row["Tokens"] = tokens_cell(entry.part.count)
     row["Could save"] = tokens_cell(Count(entry.saving)) if entry.saving else NO_NUMBER
     return row | _cost(entry.cost)
 
 
-def _heaviest(parts: Sequence[Part]) -> dict[str, Cell]:
+def _heaviest(parts: Sequence[Part]) -> Row:
     return {"Heaviest parts": heaviest((part.name, part.count.tokens) for part in parts)}
 
 
-def _cost(cost: Cost | None) -> dict[str, Cell]:
+def _cost(cost: Cost | None) -> Row:
     return {
         "Per 1,000": money_cell(cost.per_1000_requests if cost else None),
         "A day": money_cell(cost.per_day if cost else None),
         "A month": money_cell(cost.per_month if cost else None),
         "Rate": cost.rate if cost else "no price",
     }
-
-
-def tokens_cell(count: Count) -> Number:
-    return Number(str(count), count.tokens)
-
-
-def number_cell(number: int | None) -> Number:
-    return NO_NUMBER if number is None else Number(f"{number:,}", number)
-
-
-def money_cell(amount: float | None) -> Number:
-    return NO_NUMBER if amount is None else Number(dollars(amount), amount)

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 from math import ceil, floor, log10
 
 from promptlint.output.escape import for_html
-from promptlint.output.report.page import page, table_section, tile_row
-from promptlint.output.report.tables import Table
+from promptlint.output.page import page, tile_row
+from promptlint.output.table import Table, html_section
 from promptlint.output.usage.tables import LEGEND, caveats, observations, priced, short_name, summary, usage_tables
 from promptlint.text.wording import dollars, plural
 from promptlint.usage.bill import KINDS, Bill, Tally
@@ -41,14 +41,14 @@ def usage_sections(bill: Bill) -> list[str]:
     if curves := [each for each in bill.sessions if len(each.context) > 1][:CHARTED_CURVES]:
         key = _key((f"series-{index}", short_name(each.name)) for index, each in enumerate(curves))
         sections.append(_section("Context over a session, in tokens", _curves([each.context for each in curves]), key))
-    return sections + [table_section(_capped(table)) for table in usage_tables(bill)]
+    return sections + [html_section(_capped(table)) for table in usage_tables(bill)]
 
 
 def _capped(table: Table) -> Table:
     if len(table.rows) <= TABLE_ROWS:
         return table
     note = f"{table.note} The first {TABLE_ROWS:,} of {len(table.rows):,}; the JSON has them all."
-    return Table(table.title, table.rows[:TABLE_ROWS], note)
+    return Table(table.rows[:TABLE_ROWS], table.title, note)
 
 
 def _tiles(bill: Bill) -> str:

@@ -4,7 +4,15 @@ import os
 import time
 
 from promptlint.cost.traffic import DAYS_PER_MONTH
-from promptlint.output.report.tables import NO_NUMBER, Cell, Number, Table, money_cell, number_cell, tokens_cell
+from promptlint.output.table import (
+    NO_NUMBER,
+    Number,
+    Row,
+    Table,
+    money_cell,
+    number_cell,
+    tokens_cell,
+)
 from promptlint.text.wording import dollars, plural, shorten
 from promptlint.usage.bill import KINDS, Bill, Session, Tally
 from promptlint.usage.breaks import Break
@@ -87,20 +95,20 @@ def usage_tables(bill: Bill) -> list[Table]:
     idle = [tool for tool in bill.tools if tool.never_called]
     breaks = sorted(bill.breaks, key=lambda each: -(each.cost or 0))
     every = [
-        Table("By rate", _rates(bill)),
-        Table("By model", [_model(name, tally, bill) for name, tally in bill.models.items()]),
+        Table(_rates(bill), "By rate"),
+        Table([_model(name, tally, bill) for name, tally in bill.models.items()], "By model"),
         Table(
-            "Sessions",
             [_session(each, bill) for each in bill.sessions],
+            "Sessions",
             "Context is one request's input. Growth is what it gains with each.",
         ),
         Table(
-            "Compactions and resumptions",
             [_break(each) for each in breaks],
+            "Compactions and resumptions",
             "Cost is the summary and the next input. Cold: the history had left the cache.",
         ),
-        Table("Tools called", [_tool(each, bill) for each in bill.tools if not each.never_called]),
-        Table("Tools never called", [_tool(each, bill) for each in idle], "Cost is that of sending the definition."),
+        Table([_tool(each, bill) for each in bill.tools if not each.never_called], "Tools called"),
+        Table([_tool(each, bill) for each in idle], "Tools never called", "Cost is that of sending the definition."),
     ]
     return [table for table in every if table.rows]
 
@@ -120,7 +128,7 @@ def monthly(tool: ToolUse, bill: Bill) -> float | None:
     return tool.cost * DAYS_PER_MONTH / days if tool.cost is not None and days else None
 
 
-def _rates(bill: Bill) -> list[dict[str, Cell]]:
+def _rates(bill: Bill) -> list[Row]:
     total = bill.total
     costs = total.dollars if total.cost is not None else [None] * len(KINDS)
     parts = [*zip(KINDS, total.tokens, costs, strict=True), ("total", sum(total.tokens), total.cost)]
@@ -136,12 +144,12 @@ def _rates(bill: Bill) -> list[dict[str, Cell]]:
     ]
 
 
-def _model(name: str, tally: Tally, bill: Bill) -> dict[str, Cell]:
+def _model(name: str, tally: Tally, bill: Bill) -> Row:
     tokens = {kind.capitalize(): number_cell(number) for kind, number in zip(KINDS, tally.tokens, strict=True)}
     return {"Model": name or NO_MODEL, "Requests": number_cell(tally.requests), **tokens, **_cost(tally, bill)}
 
 
-def _session(session: Session, bill: Bill) -> dict[str, Cell]:
+def _session(session: Session, bill: Bill) -> Row:
     return {
         "Session": short_name(session.name),
         "Folder": shorten(os.path.basename(session.folder), 24),
@@ -155,7 +163,7 @@ def _session(session: Session, bill: Bill) -> dict[str, Cell]:
     }
 
 
-def _break(each: Break) -> dict[str, Cell]:
+def _break(each: Break) -> Row:
     cost = money_cell(each.cost)
     return {
         "Event": f"{each.trigger} {each.kind}".strip(),
@@ -170,7 +178,7 @@ def _break(each: Break) -> dict[str, Cell]:
     }
 
 
-def _tool(tool: ToolUse, bill: Bill) -> dict[str, Cell]:
+def _tool(tool: ToolUse, bill: Bill) -> Row:
     return {
         "Tool": tool.name,
         "Calls": NO_NUMBER if tool.never_called else number_cell(tool.calls),
@@ -181,7 +189,7 @@ def _tool(tool: ToolUse, bill: Bill) -> dict[str, Cell]:
     }
 
 
-def _cost(tally: Tally, bill: Bill) -> dict[str, Cell]:
+def _cost(tally: Tally, bill: Bill) -> Row:
     return {"Cost": Number(priced(tally), tally.cost or 0), "Share": _share(bill.share(tally.cost))}
 
 

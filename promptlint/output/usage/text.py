@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 
 from promptlint.output.escape import for_markdown, for_terminal
-from promptlint.output.report.text import markdown_table, terminal_table
 from promptlint.output.style import Style
+from promptlint.output.table import (
+    markdown_section,
+    terminal_section,
+)
 from promptlint.output.usage.tables import LEGEND, caveats, observations, summary, usage_tables
 from promptlint.usage.bill import Bill
 
@@ -13,7 +16,7 @@ def usage_lines(bill: Bill, style: Style, everything: bool = False) -> Iterator[
     yield style(summary(bill), "bold")
     yield from (f"  {line}" for line in observations(bill))
     for table in usage_tables(bill):
-        yield from terminal_table(table, style, everything)
+        yield from terminal_section(table, style, everything)
     yield ""
     yield from (style(for_terminal(line), "yellow") for line in caveats(bill))
     yield style(LEGEND, "dim")
@@ -23,5 +26,5 @@ def usage_markdown(bill: Bill) -> Iterator[str]:
     yield from ("# Usage", "", for_markdown(summary(bill)), "")
     yield from (f"- {for_markdown(line)}" for line in (*observations(bill), *caveats(bill)))
     for table in usage_tables(bill):
-        yield from markdown_table(table)
+        yield from markdown_section(table)
     yield from ("", LEGEND)

@@ -6,7 +6,7 @@ from promptlint.model import Count, Json, Prompt, Request, Span, Tool
 from promptlint.output.escape import display_path
 from promptlint.output.logs import join_json
 from promptlint.output.money import cost_json
-from promptlint.output.usage.document import usage_json
+from promptlint.output.usage.usage_json import usage_json
 from promptlint.schema.sanitize import plain
 
 SPLIT = {"frame": "message frame", "preamble": "tool preamble", "tools": "tools", "system": "system prompt"}

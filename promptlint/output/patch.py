@@ -1,0 +1,42 @@
+"""Unified diffs, of files and of texts."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import unified_diff
+
+from promptlint.fix.write import apply_edits
+from promptlint.model import Edit
+from promptlint.output.escape import display_path, for_terminal
+from promptlint.output.style import Style
+from promptlint.project.project import Project
+from promptlint.project.source import decode, read_bytes
+
+COLORS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def diff_lines(project: Project, edits_by_file: Mapping[str, list[Edit]]) -> Iterator[str]:
+    """A unified diff. Lines keep the file's carriage returns and byte order mark, so that `git apply` takes it."""
+    for path, edits in edits_by_file.items():
+        old, mark = project.buffers.get(path), ""
+        if old is None:
+            data = read_bytes(path)
+            old, mark = decode(path, data), "\ufeff" if data.startswith(BOM_UTF8) else ""
+        before, after = (re.findall(r".*\n|.+", mark + text) for text in (old, apply_edits(old, edits)))
+        name = for_terminal(display_path(path))
+        for line in unified_diff(before, after, f"a/{name}", f"b/{name}"):
+            yield line.removesuffix("\n")
+            if not line.endswith("\n"):
+                yield "\\ No newline at end of file"
+
+
+def text_diff(before: str, after: str) -> list[str]:
+    """Without the header, since it is of a text and not of a file."""
+    return list(unified_diff(before.splitlines(), after.splitlines(), n=1, lineterm=""))[2:]
+
+
+def colored(diff: Iterable[str], style: Style, *, escape: bool = True) -> Iterator[str]:
+    """Pass `escape=False` for a patch that a program will apply."""
+    for line in diff:
+        shown = for_terminal(line.removesuffix("\r")) if escape else line
+        yield style(shown, COLORS[line[0]]) if line[0] in COLORS else shown
