@@ -1,4 +1,7 @@
-"""Joins what each file showed into one inventory. A new importer can change what an untouched constant is."""
+"""Joins the facts of all files into one inventory.
+
+This is redone whenever any file changes: a new importer can turn an untouched constant into a prompt.
+"""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -6,30 +9,33 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Inventory, Prompt, Request, Span, Tool
 from promptlint.recognize.facts import Attachment, FileFacts
 
-_SURENESS = {evidence: rank for rank, evidence in enumerate(("declared", "flow", "name", "wording"))}
+_EVIDENCE_RANK = {evidence: rank for rank, evidence in enumerate(("declared", "flow", "name", "wording"))}
 
 
-def link(everything: Sequence[FileFacts]) -> Inventory:
-    tools = _link_tools(tool for each in everything for tool in each.tools)
+def link(all_facts: Sequence[FileFacts]) -> Inventory:
+    tools = _link_tools(tool for facts in all_facts for tool in facts.tools)
     # A description that is also listed in a prompt is judged as the tool's.
     described = {piece.span for tool in tools.values() for piece in tool.description.pieces}
-    sighted = [prompt for each in everything for prompt in each.prompts]
-    prompts = _link_prompts(p for p in sighted if not described.issuperset(piece.span for piece in p.text.pieces))
+    found = [prompt for facts in all_facts for prompt in facts.prompts]
+    prompts = _link_prompts(
+        prompt for prompt in found if not described.issuperset(piece.span for piece in prompt.text.pieces)
+    )
     attachments: dict[Span, list[Attachment]] = {}
-    for attachment in (attachment for each in everything for attachment in each.attachments):
+    for attachment in (attachment for facts in all_facts for attachment in facts.attachments):
         attachments.setdefault(attachment.owner, []).append(attachment)
-    superseded = {span for each in everything for span in each.superseded}
+    superseded = {span for facts in all_facts for span in facts.superseded}
     requests: dict[Span, Request] = {}
-    for request in (request for each in everything for request in each.requests if request.span not in superseded):
+    for request in (request for facts in all_facts for request in facts.requests if request.span not in superseded):
         # A wrapper can reach several calls, and we do not know which this caller takes.
         first = requests.setdefault(request.span, request)
         if first.model != request.model:
             requests[request.span] = replace(first, model=None)
     linked = [_attach(request, attachments.get(span, ()), prompts) for span, request in requests.items()]
-    prefixes = {mount.server: mount.prefix for each in everything for mount in each.mounts}
+    prefixes = {mount.server: mount.prefix for facts in all_facts for mount in facts.mounts}
     for index, request in enumerate(linked):
         if prefix := prefixes.get(request.span):
             always, sometimes = (
@@ -45,25 +51,26 @@ def link(everything: Sequence[FileFacts]) -> Inventory:
         prompts=tuple(distinct_prompts[span] for span in sorted(distinct_prompts)),
         tools=tuple(sorted(tools.values(), key=lambda tool: tool.key)),
         requests=tuple(sorted(linked, key=lambda request: request.span)),
-        unreadable=tuple(
-            {each.span.path: each for found in reversed(everything) for each in found.unreadable}.values()
-        ),
+        unreadable=tuple({file.span.path: file for facts in reversed(all_facts) for file in facts.unreadable}.values()),
     )
 
 
-def _link_prompts(sighted: Iterable[Prompt]) -> dict[Span, Prompt]:
-    """By the span of each sighting, the one prompt that stands for all those which overlap it."""
+def _link_prompts(found: Iterable[Prompt]) -> dict[Span, Prompt]:
+    """A text can be found several times. Maps the span of each find to the one prompt kept for all that overlap it."""
     groups: list[list[Prompt]] = []
     widest: Span | None = None
-    for prompt in sorted(
-        sighted, key=lambda p: (p.span.path, p.span.line, p.span.column, -p.span.end_line, -p.span.end_column)
-    ):
+    for prompt in sorted(found, key=_widest_first):
         if widest and widest.contains(prompt.span) and _share_text(groups[-1][0], prompt):
             groups[-1].append(prompt)
         else:
             groups.append([prompt])
             widest = prompt.span
     return {prompt.span: best for group in groups for best in [_best(group)] for prompt in group}
+
+
+def _widest_first(prompt: Prompt) -> tuple[str, int, int, int, int]:
+    span = prompt.span
+    return span.path, span.line, span.column, -span.end_line, -span.end_column
 
 
 def _share_text(outer: Prompt, inner: Prompt) -> bool:
@@ -76,7 +83,7 @@ def _best(group: list[Prompt]) -> Prompt:
     """The surest evidence decides. Text that reaches both kinds of message is a system prompt."""
 
     def rank(prompt: Prompt) -> tuple[int, bool]:
-        return _SURENESS[prompt.evidence], prompt.role != "system"
+        return _EVIDENCE_RANK[prompt.evidence], prompt.role != "system"
 
     surest = [prompt for prompt in group if rank(prompt) == min(map(rank, group))]
     fullest = max(surest, key=lambda prompt: len(prompt.text.literal))
@@ -84,10 +91,10 @@ def _best(group: list[Prompt]) -> Prompt:
     return replace(fullest, whole=whole, minor=all(prompt.minor for prompt in surest))
 
 
-def _link_tools(sighted: Iterable[Tool]) -> dict[tuple[Span, str], Tool]:
+def _link_tools(found: Iterable[Tool]) -> dict[tuple[Span, str], Tool]:
     tools: dict[tuple[Span, str], Tool] = {}
     last: dict[str, Tool] = {}
-    for tool in sorted(sighted, key=lambda tool: (tool.span, tool.partial, tool.estimated)):
+    for tool in sorted(found, key=lambda tool: (tool.span, tool.partial, tool.estimated)):
         # A dict inside a provider's wrapper, or inside the class that it describes, is the same tool.
         if not (tool.name in last and last[tool.name].span.contains(tool.span)):
             tools[tool.key] = last[tool.name] = tool
@@ -100,14 +107,18 @@ def _link_tools(sighted: Iterable[Tool]) -> dict[tuple[Span, str], Tool]:
 
 def _attach(request: Request, attachments: Sequence[Attachment], prompts: dict[Span, Prompt]) -> Request:
     tools = {tool.key: tool for tool in request.tools}
-    added = {each.tool.key: each.tool for each in attachments if each.tool and each.tool.key not in tools}
-    sure = {each.tool.key for each in attachments if each.tool and not each.is_optional}
-    spans = dict.fromkeys(span for each in attachments for span in each.prompts)
+    added = {
+        attachment.tool.key: attachment.tool
+        for attachment in attachments
+        if attachment.tool and attachment.tool.key not in tools
+    }
+    sure = {attachment.tool.key for attachment in attachments if attachment.tool and not attachment.is_optional}
+    spans = dict.fromkeys(span for attachment in attachments for span in attachment.prompts)
     # A function's branches cannot be told apart here, so only a lone text counts as always sent.
     system = [
-        prompts[each.prompts[0]].text
-        for each in dict.fromkeys(a for a in attachments if not a.tool)
-        if len(each.prompts) == 1 and each.prompts[0] in prompts
+        prompts[attachment.prompts[0]].text
+        for attachment in dict.fromkeys(attachments)
+        if not attachment.tool and len(attachment.prompts) == 1 and attachment.prompts[0] in prompts
     ]
     return replace(
         request,
@@ -138,19 +149,25 @@ def _with_served_tools(requests: list[Request], tools: list[Tool]) -> list[Reque
     that, each file is a catalog.
     """
     sent = {tool.key for request in requests for tool in (*request.tools, *request.optional_tools)}
-    empty = [each for each in requests if each.kind == "server" and not (each.tools or each.optional_tools)]
+    empty = [
+        request for request in requests if request.kind == "server" and not (request.tools or request.optional_tools)
+    ]
     adopted: dict[Span, list[Tool]] = {}
     by_file: dict[str, list[Tool]] = {}
     for tool in (tool for tool in tools if tool.served and tool.key not in sent):
         path = tool.span.path
-        near = [each for each in empty if each.span.path == path] or [
-            each for each in empty if path.endswith(".py") and path.startswith(os.path.dirname(each.span.path) + os.sep)
-        ]
-        (adopted.setdefault(near[0].span, []) if len(near) == 1 else by_file.setdefault(path, [])).append(tool)
+        near = [server for server in empty if server.span.path == path]
+        if not near and LANGUAGES.read_as(path).is_code:
+            near = [server for server in empty if path.startswith(os.path.dirname(server.span.path) + os.sep)]
+        if len(near) == 1:
+            adopted.setdefault(near[0].span, []).append(tool)
+        else:
+            by_file.setdefault(path, []).append(tool)
     catalogs = [
         Request(kind="server", name=os.path.basename(path), span=own[0].name_span or own[0].span, tools=tuple(own))
         for path, own in by_file.items()
     ]
     return [
-        replace(each, tools=tuple(adopted[each.span])) if each.span in adopted else each for each in requests
+        replace(request, tools=tuple(adopted[request.span])) if request.span in adopted else request
+        for request in requests
     ] + catalogs

@@ -1,7 +1,7 @@
 """Shares jobs on files among processes, once there is enough work to pay for them.
 
-Each process starts with the same files every time, which it has by then read and outlined. When it has done
-those, it helps with the others'.
+A file is always offered to the same process first, which may have parsed it in an earlier round. A process that has
+done its own files helps with the others'.
 """
 
 import mmap
@@ -35,7 +35,7 @@ class Workers(Generic[Shared]):
         self._processes = 1
         self._parent = os.getpid()
         self._taken = mmap.mmap(-1, most_inputs + 1)
-        """A byte for each input, seen by all. Two may take one at the same instant, which only wastes a little."""
+        """A flag for each input, shared by all processes. If two take an input at once, it is only done twice."""
 
     def run(
         self,

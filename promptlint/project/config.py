@@ -58,7 +58,9 @@ def find_config(start: str) -> tuple[str, Settings] | None:
     """The nearest config file in or above a folder, and what it sets."""
     folders = list(upwards(start))
     in_repository = os.path.exists(os.path.join(folders[-1], ".git"))
-    for candidate in filter(os.path.isfile, (os.path.join(each, name) for each in folders for name in CONFIG_NAMES)):
+    for candidate in filter(
+        os.path.isfile, (os.path.join(folder, name) for folder in folders for name in CONFIG_NAMES)
+    ):
         if in_repository and not lies_in(candidate, folders[-1]):
             raise PromptlintError(f"{candidate}: a link out of the repository; use --config to read it, or --isolated")
         if settings := _read(candidate):
@@ -128,7 +130,7 @@ def _fault(value: Any, kind: Any, key: str) -> str | None:
     else:
         return None
     inner: list[tuple[Any, Any, str]] = []
-    prefix = key and key + "."
+    prefix = f"{key}." if key else ""
     if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, msgspec.Struct):
         known = {field.encode_name: field.type for field in msgspec.structs.fields(kind)}
         for name, item in value.items():
@@ -142,4 +144,4 @@ def _fault(value: Any, kind: Any, key: str) -> str | None:
     if "enum value" in message:
         message += nearest(str(value), [word for option in get_args(kind) for word in get_args(option)])
     own = f"`{key or 'tool.promptlint'}`: {message[0].lower()}{message[1:]}"
-    return next(filter(None, (_fault(*each) for each in inner)), own)
+    return next(filter(None, (_fault(*child) for child in inner)), own)

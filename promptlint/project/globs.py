@@ -22,7 +22,7 @@ class Globs:
     def __init__(self, root: str, patterns: Iterable[str]) -> None:
         self._prefix = os.path.join(root, "")
         # People write `./vendor` for what git spells `/vendor`.
-        self.patterns = tuple(each[1:] if each.startswith("./") else each for each in patterns)
+        self.patterns = tuple(pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns)
 
     @cached_property
     def _spec(self) -> "GitIgnoreSpec":

@@ -8,11 +8,11 @@ Positive = Annotated[int, Meta(gt=0)]
 Natural = Annotated[int, Meta(ge=0)]
 
 
-class Table(Struct, frozen=True, kw_only=True, rename="kebab", forbid_unknown_fields=True):
+class ConfigTable(Struct, frozen=True, kw_only=True, rename="kebab", forbid_unknown_fields=True):
     """A table in the config file."""
 
 
-class Budgets(Table, frozen=True, kw_only=True):
+class Budgets(ConfigTable, frozen=True, kw_only=True):
     """Tokens past which `over-budget` is an error."""
 
     prompt: Positive | None = None
@@ -21,7 +21,7 @@ class Budgets(Table, frozen=True, kw_only=True):
     project: Positive | None = None
 
 
-class ModelOverride(Table, frozen=True, kw_only=True):
+class ModelOverride(ConfigTable, frozen=True, kw_only=True):
     """Corrects or adds a row in the table of model facts."""
 
     like: str | None = None
@@ -34,7 +34,7 @@ class ModelOverride(Table, frozen=True, kw_only=True):
     cache_minimum: Natural | None = None
 
 
-class CustomSink(Table, frozen=True, kw_only=True):
+class CustomSink(ConfigTable, frozen=True, kw_only=True):
     """A function or class of the user's that sends a request. Arguments go by keyword or 0-based position."""
 
     call: str
@@ -46,7 +46,7 @@ class CustomSink(Table, frozen=True, kw_only=True):
     api: Literal["anthropic", "openai-chat", "openai-responses", "gemini", "bedrock", "litellm"] | None = None
 
 
-class Discovery(Table, frozen=True, kw_only=True):
+class Discovery(ConfigTable, frozen=True, kw_only=True):
     """What to recognise besides the built-in frameworks."""
 
     sinks: tuple[CustomSink, ...] = ()
@@ -55,7 +55,7 @@ class Discovery(Table, frozen=True, kw_only=True):
     prompt_files: tuple[str, ...] = ()
 
 
-class Settings(Table, frozen=True, kw_only=True):
+class Settings(ConfigTable, frozen=True, kw_only=True):
     """Globs follow .gitignore syntax and are relative to the project root."""
 
     select: tuple[str, ...] | None = None

@@ -17,14 +17,14 @@ from promptlint.project.files import Files
 from promptlint.project.source import unreadable_file
 
 
-class Match(NamedTuple):
+class PathMatch(NamedTuple):
     path: str
     folder: str
-    """The subfolder of the project that it speaks for, ending in a slash. Empty for the whole project."""
+    """The subfolder of the project that it applies to, ending in a slash. Empty for the whole project."""
 
     @property
     def when(self) -> str:
-        return self.folder and f"for files in {self.folder}"
+        return f"for files in {self.folder}" if self.folder else ""
 
 
 class Loader:
@@ -37,11 +37,15 @@ class Loader:
         self._documents: dict[str, Markdown | None] = {}
         self._real_base = os.path.realpath(places.base)
 
-    def matches(self, pattern: str, *, nested: bool = True) -> list[Match]:
+    def matches(self, pattern: str, *, nested: bool = True) -> list[PathMatch]:
         """The files whose path ends in this pattern, those for the whole project first."""
         whole = re.compile(f"(|(?!\\.).*?/){pattern}" if nested else f"(){pattern}")
-        found = [Match(self.path(each), match[1]) for each in self.places.paths if (match := whole.fullmatch(each))]
-        return sorted(found, key=lambda each: each.folder)
+        found = [
+            PathMatch(self.path(relative), match[1])
+            for relative in self.places.paths
+            if (match := whole.fullmatch(relative))
+        ]
+        return sorted(found, key=lambda match: match.folder)
 
     def path(self, relative: str) -> str:
         return os.path.normpath(os.path.join(self.places.base, relative))
@@ -52,10 +56,10 @@ class Loader:
         try:
             return plain_data(self.files.source(self.path(relative)))
         except UnreadableError as error:
-            self.give_up(self.path(relative), error)
+            self.note_unreadable(self.path(relative), error)
             return {}
 
-    def give_up(self, path: str, error: UnreadableError) -> None:
+    def note_unreadable(self, path: str, error: UnreadableError) -> None:
         self.unreadable[path] = unreadable_file(path, error)
 
     def read(self, path: str) -> Markdown | None:
@@ -67,10 +71,11 @@ class Loader:
         if path not in self._documents:
             try:
                 self._documents[path] = document = Markdown(self.files.source(path))
-                self.commented += [path] if "promptlint:" in document.source.text else []
+                if "promptlint:" in document.source.text:
+                    self.commented.append(path)
             except UnreadableError as error:
                 self._documents[path] = None
-                self.give_up(path, error)
+                self.note_unreadable(path, error)
         return self._documents[path]
 
     def add(
@@ -86,10 +91,10 @@ class Loader:
         entry = self._entries.get(key) or ContextFile(
             name=name or os.path.basename(path), kind=kind, span=span, text=text, loads=()
         )
-        same_agent = [each for each in entry.loads if each.agent == load.agent]
+        same_agent = [other for other in entry.loads if other.agent == load.agent]
         if same_agent and (load.when or not same_agent[0].when):
             return
-        loads = (*(each for each in entry.loads if each.agent != load.agent), replace(load, text=text))
+        loads = (*(other for other in entry.loads if other.agent != load.agent), replace(load, text=text))
         self._entries[key] = replace(entry, loads=loads, is_cut=entry.is_cut or bool(cut))
         if cut:
             self._note(key, f"{load.agent} reads only its first {cut}")
@@ -100,7 +105,7 @@ class Loader:
         """Imports load with the file that names them. One that leaves the project is noted, not read."""
         level, seen = [(path, load)], {path}
         for hop in range(hops + 1):
-            documents = [(document, how) for each, how in level if (document := self.read(each))]
+            documents = [(document, how) for file, how in level if (document := self.read(file))]
             level = []
             for document, how in documents:
                 self.add(how, document, "instructions" if hop else kind, text_of(document))
@@ -130,7 +135,7 @@ class Loader:
         for match in self.matches(rf"(?:{folders})/skills/[^/]+/SKILL\.md"):
             self.add_skill(agent, match, os.path.basename(os.path.dirname(match.path)), limit)
 
-    def add_skill(self, agent: str, match: Match, default_name: str, limit: int) -> None:
+    def add_skill(self, agent: str, match: PathMatch, default_name: str, limit: int) -> None:
         if document := self.read(match.path):
             name = str(document.value("name") or default_name)
             if document.value("disable-model-invocation") is not True:
@@ -143,7 +148,7 @@ class Loader:
     def entries(self) -> tuple[ContextFile, ...]:
         found = []
         for entry in self._entries.values():
-            text = max((load.text for load in entry.loads if load.text), key=lambda each: len(each.literal))
+            text = max((load.text for load in entry.loads if load.text), key=lambda text: len(text.literal))
             loads = tuple(replace(load, text=None) if load.text == text else load for load in entry.loads)
             found.append(replace(entry, text=text, loads=loads))
         return tuple(sorted(found, key=lambda entry: entry.span))
@@ -160,7 +165,7 @@ class Loader:
                 self._note(
                     (importer, False),
                     f"imports {written.rstrip(',;')}, which is outside the project and was not read",
-                    True,
+                    at_least=True,
                 )
 
     def _note(self, key: tuple[str, bool], note: str, at_least: bool = False) -> None:

@@ -3,7 +3,7 @@
 import os
 import re
 
-from promptlint.discover.agents.loader import Loader, Match
+from promptlint.discover.agents.loader import Loader, PathMatch
 from promptlint.discover.agents.markdown import Markdown, first_bytes, first_characters
 from promptlint.discover.agents.places import MEMORY_INDEX, Places
 from promptlint.discover.agents.servers import configured_servers
@@ -40,19 +40,19 @@ def find_context(files: Files, places: Places) -> Inventory:
 def _claude_code(loader: Loader) -> None:
     agent = "Claude Code"
     settings = [loader.settings(f".claude/{name}.json") for name in ("settings", "settings.local")]
-    patterns = [pattern for each in settings for pattern in strings(each.get("claudeMdExcludes"))]
+    patterns = [pattern for file in settings for pattern in strings(file.get("claudeMdExcludes"))]
     excluded = Globs(os.path.abspath(os.sep), patterns)
 
-    def wanted(matches: list[Match]) -> list[tuple[Match, Markdown]]:
-        read = [(each, loader.read(each.path)) for each in matches if not excluded.matches(each.path)]
+    def wanted(matches: list[PathMatch]) -> list[tuple[PathMatch, Markdown]]:
+        read = [(match, loader.read(match.path)) for match in matches if not excluded.matches(match.path)]
         return [
-            (each, document) for each, document in read if document and len(document.source.text) <= CLAUDE_MAX_BYTES
+            (match, document) for match, document in read if document and len(document.source.text) <= CLAUDE_MAX_BYTES
         ]
 
     instructions = loader.matches(r"(?:(?:\.claude/)?CLAUDE\.md|CLAUDE\.local\.md)")
-    if all(each.folder for each in instructions):
-        taken = {each.folder for each in instructions}
-        instructions += [each for each in loader.matches(r"AGENTS\.md") if each.folder not in taken]
+    if all(match.folder for match in instructions):
+        taken = {match.folder for match in instructions}
+        instructions += [match for match in loader.matches(r"AGENTS\.md") if match.folder not in taken]
     for match, _ in wanted(instructions):
         load = Load(agent=agent, when=match.when)
         loader.add_with_imports(load, match.path, "instructions", Markdown.without_comments, CLAUDE_IMPORT_HOPS)
@@ -79,7 +79,7 @@ def _auto_memory(loader: Loader, agent: str) -> None:
             lines = "\n".join(whole.literal.split("\n")[:MEMORY_LINES])
             text = first_bytes(first_characters(whole, len(lines) + 1), MEMORY_BYTES)
             is_cut = len(text.literal) < len(whole.literal.rstrip())
-            cut = f"{MEMORY_LINES} lines or {MEMORY_BYTES // 1000} KB" * is_cut
+            cut = f"{MEMORY_LINES} lines or {MEMORY_BYTES // 1000} KB" if is_cut else ""
             loader.add(Load(agent=agent), document, "memory", text, cut=cut)
         elif document:
             loader.add(Load(agent=agent, when="when it is recalled"), document, "memory", document.whole())
@@ -96,8 +96,8 @@ def _codex(loader: Loader) -> None:
             whole = document.whole()
             room = cap - sum(size for above, size in sizes.items() if folder.startswith(above))
             sizes[folder] = len(whole.literal.encode(errors="replace"))
-            load = Load(agent="Codex", when=folder and f"when started in {folder}")
-            cut = f"{room:,} bytes, of {sizes[folder]:,}" * (sizes[folder] > room)
+            load = Load(agent="Codex", when=f"when started in {folder}" if folder else "")
+            cut = f"{room:,} bytes, of {sizes[folder]:,}" if sizes[folder] > room else ""
             loader.add(load, document, "instructions", first_bytes(whole, room), cut=cut)
     loader.add_skills("Codex", r"\.codex|\.agents")
 
@@ -108,7 +108,7 @@ def _gemini_cli(loader: Loader) -> None:
     for name in names:
         matches = loader.matches(re.escape(name))
         if not matches and "\0" not in name and loader.files.exists(loader.path(name)):
-            matches = [Match(loader.path(name), "")]
+            matches = [PathMatch(loader.path(name), "")]
         for match in matches:
             load = Load(agent=agent, when=match.when)
             loader.add_with_imports(load, match.path, "instructions", Markdown.whole, GEMINI_IMPORT_HOPS)
@@ -117,7 +117,7 @@ def _gemini_cli(loader: Loader) -> None:
 
 def _cursor(loader: Loader) -> None:
     agent = "Cursor"
-    _add_plainly(loader, agent, loader.matches(r"AGENTS\.md") + loader.matches(r"\.cursorrules", nested=False))
+    _add_whole(loader, agent, loader.matches(r"AGENTS\.md") + loader.matches(r"\.cursorrules", nested=False))
     for match in loader.matches(r"\.cursor/rules/.+\.mdc"):
         document = loader.read(match.path)
         if document is None:
@@ -137,7 +137,7 @@ def _cursor(loader: Loader) -> None:
 
 def _copilot(loader: Loader) -> None:
     agent = "Copilot"
-    _add_plainly(loader, agent, loader.matches(r"(?:\.github/copilot-instructions|AGENTS)\.md", nested=False))
+    _add_whole(loader, agent, loader.matches(r"(?:\.github/copilot-instructions|AGENTS)\.md", nested=False))
     for match in loader.matches(r"\.github/instructions/.+\.instructions\.md", nested=False):
         if document := loader.read(match.path):
             when = _for_files(document, "applyTo") if strings(document.value("applyTo")) else "when it is attached"
@@ -145,7 +145,7 @@ def _copilot(loader: Loader) -> None:
     loader.add_skills(agent, r"\.github")
 
 
-def _add_plainly(loader: Loader, agent: str, matches: list[Match]) -> None:
+def _add_whole(loader: Loader, agent: str, matches: list[PathMatch]) -> None:
     for match in matches:
         if document := loader.read(match.path):
             loader.add(Load(agent=agent, when=match.when), document, "instructions", document.whole())

@@ -75,14 +75,20 @@ def _base(files: Files, memory: set[str]) -> str:
 def _memory_folders(files: Files) -> set[str]:
     """Auto memory lies outside the project, so it is only read if the user names it. A project's config cannot."""
     project = files.project
-    named = {os.path.dirname(each) if each.endswith(os.sep + MEMORY_INDEX) else each for each in project.targets}
+    named = {
+        os.path.dirname(target) if target.endswith(os.sep + MEMORY_INDEX) else target for target in project.targets
+    }
     folders = {folder for folder in named if os.path.basename(folder) == "memory"}
-    return {each for each in folders if os.path.isfile(os.path.join(each, MEMORY_INDEX)) and os.access(each, os.R_OK)}
+    return {
+        folder
+        for folder in folders
+        if os.path.isfile(os.path.join(folder, MEMORY_INDEX)) and os.access(folder, os.R_OK)
+    }
 
 
 def _notes_in(folder: str) -> list[str]:
     with os.scandir(folder) as entries:
-        return [each.path for each in entries if each.name.endswith(".md") and each.is_file(follow_symlinks=False)]
+        return [entry.path for entry in entries if entry.name.endswith(".md") and entry.is_file(follow_symlinks=False)]
 
 
 def _markdown_in(top: str, files: Files) -> Iterator[str]:

@@ -35,7 +35,9 @@ class Server(NamedTuple):
 
 def configured_servers(loader: Loader) -> Iterator[Server]:
     claude = [loader.settings(f".claude/{name}.json") for name in ("settings", "settings.local")]
-    searches_tools = all(table(each.get("env")).get("ENABLE_TOOL_SEARCH") not in ("false", False) for each in claude)
+    searches_tools = all(
+        table(settings.get("env")).get("ENABLE_TOOL_SEARCH") not in ("false", False) for settings in claude
+    )
     for relative, (agent, key) in CONFIGS.items():
         path = loader.path(relative)
         for name, entry in table(loader.settings(relative).get(key)).items():
@@ -69,6 +71,6 @@ def _snapshot(loader: Loader, name: str) -> str | None:
         if version != SNAPSHOT_VERSION:
             raise UnreadableError(f"not a snapshot of format {SNAPSHOT_VERSION}; run `promptlint snapshot` again")
     except UnreadableError as error:
-        loader.give_up(path, error)
+        loader.note_unreadable(path, error)
         return None
     return path

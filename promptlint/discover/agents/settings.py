@@ -11,7 +11,7 @@ MAX_DEPTH = 6
 
 def plain_data(source: Source) -> dict[str, Json]:
     """Empty if the file holds no table. Raises `UnreadableError`."""
-    return table(next((_plain(each, MAX_DEPTH, {}) for each in read_document(source)), None))
+    return table(next((_plain(document, MAX_DEPTH, {}) for document in read_document(source)), None))
 
 
 def table(value: Json) -> dict[str, Json]:
@@ -20,7 +20,7 @@ def table(value: Json) -> dict[str, Json]:
 
 def strings(value: Json) -> list[str]:
     """For a setting that is one string or a list of them."""
-    return [each for each in (value if isinstance(value, list) else [value]) if each and isinstance(each, str)]
+    return [item for item in (value if isinstance(value, list) else [value]) if item and isinstance(item, str)]
 
 
 def _plain(value: Value, depth: int, done: dict[Value, Json]) -> Json:

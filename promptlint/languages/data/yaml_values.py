@@ -77,8 +77,8 @@ class _Expansion:
             self._extents[id(node)] = _Extent(VALUE_BYTES, 0)
             children = [part for pair in node.value for part in pair] if isinstance(node, MappingNode) else node.value
             inner = [self._measure(child) for child in children]
-            depth = 1 + max((each.depth for each in inner), default=0)
-            self._extents[id(node)] = _Extent(VALUE_BYTES + sum(each.size for each in inner), depth)
+            depth = 1 + max((child.depth for child in inner), default=0)
+            self._extents[id(node)] = _Extent(VALUE_BYTES + sum(child.size for child in inner), depth)
         extent = self._extents[id(node)]
         if extent.depth > MAX_DEPTH or self._repeated > MAX_FILE_BYTES:
             too_large = f"its aliases expand past the limit of {MAX_FILE_BYTES // 2**20} MB"
@@ -107,7 +107,7 @@ class _Converter:
     def _collection(self, node: Any, name: str, place: Range) -> tuple[Value, Range]:
         if not isinstance(node, MappingNode):
             items = tuple(Item(*self.convert(child, name)) for child in node.value)
-            place = self._tightened(node, place, [item.place.offsets[1] for item in items])
+            place = self._without_trailing_comments(node, place, [item.place.offsets[1] for item in items])
             return Seq(items, place), place
         entries: dict[str, Entry] = {}
         ends = []
@@ -117,14 +117,17 @@ class _Converter:
             ends += [at.offsets[1], key.end_mark.index]
             if str(key.tag) == _CORE + "merge":
                 for merged in [value] if isinstance(value, Map) else [item.value for item in items_of(value, at)]:
-                    entries = entries | {k: v for k, v in getattr(merged, "entries", {}).items() if k not in entries}
+                    inherited = merged.entries if isinstance(merged, Map) else {}
+                    entries = entries | {
+                        merged_key: entry for merged_key, entry in inherited.items() if merged_key not in entries
+                    }
             elif isinstance(key, ScalarNode):
                 entries[key.value] = Entry(ready(value), at)
-        place = self._tightened(node, place, ends)
+        place = self._without_trailing_comments(node, place, ends)
         return Map(entries, place), place
 
-    def _tightened(self, node: Any, place: Range, ends: list[int]) -> Range:
-        """A block runs on to the next token, over comments that belong to what follows."""
+    def _without_trailing_comments(self, node: Any, place: Range, ends: list[int]) -> Range:
+        """The parser lets a block run on to the next token, over comments that belong to what follows."""
         start = place.offsets[0]
         return place if node.flow_style or max(ends, default=0) <= start else Range(self._source, start, max(ends))
 
