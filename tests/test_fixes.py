@@ -479,16 +479,16 @@ def test_wrong_edits_are_withheld(scratch):
     result = promptlint.check(scratch.write({"tools.json": CATALOG}).path)
     [finding], [found] = result.findings, result.inventory.tools
     [good] = finding.fixes
-    assert verified(result, [good])
+    assert verified(result.project, result.inventory, [good])
     [edit] = good.edits
     broken = Fix(title="", safe=True, edits=(Edit(edit.span, "{"),), actions=good.actions)
-    assert verified(result, [broken]) == []
+    assert verified(result.project, result.inventory, [broken]) == []
     # It is written as promised and costs less, but accepts more.
     lax = Redefine(found, "Find a shop.", {"type": "object", "properties": {"city": {"title": "City"}}})
     for is_safe in (True, False):
         planner = Planner(result.project, result.inventory, result.scale)
         [fix] = planner.fixes(Change(title="", safe=is_safe, action=lax, saving=1))
-        assert bool(verified(result, [fix])) != is_safe
+        assert bool(verified(result.project, result.inventory, [fix])) != is_safe
 
 
 def test_replacing_a_text_keeps_its_holes_and_margin(scratch):

@@ -14,8 +14,8 @@ from ruamel.yaml.scalarstring import walk_tree
 
 import promptlint
 from promptlint import trim_tools
-from promptlint.fix.splice import spliced
 from promptlint.fix.texts import differences
+from promptlint.languages.splice import spliced
 from promptlint.lint.apply_fixes import fix_all
 from promptlint.lint.selection import Selection
 from promptlint.text.outline import EXAMPLES

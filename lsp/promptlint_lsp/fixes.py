@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from promptlint.errors import PromptlintError
 from promptlint.fix.verify import by_file, verified
-from promptlint.lint.add_ignores import COMMENT_MARKS, ignore_edits
+from promptlint.lint.add_ignores import ignore_edits, takes_comments
 from promptlint.lint.apply_fixes import fix_all
 from promptlint.lint.engine import Result
-from promptlint.lint.suppress.layout import suffix_of
 from promptlint.model import Edit, Finding, Fix, Span
 from promptlint.output.escape import for_terminal
 from promptlint.text.wording import plural
@@ -24,7 +23,7 @@ def offers_at(result: Result, place: Span) -> Iterator[tuple[PendingAction, Find
                 PendingAction(kind="fix", title=_title(fix), path=path, preferred=fix.safe, finding=_key(finding)),
                 finding,
             )
-    if suffix_of(path) in COMMENT_MARKS:
+    if findings and takes_comments(result.project, path):
         for finding in findings:
             is_written_here = any(each.path == path for each in finding.places)
             is_about_code = finding.rule != "unreadable-file" and not result.rules.installed[finding.rule].runs_last
@@ -52,7 +51,7 @@ def _edits(result: Result, offer: PendingAction) -> dict[str, list[Edit]]:
     fixes = [fix for finding in findings for fix in finding.fixes if _title(fix) == offer.title]
     if not fixes:
         raise PromptlintError("the finding has changed since this was offered")
-    if not verified(result, fixes[:1]):
+    if not verified(result.project, result.inventory, fixes[:1]):
         raise PromptlintError("the edit would not do just what it says")
     return by_file(fixes[:1])
 

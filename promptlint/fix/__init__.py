@@ -1,1 +1,1 @@
-"""From the changes that rules propose to source edits. `promptlint.apply` proves and makes them."""
+"""Plans, verifies and writes the changes that rules propose. Only a language's editor knows any syntax."""

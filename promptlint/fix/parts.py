@@ -15,13 +15,13 @@ class Part(Struct, frozen=True, kw_only=True):
     """What changes in one object of the schema, or in one description."""
 
     path: Path | None = None
-    """Of the object. None for the tool's own description."""
+    """The path of the object in the schema, or None for the tool's own description."""
     dropped: tuple[str, ...] = ()
     put: dict[str, Json] = {}
     is_wording: bool = False
     """It puts `description` only, by editing the words."""
     is_linked: bool = False
-    """It moves references or definitions, and so stands or falls with the other such parts."""
+    """It moves references or definitions, so it is made only if all the other such parts are."""
     edits: tuple[Edit, ...] = ()
     """Empty if it cannot be written."""
     places: tuple[Span, ...] = ()
@@ -30,7 +30,8 @@ class Part(Struct, frozen=True, kw_only=True):
     """The file and name of each constant or function outside the tool's definition that holds those values."""
     owner: tuple[str, str] | None = None
     """The same for the definition itself."""
-    is_anchored: bool = False
+    is_aliased: bool = False
+    """Another place in the file stands for one of those values, as a YAML alias does."""
 
 
 def is_plain_schema(tool: Tool) -> bool:

@@ -8,8 +8,10 @@ from msgspec.structs import replace
 
 from promptlint.cost.scale import Scale
 from promptlint.errors import UnreadableError
+from promptlint.fix.editors import Editors
 from promptlint.fix.parts import Part, redefined, with_parts
 from promptlint.fix.sharing import Sharing
+from promptlint.languages.splice import NotEditableError
 from promptlint.model import Change, Edit, Finding, Fix, Inventory, Span
 from promptlint.model.fix import Action, Redefine, Reword, subject_of
 from promptlint.project.cache import digest
@@ -20,6 +22,7 @@ class Planner:
     def __init__(self, project: Project, inventory: Inventory, scale: Scale) -> None:
         self._project = project
         self._scale = scale
+        self._editors = Editors(project)
         self._sharing = Sharing(project, inventory)
         self._digests: dict[str, str] = {}
         self._editable: dict[str, bool] = {}
@@ -41,7 +44,7 @@ class Planner:
         return replace(finding, fixes=tuple(fixes.values()), removable=finding.removable or tuple(deleted))
 
     def fixes(self, change: Change) -> Iterator[Fix]:
-        """None if it cannot be written. A second, unsafe one also changes values that are shared."""
+        """Yields nothing if the change cannot be written. A second, unsafe fix also changes shared values."""
         action = change.action
         if isinstance(action, Redefine) and action.tool.snapshot:
             return
@@ -50,8 +53,8 @@ class Planner:
         if not isinstance(action, Redefine):
             yield from self._fix(change, usable)
             return
-        usable = _coherent([part for part in usable if not self._sharing.is_read(part, action.tool)], parts)
-        own = _coherent([part for part in usable if not self._sharing.is_shared(part)], parts)
+        usable = _without_broken_links([part for part in usable if not self._sharing.is_read(part, action.tool)], parts)
+        own = _without_broken_links([part for part in usable if not self._sharing.is_shared(part)], parts)
         shared = replace(change, title=f"{change.title}, in shared values too", safe=False)
         for variant, chosen in [(change, own), *([(shared, usable)] if len(usable) > len(own) else [])]:
             if chosen and len(chosen) < len(parts):
@@ -63,7 +66,8 @@ class Planner:
 
     def _fix(self, change: Change, parts: list[Part]) -> Iterator[Fix]:
         edits = sorted({edit for part in parts for edit in part.edits}, key=lambda edit: edit.span)
-        if edits and not any(overlap(a.span, b.span) for a, b in pairwise(edits)) and not self._ends_caching(change):
+        has_overlap = any(overlap(first.span, second.span) for first, second in pairwise(edits))
+        if edits and not has_overlap and not self._ends_caching(change):
             yield Fix(
                 title=change.title, safe=change.safe, edits=tuple(edits), actions=(change.action,), saving=change.saving
             )
@@ -87,17 +91,15 @@ class Planner:
 
     def _plan(self, action: Action) -> list[Part]:
         from promptlint.fix.requests import plan_request
-        from promptlint.fix.splice import NotEditableError
         from promptlint.fix.texts import reword
         from promptlint.fix.tools import plan_parts
 
-        source_of = self._project.source
         if isinstance(action, Redefine):
-            return plan_parts(action, source_of)
+            return plan_parts(action, self._editors)
         try:
             if isinstance(action, Reword):
-                return [Part(edits=tuple(reword(action.old, action.text, source_of)))]
-            return [Part(edits=tuple(plan_request(action, source_of)))]
+                return [Part(edits=tuple(reword(action.old, action.text, self._editors)))]
+            return [Part(edits=tuple(plan_request(action, self._editors)))]
         except NotEditableError:
             return []
 
@@ -119,7 +121,7 @@ class Planner:
 
 
 def overlap(first: Span, second: Span) -> bool:
-    """Of two edits in order. Two insertions in one place have no order, and so overlap too."""
+    """`first` starts no later than `second`. Two insertions in one place have no order, and so overlap too."""
     ends_later = (first.end_line, first.end_column) > (second.line, second.column)
     return first.path == second.path and (ends_later or first == second)
 
@@ -129,13 +131,14 @@ def _joined(first: Fix, second: Fix) -> Fix:
     return replace(first, edits=edits, actions=first.actions + second.actions, saving=first.saving + second.saving)
 
 
-def _coherent(chosen: list[Part], parts: list[Part]) -> list[Part]:
+def _without_broken_links(chosen: list[Part], parts: list[Part]) -> list[Part]:
+    """Parts that move references or definitions are kept only if all of them were chosen."""
     is_complete = sum(part.is_linked for part in chosen) == sum(part.is_linked for part in parts)
     return [part for part in chosen if is_complete or not part.is_linked]
 
 
 def _spans(action: Action) -> Iterator[Span]:
-    """In every file that planning it may read."""
+    """At least one span in each file that planning the action may read."""
     yield subject_of(action).span
     if isinstance(action, Redefine):
         tool = action.tool

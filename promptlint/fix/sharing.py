@@ -1,7 +1,6 @@
 """Whether a value that a fix would change also serves other tools or other code."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
@@ -9,29 +8,20 @@ from functools import cached_property
 from msgspec import Struct
 
 from promptlint.errors import UnreadableError
+from promptlint.fix.editors import editor_for
 from promptlint.fix.parts import Part
+from promptlint.languages.editor import Use
+from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Inventory, Span, Tool
 from promptlint.project.cache import digest
-from promptlint.project.files import Files
 from promptlint.project.project import Project
-from promptlint.project.source import read_bytes
-
-_IMPORT = r"(?m)^[ \t]*(?:from[ \t]+\S+[ \t]+)?import[ \t]+(?:\([^)]*\)|.*)"
-# A look-up such as `tool["input_schema"]["required"]`, which would fail without its key.
-_LOOK_UP = r"""(?i)(?:\]|\b\w*(?:schema|prop|spec|field|tool|def)\w*)(?=(?:\[|\.get\(|\.pop\()["']([\w$]+)["'])"""
+from promptlint.project.source import Source, read_bytes
+from promptlint.project.stamps import FileStamps
 
 
-class Use(Struct, frozen=True):
-    """What the project's code does with a constant, a function or a data file."""
-
-    references: int = 0
-    keys: frozenset[str] = frozenset()
-    """The keys that files which mention it look up in what may be a schema."""
-
-
-class Uses(Struct, frozen=True):
+class SavedUses(Struct, frozen=True):
     state: str
-    """Of the saved files, when they were searched."""
+    """A digest of the saved files as they were when they were searched."""
     by_file: dict[str, Use]
 
 
@@ -39,19 +29,19 @@ class Sharing:
     def __init__(self, project: Project, inventory: Inventory) -> None:
         self._project = project
         self._inventory = inventory
-        self._table = project.cache.table("uses", Uses)
+        self._table = project.cache.table("uses", SavedUses)
         self._read: dict[str, bytes] = {}
         self._uses: dict[tuple[str, str], Use] = {}
 
     def is_shared(self, part: Part) -> bool:
-        if part.is_anchored or any(self._users[place] > 1 for place in part.places):
+        if part.is_aliased or any(self._users[place] > 1 for place in part.places):
             return True
         return any(self._use(*holder).references > 1 for holder in part.holders)
 
     def is_read(self, part: Part, tool: Tool) -> bool:
         """Whether code may look up a key that the part drops."""
         path = tool.span.path
-        whole = part.owner or (None if _is_python(path) else (path, os.path.basename(path)))
+        whole = part.owner or (None if _is_code(path) else (path, os.path.basename(path)))
         holders = filter(None, (whole, *part.holders)) if part.dropped else ()
         return any(not self._use(*holder).keys.isdisjoint(part.dropped) for holder in holders)
 
@@ -84,16 +74,16 @@ class Sharing:
             for other in stale:
                 if name.encode() in (data := self._code(other)):
                     by_file[other] = _find_use(path, name, other, data.decode(errors="replace"))
-            saved = self._table.put(key, Uses(state, by_file))
+            saved = self._table.put(key, SavedUses(state, by_file))
         buffers = self._project.buffers.items()
-        uses = [_find_use(path, name, other, text) for other, text in buffers if _is_python(other) and name in text]
+        uses = [_find_use(path, name, other, text) for other, text in buffers if _is_code(other) and name in text]
         uses += saved.by_file.values()
         return Use(sum(use.references for use in uses), frozenset(key for use in uses for key in use.keys))
 
     @cached_property
     def _stamps(self) -> dict[str, str]:
-        files, buffers = Files(self._project), self._project.buffers
-        return {path: files.stamp(path) for path in self._project.files if _is_python(path) and path not in buffers}
+        files, buffers = FileStamps(self._project), self._project.buffers
+        return {path: files.stamp(path) for path in self._project.files if _is_code(path) and path not in buffers}
 
     @cached_property
     def _changes(self) -> tuple[str, str, Collection[str]]:
@@ -114,8 +104,8 @@ class Sharing:
         return self._read[path]
 
 
-def _is_python(path: str) -> bool:
-    return path.lower().endswith(".py")
+def _is_code(path: str) -> bool:
+    return LANGUAGES.read_as(path).is_code
 
 
 def _state_of(stamps: dict[str, str]) -> str:
@@ -124,15 +114,8 @@ def _state_of(stamps: dict[str, str]) -> str:
 
 def _find_use(path: str, name: str, other: str, text: str) -> Use:
     """What the file `other`, which holds `text`, does with the name from `path`."""
-    word = rf"\b{re.escape(name)}\b"
-    definition = rf"(?m)^[ \t]*(?:(?:async )?def {word}|(?:self\.)?{word}\s*(?::[^=\n]+)?=(?!=))"
-    imports = "\n".join(re.findall(_IMPORT, text))
-    # Another file reaches it by an import or as an attribute. Otherwise the name is that file's own.
-    if other == path or not _is_python(path) or re.search(rf"{word}|\*", imports):
-        mentions = re.findall(rf"(?<![\"'`]){word}", re.sub(_IMPORT, "", text))
-        references = max(len(mentions) - len(re.findall(definition, text)), 0)
-        # Under another name it may be used any number of times.
-        references += 2 * len(re.findall(rf"{word} as ", imports))
-    elif not (references := len(re.findall(rf"\.{word}", text))):
-        return Use()
-    return Use(references, frozenset(re.findall(_LOOK_UP, text)))
+    editor = editor_for(Source(other, text))
+    if editor is None:
+        # Code that we cannot read may use it any number of times.
+        return Use(references=2)
+    return editor.references(name, needs_import=other != path and _is_code(path))

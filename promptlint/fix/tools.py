@@ -1,26 +1,20 @@
 """Works out the edits that give a tool another description and schema."""
 
-import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from promptlint.fix import entries
+from promptlint.fix.editors import Editors
 from promptlint.fix.parts import Part, Path, is_plain_schema, marked_schema
-from promptlint.fix.splice import NotEditableError, Splice, as_edits, syntax_of
 from promptlint.fix.texts import reword
-from promptlint.languages.python.outline import Outline
-from promptlint.model import Edit, Json, Span, Tool, pointer
+from promptlint.languages.splice import NotEditableError, as_edits
+from promptlint.model import Json, Span, Tool, pointer
 from promptlint.model.fix import Redefine, marked
-from promptlint.project.source import Source
 from promptlint.schema.references import references
 from promptlint.schema.walk import DEFINITIONS, same
 
-SourceOf = Callable[[str], Source]
 
-
-def plan_parts(action: Redefine, source_of: SourceOf) -> list[Part]:
+def plan_parts(action: Redefine, editors: Editors) -> list[Part]:
     tool = action.tool
     old = marked_schema(tool)
     parts = list(_differences(old, action.schema, ()))
@@ -29,7 +23,7 @@ def plan_parts(action: Redefine, source_of: SourceOf) -> list[Part]:
     planned = []
     for part in parts:
         try:
-            planned.append(_located(_planned(part, tool, source_of), tool, source_of))
+            planned.append(_with_holders(_with_edits(part, tool, editors), tool, editors))
         except NotEditableError:
             planned.append(part)
     return planned
@@ -62,11 +56,11 @@ def _differences(old: dict[str, Json], new: dict[str, Json], path: Path) -> Iter
 
 
 def _is_same_object(old: Json, new: Json) -> bool:
-    """An object that loses all its entries is written anew."""
+    """Whether it can be changed entry by entry. An object that gains its first or loses its last is written anew."""
     return isinstance(old, dict) and isinstance(new, dict) and bool(old) and bool(new)
 
 
-def _planned(part: Part, tool: Tool, source_of: SourceOf) -> Part:
+def _with_edits(part: Part, tool: Tool, editors: Editors) -> Part:
     where = pointer(*part.path or ())
     if part.is_wording:
         text = tool.description if part.path is None else tool.texts.get(f"{where}/description")
@@ -75,17 +69,21 @@ def _planned(part: Part, tool: Tool, source_of: SourceOf) -> Part:
         label = None
         if _is_in_docstring(text.pieces[0].span, tool):
             label = str(part.path[-1]) if part.path else ""
-        edits = reword(text, part.put["description"], source_of, label=label)
-        touched = [piece.span for piece in text.pieces if any(_meet(piece.span, edit.span) for edit in edits)]
+        edits = reword(text, part.put["description"], editors, label=label)
+        touched = [
+            piece.span for piece in text.pieces if any(_one_contains_the_other(piece.span, edit.span) for edit in edits)
+        ]
         return replace(part, edits=tuple(edits), places=tuple(touched))
     if where not in tool.places or not is_plain_schema(tool):
-        return _without_field_description(part, tool, source_of)
+        return _without_field_description(part, tool, editors)
     values = {
         key: tool.places[where + pointer(key)] for key in _keys_at(tool, part) if where + pointer(key) in tool.places
     }
-    edits = _edit_object(part, tool.places[where], values, source_of(tool.places[where].path))
+    container = tool.places[where]
+    editor = editors[container.path]
+    edits = as_edits(editor.source, editor.edit_object(container, values, part.dropped, part.put))
     changed = [values[key] for key in (*part.dropped, *part.put) if key in values]
-    return replace(part, edits=tuple(edits), places=(tool.places[where], *changed))
+    return replace(part, edits=tuple(edits), places=(container, *changed))
 
 
 def _keys_at(tool: Tool, part: Part) -> list[str]:
@@ -95,93 +93,41 @@ def _keys_at(tool: Tool, part: Part) -> list[str]:
     return list(node)
 
 
-def _edit_object(part: Part, container: Span, values: dict[str, Span], source: Source) -> list[Edit]:
-    def entry(key: str) -> Splice:
-        if key not in values or not container.contains(values[key]):
-            raise NotEditableError
-        return entries.entry_at(source, values[key], key)
-
-    old = {key: entry(key) for key in (*part.dropped, *part.put) if key in values or key in part.dropped}
-    for key in old:
-        entries.require_plain_data(source, values[key])
-    if not values:
-        raise NotEditableError
-    anchor = next(iter(old.values()), None) or entry(max(values, key=values.__getitem__))
-    style = entries.style_at(source, container, anchor)
-    splices = [entries.replaced(source.text, old[key], {key: part.put[key]}, style) for key in part.put if key in old]
-    gone = [old[key] for key in part.dropped]
-    if added := {key: value for key, value in part.put.items() if key not in old}:
-        if gone:
-            # They take the place of an entry without a comment, which would otherwise seem to be about them.
-            gone.sort(key=lambda each: entries.has_comment(source.text, each))
-            splices.append(entries.replaced(source.text, gone.pop(0), added, style))
-        else:
-            splices.append(entries.added_after(source.text, anchor, added, style))
-    return as_edits(source, splices + entries.removed(source, gone, is_block=style.layout == "block"))
-
-
-def _without_field_description(part: Part, tool: Tool, source_of: SourceOf) -> Part:
-    """Of a generated schema, only the `description` in a `Field` that has other arguments can be taken out."""
+def _without_field_description(part: Part, tool: Tool, editors: Editors) -> Part:
+    """From a generated schema, only a parameter's description can be taken out."""
     text = tool.texts.get(pointer(*part.path or (), "description"))
     if part.put or part.dropped != ("description",) or not part.path or text is None or len(text.parts) != 1:
         raise NotEditableError
-    # The framework may fall back on the docstring's words.
-    if tool.docstring and re.search(rf"(?m)^\W*(?:param )?{re.escape(str(part.path[-1]))}\b", tool.docstring.literal):
-        raise NotEditableError
     span = text.parts[0].span
-    source = source_of(span.path)
-    entry = entries.entry_at(source, span, "description")
-    before = source.text[max(entry.start - entries.REACH, 0) : entry.start]
-    # Whatever else takes a description may insist on one.
-    if not re.search(r"\bField\((?:[^()]|\([^()]*\))*\Z", before) or source.text[entry.start] in "'\"":
-        raise NotEditableError
-    if before.rstrip().endswith("(") and re.match(r"\s*,?\s*\)", source.text[entry.end :]):
-        raise NotEditableError
-    return replace(part, edits=tuple(as_edits(source, entries.removed(source, [entry]))), places=(span,))
+    editor = editors[span.path]
+    splices = editor.remove_field_description(
+        span, str(part.path[-1]), tool.docstring.literal if tool.docstring else ""
+    )
+    return replace(part, edits=tuple(as_edits(editor.source, splices)), places=(span,))
 
 
-def _located(part: Part, tool: Tool, source_of: SourceOf) -> Part:
-    """Notes through what else the changed values can be reached."""
+def _with_holders(part: Part, tool: Tool, editors: Editors) -> Part:
+    """Notes the constants, functions and aliases through which other code can reach the changed values."""
     steps = part.path or ()
     above = [tool.places.get(pointer(*steps[:depth])) for depth in range(len(steps) + 1) if part.path is not None]
     around = [*part.places, *filter(None, above), tool.span]
-    holders = {_holder(source_of(span.path), span) for span in around if not tool.span.contains(span)}
+    holders = {_holder(span, editors) for span in around if not tool.span.contains(span)}
     return replace(
         part,
         holders=tuple(sorted(filter(None, holders))),
-        owner=_holder(source_of(tool.span.path), tool.span),
-        is_anchored=any(_is_aliased(source_of(span.path), span) for span in around),
+        owner=_holder(tool.span, editors),
+        is_aliased=any(editors[span.path].is_aliased(span) for span in around),
     )
 
 
-def _holder(source: Source, span: Span) -> tuple[str, str] | None:
-    if syntax_of(source.path) != "python":
-        return None
-    statement = _outline(source).statement_at(source.offsets(span)[0])
-    if statement is None:
-        return None
-    if statement.keyword == "return":
-        return source.path, statement.scope.name
-    # A model's field is named after its value, not after its description.
-    assigned = re.match(r"(?:\w+\.)*(\w+)\s*(?::[^=]+)?=(?!=)", statement.code)
-    return (source.path, assigned[1]) if assigned and not re.search(r"Field\(|Annotated\(", statement.code) else None
-
-
-@lru_cache(maxsize=8)
-def _outline(source: Source) -> Outline:
-    return Outline(source)
-
-
-def _is_aliased(source: Source, span: Span) -> bool:
-    if syntax_of(source.path) != "yaml":
-        return False
-    anchor = re.compile(r"&(\S+)").match(source.text, source.offsets(span)[0])
-    return anchor is not None and f"*{anchor[1]}" in source.text
+def _holder(span: Span, editors: Editors) -> tuple[str, str] | None:
+    name = editors[span.path].holder(span)
+    return None if name is None else (span.path, name)
 
 
 def _is_in_docstring(span: Span, tool: Tool) -> bool:
     return tool.docstring is not None and any(piece.span == span for piece in tool.docstring.pieces)
 
 
-def _meet(literal: Span, edit: Span) -> bool:
+def _one_contains_the_other(literal: Span, edit: Span) -> bool:
     return literal.contains(edit) or edit.contains(literal)

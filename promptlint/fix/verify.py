@@ -6,10 +6,11 @@ from typing import TypeVar
 
 from promptlint.cost.scale import Scale
 from promptlint.discover.run import discover
+from promptlint.errors import UnreadableError
+from promptlint.fix.editors import editor_for
 from promptlint.fix.parts import marked_schema
-from promptlint.fix.splice import syntax_of
 from promptlint.fix.write import RewriteError, apply_edits
-from promptlint.lint.engine import Result
+from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Edit, Fix, Inventory, Prompt, Request, Span, Text, Tool
 from promptlint.model.fix import Action, Defer, MarkCache, Redefine, Reword, Unlist, marked, subject_of
 from promptlint.project.project import Project
@@ -21,9 +22,10 @@ Identity = tuple[str, str, int]
 """File, name and rank among namesakes, none of which an edit moves."""
 
 
-def verified(result: Result, fixes: Sequence[Fix]) -> list[Fix]:
-    """Those of the fixes, none overlapping another, that together do what they promise and nothing else."""
-    return _extended(result, [], list(fixes))
+def verified(project: Project, inventory: Inventory, fixes: Sequence[Fix]) -> list[Fix]:
+    """The fixes that together do what they promise and nothing else. No two of those given may overlap."""
+    editable = [fix for fix in fixes if all(editor_for(project.source(path)) for path in by_file([fix]))]
+    return _with_sound_fixes(project, inventory, [], editable)
 
 
 def by_file(fixes: Iterable[Fix]) -> dict[str, list[Edit]]:
@@ -39,54 +41,49 @@ def with_fixes(project: Project, fixes: Iterable[Fix]) -> Project:
     return project.with_buffers({**project.buffers, **texts})
 
 
-def _extended(result: Result, sound: list[Fix], fixes: list[Fix]) -> list[Fix]:
-    """One discovery judges the whole batch. Only a fault that points at no fix is hunted by halving."""
+def _with_sound_fixes(project: Project, inventory: Inventory, sound: list[Fix], fixes: list[Fix]) -> list[Fix]:
+    """Adds to `sound` those that pass. One discovery judges them all; they are halved only if no fix can be blamed."""
     while fixes:
-        faulty = _faulty(result, sound + fixes)
+        faulty = _faulty(project, inventory, sound + fixes)
         if faulty == []:
             return sound + fixes
         blamed = set(map(id, faulty or ()))
         left = [fix for fix in fixes if id(fix) not in blamed]
         if len(left) == len(fixes) > 1:
             half = len(fixes) // 2
-            return _extended(result, _extended(result, sound, fixes[:half]), fixes[half:])
+            sound = _with_sound_fixes(project, inventory, sound, fixes[:half])
+            return _with_sound_fixes(project, inventory, sound, fixes[half:])
         fixes = left if len(left) < len(fixes) else []
     return sound
 
 
-def _faulty(result: Result, fixes: list[Fix]) -> list[Fix] | None:
+def _faulty(project: Project, inventory: Inventory, fixes: list[Fix]) -> list[Fix] | None:
     """None if something is wrong, but it is not clear which fix is to blame."""
     try:
-        project = with_fixes(result.project, fixes)
+        edited = with_fixes(project, fixes)
     except RewriteError:
         return None
-    if not all(_parses(project, path) or not _parses(result.project, path) for path in by_file(fixes)):
+    if not all(_parses(edited, path) or not _parses(project, path) for path in by_file(fixes)):
         return None
-    return _Comparison(result, project, fixes).faulty()
+    return _Comparison(inventory, edited, fixes).faulty()
 
 
 def _parses(project: Project, path: str) -> bool:
-    """Discovery parses only some statements of a Python file, and forgives a JSON file its commas."""
-    import json
-
-    from promptlint.errors import UnreadableError
-    from promptlint.languages.python.syntax import check_syntax
-
+    """Discovery cannot tell, since it parses only the statements that it needs and forgives small faults."""
+    source = project.source(path)
     try:
-        if syntax_of(path) == "python":
-            check_syntax(project.source(path), project.cache)
-        elif syntax_of(path) == "json":
-            json.loads(project.source(path).text)
-    except (UnreadableError, ValueError):
+        LANGUAGES.read_as(path).check_syntax(source, project.cache)
+    except UnreadableError:
         return False
-    return True
+    editor = editor_for(source)
+    return editor is not None and editor.is_strictly_valid()
 
 
 class _Comparison:
-    def __init__(self, result: Result, project: Project, fixes: list[Fix]) -> None:
+    def __init__(self, inventory: Inventory, project: Project, fixes: list[Fix]) -> None:
         self._fixes = fixes
         self._actions = [action for fix in fixes for action in fix.actions]
-        self._old = result.inventory
+        self._old = inventory
         # Logs are joined to the source by place, which edits move, so both sides are weighed without them.
         self._old_scale = Scale(project.config, project.cache, self._old)
         self._new: Inventory = discover(project)
@@ -96,9 +93,11 @@ class _Comparison:
         self._requests = _successors(self._old.requests, self._new.requests)
 
     def faulty(self) -> list[Fix] | None:
-        if {each.span.path for each in self._new.unreadable} - {each.span.path for each in self._old.unreadable}:
+        if _unreadable_paths(self._new) - _unreadable_paths(self._old):
             return None
-        if broken := [fix for fix in self._fixes if not all(self._keeps_promise(fix, each) for each in fix.actions)]:
+        if broken := [
+            fix for fix in self._fixes if not all(self._keeps_promise(fix, action) for action in fix.actions)
+        ]:
             return broken
         if harmed := self._harmed():
             return [fix for fix in self._fixes if _touches(fix, harmed)] or None
@@ -115,7 +114,10 @@ class _Comparison:
         if isinstance(action, Reword):
             prompt = self._prompts.get((action.prompt.span, action.prompt.name))
             # Another part may have become the heaviest, and so carry the whole.
-            texts = [p.whole or p.text for p in self._new.prompts] if action.whole else [prompt.text] if prompt else []
+            if action.whole:
+                texts = [candidate.whole or candidate.text for candidate in self._new.prompts]
+            else:
+                texts = [prompt.text] if prompt else []
             expected = action.text.strip()
             if prompt is None:
                 # A part that has become very short is no longer listed, but is still sent.
@@ -135,7 +137,7 @@ class _Comparison:
     def _harmed(self) -> set[Span]:
         """Where the tools and prompts are written that changed although no fix was meant for them."""
         actions = self._actions
-        meant = {(each.span, each.name) for each in map(subject_of, actions)}
+        meant = {(subject.span, subject.name) for subject in map(subject_of, actions)}
         unlisted = {name for action in actions if isinstance(action, Unlist) for name in action.names}
         reworded = {piece.span for action in actions if isinstance(action, Reword) for piece in action.old.pieces}
         harmed = set()
@@ -168,9 +170,13 @@ class _Comparison:
         if [(tool.name, tool.deferred) for tool in (*new.tools, *new.optional_tools)] != expected:
             return False
         is_marked = any(isinstance(action, MarkCache) for action in actions)
-        if len(new.cache_markers) != len(request.cache_markers) + is_marked:
+        if len(new.cache_markers) != len(request.cache_markers) + (1 if is_marked else 0):
             return False
         return bool(deferred) or self._new_scale.is_cached(new) or not self._old_scale.is_cached(request)
+
+
+def _unreadable_paths(inventory: Inventory) -> set[str]:
+    return {file.span.path for file in inventory.unreadable}
 
 
 def _successors(before: Sequence[Item], after: Sequence[Item]) -> dict[tuple[Span, str], Item]:
@@ -194,7 +200,7 @@ def _is_as_expected(tool: Tool, action: Redefine) -> bool:
     found = {"description": marked(tool.description), "properties": {"": marked_schema(tool)}}
     expected = {"description": action.description, "properties": {"": action.schema}}
     if tool.docstring is not None:
-        found, expected = (transform(each, _without_layout) for each in (found, expected))
+        found, expected = (transform(definition, _without_layout) for definition in (found, expected))
     return same(found, expected)
 
 

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from promptlint.languages.editor import Editor
+from promptlint.languages.layout import Layout
 from promptlint.project.cache import Cache
 from promptlint.project.file_types import FileType
 from promptlint.project.source import Source
@@ -52,3 +54,11 @@ class Language(FileType):
     def check_syntax(self, source: Source, cache: Cache) -> None:
         """Raises `UnreadableError` if the file does not parse."""
         raise NotImplementedError
+
+    def layout(self, source: Source) -> Layout:
+        """Where the file's comments are, so that suppressions can be read."""
+        raise NotImplementedError
+
+    def editor(self, source: Source) -> Editor | None:
+        """Without an editor, a file gets no fix and no suppression comment."""
+        return None

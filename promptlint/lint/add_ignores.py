@@ -6,35 +6,36 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from promptlint.discover.run import discover
-from promptlint.errors import PromptlintError
+from promptlint.errors import PromptlintError, UnreadableError
+from promptlint.fix.editors import editor_for
 from promptlint.fix.write import RewriteError, apply_edits, write_edits
+from promptlint.languages.layout import Layout
+from promptlint.languages.registry import LANGUAGES
 from promptlint.lint.engine import Result
-from promptlint.lint.suppress.layout import Layout, layout_of, suffix_of
 from promptlint.model import Edit, Finding, Inventory, Span
+from promptlint.project.project import Project
 from promptlint.project.source import Source
 
-# Markdown and text files are missing on purpose: the model would be sent the comment.
-COMMENT_MARKS = {".py": "#", ".yaml": "#", ".yml": "#", ".toml": "#", ".jsonc": "//"}
 WOULD_BE_SENT = "a comment would change what is sent to the model"
 
 
-class Added(Struct, kw_only=True):
+class AddedIgnores(Struct, kw_only=True):
     comments: dict[str, int] = {}
     """How many were added, by path."""
     left: dict[str, tuple[str, list[Finding]]] = {}
     """By path, why the file was left alone, and its findings."""
 
 
-def add_ignores(result: Result, reason: str = "") -> Added:
+def add_ignores(result: Result, reason: str = "") -> AddedIgnores:
     project = result.project
     findings: dict[str, list[Finding]] = defaultdict(list)
     for finding in result.shown:
-        asked_about = [each for each in finding.places if project.reports_on(each.path)]
+        asked_about = [span for span in finding.places if project.reports_on(span.path)]
         if asked_about and not result.rules.installed[finding.rule].runs_last:
-            place = _place(finding, asked_about)
-            findings[place.path].append(finding)
+            commentable = [span for span in asked_about if takes_comments(project, span.path)]
+            findings[_best_span(finding, commentable or asked_about).path].append(finding)
 
-    added = Added()
+    added = AddedIgnores()
     edits: dict[str, list[Edit]] = {}
     for path, found in findings.items():
         try:
@@ -62,6 +63,18 @@ def ignore_edits(result: Result, finding: Finding, path: str) -> list[Edit]:
     return edits
 
 
+def takes_comments(project: Project, path: str) -> bool:
+    try:
+        return _comment_mark(project.source(path)) is not None
+    except UnreadableError:
+        return False
+
+
+def _comment_mark(source: Source) -> str | None:
+    editor = editor_for(source)
+    return editor.comment_mark if editor else None
+
+
 def _harmed(result: Result, edits: dict[str, list[Edit]]) -> set[str]:
     """Code can read a whole YAML or Python file as a prompt, comments and all. Only discovery can tell."""
     project = result.project
@@ -71,22 +84,23 @@ def _harmed(result: Result, edits: dict[str, list[Edit]]) -> set[str]:
     return {path for path in edits if before[path] != after[path]}
 
 
-def _place(finding: Finding, candidates: list[Span]) -> Span:
-    """Above a whole definition reads better than in the middle of it. Files that take comments come first."""
-    return min(candidates, key=lambda place: (suffix_of(place.path) not in COMMENT_MARKS, place != finding.owner))
+def _best_span(finding: Finding, candidates: list[Span]) -> Span:
+    """A comment reads better above a whole definition than in the middle of it."""
+    return finding.owner if finding.owner and finding.owner in candidates else candidates[0]
 
 
 def _comments(source: Source, findings: Iterable[Finding], reason: str) -> list[Edit]:
-    mark = COMMENT_MARKS.get(suffix_of(source.path))
+    mark = _comment_mark(source)
     if mark is None:
         raise RewriteError("this kind of file cannot take a comment")
-    layout = layout_of(source)
-    if layout.broken:
+    language = LANGUAGES.read_as(source.path)
+    layout = language.layout(source)
+    if layout.is_broken:
         raise RewriteError("it has a syntax error")
     continued = _continued_lines(source, layout)
     rules: dict[int, set[str]] = defaultdict(set)
     for finding in findings:
-        line = _place(finding, [each for each in finding.places if each.path == source.path]).line
+        line = _best_span(finding, [span for span in finding.places if span.path == source.path]).line
         while line in continued:
             line -= 1
         # A shebang and an encoding declaration only work at the very top.
@@ -95,30 +109,28 @@ def _comments(source: Source, findings: Iterable[Finding], reason: str) -> list[
         rules[line].add(finding.rule)
 
     edits = []
+    directive = f"{mark} promptlint:"
     for line, names in rules.items():
         code = source.lines[line - 1]
         indent = code[: len(code) - len(code.lstrip(" \t"))]
-        comment = " ".join([mark, f"promptlint: ignore[{', '.join(sorted(names))}]", *reason.split()])
+        comment = " ".join([directive, f"ignore[{', '.join(sorted(names))}]", *reason.split()])
         # Stay above a mark such as `# promptlint: prompt`, which has to touch its string.
-        while line > 1 and line - 1 not in continued and source.lines[line - 2].lstrip().startswith("# promptlint:"):
+        while line > 1 and line - 1 not in continued and source.lines[line - 2].lstrip().startswith(directive):
             line -= 1
         edits.append(Edit(Span(source.path, line, 1, line, 1), f"{indent}{comment}\n"))
 
     edited = Source(source.path, apply_edits(source.text, edits))
-    edited_layout = layout_of(edited)
-    if edited_layout.broken or _strings(edited, edited_layout) != _strings(source, layout):
+    edited_layout = language.layout(edited)
+    if edited_layout.is_broken or _strings(edited, edited_layout) != _strings(source, layout):
         raise RewriteError("a comment would change one of its strings")
     return edits
 
 
 def _continued_lines(source: Source, layout: Layout) -> set[int]:
     """The lines that start inside a string or a comment, or after a backslash. Nothing may go above them."""
-    lines: set[int] = set()
+    lines = set(layout.continuation_lines)
     for start, end in (*layout.strings, *layout.comments):
         lines.update(range(source.position(start)[0] + 1, source.position(end - 1)[0] + 1))
-    if suffix_of(source.path) == ".py":
-        commented = {source.position(start)[0] for start, _ in layout.comments}
-        lines.update(n + 1 for n, line in enumerate(source.lines, 1) if line.endswith("\\") and n not in commented)
     return lines
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -9,8 +10,8 @@ from promptlint.cost.savings import saved_by_caching, stable_start
 from promptlint.errors import PromptlintError
 from promptlint.fix.parts import marked_schema, redefined
 from promptlint.fix.plan import Planner, overlap
-from promptlint.fix.splice import Splice, as_edits
 from promptlint.fix.verify import by_file, verified, with_fixes
+from promptlint.languages.splice import Splice, as_edits
 from promptlint.lint.engine import AS_CONFIGURED, Result, lint
 from promptlint.lint.selection import Selection
 from promptlint.model import Change, Cost, Edit, Finding, Fix, Prompt, Tool
@@ -32,7 +33,7 @@ class Applied(Struct, frozen=True):
 
 class Outcome(Struct, frozen=True, kw_only=True):
     result: Result
-    """Of linting the fixed text."""
+    """What linting the fixed text gives."""
     applied: list[Applied]
     edits: dict[str, list[Edit]]
     """By file, all that changed, as edits of the text that was linted first."""
@@ -50,17 +51,18 @@ def fix_all(
     applied: list[Applied] = []
     origins: dict[str, list[int]] = {}
     for _ in range(MAX_PASSES):
-        sound = ((rule, verified(result, batch)) for rule, batch in _batches(result.findings, is_wanted))
-        rule, fixes = next(((rule, fixes) for rule, fixes in sound if fixes), ("", []))
+        rule, fixes = _first_sound_batch(result, is_wanted)
         if not fixes:
             break
         applied += [Applied(rule, fix, _saved(fix, result)) for fix in fixes]
         for path, edits in by_file(fixes).items():
             source = result.project.source(path)
-            origins[path] = _moved(origins.get(path) or list(range(len(source.text))), source, edits)
+            origins[path] = _origins_after(origins.get(path) or list(range(len(source.text))), source, edits)
         result = lint(with_fixes(result.project, fixes), selection)
     edits_by_file = {
-        path: as_edits(first.source(path), _net(len(first.source(path).text), result.project.source(path).text, kept))
+        path: as_edits(
+            first.source(path), _net_splices(len(first.source(path).text), result.project.source(path).text, kept)
+        )
         for path, kept in sorted(origins.items())
     }
     return Outcome(result=result, applied=applied, edits=edits_by_file)
@@ -87,11 +89,18 @@ def replace_text(result: Result, subject: Prompt | Tool, text: str, *, whole: bo
         reason = "the new text is no shorter"
     elif not (fixes := list(Planner(result.project, result.inventory, scale).fixes(change))):
         reason = "it is not written in a way that can be edited, or would become too short to cache"
-    elif not (fixes := verified(result, fixes[-1:])):
+    elif not (fixes := verified(result.project, result.inventory, fixes[-1:])):
         reason = "the edited source would not give that text, or would change another prompt or tool"
     else:
         return fixes[0]
     raise PromptlintError(f"`{subject.name}` was left as it is: {reason}")
+
+
+def _first_sound_batch(result: Result, is_wanted: Callable[[Fix], bool]) -> tuple[str, list[Fix]]:
+    for rule, batch in _batches(result.findings, is_wanted):
+        if fixes := verified(result.project, result.inventory, batch):
+            return rule, fixes
+    return "", []
 
 
 def _batches(findings: Sequence[Finding], is_wanted: Callable[[Fix], bool]) -> Iterator[tuple[str, list[Fix]]]:
@@ -101,7 +110,7 @@ def _batches(findings: Sequence[Finding], is_wanted: Callable[[Fix], bool]) -> I
         for finding in findings
         for rank, fix in enumerate(filter(is_wanted, finding.fixes))
     ]
-    for (_, _, rule, _), group in groupby(sorted(ranked, key=lambda each: each[0]), lambda each: each[0]):
+    for (_, _, rule, _), group in groupby(sorted(ranked, key=itemgetter(0)), itemgetter(0)):
         fixes = [fix for _, fix in group]
         while fixes:
             batch, fixes = _compatible(fixes)
@@ -123,7 +132,8 @@ def _compatible(fixes: list[Fix]) -> tuple[list[Fix], list[Fix]]:
         if overlap(before.span, after.span):
             waiting.add(max(owners[before], owners[after]))
     waiting.discard(0)
-    return [fix for at, fix in enumerate(fixes) if at not in waiting], [fixes[at] for at in sorted(waiting)]
+    batch = [fix for index, fix in enumerate(fixes) if index not in waiting]
+    return batch, [fixes[index] for index in sorted(waiting)]
 
 
 def _saved(fix: Fix, result: Result) -> Cost | None:
@@ -134,7 +144,7 @@ def _saved(fix: Fix, result: Result) -> Cost | None:
     return scale.cost(fix.saving, subject_of(action))
 
 
-def _moved(origins: list[int], source: Source, edits: list[Edit]) -> list[int]:
+def _origins_after(origins: list[int], source: Source, edits: list[Edit]) -> list[int]:
     """For each character after the edits, its offset in the first text, or -1 if it is new."""
     moved, done = [], 0
     for edit in sorted(edits, key=lambda edit: edit.span):
@@ -144,7 +154,8 @@ def _moved(origins: list[int], source: Source, edits: list[Edit]) -> list[int]:
     return moved + origins[done:]
 
 
-def _net(length: int, text: str, origins: list[int]) -> Iterator[Splice]:
+def _net_splices(length: int, text: str, origins: list[int]) -> Iterator[Splice]:
+    """The splices that turn the first text, of this length, into `text` in one step."""
     old, new = 0, 0
     for index, origin in enumerate([*origins, length]):
         if origin >= 0:

@@ -4,14 +4,14 @@ import json
 import os
 from collections.abc import Iterator
 
-from promptlint.lint.add_ignores import Added
+from promptlint.lint.add_ignores import AddedIgnores
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.project.globs import glob_for
 from promptlint.project.project import Project
 from promptlint.text.wording import plural
 
 
-def added_ignores_lines(added: Added, project: Project) -> Iterator[str]:
+def added_ignores_lines(added: AddedIgnores, project: Project) -> Iterator[str]:
     yield f"Added {plural(sum(added.comments.values()), 'comment')} to {plural(len(added.comments), 'file')}."
     for path, (why, _) in added.left.items():
         yield for_terminal(f"Left {display_path(path)} alone: {why}.")

@@ -10,6 +10,8 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from promptlint.project.atomic import write_atomically
+
 T = TypeVar("T")
 
 # Entries that a run did not use stay until there are this many, so that commands do not evict each other's.
@@ -82,12 +84,9 @@ class Table(Generic[T]):
             del self._stored[key]
         if self._file:
             body = msgspec.msgpack.encode(self._stored)
-            draft = f"{self._file}.{os.getpid()}"
             with suppress(OSError):
-                os.makedirs(os.path.dirname(draft), mode=0o700, exist_ok=True)
-                with open(draft, "wb") as stream:
-                    stream.write(_seal(body) + body)
-                os.replace(draft, self._file)
+                os.makedirs(os.path.dirname(self._file), mode=0o700, exist_ok=True)
+                write_atomically(self._file, _seal(body) + body, sync=False)
 
 
 class Cache:

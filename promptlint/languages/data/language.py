@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from promptlint.languages.base import Language
 from promptlint.languages.data.suffixes import SUFFIXES
+from promptlint.languages.editor import Editor
+from promptlint.languages.layout import Layout
 from promptlint.project.cache import Cache
 from promptlint.project.source import Source
 
@@ -51,15 +53,45 @@ class Yaml(DataLanguage):
     name = "yaml"
     suffixes = SUFFIXES["yaml"]
 
+    def layout(self, source: Source) -> Layout:
+        from promptlint.languages.data.layout import yaml_layout
+
+        return yaml_layout(source)
+
+    def editor(self, source: Source) -> Editor:
+        from promptlint.languages.data.yaml_editor import YamlEditor
+
+        return YamlEditor(source)
+
 
 class Json(DataLanguage):
     name = "json"
     suffixes = SUFFIXES["json"]
 
+    def layout(self, source: Source) -> Layout:
+        from promptlint.languages.data.layout import json_layout
+
+        return json_layout(source)
+
+    def editor(self, source: Source) -> Editor:
+        from promptlint.languages.data.json_editor import JsonEditor
+
+        return JsonEditor(source)
+
 
 class Toml(DataLanguage):
     name = "toml"
     suffixes = SUFFIXES["toml"]
+
+    def layout(self, source: Source) -> Layout:
+        from promptlint.languages.data.layout import toml_layout
+
+        return toml_layout(source)
+
+    def editor(self, source: Source) -> Editor:
+        from promptlint.languages.data.toml_editor import TomlEditor
+
+        return TomlEditor(source)
 
 
 YAML, JSON, TOML = Yaml(), Json(), Toml()

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.base import Language
+from promptlint.languages.editor import Editor
+from promptlint.languages.layout import Layout
 from promptlint.project.cache import Cache
 from promptlint.project.source import Source
 
@@ -33,6 +35,16 @@ class Plain(Language):
 
     def check_syntax(self, source: Source, cache: Cache) -> None:
         """Any text is valid."""
+
+    def layout(self, source: Source) -> Layout:
+        from promptlint.languages.plain.layout import plain_layout
+
+        return plain_layout(source)
+
+    def editor(self, source: Source) -> Editor:
+        from promptlint.languages.plain.editor import PlainEditor
+
+        return PlainEditor(source)
 
 
 PLAIN = Plain()

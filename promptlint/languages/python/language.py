@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.base import Language
+from promptlint.languages.editor import Editor
+from promptlint.languages.layout import Layout
 from promptlint.project.cache import Cache
 from promptlint.project.source import Source
 
@@ -59,6 +61,16 @@ class Python(Language):
         from promptlint.languages.python.syntax import check_syntax
 
         check_syntax(source, cache)
+
+    def layout(self, source: Source) -> Layout:
+        from promptlint.languages.python.layout import python_layout
+
+        return python_layout(source)
+
+    def editor(self, source: Source) -> Editor:
+        from promptlint.languages.python.editor import PythonEditor
+
+        return PythonEditor(source)
 
 
 PYTHON = Python()

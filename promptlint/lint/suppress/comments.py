@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 
-from promptlint.lint.suppress.layout import Layout, layout_of
+from promptlint.languages.layout import Layout
+from promptlint.languages.registry import LANGUAGES
 from promptlint.lint.suppress.suppression import ANY_RULE, Suppression
 from promptlint.project.source import Source
 
@@ -15,8 +16,8 @@ MISTAKEN_VERB = re.compile(r"(?i)ign|disable|noqa|skip")
 
 
 def suppressions_in(source: Source) -> list[Suppression]:
-    layout = layout_of(source)
-    reach = _Reach(source, layout)
+    layout = LANGUAGES.read_as(source.path).layout(source)
+    coverage = _Coverage(source, layout)
     suppressions = []
     for start, end in layout.comments:
         for match in DIRECTIVE.finditer(source.text, start, end):
@@ -24,7 +25,7 @@ def suppressions_in(source: Source) -> list[Suppression]:
             span = source.span(match.start(), match.end("rules" if listed else "verb"))
             rules = _rule_names(listed)
             if verb in SUPPRESSING_VERBS and rules:
-                first, last = (1, len(source.lines)) if verb == "file-ignore" else reach.of(start, end)
+                first, last = (1, len(source.lines)) if verb == "file-ignore" else coverage.lines(start, end)
                 suppressions.append(Suppression(span=span, rules=rules, first_line=first, last_line=last))
             elif listed or MISTAKEN_VERB.match(verb):
                 suppressions.append(Suppression(span=span))
@@ -39,7 +40,7 @@ def _rule_names(listed: str | None) -> tuple[str, ...]:
     return ()
 
 
-class _Reach:
+class _Coverage:
     """A comment on a line of its own covers what starts below it; after code, what starts or ends there."""
 
     def __init__(self, source: Source, layout: Layout) -> None:
@@ -53,10 +54,12 @@ class _Reach:
                 self._block_starts[last] = min(first, self._block_starts.get(last, last))
         self._margins = [len(line) - len(line.lstrip()) for line in source.lines]
         comment_lines = {source.position(start)[0] for start, _ in layout.comments if self._is_alone(start)}
-        code_lines = [at for at, line in enumerate(source.lines, 1) if line.strip() and at not in comment_lines]
+        code_lines = [
+            number for number, line in enumerate(source.lines, 1) if line.strip() and number not in comment_lines
+        ]
         self._code_lines = [*code_lines, len(source.lines) + 1]
 
-    def of(self, start: int, end: int) -> tuple[int, int]:
+    def lines(self, start: int, end: int) -> tuple[int, int]:
         own_line = self._source.position(start)[0]
         if not self._is_alone(start):
             return self._block_starts.get(own_line, own_line), self._block_ends.get(own_line, own_line)

@@ -32,7 +32,7 @@ class Suppressions:
             for suppression in self._covering(place):
                 if finding.rule in suppression.rules:
                     matched.add((suppression.span, finding.rule))
-                # A comment that names no rule must not silence the report of its own idleness.
+                # A comment that names no rule must not silence the finding that it is unused.
                 elif ANY_RULE in suppression.rules and place in finding.places and place != suppression.span:
                     matched.add((suppression.span, ANY_RULE))
         self._used |= matched
@@ -41,10 +41,11 @@ class Suppressions:
     def _covering(self, place: Span) -> Iterator[Suppression]:
         if self._by_path.get(place.path):
             for page in _pages(place.line, max(place.line, place.end_line)):
-                yield from (each for each in self._by_page.get((place.path, page), ()) if each.covers(place))
+                on_page = self._by_page.get((place.path, page), ())
+                yield from (suppression for suppression in on_page if suppression.covers(place))
 
     def idle(self, rules: RuleSet) -> tuple[IdleSuppression, ...]:
-        """One for each comment with a fault."""
+        """The comments that are malformed, name an unknown rule, or suppress nothing."""
         return tuple(
             IdleSuppression(suppression.span, "; ".join(faults))
             for suppressions in self._by_path.values()

@@ -1,13 +1,11 @@
 """Replacements by offset, which is how edits are worked out before they get a line and a column."""
 
-import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from promptlint.model import Edit
 from promptlint.project.source import Source
-
-_SYNTAXES = {".py": "python", ".yaml": "yaml", ".yml": "yaml", ".json": "json", ".jsonc": "json", ".toml": "toml"}
+from promptlint.text.strings import shared_length
 
 
 class NotEditableError(Exception):
@@ -20,10 +18,6 @@ class Splice(NamedTuple):
     text: str = ""
 
 
-def syntax_of(path: str) -> str:
-    return _SYNTAXES.get(os.path.splitext(path)[1].lower(), "text")
-
-
 def spliced(text: str, splices: Iterable[Splice]) -> str:
     parts, done = [], 0
     for start, end, new in sorted(splices):
@@ -34,14 +28,9 @@ def spliced(text: str, splices: Iterable[Splice]) -> str:
 
 def narrowed(start: int, old: str, new: str) -> Splice:
     """Replaces `old`, which stands at `start`, touching only the stretch that differs."""
-    head = _shared_length(old, new)
-    tail = _shared_length(old[head:][::-1], new[head:][::-1])
+    head = shared_length(old, new)
+    tail = shared_length(old[head:][::-1], new[head:][::-1])
     return Splice(start + head, start + len(old) - tail, new[head : len(new) - tail])
-
-
-def _shared_length(first: str, second: str) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
 def as_edits(source: Source, splices: Iterable[Splice]) -> list[Edit]:

@@ -1,0 +1,137 @@
+"""The interface through which a file is changed. Fixes say what to change, and an editor knows how it is written."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from promptlint.languages.splice import NotEditableError, Splice
+from promptlint.model import Json, Span
+from promptlint.project.source import Source
+
+KEPT_VALUE = "\0kept"
+"""In the wrapper that is given to `Editor.wrap_value`, it stands for the value that is already written."""
+
+
+class KeyedValue(NamedTuple):
+    """A key of an object, or a keyword argument of a call, as discovery found it."""
+
+    container: Span
+    key: str
+    value: Span
+
+
+class Use(Struct, frozen=True):
+    """What code does with a constant, a function or a data file."""
+
+    references: int = 0
+    keys: frozenset[str] = frozenset()
+    """The keys that the code looks up in what may be a schema."""
+
+
+class StringLiteral:
+    """A string as it is written in a file."""
+
+    value: str
+    """Escapes are resolved. The placeholders of a template stand as written."""
+
+    def write(self, splices: list[Splice]) -> list[Splice]:
+        """Turns splices of the value into splices of the file. Raises `NotEditableError`."""
+        raise NotImplementedError
+
+    def escape_placeholders(self, words: str, placeholders: Sequence[str]) -> str:
+        """Keeps new words from being formatted. Beside the placeholder `{name}`, a `{` may have to be `{{`."""
+        return words
+
+
+class Editor:
+    """Works out splices of one file, in the style of the text around them. It writes nothing.
+
+    An edit that cannot be made with confidence raises `NotEditableError`. Every edit does so here, so a language
+    overrides only what it supports.
+    """
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._literals: dict[Span, StringLiteral] = {}
+
+    # Strings
+
+    def literal_at(self, span: Span) -> StringLiteral:
+        if span not in self._literals:
+            self._literals[span] = self._read_literal(*self.source.offsets(span))
+        return self._literals[span]
+
+    def _read_literal(self, start: int, end: int) -> StringLiteral:
+        raise NotEditableError
+
+    def rewrite_literals(self, changes: Mapping[Span, list[Splice]]) -> list[Splice]:
+        """`changes` gives each literal, in source order, the splices of its value."""
+        return [splice for span, splices in changes.items() for splice in self.literal_at(span).write(splices)]
+
+    def find_parameter_description(self, docstring: str, name: str) -> int:
+        """The offset after a parameter's label, such as `city (str):`, or 0 if the docstring has none."""
+        return 0
+
+    # Objects and calls
+
+    def add_after(self, entry: KeyedValue, added: Mapping[str, Json]) -> list[Splice]:
+        """Adds entries to an object, or keyword arguments to a call, beside one that it has."""
+        raise NotEditableError
+
+    def edit_object(
+        self, container: Span, values: Mapping[str, Span], dropped: Sequence[str], put: Mapping[str, Json]
+    ) -> list[Splice]:
+        """Drops some keys and sets others. `values` says where the object's present values are."""
+        raise NotEditableError
+
+    def wrap_value(self, entry: KeyedValue, wrapper: Json) -> list[Splice]:
+        """With `[{"text": KEPT_VALUE}]`, turns `system=PROMPT` into `system=[{"text": PROMPT}]`."""
+        raise NotEditableError
+
+    def remove_field_description(self, description: Span, name: str, docstring: str) -> list[Splice]:
+        """Takes the description off the parameter `name`, whose schema a framework generates from code."""
+        raise NotEditableError
+
+    def is_object(self, value: Span) -> bool:
+        """Whether it is an object that is written out in place, and not a name or a call that gives one."""
+        return False
+
+    # Lists
+
+    def prepend_item(self, items: Span, item: Json, quoted_like: Span) -> list[Splice]:
+        """Puts an item first in a list. Its strings get the quotes of the string at `quoted_like`."""
+        raise NotEditableError
+
+    def remove_items(self, items: Sequence[Span]) -> list[Splice]:
+        """They are items of one list, in which at least one other stays."""
+        raise NotEditableError
+
+    def add_to_last_item(self, entry: KeyedValue, added: Mapping[str, Json]) -> list[Splice]:
+        """Adds entries to the object that ends the list which is the entry's value."""
+        raise NotEditableError
+
+    # What else an edit would reach
+
+    def holder(self, value: Span) -> str | None:
+        """The name of the constant that holds a value, or of the function that returns it."""
+        return None
+
+    def is_aliased(self, value: Span) -> bool:
+        """Whether another place in the file stands for this same value, as a YAML alias does."""
+        return False
+
+    def references(self, name: str, *, needs_import: bool) -> Use:
+        """What this file's code does with a name. `needs_import` is set if another module defines it."""
+        return Use()
+
+    # The whole file
+
+    @property
+    def comment_mark(self) -> str | None:
+        """What starts a comment line, or None if the file cannot take one."""
+        return None
+
+    def is_strictly_valid(self) -> bool:
+        """False for a fault that our own parser forgives and others do not, such as a trailing comma in JSON."""
+        return True

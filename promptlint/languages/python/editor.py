@@ -1,0 +1,148 @@
+"""Edits Python source."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from msgspec.structs import asdict
+
+from promptlint.languages.brackets import REACH, BracketEditor, without_strings
+from promptlint.languages.editor import StringLiteral, Use
+from promptlint.languages.python.outline import Outline
+from promptlint.languages.python.quoted import PythonString
+from promptlint.languages.python.references import find_use
+from promptlint.languages.splice import NotEditableError, Splice, margin_at, spliced
+from promptlint.languages.style import ValueStyle
+from promptlint.model import Json, Span
+
+_SPACE_BEFORE_STRING = re.compile(r"\s+(?=[rRfF]{0,2}[\"'])")
+_CLOSING_PARENTHESIS = re.compile(r"\s*\)")
+_END_OF_CALL = re.compile(r"\s*,?\s*\)")
+
+
+class PythonStyle(ValueStyle, frozen=True, kw_only=True):
+    last_comma = ","
+
+    quote: str = '"'
+    is_call: bool = False
+    """The outermost entries are keyword arguments."""
+
+    def render_entries(self, entries: Mapping[str, Json], margin: str) -> str:
+        if not self.is_call:
+            return super().render_entries(entries, margin)
+        if not all(key.isidentifier() for key in entries):
+            raise NotEditableError
+        arguments = [f"{key}={self.render_value(value, margin)}" for key, value in entries.items()]
+        return self.separator(margin).join(arguments)
+
+    def render_scalar(self, value: Json) -> str:
+        return super().render_scalar(value) if isinstance(value, str) and self.quote == '"' else repr(value)
+
+
+class PythonEditor(BracketEditor):
+    line_comment = "#"
+
+    @property
+    def comment_mark(self) -> str:
+        return self.line_comment
+
+    def _read_literal(self, start: int, end: int) -> StringLiteral:
+        return PythonString(self.source.text[start:end], start)
+
+    def rewrite_literals(self, changes: Mapping[Span, list[Splice]]) -> list[Splice]:
+        kept = {span: splices for span, splices in changes.items() if spliced(self.literal_at(span).value, splices)}
+        emptied = [span for span in changes if span not in kept]
+        return [*super().rewrite_literals(kept), *self._without_literals(emptied)]
+
+    def _without_literals(self, literals: list[Span]) -> Iterator[Splice]:
+        """An emptied literal goes altogether if it is joined to another, as in `"a" "b"`. Alone, it becomes `""`."""
+        text = self.source.text
+        runs: list[Splice] = []
+        for start, end in map(self.source.offsets, literals):
+            is_adjacent = runs and not text[runs[-1].end : start].strip()
+            runs.append(Splice(runs.pop().start if is_adjacent else start, end))
+        for start, end, _ in runs:
+            before = text[max(start - 200, 0) : start]
+            if following := _SPACE_BEFORE_STRING.match(text, end):
+                yield Splice(start, following.end())
+            elif before.rstrip().endswith(("'", '"')):
+                yield Splice(start - len(before) + len(before.rstrip()), end)
+            else:
+                yield Splice(start, end, text[end - 1] * 2)
+
+    def find_parameter_description(self, docstring: str, name: str) -> int:
+        label = re.search(rf"(?m)^[ \t*-]*(?::param [^:\n]*)?\b{re.escape(name)}\b[^:\n]*:", docstring)
+        return label.end() if label else 0
+
+    def is_plain_data(self, written: str) -> bool:
+        if self.line_comment in without_strings(written):
+            return False
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ast.literal_eval(f"({written})")
+        except (ValueError, SyntaxError, TypeError):
+            return False
+        return True
+
+    def style_at(self, container: Span, entry: Splice) -> ValueStyle:
+        written = self.source.slice(container)
+        return PythonStyle(
+            **asdict(super().style_at(container, entry)),
+            quote="'" if written.count("'") > written.count('"') else '"',
+            is_call=self.source.text[entry.start] not in "'\"{",
+        )
+
+    def remove_field_description(self, description: Span, name: str, docstring: str) -> list[Splice]:
+        """Only the `description` of a pydantic `Field` that has other arguments can go."""
+        # The framework may fall back on the docstring's words.
+        if re.search(rf"(?m)^\W*(?:param )?{re.escape(name)}\b", docstring):
+            raise NotEditableError
+        text = self.source.text
+        entry = self.entry_at(description, "description")
+        before = text[max(entry.start - REACH, 0) : entry.start]
+        # Whatever else takes a description may insist on one.
+        if not re.search(r"\bField\((?:[^()]|\([^()]*\))*\Z", before) or text[entry.start] in "'\"":
+            raise NotEditableError
+        if before.rstrip().endswith("(") and _END_OF_CALL.match(text, entry.end):
+            raise NotEditableError
+        return self.remove_entries([entry], PythonStyle())
+
+    def prepend_item(self, items: Span, item: Json, quoted_like: Span) -> list[Splice]:
+        text = self.source.text
+        start, end = self.source.offsets(items)
+        written = text[start:end]
+        rendered = PythonStyle(quote=text[self.source.offsets(quoted_like)[0]]).render_value(item)
+        if re.fullmatch(r"[\w.]+(\(\))?", written):
+            return [Splice(start, end, f"[{rendered}, *{written}]")]
+        if not (opening := re.match(r"\[\s*", written)):
+            raise NotEditableError
+        first = start + opening.end()
+        separator = PythonStyle(is_expanded="\n" in opening[0]).separator(margin_at(text, first))
+        return [Splice(first, first, rendered + separator)]
+
+    def remove_items(self, items: Sequence[Span]) -> list[Splice]:
+        text = self.source.text
+        splices = super().remove_items(items)
+        # A tuple of one needs its comma, and an argument of `append` is no item.
+        if any(text[start] == "," and _CLOSING_PARENTHESIS.match(text, end) for start, end, _ in splices):
+            raise NotEditableError
+        return splices
+
+    def holder(self, value: Span) -> str | None:
+        statement = self._outline.statement_at(self.source.offsets(value)[0])
+        if statement is None:
+            return None
+        if statement.keyword == "return":
+            return statement.scope.name
+        # The name of a model's field refers to its value, and not to its description.
+        assigned = re.match(r"(?:\w+\.)*(\w+)\s*(?::[^=]+)?=(?!=)", statement.code)
+        return assigned[1] if assigned and not re.search(r"Field\(|Annotated\(", statement.code) else None
+
+    def references(self, name: str, *, needs_import: bool) -> Use:
+        return find_use(self.source.text, name, needs_import=needs_import)
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return Outline(self.source)
