@@ -41,6 +41,8 @@ class Tool(Struct, frozen=True, kw_only=True):
     """Some of the schema is only known at run time and is left out, so the weight is "at least"."""
     estimated: bool = False
     """The schema is rebuilt by rules that may not be those of the code that runs."""
+    own_format: bool = False
+    """Its framework takes the parameters in a format of its own, and makes the JSON Schema from that."""
     snapshot: bool = False
     """Recorded from someone else's server: it gets advice, but no fixes."""
     texts: dict[str, Text] = {}

@@ -1,4 +1,4 @@
-"""Judges a text by its name, place and wording, for when no flow shows what it is."""
+"""The heuristics that all languages share: what a text is by its name, place and wording, when no flow shows it."""
 
 import re
 from typing import NamedTuple
@@ -17,7 +17,7 @@ SYSTEM_NAME = re.compile(
 USER_NAME = re.compile(r"(?:\w*_)?(?:user|human)_?(?:prompt|message|msg|template)(?:_?template)?", re.I)
 
 # Names that many unrelated things have, so that reading one says nothing about the others.
-COMMON_NAMES = frozenset(
+_COMMON_NAMES = frozenset(
     [
         "body",
         "code",
@@ -95,6 +95,7 @@ _NOTICE = re.compile(
 _INPUT = re.compile(
     r"\{\s*\w*(?:query|question|input|text|content|messages|task|request|code|statements|history)\w*\s*\}"
 )
+_PROMPT_LIKE = re.compile(r"prompt|template|instruction|_messages?$|_prefix|_reply", re.I)
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _IDEOGRAPH = re.compile("[\u3040-\u9fff]")
 
@@ -107,6 +108,15 @@ class Verdict(NamedTuple):
 
 def words_in(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def is_distinctive(name: str) -> bool:
+    """Whether two attributes or keys of this name, anywhere in a project, are likely to be the same thing."""
+    return name.strip("_").lower() not in _COMMON_NAMES and ("_" in name.strip("_") or len(name) > 8)
+
+
+def may_name_a_prompt(name: str) -> bool:
+    return _PROMPT_LIKE.search(name) is not None
 
 
 def is_prose(text: str, at_least: int = 4) -> bool:
@@ -130,7 +140,7 @@ def count_imperatives(text: str) -> int:
     return len(set(map(str.lower, _ORDERS.findall(text[:4000]))))
 
 
-def judge(
+def classify_text(
     name: str, text: str, *, in_prompt_place: bool, is_local: bool = False, has_inputs: bool = False
 ) -> Verdict | None:
     """`in_prompt_place`: its file, folder or class is named for prompts.
@@ -140,7 +150,7 @@ def judge(
     if not is_prose(text):
         return None
     words = set(words_in(name))
-    gives_orders = count_imperatives(text)
+    imperatives = count_imperatives(text)
     has_persona = bool(_OPENING.search(text[:300]) or (in_prompt_place and _ADDRESS.match(text)))
     if words & _OTHER_WORDS and not SYSTEM_NAME.fullmatch(name):
         return None
@@ -149,21 +159,21 @@ def judge(
             SYSTEM_NAME.fullmatch(name) and len(text) >= 150
         )
         is_likely = words & _WEAK_PROMPT_WORDS or words_in(name)[-1] == "system" or in_prompt_place
-        if (is_plain and (gives_orders or len(text) >= 100)) or (
-            is_likely and (has_persona or gives_orders >= (1 if in_prompt_place else 2))
+        if (is_plain and (imperatives or len(text) >= 100)) or (
+            is_likely and (has_persona or imperatives >= (1 if in_prompt_place else 2))
         ):
             return Verdict("system", "name", "named a system prompt")
     is_named = bool(words & _PROMPT_WORDS)
     if words & _USER_WORDS and not has_persona:
-        return Verdict("user", "name", "named a user prompt") if is_named and gives_orders else None
+        return Verdict("user", "name", "named a user prompt") if is_named and imperatives else None
     is_placed = is_named or in_prompt_place or bool(words & _WEAK_PROMPT_WORDS)
-    if has_persona and (len(text) >= 40 if is_named else gives_orders >= 2 + (not is_placed)):
+    if has_persona and (len(text) >= 40 if is_named else imperatives >= (2 if is_placed else 3)):
         if has_inputs or _INPUT.search(text):
             return Verdict("user", "wording", "gives the model a role, but is built around each call's input")
         return Verdict("system", "wording", "opens by giving the model a role")
-    if words_in(name)[-1:] in (["role"], ["persona"], ["preamble"]) and gives_orders and len(text) >= 100:
+    if words_in(name)[-1:] in (["role"], ["persona"], ["preamble"]) and imperatives and len(text) >= 100:
         return Verdict("system", "wording", "named for the model's role, and gives it orders")
-    is_long = gives_orders >= 3 and len(text) >= 200
+    is_long = imperatives >= 3 and len(text) >= 200
     if words_in(name)[-1:] == ["instructions"] and is_long and not (is_local or _INPUT.search(text)):
         return Verdict("system", "wording", "named as standing instructions")
     if is_named and is_long:

@@ -1,18 +1,15 @@
 """Notes where else to look for the text that fills the holes in a message."""
 
-import re
 from collections.abc import Callable
 
 from promptlint.model import Role
-from promptlint.recognize.classify import COMMON_NAMES
+from promptlint.recognize.classify import is_distinctive, may_name_a_prompt
 from promptlint.recognize.facts import FieldFollowUp, FollowUp
 from promptlint.recognize.hooks import LanguageHooks
 from promptlint.values.types import Call, Literal, Parameter, Unknown, Value, leaves
 
 SentParameters = dict[Parameter, bool]
 """Unbound parameters that reach a model, each with whether it goes into a system prompt."""
-
-_PROMPT_LIKE = re.compile(r"prompt|template|instruction|_messages?$|_prefix|_reply", re.I)
 
 
 class FollowUpTracker:
@@ -49,9 +46,8 @@ class FollowUpTracker:
             sent[parameter] = sent.get(parameter) or role == "system"
 
     def _add_field(self, name: str, role: Role, owner: str) -> None:
-        is_distinctive = name.strip("_").lower() not in COMMON_NAMES and ("_" in name.strip("_") or len(name) > 8)
         # What reaches a user's message is mostly data. It matters only where it could pass for a prompt.
-        if name.isidentifier() and (is_distinctive or owner) and (role == "system" or _PROMPT_LIKE.search(name)):
-            follow_up = FieldFollowUp(name, role, "" if is_distinctive else owner)
+        if name.isidentifier() and (is_distinctive(name) or owner) and (role == "system" or may_name_a_prompt(name)):
+            follow_up = FieldFollowUp(name, role, "" if is_distinctive(name) else owner)
             if follow_up not in self._follow_ups:
                 self._follow_ups.append(follow_up)

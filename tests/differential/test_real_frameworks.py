@@ -40,7 +40,7 @@ REFUSED = {
     "strands": {"annotated_fields"},
     "smolagents": FUNCTIONS.keys() - {"no_parameters", "google_style", "cramped", "unions", "literals", "mappings"},
 }
-PINS = "".join(f"{each.name}=={each.version}\n" for each in distributions())
+PINS = "".join(f"{package.name}=={package.version}\n" for package in distributions())
 QUIET = {
     "OTEL_SDK_DISABLED": "true",
     "CREWAI_DISABLE_TELEMETRY": "true",

@@ -5,6 +5,7 @@ from textwrap import dedent
 import pytest
 
 from promptlint.discover.run import discover
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.project.project import Project
 
 FUNCTION = '''
@@ -352,3 +353,27 @@ def test_a_description_that_callers_may_override(read):
             def _run(self, query: str): ...
     """).tools
     assert (tool.name, tool.description.literal) == ("find_a_product", "Look for a product.")
+
+
+@pytest.mark.parametrize("make", from_all_frameworks(lambda framework: framework.message_calls.system))
+def test_each_entry_s_system_message_is_read_into_a_request(read, make):
+    text = "You are a careful assistant who answers briefly."
+    [request] = read(f'client.chat.completions.create(model="gpt-5", messages=[{make}("{text}")])').requests
+    assert [block.literal for block in request.system] == [text]
+
+
+@pytest.mark.parametrize(("method", "is_traced"), [("create", True), ("tool_runner", False)])
+def test_a_dispatcher_is_looked_for_unless_the_sdk_runs_the_tools(read, method, is_traced):
+    source = f"""
+        tools = [dict(name="find", description="Find a product.", input_schema=dict(type="object"))]
+        reply = client.messages.{method}(model="claude-sonnet-4-6", messages=[], tools=tools)
+        print(reply.content[0].text)
+    """
+    [request] = read(source).requests
+    assert (request.dispatch is not None) == is_traced
+
+
+@pytest.mark.parametrize(("module", "own_format"), [("smolagents", True), ("strands", False)])
+def test_a_tool_says_whether_its_framework_has_a_format_of_its_own(read, module, own_format):
+    [tool] = read(f"from {module} import tool\n@tool{FUNCTION}").tools
+    assert tool.own_format == own_format

@@ -66,7 +66,7 @@ def test_reads_model_prompt_and_tools(scratch, api, call):
     assert (request.api, request.model, system_of(request)) == (api, "m-1", PERSONA)
     assert (prompt.name, prompt.evidence, prompt.span.line, prompt.span.column) == ("TEXT", "flow", 1, 8)
     assert request.prompts == (prompt.span,)
-    assert [each.key for each in request.tools] == [tool.key]
+    assert [listed.key for listed in request.tools] == [tool.key]
     assert (tool.name, tool.description.literal, tool.at_least) == ("weather", "Get the weather", False)
     assert tool.input_schema == {"type": "object", "properties": {"city": {"type": "string", "description": "Where"}}}
 
@@ -98,7 +98,7 @@ def test_reads_cache_markers(scratch):
     code = f"""client.messages.create(model="m", tools=[{tool("a")}, {tool("b", ", " + marker)}],
         system=[{{"type": "text", "text": "Fixed part", {marker}}}, {{"type": "text", "text": tail}}], messages=[])"""
     request = request_of(scratch, {"app.py": code})
-    assert [(each.on, each.index, each.ttl) for each in request.cache_markers] == [
+    assert [(marker.on, marker.index, marker.ttl) for marker in request.cache_markers] == [
         ("tools", 1, "1h"),
         ("system", 0, "1h"),
     ]
@@ -267,7 +267,7 @@ def test_a_low_level_server_has_the_tools_that_its_package_defines(scratch):
         """,
     }
     request = request_of(scratch, files)
-    assert (request.name, [each.name for each in request.tools]) == ("notes", ["list_notes"])
+    assert (request.name, [tool.name for tool in request.tools]) == ("notes", ["list_notes"])
 
 
 def test_a_tool_registered_on_one_branch_is_optional(scratch):
@@ -356,7 +356,7 @@ def test_a_tool_spec_has_a_tool_for_each_method_that_it_names(scratch):
             def read(self, title: str): "Reads a note."
             def helper(self): "Not a tool."
     """
-    assert [each.name for each in inventory_of(scratch, {"app.py": code}).tools] == ["read"]
+    assert [tool.name for tool in inventory_of(scratch, {"app.py": code}).tools] == ["read"]
 
 
 def test_a_decorator_that_builds_definitions_makes_tools_whatever_it_is_called(scratch):
@@ -370,4 +370,4 @@ def test_a_decorator_that_builds_definitions_makes_tools_whatever_it_is_called(s
         @command
         def leave(): "Ends the program."
     """
-    assert [each.name for each in inventory_of(scratch, {"app.py": code}).tools] == ["read"]
+    assert [tool.name for tool in inventory_of(scratch, {"app.py": code}).tools] == ["read"]

@@ -10,9 +10,9 @@ from promptlint.project.files import Files
 from promptlint.recognize.classify import (
     SYSTEM_NAME,
     Verdict,
+    classify_text,
     gives_instructions,
     is_prose,
-    judge,
     marked_role,
     words_in,
 )
@@ -132,7 +132,7 @@ class DataReader:
             # Where other keys are called system prompts, one that is not and has placeholders is the user's.
             is_beside_system = "{" in text and any(SYSTEM_NAME.fullmatch(key) for key in table.entries)
             is_input = is_beside_system or bool({"task", "tasks"} & set(words_in(name)))
-            verdict = judge(name, text, in_prompt_place=in_prompt_place, has_inputs=is_input)
+            verdict = classify_text(name, text, in_prompt_place=in_prompt_place, has_inputs=is_input)
         if verdict:
             self._collector.add_prompt(value, *verdict)
 

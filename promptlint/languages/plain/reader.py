@@ -6,7 +6,7 @@ import re
 from promptlint.discover.scan import PROMPT_SUFFIXES, is_prompt_place
 from promptlint.project.files import Files
 from promptlint.project.globs import Globs
-from promptlint.recognize.classify import Verdict, judge
+from promptlint.recognize.classify import Verdict, classify_text
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.facts import FileFacts
 from promptlint.values.templates import file_text
@@ -34,7 +34,7 @@ def read_prompt_file(files: Files, path: str) -> FileFacts:
         verdict = Verdict("system", "declared", "its path is listed in the config")
     else:
         in_place = is_prompt_place(path, files.project.root) or path.lower().endswith(PROMPT_SUFFIXES)
-        verdict = judge(name.partition(".")[0], constant(whole) or "", in_prompt_place=in_place)
+        verdict = classify_text(name.partition(".")[0], constant(whole) or "", in_prompt_place=in_place)
     # A page about prompts gives orders too.
     is_doubtful = verdict is not None and verdict[:2] == ("user", "wording") and path.lower().endswith(".md")
     if verdict and not marks and not is_doubtful:

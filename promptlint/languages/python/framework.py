@@ -6,8 +6,9 @@ from msgspec import Struct, field
 
 from promptlint.languages.python.styles import readers
 from promptlint.languages.python.styles.sections import Dialect
+from promptlint.languages.triggers import Trigger
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Arguments, Framework
-from promptlint.recognize.styles import steps
 
 
 class Option(Struct, frozen=True):
@@ -107,3 +108,6 @@ class PythonFramework(Framework, frozen=True, kw_only=True, eq=False):
     """Enums whose members are JSON Schema's types in capitals."""
     kept_between_runs: tuple[str, ...] = ()
     """Objects that keep their values while the script is run again for each message."""
+
+    triggers: tuple[Trigger, ...] = ()
+    """More signs for the byte scan. Sinks, makers, `system_keys`, `method_lists` and chat templates make their own."""

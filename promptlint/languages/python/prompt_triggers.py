@@ -10,8 +10,15 @@ _GETS_TEXT = (
 )
 _ROLE_IS = r"""["']?\s*[:=]\s*(?:["']|[\w.]+\.)"""
 _SOME_TEXT = r"""(?:"{3}|'{3}|"[^"\n]{40}|'[^'\n]{40})"""
-_PROMPT_OR_TEXT = rf"(?i)prompt|template|instruction|{_SOME_TEXT}"
+PROMPT_OR_TEXT = rf"(?i)prompt|template|instruction|{_SOME_TEXT}"
 _NOT_PASSED_ON = r"(?!\s*(?:none|system|instructions?)\s*[,)}\n])"
+
+
+def sending_triggers(*methods: str) -> tuple[Trigger, ...]:
+    """For calls that pass a text to something named like a model. Each is how a method's name ends, in lower case."""
+    passes_text = r"""\s*(?:\w+,\s*)?(?:\w+=)?(?:[\w.]*(?:prompt|template|instruction)|[rf]*["'])"""
+    names_a_model = r"(?i)llm|model|agent|chain|chat|runner|template"
+    return tuple(Trigger(f"{method}(", passes_text, names_a_model) for method in methods)
 
 
 PROMPT_TRIGGERS = (
@@ -21,7 +28,7 @@ PROMPT_TRIGGERS = (
         "role",
         rf"""{_ROLE_IS}(?:user|human)["']?,\s*["']?content["']?\s*[:=]\s*[^\n]{{0,60}}?(?:prompt|template|instruction|{_SOME_TEXT})""",
     ),
-    Trigger("role", rf"{_ROLE_IS}(?:user|human)\b", _PROMPT_OR_TEXT, is_secondary=True),
+    Trigger("role", rf"{_ROLE_IS}(?:user|human)\b", PROMPT_OR_TEXT, is_secondary=True),
     Trigger(
         "role", rf"{_ROLE_IS}(?:user|human)\b", function=r"""(?i)role\W+(?:\w+\.)?system\b|system=""", is_secondary=True
     ),
@@ -31,18 +38,9 @@ PROMPT_TRIGGERS = (
         r"""\(\s*["']system["'],""",
     ),
     Trigger("system", r"\s*,(?<=role\.system,)"),
-    Trigger("system", r"(?:message|promptpart|messageprompttemplate\.from_template)\("),
-    Trigger("human", r"""(?:message\w*(?:\.\w+)?\(|["']\s*,)"""),
-    *(Trigger(word, "", _PROMPT_OR_TEXT) for word in ("usermessage(", "userpromptpart(", "user_prompt=")),
+    Trigger("human", r"""["']\s*,"""),
+    Trigger("user_prompt=", "", PROMPT_OR_TEXT),
     *(Trigger(word, r"\s*\w*(?:prompt|template)") for word in ('user",', "user',")),
-    *(
-        Trigger(
-            f"{method}(",
-            r"""\s*(?:\w+,\s*)?(?:\w+=)?(?:[\w.]*(?:prompt|template|instruction)|[rf]*["'])""",
-            r"(?i)llm|model|agent|chain|chat|runner|template",
-        )
-        for method in ("invoke", ".run", "run_sync", "stream", "generate_content", "from_template")
-    ),
     # Keywords and keys that take a prompt, and names that are given some text.
     Trigger(
         "sys",
@@ -62,8 +60,6 @@ PROMPT_TRIGGERS = (
     Trigger("prompt", r"lint: *(?:user-)?prompt\b"),
     Trigger("instruction", rf"""s?(?:=|["']\s*:){_NOT_PASSED_ON}""", r"(?i)model|llm|tools|agent|assistant|mcp|chat"),
     Trigger("instruction", _GETS_TEXT),
-    Trigger("backstory", GETS),
-    *(Trigger(word, "") for word in ("from_messages(", "chatprompttemplate(")),
     Trigger("sys", r"(?:tem)?_?(?:prompt|message|instruction)s?\((?:self|cls|\))", r"\A(?:async )?def "),
     Trigger("sys", r"(?:tem)?_?prompt\(", r"\A(?:async )?def "),
     *(Trigger(word, rf"""\s*=[\s(]*f?{_SOME_TEXT}""") for word in ("role", "persona", "preamble")),

@@ -26,7 +26,8 @@ from promptlint.languages.python.members import Member, fields_of_model, is_inje
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.signatures import has_decorator
 from promptlint.model import Json, Text
-from promptlint.recognize.styles.steps import NULL, Schema, check_size, generated_title
+from promptlint.recognize.schema_steps import NULL, Schema, check_size, generated_title
+from promptlint.text.strings import camel_case
 from promptlint.values.export import JsonExport, Worded
 from promptlint.values.strings import shrink
 from promptlint.values.types import ABSENT, Call, Str, Unknown, Value, constant, is_none, known, truth
@@ -289,7 +290,7 @@ class SchemaBuilder:
         if not reads_strings:
             members = [member._replace(docstring=ABSENT) for member in members]
         if name_of(model_setting(of, "alias_generator")) == "to_camel":
-            members = [member._replace(name=_camel_case(member.name)) for member in members]
+            members = [member._replace(name=camel_case(member.name)) for member in members]
         # A framework's own rules stop at the parameters, unless it does without pydantic altogether.
         schema = self._object(members, {}, SchemaStyle() if self._style.uses_pydantic else self._style)
         if "NamedTuple" in bases:
@@ -359,11 +360,6 @@ def _dict_of(values: Schema) -> Schema:
 def _is_reference(schema: Schema) -> bool:
     ways = [way for way in schema.get("anyOf", [schema]) if way != NULL]
     return len(ways) == 1 and "$ref" in ways[0]
-
-
-def _camel_case(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word.title() for word in rest)
 
 
 def _sorted(schema: Schema) -> Schema:

@@ -1,4 +1,4 @@
-"""Picks the statements of a Python file that the scan's hits, or the leads from other files, fall in."""
+"""Picks the statements of a Python file that the scan's hits, or the follow-ups from other files, fall in."""
 
 import re
 
@@ -45,11 +45,11 @@ def triggered_statements(outline: Outline, triggers: TriggerSearch, in_prompt_pl
             chosen |= dict.fromkeys([statement, statement.scope] if is_setting else [statement])
     if in_prompt_place:
         chosen |= dict.fromkeys(statements_with_text(outline))
-    wanted = {statement.decorated for statement in chosen if not _is_beside_the_point(statement)}
+    wanted = {statement.decorated for statement in chosen if not _is_not_worth_parsing(statement)}
     return sorted(wanted, key=lambda statement: statement.start)
 
 
-def _is_beside_the_point(statement: Statement) -> bool:
+def _is_not_worth_parsing(statement: Statement) -> bool:
     """It speaks to people, has no words, or hands a general-purpose API's many arguments to the next layer."""
     code, function = statement.code, statement.scope
     if statement.keyword == "raise" or (_FOR_PEOPLE.match(code) and "=" not in code):
@@ -69,12 +69,18 @@ def _holds(pattern: str, statement: Statement, end: int) -> bool:
 
 def statements_with_text(outline: Outline) -> list[Statement]:
     found = (outline.statement_at(match.start()) for match in _SOME_TEXT.finditer(outline.code))
-    return [each for each in found if each and each.keyword in ("", "return") and not each.is_bare_string]
+    return [
+        statement
+        for statement in found
+        if statement and statement.keyword in ("", "return") and not statement.is_bare_string
+    ]
 
 
 def statements_mentioning(outline: Outline, name: str) -> list[Statement]:
     found = map(outline.statement_at, outline.mentions(name, 0, len(outline.code)))
-    return [each for each in dict.fromkeys(found) if each and each.keyword not in ("import", "from")]
+    return [
+        statement for statement in dict.fromkeys(found) if statement and statement.keyword not in ("import", "from")
+    ]
 
 
 def _beside(outline: Outline, offset: int) -> list[Statement]:
@@ -99,4 +105,7 @@ def statements_storing(outline: Outline, follow_ups: list[FieldFollowUp]) -> lis
                 chosen += [inner for inner in statement.descendants() if inner.keyword == "return"]
             else:
                 chosen.append(statement)
-    return sorted({each for each in chosen if each and not each.is_bare_string}, key=lambda each: each.start)
+    return sorted(
+        {statement for statement in chosen if statement and not statement.is_bare_string},
+        key=lambda statement: statement.start,
+    )

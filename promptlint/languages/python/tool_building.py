@@ -29,7 +29,7 @@ from promptlint.languages.python.signatures import is_method, signature_of
 from promptlint.model import Piece, Span, Text, Tool, pointer
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.framework import ToolMaker
-from promptlint.recognize.styles.steps import Schema
+from promptlint.recognize.schema_steps import Schema
 from promptlint.recognize.tools import text_of, tool_name, with_schema
 from promptlint.values.export import split_texts
 from promptlint.values.types import (
@@ -113,6 +113,7 @@ class ToolBuilder:
             framework=recipe.framework.name,
             provider=recipe.framework.provider,
             served=recipe.framework.serves,
+            own_format=recipe.framework.own_format,
             strict=self._style.strict,
             deferred=bool(recipe.call and truth(recipe.call.argument("defer_loading"))),
         )

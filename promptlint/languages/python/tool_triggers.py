@@ -10,7 +10,7 @@ TOOL_TRIGGERS = (
     # A description that is translated is for people.
     Trigger(
         "@",
-        r"[\w.]*(?:tool\b|tool_plain|system_prompt|instructions\b|_function\b|_callable\b|"
+        r"[\w.]*(?:tool\b|_function\b|_callable\b|"
         r"""(?:function|action|register|skill|command|capability)\((?:[^@]{0,300}?desc\w*+(?!=(?:_|gettext\w*)\()|"""
         r"""\s*f?["']+\s*\w+ \w))""",
     ),
@@ -20,7 +20,6 @@ TOOL_TRIGGERS = (
     Trigger("tools=", r"\w+", r"super\(\)\.__init__", beside=("super().__init__(",)),
     Trigger("return [", r"\s*self\.\w+\s*[,\]]", function=r"\A(?:async )?def (?:get_)?tools\b"),
     Trigger("args_schema", GETS),
-    Trigger("spec_functions", GETS),
     Trigger("parameters", r"""(?:: [^=\n]{1,40})? = \{\s*["']type"""),
     *(Trigger(word, "", r"\Aclass ") for word in ("openaischema)", "functionschema)")),
     Trigger("tools=", r"""\[\s*[a-z_][\w.]*\s*[,\]]"""),
@@ -32,5 +31,4 @@ TOOL_TRIGGERS = (
     Trigger("parameters", r"""(?:_json_schema)?(?:["']\s*:|=)""", _NAMES_A_TOOL),
     *(Trigger(word, r"""["']\s*:|=""", _NAMES_A_TOOL) for word in ("input_schema", "inputschema")),
     *(Trigger(f"function{quote}", r"""\s*[:,]\s*\{?\s*["']name["']\s*:\s*["']""", "description") for quote in "\"'"),
-    Trigger("mount(", "", "(?i)mcp|server", beside=("fastmcp", "mcp.mount(")),
 )

@@ -2,18 +2,29 @@
 
 from collections.abc import Iterator
 
+from promptlint.languages.python.framework import PythonFramework
 from promptlint.languages.python.frameworks import frameworks
 from promptlint.languages.python.prompt_triggers import PROMPT_TRIGGERS
 from promptlint.languages.python.tool_triggers import TOOL_TRIGGERS
-from promptlint.languages.triggers import Trigger, key_triggers
+from promptlint.languages.triggers import GETS, Trigger, key_triggers
 from promptlint.project.settings import Discovery
 from promptlint.recognize.framework import Framework
 
 
 def python_triggers(discovery: Discovery) -> tuple[Trigger, ...]:
     decorators = [Trigger(name.rpartition(".")[2].lower() or "@", r"\b") for name in discovery.tool_decorators]
-    calls = [trigger for entry in frameworks(discovery) for trigger in _call_triggers(entry)]
-    return (*PROMPT_TRIGGERS, *TOOL_TRIGGERS, *key_triggers(discovery.prompt_keys), *decorators, *calls)
+    own = [trigger for entry in frameworks(discovery) for trigger in _triggers_of(entry)]
+    triggers = (*PROMPT_TRIGGERS, *TOOL_TRIGGERS, *key_triggers(discovery.prompt_keys), *decorators, *own)
+    return tuple(dict.fromkeys(triggers))
+
+
+def _triggers_of(entry: PythonFramework) -> Iterator[Trigger]:
+    yield from entry.triggers
+    yield from _call_triggers(entry)
+    for name in (*entry.system_keys, *entry.method_lists):
+        yield Trigger(name.lower(), GETS)
+    for name in (*entry.message_calls.chat_templates, *entry.message_calls.chat_template_methods):
+        yield Trigger(f"{name.lower()}(", "")
 
 
 def _call_triggers(entry: Framework) -> Iterator[Trigger]:

@@ -1,6 +1,5 @@
 """The project's own wrappers: at each call to one, its message or request is read again with those arguments."""
 
-import re
 from functools import partial
 
 import libcst as cst
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.classes import class_attribute
 from promptlint.languages.python.frames import Class, Context, Frame, Function
+from promptlint.languages.python.heuristics.passed_text import may_pass_text
 from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.outline import Outline, Statement
 from promptlint.languages.python.reader import PythonReader, expressions, request_name
@@ -18,10 +18,6 @@ from promptlint.model import Request
 from promptlint.recognize.facts import WrapperFollowUp
 from promptlint.values.types import Call, Literal, Seq, Unknown, Value, leaves, options
 
-# In blanked code: a string of some length, a constant, or a name for a prompt or tools.
-_MAY_HOLD_TEXT = re.compile(r'"~{30}|[A-Z]{4}|prompt|template|tool|self\.')
-_GIVES_TEXT = re.compile(r"""["'][^"'\n]* [^"'\n]* |"{3}|\b_?[A-Z]{4}|(?i:system|prompt|template|tool)""")
-
 
 def follow_wrapper(reader: PythonReader, outline: Outline, follow_up: WrapperFollowUp) -> None:
     statements = statements_mentioning(outline, follow_up.name)
@@ -29,17 +25,8 @@ def follow_wrapper(reader: PythonReader, outline: Outline, follow_up: WrapperFol
         statements += statements_mentioning(outline, "super().__init__")
     for statement in statements:
         is_call = not statement.name and (f"{follow_up.name}(" in statement.code or ".__init__(" in statement.code)
-        if is_call and (follow_up.may_chain or _may_pass_text(statement)):
+        if is_call and (follow_up.may_chain or may_pass_text(statement)):
             reader.guarded(statement, partial(_read_calls, reader, statement, follow_up), follow_up)
-
-
-def _may_pass_text(call: Statement) -> bool:
-    if _MAY_HOLD_TEXT.search(call.code):
-        return True
-    # Or one of its variables was given some, earlier in the function.
-    names = set(re.findall(r"[(,=]\s*(\w+)\s*(?=[,)])", call.code))
-    earlier = [writer for name in names for writer in call.scope.writers(name) if writer.start < call.start]
-    return any(_GIVES_TEXT.search(call.outline.source.text, writer.start, writer.end) for writer in earlier)
 
 
 def _read_calls(reader: PythonReader, statement: Statement, follow_up: WrapperFollowUp) -> None:

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from promptlint.languages.python.framework import Option, PythonFramework, SchemaStyle
 from promptlint.languages.python.styles import readers
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink, ToolMaker
-from promptlint.recognize.styles import steps
 
 _MESSAGES = Sink(
     calls=("messages.create", "messages.stream", "messages.parse"),

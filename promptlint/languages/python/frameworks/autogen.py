@@ -1,8 +1,10 @@
 """AutoGen, and AG2, which continues its first interface."""
 
 from promptlint.languages.python.framework import Option, PythonFramework, SchemaStyle
+from promptlint.languages.python.prompt_triggers import PROMPT_OR_TEXT
+from promptlint.languages.triggers import Trigger
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import MessageCalls, Sink, ToolMaker
-from promptlint.recognize.styles import steps
 
 FRAMEWORK = PythonFramework(
     name="autogen",
@@ -23,6 +25,7 @@ FRAMEWORK = PythonFramework(
         ToolMaker(calls=("register_for_llm", "register_function")),
     ),
     message_calls=MessageCalls(system=("SystemMessage",), user=("UserMessage",)),
+    triggers=(Trigger("system", r"message\("), Trigger("usermessage(", "", PROMPT_OR_TEXT)),
     style=SchemaStyle(
         descriptions=("annotated",),
         placeholder="{}",

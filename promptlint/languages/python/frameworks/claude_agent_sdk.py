@@ -1,8 +1,8 @@
 """The Claude Agent SDK."""
 
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle, Toolset
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink, ToolMaker
-from promptlint.recognize.styles import steps
 
 FRAMEWORK = PythonFramework(
     name="claude-agent-sdk",

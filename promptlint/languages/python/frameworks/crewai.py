@@ -1,8 +1,8 @@
 """CrewAI."""
 
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink, ToolMaker
-from promptlint.recognize.styles import steps
 
 FRAMEWORK = PythonFramework(
     name="crewai",

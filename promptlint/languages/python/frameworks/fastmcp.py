@@ -2,8 +2,9 @@
 
 from promptlint.languages.python.framework import PythonFramework, Release, SchemaStyle
 from promptlint.languages.python.styles import readers
+from promptlint.languages.triggers import Trigger
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink, ToolMaker
-from promptlint.recognize.styles import steps
 
 _UNTITLED = (steps.inlined(), steps.without_titles, steps.titled_if_only_a_default)
 
@@ -18,6 +19,7 @@ FRAMEWORK = PythonFramework(
         ),
     ),
     mount_methods=("mount", "import_server"),
+    triggers=(Trigger("mount(", "", "(?i)mcp|server", beside=("fastmcp", "mcp.mount(")),),
     style=SchemaStyle(
         reader=readers.before_stock_sections,
         descriptions=("field", "annotated", "docstring"),

@@ -1,8 +1,9 @@
 """Google's Gen AI SDK, and the two that came before it."""
 
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.languages.python.prompt_triggers import sending_triggers
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink
-from promptlint.recognize.styles import steps
 
 FRAMEWORK = PythonFramework(
     name="gemini",
@@ -33,6 +34,7 @@ FRAMEWORK = PythonFramework(
     tool_results=("from_function_response", "FunctionResponse"),
     schema_classes=("Schema",),
     type_enums=("Type",),
+    triggers=sending_triggers("generate_content"),
     style=SchemaStyle(
         finish=(
             steps.on_properties(steps.without("title")),

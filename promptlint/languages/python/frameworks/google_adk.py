@@ -1,8 +1,8 @@
 """Google's Agent Development Kit."""
 
 from promptlint.languages.python.framework import PythonFramework, Release, SchemaStyle
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink, ToolMaker
-from promptlint.recognize.styles import steps
 
 _AS_GEMINI_SCHEMA = (
     steps.inlined({}),

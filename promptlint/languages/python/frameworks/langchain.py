@@ -1,9 +1,11 @@
 """LangChain, LangGraph and Deep Agents."""
 
 from promptlint.languages.python.framework import Option, PythonFramework, SchemaStyle
+from promptlint.languages.python.prompt_triggers import sending_triggers
 from promptlint.languages.python.styles import readers
+from promptlint.languages.triggers import Trigger
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import MessageCalls, Sink, ToolMaker
-from promptlint.recognize.styles import steps
 
 _PARSED = {"reader": readers.paragraphs_before_args, "raw_docstring": False}
 
@@ -72,6 +74,11 @@ FRAMEWORK = PythonFramework(
     user_templates=("PromptTemplate",),
     run_methods=("invoke", "ainvoke", "stream", "astream"),
     tool_results=("ToolMessage",),
+    triggers=(
+        Trigger("system", r"(?:message|messageprompttemplate\.from_template)\("),
+        Trigger("human", r"message\w*(?:\.\w+)?\("),
+        *sending_triggers("invoke", "stream", "from_template"),
+    ),
     style=SchemaStyle(
         reader=readers.dedented,
         raw_docstring=True,

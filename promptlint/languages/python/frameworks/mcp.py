@@ -1,8 +1,8 @@
 """The official MCP SDK: `FastMCP` in 1.x, `MCPServer` in 2.x, and the low-level `Server`."""
 
 from promptlint.languages.python.framework import PythonFramework, Release, SchemaStyle
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink, ToolMaker
-from promptlint.recognize.styles import steps
 
 FRAMEWORK = PythonFramework(
     name="mcp",

@@ -1,8 +1,8 @@
 """OpenAI's SDK, and the many clients that copy its interface."""
 
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink, ToolMaker
-from promptlint.recognize.styles import steps
 
 FRAMEWORK = PythonFramework(
     name="openai",

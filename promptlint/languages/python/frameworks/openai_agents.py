@@ -1,9 +1,10 @@
 """OpenAI's Agents SDK."""
 
 from promptlint.languages.python.framework import Option, PythonFramework, SchemaStyle
+from promptlint.languages.python.prompt_triggers import sending_triggers
 from promptlint.languages.python.styles import readers
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink, ToolMaker
-from promptlint.recognize.styles import steps
 
 FRAMEWORK = PythonFramework(
     name="openai-agents",
@@ -42,6 +43,7 @@ FRAMEWORK = PythonFramework(
     ),
     run_methods=("run", "run_sync"),
     runner_classes=("Runner",),
+    triggers=sending_triggers(".run", "run_sync"),
     style=SchemaStyle(
         reader=readers.first_text,
         descriptions=("docstring", "annotated", "field"),

@@ -1,9 +1,11 @@
 """Pydantic AI."""
 
 from promptlint.languages.python.framework import Option, PythonFramework, Release, SchemaStyle, Toolset
+from promptlint.languages.python.prompt_triggers import PROMPT_OR_TEXT, sending_triggers
 from promptlint.languages.python.styles import readers
+from promptlint.languages.triggers import Trigger
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import MessageCalls, Sink, ToolMaker
-from promptlint.recognize.styles import steps
 
 FRAMEWORK = PythonFramework(
     name="pydantic-ai",
@@ -28,6 +30,12 @@ FRAMEWORK = PythonFramework(
     message_calls=MessageCalls(system=("SystemPromptPart",), user=("UserPromptPart",)),
     run_methods=("run", "run_sync", "run_stream"),
     toolsets=(Toolset("FunctionToolset", ("tools", 0)),),
+    triggers=(
+        Trigger("@", r"[\w.]*(?:tool_plain|system_prompt|instructions\b)"),
+        Trigger("system", r"promptpart\("),
+        Trigger("userpromptpart(", "", PROMPT_OR_TEXT),
+        *sending_triggers(".run", "run_sync", "stream"),
+    ),
     style=SchemaStyle(
         reader=readers.prose_and_returns_as_xml,
         descriptions=("field", "docstring"),

@@ -2,8 +2,8 @@
 
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.languages.python.styles import readers
+from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink, ToolMaker
-from promptlint.recognize.styles import steps
 
 FRAMEWORK = PythonFramework(
     name="strands",

@@ -17,9 +17,9 @@ from promptlint.recognize.classify import (
     SYSTEM_NAME,
     USER_NAME,
     Verdict,
+    classify_text,
     gives_instructions,
     is_prose,
-    judge,
     marked_role,
     words_in,
 )
@@ -122,7 +122,7 @@ class PromptFinder:
                 add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
 
     def written_text(self, node: cst.CSTNode, frame: Frame) -> None:
-        """Judges the text that a node gives a name to."""
+        """Classifies the text that a node gives a name to."""
         if isinstance(node, cst.FunctionDef) and not self._fields and SYSTEM_NAME.fullmatch(node.name.value):
             result = result_of(Function(frame.statement, frame.context))
             texts = [way for way in options(result) if isinstance(way, Str) and gives_instructions(wording(way))]
@@ -140,7 +140,7 @@ class PromptFinder:
                 self._add_field(follow_up, _unwrapped(frame.evaluate(value)))
         elif self._has_marks and not isinstance(value, cst.Dict) and (role := self._marked_role(node, value, frame)):
             self._collector.add_prompt(_unwrapped(frame.evaluate(value)), role, "declared", "marked by a comment")
-        elif (is_text or _is_lines(value)) and (verdict := self._judge(value, frame, in_table)):
+        elif (is_text or _is_lines(value)) and (verdict := self._classify(value, frame, in_table)):
             if verdict[:2] == ("user", "wording") and isinstance(node, cst.DictElement | cst.Arg):
                 # Records with a `prompt` are test cases more often than not.
                 return
@@ -156,7 +156,7 @@ class PromptFinder:
         # The comment is for the statement's own text, not for everything that a call there takes.
         return marked_role(line_place(frame.statement)) if _is_text(value) or _is_lines(value) else None
 
-    def _judge(self, value: cst.BaseExpression, frame: Frame, in_table: bool) -> Verdict | None:
+    def _classify(self, value: cst.BaseExpression, frame: Frame, in_table: bool) -> Verdict | None:
         """By the literals that stand right here, so that nothing is evaluated in vain."""
         name, scope = frame.unit.name, frame.statement.scope
         if name in self._own_keys:
@@ -170,7 +170,7 @@ class PromptFinder:
         ]
         is_filled = any(isinstance(node, cst.FormattedStringExpression) for node in nodes)
         is_chained = bool(_USER_TEMPLATE.search(frame.statement.code)) and "{" in "".join(written)
-        return judge(
+        return classify_text(
             f"{name}_prompt" if in_table else name,
             " ".join(written).replace("\\n", "\n").replace("\\\n", ""),
             in_prompt_place=self._in_prompt_place or "prompt" in scope.name.lower(),

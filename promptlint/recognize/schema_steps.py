@@ -1,4 +1,4 @@
-"""What frameworks do to the schema that pydantic gives them. Each step returns a new schema."""
+"""What frameworks do to the schema that their validation library gives them. Each step returns a new schema."""
 
 from collections.abc import Callable
 
