@@ -117,8 +117,8 @@ def _attach(request: Request, attachments: Sequence[Attachment], prompts: dict[S
     # A function's branches cannot be told apart here, so only a lone text counts as always sent.
     system = [
         prompts[attachment.prompts[0]].text
-        for attachment in dict.fromkeys(attachments)
-        if not attachment.tool and len(attachment.prompts) == 1 and attachment.prompts[0] in prompts
+        for attachment in dict.fromkeys(attachment for attachment in attachments if not attachment.tool)
+        if len(attachment.prompts) == 1 and attachment.prompts[0] in prompts
     ]
     return replace(
         request,
