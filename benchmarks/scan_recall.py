@@ -12,11 +12,12 @@ from promptlint.discover.run import discover
 from promptlint.discover.scan import Scanner
 from promptlint.languages.python import read_file
 from promptlint.languages.python.outline import Outline, Statement
+from promptlint.languages.registry import LANGUAGES
 from promptlint.project.project import Project
 
 
 def found_in(folder: str) -> set[tuple[str, str, int, str]]:
-    inventory = discover(Project.open([folder], isolated=True, use_cache=False))
+    inventory = discover(Project.open([folder], isolated=True, use_cache=False, file_types=LANGUAGES))
     prompts = {
         ("prompt", each.span.path, each.span.line, each.name) for each in inventory.prompts if each.role == "system"
     }

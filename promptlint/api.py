@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 
 from promptlint.inventory_report.build import build_report
+from promptlint.languages.registry import LANGUAGES
 from promptlint.lint.engine import Result, lint
 from promptlint.lint.registry import load_rules
 from promptlint.lint.selection import Selection
@@ -29,6 +30,7 @@ def check(
     """Lints as `promptlint check` does. `sources` holds text to use in place of files, which need not exist."""
     project = Project.open(
         [paths] if isinstance(paths, str | os.PathLike) else paths,
+        file_types=LANGUAGES,
         config_file=os.fspath(config) if config else None,
         isolated=isolated,
         model=model,

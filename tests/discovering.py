@@ -1,6 +1,7 @@
 """What the discovery tests share."""
 
 from promptlint.discover.run import discover
+from promptlint.languages.registry import LANGUAGES
 from promptlint.project.project import Project
 
 PERSONA = "You are a careful assistant for a bicycle shop. Always answer briefly, and never invent a price."
@@ -9,7 +10,7 @@ CALL = 'client.messages.create(model="claude-sonnet-4-6", messages=[], system={}
 
 def inventory_of(scratch, files, *paths):
     scratch.write(files)
-    return discover(Project.open(paths, use_cache=False))
+    return discover(Project.open(paths, use_cache=False, file_types=LANGUAGES))
 
 
 def prompts_of(scratch, files, role="system"):

@@ -37,7 +37,7 @@ HOVER_DIVIDERS = (" :-- ", " --: ")
 def marks_of(result: Result, path: str) -> Annotations:
     project, scale = result.project, result.scale
     # Narrowed to the one file, so that nothing else is broken down.
-    narrowed = Project(project.config, [path], project.cache)
+    narrowed = Project(project.config, project.file_types, [path], project.cache)
     report = build_report(replace(result, project=narrowed), compare=())
     # It also lists the files that this one imports.
     report = replace(report, context=[entry for entry in report.context if entry.file.span.path == path])

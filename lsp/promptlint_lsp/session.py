@@ -6,6 +6,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from promptlint.errors import UnreadableError
+from promptlint.languages.registry import LANGUAGES
 from promptlint.lint.engine import Result, lint
 from promptlint.model import Finding, Span
 from promptlint.output.rule_docs import rule_page
@@ -69,7 +70,7 @@ class Session:
         result = next((result for known, result in self._latest if known == snapshot), None)
         if result is None:
             # Opening a file says nothing about what it is, so lone files count as walked, not as named.
-            project = Project(snapshot.config, snapshot.targets, self._cache, as_walked=True)
+            project = Project(snapshot.config, LANGUAGES, snapshot.targets, self._cache, as_walked=True)
             result = lint(project.with_buffers(snapshot.buffers))
         self._latest = [*[each for each in self._latest if each[1] is not result][-1:], (snapshot, result)]
         return result
@@ -88,14 +89,13 @@ class Session:
         inventory = result.inventory
         if any(each.span.path == path for each in inventory.unreadable):
             return True
+        language = LANGUAGES.read_as(path)
         is_unchanged = self._last_readable.get(path) == result.project.buffers[path]
-        if is_unchanged or not path.lower().endswith(".py") or any(tool.span.path == path for tool in inventory.tools):
+        if is_unchanged or not language.is_code or any(tool.span.path == path for tool in inventory.tools):
             return False
         # Discovery reports no syntax errors in a file where it finds nothing, which may be the error's doing.
-        from promptlint.languages.python.syntax import check_syntax
-
         try:
-            check_syntax(result.project.source(path), result.project.cache)
+            language.check_syntax(result.project.source(path), result.project.cache)
         except UnreadableError:
             return True
         return False

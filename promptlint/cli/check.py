@@ -7,6 +7,7 @@ import sys
 from promptlint.cli.options import add_project_options, add_usage_option, open_project
 from promptlint.cli.output_file import add_output_file, chosen_format, refuse_to_overwrite, style_for, write_output
 from promptlint.errors import PromptlintError, UnreadableError
+from promptlint.languages.registry import LANGUAGES
 from promptlint.lint.engine import Result, lint
 from promptlint.lint.registry import load_rules
 from promptlint.lint.selection import RuleSet, Selection
@@ -14,7 +15,7 @@ from promptlint.output.check import check_lines, settings_json
 from promptlint.output.escape import display_path, for_terminal, to_json
 from promptlint.output.progress import progress_bar
 from promptlint.project.project import Project
-from promptlint.project.source import decode, read_limited
+from promptlint.project.source import read_limited
 
 FORMATS = ("full", "concise", "json", "github", "sarif")
 
@@ -134,7 +135,7 @@ def _open(args: argparse.Namespace) -> Project:
         return open_project(args, args.paths)
     path = os.path.abspath(args.stdin_filename)
     try:
-        text = decode(path, read_limited(sys.stdin.buffer))
+        text = LANGUAGES.decode(path, read_limited(sys.stdin.buffer))
     except UnreadableError as error:
         raise PromptlintError(f"standard input: {error}") from None
     return open_project(args, [path], {path: text})

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterable, Mapping, Sequence
 
+from promptlint.languages.registry import LANGUAGES
 from promptlint.project.project import Project
 
 
@@ -28,6 +29,7 @@ def open_project(
 ) -> Project:
     return Project.open(
         paths,
+        file_types=LANGUAGES,
         config_file=args.config,
         isolated=args.isolated,
         model=args.model,

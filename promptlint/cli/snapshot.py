@@ -5,8 +5,8 @@ import sys
 from importlib.util import find_spec
 
 from promptlint.cli.options import add_project_options, open_project
+from promptlint.discover.agents.listing import list_agent_files
 from promptlint.discover.agents.loader import Loader
-from promptlint.discover.agents.places import find_places
 from promptlint.discover.agents.servers import CONFIGS, Server, configured_servers, snapshot_path
 from promptlint.errors import PromptlintError
 from promptlint.output.escape import display_path
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
         raise PromptlintError("--timeout must be more than zero")
     project = open_project(args)
     files = Files(project)
-    loader = Loader(files, find_places(files))
+    loader = Loader(files, list_agent_files(files))
     servers = _chosen(loader, args.names)
     if find_spec("mcp") is None:
         raise PromptlintError('this needs the MCP SDK: pip install "mcp>=2.4,<3"')
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     for server in servers:
         print(server_heading(server.model, style))
         try:
-            outcome = _record(server, project, loader.places.base, args)
+            outcome = _record(server, project, loader.listing.base, args)
         except _NobodyToAskError:
             raise PromptlintError("nobody answered; to start servers without asking, pass --yes") from None
         except PromptlintError as error:

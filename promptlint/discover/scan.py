@@ -10,7 +10,7 @@ from promptlint.languages.registry import LANGUAGES
 from promptlint.languages.trigger_search import REACH, TriggerSearch, compiled
 from promptlint.languages.triggers import Trigger
 from promptlint.project.globs import Globs
-from promptlint.project.source import decode, read_bytes
+from promptlint.project.source import read_bytes
 from promptlint.project.stamps import FileStamps
 from promptlint.recognize.prompt_paths import is_prompt_path
 
@@ -94,7 +94,7 @@ class Scanner:
 def _is_garbled(path: str, data: bytes) -> bool:
     """The scan cannot see into text of another encoding, so such a file is read, and reported."""
     try:
-        return not data.isascii() and not decode(path, data)
+        return not data.isascii() and not LANGUAGES.decode(path, data)
     except UnreadableError:
         return True
 

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable
 
 from promptlint.errors import PromptlintError
+from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Edit
 from promptlint.project.atomic import write_atomically
-from promptlint.project.source import Source, decode, encoding_of, read_bytes
+from promptlint.project.source import Source, read_bytes
 
 LINE_ENDING = re.compile(r"\r\n|\r|\n")
 
@@ -40,10 +41,10 @@ def write_edits(source: Source, edits: Iterable[Edit]) -> None:
     Raises `RewriteError` if it cannot be written or no longer holds that text, or else `UnreadableError`.
     """
     before = read_bytes(source.path)
-    text = decode(source.path, before)
+    text = LANGUAGES.decode(source.path, before)
     if Source(source.path, text).text != source.text:
         raise RewriteError("it changed while promptlint was running")
-    encoding = encoding_of(source.path, before)
+    encoding = LANGUAGES.read_as(source.path).encoding_of(before)
     try:
         if text.encode(encoding) != before:
             raise RewriteError(f"saving it as {encoding} would change other bytes")

@@ -10,10 +10,9 @@ from functools import cached_property
 from promptlint.errors import UnreadableError
 from promptlint.git.repository import Repository, Tree
 from promptlint.project.cache import Cache, digest
-from promptlint.project.files import Files
 from promptlint.project.project import Project
-from promptlint.project.source import decode
-from promptlint.project.walk import SUFFIXES, Walker
+from promptlint.project.stamps import FileStamps
+from promptlint.project.walk import Walker
 
 
 class Archive:
@@ -22,19 +21,19 @@ class Archive:
     def __init__(self, project: Project, repository: Repository) -> None:
         self.project = project
         self.repository = repository
-        self._walker = Walker(project.config)
+        self._walker = Walker(project.config, project.file_types)
         self._walked = dict.fromkeys(project.files, True)
         self._blobs_on_disk: dict[str, str] = {}
 
     def conditions(self, tree: Tree, sources: Iterable[str]) -> str:
         """A digest of all of today that decides what the prompts and tools in these files weighed in an old tree."""
-        project, files = self.project, Files(self.project)
+        project, stamps = self.project, FileStamps(self.project)
         unversioned = filter(OldFiles(self, tree).is_unversioned, sorted(sources))
         return digest(
             repr(project.config),
             time.strftime("%Y-%m-%d", time.gmtime()),  # Prices go by the day.
             *(target for target in project.targets if target in project.named_files or os.path.isdir(target)),
-            *(path + files.stamp(path) for path in unversioned),
+            *(path + stamps.stamp(path) for path in unversioned),
         )
 
     def spare_cache(self) -> Cache:
@@ -45,7 +44,7 @@ class Archive:
     def is_walked(self, path: str) -> bool:
         """By today's settings. A file that is still there has had its answer from the walk."""
         if path not in self._walked:
-            may_be = path.lower().endswith(SUFFIXES) or bool(self.project.settings.discovery.prompt_files)
+            may_be = self._walker.is_candidate(path)
             self._walked[path] = may_be and not os.path.lexists(path) and not self._walker.excludes(path)
         return self._walked[path]
 
@@ -79,7 +78,7 @@ class OldFiles(Mapping[str, str]):
             blob = self._blob(path)
             data = self._archive.repository.read(blob, path) if blob else b""
             try:
-                self._texts[path] = decode(path, data)
+                self._texts[path] = self._archive.project.file_types.decode(path, data)
             except UnreadableError:
                 self._texts[path] = data.decode(errors="replace")
         return self._texts[path]
@@ -119,7 +118,7 @@ class PastProject(Project):
 
     def __init__(self, archive: Archive, tree: Tree, cache: Cache, only: Iterable[str] | None = None) -> None:
         today = archive.project
-        super().__init__(today.config, [today.root, *today.targets], cache)
+        super().__init__(today.config, today.file_types, [today.root, *today.targets], cache)
         self.buffers = self.old = OldFiles(archive, tree)
         if only is None:
             only = [*filter(archive.is_walked, tree), *today.files]

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from promptlint.cost.scale import Scale
 from promptlint.errors import PromptlintError, UnreadableError
+from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Cost, Count, Json
-from promptlint.project.source import Source, decode, read_bytes, read_limited
+from promptlint.project.source import Source, read_bytes, read_limited
 from promptlint.providers.registry import renderer, weigh
 from promptlint.providers.target import Target
 from promptlint.providers.wire import Body, read_body
@@ -73,7 +74,7 @@ def with_api_counts(results: list[Counted], timeout: float) -> Iterator[Counted]
 def _read(file: str, as_text: bool) -> Iterator[Input]:
     name, suffix = "stdin" if file == "-" else file, os.path.splitext(file)[1].lower()
     data = read_limited(sys.stdin.buffer) if file == "-" else read_bytes(file)
-    text = Source(name, decode(name, data)).text
+    text = Source(name, LANGUAGES.decode(name, data)).text
     if as_text or not (suffix in (*JSON_FILES, *JSON_LINES) or text.lstrip().startswith(("{", "["))):
         yield Input(name, text)
         return

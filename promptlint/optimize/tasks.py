@@ -99,7 +99,7 @@ class Task(Struct, frozen=True, forbid_unknown_fields=True):
 
 def read_tasks(path: str) -> list[Task]:
     try:
-        text = Source(path, decode(path, read_bytes(path))).text
+        text = Source(path, decode(read_bytes(path))).text
         entries = _yaml_entries(text, path) if path.lower().endswith((".yaml", ".yml")) else _json_entries(text, path)
     except UnreadableError as error:
         raise PromptlintError(f"{path}: {error}") from None

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from difflib import unified_diff
 
 from promptlint.fix.write import apply_edits
+from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Edit
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.style import Style
 from promptlint.project.project import Project
-from promptlint.project.source import decode, read_bytes
+from promptlint.project.source import read_bytes
 
 COLORS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -21,7 +22,7 @@ def diff_lines(project: Project, edits_by_file: Mapping[str, list[Edit]]) -> Ite
         old, mark = project.buffers.get(path), ""
         if old is None:
             data = read_bytes(path)
-            old, mark = decode(path, data), "\ufeff" if data.startswith(BOM_UTF8) else ""
+            old, mark = LANGUAGES.decode(path, data), "\ufeff" if data.startswith(BOM_UTF8) else ""
         before, after = (re.findall(r".*\n|.+", mark + text) for text in (old, apply_edits(old, edits)))
         name = for_terminal(display_path(path))
         for line in unified_diff(before, after, f"a/{name}", f"b/{name}"):

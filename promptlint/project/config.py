@@ -8,6 +8,7 @@ from typing import Any, get_args
 import msgspec
 
 from promptlint.errors import PromptlintError, UnreadableError
+from promptlint.project.file_types import FileType, FileTypes
 from promptlint.project.globs import is_glob
 from promptlint.project.settings import Settings
 from promptlint.project.source import Source, decode, lies_in, read_bytes
@@ -28,7 +29,12 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def load_config(
-    paths: Sequence[str], *, file: str | None = None, isolated: bool = False, model: str | None = None
+    paths: Sequence[str],
+    file_types: FileTypes[FileType],
+    *,
+    file: str | None = None,
+    isolated: bool = False,
+    model: str | None = None,
 ) -> Config:
     """The config for absolute `paths`: that of `file`, else the nearest one in or above their common folder."""
     start = os.path.commonpath([path if os.path.isdir(path) else os.path.dirname(path) for path in paths])
@@ -41,9 +47,7 @@ def load_config(
         return Config(root=os.path.dirname(file), is_project=True, file=file, settings=settings, forced_model=model)
     marked = next((folder for folder in upwards(start) if _has_marker(folder)), None)
     # Without a marker, a file inside a package can still import from the rest of that package.
-    while os.path.isfile(os.path.join(start, "__init__.py")) and os.path.isfile(
-        os.path.join(os.path.dirname(start), "__init__.py")
-    ):
+    while _is_package(start, file_types) and _is_package(os.path.dirname(start), file_types):
         start = os.path.dirname(start)
     return Config(
         root=marked or start,
@@ -87,6 +91,10 @@ def nearest(word: str, known: Sequence[str]) -> str:
     return f"; did you mean `{close[0]}`?" if close else f"; expected one of: {', '.join(sorted(known))}"
 
 
+def _is_package(folder: str, file_types: FileTypes[FileType]) -> bool:
+    return any(os.path.isfile(os.path.join(folder, name)) for name in file_types.package_files)
+
+
 def _has_marker(folder: str) -> bool:
     return any(os.path.exists(os.path.join(folder, name)) for name in ROOT_MARKERS)
 
@@ -95,7 +103,7 @@ def _read(file: str) -> Settings | None:
     """None for a pyproject.toml that has no table of ours."""
     shared = os.path.basename(file) == "pyproject.toml"
     try:
-        text = Source(file, decode(file, read_bytes(file))).text
+        text = Source(file, decode(read_bytes(file))).text
         if shared and "promptlint" not in text:
             return None
         from promptlint.project.toml import load_toml

@@ -4,6 +4,8 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
+from promptlint.project.source import decode
+
 
 class FileType:
     suffixes: tuple[str, ...] = ()
@@ -22,23 +24,28 @@ class FileType:
         return "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
 
 
-T = TypeVar("T", bound=FileType)
+T_co = TypeVar("T_co", bound=FileType, covariant=True)
 
 
-class FileTypes(Generic[T]):
+class FileTypes(Generic[T_co]):
     """Looks a file's type up by its suffix, in any letter case."""
 
-    def __init__(self, types: Iterable[T], fallback: T) -> None:
+    def __init__(self, types: Iterable[T_co], fallback: T_co) -> None:
         self._types = tuple(types)
         self._by_suffix = {suffix: file_type for file_type in self._types for suffix in file_type.suffixes}
         self._fallback = fallback
+        self.package_files = frozenset(name for file_type in self._types for name in file_type.package_files)
 
-    def __iter__(self) -> Iterator[T]:
+    def __iter__(self) -> Iterator[T_co]:
         return iter(self._types)
 
-    def get(self, path: str) -> T | None:
+    def get(self, path: str) -> T_co | None:
         return self._by_suffix.get(path[path.rfind(".") :].lower())
 
-    def read_as(self, path: str) -> T:
+    def read_as(self, path: str) -> T_co:
         """A file with an unknown suffix can still be named, listed in the config, or loaded by code."""
         return self.get(path) or self._fallback
+
+    def decode(self, path: str, data: bytes) -> str:
+        """Raises `UnreadableError`."""
+        return decode(data, self.read_as(path).encoding_of(data))

@@ -54,12 +54,13 @@ class Files:
         return None if os.path.isabs(name) else self.find_ending(name, near)
 
     def find_ending(self, ending: str, near: str) -> str | None:
-        """The nearest file whose path ends so, with or without its suffix, unless two are equally near."""
+        """The nearest data or text file with this ending, with or without its suffix, unless two are equally near."""
         ending = os.sep + os.path.normpath(ending).lstrip("./\\")
         fitting = [
             path
             for path in self.named(stem_of(ending))
-            if not path.endswith(".py") and (path.endswith(ending) or os.path.splitext(path)[0].endswith(ending))
+            if not self.project.file_types.read_as(path).is_code
+            and (path.endswith(ending) or os.path.splitext(path)[0].endswith(ending))
         ]
         closeness = {path: len(os.path.commonpath([path, near])) for path in fitting}
         nearest = [path for path in fitting if closeness[path] == max(closeness.values())]

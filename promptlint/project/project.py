@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from promptlint.errors import PromptlintError
 from promptlint.project.cache import Cache
 from promptlint.project.config import Config, find_config, load_config
-from promptlint.project.source import Source, decode, lies_in, read_bytes
+from promptlint.project.file_types import FileType, FileTypes
+from promptlint.project.source import Source, lies_in, read_bytes
 from promptlint.project.walk import Walker
 
 Progress = Callable[[int, int], None]
@@ -20,8 +21,17 @@ Progress = Callable[[int, int], None]
 class Project:
     """A view of the files at one moment. Use `with_buffers` to look again."""
 
-    def __init__(self, config: Config, targets: Iterable[str], cache: Cache, *, as_walked: bool = False) -> None:
+    def __init__(
+        self,
+        config: Config,
+        file_types: FileTypes[FileType],
+        targets: Iterable[str],
+        cache: Cache,
+        *,
+        as_walked: bool = False,
+    ) -> None:
         self.config = config
+        self.file_types = file_types
         self.root = config.root
         self.settings = config.settings
         self.targets = tuple(targets)
@@ -39,6 +49,7 @@ class Project:
         cls,
         paths: Iterable[str | os.PathLike[str]] = (".",),
         *,
+        file_types: FileTypes[FileType] | None = None,
         config_file: str | None = None,
         isolated: bool = False,
         model: str | None = None,
@@ -48,6 +59,11 @@ class Project:
         usage: Iterable[str] = (),
         buffers: Mapping[str, str] | None = None,
     ) -> "Project":
+        """`file_types` is `promptlint.languages.registry.LANGUAGES`, which this layer cannot import."""
+        if file_types is None:
+            from promptlint.languages.registry import LANGUAGES
+
+            file_types = LANGUAGES
         given = {os.path.abspath(path): path for path in paths} or {os.getcwd(): "."}
         for target, path in given.items():
             if not (os.path.isfile(target) or os.path.isdir(target) or target in (buffers or ())):
@@ -56,14 +72,16 @@ class Project:
         # A hook passes files in batches, and each batch must get the config that `promptlint .` would.
         here = os.getcwd()
         pinned = force_exclude and os.path.commonpath([here, *targets]) == here and find_config(here)
-        config = load_config([here] if pinned else targets, file=config_file, isolated=isolated, model=model)
+        config = load_config(
+            [here] if pinned else targets, file_types, file=config_file, isolated=isolated, model=model
+        )
         config = replace(config, settings=replace(config.settings, exclude=(*config.settings.exclude, *exclude)))
         if logs := tuple(os.path.abspath(os.path.expanduser(log)) for log in usage):
             config = replace(config, settings=replace(config.settings, usage=logs))
         if force_exclude:
-            walker = Walker(config)
+            walker = Walker(config, file_types)
             targets = [target for target in targets if not walker.excludes(target)]
-        project = cls(config, targets, Cache(config.root if use_cache else None), as_walked=force_exclude)
+        project = cls(config, file_types, targets, Cache(config.root if use_cache else None), as_walked=force_exclude)
         project.buffers = buffers or {}
         return project
 
@@ -80,7 +98,7 @@ class Project:
     @cached_property
     def files(self) -> list[str]:
         """Every file to discover in: the targets and, in a real project, all the rest."""
-        walker = Walker(self.config, self.cache)
+        walker = Walker(self.config, self.file_types, self.cache)
         whole = self.config.is_project or self.root in self.targets
         # Not a set: each walk comes sorted, which makes the last sort nearly free.
         found = dict.fromkeys(walker.walk(self.root) if whole else ())
@@ -107,6 +125,6 @@ class Project:
     def source(self, path: str) -> Source:
         """Raises `UnreadableError`."""
         if path not in self._sources:
-            text = self.buffers[path] if path in self.buffers else decode(path, read_bytes(path))
+            text = self.buffers[path] if path in self.buffers else self.file_types.decode(path, read_bytes(path))
             self._sources[path] = Source(path, text.removeprefix("\ufeff"))
         return self._sources[path]

@@ -1,6 +1,5 @@
 """Reads source files, and converts between offsets and positions in them."""
 
-import io
 import os
 from bisect import bisect_right
 from functools import cached_property
@@ -13,6 +12,7 @@ from promptlint.model import Span, Unreadable
 MAX_FILE_BYTES = 16 * 2**20
 MAX_DEPTH = 200
 TOO_DEEP = f"nested past the limit of {MAX_DEPTH} levels"
+UNKNOWN_ENCODING = "not valid UTF-8, and it declares no other known encoding"
 
 
 def read_bytes(path: str) -> bytes:
@@ -47,24 +47,15 @@ def lies_in(path: str, folder: str) -> bool:
     return os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(folder), ""))
 
 
-def encoding_of(path: str, data: bytes) -> str:
-    """UTF-8, with or without a byte order mark, unless a Python file declares something else."""
-    if path.lower().endswith(".py"):
-        from tokenize import detect_encoding
-
-        return detect_encoding(io.BytesIO(data).readline)[0]
-    return "utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8"
-
-
-def decode(path: str, data: bytes) -> str:
-    """The text with its own line endings."""
+def decode(data: bytes, encoding: str = "utf-8-sig") -> str:
+    """The text with its own line endings, and without a byte order mark."""
     try:
-        return data.decode(encoding_of(path, data))
+        return data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UnreadableError(f"not valid {error.encoding.upper()}; save it as UTF-8", line) from None
-    except (SyntaxError, LookupError, ValueError):
-        raise UnreadableError("not valid UTF-8, and it declares no other known encoding") from None
+    except (LookupError, ValueError):
+        raise UnreadableError(UNKNOWN_ENCODING) from None
 
 
 class Source:

@@ -55,7 +55,10 @@ class FileStamps:
     def by_stem(self) -> dict[str, list[str]]:
         index: dict[str, list[str]] = {}
         for path in self.project.files:
-            index.setdefault(stem_of(path.removesuffix(os.sep + "__init__.py")), []).append(path)
+            folder, _, name = path.rpartition(os.sep)
+            index.setdefault(stem_of(folder if name in self.project.file_types.package_files else name), []).append(
+                path
+            )
         return index
 
     def _fresh_stamp(self, question: str) -> str:

@@ -1,7 +1,6 @@
 """Lists the files of a project that could hold a prompt or a tool."""
 
 import os
-import re
 import time
 
 from msgspec import Struct
@@ -9,12 +8,11 @@ from msgspec import Struct
 from promptlint.errors import UnreadableError
 from promptlint.project.cache import Cache, digest
 from promptlint.project.config import Config, upwards
+from promptlint.project.file_types import FileType, FileTypes
 from promptlint.project.globs import Globs
 from promptlint.project.source import Source, read_bytes
 
 DATA_SUFFIXES = (".yaml", ".yml", ".json", ".jsonc", ".toml")
-TEXT_SUFFIXES = (".md", ".mdc", ".txt", ".j2", ".jinja", ".jinja2", ".prompt", ".prompty", ".tmpl")
-SUFFIXES = (".py", *DATA_SUFFIXES, *TEXT_SUFFIXES, ".cursorrules")
 
 # Other people's code and generated files.
 FOREIGN_FOLDERS = frozenset(
@@ -24,7 +22,6 @@ FOREIGN_FOLDERS = frozenset(
 ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 REPOSITORY_IGNORES = os.path.join(".git", "info", "exclude")
 TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "testdata", "cassettes"})
-TEST_FILE = re.compile(r"(?:test_.*|.*_test|tests|conftest)\.py")
 
 
 # A folder changed this recently could change again without its clock moving on.
@@ -38,8 +35,9 @@ class Listing(Struct):
 
 
 class Walker:
-    def __init__(self, config: Config, cache: Cache | None = None) -> None:
+    def __init__(self, config: Config, file_types: FileTypes[FileType], cache: Cache | None = None) -> None:
         self._root = config.root
+        self._file_types = file_types
         self._exclude = Globs(config.root, config.settings.exclude)
         self._include = Globs(config.root, config.settings.include)
         self._prompt_files = Globs(config.root, config.settings.discovery.prompt_files)
@@ -48,8 +46,8 @@ class Walker:
     def walk(self, top: str) -> list[str]:
         """The files under `top`, which is entered even if it is itself excluded. Links are not followed."""
         ignores = self._ignores_above(top)
-        globs = [self._exclude, self._include, self._prompt_files, *(ignores or ())]
-        key = digest(top, repr([each.patterns for each in globs]))
+        filters = [self._exclude, self._include, self._prompt_files, *(ignores or ())]
+        key = digest(top, repr([globs.patterns for globs in filters]))
         listing = self._listings.get(key)
         if listing is None or any(_stamp(path) != stamp for path, stamp in listing.stamps.items()):
             settled = time.time_ns() - SETTLE_NS
@@ -88,7 +86,7 @@ class Walker:
                     if not self._skips(name, entry.path + os.sep, ignores):
                         pending.append((entry.path, ignores))
                 elif (
-                    self._is_candidate(entry.path)
+                    self.is_candidate(entry.path)
                     and entry.is_file(follow_symlinks=False)
                     and not self._skips(name, entry.path, ignores)
                 ):
@@ -96,13 +94,14 @@ class Walker:
         listing.files.sort()
         return listing
 
-    def _is_candidate(self, file: str) -> bool:
-        return file.lower().endswith(SUFFIXES) or self._prompt_files.matches(file)
+    def is_candidate(self, file: str) -> bool:
+        """Whether its suffix is known, or the config lists it."""
+        return self._file_types.get(file) is not None or self._prompt_files.matches(file)
 
     def excludes(self, path: str) -> bool:
         """Whether a walk from the root would pass this file or folder by."""
         step = os.path.join(path, "") if os.path.isdir(path) else path
-        if step == path and (os.path.islink(path) or not self._is_candidate(path)):
+        if step == path and (os.path.islink(path) or not self.is_candidate(path)):
             return True
         ignores = self._ignores_above(path)
         while len(path) > len(self._root):
@@ -118,7 +117,7 @@ class Walker:
         if path.endswith(os.sep):
             by_default = name in FOREIGN_FOLDERS or name.lower() in TEST_FOLDERS
         else:
-            by_default = TEST_FILE.fullmatch(name) is not None
+            by_default = self._file_types.read_as(name).is_test(name)
         return (by_default or _is_ignored(path, ignores or ())) and not self._include.matches(path)
 
     def _ignores_above(self, path: str) -> list[Globs] | None:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from promptlint.discover import worklist as rounds
 from promptlint.discover.run import discover
+from promptlint.languages.registry import LANGUAGES
 from promptlint.project.project import Project
 
 WORDS = f"{PERSONA} Keep to one line."
@@ -42,7 +43,7 @@ steps = st.one_of(
 
 
 def run(*paths, use_cache=True):
-    project = Project.open(paths, use_cache=use_cache)
+    project = Project.open(paths, use_cache=use_cache, file_types=LANGUAGES)
     inventory = discover(project)
     project.cache.save()
     return inventory

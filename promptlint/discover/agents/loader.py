@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from promptlint.discover.agents.listing import AgentFiles
 from promptlint.discover.agents.markdown import Markdown
-from promptlint.discover.agents.places import Places
 from promptlint.discover.agents.settings import plain_data
 from promptlint.errors import UnreadableError
 from promptlint.model import ContextFile, Json, Load, Piece, Text, Unreadable
@@ -28,30 +28,30 @@ class PathMatch(NamedTuple):
 
 
 class Loader:
-    def __init__(self, files: Files, places: Places) -> None:
+    def __init__(self, files: Files, listing: AgentFiles) -> None:
         self.files = files
-        self.places = places
+        self.listing = listing
         self.unreadable: dict[str, Unreadable] = {}
         self.commented: list[str] = []
         self._entries: dict[tuple[str, bool], ContextFile] = {}
         self._documents: dict[str, Markdown | None] = {}
-        self._real_base = os.path.realpath(places.base)
+        self._real_base = os.path.realpath(listing.base)
 
     def matches(self, pattern: str, *, nested: bool = True) -> list[PathMatch]:
         """The files whose path ends in this pattern, those for the whole project first."""
         whole = re.compile(f"(|(?!\\.).*?/){pattern}" if nested else f"(){pattern}")
         found = [
             PathMatch(self.path(relative), match[1])
-            for relative in self.places.paths
+            for relative in self.listing.paths
             if (match := whole.fullmatch(relative))
         ]
         return sorted(found, key=lambda match: match.folder)
 
     def path(self, relative: str) -> str:
-        return os.path.normpath(os.path.join(self.places.base, relative))
+        return os.path.normpath(os.path.join(self.listing.base, relative))
 
     def settings(self, relative: str) -> dict[str, Json]:
-        if relative not in self.places.paths:
+        if relative not in self.listing.paths:
             return {}
         try:
             return plain_data(self.files.source(self.path(relative)))
@@ -67,7 +67,7 @@ class Loader:
         self.files.exists(path)
         real = os.path.realpath(path)
         if real.startswith(os.path.join(self._real_base, "")):
-            path = self.places.base + real.removeprefix(self._real_base)
+            path = self.listing.base + real.removeprefix(self._real_base)
         if path not in self._documents:
             try:
                 self._documents[path] = document = Markdown(self.files.source(path))
@@ -139,8 +139,8 @@ class Loader:
         if document := self.read(match.path):
             name = str(document.value("name") or default_name)
             if document.value("disable-model-invocation") is not True:
-                listing = Load(agent=agent, when=match.when)
-                self.add_listed(listing, document, "skill", name, ("description", "when_to_use"), limit)
+                load = Load(agent=agent, when=match.when)
+                self.add_listed(load, document, "skill", name, ("description", "when_to_use"), limit)
             self.add(
                 Load(agent=agent, when="when it is used"), document, "skill", document.body(), name=f"skill {name}"
             )

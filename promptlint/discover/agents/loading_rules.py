@@ -3,9 +3,9 @@
 import os
 import re
 
+from promptlint.discover.agents.listing import MEMORY_INDEX, AgentFiles
 from promptlint.discover.agents.loader import Loader, PathMatch
 from promptlint.discover.agents.markdown import Markdown, first_bytes, first_characters
-from promptlint.discover.agents.places import MEMORY_INDEX, Places
 from promptlint.discover.agents.servers import configured_servers
 from promptlint.discover.agents.settings import strings, table
 from promptlint.model import Inventory, Load
@@ -24,8 +24,8 @@ GEMINI_IMPORT_HOPS = 5
 EVERYTHING = frozenset({"**", "**/*"})
 
 
-def find_context(files: Files, places: Places) -> Inventory:
-    loader = Loader(files, places)
+def find_context(files: Files, listing: AgentFiles) -> Inventory:
+    loader = Loader(files, listing)
     for load_as in (_claude_code, _codex, _gemini_cli, _cursor, _copilot):
         load_as(loader)
     servers = tuple(server.model for server in configured_servers(loader))
@@ -72,7 +72,7 @@ def _claude_code(loader: Loader) -> None:
 
 
 def _auto_memory(loader: Loader, agent: str) -> None:
-    for path in loader.places.memory:
+    for path in loader.listing.memory:
         document = loader.read(path)
         if document and os.path.basename(path) == MEMORY_INDEX:
             whole = document.whole()

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.discover.agents.places import find_places
+from promptlint.discover.agents.listing import list_agent_files
 from promptlint.model import Inventory
 from promptlint.project.cache import digest
 from promptlint.project.files import Files
@@ -11,7 +11,7 @@ from promptlint.project.stamps import FileStamps
 
 
 class _CachedContext(Struct):
-    places: str
+    listing: str
     """A digest of the files that were listed."""
     consulted: dict[str, str]
     inventory: Inventory
@@ -19,17 +19,17 @@ class _CachedContext(Struct):
 
 def add_context(inventory: Inventory, stamps: FileStamps) -> Inventory:
     project = stamps.project
-    places = find_places(Files(project, stamps))
-    if not (places.paths or places.memory):
+    listing = list_agent_files(Files(project, stamps))
+    if not (listing.paths or listing.memory):
         return inventory
-    table, state = project.cache.table("context", _CachedContext), digest(repr(places))
-    cached = table.get(places.base)
-    if not (cached and cached.places == state and stamps.agree(cached.consulted)):
+    table, state = project.cache.table("context", _CachedContext), digest(repr(listing))
+    cached = table.get(listing.base)
+    if not (cached and cached.listing == state and stamps.agree(cached.consulted)):
         from promptlint.discover.agents.loading_rules import find_context
 
         files = Files(project, stamps)
-        context = find_context(files, places)
-        cached = table.put(places.base, _CachedContext(state, files.consulted, context))
+        context = find_context(files, listing)
+        cached = table.put(listing.base, _CachedContext(state, files.consulted, context))
     found = cached.inventory
     reported = {file.span.path for file in inventory.unreadable}
     unreadable = [

@@ -63,7 +63,7 @@ def snapshot_path(base: str, name: str) -> str:
 
 
 def _snapshot(loader: Loader, name: str) -> str | None:
-    path = snapshot_path(loader.places.base, name)
+    path = snapshot_path(loader.listing.base, name)
     if not loader.files.exists(path):
         return None
     try:

@@ -22,7 +22,7 @@ FOLDERS = {
 MEMORY_INDEX = "MEMORY.md"
 
 
-class Places(Struct, frozen=True):
+class AgentFiles(Struct, frozen=True):
     base: str
     """Where agents are taken to start."""
     paths: list[str]
@@ -31,7 +31,7 @@ class Places(Struct, frozen=True):
     """The absolute paths of the Markdown files in the folders of auto memory."""
 
 
-def find_places(files: Files) -> Places:
+def list_agent_files(files: Files) -> AgentFiles:
     project = files.project
     memory = _memory_folders(files)
     base = _base(files, memory)
@@ -51,7 +51,7 @@ def find_places(files: Files) -> Places:
         *(path for path in probed.difference(walked) if files.exists(path) and not excluded.matches(path)),
     }
     paths = (path.removeprefix(prefix).replace(os.sep, "/") for path in found if path.startswith(prefix))
-    return Places(
+    return AgentFiles(
         base,
         sorted(path for path in paths if not path.startswith(".claude/worktrees/")),
         sorted(path for folder in memory for path in _notes_in(folder)),
