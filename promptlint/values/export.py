@@ -14,6 +14,7 @@ from promptlint.values.types import (
     Map,
     Seq,
     Str,
+    TagMark,
     TextOrigin,
     TooLargeError,
     Value,
@@ -44,17 +45,21 @@ class Worded(str):
 def to_text(value: Value, only: TextOrigin | None = None, pick: Pick = min) -> Text:
     """What is certainly sent: the shortest option of each choice. With `only`, text of other origins is a hole."""
     parts: list[Piece | Hole] = []
+    last: Piece | Hole | None = None
     for part in _certain(value, only, pick):
-        last = parts[-1] if parts else None
-        if isinstance(part, Piece) and isinstance(last, Piece) and last.span == part.span:
-            parts[-1] = Piece(last.text + part.text, part.span)
+        if isinstance(part, TagMark):
+            last = None
+        elif isinstance(part, Piece) and isinstance(last, Piece) and last.span == part.span:
+            last = parts[-1] = Piece(last.text + part.text, part.span)
         elif isinstance(part, Hole) or part.text:
-            parts.append(part)
+            parts.append(last := part)
     return Text(tuple(parts))
 
 
-def _certain(value: Value, only: TextOrigin | None, pick: Pick) -> Iterator[Piece | Hole]:
-    if isinstance(value, Literal):
+def _certain(value: Value, only: TextOrigin | None, pick: Pick) -> Iterator[Piece | Hole | TagMark]:
+    if isinstance(value, TagMark):
+        yield value
+    elif isinstance(value, Literal):
         if only in (None, value.unit):
             yield Piece(value.text, value.place.span)
         elif value.text.strip():

@@ -6,6 +6,7 @@ rather than a million alternatives.
 
 from collections.abc import Sequence
 
+from promptlint.text.strings import shared_length
 from promptlint.values.types import Entry, Map, Seq, Str, Value, choice, concat, once
 
 
@@ -25,14 +26,9 @@ def merge(values: Sequence[Value]) -> Value:
     return choice(values)
 
 
-def _shared_length(rows: Sequence[Sequence[object]]) -> int:
-    columns = enumerate(zip(*rows, strict=False))
-    return next((index for index, column in columns if len(set(column)) > 1), min(map(len, rows)))
-
-
 def _merge_texts(texts: list[Str]) -> Value:
-    head = _shared_length([text.parts for text in texts])
-    tail = _shared_length([text.parts[head:][::-1] for text in texts])
+    head = shared_length(*[text.parts for text in texts])
+    tail = shared_length(*[text.parts[head:][::-1] for text in texts])
     if not head and not tail:
         return choice(texts)
     middles = choice(concat(text.parts[head : len(text.parts) - tail]) for text in texts)

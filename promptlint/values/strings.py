@@ -134,7 +134,9 @@ def shrink(value: Value, operation: Callable[[str], str]) -> Value:
         start = done
         for character in part.text if isinstance(part, Literal) else _HOLE:
             done += result.startswith(character, done)
-        parts.append(Literal(result[start:done], part.place, part.unit) if isinstance(part, Literal) else part)
+        parts.append(
+            Literal(result[start:done], part.place, part.unit) if isinstance(part, Literal) and part.text else part
+        )
     return concat(parts) if done == len(result) else value
 
 

@@ -135,6 +135,10 @@ class Literal(Value, eq=False):
     unit: TextOrigin
 
 
+class TagMark(Literal, eq=False):
+    """Empty text where a template's tag stood. It keeps apart two pieces that are not adjacent in their literal."""
+
+
 class Str(Value, eq=False):
     """Literals, with any other value in between as a hole or a choice. Make one with `concat`."""
 

@@ -93,7 +93,19 @@ def template_text(value: Value, frame: Frame) -> Value | None:
     return value.argument(0, "template", "source") if value.name in _TEMPLATE_MAKERS else None
 
 
+def _whitespace_options(template: Value) -> dict[str, bool]:
+    """As given to `jinja2.Template(…)`, or to the `Environment(…)` whose method made the template."""
+    if not isinstance(template, Call):
+        return {}
+    method = template.callee()
+    owner = known(method.owner) if isinstance(method, Unknown) and method.owner else None
+    maker = owner if isinstance(owner, Call) else template
+    return {name: bool(truth(maker.argument(name))) for name in templates.WHITESPACE_OPTIONS}
+
+
 def _filler(call: Call) -> strings.Fill:
+    """Looks a placeholder up among the call's arguments, or in the dict that is its first."""
+
     def fill(name: str) -> Value | None:
         value = call.argument(int(name) if name.isdecimal() else name)
         if value is ABSENT and call.name != "format" and isinstance(mapping := call.argument(0), Map):
@@ -109,7 +121,7 @@ def _format(receiver: Value, call: Call, frame: Frame) -> Value | None:
         return None
     fill = _filler(call)
     if call.name == "render":
-        text = templates.render(template, frame.context.evaluator.files, fill)
+        text = templates.render(template, frame.context.evaluator.files, fill, _whitespace_options(receiver))
     elif call.name.endswith("substitute"):
         text = strings.substitute(template, _DOLLAR, lambda match: match[1] or fill(match[2] or match[3]))
     else:

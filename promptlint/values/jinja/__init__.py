@@ -1,0 +1,1 @@
+"""Reads Jinja templates with jinja2's parser. Nothing is compiled or run."""
