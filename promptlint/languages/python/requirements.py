@@ -1,104 +1,120 @@
-"""Which version of a framework, and of Python, a project says that it runs on."""
+"""Which version of a package, and of Python, a project says that it runs on.
+
+Requirements(files, path).package("anthropic").is_before("0.40")
+"""
 
 import os
-import re
-from functools import lru_cache
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from promptlint.errors import UnreadableError
+from promptlint.languages.python import requirement_files
+from promptlint.languages.python.requirement_files import PYTHON, Listed, canonical_name
 from promptlint.project.files import Files
 
 Version = tuple[int, ...]
 
-_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
-_MANIFESTS = ("requirements.txt", "pyproject.toml", "setup.cfg", "setup.py", "Pipfile")
-_MORE_REQUIREMENTS = ("base", "prod", "production", "lock", "dev")
-_CLAUSE = r"(===?|~=|[<>!]=|[<>^~]|) *(\d{1,9}(?:\.\d{1,9}){0,5})"
-_CLAUSES = r"((?:[=~<>!^]{0,3} *\d[\w.*]*[ ,]*)*)"
 _NO_LIMIT = (10**9,)
+# Appended to a version, this gives one that is later than it and earlier than any other release.
+_JUST_AFTER = (0, 0, 0, 0, 0, 0, 1)
 
 
-class Allowed(NamedTuple):
-    """The versions from `lowest` up to, but not including, `limit`."""
+class VersionRange(NamedTuple):
+    """The versions from `lowest` up to, but not including, `limit`. By default, all of them."""
 
     lowest: Version = ()
     limit: Version = _NO_LIMIT
 
+    @classmethod
+    def parse(cls, specifier: str) -> "VersionRange":
+        """From a specifier such as `>=1.2,<2`. One that is not valid allows every version."""
+        if not specifier:
+            return cls()
+        from packaging.specifiers import SpecifierSet
+        from packaging.version import Version as Release
+
+        lowest, limit = cls()
+        try:
+            clauses = [
+                (clause.operator, Release(clause.version.removesuffix(".*")).release, clause.version.endswith(".*"))
+                for clause in SpecifierSet(specifier)
+            ]
+        except ValueError:
+            return cls()
+        for operator, numbers, has_wildcard in clauses:
+            if operator not in ("<", "<=", "!="):
+                lowest = max(lowest, _without_zeros(numbers))
+            if operator == "<":
+                limit = min(limit, _without_zeros(numbers))
+            elif operator == "~=" or (operator == "==" and has_wildcard):
+                *same, last = numbers if has_wildcard else numbers[:-1]
+                limit = min(limit, (*same, last + 1))
+            elif operator in ("<=", "==", "==="):
+                limit = min(limit, (*numbers, *_JUST_AFTER))
+        return cls(lowest, limit)
+
     def is_before(self, version: str) -> bool:
-        """Whether the newest that is allowed, which is what an installer picks, is older than this."""
-        return self.limit <= parse_version(version)
+        """Whether even the newest allowed version, which an installer would pick, is older than this one."""
+        return self.limit <= _numbers(version)
 
     def spans(self, version: str) -> bool:
-        return self.lowest < parse_version(version) < self.limit
+        """Whether it allows both this version and an older one."""
+        return self.lowest < _numbers(version) < self.limit
 
 
-def parse_version(text: str) -> Version:
-    numbers = [int(number) for number in text.split(".")]
+def _numbers(version: str) -> Version:
+    return _without_zeros(tuple(map(int, version.split("."))))
+
+
+def _without_zeros(numbers: Version) -> Version:
     while numbers and not numbers[-1]:
-        numbers.pop()
-    return tuple(numbers)
+        numbers = numbers[:-1]
+    return numbers
+
+
+class _ListedByPath(dict[str, tuple[str, Listed]]):
+    """Each file's latest text, and what it lists."""
 
 
 class Requirements:
-    """What holds for one source file. The nearest folder that names a package decides, a lock file first."""
+    """What holds for one source file. The nearest folder that bounds a package decides, a lock file first."""
 
     def __init__(self, files: Files, path: str) -> None:
         self._files = files
         self._path = path
 
-    def package(self, names: tuple[str, ...]) -> Allowed:
-        name = "(?:" + "|".join(each.replace("-", "[-_.]") for each in names) + ")"
-        locked = rf'^name = "{name}"\s+version = "([\d.]+)'
-        # As `name[extra] (>=1,<2)` in a list, or as `name = "^1"` or `name = {version = "^1"}` in a table.
-        listed = rf"""(?:^ *|["']|^Requires-Dist: ){name}(?:\[[^\]\n]*\])? *"""
-        listed += r"""(?:\(?(?=[=~<>!]=|[<>])|= *(?:\{[^\n]*?version *= *)?")""" + _CLAUSES
-        more = [
-            name for each in _MORE_REQUIREMENTS for name in (f"requirements-{each}.txt", f"requirements/{each}.txt")
-        ]
-        return self._first(dict.fromkeys(_LOCKS, locked) | dict.fromkeys((*_MANIFESTS, *more), listed), listed)
+    def package(self, *names: str) -> VersionRange:
+        """Give several names for a package that is published under each, such as a full and a slim build."""
+        return self._first([canonical_name(name) for name in names], requirement_files.FOR_PACKAGES)
 
-    def python(self) -> Allowed:
-        required = r"""^ *(?:requires-python|python_requires|python) *[=:] *["']?""" + _CLAUSES
-        pinned = {".python-version": r"^(?:cpython[-@])?(\d+\.\d+)", "Dockerfile": r"^FROM python:(\d+\.\d+)"}
-        return self._first(pinned | dict.fromkeys(_MANIFESTS[1:], required), required)
+    def python(self) -> VersionRange:
+        return self._first([PYTHON], requirement_files.FOR_PYTHON)
 
-    def _first(self, patterns: dict[str, str], in_metadata: str) -> Allowed:
+    def _first(self, names: list[str], readers: dict[str, requirement_files.Reader]) -> VersionRange:
+        for listed in self._nearest_first(readers):
+            for specifier in (specifier for name in names for specifier in listed.specifiers(name)):
+                if (allowed := VersionRange.parse(specifier)) != VersionRange():
+                    return allowed
+        return VersionRange()
+
+    def _nearest_first(self, readers: dict[str, requirement_files.Reader]) -> Iterator[Listed]:
+        known = self._files.project.cache.in_memory(_ListedByPath)
         for folder in self._files.folders_above(self._path):
-            places = {os.path.join(folder, name): pattern for name, pattern in patterns.items()}
-            for path, pattern in (places | dict.fromkeys(self._metadata(folder), in_metadata)).items():
+            for name, read in (readers | dict.fromkeys(_metadata_in(folder), requirement_files.metadata)).items():
+                if not self._files.exists(path := os.path.join(folder, name)):
+                    continue
                 try:
-                    clauses = self._files.exists(path) and _search(pattern, self._files.source(path).text)
+                    text = self._files.source(path).text
                 except UnreadableError:
                     continue
-                if clauses:
-                    return allowed_by(clauses)
-        return Allowed()
-
-    def _metadata(self, folder: str) -> list[str]:
-        """An unpacked wheel's. Several mean a folder of installed packages, for which none of them speaks."""
-        if os.path.exists(os.path.join(folder, "__init__.py")) or not os.path.isdir(folder):
-            return []
-        found = [name for name in os.listdir(folder) if name.endswith(".dist-info")]
-        return [os.path.join(folder, found[0], "METADATA")] if len(found) == 1 else []
+                if path not in known or known[path][0] != text:
+                    known[path] = text, requirement_files.read_or_nothing(read, text)
+                yield known[path][1]
 
 
-@lru_cache(maxsize=64)
-def _search(pattern: str, text: str) -> str:
-    match = re.search(pattern, text, re.M | re.I)
-    return match[1] if match else ""
-
-
-def allowed_by(clauses: str) -> Allowed:
-    lowest, limit = Allowed()
-    for operator, text in re.findall(_CLAUSE, clauses):
-        numbers = [int(number) for number in text.split(".")]
-        if operator not in ("<", "<=", "!="):
-            lowest = max(lowest, parse_version(text))
-        if operator == "<":
-            limit = min(limit, parse_version(text))
-        elif operator not in (">", ">=", "!="):
-            # How many leading numbers may not change.
-            fixed = {"~=": max(1, len(numbers) - 1), "^": 1 if numbers[0] else 2, "~": 2}.get(operator, len(numbers))
-            *same, last = numbers[:fixed]
-            limit = min(limit, (*same, last + 1))
-    return Allowed(lowest, limit)
+def _metadata_in(folder: str) -> list[str]:
+    """The metadata file of an unpacked wheel. A folder with several holds installed packages, and has none."""
+    if os.path.exists(os.path.join(folder, "__init__.py")) or not os.path.isdir(folder):
+        return []
+    found = [name for name in os.listdir(folder) if name.endswith(".dist-info")]
+    return [os.path.join(found[0], "METADATA")] if len(found) == 1 else []
