@@ -9,6 +9,7 @@ import libcst as cst
 from promptlint.languages.python import classes, flow, library, volatile
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Lambda, Module, Super, line_place
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.literals import LITERALS
 from promptlint.languages.python.operators import OPERATORS
 from promptlint.languages.python.outline import Statement
@@ -53,6 +54,7 @@ PROSE_LENGTH = 40
 
 _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
 _STRINGS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
+_PROMPT_DECORATORS = from_all_frameworks(lambda framework: framework.prompt_decorators)
 _LOADER = re.compile(r"(?i)prompt|template|instruction")
 
 
@@ -137,7 +139,8 @@ class Evaluator:
             instance = owner if isinstance(owner, Call) else some_instance(of)
             return classes.instance_attribute(instance, of, name, frame.context, place)
         if isinstance(owner, Call):
-            return owner.keywords.get(name) if name not in ("system_prompt", "instructions") else ABSENT
+            # `Agent(instructions=…).instructions` is a decorator, and not the text that was passed.
+            return ABSENT if name in _PROMPT_DECORATORS else owner.keywords.get(name)
         if isinstance(owner, Map):
             # Settings libraries give a file's keys as attributes.
             return owner.get(name)

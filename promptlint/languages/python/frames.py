@@ -7,13 +7,18 @@ from typing import Protocol
 import libcst as cst
 from msgspec import Struct
 
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.syntax import NodePlace
 from promptlint.project.files import Files
 from promptlint.values.types import Call, Entry, Lazy, Location, Range, TextOrigin, Unknown, Value, once
 
 _LOOPS = ("for", "while")
-_SENDING = re.compile(r"(?:\.create|\.stream|\.parse|completion|converse|generate_content)\(")
+_SENDING_CALLS = from_all_frameworks(
+    lambda framework: (call for sink in framework.sinks if sink.kind == "call" for call in sink.calls)
+)
+# Of `messages.create` only `.create(` is looked for, since the object may go by any name.
+_SENDING = re.compile("|".join(re.escape(call[max(0, call.rfind(".")) :] + "(") for call in _SENDING_CALLS))
 
 
 class Evaluates(Protocol):

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from promptlint.errors import UnreadableError
 from promptlint.languages.data.documents import read_document
 from promptlint.languages.python.frames import Frame
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.project.walk import DATA_SUFFIXES
 from promptlint.values import strings, templates
 from promptlint.values.containers import item_at, updated
@@ -44,7 +45,7 @@ Builtin = Callable[[Call, Frame], Value | None]
 Method = Callable[[Value, Call, Frame], Value | None]
 
 _DOLLAR = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)\})")
-_TEMPLATE_MAKERS = ("Template", "from_string", "from_template", "PromptTemplate")
+_TEMPLATE_MAKERS = ("Template", "from_string", *from_all_frameworks(lambda framework: framework.template_makers))
 
 
 def call_builtin(dotted: str, call: Call, frame: Frame) -> Value | None:
