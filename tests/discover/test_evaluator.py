@@ -64,6 +64,11 @@ def test_agrees_with_python(scratch, code):
     assert sent(scratch, code) == really_sent(code)
 
 
+def is_subsequence(part, whole):
+    remaining = iter(whole)
+    return all(character in remaining for character in part)
+
+
 words = st.text(st.sampled_from("ab \n\t{}%\\'\"é日#"), max_size=8).map(repr)
 
 
@@ -92,7 +97,7 @@ def test_any_program_of_string_operations_agrees_with_python(scratch, lines):
     code = "\n".join([*start, *lines, "text = 'x' + a + b"])
     got = sent(scratch, code)
     # Following calls has a budget; past it there are holes, but never a wrong word.
-    assert got == really_sent(code) or ("?" in got and len(got.replace("?", "")) <= len(really_sent(code)))
+    assert got == really_sent(code) or ("?" in got and is_subsequence(got.replace("?", ""), really_sent(code)))
 
 
 @pytest.mark.parametrize(
@@ -208,7 +213,7 @@ def test_many_branches_do_not_multiply(scratch, start):
 def test_knows_which_holes_change_on_every_call(scratch, hole, is_volatile):
     code = "import uuid\nfrom datetime import datetime\ndef ask():\n    " + CALL.format('f"Now: {' + hole + '}"')
     (text,) = request_of(scratch, {"app.py": code}).system
-    assert [each.volatile for each in text.holes] == [is_volatile]
+    assert [hole.volatile for hole in text.holes] == [is_volatile]
 
 
 @pytest.mark.parametrize(
@@ -222,4 +227,4 @@ def test_knows_which_holes_change_on_every_call(scratch, hole, is_volatile):
 def test_a_clock_that_is_read_once_stays_the_same(scratch, code):
     start = 'from datetime import datetime\ndef stamp():\n    return f"Started: {datetime.now()}"\n'
     (text,) = request_of(scratch, {"app.py": start + code}).system
-    assert [each.volatile for each in text.holes] == [False]
+    assert [hole.volatile for hole in text.holes] == [False]
