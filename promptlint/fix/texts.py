@@ -112,6 +112,7 @@ def _trace(text: Text, label: str | None, editors: Editors) -> list[Origin]:
     origins: list[Origin] = []
     reached: dict[Span, int] = {}
     reused = set()
+    traced: set[tuple[Span, str]] = set()
     for part in text.parts:
         if not isinstance(part, Piece):
             origins.append(None)
@@ -126,6 +127,9 @@ def _trace(text: Text, label: str | None, editors: Editors) -> list[Origin]:
         # A placeholder or a template's tag lies between two pieces of one literal.
         if part.span in reached and (found := value.find(part.text, position)) >= 0:
             position = found
+        elif part.span in reached and (part.span, part.text) not in traced and value.count(part.text) == 1:
+            # A template's blocks and macros are not sent in the order in which they are written.
+            position = value.index(part.text)
         elif part.span in reached and part.text.startswith("\n"):
             position = max(position, value.find("\n", position))
         indices, end = _aligned(part.text, value, position)
@@ -133,6 +137,7 @@ def _trace(text: Text, label: str | None, editors: Editors) -> list[Origin]:
         if part.span in reached and end == reached[part.span]:
             reused.add(part.span)
         reached[part.span] = end
+        traced.add((part.span, part.text))
         origins += [None if index is None else (part.span, index) for index in indices]
     return [None if origin and origin[0] in reused else origin for origin in origins]
 

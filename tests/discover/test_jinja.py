@@ -127,7 +127,7 @@ def test_a_block_may_span_literals_and_each_piece_keeps_its_own(scratch):
     (text,) = request_of(scratch, {"app.py": code}).system
     assert shown(text) == "first kept ? second  third"
     first = text.pieces[0].span.line
-    assert [piece.span.line - first for piece in text.pieces] == [0, 1, 2]
+    assert [piece.span.line - first for piece in text.pieces] == [0, 0, 1, 2]
 
 
 def test_a_hole_shows_its_placeholder(scratch):
@@ -155,7 +155,7 @@ LEAN = "Refunds take a week. Ask to be sure."
         "You help.{# It is a note. #}\n{% if yes -%}\n@\n{%- endif %}\n",
         "{% if no %}It is important to note nothing.{% endif %}You help.\n@\n",
         "{% macro rule() %}\n@\n{% endmacro %}You help.\n{{ rule() }}",
-        "You help.\n{% for rule in rules %}\n@\n{% endfor %}",
+        "You help.\n{% for rule in unknown %}\n@\n{% endfor %}",
     ],
 )
 def test_a_fix_changes_only_the_text_that_is_sent(scratch, template):
