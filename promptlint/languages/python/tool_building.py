@@ -22,7 +22,7 @@ from promptlint.languages.python.frames import Class, Context, Function, line_pl
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.languages.python.frameworks.home_made import ANY_MAKER
 from promptlint.languages.python.members import Member, parameters_of
-from promptlint.languages.python.requirements import Allowed, Requirements, allowed_by
+from promptlint.languages.python.requirements import Requirements, VersionRange
 from promptlint.languages.python.schemas import SchemaBuilder, SchemaExport
 from promptlint.languages.python.signature_text import SignaturePrinter
 from promptlint.languages.python.signatures import is_method, signature_of
@@ -78,14 +78,14 @@ class Versions:
 
     def __init__(self, collector: Collector) -> None:
         self._files = collector.files
-        self._found: dict[tuple[str, tuple[str, ...]], Allowed] = {}
+        self._found: dict[tuple[str, tuple[str, ...]], VersionRange] = {}
 
-    def of(self, place: Location, distributions: tuple[str, ...] = ()) -> Allowed:
+    def of(self, place: Location, distributions: tuple[str, ...] = ()) -> VersionRange:
         """Python's own, without `distributions`."""
         key = (place.source.path, distributions)
         if key not in self._found:
             requirements = Requirements(self._files, place.source.path)
-            self._found[key] = requirements.package(distributions) if distributions else requirements.python()
+            self._found[key] = requirements.package(*distributions) if distributions else requirements.python()
         return self._found[key]
 
 
@@ -171,12 +171,12 @@ class ToolBuilder:
                 style = replace(style, **option.changes) if given == option.value else style
         return style
 
-    def _allowed_versions(self) -> Allowed:
+    def _allowed_versions(self) -> VersionRange:
         framework, call = self._recipe.framework, self._recipe.call
         for origin in origins(call.callee()) if call else ():
             for module, versions in framework.versions_by_import.items():
                 if origin.startswith(module):
-                    return allowed_by(versions)
+                    return VersionRange.parse(versions)
         return self._versions.of(self._recipe.place, framework.distributions)
 
     @cached_property
