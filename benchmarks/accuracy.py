@@ -12,7 +12,6 @@ from promptlint.cost.vocabulary import ctok_count
 from promptlint.discover.run import discover
 from promptlint.project.cache import Cache
 from promptlint.project.project import Project
-from promptlint.providers.registry import weigh
 from promptlint.providers.target import resolve
 from promptlint.providers.wire import read_body
 
@@ -31,8 +30,8 @@ def against_bills(files: list[str]) -> Pairs:
                 body = read_body(record["request"])
                 assert body, record
                 target = resolve(record["model"], body.api)
-                weight = weigh(body.payload, target, Counter(target.facts, cache))
-                group = f"{target.provider}, {'tools' if body.payload.tools else 'no tools'}"
+                weight = target.weigh_request(body.payload, Counter(target.facts, cache))
+                group = f"{target.provider.name}, {'tools' if body.payload.tools else 'no tools'}"
                 pairs[group].append((weight.total.tokens, record["input_tokens"]))
     return pairs
 

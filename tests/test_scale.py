@@ -10,7 +10,6 @@ from promptlint.output.money import describe_cost
 from promptlint.project.cache import Cache
 from promptlint.project.config import Config
 from promptlint.project.settings import Settings
-from promptlint.providers.registry import weigh
 from promptlint.providers.target import resolve
 from promptlint.providers.wire import read_body
 
@@ -68,7 +67,7 @@ def test_the_model_is_the_call_sites_then_the_configured_one_then_the_providers_
     assert scale_of(model="o3").target(named).model == "gpt-4o"
     assert scale_of(model="o3").target(unnamed).model == "o3"
     assert scale_of().on_model("o3").target(named).model == "o3"
-    assert (scale_of().target(unnamed).provider, scale_of().target(unnamed).assumed) == ("gemini", True)
+    assert (scale_of().target(unnamed).provider.name, scale_of().target(unnamed).assumed) == ("gemini", True)
 
 
 def test_124_tokens_at_1000_calls_and_15_dollars_a_million():
@@ -181,7 +180,7 @@ def test_any_schema_can_be_weighed(schema):
 def test_any_body_can_be_weighed(data):
     body = read_body({"input": "Hello", **data} | {"system": "Hi"})
     for target in map(resolve, MODELS):
-        assert weigh(body.payload, target, scale_of().counter(target)).total.tokens > 0
+        assert target.weigh_request(body.payload, scale_of().counter(target)).total.tokens > 0
 
 
 def test_references_that_explode_are_cut_short():

@@ -114,7 +114,7 @@ def _chosen(result: Result, address: str) -> Prompt | Tool:
 def _client(subject: Subject, result: Result, args: argparse.Namespace) -> Client:
     model = subject.target.model
     # So that another provider's prompt reaches Anthropic only when that is asked for.
-    if subject.target.provider != "anthropic":
+    if subject.target.provider.name != "anthropic":
         raise PromptlintError(f"optimize runs Claude models only, and this is for {model}; name one with --model")
     # Whichever host the code uses, these calls go to Anthropic.
     price = price_of(resolve(model, overrides=result.project.settings.models), result.project.cache)

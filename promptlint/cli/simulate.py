@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from promptlint.cli.options import add_output_format, add_project_options, open_project
-from promptlint.cost.conversation import Conversation, simulate, usual_ttl
+from promptlint.cost.conversation import Conversation, cache_lifetimes, simulate, usual_ttl
 from promptlint.cost.scale import Scale
 from promptlint.errors import PromptlintError
 from promptlint.model import Count, Inventory, Request
@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     summariser = resolve(args.summary_model, None, project.settings.models) if args.summary_model else target
     if price and not scale.price(summariser):
         raise PromptlintError(f"--summary-model: no price is known for {args.summary_model}")
-    offered = ("5m", "1h") if target.provider == "anthropic" else (f"{usual_ttl(target, price)}m",)
+    offered = [name for name, minutes in TTLS.items() if minutes in cache_lifetimes(target, price)]
     if args.ttl and args.ttl not in offered:
         raise PromptlintError(f"--ttl: the cache of {target.model} lasts {' or '.join(offered)}")
     conversation = Conversation(

@@ -7,7 +7,8 @@ from promptlint.cost.scale import Scale
 from promptlint.cost.traffic import DAYS_PER_MONTH
 from promptlint.model import ContextFile, Cost, Count, Inventory, SessionShape
 from promptlint.model.context import AGENTS
-from promptlint.providers.target import Target, default_model
+from promptlint.providers.registry import default_model
+from promptlint.providers.target import Target
 
 # Without logs, a session of this length is priced as an example, and is always named as one.
 EXAMPLE_REQUESTS = 50
@@ -44,7 +45,7 @@ class AgentContext(Struct, frozen=True, kw_only=True):
 
 
 def agent_contexts(inventory: Inventory, scale: Scale) -> list[AgentContext]:
-    """Those of the agents that load anything, in the order of `AGENTS`."""
+    """One for each agent that loads anything, in the order of `AGENTS`."""
     contexts = []
     for agent in AGENTS:
         files = [file for file in inventory.context if any(load.agent == agent for load in file.loads)]
@@ -53,7 +54,7 @@ def agent_contexts(inventory: Inventory, scale: Scale) -> list[AgentContext]:
             context = AgentContext(
                 agent=agent,
                 target=agent_target(agent, scale),
-                always=sorted(always, key=lambda each: -each[1].tokens),
+                always=sorted(always, key=lambda weighed: -weighed[1].tokens),
                 on_demand=[file for file in files if not file.always_loaded_by(agent)],
             )
             contexts.append(context)
@@ -65,7 +66,7 @@ def agent_target(agent: str, scale: Scale) -> Target:
     if shape := _logged(agent, scale):
         return scale.target_for(shape.model)
     target = scale.target_for(provider=AGENTS[agent])
-    if scale.config.forced_model or AGENTS[agent] in (None, target.provider):
+    if scale.config.forced_model or AGENTS[agent] in (None, target.provider.name):
         return target
     return replace(scale.target_for(default_model(AGENTS[agent])), assumed=True)
 

@@ -31,15 +31,9 @@ def cached_prefix(request: Request, target: Target, weigh: Callable[[Prefix], Re
     minimum = target.facts.cache_minimum
     if minimum is None or request.unordered_tools or request.kind == "server":
         return None
-    if target.provider == "anthropic":
-        prefixes = _marked(request)
-    elif target.provider == "openai" and not target.assumed:
-        options = request.options.get("prompt_cache_options")
-        explicit = isinstance(options, dict) and options.get("mode") == "explicit"
-        prefixes = _marked(request) + ([] if explicit else [_unchanging(request)])
-    else:
-        # Gemini's implicit cache is not guaranteed, so it is not counted on.
-        return None
+    prefixes = _marked(request) if _counts_on_markers(target) else []
+    if target.caches_unasked(request):
+        prefixes.append(_unchanging(request))
     working = []
     for prefix in prefixes:
         weight = weigh(prefix)
@@ -47,6 +41,11 @@ def cached_prefix(request: Request, target: Target, weigh: Callable[[Prefix], Re
         if tokens >= minimum:
             working.append(Prefix(prefix.tools, prefix.system, prefix.whole, tokens))
     return max(working, key=lambda prefix: prefix.tokens, default=None)
+
+
+def _counts_on_markers(target: Target) -> bool:
+    """An API that other makers share may ignore markers, unless the model is known."""
+    return bool(target.provider.cache.marker_names) and not (target.assumed and target.provider.shares_apis)
 
 
 def _marked(request: Request) -> list[Prefix]:
@@ -61,7 +60,7 @@ def _marked(request: Request) -> list[Prefix]:
 
 
 def _unchanging(request: Request) -> Prefix:
-    """All up to the first run-time value, since nobody has said that it stays the same."""
+    """Everything before the first run-time value, which may differ between requests."""
     for index, text in enumerate(request.system):
         for position, part in enumerate(text.parts):
             if isinstance(part, Hole):

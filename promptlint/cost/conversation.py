@@ -85,9 +85,14 @@ class Outcome(Struct, frozen=True):
         return since
 
 
+def cache_lifetimes(target: Target, price: Price | None) -> tuple[int, ...]:
+    """The minutes for which the model can keep a cache entry, the default first."""
+    policy = target.provider.cache
+    return policy.paid_lifetimes if policy.paid_lifetimes and price and price.charges_for_writes else policy.lifetimes
+
+
 def usual_ttl(target: Target, price: Price | None) -> int:
-    """The OpenAI models that charge for cache writes keep them for half an hour."""
-    return 30 if target.provider == "openai" and price and price.at().cache_write > price.at().uncached else 5
+    return cache_lifetimes(target, price)[0]
 
 
 def simulate(
@@ -103,34 +108,42 @@ def simulate(
 
 
 def _turns(
-    talk: Conversation, keeping: Keeping, minimum: int | None, price: Price | None, summariser: Price | None
+    conversation: Conversation, keeping: Keeping, minimum: int | None, price: Price | None, summariser: Price | None
 ) -> list[Turn]:
-    kept = deque([talk.history] if talk.history else [])
-    history = talk.history
+    kept = deque([conversation.history] if conversation.history else [])
+    history = conversation.history
     summary = 0
     unchanged = 0
     """How much of the next request was the start of the last one."""
     turns = []
-    for _ in range(talk.turns):
+    for _ in range(conversation.turns):
         turn = Turn()
-        if keeping != "full" and len(kept) > talk.window:
+        if keeping != "full" and len(kept) > conversation.window:
             dropped = kept.popleft()
             history -= dropped
-            unchanged = min(unchanged, talk.fixed)
+            unchanged = min(unchanged, conversation.fixed)
             if keeping == "summary":
-                _summarise(turn, SUMMARY_INSTRUCTION + summary + dropped, talk.summary, summariser)
-                summary = talk.summary
-        if talk.pause > talk.ttl:
+                _summarise(turn, SUMMARY_INSTRUCTION + summary + dropped, conversation.summary, summariser)
+                summary = conversation.summary
+        if conversation.pause > conversation.ttl:
             unchanged = 0
-        for calls in range(talk.tool_calls + 1):
-            size = talk.fixed + summary + history + talk.user + calls * (talk.call + talk.result)
-            output = talk.call if calls < talk.tool_calls else talk.reply
+        for calls in range(conversation.tool_calls + 1):
+            size = (
+                conversation.fixed
+                + summary
+                + history
+                + conversation.user
+                + calls * (conversation.call + conversation.result)
+            )
+            output = conversation.call if calls < conversation.tool_calls else conversation.reply
             cacheable = minimum is not None and size >= minimum
             read = unchanged if cacheable and unchanged >= (minimum or 0) else 0
-            _send(turn, size, read, size - read if cacheable else 0, output, price, talk.ttl >= HOUR)
+            _send(turn, size, read, size - read if cacheable else 0, output, price, conversation.ttl >= HOUR)
             unchanged = size
-        turn.reread = talk.tool_calls * (summary + history)
-        kept.append(talk.user + talk.tool_calls * (talk.call + talk.result) + talk.reply)
+        turn.reread = conversation.tool_calls * (summary + history)
+        kept.append(
+            conversation.user + conversation.tool_calls * (conversation.call + conversation.result) + conversation.reply
+        )
         history += kept[-1]
         turns.append(turn)
     return turns

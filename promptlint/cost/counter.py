@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from promptlint.model import Count
 from promptlint.project.cache import Cache, digest
-from promptlint.providers.facts import Facts
+from promptlint.providers.provider import ModelFacts
 
 CTOK_VERSIONS = {"claude-3": "3.0", "claude-4.7": "4.7", "claude-4.8": "4.8"}
 
@@ -22,7 +22,7 @@ def has_ctok() -> bool:
 
 
 class Counter:
-    def __init__(self, facts: Facts, cache: Cache) -> None:
+    def __init__(self, facts: ModelFacts, cache: Cache) -> None:
         self._tokenizer = facts.tokenizer
         self._table = cache.table("texts", int)
         self._ctok_version = CTOK_VERSIONS.get(facts.tokenizer) if has_ctok() else None

@@ -48,6 +48,7 @@ def estimate(text: str, tokenizer: str) -> int:
     ranks = encode(text, VOCABULARY)
     for rank, times in Counter(ranks).items():
         length = len(spelling(rank, VOCABULARY).strip().decode(errors="ignore"))
-        tokens += times * sum(each + per_character * length for start, each, per_character in bands if rank >= start)
+        weights = (per_token + per_character * length for start, per_token, per_character in bands if rank >= start)
+        tokens += times * sum(weights)
     # In a short text, a fraction of an extra split is more often none than one.
     return max(len(ranks), int(tokens) if tokenizer in RANK_WEIGHTS else round(tokens))

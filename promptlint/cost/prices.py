@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
 
 BATCH = {"processing": "batch"}
-_MAKERS = {"anthropic": "anthropic", "openai": "openai", "gemini": "google"}
 
 
 class Rates(Struct, frozen=True, kw_only=True):
@@ -42,6 +41,10 @@ class Price(Struct, frozen=True):
     def at(self, input_tokens: int = 0) -> Rates:
         """The rates for one request with this much input, cached or not."""
         return next((rates for rates in reversed(self.tiers) if input_tokens > rates.above), self.tiers[0])
+
+    @property
+    def charges_for_writes(self) -> bool:
+        return self.at().cache_write > self.at().uncached
 
 
 def price_of(
@@ -73,7 +76,8 @@ def _look_up(target: Target, day: str, context: Mapping[str, str] | None) -> Pri
         "output": listed.output_mtok or 0,
     }
     starts = sorted({0, *(tier.start for price in prices.values() for tier in getattr(price, "tiers", ()))})
-    return Price(tuple(Rates(above=at, **{name: _rate(p, at) for name, p in prices.items()}) for at in starts))
+    tiers = [Rates(above=start, **{name: _rate(price, start) for name, price in prices.items()}) for start in starts]
+    return Price(tuple(tiers))
 
 
 def _rate(price: Any, above: int) -> float:
@@ -86,7 +90,7 @@ def _find_model(target: Target) -> "ModelInfo | None":
     from genai_prices.data_snapshot import get_snapshot
 
     host = "google" if target.host == "vertex" else target.host or None
-    for provider in (host, _MAKERS.get(target.provider, host)):
+    for provider in (host, target.provider.price_id or host):
         for name in target.price_names:
             with suppress(LookupError):
                 return get_snapshot().find_provider_model(name, None, provider, None)[1]

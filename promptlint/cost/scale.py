@@ -28,7 +28,7 @@ from promptlint.model import (
 from promptlint.project.cache import Cache, digest
 from promptlint.project.config import Config
 from promptlint.providers.payload import Definition, Message, Payload, RequestWeight
-from promptlint.providers.registry import renderer, weigh
+from promptlint.providers.registry import PROVIDERS
 from promptlint.providers.target import Target, choose_target, resolve
 
 Item = Request | Prompt | Tool
@@ -107,7 +107,7 @@ class Scale:
 
     def prepare(self) -> None:
         """Loads the usual tokenizers and the price table, which takes most of a second."""
-        for provider in (None, "openai"):
+        for provider in (None, *PROVIDERS):
             self.text("ready", self.target_for(provider=provider))
         self.price(self.target_for())
 
@@ -132,7 +132,7 @@ class Scale:
     def definition(self, definition: Definition, target: Target) -> Count:
         table = self._cache.table("tools", Count)
         key = self._key(target, definition)
-        return table.get(key) or table.put(key, renderer(target).tool(definition, target, self.counter(target)))
+        return table.get(key) or table.put(key, target.weigh_tool(definition, self.counter(target)))
 
     def request(self, request: Request) -> RequestWeight:
         """The fixed overhead. A server has no frame or preamble, which belong to its client's request."""
@@ -151,13 +151,13 @@ class Scale:
         """What each top-level parameter adds to the tool, in the order written."""
         chosen = target or self.target(tool)
 
-        def weigh_each() -> list[Parameter]:
+        def weigh_parameters() -> list[Parameter]:
             from promptlint.schema.parameters import BASE, split_parameters
 
             base = self.definition(Definition("_", "", BASE), chosen)
-            parts = split_parameters(tool.input_schema, share_definitions=chosen.provider == "anthropic")
+            parts = split_parameters(tool.input_schema, share_definitions=chosen.provider.schemas.billed_as_written)
             weighed = []
-            # Only references that explode outweigh the whole tool, and there is no sense in weighing more of those.
+            # Expanded references can grow without limit, so stop once the parts far outweigh the whole tool.
             room = 2 * self.tool(tool, chosen).tokens + 1000
             for name, part in parts:
                 weighed.append(Parameter(name, self.definition(Definition("_", "", part), chosen) - base))
@@ -168,7 +168,7 @@ class Scale:
         table = self._cache.table("parameters", list[Parameter])
         key = self._key(chosen, tool.input_schema)
         known = table.get(key)
-        return table.put(key, weigh_each()) if known is None else known
+        return table.put(key, weigh_parameters()) if known is None else known
 
     def cached_prefix(self, request: Request) -> Prefix | None:
         """The part of the fixed overhead that is read from a working cache."""
@@ -218,11 +218,11 @@ class Scale:
         rates = price.at(tokens if request_size is None else request_size)
         read = {"cache read": tokens, "partly cached": cached}.get(rate, 0)
         written = tokens if rate == "cache write" else 0
-        each = rates.dollars(uncached=tokens - read - written, cache_read=read, cache_write=written)
-        return _cost(each, tokens, target, rate, calls_per_day)
+        per_request = rates.dollars(uncached=tokens - read - written, cache_read=read, cache_write=written)
+        return _cost(per_request, tokens, target, rate, calls_per_day)
 
     def calls_per_day(self, item: Item) -> float | None:
-        """That of the busiest request that sends the item, else that of the file where it is written.
+        """The traffic of the busiest request that sends the item, else of the file where the item is written.
 
         The config comes before logs, which may be only a sample.
         """
@@ -240,9 +240,11 @@ class Scale:
             return None
         reads, writes = logged.cache_reads, logged.cache_writes
         rates = price.at(self.request(self.requests_of(item)[0]).total.tokens)
-        a_token = rates.dollars(uncached=logged.requests - reads - writes, cache_read=reads, cache_write=writes)
+        one_token_each_request = rates.dollars(
+            uncached=logged.requests - reads - writes, cache_read=reads, cache_write=writes
+        )
         rate: Rate = "cache read" if reads == logged.requests else "as logged" if reads or writes else "uncached"
-        return _cost(tokens * a_token / logged.requests, tokens, target, rate, self.calls_per_day(item))
+        return _cost(tokens * one_token_each_request / logged.requests, tokens, target, rate, self.calls_per_day(item))
 
     @cached_property
     def _traffic(self) -> Traffic:
@@ -276,7 +278,7 @@ class Scale:
         )
         table = self._cache.table("requests", RequestWeight)
         key = self._key(target, payload)
-        weight = table.get(key) or table.put(key, weigh(payload, target, self.counter(target)))
+        weight = table.get(key) or table.put(key, target.weigh_request(payload, self.counter(target)))
         if request.kind == "server":
             weight = replace(weight, frame=Count(), preamble=Count())
         return replace(
@@ -287,14 +289,14 @@ class Scale:
         )
 
     def _key(self, target: Target, content: object) -> str:
-        return digest(repr(target.facts), target.api, self.counter(target).name, repr(content))
+        return digest(target.provider.name, repr(target.facts), target.api, self.counter(target).name, repr(content))
 
 
-def _cost(each: float, tokens: int, target: Target, rate: Rate, calls_per_day: float | None) -> Cost:
-    cost = Cost(model=target.model, rate=rate, per_1000_requests=1000 * each, assumed_model=target.assumed)
+def _cost(per_request: float, tokens: int, target: Target, rate: Rate, calls_per_day: float | None) -> Cost:
+    cost = Cost(model=target.model, rate=rate, per_1000_requests=1000 * per_request, assumed_model=target.assumed)
     if calls_per_day is None:
         return cost
-    daily = each * calls_per_day
+    daily = per_request * calls_per_day
     return replace(cost, per_day=daily, per_month=daily * DAYS_PER_MONTH, tokens_per_day=round(tokens * calls_per_day))
 
 
@@ -303,6 +305,6 @@ def _definition(tool: Tool) -> Definition:
 
 
 def _qualified(count: Count, tools: Sequence[Tool]) -> Count:
-    """The count, with the doubts that discovery has about these tools."""
+    """The count, made an estimate if any of these tools is rebuilt, and "at least" if any is partial."""
     rebuilt = sum(tool.estimated for tool in tools) / max(len(tools), 1)
     return count.give_or_take(REBUILT_ERROR * rebuilt).or_more(any(tool.at_least for tool in tools))

@@ -14,7 +14,6 @@ from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Cost, Count, Json
 from promptlint.project.source import Source, read_bytes, read_limited
-from promptlint.providers.registry import renderer, weigh
 from promptlint.providers.target import Target
 from promptlint.providers.wire import Body, read_body
 
@@ -62,7 +61,7 @@ def with_api_counts(results: list[Counted], timeout: float) -> Iterator[Counted]
         raise PromptlintError("--timeout must be more than 0")
     # Checked for all before any is sent, so that another provider's requests never reach Anthropic.
     for result in results:
-        if result.target.provider != "anthropic":
+        if result.target.provider.name != "anthropic":
             raise PromptlintError(f"{result.source}: --api counts Claude models only, not {result.target.model}")
         if result.kind == "request" and isinstance(result.content, Body) and result.content.api:
             raise PromptlintError(f"{result.source}: --api needs a request body in Anthropic's format")
@@ -122,10 +121,10 @@ def _count(item: Input, scale: Scale) -> Counted:
     if isinstance(body, str):
         result.count = counter(body)
     else:
-        weight = weigh(body.payload, target, counter)
+        weight = target.weigh_request(body.payload, counter)
         result.kind, result.uncounted = body.kind, body.payload.uncounted
         result.parts = weight.parts if body.kind == "request" else {"preamble": weight.preamble, "tools": weight.tools}
         result.count = sum(result.parts.values(), Count()).or_more(bool(result.uncounted))
-        result.tools = [(tool.name, renderer(target).tool(tool, target, counter)) for tool in body.payload.tools]
+        result.tools = [(tool.name, target.weigh_tool(tool, counter)) for tool in body.payload.tools]
     result.cost = scale.cost_on(target, result.count.tokens)
     return result

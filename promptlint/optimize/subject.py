@@ -7,7 +7,6 @@ from promptlint.errors import PromptlintError
 from promptlint.model import Count, Hole, Json, Piece, Prompt, Text, Tool
 from promptlint.model.fix import HOLE, marked
 from promptlint.optimize.tasks import Task
-from promptlint.providers.registry import weigh
 from promptlint.providers.wire import read_body
 
 # Marks where the draft goes among the rest of the system prompt.
@@ -45,7 +44,7 @@ class Subject:
     def weigh(self, body: dict[str, Json]) -> int:
         request = read_body(body)
         assert request
-        return weigh(request.payload, self.target, self._scale.counter(self.target)).total.tokens
+        return self.target.weigh_request(request.payload, self._scale.counter(self.target)).total.tokens
 
     def shown(self, draft: str) -> str:
         return _filled(draft, [f"{{{name_of(hole)}}}" for hole in self.text.holes])

@@ -201,8 +201,9 @@ def _notes(simulation: Simulation) -> Iterator[str]:
         if conversation.fixed < minimum:
             left = f"nothing from it, as the fixed overhead is under the minimum of {minimum:,} tokens"
         yield f"Each move of a window breaks the cache: a turn's first request reads {left}."
-    if minimum is not None and target.provider in ("openai", "gemini"):
-        promise = "so the uncached rows show what misses cost" if target.provider == "openai" else "with no guarantee"
+    automatic = target.provider.cache.automatic
+    if minimum is not None and automatic != "never":
+        promise = "so the uncached rows show what misses cost" if automatic == "always" else "with no guarantee"
         yield f"{target.model} caches without being asked, {promise}."
     if target.facts.binds_history:
         yield f"{target.model} can reject thinking blocks that are sent back after earlier turns were dropped."

@@ -1,36 +1,60 @@
-"""One renderer for each provider. They reproduce the billed counts, not necessarily the provider's bytes."""
+"""Finds the providers, and the one that a model's name or an API belongs to."""
 
+import os
+import re
 from importlib import import_module
-from typing import Protocol, cast
 
 from msgspec.structs import replace
 
-from promptlint.cost.counter import Counter
-from promptlint.model import Count
-from promptlint.providers.payload import Definition, Payload, RequestWeight
-from promptlint.providers.target import Target
-
-# No recorded request has later turns or tool calls, so their framing is a round figure.
-TOOL_BLOCK_TOKENS = {"anthropic": 25, "openai": 6, "gemini": 6, "other": 6}
-CONVERSATION_ERROR = 0.1
+from promptlint.providers import makers
+from promptlint.providers.makers import anthropic, openai
+from promptlint.providers.provider import ModelFacts, Provider
 
 
-class Renderer(Protocol):
-    def tool(self, definition: Definition, target: Target, count: Counter) -> Count:
-        """What one more tool adds to a request that has tools."""
-
-    def request(self, payload: Payload, target: Target, count: Counter) -> RequestWeight: ...
-
-
-def renderer(target: Target) -> Renderer:
-    """Most models of other makers are served through OpenAI's API, and so are counted in its layout."""
-    return cast(Renderer, import_module(f"{__package__}.{'openai' if target.provider == 'other' else target.provider}"))
+def _find_providers() -> dict[str, Provider]:
+    # `pkgutil.iter_modules` would import `inspect`, which a warm run has no other use for.
+    files = sorted(file for folder in makers.__path__ for file in os.listdir(folder))
+    names = [file.removesuffix(".py") for file in files if re.fullmatch(r"[a-z]\w*\.py", file)]
+    providers = [import_module(f"{makers.__name__}.{name}").PROVIDER for name in names]
+    return {provider.name: provider for provider in providers}
 
 
-def weigh(payload: Payload, target: Target, count: Counter) -> RequestWeight:
-    weight = renderer(target).request(payload, target, count)
-    blocks = sum(message.tool_blocks for message in payload.messages)
-    messages = weight.messages + Count(blocks * TOOL_BLOCK_TOKENS[target.provider])
-    if blocks or len(payload.messages) > 1:
-        messages = messages.give_or_take(CONVERSATION_ERROR)
-    return replace(weight, messages=messages.or_more(bool(payload.uncounted)))
+PROVIDERS = _find_providers()
+
+# What is assumed when neither the code nor the config tells.
+DEFAULT_PROVIDER = anthropic.PROVIDER
+
+# Most models of other makers are served through OpenAI's API, and so are counted in its layout.
+UNKNOWN_PROVIDER = Provider(
+    name="other",
+    title="The provider",
+    brand="the model",
+    price_id=None,
+    default_model="",
+    families={},
+    name_patterns=(),
+    apis=openai.PROVIDER.apis,
+    shares_apis=True,
+    renderer=openai.PROVIDER.renderer,
+)
+UNKNOWN_MODEL = ModelFacts("unknown", "gpt-4", confirmed=False)
+
+
+def default_model(provider_or_api: str | None) -> str:
+    """An API's name starts with its provider's, as in `openai-chat`."""
+    return PROVIDERS.get((provider_or_api or "").partition("-")[0], DEFAULT_PROVIDER).default_model
+
+
+def identify_model(name: str) -> tuple[Provider, ModelFacts]:
+    """A version that is not in the table takes the facts of the next newer one, or of the newest, unconfirmed."""
+    for provider in PROVIDERS.values():
+        for family, pattern in provider.name_patterns:
+            if match := re.match(pattern, name.removeprefix("ft:")):
+                groups = match.groupdict()
+                rows = provider.families[family or groups["family"]]
+                version = (int(groups["major"]), int(groups.get("minor") or 0)) if groups.get("major") else max(rows)
+                if groups.get("major") and version in rows:
+                    return provider, rows[version]
+                closest = min((known for known in rows if known >= version), default=max(rows))
+                return provider, replace(rows[closest], confirmed=False)
+    return UNKNOWN_PROVIDER, UNKNOWN_MODEL

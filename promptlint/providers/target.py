@@ -5,57 +5,25 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.model import Api
+from promptlint.model import Api, Count, Request
 from promptlint.project.config import Config
 from promptlint.project.settings import ModelOverride
-from promptlint.providers.facts import DEFAULT_MODEL, DEFAULT_MODELS, FAMILIES, UNKNOWN, Facts, Provider
+from promptlint.providers.hosts import split_host
+from promptlint.providers.payload import Definition, Payload, RequestWeight
+from promptlint.providers.provider import CountTokens, ModelFacts, Provider, ToolSearch
+from promptlint.providers.registry import UNKNOWN_PROVIDER, default_model, identify_model
 
-# Prefixes that LiteLLM, LangChain and Pydantic AI put before a name, as the price table's providers.
-HOSTS = {
-    "bedrock": "aws",
-    "bedrock_converse": "aws",
-    "azure_ai": "azure",
-    "azure_openai": "azure",
-    "vertex_ai": "vertex",
-    "vertex_ai_beta": "vertex",
-    "google-vertex": "vertex",
-    "google_vertexai": "vertex",
-    "google_anthropic_vertex": "vertex",
-    "gemini": "google",
-    "google-gla": "google",
-    "google_genai": "google",
-    "openai-chat": "openai",
-    "openai-responses": "openai",
-    "together_ai": "together",
-    "fireworks_ai": "fireworks",
-    "xai": "x-ai",
-    "models": "",
-    "ft": "",
-}
-
-_VERSION = r"(?P<major>\d{1,2})(?:[-.](?P<minor>\d)(?![\dk]))?(?!\d)"
-_CLAUDE = "(?P<family>opus|sonnet|haiku|fable|mythos)"
-# The first that matches wins. Without a family of its own, the pattern's `family` group gives it.
-_NAMES = (
-    (None, rf"claude-{_CLAUDE}-{_VERSION}"),
-    (None, rf"claude-{_VERSION}-{_CLAUDE}"),
-    (None, rf"claude-{_CLAUDE}"),
-    ("gpt-4o", r"(?:chat)?gpt-(?P<major>4)o"),
-    ("gpt", r"gpt-(?P<major>3)\.?(?P<minor>5)"),
-    ("gpt", r"gpt-(?P<major>\d+)(?:\.(?P<minor>\d+))?"),
-    ("o1-early", r"o(?P<major>1)-(?:mini|preview)"),
-    ("o", r"o(?P<major>\d)(?:-|$)"),
-    ("gemini", r"gemini-(?P<major>\d{1,2})(?:\.(?P<minor>\d+))?(?!\d)"),
-    ("gemini", r"gemini-"),
-)
+# No recorded request has later turns, so their framing is an estimate.
+CONVERSATION_ERROR = 0.1
 
 
 class Target(Struct, frozen=True, kw_only=True):
     model: str
     """The name without its host's prefixes."""
-    facts: Facts
+    provider: Provider
+    facts: ModelFacts
     api: Api
-    """The API whose layout is counted: `anthropic`, `openai-chat`, `openai-responses` or `gemini`."""
+    """The API whose layout is counted, which is one of the provider's own."""
     assumed: bool = False
     """Neither the code nor the config names a model, so this is a default."""
     host: str = ""
@@ -63,80 +31,72 @@ class Target(Struct, frozen=True, kw_only=True):
     price_names: tuple[str, ...] = ()
     """What the price table may call it, most specific first."""
 
-    @property
-    def provider(self) -> Provider:
-        return self.facts.provider
+    provider_known: bool = False
+    """The model's name or the API tells which provider gets the request."""
 
     @property
     def label(self) -> str:
         return f"{self.model} (assumed)" if self.assumed else self.model
 
+    @property
+    def tool_search(self) -> ToolSearch | None:
+        """How this model loads tools on demand through this API, if it can."""
+        search = self.provider.tool_search
+        return search if search and search.api == self.api and self.facts.searches_tools else None
 
-def default_model(provider_or_api: str | None) -> str:
-    return DEFAULT_MODELS.get((provider_or_api or "").partition("-")[0], DEFAULT_MODEL)
+    def caches_unasked(self, request: Request) -> bool:
+        """Whether the unchanging start of the request, history included, is surely cached without a marker."""
+        policy = self.provider.cache
+        return policy.automatic == "always" and not self.assumed and not policy.is_explicit(request)
+
+    def weigh_tool(self, definition: Definition, count: CountTokens) -> Count:
+        """What one more tool adds to a request that has tools."""
+        return self.provider.renderer.tool(definition, self.facts, count)
+
+    def weigh_request(self, payload: Payload, count: CountTokens) -> RequestWeight:
+        renderer = self.provider.renderer
+        weight = renderer.request(payload, self.facts, self.api, count)
+        blocks = sum(message.tool_blocks for message in payload.messages)
+        messages = weight.messages + Count(blocks * renderer.tool_block_tokens)
+        if blocks or len(payload.messages) > 1:
+            messages = messages.give_or_take(CONVERSATION_ERROR)
+        return replace(weight, messages=messages.or_more(bool(payload.uncounted)))
 
 
 def choose_target(config: Config, written: str | None, api: Api | None = None, provider: str | None = None) -> Target:
     """`--model`, else the model as written, else the configured one, else the provider's default."""
     named = config.forced_model or written or config.settings.model
     target = resolve(named or default_model(api or provider), api, config.settings.models)
-    return target if named else replace(target, assumed=True)
+    if named:
+        return target
+    return replace(target, assumed=True, provider_known=api == target.api and not target.provider.shares_apis)
 
 
 def resolve(written: str, api: Api | None = None, overrides: dict[str, ModelOverride] | None = None) -> Target:
-    host, hosted_name, name = _split(written)
+    host, hosted_name, name = split_host(written)
     overrides = overrides or {}
     undated = re.sub(r"[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$", "", name)
-    key = next((key for key in overrides if key.lower() in (written.lower(), name, undated)), None)
-    facts = _facts(name)
+    override = next((overrides[key] for key in overrides if key.lower() in (written.lower(), name, undated)), None)
+    known_as = name
     price_names: tuple[str, ...] = (hosted_name, name, undated)
-    if key is not None:
-        if like := overrides[key].like:
-            like_host, *like_names = _split(like)
-            host, facts, price_names = like_host, _facts(like_names[1]), (like_names[0], like_names[1])
-        facts = _overridden(facts, overrides[key])
-    if facts.provider == "gemini" and host == "vertex":
-        facts = replace(facts, style="strings")
-    layout: Api = "openai-responses" if api == "openai-responses" else "openai-chat"
-    if facts.provider == "anthropic" or facts.provider == "gemini":
-        layout = facts.provider
-    return Target(model=name, facts=facts, api=layout, host=host, price_names=tuple(dict.fromkeys(price_names)))
+    if override and override.like:
+        host, hosted_name, known_as = split_host(override.like)
+        price_names = (hosted_name, known_as)
+    provider, facts = identify_model(known_as)
+    if override:
+        facts = _overridden(facts, override)
+    return Target(
+        model=name,
+        provider=provider,
+        facts=replace(facts, style=provider.host_styles.get(host, facts.style)),
+        api=api if api and api in provider.apis else provider.apis[0],
+        host=host,
+        price_names=tuple(dict.fromkeys(price_names)),
+        provider_known=provider is not UNKNOWN_PROVIDER,
+    )
 
 
-def _split(written: str) -> tuple[str, str, str]:
-    """The host, the host's name for the model, and its maker's name for it."""
-    name = written.strip().lower().removeprefix("litellm/").removeprefix("litellm:").removeprefix("gateway/")
-    host = ""
-    if prefixed := re.match(r"([a-z_-]+)[:/](.+)", name):
-        host = HOSTS.get(prefixed[1], prefixed[1])
-        name = name if prefixed[1] == "ft" else prefixed[2]
-    bare = name.rpartition("/")[2] or name
-    if bedrock := re.fullmatch(r"(?:[a-z-]+\.)?anthropic\.(.+?)(?:-v\d+)?(?::\w+)*", bare):
-        return "aws", bare, bedrock[1]
-    if re.fullmatch(r"[a-z.-]+\.[\w-]+-v\d+:\d+", bare):
-        return "aws", bare, bare
-    if host in ("projects", "publishers") or "@" in bare:
-        return "vertex", bare, bare.partition("@")[0]
-    return host, name, bare.replace("gpt-35", "gpt-3.5")
-
-
-def _facts(name: str) -> Facts:
-    for family, pattern in _NAMES:
-        if match := re.match(pattern, name.removeprefix("ft:")):
-            found = match.groupdict()
-            rows = FAMILIES[family or found["family"]]
-            version = (int(found["major"]), int(found.get("minor") or 0)) if found.get("major") else max(rows)
-            if found.get("major") and version in rows:
-                return rows[version]
-            closest = min((known for known in rows if known >= version), default=max(rows))
-            return replace(rows[closest], confirmed=False)
-    if name.startswith("claude"):
-        old = re.match(r"claude-(v?[12]\b|instant)", name)
-        return replace(FAMILIES["sonnet"][(3, 0) if old else max(FAMILIES["sonnet"])], confirmed=False)
-    return UNKNOWN
-
-
-def _overridden(facts: Facts, override: ModelOverride) -> Facts:
+def _overridden(facts: ModelFacts, override: ModelOverride) -> ModelFacts:
     fields = ("tokenizer", "preamble", "forced_preamble", "cache_minimum")
     given = {field: getattr(override, field) for field in fields if getattr(override, field) is not None}
     if override.preamble is not None and facts.forced_preamble == facts.preamble:

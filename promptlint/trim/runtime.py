@@ -23,7 +23,7 @@ def trim_tools(
 
     Without `model`, only what suits every provider is done. `unsafe` adds the trims that want a review.
     """
-    provider = resolve(model).provider if model else None
+    provider = resolve(model).provider.name if model else None
     audience = TrimOptions(provider=None if provider == "other" else provider)
     return [_trim(tool, audience, unsafe) for tool in tools]
 

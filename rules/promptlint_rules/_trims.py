@@ -34,8 +34,8 @@ def trim_tool(context: Context, tool: Tool, group: str) -> list[Trimmed]:
     def compute() -> list[Trimmed]:
         from promptlint.trim import pipeline
 
-        # Claude is billed for every keyword, so there each trim need not be weighed by itself.
-        judge = weigh if group == "SCHEMA" and target.provider != "anthropic" else None
+        # Where every keyword is billed, each trim need not be weighed by itself.
+        judge = weigh if group == "SCHEMA" and not target.provider.schemas.billed_as_written else None
         results: list[Trimmed] = []
         current, labels, best = draft, list[str](), 0
         for is_safe in (True, False):
@@ -48,7 +48,9 @@ def trim_tool(context: Context, tool: Tool, group: str) -> list[Trimmed]:
                 best = saving
         return results
 
-    return remembered(context, "trims", list[Trimmed], (group, draft, audience, target.facts, target.api), compute)
+    return remembered(
+        context, "trims", list[Trimmed], (group, draft, audience, target.provider, target.facts, target.api), compute
+    )
 
 
 def as_change(tool: Tool, trimmed: Trimmed, verb: str) -> Change:
@@ -130,8 +132,7 @@ def _audience(tool: Tool, scale: Scale) -> TrimOptions:
     senders: Sequence[Request | Tool] = requests or (tool,)
     for item in senders:
         target = scale.target(item)
-        is_known = not target.assumed or getattr(item, "api", None) in ("anthropic", "gemini")
-        providers.add(target.provider if is_known and target.provider != "other" else None)
+        providers.add(target.provider.name if target.provider_known else None)
     is_chat = bool(requests) and all(request.api in ("openai-chat", "litellm") for request in requests)
     may_be_responses = any(each.api == "openai-responses" for each in requests) or (
         tool.provider == "openai" and not is_chat

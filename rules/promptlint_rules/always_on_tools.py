@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -84,7 +83,8 @@ def check(context: Context) -> Iterator[Finding]:
         )
         if saving:
             notes.append(f"deferring all but {ALWAYS_LOADED} saves {saving:,} tokens, less the search tool's")
-        changes = _deferring(request, rare, saving) if target.provider == "anthropic" and not others else ()
+        can_fix = target.tool_search and target.tool_search.search_tool and not others
+        changes = _deferring(request, rare, saving) if can_fix else ()
         severity = grade(count, limits["always-on-tokens-warning"], sure=not is_deferred)
         if need:
             notes += need.notes
@@ -110,25 +110,14 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _advice(target: Target) -> str:
-    if not _has_tool_search(target):
+    if target.tool_search is None:
         return "give each flow only the tools that it needs, the same ones throughout a conversation"
-    how = (
-        "`defer_loading` and tool search"
-        if target.provider == "anthropic"
-        else "a deferred namespace and `tool_search`"
-    )
+    how = target.tool_search.how
     return f"load the rarely used ones on demand with {how}, which keeps the cache, or give each flow its own subset"
 
 
-def _has_tool_search(target: Target) -> bool:
-    if target.provider == "anthropic":
-        return target.facts.style != "3"
-    version = re.match(r"gpt-(\d+)(?:\.(\d+))?", target.model)
-    return bool(target.api == "openai-responses" and version and (int(version[1]), int(version[2] or 0)) >= (5, 4))
-
-
 def _can_defer(request: Request, target: Target) -> bool:
-    return request.kind == "call" and request.api == target.api and not target.assumed and _has_tool_search(target)
+    return request.kind == "call" and request.api == target.api and not target.assumed and bool(target.tool_search)
 
 
 def _rarely_needed(request: Request, context: Context) -> list[Tool]:

@@ -66,8 +66,7 @@ def _cacheable_blocks(request: Request, target: Target) -> int | None:
     if request.cache_markers:
         whole = len(request.system)
         return max({"tools": 0, "system": each.index + 1}.get(each.on, whole) for each in request.cache_markers)
-    is_automatic = target.provider == "openai" and not target.assumed and "prompt_cache_options" not in request.options
-    return len(request.system) if is_automatic else None
+    return len(request.system) if target.caches_unasked(request) else None
 
 
 def _before(system: tuple[Text, ...], hole: Hole) -> tuple[Text, ...]:

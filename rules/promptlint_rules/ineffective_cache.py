@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from promptlint.cost.scale import Scale
 from promptlint.model import CacheMarker, Count, Finding, Request, Severity, Span, Text
+from promptlint.providers.provider import Provider
 from promptlint.rule import Context, Example, Rule
 
 EXPLANATION = """
@@ -19,7 +20,6 @@ From GPT-5.6, OpenAI charges for cache writes and makes them unasked. A long use
 then written and never read, which gets a hint.
 """
 
-MOST_MARKERS = 4
 NEAR = 0.9
 BARE_MARKER = '{"type": "ephemeral"}'
 
@@ -27,10 +27,7 @@ BARE_MARKER = '{"type": "ephemeral"}'
 def check(context: Context) -> Iterator[Finding]:
     scale, reported = context.scale, set[Span]()
     for request in context.inventory.requests:
-        provider = scale.target(request).provider
-        findings = [*_refused(request)] if provider == "anthropic" else []
-        if provider == "openai":
-            findings += _openai_modes(request, context)
+        findings = [*_refused(request, scale.target(request).provider), *_automatic_cache(request, context)]
         for finding in findings or _too_short(request, scale):
             if finding.span not in reported:
                 reported.add(finding.span)
@@ -41,21 +38,24 @@ def _finding(request: Request, severity: Severity, span: Span, message: str, adv
     return Finding(severity=severity, message=message, span=span, owner=request.span, subject=request.name, help=advice)
 
 
-def _refused(request: Request) -> Iterator[Finding]:
+def _refused(request: Request, provider: Provider) -> Iterator[Finding]:
+    policy = provider.cache
     # Markers on messages and on optional tools may lie on different branches.
     fixed = [each for each in request.cache_markers if each.on != "messages" and not request.optional_tools]
-    if len(fixed) > MOST_MARKERS:
-        message = f"`{request.name}` has {len(fixed)} cache markers, and Claude allows {MOST_MARKERS}"
+    if policy.max_markers is not None and len(fixed) > policy.max_markers:
+        message = f"`{request.name}` has {len(fixed)} cache markers, and {provider.brand} allows {policy.max_markers}"
         yield _finding(
-            request, "error", fixed[MOST_MARKERS].span, message, "keep those that end the longest stable parts"
+            request, "error", fixed[policy.max_markers].span, message, "keep those that end the longest stable parts"
         )
     for earlier, later in pairwise(fixed):
-        if later.ttl == "1h" and _lasts_five_minutes(earlier):
-            message = "a one-hour cache marker follows a five-minute one, which Claude refuses"
+        if policy.longest_lifetime_first and later.ttl == "1h" and _lasts_five_minutes(earlier):
+            message = f"a one-hour cache marker follows a five-minute one, which {provider.brand} refuses"
             yield _finding(request, "error", later.span, message, "give the earlier markers one hour too")
+    if not policy.refuses_deferred_marker:
+        return
     for marker in fixed:
         if marker.on == "tools" and not request.more_tools and (tool := request.tools[marker.index]).deferred:
-            message = f"`{tool.name}` is deferred and has a cache marker, which Claude refuses"
+            message = f"`{tool.name}` is deferred and has a cache marker, which {provider.brand} refuses"
             yield _finding(request, "error", marker.span, message, "mark the last tool that is not deferred")
 
 
@@ -87,23 +87,22 @@ def _too_short(request: Request, scale: Scale) -> Iterator[Finding]:
     yield replace(finding, count=count, cost=scale.cost(count.tokens, request))
 
 
-def _openai_modes(request: Request, context: Context) -> Iterator[Finding]:
+def _automatic_cache(request: Request, context: Context) -> Iterator[Finding]:
     scale, target = context.scale, context.scale.target(request)
-    options = request.options.get("prompt_cache_options")
-    if request.cache_markers or request.more_arguments or request.kind != "call":
+    policy = target.provider.cache
+    mode = policy.explicit_mode
+    if mode is None or request.cache_markers or request.more_arguments or request.kind != "call":
         return
-    if isinstance(options, dict) and options.get("mode") == "explicit":
+    if policy.is_explicit(request):
         # A breakpoint may stand in messages that we cannot see.
         if request.system and scale.request(request).total.exceeds(target.facts.cache_minimum or 0):
             message = "explicit cache mode without a breakpoint turns caching off"
-            advice = "put `prompt_cache_breakpoint` on the last block that stays the same"
-            finding = _finding(
-                request, "warning", request.arguments.get("prompt_cache_options", request.span), message, advice
-            )
+            advice = f"put `{policy.marker_names[target.api]}` on the last block that stays the same"
+            finding = _finding(request, "warning", request.arguments.get(mode.argument, request.span), message, advice)
             count = scale.request(request).total
             yield replace(finding, count=count, cost=scale.cost(count.tokens, request))
         return
-    if target.assumed or request.history or "prompt_cache_options" in request.arguments:
+    if target.assumed or request.history or mode.argument in request.arguments:
         return
     own = [
         each for each in context.inventory.prompts if each.span in request.prompts or request.span.contains(each.span)
@@ -114,7 +113,7 @@ def _openai_modes(request: Request, context: Context) -> Iterator[Finding]:
     ]
     count = max((scale.text(tail, target) for tail in tails), key=lambda each: each.tokens, default=Count())
     price = scale.price(target) if count.exceeds(target.facts.cache_minimum or count.tokens) else None
-    if price and price.at().cache_write > price.at().uncached:
+    if price and price.charges_for_writes:
         message = f"{count} tokens of the user's message are written to the cache each time, and never read"
         finding = _finding(
             request, "hint", request.span, message, "use explicit cache mode, with a breakpoint after the system prompt"

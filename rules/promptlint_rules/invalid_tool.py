@@ -4,6 +4,7 @@ from functools import partial
 
 from promptlint.fix.parts import is_plain_schema
 from promptlint.model import Finding, Json, Span, Tool, pointer
+from promptlint.providers.provider import ToolLimits
 from promptlint.rule import Context, Example, Rule
 from promptlint.text.wording import shorten
 from promptlint.trim.definition import UNIONS, Schema, rebuilt, subschemas
@@ -20,20 +21,6 @@ It is an error for a tool that a call sends or an MCP server lists. Elsewhere it
 convert the definition first.
 """
 
-NAMES = {"anthropic": r"[\w-]{1,128}", "openai": r"[\w-]{1,64}", "gemini": r"[A-Za-z_][\w.:-]{0,127}"}
-NOT_IN_STRICT_MODE = {
-    "anthropic": (
-        "minimum",
-        "maximum",
-        "exclusiveMinimum",
-        "exclusiveMaximum",
-        "multipleOf",
-        "minLength",
-        "maxLength",
-        "maxItems",
-    ),
-    "openai": ("allOf", "not", "if", "dependentRequired", "dependentSchemas"),
-}
 PYTHON_TYPES = {
     "str": "string",
     "int": "integer",
@@ -42,23 +29,22 @@ PYTHON_TYPES = {
     "list": "array",
     "dict": "object",
 }
-PROVIDERS = {"anthropic": "Anthropic", "openai": "OpenAI", "gemini": "Gemini"}
 
 
 def check(context: Context) -> Iterator[Finding]:
     scale = context.scale
     for tool in context.inventory.tools:
         calls = [request for request in scale.requests_of(tool) if request.kind == "call" and request.api]
-        # OpenAI's API also serves other makers' models, whose limits are their own.
+        # A gateway may convert the definition, and an API that several makers share has no limits of its own.
         providers = {
-            target.provider
+            target.provider.name: target.provider
             for call in calls
-            if (target := scale.target(call)).api == call.api and not (target.assumed and target.provider == "openai")
+            if (target := scale.target(call)).api == call.api and target.provider_known
         }
         faults: list[tuple[str, Span | None]] = [
-            (f"{PROVIDERS[provider]} {fault}", None)
-            for provider in sorted(providers & NAMES.keys())
-            for fault in _refusals(tool, provider)
+            (f"{provider.title} {fault}", None)
+            for _, provider in sorted(providers.items())
+            for fault in _refusals(tool, provider.tool_limits)
         ]
         if is_plain_schema(tool) and not tool.partial:
             fault, path = remembered(
@@ -77,26 +63,27 @@ def check(context: Context) -> Iterator[Finding]:
             )
 
 
-def _refusals(tool: Tool, provider: str) -> Iterator[str]:
-    if not re.fullmatch(NAMES[provider], tool.name, re.ASCII):
+def _refusals(tool: Tool, limits: ToolLimits) -> Iterator[str]:
+    if limits.name_pattern and not re.fullmatch(limits.name_pattern, tool.name, re.ASCII):
         yield "does not allow the characters or the length of this name"
     if "" not in tool.places or tool.partial:
         return
     schema = tool.input_schema
-    if (provider == "anthropic" or tool.strict) and (union := next((key for key in UNIONS if key in schema), None)):
+    refuses_union = limits.root_union == "refused" or (limits.root_union == "refused when strict" and tool.strict)
+    if refuses_union and (union := next((key for key in UNIONS if key in schema), None)):
         yield f"does not allow `{union}` at the root of a schema"
-    if not tool.strict or provider not in NOT_IN_STRICT_MODE:
+    if not tool.strict:
         return
     nodes = list(subschemas(schema))
     objects = [node for node in nodes if node.get("type") == "object" and isinstance(node.get("properties"), dict)]
-    if keyword := next((key for node in nodes for key in NOT_IN_STRICT_MODE[provider] if key in node), None):
+    if keyword := next((key for node in nodes for key in limits.strict_refuses if key in node), None):
         yield f"does not allow `{keyword}` in strict mode"
-    if any(node.get("additionalProperties") is not False for node in objects):
+    if limits.strict_closes_objects and any(node.get("additionalProperties") is not False for node in objects):
         yield "needs `additionalProperties: false` on every object in strict mode"
     optional = [
         name for node in objects for name in node["properties"] if f"{name!r}" not in repr(node.get("required"))
     ]
-    if optional and provider == "openai":
+    if optional and limits.strict_requires_all:
         yield f"needs every property in `required` in strict mode, and `{optional[0]}` is not"
 
 

@@ -48,7 +48,7 @@ def check(context: Context) -> Iterator[Finding]:
         # In JSON mode, a sample may be all that shows the shape.
         schema = "" if is_on and not re.search(PASTED_SCHEMA, schema) else schema
         count = scale.text(pleading + schema, target)
-        if count.tokens < LEAST_TOKENS or target.provider == "other":
+        if count.tokens < LEAST_TOKENS or not target.provider.has_structured_output:
             continue
         # The schema would move to the request, and still be paid for there.
         saving = count.tokens if is_on else scale.text(pleading, target).tokens

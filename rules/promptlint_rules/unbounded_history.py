@@ -59,9 +59,7 @@ def check(context: Context) -> Iterator[Finding]:
 
 def _caches_history(request: Request, target: Target) -> bool:
     is_marked = any(marker.on in ("messages", "request") for marker in request.cache_markers)
-    return target.facts.cache_minimum is not None and (
-        is_marked or (target.provider == "openai" and not target.assumed)
-    )
+    return target.facts.cache_minimum is not None and (is_marked or target.caches_unasked(request))
 
 
 def _saved(context: Context, request: Request, now: Outcome, best: Outcome) -> Cost | None:
@@ -80,8 +78,8 @@ def _advice(target: Target, is_cached: bool) -> str:
     if target.facts.binds_history:
         start = "let" if is_cached else "cache the history, and let"
         return f"{start} the provider compact it (`context_management`): {target.model} refuses edited history"
-    can_cache = not is_cached and target.provider == "anthropic"
-    return "cache the history, " * can_cache + "keep a window of recent turns, or summarise the older ones"
+    advice = "keep a window of recent turns, or summarise the older ones"
+    return f"cache the history, {advice}" if not is_cached and target.provider.cache.needs_marker else advice
 
 
 def examples() -> Iterator[Example]:

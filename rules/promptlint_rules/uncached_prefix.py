@@ -19,17 +19,16 @@ The unsafe fix marks the system prompt, or else the last tool. In a growing conv
 caches the history too. It is a hint, unless traffic or logs put the saving at $10 a month.
 """
 
-MARKERS = {"anthropic": "cache_control", "litellm": "cache_control", "bedrock": "cachePoint"}
-
 
 def check(context: Context) -> Iterator[Finding]:
     scale = context.scale
     for request in context.inventory.requests:
         target = scale.target(request)
-        minimum = target.facts.cache_minimum
-        if target.provider != "anthropic" or minimum is None or not _is_surely_unmarked(request):
+        policy, minimum = target.provider.cache, target.facts.cache_minimum
+        marker = policy.marker_names.get(request.api) if request.api else None
+        if not (target.provider_known and policy.needs_marker and marker and _is_surely_unmarked(request)):
             continue
-        if target.assumed and request.api != "anthropic":
+        if minimum is None:
             continue
         start = stable_start(request)
         count = scale.request(start).total
@@ -38,7 +37,9 @@ def check(context: Context) -> Iterator[Finding]:
             continue
         saved = saved_by_caching(scale, request, count.tokens)
         note = saved and f"while the cache stays warm, that saves {dollars(saved.per_1000_requests)} per 1,000 requests"
-        can_fix = request.api == "anthropic" and not target.assumed and not request.unordered_tools
+        can_fix = (
+            policy.marker_value and request.api == target.api and not target.assumed and not request.unordered_tools
+        )
         yield Finding(
             severity=grade_money(context, saved),
             message=f"`{request.name}` starts with the same {count} tokens each time, but does not cache them",
@@ -48,13 +49,13 @@ def check(context: Context) -> Iterator[Finding]:
             count=count,
             cost=scale.cost(count.tokens, request),
             notes=(note,) if note else (),
-            help=f"put `{MARKERS[request.api or '']}` after the {'system prompt' if start.system else 'last tool'}",
-            changes=(Change(title="Add `cache_control`", safe=False, action=MarkCache(request)),) if can_fix else (),
+            help=f"put `{marker}` after the {'system prompt' if start.system else 'last tool'}",
+            changes=(Change(title=f"Add `{marker}`", safe=False, action=MarkCache(request)),) if can_fix else (),
         )
 
 
 def _is_surely_unmarked(request: Request) -> bool:
-    return request.kind == "call" and request.api in MARKERS and not (request.cache_markers or request.more_arguments)
+    return request.kind == "call" and not (request.cache_markers or request.more_arguments)
 
 
 def examples() -> Iterator[Example]:

@@ -1,12 +1,34 @@
-"""Gemini: bare strings up to 2.0 and on Vertex, Python stubs on 2.5, and compact declarations from 3."""
+"""Google's Gemini. Tools are billed as bare strings up to 2.0 and on Vertex, Python stubs on 2.5, then declarations."""
 
 from collections.abc import Iterator
 
-from promptlint.cost.counter import Counter
-from promptlint.model import Count, Json
+from promptlint.model import Api, Count, Json
 from promptlint.providers.payload import Definition, Payload, RequestWeight
-from promptlint.providers.target import Target
+from promptlint.providers.provider import (
+    CachePolicy,
+    CountTokens,
+    ModelFacts,
+    Provider,
+    Renderer,
+    SchemaTraits,
+    ToolLimits,
+    Version,
+)
 from promptlint.schema.sanitize import Schema, inlined, literal
+
+FAMILIES: dict[str, dict[Version, ModelFacts]] = {
+    "gemini": {
+        (1, 5): ModelFacts("gemini", "strings"),
+        (2, 0): ModelFacts("gemini", "strings"),
+        (2, 5): ModelFacts("gemini", "python", 2048),
+        **{(3, minor): ModelFacts("gemini", "declaration", 4096) for minor in (0, 1, 5, 6)},
+    },
+}
+
+NAME_PATTERNS = (
+    ("gemini", r"gemini-(?P<major>\d{1,2})(?:\.(?P<minor>\d+))?(?!\d)"),
+    ("gemini", "gemini-"),
+)
 
 RECURSIVE_EXPANSIONS = 5
 LATER_MESSAGE = 1
@@ -22,26 +44,25 @@ PYTHON_TYPES = {
 }
 
 
-def tool(definition: Definition, target: Target, count: Counter) -> Count:
+def weigh_tool(definition: Definition, facts: ModelFacts, count: CountTokens) -> Count:
     schema = {} if definition.deferred else inlined(definition.schema, RECURSIVE_EXPANSIONS)
-    if target.facts.style == "strings":
+    if facts.style == "strings":
         billed = _strings({} if definition.raw_schema else schema)
         return count(definition.name, definition.description, *billed, *_strings(inlined(definition.response)))
-    if target.facts.style == "python":
+    if facts.style == "python":
         return count(_stub(definition, schema))
     pieces = _declaration(definition, schema).split(QUOTE)
     quotes = len(pieces) - 1
     return count(*pieces) + Count(quotes - 2)
 
 
-def request(payload: Payload, target: Target, count: Counter) -> RequestWeight:
-    facts = target.facts
+def weigh_request(payload: Payload, facts: ModelFacts, api: Api, count: CountTokens) -> RequestWeight:
     frame = 0 if facts.style == "strings" else 1 + bool(payload.system) + LATER_MESSAGE * len(payload.messages[1:])
     preamble = facts.forced_preamble if payload.choice.mode in ("any", "named") else facts.preamble
     return RequestWeight(
         frame=count.fixed(frame),
         preamble=count.fixed(preamble if payload.tools else 0),
-        tools=sum((tool(definition, target, count) for definition in payload.tools), Count()),
+        tools=sum((weigh_tool(definition, facts, count) for definition in payload.tools), Count()),
         system=count(*(text for message in payload.system for text in message.texts)),
         messages=count(*(text for message in payload.messages for text in message.texts)),
     )
@@ -111,7 +132,8 @@ def _annotation(schema: Schema, name: str, classes: list[str]) -> str:
 
 def _declaration(definition: Definition, schema: Schema) -> str:
     members = {"description": definition.description, "parameters": _declared(schema)}
-    return f"declaration:default_api:{definition.name}{_compact({k: v for k, v in members.items() if v})}"
+    shown = {key: value for key, value in members.items() if value}
+    return f"declaration:default_api:{definition.name}{_compact(shown)}"
 
 
 def _declared(schema: Schema) -> Schema:
@@ -136,3 +158,21 @@ def _compact(value: Json) -> str:
     if isinstance(value, list):
         return "[" + ",".join(map(_compact, value)) + "]"
     return QUOTE + value + QUOTE if isinstance(value, str) else literal(value)
+
+
+PROVIDER = Provider(
+    name="gemini",
+    title="Gemini",
+    brand="Gemini",
+    price_id="google",
+    default_model="gemini-3.5-flash",
+    families=FAMILIES,
+    name_patterns=NAME_PATTERNS,
+    apis=("gemini",),
+    host_styles={"vertex": "strings"},
+    renderer=Renderer(tool=weigh_tool, request=weigh_request),
+    cache=CachePolicy(automatic="best effort"),
+    tool_limits=ToolLimits(name_pattern=r"[A-Za-z_][\w.:-]{0,127}", root_union="refused when strict"),
+    schemas=SchemaTraits(hides_constraints=True),
+    has_structured_output=True,
+)

@@ -1,10 +1,41 @@
-"""OpenAI: tools are TypeScript declarations in a namespace."""
+"""OpenAI's GPT and o-series. Tools are billed as TypeScript declarations in a namespace."""
 
-from promptlint.cost.counter import Counter
-from promptlint.model import Count
+from promptlint.model import Api, Count
 from promptlint.providers.payload import Definition, Payload, RequestWeight
-from promptlint.providers.target import Target
+from promptlint.providers.provider import (
+    CachePolicy,
+    CountTokens,
+    ExplicitMode,
+    ModelFacts,
+    Provider,
+    Renderer,
+    SchemaTraits,
+    ToolLimits,
+    ToolSearch,
+    Version,
+)
 from promptlint.schema.sanitize import Schema, inlined, literal
+
+FAMILIES: dict[str, dict[Version, ModelFacts]] = {
+    "gpt": {
+        (3, 5): ModelFacts("cl100k_base", "gpt-4"),
+        (4, 0): ModelFacts("cl100k_base", "gpt-4"),
+        (4, 1): ModelFacts("o200k_base", "gpt-4", 1024),
+        (4, 5): ModelFacts("o200k_base", "gpt-4", 1024),
+        **{(5, minor): ModelFacts("o200k_base", "gpt-5", 1024, searches_tools=minor >= 4) for minor in range(7)},
+    },
+    "gpt-4o": {(4, 0): ModelFacts("o200k_base", "gpt-4", 1024)},
+    "o1-early": {(1, 0): ModelFacts("o200k_base", "gpt-4", 1024)},
+    "o": {(major, 0): ModelFacts("o200k_base", "o", 1024) for major in (1, 3, 4)},
+}
+
+NAME_PATTERNS = (
+    ("gpt-4o", r"(?:chat)?gpt-(?P<major>4)o"),
+    ("gpt", r"gpt-(?P<major>3)\.?(?P<minor>5)"),
+    ("gpt", r"gpt-(?P<major>\d+)(?:\.(?P<minor>\d+))?"),
+    ("o1-early", r"o(?P<major>1)-(?:mini|preview)"),
+    ("o", r"o(?P<major>\d)(?:-|$)"),
+)
 
 OPENING = "# Tools\n\n## functions\n\nnamespace functions {\n\n"
 SEPARATOR = ";\n\n"
@@ -17,30 +48,30 @@ PRO_REASONING = Count(1520, error=30)
 FRAMES = {"gpt-4": (3, 3, -3), "o": (2, 4, 2), "gpt-5": (2, 84, 2)}
 
 
-def tool(definition: Definition, target: Target, count: Counter) -> Count:
+def weigh_tool(definition: Definition, facts: ModelFacts, count: CountTokens) -> Count:
     # The separator goes first because it merges with the `//` that follows it.
     return count(SEPARATOR + _declaration(definition))
 
 
-def request(payload: Payload, target: Target, count: Counter) -> RequestWeight:
-    reply_frame = FRAMES[target.facts.style][0]
-    everything = payload.system + payload.messages
-    frame = count.fixed(MESSAGE_FRAME * len(everything) + reply_frame) + count(*(each.name for each in everything))
+def weigh_request(payload: Payload, facts: ModelFacts, api: Api, count: CountTokens) -> RequestWeight:
+    reply_frame = FRAMES[facts.style][0]
+    messages = payload.system + payload.messages
+    frame = count.fixed(MESSAGE_FRAME * len(messages) + reply_frame) + count(*(message.name for message in messages))
     if payload.option("reasoning", "mode") == "pro":
         frame += PRO_REASONING
-    tools = sum((tool(definition, target, count) for definition in payload.tools), Count())
+    tools = sum((weigh_tool(definition, facts, count) for definition in payload.tools), Count())
     return RequestWeight(
         frame=frame,
-        preamble=_tool_block(payload, target, count) - tools if payload.tools else Count(),
+        preamble=_tool_block(payload, facts, api, count) - tools if payload.tools else Count(),
         tools=tools,
         system=count(*("".join(message.texts) for message in payload.system)),
         messages=count(*("".join(message.texts) for message in payload.messages)),
     )
 
 
-def _tool_block(payload: Payload, target: Target, count: Counter) -> Count:
+def _tool_block(payload: Payload, facts: ModelFacts, api: Api, count: CountTokens) -> Count:
     """All that the tools add to the request."""
-    facts, choice, chat = target.facts, payload.choice, target.api == "openai-chat"
+    choice, chat = payload.choice, api == "openai-chat"
     declarations = "".join(_declaration(definition) + SEPARATOR for definition in payload.tools) + CLOSING
     hidden = facts.forced_preamble if choice.mode in ("any", "named") else facts.preamble
     block = count.fixed(hidden + FRAMES[facts.style][1 if chat else 2])
@@ -57,7 +88,7 @@ def _tool_block(payload: Payload, target: Target, count: Counter) -> Count:
         return block + Count(NAMED_CHOICE) + count(*choice.names[:1])
     if choice.mode == "any" and not chat and len(payload.tools) == 1:
         return block + Count(NAMED_CHOICE) + count(payload.tools[0].name)
-    return block + Count(int(choice.mode == "none"))
+    return block + Count(1 if choice.mode == "none" else 0)
 
 
 def _declaration(definition: Definition) -> str:
@@ -111,3 +142,34 @@ def _object(schema: Schema) -> str:
         lines.append(f"{_heading(child)}{fields[-1]},{default}\n")
     commented = any(line != f"{field},\n" or "\n" in field for field, line in zip(fields, lines, strict=True))
     return "{\n" + "".join(lines) + "}" if commented else "{ " + ", ".join(fields) + " }"
+
+
+PROVIDER = Provider(
+    name="openai",
+    title="OpenAI",
+    brand="GPT",
+    price_id="openai",
+    default_model="gpt-5.4",
+    families=FAMILIES,
+    name_patterns=NAME_PATTERNS,
+    apis=("openai-chat", "openai-responses"),
+    shares_apis=True,
+    renderer=Renderer(tool=weigh_tool, request=weigh_request),
+    cache=CachePolicy(
+        automatic="always",
+        explicit_mode=ExplicitMode(argument="prompt_cache_options", key="mode", value="explicit"),
+        marker_names={"openai-chat": "prompt_cache_breakpoint", "openai-responses": "prompt_cache_breakpoint"},
+        paid_lifetimes=(30,),
+    ),
+    tool_limits=ToolLimits(
+        name_pattern=r"[\w-]{1,64}",
+        root_union="refused when strict",
+        strict_refuses=("allOf", "not", "if", "dependentRequired", "dependentSchemas"),
+        strict_closes_objects=True,
+        strict_requires_all=True,
+        strict_by_default=("openai-responses",),
+    ),
+    schemas=SchemaTraits(takes_type_lists=True),
+    tool_search=ToolSearch(api="openai-responses", how="a deferred namespace and `tool_search`"),
+    has_structured_output=True,
+)
