@@ -1,13 +1,22 @@
-"""A file in a syntax that has no editor is never changed."""
+"""Each editor writes what its syntax's real parser reads back, and a syntax with no editor is never changed."""
+
+import ast
+import json
+import random
+import tomllib
 
 import pytest
+from ruamel.yaml import YAML
 
 import promptlint
+from promptlint.fix.editors import editor_for
 from promptlint.fix.verify import verified
 from promptlint.languages.base import Language
 from promptlint.languages.python.language import Python
+from promptlint.languages.splice import NotEditableError, Splice, spliced
 from promptlint.lint.add_ignores import add_ignores, takes_comments
 from promptlint.lint.apply_fixes import fix_all, replace_text
+from promptlint.project.source import Source
 
 TOOLS = """\
 TOOLS = [
@@ -54,3 +63,39 @@ def test_a_file_of_unknown_syntax_is_not_edited_as_if_it_were_text(scratch, name
     else:
         with pytest.raises(promptlint.PromptlintError, match="not written in a way that can be edited"):
             replace_text(result, prompt, shorter)
+
+
+# By suffix: what stands before a string, and the parser.
+PARSERS = {
+    "py": ("", ast.literal_eval),
+    "json": ("", json.loads),
+    "toml": ("key = ", lambda text: tomllib.loads(text)["key"]),
+    "yaml": ("key: ", lambda text: YAML(typ="safe", pure=True).load(f"{text}\n")["key"]),
+    "txt": ("", str),
+}
+STRINGS = {
+    "py": [r'"Say \"hi\"\tto \u00e9."', r"'Say \'hi\'.'", '"""Say \\\n  hi."""', "'''Say\nhi.'''", r'r"Say \d."'],
+    "json": [r'"Say \"hi\"\tto \u00e9."', '"Say é."'],
+    "toml": [r'"Say \"hi\"."', r"'Say \ hi.'", '"""Say \\\n   hi."""', "'''Say hi.'''"],
+    "yaml": ["Say hi.", "'Say ''hi''.'", r'"Say\thi."', "|-\n  Say\n  hi.", ">-\n  Say\n  hi."],
+    "txt": ["Say hi."],
+}
+
+
+@pytest.mark.parametrize(("suffix", "written"), [(suffix, text) for suffix in STRINGS for text in STRINGS[suffix]])
+def test_an_edited_string_reads_back_as_asked_or_is_refused(suffix, written):
+    before, parse = PARSERS[suffix]
+    source = Source(f"a.{suffix}", before + written)
+    literal = editor_for(source).literal_at(source.span(len(before), len(source.text)))
+    assert literal.value == parse(source.text)
+    chance, accepted = random.Random(0), 0
+    for _ in range(40):
+        start, end = sorted(chance.choices(range(len(literal.value) + 1), k=2))
+        change = [Splice(start, end, "".join(chance.choices("ab \"'\\\n#:é", k=chance.randrange(4))))]
+        try:
+            edited = spliced(source.text, literal.write(change))
+        except NotEditableError:
+            continue
+        accepted += 1
+        assert parse(edited) == spliced(literal.value, change), edited
+    assert accepted >= 20

@@ -282,7 +282,9 @@ def test_a_fixed_server_starts_and_lists_equivalent_tools(scratch):
             {"id": 2, "method": "tools/list"},
         ]
         with subprocess.Popen([sys.executable, "server.py"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-            server.stdin.write("".join(json.dumps({"jsonrpc": "2.0", **each}) + "\n" for each in messages).encode())
+            server.stdin.write(
+                "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages).encode()
+            )
             server.stdin.flush()
             return next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)["result"]["tools"]
 
@@ -517,9 +519,9 @@ def test_replacing_a_text_keeps_its_holes_and_margin(scratch):
 
 def test_savings_are_counted_once(scratch):
     scratch.write({"a.py": f'SYSTEM_PROMPT = """\n{prose(40, margin=8)}"""\n'})
-    findings = {each["rule"]: each for each in scratch.findings()}
+    findings = {finding["rule"]: finding for finding in scratch.findings()}
     assert findings["prompt-whitespace"]["saving"] > 0
-    assert sum(each["saving"] for each in findings.values()) == findings["oversized-prompt"]["tokens"] - 500
+    assert sum(finding["saving"] for finding in findings.values()) == findings["oversized-prompt"]["tokens"] - 500
 
 
 def test_project_budget_is_one_answer_whichever_files_are_named(scratch):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.fix.write import RewriteError, apply_edits, write_edits
-from promptlint.lint.apply_fixes import Applied, fix_all
+from promptlint.lint.apply_fixes import AppliedFix, fix_all
 from promptlint.lint.engine import Result, lint
 from promptlint.lint.selection import Selection
 from promptlint.model import Edit
@@ -57,7 +57,7 @@ def _write(project: Project, path: str, edits: list[Edit]) -> str | None:
     return None
 
 
-def _summarise(verb: str, applied: list[Applied], args: argparse.Namespace, *, to_stderr: bool) -> None:
+def _summarise(verb: str, applied: list[AppliedFix], args: argparse.Namespace, *, to_stderr: bool) -> None:
     if not args.quiet:
         sys.stdout.flush()
         print(*fix_summary(verb, applied), sep="\n", file=sys.stderr if to_stderr else sys.stdout)

@@ -25,36 +25,36 @@ MAX_PASSES = 200
 _ORDER = {Unlist: 0, Redefine: 1, Reword: 1, Defer: 2, MarkCache: 3}
 
 
-class Applied(Struct, frozen=True):
+class AppliedFix(Struct, frozen=True):
     rule: str
     fix: Fix
     saved: Cost | None
 
 
-class Outcome(Struct, frozen=True, kw_only=True):
+class FixOutcome(Struct, frozen=True, kw_only=True):
     result: Result
     """What linting the fixed text gives."""
-    applied: list[Applied]
+    applied: list[AppliedFix]
     edits: dict[str, list[Edit]]
     """By file, all that changed, as edits of the text that was linted first."""
 
 
 def fix_all(
     result: Result, selection: Selection = AS_CONFIGURED, *, unsafe: bool = False, only_in: str | None = None
-) -> Outcome:
+) -> FixOutcome:
     """Writes nothing. With `only_in`, a fix that would edit any other file is left out."""
 
     def is_wanted(fix: Fix) -> bool:
         return (fix.safe or unsafe) and (only_in is None or all(edit.span.path == only_in for edit in fix.edits))
 
     first = result.project
-    applied: list[Applied] = []
+    applied: list[AppliedFix] = []
     origins: dict[str, list[int]] = {}
     for _ in range(MAX_PASSES):
         rule, fixes = _first_sound_batch(result, is_wanted)
         if not fixes:
             break
-        applied += [Applied(rule, fix, _saved(fix, result)) for fix in fixes]
+        applied += [AppliedFix(rule, fix, _saved(fix, result)) for fix in fixes]
         for path, edits in by_file(fixes).items():
             source = result.project.source(path)
             origins[path] = _origins_after(origins.get(path) or list(range(len(source.text))), source, edits)
@@ -65,7 +65,7 @@ def fix_all(
         )
         for path, kept in sorted(origins.items())
     }
-    return Outcome(result=result, applied=applied, edits=edits_by_file)
+    return FixOutcome(result=result, applied=applied, edits=edits_by_file)
 
 
 def replace_text(result: Result, subject: Prompt | Tool, text: str, *, whole: bool = False) -> Fix:

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from promptlint.lint.apply_fixes import Applied
+from promptlint.lint.apply_fixes import AppliedFix
 from promptlint.output.escape import for_terminal
 from promptlint.text.wording import dollars, plural
 
 
-def fix_summary(verb: str, applied: list[Applied]) -> Iterator[str]:
+def fix_summary(verb: str, applied: list[AppliedFix]) -> Iterator[str]:
     if not applied:
         yield "Nothing to fix."
         return

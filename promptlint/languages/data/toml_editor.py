@@ -12,6 +12,9 @@ class TomlString(QuotedString):
         return self.quote[0] == "'"
 
     def fits_in_quotes(self, body: str) -> bool:
+        # TOML drops a line break that directly follows the opening quotes, so a new one there would be lost.
+        if body.startswith("\n") and not self.written.startswith("\n", len(self.quote)):
+            return False
         if self.is_raw:
             # Here a backslash does not escape even a quote.
             return self.quote not in body and not body.endswith("'")
