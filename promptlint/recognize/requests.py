@@ -9,6 +9,7 @@ from promptlint.model import Api, CacheMarker, Request, Span, Text, Tool, ToolCh
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.framework import Arguments, Framework, MessageCalls, Sink
 from promptlint.recognize.messages import Block, add_content, as_message, blocks_of, cache_marker
+from promptlint.text.strings import camel_case
 from promptlint.values.export import split_texts, to_text
 from promptlint.values.types import (
     ABSENT,
@@ -84,7 +85,7 @@ def lookup(call: Call, where: str | int) -> Value:
     if where == "self":
         return each(call.callee(), lambda callee: (isinstance(callee, Unknown) and callee.owner) or ABSENT)
     first, *rest = where.split(".")
-    value = call.argument(first, _camel_case(first))
+    value = call.argument(first, camel_case(first))
     for step in rest:
         value = each(value, partial(_step, key=step))
     return value
@@ -93,12 +94,7 @@ def lookup(call: Call, where: str | int) -> Value:
 def _step(value: Value, key: str) -> Value:
     if isinstance(value, Call) and value.name == "dumps":
         value = value.argument(0)
-    return value if isinstance(value, Unknown) else field(value, key, _camel_case(key))
-
-
-def _camel_case(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word.title() for word in rest)
+    return value if isinstance(value, Unknown) else field(value, key, camel_case(key))
 
 
 def given(call: Call, arguments: Arguments) -> Iterator[tuple[str | int, Value]]:

@@ -26,7 +26,8 @@ from promptlint.languages.python.members import Member, fields_of_model, is_inje
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.signatures import has_decorator
 from promptlint.model import Json, Text
-from promptlint.recognize.schema_steps import NULL, Schema, check_size, generated_title
+from promptlint.recognize.schema_steps import NULL, check_size, generated_title
+from promptlint.schema.walk import Schema
 from promptlint.text.strings import camel_case
 from promptlint.values.export import JsonExport, Worded
 from promptlint.values.strings import shrink
