@@ -65,7 +65,7 @@ class Release(Struct, frozen=True):
     changes: dict[str, Any]
 
 
-class Toolset(Struct, frozen=True):
+class ToolsetMaker(Struct, frozen=True):
     """A call that makes a group of tools, and where it takes their list."""
 
     call: str
@@ -93,7 +93,7 @@ class PythonFramework(Framework, frozen=True, kw_only=True, eq=False):
     """Classes whose `run_methods` take the agent first, and the user's message second."""
     user_templates: tuple[str, ...] = ()
     """Template classes whose text is sent as the user's message when they are chained to a model."""
-    toolsets: tuple[Toolset, ...] = ()
+    toolsets: tuple[ToolsetMaker, ...] = ()
     method_lists: tuple[str, ...] = ()
     """Class attributes that list, by name, the methods which become tools."""
     mount_methods: tuple[str, ...] = ()

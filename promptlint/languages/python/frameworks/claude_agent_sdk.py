@@ -1,6 +1,6 @@
 """The Claude Agent SDK."""
 
-from promptlint.languages.python.framework import PythonFramework, SchemaStyle, Toolset
+from promptlint.languages.python.framework import PythonFramework, SchemaStyle, ToolsetMaker
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink, ToolMaker
 
@@ -34,7 +34,7 @@ FRAMEWORK = PythonFramework(
             calls=("tool",), function=(), name=("name", 0), description=("description", 1), schema=("input_schema", 2)
         ),
     ),
-    toolsets=(Toolset("create_sdk_mcp_server", ("tools", 2)),),
+    toolsets=(ToolsetMaker("create_sdk_mcp_server", ("tools", 2)),),
     style=SchemaStyle(
         descriptions=("annotated",),
         uses_pydantic=False,

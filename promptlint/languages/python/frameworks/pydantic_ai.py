@@ -1,6 +1,6 @@
 """Pydantic AI."""
 
-from promptlint.languages.python.framework import Option, PythonFramework, Release, SchemaStyle, Toolset
+from promptlint.languages.python.framework import Option, PythonFramework, Release, SchemaStyle, ToolsetMaker
 from promptlint.languages.python.prompt_triggers import PROMPT_OR_TEXT, sending_triggers
 from promptlint.languages.python.styles import readers
 from promptlint.languages.triggers import Trigger
@@ -29,7 +29,7 @@ FRAMEWORK = PythonFramework(
     prompt_decorators=("system_prompt", "instructions"),
     message_calls=MessageCalls(system=("SystemPromptPart",), user=("UserPromptPart",)),
     run_methods=("run", "run_sync", "run_stream"),
-    toolsets=(Toolset("FunctionToolset", ("tools", 0)),),
+    toolsets=(ToolsetMaker("FunctionToolset", ("tools", 0)),),
     triggers=(
         Trigger("@", r"[\w.]*(?:tool_plain|system_prompt|instructions\b)"),
         Trigger("system", r"promptpart\("),

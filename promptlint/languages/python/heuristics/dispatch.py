@@ -69,7 +69,7 @@ class _NotUnderstood(Exception):
 
 
 def dispatch_of(call: cst.Call, frame: Frame, tools: Sequence[str]) -> Dispatch | None:
-    tracer = _Tracer({dotted_name(argument.value) for argument in call.args})
+    tracer = _ResponseTracer({dotted_name(argument.value) for argument in call.args})
     try:
         parents = next(parents for node, parents in walk(node_of(frame.statement) or call) if node is call)
         tracer.use(_Part.RESPONSE, call, parents, frame)
@@ -88,7 +88,7 @@ def dispatch_of(call: cst.Call, frame: Frame, tools: Sequence[str]) -> Dispatch 
     return Dispatch(tracer.dispatcher, reads_calls=True, handled=tuple(sorted(tracer.handled)))
 
 
-class _Tracer:
+class _ResponseTracer:
     def __init__(self, sent: set[str]) -> None:
         self._sent = sent
         """The variables that the request was given."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import NamedTuple
 
-from promptlint.languages.python.styles.sections import Docstring, Section, dialect_of, entries
+from promptlint.languages.python.styles.sections import Docstring, DocstringSection, dialect_of, entries
 
 _STOCK_ASIDES = (
     *("attention", "caution", "danger", "error", "example", "hint", "important", "note", "notes"),
@@ -55,7 +55,7 @@ def first_text_if_parameters(docstring: Docstring) -> Descriptions:
 def before_stock_sections(docstring: Docstring) -> Descriptions:
     """Stops at Args, Returns, Note and the like, but keeps sections whose titles are the author's own."""
 
-    def is_prose(section: Section) -> bool:
+    def is_prose(section: DocstringSection) -> bool:
         return section.kind in ("text", "aside") and section.title.partition(":")[0].lower() not in _STOCK_ASIDES
 
     sections = docstring.sections()
@@ -131,7 +131,7 @@ def _with_returns(summary: str, docstring: Docstring) -> str:
     return f"<summary>{summary}</summary>\n{returns}" if summary else returns
 
 
-def _first_text(sections: list[Section]) -> str:
+def _first_text(sections: list[DocstringSection]) -> str:
     return next((section.body for section in sections if section.kind == "text"), "")
 
 

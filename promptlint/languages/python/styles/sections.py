@@ -14,7 +14,7 @@ _REFERENCE_TITLES = (
 _SPHINX_FIELD = r":(param|parameter|arg|argument|key|keyword|type|returns?|rtype|raises?|var|ivar)\b([^:\n]*):"
 
 
-class Section(NamedTuple):
+class DocstringSection(NamedTuple):
     kind: Kind
     """An `aside` has a title of the author's own, such as "Note"; a `reference` is Raises, Examples and the like."""
     title: str
@@ -27,7 +27,7 @@ class Docstring(NamedTuple):
     """None if it is to be told from the text."""
     has_return_type: bool = False
 
-    def sections(self, needs_blank_line: bool = True) -> list[Section]:
+    def sections(self, needs_blank_line: bool = True) -> list[DocstringSection]:
         """`needs_blank_line`: a Google title right under a line of text is only more text."""
         dialect = self.dialect or dialect_of(self.text)
         if dialect == "google":
@@ -62,22 +62,22 @@ def entries(body: str) -> list[tuple[str, str]]:
     return [(first, "\n".join(rest).rstrip()) for first, *rest in found]
 
 
-def _titled(title: str, body: str) -> Section:
+def _titled(title: str, body: str) -> DocstringSection:
     name = title.partition(":")[0].lower()
     if name in _PARAMETER_TITLES:
-        return Section("parameters", title, body)
+        return DocstringSection("parameters", title, body)
     if name == "returns":
-        return Section("returns", title, body)
-    return Section("reference" if name in _REFERENCE_TITLES else "aside", title, body)
+        return DocstringSection("returns", title, body)
+    return DocstringSection("reference" if name in _REFERENCE_TITLES else "aside", title, body)
 
 
-def _text(lines: list[str]) -> list[Section]:
+def _text(lines: list[str]) -> list[DocstringSection]:
     body = "\n".join(lines).strip("\n")
-    return [Section("text", "", body)] if body.strip() else []
+    return [DocstringSection("text", "", body)] if body.strip() else []
 
 
-def _google(lines: list[str], needs_blank_line: bool) -> list[Section]:
-    sections: list[Section] = []
+def _google(lines: list[str], needs_blank_line: bool) -> list[DocstringSection]:
+    sections: list[DocstringSection] = []
     start = index = 0
     is_code = False
     while index < len(lines):
@@ -97,18 +97,22 @@ def _google(lines: list[str], needs_blank_line: bool) -> list[Section]:
     return sections + _text(lines[start:])
 
 
-def _numpy(text: str) -> list[Section]:
+def _numpy(text: str) -> list[DocstringSection]:
     opening, *rest = re.split(r"^(\w[\w ]*)\n *-{3,} *$", text, flags=re.M)
     titled = [_titled(f"{title}:", body.strip("\n")) for title, body in zip(rest[::2], rest[1::2], strict=True)]
     return _text([opening]) + titled
 
 
-def _sphinx(text: str) -> list[Section]:
+def _sphinx(text: str) -> list[DocstringSection]:
     opening, *rest = re.split("^" + _SPHINX_FIELD, text, flags=re.M)
     sections = _text([opening])
     for field, subject, words in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
         if field.startswith(("param", "arg", "key")):
-            sections.append(Section("parameters", "", f"{subject.strip().rpartition(' ')[2]}:{words.rstrip()}"))
+            sections.append(
+                DocstringSection("parameters", "", f"{subject.strip().rpartition(' ')[2]}:{words.rstrip()}")
+            )
         else:
-            sections.append(Section("returns" if field.startswith("return") else "reference", field, words.strip()))
+            sections.append(
+                DocstringSection("returns" if field.startswith("return") else "reference", field, words.strip())
+            )
     return sections
