@@ -12,7 +12,6 @@ from promptlint.languages.triggers import Trigger
 from promptlint.project.globs import Globs
 from promptlint.project.source import read_bytes
 from promptlint.project.stamps import FileStamps
-from promptlint.recognize.prompt_paths import is_prompt_path
 
 
 class ScanResult(Struct, array_like=True):
@@ -97,10 +96,3 @@ def _is_garbled(path: str, data: bytes) -> bool:
         return not data.isascii() and not LANGUAGES.decode(path, data)
     except UnreadableError:
         return True
-
-
-PROMPT_SUFFIXES = (".prompt", ".prompty")
-
-
-def is_prompt_place(path: str, root: str) -> bool:
-    return is_prompt_path(path, root, is_code=LANGUAGES.read_as(path).is_code)

@@ -181,7 +181,7 @@ def classify_text(
     return None
 
 
-def marked_role(place: Location, comment_start: str = "#") -> Role | None:
+def marked_role(place: Location, comment_start: str) -> Role | None:
     """What a `promptlint: prompt` comment says: on the line above a text, on its first, or after its end."""
     span, lines = place.span, place.source.lines
     above = lines[span.line - 2] if span.line > 1 and lines[span.line - 2].lstrip().startswith(comment_start) else ""

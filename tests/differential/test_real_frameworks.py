@@ -15,6 +15,7 @@ from differential.framework_cases import APART, CASES
 from differential.framework_scenarios import SCENARIOS
 from msgspec.structs import replace
 
+from promptlint.languages.registry import LANGUAGES
 from promptlint.lint.engine import lint
 from promptlint.lint.selection import Selection
 from promptlint.model import Text
@@ -71,7 +72,7 @@ def compare(scratch, monkeypatch):
         names = vars(module)
         name, description, schema = json.loads(json.dumps(sent(names, names.get("made", names.get(function)))))
 
-        result = lint(Project.open(use_cache=False), selection=Selection(select=()))
+        result = lint(Project.open(use_cache=False, file_types=LANGUAGES), selection=Selection(select=()))
         [ours] = result.inventory.tools
         assert (ours.name, ours.description.literal, ours.input_schema) == (name, description or "", schema)
         assert not ours.partial

@@ -6,6 +6,7 @@ import pytest
 
 from promptlint.discover.run import discover
 from promptlint.languages.python.frameworks import from_all_frameworks
+from promptlint.languages.registry import LANGUAGES
 from promptlint.project.project import Project
 
 FUNCTION = '''
@@ -24,7 +25,7 @@ MCP = "from mcp.server.fastmcp import FastMCP\nserver = FastMCP('shop')\n@server
 def read(scratch):
     def read(source, files=None):
         scratch.write({"app.py": dedent(source).encode(), **(files or {})})
-        project = Project.open()
+        project = Project.open(file_types=LANGUAGES)
         inventory = discover(project)
         project.cache.save()
         return inventory

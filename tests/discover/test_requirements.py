@@ -6,13 +6,16 @@ from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 
 from promptlint.languages.python.requirements import Requirements, VersionRange
+from promptlint.languages.registry import LANGUAGES
 from promptlint.project.files import Files
 from promptlint.project.project import Project
 
 
 def requirements_of(scratch, files):
     scratch.write({"app/main.py": "", **files})
-    return Requirements(Files(Project.open(use_cache=False)), str(scratch.path / "app" / "main.py"))
+    return Requirements(
+        Files(Project.open(use_cache=False, file_types=LANGUAGES)), str(scratch.path / "app" / "main.py")
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from promptlint.discover.scan import is_prompt_place
 from promptlint.languages.data.documents import read_document
 from promptlint.languages.data.frameworks import AGENT_FORMATS
 from promptlint.model import Tool
@@ -21,6 +20,7 @@ from promptlint.recognize.facts import FieldFollowUp, FileFacts, FollowUp
 from promptlint.recognize.framework import Framework, Sink
 from promptlint.recognize.messages import add_content, as_message
 from promptlint.recognize.prompt_parts import SHORTEST_PART
+from promptlint.recognize.prompt_paths import is_prompt_path
 from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink, model_name
 from promptlint.recognize.tools import as_tool
 from promptlint.values.types import Location, Map, Seq, Str, Value, constant, field, place_of
@@ -49,7 +49,7 @@ class DataReader:
         self._seen: set[Value] = set()
 
     def read(self) -> FileFacts:
-        in_prompt_place = is_prompt_place(self._path, self._files.project.root)
+        in_prompt_place = is_prompt_path(self._path, self._files.project.root, is_code=False)
         for document in read_document(self._files.source(self._path)):
             self._visit(document, "", in_prompt_place)
             if isinstance(document, Map) and "promptlint-snapshot" in document.entries:
@@ -116,7 +116,7 @@ class DataReader:
     def _read_text(self, name: str, value: Str, table: Map, table_name: str, in_prompt_place: bool) -> None:
         text, place = constant(value) or "", place_of(value)
         verdict: Verdict | None
-        if self._has_marks and place and (role := marked_role(place)):
+        if self._has_marks and place and (role := marked_role(place, "#")):
             verdict = Verdict(role, "declared", "marked by a comment")
         elif name in self._own_keys:
             verdict = Verdict("system", "declared", "its key is listed in the config")

@@ -3,12 +3,13 @@
 import os
 import re
 
-from promptlint.discover.scan import PROMPT_SUFFIXES, is_prompt_place
+from promptlint.languages.plain.selection import PROMPT_SUFFIXES
 from promptlint.project.files import Files
 from promptlint.project.globs import Globs
 from promptlint.recognize.classify import Verdict, classify_text
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.facts import FileFacts
+from promptlint.recognize.prompt_paths import is_prompt_path
 from promptlint.values.templates import file_text
 from promptlint.values.types import Range, TextOrigin, constant, literal
 
@@ -33,7 +34,7 @@ def read_prompt_file(files: Files, path: str) -> FileFacts:
     if Globs(files.project.root, files.project.settings.discovery.prompt_files).matches(path):
         verdict = Verdict("system", "declared", "its path is listed in the config")
     else:
-        in_place = is_prompt_place(path, files.project.root) or path.lower().endswith(PROMPT_SUFFIXES)
+        in_place = is_prompt_path(path, files.project.root, is_code=False) or path.lower().endswith(PROMPT_SUFFIXES)
         verdict = classify_text(name.partition(".")[0], constant(whole) or "", in_prompt_place=in_place)
     # A page about prompts gives orders too.
     is_doubtful = verdict is not None and verdict[:2] == ("user", "wording") and path.lower().endswith(".md")

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 import libcst as cst
 
-from promptlint.discover.scan import is_prompt_place
 from promptlint.languages.python.classes import origins
 from promptlint.languages.python.evaluator import result_of
 from promptlint.languages.python.frames import Class, Frame, Function, line_place
@@ -26,6 +25,7 @@ from promptlint.recognize.classify import (
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.facts import FieldFollowUp
 from promptlint.recognize.messages import add_content, as_message, blocks_of
+from promptlint.recognize.prompt_paths import is_prompt_path
 from promptlint.values.strings import join, rewrite
 from promptlint.values.templates import with_holes
 from promptlint.values.types import (
@@ -80,7 +80,7 @@ _TEXT_CALLS = (
 class PromptFinder:
     def __init__(self, collector: Collector, path: str, fields: Iterable[FieldFollowUp]) -> None:
         self._collector = collector
-        self._in_prompt_place = is_prompt_place(path, collector.files.project.root)
+        self._in_prompt_place = is_prompt_path(path, collector.files.project.root, is_code=True)
         self._own_keys = collector.files.project.settings.discovery.prompt_keys
         self._fields = list(fields)
         self._has_marks = "promptlint:" in collector.files.source(path).text
@@ -152,9 +152,9 @@ class PromptFinder:
 
     def _marked_role(self, node: cst.CSTNode, value: cst.BaseExpression, frame: Frame) -> Role | None:
         if isinstance(node, cst.Arg | cst.DictElement | cst.Param):
-            return marked_role(frame.place(value)) if _is_text(value) else None
+            return marked_role(frame.place(value), "#") if _is_text(value) else None
         # The comment is for the statement's own text, not for everything that a call there takes.
-        return marked_role(line_place(frame.statement)) if _is_text(value) or _is_lines(value) else None
+        return marked_role(line_place(frame.statement), "#") if _is_text(value) or _is_lines(value) else None
 
     def _classify(self, value: cst.BaseExpression, frame: Frame, in_table: bool) -> Verdict | None:
         """By the literals that stand right here, so that nothing is evaluated in vain."""
