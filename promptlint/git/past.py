@@ -4,7 +4,6 @@ import hashlib
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from copy import deepcopy
 from functools import cached_property
 
 from promptlint.errors import UnreadableError
@@ -39,7 +38,7 @@ class Archive:
     def spare_cache(self) -> Cache:
         """A copy of today's cache, never saved, so that only the files which differ are parsed."""
         self.project.cache.save()
-        return deepcopy(self.project.cache)
+        return self.project.cache.copy()
 
     def is_walked(self, path: str) -> bool:
         """By today's settings. A file that is still there has had its answer from the walk."""

@@ -109,6 +109,12 @@ class Cache:
             self._tables[name] = Table(self._folder and os.path.join(self._folder, name), kind)
         return self._tables[name]
 
+    def copy(self) -> "Cache":
+        """With tables of its own. What lives only in memory is shared, since a syntax tree cannot be copied."""
+        from copy import deepcopy
+
+        return deepcopy(self, {id(self._in_memory): self._in_memory})
+
     def save(self) -> None:
         for table in self._tables.values():
             table.save()
