@@ -10,6 +10,7 @@ from promptlint.cost.counter import CTOK_VERSIONS, Counter
 from promptlint.cost.estimate import estimate
 from promptlint.cost.vocabulary import ctok_count
 from promptlint.discover.run import discover
+from promptlint.languages.registry import LANGUAGES
 from promptlint.project.cache import Cache
 from promptlint.project.project import Project
 from promptlint.providers.target import resolve
@@ -37,7 +38,8 @@ def against_bills(files: list[str]) -> Pairs:
 
 
 def against_ctok(folders: list[str]) -> Pairs:
-    texts = {each.text.literal for folder in folders for each in discover(Project.open([folder])).prompts}
+    projects = [Project.open([folder], file_types=LANGUAGES) for folder in folders]
+    texts = {prompt.text.literal for project in projects for prompt in discover(project).prompts}
     prompts = [text for text in texts if len(text) >= SHORTEST_PROMPT]
     return {
         tokenizer: [(estimate(text, tokenizer), ctok_count(text, version)) for text in prompts]

@@ -18,10 +18,4 @@ def saved_by_caching(scale: Scale, request: Request, tokens: int, instead_of: Ra
     if now is None or cached is None:
         return None
     share = 1 - cached.per_1000_requests / now.per_1000_requests if now.per_1000_requests else 0
-    return replace(
-        now,
-        per_1000_requests=now.per_1000_requests * share,
-        per_day=now.per_day and now.per_day * share,
-        per_month=now.per_month and now.per_month * share,
-        tokens_per_day=None,
-    )
+    return replace(now.scaled(share), tokens_per_day=None)

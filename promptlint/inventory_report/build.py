@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from msgspec.structs import replace
-
 from promptlint.cost.scale import Item, Scale
 from promptlint.inventory_report.context import agent_entries, context_entries, server_entries
 from promptlint.inventory_report.entries import Comparison, Entry, Part, Report, Saving
@@ -99,18 +97,8 @@ def _entry(item: T, scale: Scale, savings_at: dict[Span, list[Finding]]) -> Entr
 def _cost_of_saving(finding: Finding, items_at: dict[Span, Item], scale: Scale) -> Cost | None:
     item = items_at.get(finding.owner or finding.span)
     if item is None and finding.cost and finding.count.tokens:
-        return _share_of(finding.cost, finding.saving / finding.count.tokens)
+        return finding.cost.scaled(finding.saving / finding.count.tokens)
     return None if item is None else scale.cost(finding.saving, item)
-
-
-def _share_of(cost: Cost, share: float) -> Cost:
-    return replace(
-        cost,
-        per_1000_requests=share * cost.per_1000_requests,
-        per_day=cost.per_day and share * cost.per_day,
-        per_month=cost.per_month and share * cost.per_month,
-        tokens_per_day=cost.tokens_per_day and round(share * cost.tokens_per_day),
-    )
 
 
 def _request_part(request: Request, scale: Scale) -> Part:

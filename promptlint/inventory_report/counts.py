@@ -63,7 +63,11 @@ def with_api_counts(results: list[Counted], timeout: float) -> Iterator[Counted]
     for result in results:
         if result.target.provider.name != "anthropic":
             raise PromptlintError(f"{result.source}: --api counts Claude models only, not {result.target.model}")
-        if result.kind == "request" and isinstance(result.content, Body) and result.content.api:
+        if (
+            result.kind == "request"
+            and isinstance(result.content, Body)
+            and result.content.api not in (None, "anthropic")
+        ):
             raise PromptlintError(f"{result.source}: --api needs a request body in Anthropic's format")
     remote = RemoteCounter(timeout)
     for result in results:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Rate = Literal["uncached", "cache write", "cache read", "partly cached", "as logged", "batch"]
 
@@ -60,3 +61,13 @@ class Cost(Struct, frozen=True, kw_only=True):
     tokens_per_day: int | None = None
     assumed_model: bool = False
     """Neither the code nor the config names a model, so this is the price on a default one."""
+
+    def scaled(self, share: float) -> "Cost":
+        """The cost of this share of the tokens."""
+        return replace(
+            self,
+            per_1000_requests=share * self.per_1000_requests,
+            per_day=self.per_day and share * self.per_day,
+            per_month=self.per_month and share * self.per_month,
+            tokens_per_day=self.tokens_per_day and round(share * self.tokens_per_day),
+        )

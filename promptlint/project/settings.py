@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from promptlint.model import Api
+
 Positive = Annotated[int, Meta(gt=0)]
 Natural = Annotated[int, Meta(ge=0)]
 
@@ -43,7 +45,7 @@ class CustomSink(ConfigTable, frozen=True, kw_only=True):
     messages: tuple[str | int, ...] = ()
     tools: tuple[str | int, ...] = ()
     model: tuple[str | int, ...] = ()
-    api: Literal["anthropic", "openai-chat", "openai-responses", "gemini", "bedrock", "litellm"] | None = None
+    api: Api | None = None
 
 
 class Discovery(ConfigTable, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ from promptlint.model import Count, Json, ToolChoice
 
 
 class Definition(Struct, frozen=True):
-    """As much of a tool as is sent."""
+    """The parts of a tool that are sent to the model."""
 
     name: str
     description: str

@@ -9,6 +9,7 @@ from promptlint.model import Api, Count, Json, Request
 from promptlint.providers.payload import Definition, Payload, RequestWeight
 
 Version = tuple[int, int]
+ProviderName = Literal["anthropic", "openai", "gemini", "bedrock"]
 
 
 class ModelFacts(Struct, frozen=True):
@@ -29,6 +30,31 @@ class ModelFacts(Struct, frozen=True):
     """Thinking blocks are rejected when they are sent back after what came before them has changed."""
     searches_tools: bool = False
     """It supports its provider's `ToolSearch`."""
+
+
+class WireShape(Struct, frozen=True, kw_only=True):
+    """How one API spells a request body and a tool. `shapes.py` reads every API's by these."""
+
+    api: Api | None
+    provider: ProviderName | None
+    telling_key: str | None = None
+    """A key that shows a body to be for this API."""
+    model_key: str = "model"
+    system_keys: tuple[str, ...] = ()
+    messages_key: str = "messages"
+    tool_type: str | None = None
+    """The `type` of a tool."""
+    tool_wrapper: str | None = None
+    """The key under which a tool's name, description and schema stand, if not in the tool itself."""
+    tool_groups: tuple[str, ...] = ()
+    """The keys under which one item of the tool list holds several tools."""
+    schema_key: str
+    schema_wrapper: str | None = None
+    """A further key between `schema_key` and the schema."""
+    raw_schema_keys: tuple[str, ...] = ()
+    """Keys for a schema that is passed on without being converted."""
+    strict_by_default: bool = False
+    """It tries strict mode for a tool that does not say."""
 
 
 class CountTokens(Protocol):
@@ -105,8 +131,6 @@ class ToolLimits(Struct, frozen=True, kw_only=True):
     """Strict mode needs `additionalProperties: false` on every object."""
     strict_requires_all: bool = False
     """Strict mode needs every property to be in `required`."""
-    strict_by_default: tuple[Api, ...] = ()
-    """The APIs that try strict mode for a tool that does not say."""
 
 
 class SchemaTraits(Struct, frozen=True, kw_only=True):
@@ -151,7 +175,7 @@ class Provider(Struct, frozen=True, kw_only=True, eq=False):
 
     The groups `major` and `minor` give the version, and `family` the family where that is None.
     """
-    apis: tuple[Api, ...]
+    shapes: tuple[WireShape, ...]
     """The APIs whose layout the renderer knows. A request through any other is counted as through the first."""
     shares_apis: bool = False
     """Other makers' models are served through these APIs too, so using one does not tell the provider."""
@@ -164,6 +188,10 @@ class Provider(Struct, frozen=True, kw_only=True, eq=False):
     tool_search: ToolSearch | None = None
     has_structured_output: bool = False
     """It can enforce a schema on the reply."""
+
+    @property
+    def apis(self) -> list[Api]:
+        return [shape.api for shape in self.shapes if shape.api]
 
     def __repr__(self) -> str:
         # Cache keys are made from this, so it must be the same in every process.

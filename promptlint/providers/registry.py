@@ -33,7 +33,7 @@ UNKNOWN_PROVIDER = Provider(
     default_model="",
     families={},
     name_patterns=(),
-    apis=openai.PROVIDER.apis,
+    shapes=openai.PROVIDER.shapes,
     shares_apis=True,
     renderer=openai.PROVIDER.renderer,
 )

@@ -2,18 +2,30 @@
 
 import json
 from collections.abc import Iterator
+from enum import Enum, auto
+from itertools import takewhile
 from typing import Literal
 
 from msgspec import Struct
 
 from promptlint.model import Api, Json, ToolChoice
 from promptlint.providers.payload import Definition, Message, Payload
+from promptlint.providers.shapes import (
+    MESSAGES_KEYS,
+    MODEL_KEYS,
+    RAW_SCHEMA_KEYS,
+    SYSTEM_KEYS,
+    TOOL_GROUPS,
+    api_of_body,
+    group_shape,
+    json_tool_layout,
+    mapping_at,
+)
 
-SYSTEM_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")
-SCHEMA_KEYS = ("input_schema", "inputSchema", "parameters")
-RAW_SCHEMA_KEYS = ("parametersJsonSchema", "parameters_json_schema")
 # Batch files and JSON-RPC replies wrap what we want in one of these.
 WRAPPER_KEYS = ("body", "params", "request", "result")
+HOSTED_TOOL = "a hosted tool"
+OTHER_BLOCK = "an image, file or other block that is not text"
 # Arguments that bring in billed input which the body does not hold, or whose layout is unknown.
 UNCOUNTED_OPTIONS: dict[str, list[tuple[str, ...]]] = {
     "stored context": [("previous_response_id",), ("conversation",), ("cachedContent",), ("prompt", "id")],
@@ -23,7 +35,7 @@ UNCOUNTED_OPTIONS: dict[str, list[tuple[str, ...]]] = {
         ("output_config", "format"),
         ("output_format",),
     ],
-    "a hosted tool": [("mcp_servers",)],
+    HOSTED_TOOL: [("mcp_servers",)],
 }
 
 
@@ -43,33 +55,34 @@ def read_body(data: Json) -> Body | None:
         data = {"messages" if is_chat else "tools": data}
     if not isinstance(data, dict):
         return None
-    if _is_tool(data):
+    if _definition(data):
         data = {"tools": [data]}
-    reader = _Reader()
     config = _mapping(_first(data, "toolConfig", "tool_config"))
-    tools = tuple(reader.tools(_first(data, "tools", "functions") or config.get("tools")))
-    turns = _first(data, "messages", "contents", "input")
+    listed = list(_tools(_first(data, "tools", "functions") or config.get("tools")))
+    tools = tuple(tool for tool in listed if isinstance(tool, Definition))
+    turns = _first(data, *MESSAGES_KEYS)
     system = _first(data, *SYSTEM_KEYS)
     if turns is None and system is None and not tools:
         wrapped = _first(data, *WRAPPER_KEYS)
         return read_body(wrapped) if isinstance(wrapped, dict) else None
 
-    messages = [reader.message({"role": "system", "content": system})] if system else []
-    messages += map(reader.message, _items(turns))
-    leading = next((i for i, each in enumerate(messages) if each.role not in ("system", "developer")), len(messages))
+    written = [{"role": "system", "content": system}] if system else []
+    parts = [_message(message) for message in written + _items(turns)]
+    messages = [message for message, _ in parts]
+    leading = len(list(takewhile(lambda message: message.role in ("system", "developer"), messages)))
     options = Payload(options=data)
-    reader.uncounted += [
-        what for what, paths in UNCOUNTED_OPTIONS.items() if any(options.option(*path) for path in paths)
-    ]
+    uncounted = [HOSTED_TOOL] if len(listed) > len(tools) else []
+    uncounted += [OTHER_BLOCK for _, has_other_blocks in parts if has_other_blocks]
+    uncounted += [what for what, paths in UNCOUNTED_OPTIONS.items() if any(options.option(*path) for path in paths)]
     payload = Payload(
         system=tuple(messages[:leading]),
         messages=tuple(messages[leading:]),
         tools=tools,
         choice=_choice(_first(data, "tool_choice", "function_call") or config.get("toolChoice")),
         options=data,
-        uncounted=tuple(dict.fromkeys(reader.uncounted)),
+        uncounted=tuple(dict.fromkeys(uncounted)),
     )
-    model = _first(data, "model", "modelId")
+    model = _first(data, *MODEL_KEYS)
     return Body(
         kind="request" if messages or turns is not None else "tools",
         payload=payload,
@@ -79,76 +92,79 @@ def read_body(data: Json) -> Body | None:
     )
 
 
-class _Reader:
-    def __init__(self) -> None:
-        self.uncounted: list[str] = []
-        self._tool_blocks = 0
+class _NonText(Enum):
+    """What a message holds besides text."""
 
-    def tools(self, tools: Json) -> Iterator[Definition]:
-        for tool in map(_mapping, _items(tools)):
-            if group := _first(tool, "functionDeclarations", "function_declarations"):
-                yield from self.tools([{"type": "function"} | _mapping(each) for each in _items(group)])
-            elif tool.get("type") == "namespace":
-                yield Definition(str(tool.get("name", "")), str(tool.get("description") or ""), {}, deferred=True)
-                yield from (each for each in self.tools(tool.get("tools")) if not each.deferred)
-            elif _is_tool(tool):
-                yield _definition(tool)
-            elif "cachePoint" not in tool:
-                self.uncounted.append("a hosted tool")
-
-    def message(self, message: Json) -> Message:
-        self._tool_blocks = 0
-        if not isinstance(message, dict) or not {"role", "parts"} & message.keys():
-            texts = tuple(self._texts(message))
-            return Message("user", texts, tool_blocks=self._tool_blocks)
-        is_result = message.get("role") in ("tool", "function")
-        calls = _items(_first(message, "tool_calls", "function_call"))
-        texts = (*self._texts(_first(message, "content", "parts")), *self._texts(calls))
-        name = str(message.get("name") or "")
-        return Message(str(message.get("role", "user")), texts, name, self._tool_blocks + is_result)
-
-    def _texts(self, content: Json) -> Iterator[str]:
-        for block in _items(content):
-            if not isinstance(block, dict):
-                yield _as_text(block)
-                continue
-            call = _mapping(_first(block, "function", "functionCall", "function_call", "toolUse")) or block
-            result = _mapping(_first(block, "functionResponse", "function_response", "toolResult"))
-            kind = str(block.get("type", ""))
-            if (text := _first(block, "text", "thinking", "refusal")) is not None:
-                yield _as_text(text)
-            elif "parts" in block:
-                yield from self._texts(block["parts"])
-            elif result or kind.endswith(("tool_result", "call_output")):
-                self._tool_blocks += 1
-                output = _first(result or block, "content", "output", "response")
-                yield from [_as_text(output)] if isinstance(output, dict) else self._texts(output)
-            elif "name" in call:
-                self._tool_blocks += 1
-                yield from (_as_text(call["name"]), _as_text(_first(call, "input", "arguments", "args") or ""))
-            elif "json" in block:
-                yield _as_text(block["json"])
-            elif "cachePoint" not in block:
-                self.uncounted.append("an image, file or other block that is not text")
+    TOOL_BLOCK = auto()
+    UNCOUNTED = auto()
 
 
-def _is_tool(data: dict[str, Json]) -> bool:
-    inner = _mapping(_first(data, "function", "toolSpec")) or data
-    shaped = inner is not data or data.get("type") in ("function", "custom")
-    return isinstance(inner.get("name"), str) and (shaped or any(k in inner for k in SCHEMA_KEYS + RAW_SCHEMA_KEYS))
+def _tools(tools: Json) -> Iterator[Definition | None]:
+    """None stands for a tool that the provider hosts."""
+    for tool in map(_mapping, _items(tools)):
+        if group := _first(tool, *TOOL_GROUPS):
+            yield from _tools([{"type": "function"} | _mapping(member) for member in _items(group)])
+        elif tool.get("type") == "namespace":
+            yield Definition(str(tool.get("name", "")), str(tool.get("description") or ""), {}, deferred=True)
+            yield from (member for member in _tools(tool.get("tools")) if not (member and member.deferred))
+        elif definition := _definition(tool):
+            yield definition
+        elif "cachePoint" not in tool:
+            yield None
 
 
-def _definition(tool: dict[str, Json]) -> Definition:
-    inner = _mapping(_first(tool, "function", "toolSpec")) or tool
-    schema = _mapping(_first(inner, *SCHEMA_KEYS, *RAW_SCHEMA_KEYS))
+def _definition(tool: dict[str, Json]) -> Definition | None:
+    layout = json_tool_layout(tool)
+    fields = mapping_at(tool, layout.fields_path)
+    is_shaped = layout.wrapper or layout.schema_key or tool.get("type") in ("function", "custom")
+    if not (is_shaped and isinstance(fields.get("name"), str)):
+        return None
     return Definition(
-        inner["name"],
-        _as_text(inner.get("description") or ""),
-        _mapping(schema.get("json")) if "toolSpec" in tool else schema,
+        fields["name"],
+        _as_text(fields.get("description") or ""),
+        mapping_at(fields, layout.schema_path) if layout.schema_key else {},
         deferred=tool.get("defer_loading") is True,
-        raw_schema=_first(inner, *SCHEMA_KEYS) is None,
-        response=_mapping(inner.get("response")),
+        raw_schema=layout.schema_key in (None, *RAW_SCHEMA_KEYS),
+        response=_mapping(fields.get("response")),
     )
+
+
+def _message(written: Json) -> tuple[Message, bool]:
+    """The message, and whether it has blocks that cannot be counted."""
+    fields = written if isinstance(written, dict) and {"role", "parts"} & written.keys() else {"content": written}
+    role = str(fields.get("role", "user"))
+    contents = [
+        *_contents(_first(fields, "content", "parts")),
+        *_contents(_first(fields, "tool_calls", "function_call")),
+    ]
+    texts = tuple(content for content in contents if isinstance(content, str))
+    tool_blocks = contents.count(_NonText.TOOL_BLOCK) + (1 if role in ("tool", "function") else 0)
+    return Message(role, texts, str(fields.get("name") or ""), tool_blocks), _NonText.UNCOUNTED in contents
+
+
+def _contents(content: Json) -> Iterator[str | _NonText]:
+    for block in _items(content):
+        if not isinstance(block, dict):
+            yield _as_text(block)
+            continue
+        call = _mapping(_first(block, "function", "functionCall", "function_call", "toolUse")) or block
+        result = _mapping(_first(block, "functionResponse", "function_response", "toolResult"))
+        kind = str(block.get("type", ""))
+        if (text := _first(block, "text", "thinking", "refusal")) is not None:
+            yield _as_text(text)
+        elif "parts" in block:
+            yield from _contents(block["parts"])
+        elif result or kind.endswith(("tool_result", "call_output")):
+            yield _NonText.TOOL_BLOCK
+            output = _first(result or block, "content", "output", "response")
+            yield from [_as_text(output)] if isinstance(output, dict) else _contents(output)
+        elif "name" in call:
+            yield _NonText.TOOL_BLOCK
+            yield from (_as_text(call["name"]), _as_text(_first(call, "input", "arguments", "args") or ""))
+        elif "json" in block:
+            yield _as_text(block["json"])
+        elif "cachePoint" not in block:
+            yield _NonText.UNCOUNTED
 
 
 def _choice(choice: Json) -> ToolChoice:
@@ -160,12 +176,15 @@ def _choice(choice: Json) -> ToolChoice:
 
 
 def _api(data: dict[str, Json]) -> Api | None:
+    """By the keys of the body, else by the shape of its first tool."""
+    if api := api_of_body(data):
+        return api
     tool = _mapping(next(iter(_items(data.get("tools"))), None))
-    if "contents" in data or "functionDeclarations" in tool or "function_declarations" in tool:
-        return "gemini"
-    if "input" in data or "instructions" in data or (tool.get("type") == "function" and "function" not in tool):
+    group = next((key for key in TOOL_GROUPS if key in tool), None)
+    shape = group_shape(group) if group else json_tool_layout(tool).shape(tool.get("type"))
+    if "instructions" in data:
         return "openai-responses"
-    return "openai-chat" if "function" in tool or "functions" in data else None
+    return shape.api if shape else "openai-chat" if "functions" in data else None
 
 
 def _first(data: dict[str, Json], *keys: str) -> Json:

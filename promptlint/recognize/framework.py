@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from promptlint.model import Api, Json, Role
+from promptlint.providers.provider import ProviderName
 
 Arguments = tuple[str | int, ...]
 """Where to look in a call: keywords, 0-based positions, or paths into an argument such as `config.tools`."""
@@ -77,7 +78,7 @@ class Framework(Struct, frozen=True, kw_only=True, eq=False):
     name: str
     modules: tuple[str, ...] = ()
     """What its imports start with."""
-    provider: Literal["anthropic", "openai", "gemini", "bedrock"] | None = None
+    provider: ProviderName | None = None
     serves: bool = False
     """Its tools are served to others."""
     sinks: tuple[Sink, ...] = ()

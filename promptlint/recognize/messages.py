@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from promptlint.model import Role, Span
+from promptlint.providers.shapes import MARKER_KEYS
 from promptlint.recognize.classify import gives_instructions
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.framework import MessageCalls
@@ -82,7 +83,7 @@ def _role_of(value: Value) -> Role | None:
 
 
 def cache_marker(value: Value) -> Value:
-    marker = known(field(value, "cache_control", "cachePoint", "prompt_cache_breakpoint"))
+    marker = known(field(value, *MARKER_KEYS))
     return ABSENT if is_none(marker) else marker
 
 

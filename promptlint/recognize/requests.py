@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Literal, Protocol
 
-from promptlint.model import Api, CacheMarker, Request, Span, Text, Tool, ToolChoice
+from promptlint.model import CacheMarker, Request, Span, Text, Tool, ToolChoice
+from promptlint.providers.shapes import MESSAGES_KEYS, MODEL_KEYS, SYSTEM_KEYS, TOOL_GROUPS, api_of_body
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.framework import Arguments, Framework, MessageCalls, Sink
 from promptlint.recognize.messages import Block, add_content, as_message, blocks_of, cache_marker
@@ -40,7 +41,7 @@ _OPTIONS = (
     *("output_config", "tool_choice"),
     *("prompt_cache_options", "prompt_cache_key", "context_management", "truncation", "previous_response_id"),
 )
-_MODEL_KEYS = ("model", "model_id", "model_name", "modelId", "id", "deployment_name", "azure_deployment")
+_MODEL_NAME_KEYS = ("model", "model_id", "model_name", "modelId", "id", "deployment_name", "azure_deployment")
 _MODES: dict[str, Literal["auto", "none", "any", "unknown"]] = {
     "auto": "auto",
     "none": "none",
@@ -48,7 +49,6 @@ _MODES: dict[str, Literal["auto", "none", "any", "unknown"]] = {
     "required": "any",
     "validated": "auto",
 }
-_BODY_KEYS = ("messages", "input", "contents")
 
 BODY = Framework(name="body")
 
@@ -56,21 +56,17 @@ BODY = Framework(name="body")
 def body_sink(body: Map) -> Sink | None:
     """For a dict that is a whole request, to be posted or spread into a call that we may not know."""
     keys = body.entries.keys()
-    if not (keys & {"model", "modelId", "anthropic_version"} or "contents" in keys) or not keys & set(_BODY_KEYS):
+    if keys.isdisjoint((*MODEL_KEYS, "anthropic_version", "contents")) or keys.isdisjoint(MESSAGES_KEYS):
         return None
-    api: Api | None = None
-    if "contents" in keys or "modelId" in keys:
-        api = "gemini" if "contents" in keys else "bedrock"
-    elif "messages" not in keys or "system" in keys:
-        api = "anthropic" if "system" in keys else "openai-responses"
     return Sink(
         calls=(),
-        api=api,
-        system=("system", "instructions", "system_instruction"),
-        messages=_BODY_KEYS,
+        api=api_of_body(keys),
+        # An argument is also looked up in camel case, so each is named once.
+        system=tuple(key for key in SYSTEM_KEYS if key.islower()),
+        messages=MESSAGES_KEYS,
         tools=("tools", "functions", "toolConfig.tools"),
         tool_choice=("tool_choice", "toolConfig.toolChoice"),
-        model=("model", "modelId"),
+        model=MODEL_KEYS,
         output=("response_format", "output_format", "output_config.format", "text.format"),
     )
 
@@ -106,7 +102,7 @@ def model_name(value: Value, depth: int = 0) -> str | None:
     value = known(value)
     if isinstance(value, Call) and depth < 4:
         callee = value.callee()
-        inner = value.argument(*_MODEL_KEYS)
+        inner = value.argument(*_MODEL_NAME_KEYS)
         if inner is ABSENT and isinstance(callee, Unknown) and isinstance(callee.owner, Call):
             return model_name(callee.owner, depth + 1)
         is_model = any(word in value.name.lower() for word in ("model", "chat", "llm"))
@@ -114,7 +110,7 @@ def model_name(value: Value, depth: int = 0) -> str | None:
         # `models.get("reviewer")` gives a role; a model's own name has a version or a provider in it.
         return name if name and (inner is not ABSENT or re.search(r"[\d:/]", name)) else None
     if isinstance(value, Map) and depth < 4:
-        return model_name(field(value, *_MODEL_KEYS), depth + 1)
+        return model_name(field(value, *_MODEL_NAME_KEYS), depth + 1)
     name = constant(value)
     return name if name and " " not in name and "{" not in name else None
 
@@ -198,7 +194,7 @@ class RequestReader:
                 self._read_tool(item._replace(value=way, optional=is_optional or item.optional or len(ways) > 1))
 
     def _read_tool(self, item: Item) -> None:
-        declarations = field(item.value, "function_declarations", "functionDeclarations")
+        declarations = field(item.value, *TOOL_GROUPS)
         if declarations is not ABSENT:
             self._read_tools(declarations, item.place, item.optional)
             return

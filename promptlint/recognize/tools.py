@@ -1,11 +1,13 @@
 """Tools that are written out as data, in each provider's shape."""
 
 import re
-from typing import Literal
+from collections.abc import Collection
+from functools import partial
 
 from msgspec.structs import replace
 
 from promptlint.model import Json, Text, Tool
+from promptlint.providers.shapes import KeyPath, tool_layout
 from promptlint.recognize.collector import Collector
 from promptlint.values.export import split_texts, to_text
 from promptlint.values.types import (
@@ -27,11 +29,7 @@ from promptlint.values.types import (
     wording,
 )
 
-SCHEMA_KEYS = ("input_schema", "inputSchema", "parameters", "parameters_json_schema", "parametersJsonSchema")
-_WRAPPER_KEYS = ("function", "toolSpec")
 _NAME = re.compile(r"[\w./:-]+(?: [\w-]+){0,5}")
-
-Provider = Literal["anthropic", "openai", "gemini", "bedrock"]
 
 
 def tool_name(value: Value) -> str | None:
@@ -44,11 +42,11 @@ def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool
     outer = fields_of(value)
     if outer is None:
         return None
-    wrapper = next((key for key in _WRAPPER_KEYS if key in outer.entries and "name" not in outer.entries), None)
+    layout = tool_layout(partial(_keys_at, outer))
+    wrapper, schema_key = layout.wrapper, layout.schema_key
     fields = fields_of(outer.get(wrapper)) if wrapper else outer
     if fields is None or "name" not in fields.entries:
         return None
-    schema_key = next((key for key in SCHEMA_KEYS if key in fields.entries), None)
     is_typed = constant(outer.get("type")) == "function" and bool(
         "description" in fields.entries or (wrapper and schema_key)
     )
@@ -61,16 +59,11 @@ def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool
             collector.tracker.follow_unknowns(concat([given, fields.get("description")]), None)
         return None
     schema = fields.get(schema_key) if schema_key else ABSENT
-    is_bedrock = isinstance(known(schema), Map) and field(schema, "json") is not ABSENT
-    schema = field(schema, "json") if is_bedrock else schema
+    schema = field(schema, layout.schema_wrapper) if layout.schema_wrapper else schema
     description = fields.get("description")
     if not (is_typed or is_listed or _looks_like_one(schema_key or "", known(schema), description)):
         return None
-    provider: Provider | None = None
-    if is_bedrock or schema_key == "input_schema":
-        provider = "bedrock" if is_bedrock else "anthropic"
-    elif is_typed or wrapper == "function":
-        provider = "openai"
+    shape = layout.shape("function" if is_typed else None)
     span = (outer if outer.place.span.contains(fields.place.span) else fields).place.span
     name_span = fields.entries["name"].place.span
     name_place = place_of(fields.get("name"))
@@ -84,8 +77,8 @@ def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool
             input_schema={},
             span=span,
             name_span=name_span,
-            provider=provider,
-            served=schema_key == "inputSchema" and not is_bedrock,
+            provider=shape.provider if shape else None,
+            served=layout.is_mcp,
             strict=truth(strict) if isinstance(strict := fields.get("strict"), Const) and not is_none(strict) else None,
             deferred=bool(truth(fields.get("defer_loading")) or truth(outer.get("defer_loading"))),
         ),
@@ -94,6 +87,12 @@ def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool
     )
     output = collector.hooks.exporter().convert(field(fields, "outputSchema", "output_schema"))
     return replace(tool, output_schema=split_texts(output, {})) if isinstance(output, dict) else tool
+
+
+def _keys_at(fields: Map | None, path: KeyPath) -> Collection[str]:
+    for key in path:
+        fields = None if fields is None else fields_of(fields.get(key))
+    return () if fields is None else fields.entries.keys()
 
 
 def _looks_like_one(schema_key: str, schema: Value, description: Value) -> bool:

@@ -16,6 +16,7 @@ from promptlint.providers.provider import (
     ToolLimits,
     ToolSearch,
     Version,
+    WireShape,
 )
 from promptlint.schema.sanitize import plain
 
@@ -120,6 +121,10 @@ def _preamble(payload: Payload, facts: ModelFacts, count: CountTokens) -> Count:
     return preamble.give_or_take(0.15) if serial else preamble
 
 
+MESSAGES = WireShape(
+    api="anthropic", provider="anthropic", telling_key="system", system_keys=("system",), schema_key="input_schema"
+)
+
 PROVIDER = Provider(
     name="anthropic",
     title="Anthropic",
@@ -128,7 +133,7 @@ PROVIDER = Provider(
     default_model="claude-sonnet-4-6",
     families=FAMILIES,
     name_patterns=NAME_PATTERNS,
-    apis=("anthropic",),
+    shapes=(MESSAGES,),
     renderer=Renderer(tool=weigh_tool, request=weigh_request, tool_block_tokens=25),
     cache=CachePolicy(
         marker_names={"anthropic": "cache_control", "litellm": "cache_control", "bedrock": "cachePoint"},

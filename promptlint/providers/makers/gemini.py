@@ -13,6 +13,7 @@ from promptlint.providers.provider import (
     SchemaTraits,
     ToolLimits,
     Version,
+    WireShape,
 )
 from promptlint.schema.sanitize import Schema, inlined, literal
 
@@ -160,6 +161,17 @@ def _compact(value: Json) -> str:
     return QUOTE + value + QUOTE if isinstance(value, str) else literal(value)
 
 
+GENERATE_CONTENT = WireShape(
+    api="gemini",
+    provider="gemini",
+    telling_key="contents",
+    system_keys=("system_instruction", "systemInstruction"),
+    messages_key="contents",
+    tool_groups=("function_declarations", "functionDeclarations"),
+    schema_key="parameters",
+    raw_schema_keys=("parameters_json_schema", "parametersJsonSchema"),
+)
+
 PROVIDER = Provider(
     name="gemini",
     title="Gemini",
@@ -168,7 +180,7 @@ PROVIDER = Provider(
     default_model="gemini-3.5-flash",
     families=FAMILIES,
     name_patterns=NAME_PATTERNS,
-    apis=("gemini",),
+    shapes=(GENERATE_CONTENT,),
     host_styles={"vertex": "strings"},
     renderer=Renderer(tool=weigh_tool, request=weigh_request),
     cache=CachePolicy(automatic="best effort"),

@@ -13,6 +13,7 @@ from promptlint.providers.provider import (
     ToolLimits,
     ToolSearch,
     Version,
+    WireShape,
 )
 from promptlint.schema.sanitize import Schema, inlined, literal
 
@@ -144,6 +145,20 @@ def _object(schema: Schema) -> str:
     return "{\n" + "".join(lines) + "}" if commented else "{ " + ", ".join(fields) + " }"
 
 
+CHAT = WireShape(
+    api="openai-chat", provider="openai", tool_type="function", tool_wrapper="function", schema_key="parameters"
+)
+RESPONSES = WireShape(
+    api="openai-responses",
+    provider="openai",
+    telling_key="input",
+    system_keys=("instructions",),
+    messages_key="input",
+    tool_type="function",
+    schema_key="parameters",
+    strict_by_default=True,
+)
+
 PROVIDER = Provider(
     name="openai",
     title="OpenAI",
@@ -152,7 +167,7 @@ PROVIDER = Provider(
     default_model="gpt-5.4",
     families=FAMILIES,
     name_patterns=NAME_PATTERNS,
-    apis=("openai-chat", "openai-responses"),
+    shapes=(CHAT, RESPONSES),
     shares_apis=True,
     renderer=Renderer(tool=weigh_tool, request=weigh_request),
     cache=CachePolicy(
@@ -167,7 +182,6 @@ PROVIDER = Provider(
         strict_refuses=("allOf", "not", "if", "dependentRequired", "dependentSchemas"),
         strict_closes_objects=True,
         strict_requires_all=True,
-        strict_by_default=("openai-responses",),
     ),
     schemas=SchemaTraits(takes_type_lists=True),
     tool_search=ToolSearch(api="openai-responses", how="a deferred namespace and `tool_search`"),
