@@ -11,7 +11,7 @@ from promptlint.model.fix import HOLE, Redefine, marked
 Path = tuple[str | int, ...]
 
 
-class Part(Struct, frozen=True, kw_only=True):
+class SchemaPart(Struct, frozen=True, kw_only=True):
     """What changes in one object of the schema, or in one description."""
 
     path: Path | None = None
@@ -32,11 +32,6 @@ class Part(Struct, frozen=True, kw_only=True):
     """The same for the definition itself."""
     is_aliased: bool = False
     """Another place in the file stands for one of those values, as a YAML alias does."""
-
-
-def is_plain_schema(tool: Tool) -> bool:
-    """Written out as JSON Schema, not in a framework's own format, whose every key that framework may need."""
-    return "" in tool.places and tool.framework != "home-made"
 
 
 def marked_schema(tool: Tool) -> dict[str, Json]:
@@ -66,7 +61,7 @@ def redefined(tool: Tool, description: str, schema: dict[str, Json]) -> Tool:
     return replace(tool, description=Text.of(unmarked(description), tool.span), input_schema=unmarked(schema))
 
 
-def with_parts(tool: Tool, parts: list[Part]) -> Redefine:
+def with_parts(tool: Tool, parts: list[SchemaPart]) -> Redefine:
     description, schema = marked(tool.description), deepcopy(marked_schema(tool))
     for part in parts:
         if part.path is None:

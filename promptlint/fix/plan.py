@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from promptlint.cost.scale import Scale
 from promptlint.errors import UnreadableError
 from promptlint.fix.editors import Editors
-from promptlint.fix.parts import Part, redefined, with_parts
+from promptlint.fix.parts import SchemaPart, redefined, with_parts
 from promptlint.fix.sharing import Sharing
 from promptlint.languages.splice import NotEditableError
 from promptlint.model import Change, Edit, Finding, Fix, Inventory, Span
@@ -64,7 +64,7 @@ class Planner:
             if variant.saving > 0:
                 yield from self._fix(variant, chosen)
 
-    def _fix(self, change: Change, parts: list[Part]) -> Iterator[Fix]:
+    def _fix(self, change: Change, parts: list[SchemaPart]) -> Iterator[Fix]:
         edits = sorted({edit for part in parts for edit in part.edits}, key=lambda edit: edit.span)
         has_overlap = any(overlap(first.span, second.span) for first, second in pairwise(edits))
         if edits and not has_overlap and not self._ends_caching(change):
@@ -80,8 +80,8 @@ class Planner:
                 return True
         return False
 
-    def _parts(self, action: Action) -> list[Part]:
-        table = self._project.cache.table("plans", list[Part])
+    def _parts(self, action: Action) -> list[SchemaPart]:
+        table = self._project.cache.table("plans", list[SchemaPart])
         try:
             key = digest(repr(action), *map(self._digest, sorted({span.path for span in _spans(action)})))
             parts = table.get(key)
@@ -89,7 +89,7 @@ class Planner:
         except UnreadableError:
             return []
 
-    def _plan(self, action: Action) -> list[Part]:
+    def _plan(self, action: Action) -> list[SchemaPart]:
         from promptlint.fix.requests import plan_request
         from promptlint.fix.texts import reword
         from promptlint.fix.tools import plan_parts
@@ -98,8 +98,8 @@ class Planner:
             return plan_parts(action, self._editors)
         try:
             if isinstance(action, Reword):
-                return [Part(edits=tuple(reword(action.old, action.text, self._editors)))]
-            return [Part(edits=tuple(plan_request(action, self._editors)))]
+                return [SchemaPart(edits=tuple(reword(action.old, action.text, self._editors)))]
+            return [SchemaPart(edits=tuple(plan_request(action, self._editors)))]
         except NotEditableError:
             return []
 
@@ -131,7 +131,7 @@ def _joined(first: Fix, second: Fix) -> Fix:
     return replace(first, edits=edits, actions=first.actions + second.actions, saving=first.saving + second.saving)
 
 
-def _without_broken_links(chosen: list[Part], parts: list[Part]) -> list[Part]:
+def _without_broken_links(chosen: list[SchemaPart], parts: list[SchemaPart]) -> list[SchemaPart]:
     """Parts that move references or definitions are kept only if all of them were chosen."""
     is_complete = sum(part.is_linked for part in chosen) == sum(part.is_linked for part in parts)
     return [part for part in chosen if is_complete or not part.is_linked]

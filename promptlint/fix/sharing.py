@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from promptlint.errors import UnreadableError
 from promptlint.fix.editors import editor_for
-from promptlint.fix.parts import Part
+from promptlint.fix.parts import SchemaPart
 from promptlint.languages.editor import Use
 from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Inventory, Span, Tool
@@ -33,12 +33,12 @@ class Sharing:
         self._read: dict[str, bytes] = {}
         self._uses: dict[tuple[str, str], Use] = {}
 
-    def is_shared(self, part: Part) -> bool:
+    def is_shared(self, part: SchemaPart) -> bool:
         if part.is_aliased or any(self._users[place] > 1 for place in part.places):
             return True
         return any(self._use(*holder).references > 1 for holder in part.holders)
 
-    def is_read(self, part: Part, tool: Tool) -> bool:
+    def is_read(self, part: SchemaPart, tool: Tool) -> bool:
         """Whether code may look up a key that the part drops."""
         path = tool.span.path
         whole = part.owner or (None if _is_code(path) else (path, os.path.basename(path)))

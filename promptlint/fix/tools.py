@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from promptlint.fix.editors import Editors
-from promptlint.fix.parts import Part, Path, is_plain_schema, marked_schema
+from promptlint.fix.parts import Path, SchemaPart, marked_schema
 from promptlint.fix.texts import reword
 from promptlint.languages.splice import NotEditableError, as_edits
 from promptlint.model import Json, Span, Tool, pointer
@@ -14,12 +14,12 @@ from promptlint.schema.references import references
 from promptlint.schema.walk import DEFINITIONS, same
 
 
-def plan_parts(action: Redefine, editors: Editors) -> list[Part]:
+def plan_parts(action: Redefine, editors: Editors) -> list[SchemaPart]:
     tool = action.tool
     old = marked_schema(tool)
     parts = list(_differences(old, action.schema, ()))
     if action.description != marked(tool.description):
-        parts.append(Part(put={"description": action.description}, is_wording=True))
+        parts.append(SchemaPart(put={"description": action.description}, is_wording=True))
     planned = []
     for part in parts:
         try:
@@ -29,14 +29,14 @@ def plan_parts(action: Redefine, editors: Editors) -> list[Part]:
     return planned
 
 
-def _differences(old: dict[str, Json], new: dict[str, Json], path: Path) -> Iterator[Part]:
+def _differences(old: dict[str, Json], new: dict[str, Json], path: Path) -> Iterator[SchemaPart]:
     put = {}
     for key, value in new.items():
         before = old.get(key)
         if key in old and same(before, value):
             continue
         if key == "description" and isinstance(before, str) and isinstance(value, str):
-            yield Part(path=path, put={key: value}, is_wording=True)
+            yield SchemaPart(path=path, put={key: value}, is_wording=True)
         elif _is_same_object(before, value):
             yield from _differences(old[key], value, (*path, key))
         elif isinstance(before, list) and isinstance(value, list) and len(before) == len(value):
@@ -52,7 +52,7 @@ def _differences(old: dict[str, Json], new: dict[str, Json], path: Path) -> Iter
     if dropped or put:
         touched = [{key: old[key] for key in (*dropped, *put) if key in old}, put]
         is_definition = any(key in DEFINITIONS for key in (*dropped, *put, *path[-1:]))
-        yield Part(path=path, dropped=dropped, put=put, is_linked=is_definition or any(references(touched)))
+        yield SchemaPart(path=path, dropped=dropped, put=put, is_linked=is_definition or any(references(touched)))
 
 
 def _is_same_object(old: Json, new: Json) -> bool:
@@ -60,7 +60,7 @@ def _is_same_object(old: Json, new: Json) -> bool:
     return isinstance(old, dict) and isinstance(new, dict) and bool(old) and bool(new)
 
 
-def _with_edits(part: Part, tool: Tool, editors: Editors) -> Part:
+def _with_edits(part: SchemaPart, tool: Tool, editors: Editors) -> SchemaPart:
     where = pointer(*part.path or ())
     if part.is_wording:
         text = tool.description if part.path is None else tool.texts.get(f"{where}/description")
@@ -74,7 +74,7 @@ def _with_edits(part: Part, tool: Tool, editors: Editors) -> Part:
             piece.span for piece in text.pieces if any(_one_contains_the_other(piece.span, edit.span) for edit in edits)
         ]
         return replace(part, edits=tuple(edits), places=tuple(touched))
-    if where not in tool.places or not is_plain_schema(tool):
+    if where not in tool.places or not tool.has_plain_schema:
         return _without_field_description(part, tool, editors)
     values = {
         key: tool.places[where + pointer(key)] for key in _keys_at(tool, part) if where + pointer(key) in tool.places
@@ -86,14 +86,14 @@ def _with_edits(part: Part, tool: Tool, editors: Editors) -> Part:
     return replace(part, edits=tuple(edits), places=(container, *changed))
 
 
-def _keys_at(tool: Tool, part: Part) -> list[str]:
+def _keys_at(tool: Tool, part: SchemaPart) -> list[str]:
     node: Json = tool.input_schema
     for step in part.path or ():
         node = node[step]
     return list(node)
 
 
-def _without_field_description(part: Part, tool: Tool, editors: Editors) -> Part:
+def _without_field_description(part: SchemaPart, tool: Tool, editors: Editors) -> SchemaPart:
     """From a generated schema, only a parameter's description can be taken out."""
     text = tool.texts.get(pointer(*part.path or (), "description"))
     if part.put or part.dropped != ("description",) or not part.path or text is None or len(text.parts) != 1:
@@ -106,7 +106,7 @@ def _without_field_description(part: Part, tool: Tool, editors: Editors) -> Part
     return replace(part, edits=tuple(as_edits(editor.source, splices)), places=(span,))
 
 
-def _with_holders(part: Part, tool: Tool, editors: Editors) -> Part:
+def _with_holders(part: SchemaPart, tool: Tool, editors: Editors) -> SchemaPart:
     """Notes the constants, functions and aliases through which other code can reach the changed values."""
     steps = part.path or ()
     above = [tool.places.get(pointer(*steps[:depth])) for depth in range(len(steps) + 1) if part.path is not None]

@@ -81,8 +81,8 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
             kept += [finding for finding in late if not suppressions.silence(finding)]
 
     def is_asked_about(finding: Finding) -> bool:
-        return finding.is_project_wide or any(
-            project.reports_on(place.path) for place in (*finding.places, *finding.parts)
+        return finding.scope.is_project_wide or any(
+            project.reports_on(place.path) for place in (*finding.places, *finding.scope.parts)
         )
 
     kept = [each for each in kept if not any(rules.is_ignored_in(each.rule, place.path) for place in each.places)]
@@ -142,13 +142,15 @@ def _run(rule: Rule, context: Context) -> list[Finding]:
 
 def _count_savings_once(findings: list[Finding]) -> list[Finding]:
     """Trimming something saves nothing more once it is to be removed, and a cut saves only what trims do not."""
-    removed = {key for each in findings for key in each.removes}
+    removed = {key for each in findings for key in each.overlap.removes}
     saved: dict[tuple[str, Span, str], int] = {}
     counted = []
     # The narrowest first: a trim, then the cut that would include it, then leaving the whole tool out.
-    for finding in sorted(findings, key=lambda each: (any(rule == "*" for rule, *_ in each.covers), len(each.covers))):
-        saving = max(finding.saving - sum(saved.get(key, 0) for key in finding.covers), 0)
-        if (finding.owner, finding.subject) in removed and not finding.removes:
+    for finding in sorted(
+        findings, key=lambda each: (any(rule == "*" for rule, *_ in each.overlap.covers), len(each.overlap.covers))
+    ):
+        saving = max(finding.saving - sum(saved.get(key, 0) for key in finding.overlap.covers), 0)
+        if (finding.owner, finding.subject) in removed and not finding.overlap.removes:
             saving = 0
         for rule in (finding.rule, "*"):
             key = rule, finding.owner or finding.span, finding.subject

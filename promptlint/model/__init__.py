@@ -3,7 +3,7 @@
 from promptlint.model.context import ConfiguredServer, ContextFile, Load
 from promptlint.model.count import Cost, Count, Rate
 from promptlint.model.difference import Difference, Weighed
-from promptlint.model.finding import Finding, Severity
+from promptlint.model.finding import Finding, Overlap, Scope, Severity
 from promptlint.model.fix import HOLE, Change, Defer, Edit, Fix, MarkCache, Redefine, Reword, Unlist, marked
 from promptlint.model.inventory import Inventory, Unreadable
 from promptlint.model.logged import RequestUsage, SessionShape, UsageMatch
@@ -34,6 +34,7 @@ __all__ = [
     "Json",
     "Load",
     "MarkCache",
+    "Overlap",
     "Piece",
     "Prompt",
     "Rate",
@@ -42,6 +43,7 @@ __all__ = [
     "RequestUsage",
     "Reword",
     "Role",
+    "Scope",
     "SessionShape",
     "Severity",
     "Span",

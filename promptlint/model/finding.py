@@ -11,6 +11,26 @@ from promptlint.model.text import Span
 Severity = Literal["error", "warning", "hint"]
 
 
+class Scope(Struct, frozen=True, kw_only=True):
+    """Where a finding counts besides its own place."""
+
+    suppressed_at: tuple[Span, ...] = ()
+    """Further places where a comment that names the rule suppresses it."""
+    parts: tuple[Span, ...] = ()
+    """What it is the sum of. Asking about the file of any part shows it, since any may be what grew."""
+    is_project_wide: bool = False
+    """It is reported whichever paths were asked about."""
+
+
+class Overlap(Struct, frozen=True, kw_only=True):
+    """How a finding's saving overlaps with others', so that no token is counted twice."""
+
+    removes: tuple[tuple[Span, str], ...] = ()
+    """What the advice drops altogether, by `owner` and `subject`. Other findings about those save nothing more."""
+    covers: tuple[tuple[str, Span, str], ...] = ()
+    """Other findings, by rule (or `*`), `owner` and `subject`, whose savings are part of this one's."""
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     rule: str = ""
     """Filled in by the engine."""
@@ -29,16 +49,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """What to do about it."""
     owner: Span | None = None
     """The definition that it is about, if `span` is only a part of that or lies elsewhere."""
-    also_at: tuple[Span, ...] = ()
-    """Further places where a comment that names the rule suppresses it."""
-    parts: tuple[Span, ...] = ()
-    """What it is the sum of. Asking about the file of any part shows it, since any may be what grew."""
-    removes: tuple[tuple[Span, str], ...] = ()
-    """What the advice drops altogether, by `owner` and `subject`. Other findings about those save nothing more."""
-    covers: tuple[tuple[str, Span, str], ...] = ()
-    """Other findings, by rule (or `*`), definition and subject, whose savings are part of this one's."""
-    is_project_wide: bool = False
-    """It is reported whichever paths were asked about."""
+    scope: Scope = Scope()
+    overlap: Overlap = Overlap()
     is_minor: bool = False
     """A hint so small that a long list of them is not worth reading. It is still fixed, and shown in editors."""
     removable: tuple[Span, ...] = ()

@@ -64,5 +64,15 @@ class Tool(Struct, frozen=True, kw_only=True):
         return "" in self.places
 
     @property
+    def has_guessed_schema(self) -> bool:
+        """Its parameters are written in some format that only becomes a schema later, in a way that we guess at."""
+        return self.own_format or (self.estimated and self.framework in (None, "home-made"))
+
+    @property
+    def has_plain_schema(self) -> bool:
+        """It is written out as JSON Schema, not in a framework's own format, where any key may be needed."""
+        return self.is_written_as_data and self.framework != "home-made"
+
+    @property
     def at_least(self) -> bool:
         return self.partial or bool(self.description.holes) or any(text.holes for text in self.texts.values())

@@ -60,5 +60,10 @@ def markdown_heading(line: str) -> tuple[int, str] | None:
     return (len(match[1]), match[2].strip("#*: ")) if match else None
 
 
+def split_sentences(text: str) -> list[str]:
+    """Its sentences, stripped. A line break ends one too."""
+    return [sentence.strip() for sentence in re.split(rf"\n|{SENTENCE_END}", text)]
+
+
 def indent_of(line: str) -> int:
     return len(line) - len(line.lstrip(" \t"))

@@ -3,10 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.schema.walk import UNIONS, NodeChange, Schema, subschemas, transform
-
-rebuilt = transform
-__all__ = ["UNIONS", "Schema", "ToolDefinition", "TrimOptions", "rebuilt", "subschemas", "with_nodes"]
+from promptlint.schema.walk import NodeChange, Schema, transform
 
 
 class TrimOptions(Struct, frozen=True, kw_only=True):

@@ -101,6 +101,14 @@ def tidy(text: str, *, hangs: bool = True) -> str:
     return with_same_ending(text, "\n".join(lines))
 
 
+def tidy_between_ends(text: str, *, hangs: bool) -> str:
+    """Like `tidy`, but the line breaks at either end stay, since they may part it from the text around it."""
+    body = text.strip()
+    start, end = text[: text.index(body)], text[text.index(body) + len(body) :]
+    opening, closing = ("\n" * min(edge.count("\n"), 2) for edge in (start, end))
+    return (opening or start[:1]) + tidy(text, hangs=hangs).strip("\n") + (closing or end[:1])
+
+
 def within_margin(docstring: str, change: Callable[[str], str]) -> str:
     """Changes a docstring as if it had no margin, which the code around it needs and which is put back."""
     body = docstring.strip()

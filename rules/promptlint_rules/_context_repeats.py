@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from promptlint.cost.agent_context import AgentContext, agent_contexts, request_cost
 from promptlint.model import ContextFile, Count, Finding, Piece, Span
-from promptlint.rule import Context
-from promptlint.text.markdown import marked_lines
-from promptlint.text.wording import plural
-from promptlint.trim.prose import SHORTEST_REPEAT
-from promptlint_rules._shared import grade, place
+from promptlint.rule import AgentContext, Context, marked_lines, plural
+from promptlint_rules._shared import file_and_line, grade
+
+# In characters. Shorter lines recur for good reasons, as labels and as items of parallel lists.
+SHORTEST_REPEAT = 80
 
 
 class Passage(NamedTuple):
@@ -26,26 +25,25 @@ class Repeat(NamedTuple):
 def context_repeats(context: Context) -> Iterator[Finding]:
     """One finding for each file that brings a second copy, whichever agents load it."""
     scale, reported = context.scale, set()
-    for loaded in agent_contexts(context.inventory, scale):
+    for loaded in context.agents.loaded():
         for file, count, repeats in _repeats(loaded):
             if not repeats or file.span in reported:
                 continue
             reported.add(file.span)
-            saving = scale.text("\n".join(each.copy.text for each in repeats), loaded.target)
-            longest = max(repeats, key=lambda each: len(each.copy.text))
-            more = f"; {plural(len(repeats), 'passage')} in all" * (len(repeats) > 1)
-            yield Finding(
-                severity=grade(saving, context.limits["worthwhile-saving"] - 1),
-                message=f"`{file.name}` spends {saving} tokens on text that {loaded.agent} has already loaded",
+            saving = scale.text("\n".join(repeat.copy.text for repeat in repeats), loaded.target)
+            longest = max(repeats, key=lambda repeat: len(repeat.copy.text))
+            more = f"; {plural(len(repeats), 'passage')} in all" if len(repeats) > 1 else ""
+            yield context.finding(
+                file,
+                grade(saving, context.limits["worthwhile-saving"] - 1),
+                f"`{file.name}` spends {saving} tokens on text that {loaded.agent} has already loaded",
                 span=longest.copy.span,
-                owner=file.span,
-                subject=file.name,
                 count=saving,
                 saving=min(saving.tokens, count.tokens),
-                cost=request_cost(saving.tokens, loaded.agent, scale),
-                notes=(f"the first copy is at {place(longest.first)}{more}",),
+                cost=context.agents.request_cost(saving.tokens, loaded.agent),
+                notes=(f"the first copy is at {file_and_line(longest.first)}{more}",),
                 help="keep one copy",
-                removable=tuple(each.copy.span for each in repeats),
+                removable=tuple(repeat.copy.span for repeat in repeats),
             )
 
 
@@ -58,7 +56,7 @@ def _repeats(loaded: AgentContext) -> Iterator[tuple[ContextFile, Count, list[Re
         return None if first == passage.span else Repeat(passage, first)
 
     # A file that several agents share is the place to keep the text.
-    for file, count in sorted(loaded.always, key=lambda each: (-len(each[0].loads), -each[1].tokens)):
+    for file, count in sorted(loaded.always, key=lambda weighed: (-len(weighed[0].loads), -weighed[1].tokens)):
         found: list[Repeat] = []
         for piece in file.text_for(loaded.agent).pieces if file.kind != "description" else ():
             for lines in _paragraphs(piece):

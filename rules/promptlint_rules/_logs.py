@@ -30,8 +30,8 @@ def is_never_called(name: str, request: Request, context: Context) -> bool:
 
 def serving_subset(logged: RequestUsage, names: Collection[str], share: float) -> tuple[list[str], float]:
     """A few of the tools that are all that this share of the conversations call, and the share that they do serve."""
-    ranked = sorted(logged.conversations, key=lambda each: -each.number)
-    needs = [(frozenset(each.tools).intersection(names), each.number) for each in ranked]
+    ranked = sorted(logged.conversations, key=lambda group: -group.number)
+    needs = [(frozenset(group.tools).intersection(names), group.number) for group in ranked]
 
     def served(tools: frozenset[str]) -> int:
         return sum(number for need, number in needs if need <= tools)
@@ -47,7 +47,7 @@ def serving_subset(logged: RequestUsage, names: Collection[str], share: float) -
     return sorted(chosen, key=lambda name: (-logged.calls[name], name)), so_far / logged.conversation_count
 
 
-class Need(NamedTuple):
+class LowNeed(NamedTuple):
     """What logs show of how little a request needs its tools."""
 
     reason: str
@@ -59,7 +59,7 @@ class Need(NamedTuple):
     """On the average request, if those conversations were sent only the others."""
 
 
-def low_need(request: Request, context: Context) -> Need | None:
+def low_need(request: Request, context: Context) -> LowNeed | None:
     logged, scale = sample_of(request, context), context.scale
     if logged is None:
         return None
@@ -81,7 +81,7 @@ def low_need(request: Request, context: Context) -> Need | None:
             f"prompt for each, and a reply that you parse) would replace {weight.tools + weight.preamble} tokens"
         )
     saving = share * sum(scale.tool(tool, scale.target(request)).tokens for tool in spare)
-    return Need(reasons[0], notes, spare, round(saving)) if reasons else None
+    return LowNeed(reasons[0], notes, spare, round(saving)) if reasons else None
 
 
 def _needs_structure(request: Request) -> bool:

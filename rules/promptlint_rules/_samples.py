@@ -29,7 +29,7 @@ def tool(name: str, description: str = "Look up an order.", parameters: int = 1)
 
 def listed(tools: list[Json]) -> str:
     """Valid as both JSON and Python, since the samples hold only strings."""
-    return "[\n" + "".join(f"    {json.dumps(each)},\n" for each in tools) + "]"
+    return "[\n" + "".join(f"    {json.dumps(definition)},\n" for definition in tools) + "]"
 
 
 def call(arguments: str, before: str = "", after: str = "") -> str:

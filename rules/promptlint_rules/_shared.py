@@ -1,15 +1,9 @@
 """Judgements and phrases that several rules have in common."""
 
 import os
-from collections.abc import Callable
-from typing import TypeVar
 
-from promptlint.cost.scale import Scale
 from promptlint.model import Cost, Count, Prompt, Request, Severity, Span, Tool
-from promptlint.project.cache import digest
-from promptlint.rule import Context
-
-T = TypeVar("T")
+from promptlint.rule import Context, Scale
 
 WORTHWHILE_SAVING = {"worthwhile-saving": 50}
 WORTHWHILE_DOLLARS = {"worthwhile-dollars": 10}
@@ -31,14 +25,7 @@ def grade_money(context: Context, saved: Cost | None) -> Severity:
     return "warning" if saved and (saved.per_month or 0) >= max(context.limits["worthwhile-dollars"], 0.01) else "hint"
 
 
-def remembered(context: Context, table: str, kind: type[T], key: object, compute: Callable[[], T]) -> T:
-    """Keeps a result between runs. `key` is all that it depends on, and the result is never None."""
-    stored, digested = context.cache.table(table, kind), digest(repr(key))
-    known = stored.get(digested)
-    return stored.put(digested, compute()) if known is None else known
-
-
-def place(span: Span) -> str:
+def file_and_line(span: Span) -> str:
     return f"{os.path.basename(span.path)}:{span.line}"
 
 
@@ -52,7 +39,7 @@ def when_sent(tool: Tool, scale: Scale) -> str:
     if tool.deferred:
         return " once loaded"
     calls = [request for request in scale.requests_of(tool) if request.kind != "server"]
-    return " on every request" if any(each.key == tool.key for call in calls for each in call.tools) else ""
+    return " on every request" if any(sent.key == tool.key for call in calls for sent in call.tools) else ""
 
 
 def parts_of(item: Prompt | Tool | Request) -> tuple[Span, ...]:

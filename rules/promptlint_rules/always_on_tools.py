@@ -2,13 +2,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from promptlint.model import Change, Finding, Request, Span, Tool
-from promptlint.model.fix import Defer
-from promptlint.providers.target import Target
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import heaviest, plural, shorten
+from promptlint.model import Change, Defer, Finding, Overlap, Request, Scope, Span, Tool
+from promptlint.rule import Context, Example, Rule, Target, heaviest, plural, shorten
 from promptlint_rules._logs import LOG_LIMITS, low_need, sample_of
-from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade, grade_money, place
+from promptlint_rules._shared import WORTHWHILE_DOLLARS, file_and_line, grade, grade_money
 
 EXPLANATION = """
 Every tool in a request is paid for on every turn, although most turns call one tool or none. A long list also makes
@@ -43,7 +40,7 @@ def check(context: Context) -> Iterator[Finding]:
             senders.setdefault(keys, []).append(request)
 
     for keys, requests in senders.items():
-        request, *others = sorted(requests, key=lambda each: each.kind == "server")
+        request, *others = sorted(requests, key=lambda sender: sender.kind == "server")
         count, need = scale.request(request).tools, low_need(request, context)
         if count.tokens > limits["always-on-tokens-warning"]:
             limit = f"{limits['always-on-tokens-warning']:,} tokens"
@@ -56,7 +53,9 @@ def check(context: Context) -> Iterator[Finding]:
         else:
             continue
         target = scale.target(request)
-        notes = [f"heaviest: {heaviest((t.name, scale.tool_up_front(t, target).tokens) for t in request.tools)}"]
+        notes = [
+            f"heaviest: {heaviest((tool.name, scale.tool_up_front(tool, target).tokens) for tool in request.tools)}"
+        ]
         if others:
             notes.append(f"the same list is sent in {plural(len(others), 'other place')}")
         tools, is_deferred = plural(len(keys), "tool"), False
@@ -65,9 +64,9 @@ def check(context: Context) -> Iterator[Finding]:
                 f"`{request.name}` serves {tools}: {count} tokens on every request of a client that loads them all"
             )
             advice = "let users switch on only the groups of tools that they need, or merge similar tools"
-            if recorded := [each for each in context.inventory.servers if each.snapshot == request.span.path]:
+            if recorded := [server for server in context.inventory.servers if server.snapshot == request.span.path]:
                 advice = "switch on only the groups of its tools that you need, or let your agent defer them"
-                if is_deferred := all(each.deferred for each in recorded):
+                if is_deferred := all(server.deferred for server in recorded):
                     notes.append(f"{recorded[0].agent} starts with only their names")
         else:
             message = f"`{request.name}` sends {tools}, {count} tokens, on every request"
@@ -91,21 +90,21 @@ def check(context: Context) -> Iterator[Finding]:
             if need.spare:
                 rare, saving = need.spare, need.saving
                 severity = severity if severity == "warning" else grade_money(context, scale.cost(saving, request))
-        yield Finding(
-            severity=severity,
-            message=f"{message}, but {need.reason}" if need else f"{message} (limit {limit})",
+        yield context.finding(
+            request,
+            severity,
+            f"{message}, but {need.reason}" if need else f"{message} (limit {limit})",
             span=request.arguments.get("tools", request.span),
-            owner=request.span,
-            also_at=(*request.listed_at.values(), *(other.span for other in others)),
-            parts=tuple(tool.span for tool in request.tools),
-            subject=request.name,
             count=count,
-            cost=scale.cost(count.tokens, request),
             notes=tuple(notes),
             help=advice,
             saving=saving,
-            covers=tuple(("*", *tool.key) for tool in rare),
             changes=changes,
+            scope=Scope(
+                suppressed_at=(*request.listed_at.values(), *(other.span for other in others)),
+                parts=tuple(tool.span for tool in request.tools),
+            ),
+            overlap=Overlap(covers=tuple(("*", *tool.key) for tool in rare)),
         )
 
 
@@ -121,7 +120,7 @@ def _can_defer(request: Request, target: Target) -> bool:
 
 
 def _rarely_needed(request: Request, context: Context) -> list[Tool]:
-    """Without logs nothing says which they are, but authors list the main tools first."""
+    """All but the most called tools or, without logs, all but the first: authors list the main tools first."""
     calls = logged.calls if (logged := sample_of(request, context)) else {}
     loaded = [tool for tool in request.tools if not tool.deferred]
     return sorted(loaded, key=lambda tool: -calls.get(tool.name, 0))[ALWAYS_LOADED:]
@@ -134,7 +133,7 @@ def _flows(requests: list[Request]) -> list[str]:
         named = request.tool_choice.names or (request.dispatch.handled if request.dispatch else ())
         used = [tool.name for tool in request.tools if tool.name in named]
         if 0 < len(used) < len(request.tools) and len(requests) > 1:
-            notes.append(f"the request at {place(request.span)} uses only {shorten(', '.join(used), 80)}")
+            notes.append(f"the request at {file_and_line(request.span)} uses only {shorten(', '.join(used), 80)}")
     return notes[:3]
 
 

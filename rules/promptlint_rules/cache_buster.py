@@ -2,11 +2,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from promptlint.cost.savings import saved_by_caching
 from promptlint.model import Finding, Hole, Request, Span, Text
-from promptlint.providers.target import Target
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import dollars
+from promptlint.rule import Context, Example, Rule, Target, dollars
 
 EXPLANATION = """
 A cache is read only if everything up to its marker is the same as last time. One clock time, random number or fresh
@@ -41,15 +38,14 @@ def check(context: Context) -> Iterator[Finding]:
         if count.tokens < context.limits["cache-buster"]:
             continue
         reported.add(span)
-        saved = saved_by_caching(scale, request, count.tokens, "cache write")
+        saved = context.caching.saving(request, count.tokens, "cache write")
         cause = "the order of a set" if request.unordered_tools or not hole else f"`{hole.source}`"
         changes = "between runs" if request.unordered_tools else "on every request"
-        yield Finding(
-            severity="warning",
-            message=f"{cause} changes {changes}, which keeps {count} tokens from being read from the cache",
+        yield context.finding(
+            request,
+            "warning",
+            f"{cause} changes {changes}, which keeps {count} tokens from being read from the cache",
             span=span,
-            owner=request.span,
-            subject=request.name,
             count=count,
             cost=scale.cost(count.tokens, request, "cache write"),
             notes=(f"reading them would save {dollars(saved.per_1000_requests)} per 1,000 requests",) if saved else (),
@@ -65,7 +61,7 @@ def _cacheable_blocks(request: Request, target: Target) -> int | None:
         return None
     if request.cache_markers:
         whole = len(request.system)
-        return max({"tools": 0, "system": each.index + 1}.get(each.on, whole) for each in request.cache_markers)
+        return max({"tools": 0, "system": marker.index + 1}.get(marker.on, whole) for marker in request.cache_markers)
     return len(request.system) if target.caches_unasked(request) else None
 
 
@@ -79,9 +75,8 @@ def examples() -> Iterator[Example]:
 
     def agent(*blocks: str, tools: str = "[]") -> dict[str, str]:
         constants = f'from datetime import date, datetime\n\nPROMPT = """{prose(70)}"""\n'
-        constants += f"TOOLS = dict(find={listed([tool('find')])}[0], track={listed([tool('track')])}[0])" * (
-            tools != "[]"
-        )
+        if tools != "[]":
+            constants += f"TOOLS = dict(find={listed([tool('find')])}[0], track={listed([tool('track')])}[0])"
         return {"agent.py": call(f"system=[{', '.join(blocks)}], tools={tools}", constants, "handle(reply)")}
 
     def cached(text: str) -> str:

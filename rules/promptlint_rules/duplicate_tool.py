@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from promptlint.model import Finding, Tool
+from promptlint.model import Finding, Scope, Tool
 from promptlint.rule import Context, Example, Rule
-from promptlint_rules._shared import place
+from promptlint_rules._shared import file_and_line
 
 EXPLANATION = """
 Providers refuse a request in which two tools have one name, and a framework that lets it pass can call only one of
@@ -25,18 +25,18 @@ def check(context: Context) -> Iterator[Finding]:
                 count = context.scale.tool(tool, context.scale.target(request))
                 is_same = first[tool.name].key == tool.key
                 holder = "server" if request.kind == "server" else "request"
-                other = () if is_same else (f"the other is at {place(first[tool.name].span)}",)
-                yield Finding(
-                    severity="hint" if request.kind == "server" else "error",
-                    message=f"two tools in one {holder} are named `{tool.name}`",
+                other = () if is_same else (f"the other is at {file_and_line(first[tool.name].span)}",)
+                yield context.finding(
+                    tool,
+                    "hint" if request.kind == "server" else "error",
+                    f"two tools in one {holder} are named `{tool.name}`",
                     span=request.listed_at.get(tool.name, request.span) if is_same else tool.name_span or tool.span,
-                    owner=tool.span,
-                    also_at=(request.span,),
-                    subject=tool.name,
                     count=count,
                     saving=count.tokens,
-                    notes=(*other, f"brought together at {place(request.span)}"),
+                    cost=None,
+                    notes=(*other, f"brought together at {file_and_line(request.span)}"),
                     help="rename one, or take it out of the list",
+                    scope=Scope(suppressed_at=(request.span,)),
                 )
 
 

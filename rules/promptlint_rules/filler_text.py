@@ -2,9 +2,8 @@ from collections.abc import Iterator
 
 from promptlint.model import Finding
 from promptlint.rule import Context, Example, Rule
-from promptlint.trim.prose import without_filler
 from promptlint_rules._shared import WORTHWHILE_SAVING
-from promptlint_rules._trims import trim_prompt, wasteful_prompt
+from promptlint_rules._trims import wasteful_prompt
 
 EXPLANATION = """
 "It is important to note that", "please" and "in order to" tell a model nothing that the rest of the sentence does
@@ -19,7 +18,7 @@ LEAST_SAVING = 10
 
 def check(context: Context) -> Iterator[Finding]:
     for prompt in context.inventory.prompts:
-        change = trim_prompt(context, prompt, without_filler, "Drop the filler", least=LEAST_SAVING)
+        change = context.trims.prompt(prompt, "filler", "Drop the filler", least=LEAST_SAVING)
         if change:
             yield wasteful_prompt(context, prompt, change, "phrases that say nothing")
 

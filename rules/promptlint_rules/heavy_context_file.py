@@ -1,11 +1,8 @@
 import os
 from collections.abc import Iterator
 
-from promptlint.cost.agent_context import AgentContext, agent_contexts, request_cost, session_cost
-from promptlint.cost.scale import Scale
-from promptlint.model import ContextFile, Count, Finding, Span
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import dollars, heaviest, plural
+from promptlint.model import ContextFile, Count, Finding, Overlap, Scope, Span
+from promptlint.rule import AgentContext, Context, Example, Rule, Scale, dollars, heaviest, plural
 from promptlint_rules._shared import grade
 
 EXPLANATION = """
@@ -31,55 +28,57 @@ OTHER_ADVICE = "move what few tasks need into a skill, or a file in the folder t
 def check(context: Context) -> Iterator[Finding]:
     limit = context.limits["context"]
     by_file: dict[Span, list[AgentContext]] = {}
-    for loaded in agent_contexts(context.inventory, context.scale):
+    for loaded in context.agents.loaded():
         if loaded.total.tokens > limit:
             by_file.setdefault(_heaviest_file(loaded, context.scale)[0].span, []).append(loaded)
     for sharing in by_file.values():
-        loaded = max(sharing, key=lambda each: each.total.tokens)
-        yield _finding(loaded, [each for each in sharing if each is not loaded], limit, context.scale)
+        loaded = max(sharing, key=lambda agent: agent.total.tokens)
+        yield _finding(loaded, [other for other in sharing if other is not loaded], limit, context)
 
 
 def _heaviest_file(loaded: AgentContext, scale: Scale) -> tuple[ContextFile, Count]:
     """One inside the project if there is one, since a finding elsewhere is not shown."""
     inside = os.path.join(scale.config.root, "")
-    return next((each for each in loaded.always if each[0].span.path.startswith(inside)), loaded.always[0])
+    return next((weighed for weighed in loaded.always if weighed[0].span.path.startswith(inside)), loaded.always[0])
 
 
-def _finding(loaded: AgentContext, others: list[AgentContext], limit: int, scale: Scale) -> Finding:
+def _finding(loaded: AgentContext, others: list[AgentContext], limit: int, context: Context) -> Finding:
+    scale = context.scale
     (file, own), total = _heaviest_file(loaded, scale), loaded.total
     notes = []
     if len(loaded.always) == 1:
         message = f"{loaded.agent} always loads `{file.name}`: {total} tokens on every request"
     else:
         message = f"{loaded.agent} always loads {total} tokens, of which `{file.name}` is {own.tokens:,}"
-        listed = [count.tokens for each, count in loaded.always if each.kind == "description"]
-        parts = [(each.name, count.tokens) for each, count in loaded.always if each.kind != "description"]
+        listed = [count.tokens for part, count in loaded.always if part.kind == "description"]
+        parts = [(part.name, count.tokens) for part, count in loaded.always if part.kind != "description"]
         parts += [(plural(len(listed), "description"), sum(listed))] if listed else []
         notes.append(f"made of: {heaviest(parts, shown=5)}")
     sections = (
         scale.sections(file.text_for(loaded.agent), loaded.target) if file.span.path.endswith((".md", ".mdc")) else []
     )
     if len(sections) > 1:
-        notes.append(f"heaviest sections: {heaviest((each.title, each.count.tokens) for each in sections)}")
-    if cost := session_cost(total.tokens, loaded.agent, scale):
+        notes.append(f"heaviest sections: {heaviest((section.title, section.count.tokens) for section in sections)}")
+    if cost := context.agents.session_cost(total.tokens, loaded.agent):
         session = f"{'the average logged session, of' if cost.logged else 'a session of'} {cost.requests:,.0f} requests"
         notes.append(f"{dollars(cost.load)} to load, and {dollars(cost.session)} over {session}")
     if others:
-        notes.append(f"also over the limit in {', '.join(f'{each.agent} ({each.total})' for each in others)}")
-    notes += [f"{each.name}: {note}" for each, _ in loaded.always if each.kind != "description" for note in each.notes]
-    return Finding(
-        severity=grade(total, limit),
-        message=f"{message} (limit {limit:,})",
-        span=file.span,
-        also_at=tuple(each.span for each, _ in loaded.always),
-        parts=tuple(each.span for each, _ in loaded.always),
-        subject=file.name,
+        notes.append(f"also over the limit in {', '.join(f'{other.agent} ({other.total})' for other in others)}")
+    notes += [f"{part.name}: {note}" for part, _ in loaded.always if part.kind != "description" for note in part.notes]
+    return context.finding(
+        file,
+        grade(total, limit),
+        f"{message} (limit {limit:,})",
         count=total,
         saving=total.tokens - limit,
-        covers=tuple(("*", each.span, each.name) for each, _ in loaded.always),
-        cost=request_cost(total.tokens, loaded.agent, scale),
+        cost=context.agents.request_cost(total.tokens, loaded.agent),
         notes=tuple(notes),
         help=ADVICE.get(loaded.agent, OTHER_ADVICE),
+        scope=Scope(
+            suppressed_at=tuple(part.span for part, _ in loaded.always),
+            parts=tuple(part.span for part, _ in loaded.always),
+        ),
+        overlap=Overlap(covers=tuple(("*", part.span, part.name) for part, _ in loaded.always)),
     )
 
 

@@ -1,9 +1,8 @@
 from collections.abc import Iterator
-from functools import partial
 
 from promptlint.model import Count, Finding
 from promptlint.rule import Context, Example, Rule
-from promptlint_rules._shared import grade_saving, remembered
+from promptlint_rules._shared import grade_saving
 
 EXPLANATION = """
 Examples are the dearest way to say something, and they pile up: one for each mistake that the model once made. The
@@ -24,33 +23,19 @@ def check(context: Context) -> Iterator[Finding]:
         text, target = prompt.whole or prompt.text, scale.target(prompt)
         if prompt.minor or (whole := scale.text(text, target)).tokens <= limit:
             continue
-        count = scale.text(
-            remembered(context, "examples", str, text.literal, partial(_examples_in, text.literal)), target
-        )
+        count = scale.text(context.trims.examples(text), target)
         if count.tokens <= max(limit, whole.tokens / 2):
             continue
         is_reported = prompt.role == "system" and "oversized-prompt" in context.selected
         excess = count - Count(limit)
-        yield Finding(
-            severity=grade_saving(context, excess, prompt)
-            if count.exceeds(WARNING_FROM) and not is_reported
-            else "hint",
-            message=f"examples are {count} of the {whole} tokens of `{prompt.name}` (limit {limit:,})",
-            span=prompt.span,
-            subject=prompt.name,
+        yield context.finding(
+            prompt,
+            grade_saving(context, excess, prompt) if count.exceeds(WARNING_FROM) and not is_reported else "hint",
+            f"examples are {count} of the {whole} tokens of `{prompt.name}` (limit {limit:,})",
             count=count,
             saving=excess.tokens,
-            cost=scale.cost(count.tokens, prompt),
             help="keep one example of each kind, or choose them for each request",
         )
-
-
-def _examples_in(text: str) -> str:
-    from promptlint.text.outline import EXAMPLES, ProseOutline
-    from promptlint.trim.prose import tidy
-
-    outline = ProseOutline(tidy(text))
-    return "\n".join(outline.text_of(range(each.start, each.end)) for each in outline.sections(EXAMPLES))
 
 
 def examples() -> Iterator[Example]:
@@ -58,7 +43,8 @@ def examples() -> Iterator[Example]:
 
     def agent(rules: int, shown: int) -> dict[str, str]:
         talks = "\n".join(
-            f"Customer: Where is order {n}?\nAgent: Order {n} left our warehouse today." for n in range(shown)
+            f"Customer: Where is order {number}?\nAgent: Order {number} left our warehouse today."
+            for number in range(shown)
         )
         return {"agent.py": call("system=PROMPT", f'PROMPT = """# Rules\n{prose(rules)}\n\n# Examples\n{talks}\n"""')}
 

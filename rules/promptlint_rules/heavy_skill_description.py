@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from promptlint.cost.agent_context import main_agent, request_cost, weigh_file
 from promptlint.model import Finding
 from promptlint.rule import Context, Example, Rule
 from promptlint_rules._shared import grade
@@ -18,21 +17,17 @@ Code does to a skill's after 1,536 characters.
 
 
 def check(context: Context) -> Iterator[Finding]:
-    scale, limit = context.scale, context.limits["skill-description"]
+    limit = context.limits["skill-description"]
     for file in context.inventory.context:
         if file.kind != "description" or not file.always_loaded:
             continue
-        agent = main_agent(file)
-        count = weigh_file(file, scale, agent)
+        count = context.agents.weigh(file)
         if count.tokens > limit:
-            yield Finding(
-                severity="warning" if file.is_cut else grade(count, 2 * limit),
-                message=f"the description of {file.name} is {count} tokens on every request (limit {limit:,})",
-                span=file.span,
-                subject=file.name,
-                count=count,
+            yield context.finding(
+                file,
+                "warning" if file.is_cut else grade(count, 2 * limit),
+                f"the description of {file.name} is {count} tokens on every request (limit {limit:,})",
                 saving=count.tokens - limit,
-                cost=request_cost(count.tokens, agent, scale),
                 notes=file.notes,
                 help="say what it does and when to use it, and move the rest into its body",
             )

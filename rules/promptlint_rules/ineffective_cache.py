@@ -3,10 +3,8 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from promptlint.cost.scale import Scale
 from promptlint.model import CacheMarker, Count, Finding, Request, Severity, Span, Text
-from promptlint.providers.provider import Provider
-from promptlint.rule import Context, Example, Rule
+from promptlint.rule import Context, Example, Rule, Scale, Target
 
 EXPLANATION = """
 A cache marker that cannot work mostly fails in silence: the request succeeds, at the full price.
@@ -27,7 +25,7 @@ BARE_MARKER = '{"type": "ephemeral"}'
 def check(context: Context) -> Iterator[Finding]:
     scale, reported = context.scale, set[Span]()
     for request in context.inventory.requests:
-        findings = [*_refused(request, scale.target(request).provider), *_automatic_cache(request, context)]
+        findings = [*_refused(request, scale.target(request)), *_automatic_cache(request, context)]
         for finding in findings or _too_short(request, scale):
             if finding.span not in reported:
                 reported.add(finding.span)
@@ -38,10 +36,10 @@ def _finding(request: Request, severity: Severity, span: Span, message: str, adv
     return Finding(severity=severity, message=message, span=span, owner=request.span, subject=request.name, help=advice)
 
 
-def _refused(request: Request, provider: Provider) -> Iterator[Finding]:
-    policy = provider.cache
+def _refused(request: Request, target: Target) -> Iterator[Finding]:
+    provider, policy = target.provider, target.provider.cache
     # Markers on messages and on optional tools may lie on different branches.
-    fixed = [each for each in request.cache_markers if each.on != "messages" and not request.optional_tools]
+    fixed = [marker for marker in request.cache_markers if marker.on != "messages" and not request.optional_tools]
     if policy.max_markers is not None and len(fixed) > policy.max_markers:
         message = f"`{request.name}` has {len(fixed)} cache markers, and {provider.brand} allows {policy.max_markers}"
         yield _finding(
@@ -69,7 +67,7 @@ def _too_short(request: Request, scale: Scale) -> Iterator[Finding]:
     """An early marker that falls short does no harm if a later one works."""
     target, markers = scale.target(request), request.cache_markers
     minimum = target.facts.cache_minimum
-    if not markers or not minimum or target.assumed or any(each.on in ("messages", "request") for each in markers):
+    if not markers or not minimum or target.assumed or any(marker.on in ("messages", "request") for marker in markers):
         return
     last = markers[-1]
     if last.on == "tools":
@@ -105,13 +103,17 @@ def _automatic_cache(request: Request, context: Context) -> Iterator[Finding]:
     if target.assumed or request.history or mode.argument in request.arguments:
         return
     own = [
-        each for each in context.inventory.prompts if each.span in request.prompts or request.span.contains(each.span)
+        prompt
+        for prompt in context.inventory.prompts
+        if prompt.span in request.prompts or request.span.contains(prompt.span)
     ]
-    templates = [each for each in own if each.role == "user"]
+    templates = [prompt for prompt in own if prompt.role == "user"]
     tails = [
-        Text(each.text.parts[each.text.parts.index(each.text.holes[0]) :]) for each in templates if each.text.holes
+        Text(prompt.text.parts[prompt.text.parts.index(prompt.text.holes[0]) :])
+        for prompt in templates
+        if prompt.text.holes
     ]
-    count = max((scale.text(tail, target) for tail in tails), key=lambda each: each.tokens, default=Count())
+    count = max((scale.text(tail, target) for tail in tails), key=lambda tail_count: tail_count.tokens, default=Count())
     price = scale.price(target) if count.exceeds(target.facts.cache_minimum or count.tokens) else None
     if price and price.charges_for_writes:
         message = f"{count} tokens of the user's message are written to the cache each time, and never read"
@@ -126,7 +128,8 @@ def examples() -> Iterator[Example]:
 
     def claude(model: str, *lifetimes: str) -> dict[str, str]:
         blocks = [
-            f'{{"type": "text", "text": PROMPT, "cache_control": {{"type": "ephemeral"{each}}}}}' for each in lifetimes
+            f'{{"type": "text", "text": PROMPT, "cache_control": {{"type": "ephemeral"{lifetime}}}}}'
+            for lifetime in lifetimes
         ]
         source = call(f"system=[{', '.join(blocks)}]", f'PROMPT = """{prose(70)}"""')
         return {"agent.py": source.replace("claude-sonnet-4-6", model)}

@@ -2,13 +2,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from promptlint.fix.parts import is_plain_schema
 from promptlint.model import Finding, Json, Span, Tool, pointer
-from promptlint.providers.provider import ToolLimits
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import shorten
-from promptlint.trim.definition import UNIONS, Schema, rebuilt, subschemas
-from promptlint_rules._shared import remembered
+from promptlint.rule import Context, Example, Rule, Target, shorten, subschemas, transform
 
 EXPLANATION = """
 One bad definition makes the provider refuse the whole request.
@@ -21,6 +16,7 @@ It is an error for a tool that a call sends or an MCP server lists. Elsewhere it
 convert the definition first.
 """
 
+UNIONS = ("anyOf", "oneOf", "allOf")
 PYTHON_TYPES = {
     "str": "string",
     "int": "integer",
@@ -37,36 +33,36 @@ def check(context: Context) -> Iterator[Finding]:
         calls = [request for request in scale.requests_of(tool) if request.kind == "call" and request.api]
         # A gateway may convert the definition, and an API that several makers share has no limits of its own.
         providers = {
-            target.provider.name: target.provider
+            target.provider.name: target
             for call in calls
             if (target := scale.target(call)).api == call.api and target.provider_known
         }
         faults: list[tuple[str, Span | None]] = [
-            (f"{provider.title} {fault}", None)
-            for _, provider in sorted(providers.items())
-            for fault in _refusals(tool, provider.tool_limits)
+            (f"{target.provider.title} {fault}", None)
+            for _, target in sorted(providers.items())
+            for fault in _refusals(tool, target)
         ]
-        if is_plain_schema(tool) and not tool.partial:
-            fault, path = remembered(
-                context, "validity", tuple[str, str], tool.input_schema, partial(_fault, tool.input_schema)
+        if tool.has_plain_schema and not tool.partial:
+            fault, path = context.remember(
+                "validity", tuple[str, str], tool.input_schema, partial(_fault, tool.input_schema)
             )
             faults += [(fault, tool.places.get(path))] if fault else []
         if faults:
-            yield Finding(
-                severity="error" if (calls or tool.served) and not tool.snapshot else "hint",
-                message=f"`{tool.name}` is not valid: {faults[0][0]}",
+            yield context.finding(
+                tool,
+                "error" if (calls or tool.served) and not tool.snapshot else "hint",
+                f"`{tool.name}` is not valid: {faults[0][0]}",
                 span=faults[0][1] or tool.name_span or tool.span,
-                owner=tool.span,
-                subject=tool.name,
-                count=scale.tool(tool),
+                cost=None,
                 notes=tuple(fault for fault, _ in faults[1:]),
             )
 
 
-def _refusals(tool: Tool, limits: ToolLimits) -> Iterator[str]:
+def _refusals(tool: Tool, target: Target) -> Iterator[str]:
+    limits = target.provider.tool_limits
     if limits.name_pattern and not re.fullmatch(limits.name_pattern, tool.name, re.ASCII):
         yield "does not allow the characters or the length of this name"
-    if "" not in tool.places or tool.partial:
+    if not tool.is_written_as_data or tool.partial:
         return
     schema = tool.input_schema
     refuses_union = limits.root_union == "refused" or (limits.root_union == "refused when strict" and tool.strict)
@@ -87,7 +83,7 @@ def _refusals(tool: Tool, limits: ToolLimits) -> Iterator[str]:
         yield f"needs every property in `required` in strict mode, and `{optional[0]}` is not"
 
 
-def _fault(schema: Schema) -> tuple[str, str]:
+def _fault(schema: dict[str, Json]) -> tuple[str, str]:
     """What is wrong, and a pointer to where. Empty if nothing is."""
     from jsonschema import Draft7Validator
     from jsonschema.exceptions import best_match
@@ -95,13 +91,15 @@ def _fault(schema: Schema) -> tuple[str, str]:
 
     # Draft 7 takes the array form of `items` too, and is checked many times faster than the later drafts.
     dialect = validator_for(schema, Draft7Validator) if "draft-0" in str(schema.get("$schema")) else Draft7Validator
-    error = best_match(dialect(dialect.META_SCHEMA).iter_errors(rebuilt(schema, _normal)))
+    error = best_match(dialect(dialect.META_SCHEMA).iter_errors(transform(schema, _as_draft_7)))
     if error:
         path = pointer(*error.absolute_path)
         reason = error.message
         if path.endswith("/type") and isinstance(error.instance, str) and not path.endswith("/properties/type"):
             meant = PYTHON_TYPES.get(error.instance.lower())
-            reason = f"`{error.instance}` is not a JSON Schema type" + f"; write `{meant}`" * bool(meant)
+            reason = f"`{error.instance}` is not a JSON Schema type"
+            if meant:
+                reason += f"; write `{meant}`"
         elif path.endswith("/required") and isinstance(error.instance, bool):
             reason = "`required` is a list of names on the object, not a flag on each property"
         return f"at `{path or '/'}`, {shorten(reason, 100)}", path
@@ -112,7 +110,7 @@ def _fault(schema: Schema) -> tuple[str, str]:
     return "", ""
 
 
-def _normal(node: Schema, site: object) -> Json:
+def _as_draft_7(node: dict[str, Json], site: object) -> Json:
     """Gemini spells types in capitals, and the later drafts define things under `$defs`."""
     kind = node.get("type")
     node = node | {"type": kind.lower()} if isinstance(kind, str) and kind.isupper() else node

@@ -4,7 +4,7 @@ from functools import partial
 
 from promptlint.model import Finding, Request
 from promptlint.rule import Context, Example, Rule
-from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade_money, remembered
+from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade_money
 
 EXPLANATION = """
 Pleading for valid JSON takes tokens on every request, and a retry whenever it fails. Structured output makes the
@@ -41,10 +41,10 @@ def check(context: Context) -> Iterator[Finding]:
         text = prompt.text.literal
         if not requests or "json" not in text.lower():
             continue
-        sentences, schema = remembered(context, "json-demands", tuple[list[str], str], text, partial(_demands, text))
+        sentences, schema = context.remember("json-demands", tuple[list[str], str], text, partial(_demands, text))
         is_on = all(request.structured_output for request in requests)
         target = scale.target(prompt)
-        pleading = " ".join(sentences[is_on:])
+        pleading = " ".join(sentences[1:] if is_on else sentences)
         # In JSON mode, a sample may be all that shows the shape.
         schema = "" if is_on and not re.search(PASTED_SCHEMA, schema) else schema
         count = scale.text(pleading + schema, target)
@@ -54,14 +54,13 @@ def check(context: Context) -> Iterator[Finding]:
         saving = count.tokens if is_on else scale.text(pleading, target).tokens
         cost = scale.cost(saving, prompt)
         what = "a JSON schema" if is_on and not pleading else "asking for JSON"
-        yield Finding(
-            severity=grade_money(context, cost),
-            message=f"`{prompt.name}` spends {count} tokens on {what}" + ", although structured output is on" * is_on,
-            span=prompt.span,
-            subject=prompt.name,
+        although = ", although structured output is on" if is_on else ""
+        yield context.finding(
+            prompt,
+            grade_money(context, cost),
+            f"`{prompt.name}` spends {count} tokens on {what}{although}",
             count=count,
             saving=saving,
-            cost=scale.cost(count.tokens, prompt),
             help="leave that to structured output" if is_on else "ask for structured output instead",
         )
 
@@ -75,7 +74,9 @@ def _demands(text: str) -> tuple[list[str], str]:
     if not (demand := re.search(DEMAND, text)):
         return [], ""
     sentences = re.split(r"(?<=[.!])\s+|\n", text)
-    pleading = [each.strip() for each in sentences if re.search(DEMAND, each) or re.search(PLEADING, each)]
+    pleading = [
+        sentence.strip() for sentence in sentences if re.search(DEMAND, sentence) or re.search(PLEADING, sentence)
+    ]
     marker = re.search(PASTED_SCHEMA, text) or re.compile(SAMPLE).search(
         text, demand.end(), demand.end() + SAMPLE_REACH
     )

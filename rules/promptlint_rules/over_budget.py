@@ -2,9 +2,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from promptlint.model import Count, Finding, Prompt, Request, Span, Tool
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import heaviest
+from promptlint.model import Count, Finding, Prompt, Request, Scope, Tool
+from promptlint.rule import Context, Example, Rule, heaviest
 from promptlint_rules._shared import parts_of
 
 EXPLANATION = """
@@ -24,8 +23,8 @@ def check(context: Context) -> Iterator[Finding]:
     if budgets.prompt:
         prompts = [prompt for prompt in inventory.prompts if not prompt.minor]
         weighed += [
-            ("prompt", budgets.prompt, each, scale.text(each.whole or each.text, scale.target(each)))
-            for each in prompts
+            ("prompt", budgets.prompt, prompt, scale.text(prompt.whole or prompt.text, scale.target(prompt)))
+            for prompt in prompts
         ]
     if budgets.tool:
         weighed += [("tool", budgets.tool, tool, scale.tool(tool)) for tool in inventory.tools]
@@ -44,24 +43,20 @@ def check(context: Context) -> Iterator[Finding]:
         if total.tokens > budgets.project:
             item = max(parts, key=lambda part: part[1].tokens)[0]
             finding = _finding(context, "the project's prompts and tools are", "project", budgets.project, item, total)
-            note = f"heaviest: {heaviest((each.name, count.tokens) for each, count in parts)}"
-            yield replace(finding, subject="project", cost=None, notes=(note,), is_project_wide=True)
+            note = f"heaviest: {heaviest((part.name, count.tokens) for part, count in parts)}"
+            yield replace(finding, subject="project", cost=None, notes=(note,), scope=Scope(is_project_wide=True))
 
 
 def _finding(
     context: Context, opening: str, kind: str, budget: int, item: Prompt | Tool | Request, count: Count
 ) -> Finding:
-    name_span: Span | None = item.name_span if isinstance(item, Tool) else None
-    return Finding(
-        severity="error" if count.exceeds(budget) else "hint",
-        message=f"{opening} {count} tokens, over the {kind} budget of {budget:,}",
-        span=name_span or item.span,
-        owner=item.span,
-        parts=parts_of(item),
-        subject=item.name,
+    return context.finding(
+        item,
+        "error" if count.exceeds(budget) else "hint",
+        f"{opening} {count} tokens, over the {kind} budget of {budget:,}",
         count=count,
-        cost=context.scale.cost(count.tokens, item),
         help=f"cut {count.tokens - budget:,} tokens, or raise `budgets.{kind}`",
+        scope=Scope(parts=parts_of(item)),
     )
 
 

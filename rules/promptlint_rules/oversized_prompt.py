@@ -1,11 +1,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from promptlint.cost.scale import Scale, Section
-from promptlint.model import Finding, Prompt
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import heaviest
-from promptlint_rules._shared import grade, parts_of, remembered
+from promptlint.model import Finding, Overlap, Prompt, Scope, Text
+from promptlint.rule import Context, Example, Rule, Scale, Target, heaviest
+from promptlint_rules._shared import grade, parts_of
 
 EXPLANATION = """
 A system prompt is sent again with every request, so each token in it is paid for on every turn of every
@@ -37,26 +35,30 @@ def check(context: Context) -> Iterator[Finding]:
         if prompt.whole and (own := scale.prompt(prompt)).tokens < NEARLY_ALL * count.tokens:
             notes.append(f"composed of several parts, of which this is the heaviest ({own})")
         key = (text.literal, scale.counter(target).name, target.facts)
-        sections = remembered(context, "sections", list[Section], key, partial(scale.sections, text, target))
+        sections = context.remember(
+            "section-weights", list[tuple[str, int]], key, partial(_section_weights, text, target, scale)
+        )
         if len(sections) > 1:
-            notes.append(f"heaviest sections: {heaviest((each.title, each.count.tokens) for each in sections)}")
+            notes.append(f"heaviest sections: {heaviest(sections)}")
         if prompt.evidence == "wording":
             notes.append("taken for a system prompt by its wording alone")
         when = " on every request" if _is_always_sent(prompt, scale) else ""
         excess = count.tokens - limit
-        yield Finding(
-            severity=grade(count, limit, sure=prompt.evidence != "wording" and not scale.is_cached(prompt)),
-            message=f"`{prompt.name}` is {count} tokens{when} (limit {limit:,})",
-            span=prompt.span,
-            parts=parts_of(prompt),
-            subject=prompt.name,
+        yield context.finding(
+            prompt,
+            grade(count, limit, sure=prompt.evidence != "wording" and not scale.is_cached(prompt)),
+            f"`{prompt.name}` is {count} tokens{when} (limit {limit:,})",
             count=count,
             saving=excess,
-            covers=tuple((rule, prompt.span, prompt.name) for rule in NARROWER_RULES),
-            cost=scale.cost(count.tokens, prompt),
             notes=tuple(notes),
             help=f"cut {excess:,} tokens, or move what is rarely needed behind a tool",
+            scope=Scope(parts=parts_of(prompt)),
+            overlap=Overlap(covers=tuple((rule, prompt.span, prompt.name) for rule in NARROWER_RULES)),
         )
+
+
+def _section_weights(text: Text, target: Target, scale: Scale) -> list[tuple[str, int]]:
+    return [(section.title, section.count.tokens) for section in scale.sections(text, target)]
 
 
 def _is_always_sent(prompt: Prompt, scale: Scale) -> bool:

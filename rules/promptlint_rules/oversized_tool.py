@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from promptlint.model import Count, Finding, Tool
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import heaviest, plural
+from promptlint.model import Count, Finding, Overlap
+from promptlint.rule import Context, Example, Rule, heaviest, plural
+from promptlint_rules import verbose_tool_description
 from promptlint_rules._shared import grade, is_ours_to_trim, when_sent
 
 EXPLANATION = """
@@ -26,32 +26,20 @@ def check(context: Context) -> Iterator[Finding]:
         count = scale.tool(tool)
         if count.tokens <= limit:
             continue
-        rest = count - Count(_reported_elsewhere(tool, context))
+        rest = count - Count(verbose_tool_description.tokens_to_cut(tool, context))
         if rest.tokens <= limit:
             continue
-        parameters = [(each.name, each.count.tokens) for each in scale.parameters(tool)]
+        parameters = [(parameter.name, parameter.count.tokens) for parameter in scale.parameters(tool)]
         notes = [f"heaviest of {plural(len(parameters), 'parameter')}: {heaviest(parameters)}"] if parameters else []
-        yield Finding(
-            severity=grade(rest, limit, sure=is_ours_to_trim(tool)),
-            message=f"`{tool.name}` is {count} tokens{when_sent(tool, scale)} (limit {limit:,})",
-            span=tool.name_span or tool.span,
-            owner=tool.span,
-            subject=tool.name,
-            count=count,
+        yield context.finding(
+            tool,
+            grade(rest, limit, sure=is_ours_to_trim(tool)),
+            f"`{tool.name}` is {count} tokens{when_sent(tool, scale)} (limit {limit:,})",
             saving=rest.tokens - limit,
-            covers=tuple((rule, *tool.key) for rule in NARROWER_RULES),
-            cost=scale.cost(count.tokens, tool),
             notes=tuple(notes),
             help=f"cut {rest.tokens - limit:,} tokens: drop or shorten parameters, or split off the rare uses",
+            overlap=Overlap(covers=tuple((rule, *tool.key) for rule in NARROWER_RULES)),
         )
-
-
-def _reported_elsewhere(tool: Tool, context: Context) -> int:
-    """The tokens that `verbose-tool-description` already asks to cut."""
-    if "verbose-tool-description" not in context.selected:
-        return 0
-    description = context.scale.text(tool.description, context.scale.target(tool))
-    return max(description.tokens - context.limits["tool-description"], 0)
 
 
 def examples() -> Iterator[Example]:

@@ -2,9 +2,8 @@ from collections.abc import Iterator
 
 from promptlint.model import Finding
 from promptlint.rule import Context, Example, Rule
-from promptlint.trim.prose import tidy
 from promptlint_rules._shared import WORTHWHILE_SAVING
-from promptlint_rules._trims import trim_prompt, wasteful_prompt
+from promptlint_rules._trims import wasteful_prompt
 
 EXPLANATION = """
 A string in triple quotes keeps the indentation of the code around it, and the model is sent every space: about a
@@ -20,22 +19,11 @@ LEAST_SAVING = 5
 
 def check(context: Context) -> Iterator[Finding]:
     for prompt in context.inventory.prompts:
-        trim = _tidy_string if prompt.span.path.lower().endswith(".py") else _tidy_inside
-        change = trim_prompt(context, prompt, trim, "Remove the indentation and spare blank lines", least=LEAST_SAVING)
+        change = context.trims.prompt(
+            prompt, "whitespace", "Remove the indentation and spare blank lines", least=LEAST_SAVING
+        )
         if change:
             yield wasteful_prompt(context, prompt, change, "indentation and blank lines")
-
-
-def _tidy_string(text: str) -> str:
-    return _tidy_inside(text, hangs=True)
-
-
-def _tidy_inside(text: str, hangs: bool = False) -> str:
-    """The line breaks at either end stay, since they may part it from the text around it."""
-    body = text.strip()
-    start, end = text[: text.index(body)], text[text.index(body) + len(body) :]
-    opening, closing = ("\n" * min(edge.count("\n"), 2) for edge in (start, end))
-    return (opening or start[:1]) + tidy(text, hangs=hangs).strip("\n") + (closing or end[:1])
 
 
 def examples() -> Iterator[Example]:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from promptlint.model import Finding, Json
 from promptlint.rule import Context, Example, Rule
 from promptlint_rules._shared import WORTHWHILE_SAVING
-from promptlint_rules._trims import redundancy, trim_tool
+from promptlint_rules._trims import redundant_tool
 
 EXPLANATION = """
 The model reads a tool's schema as well as its prose. An `Args` section that repeats the parameters' descriptions, a
@@ -25,9 +25,12 @@ NOTABLE_SAVING = 20
 
 def check(context: Context) -> Iterator[Finding]:
     for tool in context.inventory.tools:
-        if results := trim_tool(context, tool, "WORDING"):
-            finding, worthwhile = redundancy(context, tool, results, "description"), context.limits["worthwhile-saving"]
-            is_notable = any(each.saving >= (NOTABLE_SAVING if each.safe else worthwhile) for each in results)
+        if results := context.trims.tool(tool, "wording"):
+            finding, worthwhile = (
+                redundant_tool(context, tool, results, "description"),
+                context.limits["worthwhile-saving"],
+            )
+            is_notable = any(result.saving >= (NOTABLE_SAVING if result.safe else worthwhile) for result in results)
             yield replace(finding, is_minor=finding.severity == "hint" and not is_notable)
 
 

@@ -1,10 +1,9 @@
 from collections.abc import Iterator
 
 from promptlint.model import Count, Finding, Json, Tool
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import plural
+from promptlint.rule import Context, Example, Rule, Trimmed, plural
 from promptlint_rules._shared import WORTHWHILE_SAVING
-from promptlint_rules._trims import Trimmed, is_own_format, redundancy, trim_tool
+from promptlint_rules._trims import redundant_tool
 
 EXPLANATION = """
 Schema generators write much that a model has no use for: a `title` that repeats each name, `$schema`, definitions
@@ -22,22 +21,20 @@ through `promptlint.trim_tools` instead.
 def check(context: Context) -> Iterator[Finding]:
     generated: dict[str, list[tuple[Tool, Trimmed]]] = {}
     for tool in context.inventory.tools:
-        if is_own_format(tool) or not (results := trim_tool(context, tool, "SCHEMA")):
+        if tool.has_guessed_schema or not (results := context.trims.tool(tool, "schema")):
             continue
-        if "" in tool.places:
-            yield redundancy(context, tool, results, "schema")
+        if tool.is_written_as_data:
+            yield redundant_tool(context, tool, results, "schema")
         elif results[0].safe:
             generated.setdefault(tool.span.path, []).append((tool, results[0]))
 
     for group in generated.values():
         first, saving = group[0][0], sum(trimmed.saving for _, trimmed in group)
         if saving >= context.limits["worthwhile-saving"]:
-            yield Finding(
-                severity="hint",
-                message=f"the schemas generated for {plural(len(group), 'tool')} have {saving:,} needless tokens",
-                span=first.name_span or first.span,
-                owner=first.span,
-                subject=first.name,
+            yield context.finding(
+                first,
+                "hint",
+                f"the schemas generated for {plural(len(group), 'tool')} have {saving:,} needless tokens",
                 count=sum((context.scale.tool(tool) for tool, _ in group), Count()),
                 saving=saving,
                 cost=context.scale.cost(saving, first),

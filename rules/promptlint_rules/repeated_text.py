@@ -1,16 +1,11 @@
-import re
 from collections import Counter
 from collections.abc import Iterator
 
-from promptlint.model import Finding
-from promptlint.model.fix import Reword, marked
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.markdown import SENTENCE_END
-from promptlint.text.wording import shorten
-from promptlint.trim.prose import without_repeats
+from promptlint.model import Finding, Reword, marked
+from promptlint.rule import Context, Example, Rule, shorten, split_sentences
 from promptlint_rules._context_repeats import context_repeats
 from promptlint_rules._shared import WORTHWHILE_SAVING
-from promptlint_rules._trims import trim_prompt, wasteful_prompt
+from promptlint_rules._trims import wasteful_prompt
 
 EXPLANATION = """
 A passage that stands twice in a prompt is paid for twice. It usually comes from a paste, or from two parts of a
@@ -27,18 +22,12 @@ which it imports. Those get no fix.
 
 def check(context: Context) -> Iterator[Finding]:
     for prompt in context.inventory.prompts:
-        if not prompt.minor and (
-            change := trim_prompt(context, prompt, without_repeats, "Keep the first copy only", whole=True)
-        ):
+        if not prompt.minor and (change := context.trims.prompt(prompt, "repeats", "Keep the first copy only")):
             assert isinstance(change.action, Reword)
-            lost = _sentences(marked(change.action.old)) - _sentences(change.action.text)
+            lost = Counter(split_sentences(marked(change.action.old))) - Counter(split_sentences(change.action.text))
             note = f"repeated: {shorten(max(lost, key=len).strip(), 80)}"
             yield wasteful_prompt(context, prompt, change, "text that it has already sent", note)
     yield from context_repeats(context)
-
-
-def _sentences(text: str) -> Counter[str]:
-    return Counter(each.strip() for each in re.split(rf"\n|{SENTENCE_END}", text))
 
 
 def examples() -> Iterator[Example]:

@@ -1,12 +1,9 @@
 from collections.abc import Iterator
-from functools import partial
 
-from promptlint.fix.parts import marked_schema, redefined
 from promptlint.model import Change, Count, Finding, Tool
-from promptlint.model.fix import Redefine, marked
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import shorten
-from promptlint_rules._shared import WORTHWHILE_SAVING, grade, is_ours_to_trim, remembered
+from promptlint.rule import Context, Example, Rule, shorten
+from promptlint_rules import verbose_parameter_description
+from promptlint_rules._shared import WORTHWHILE_SAVING, grade, is_ours_to_trim
 
 EXPLANATION = """
 A sentence that is pasted into every tool is paid for once for each of them, and so is the description of a parameter
@@ -24,48 +21,43 @@ SHORT_PARAMETER = 25
 
 
 def check(context: Context) -> Iterator[Finding]:
-    judged: set[object] = set()
+    reported: set[object] = set()
     for request in sorted(context.inventory.requests, key=lambda request: -len(request.tools)):
-        tools = [tool for tool in request.tools if not tool.deferred and tool.key not in judged]
-        if len(tools) >= FEWEST_TOOLS and (finding := _judge(context, tools)):
-            judged.update(tool.key for tool in tools)
+        tools = [tool for tool in request.tools if not tool.deferred and tool.key not in reported]
+        if len(tools) >= FEWEST_TOOLS and (finding := _repeats_among(context, tools)):
+            reported.update(tool.key for tool in tools)
             yield finding
 
 
-def _judge(context: Context, tools: list[Tool]) -> Finding | None:
+def _repeats_among(context: Context, tools: list[Tool]) -> Finding | None:
     scale, target = context.scale, context.scale.target(tools[0])
     sentences: dict[str, list[Tool]] = {}
     parameters: dict[str, list[Tool]] = {}
     for tool in tools:
-        text = marked(tool.description)
-        for sentence in remembered(context, "sentences", list[str], text, partial(_sentences, text)):
+        for sentence in context.trims.sentences(tool):
             sentences.setdefault(sentence, []).append(tool)
         for words in dict.fromkeys(text.literal for text in tool.texts.values()):
             parameters.setdefault(words, []).append(tool)
     sentences = {text: users for text, users in sentences.items() if len(users) >= FEWEST_TOOLS}
     # A sentence can be said once. A parameter's description can only be shortened, and the excess has its own rule.
-    longest = context.limits["parameter-description"]
+    longest = verbose_parameter_description.longest_allowed(context)
     copies = [(scale.text(text, target).tokens * (len(users) - 1), text, users) for text, users in sentences.items()]
     copies += [
         ((min(scale.text(text, target).tokens, longest) - SHORT_PARAMETER) * len(users), text, users)
         for text, users in parameters.items()
         if len(users) >= FEWEST_TOOLS
     ]
-    copies = sorted((each for each in copies if each[0] > 0), key=lambda each: -each[0])
+    copies = sorted((copy for copy in copies if copy[0] > 0), key=lambda copy: -copy[0])
     saving = sum(tokens for tokens, _, _ in copies)
     if not copies or saving < context.limits["worthwhile-saving"]:
         return None
     first = copies[0][2][0]
     whole = sum((scale.tool(tool, target) for tool in tools), Count())
-    count = whole - (whole - Count(saving))
-    return Finding(
-        severity=grade(
-            count, context.limits["repeated-tool-text"], sure=is_ours_to_trim(first) and not scale.is_cached(first)
-        ),
-        message=f"{saving:,} tokens go to text that is repeated across the tools sent with `{first.name}`",
-        span=first.name_span or first.span,
-        owner=first.span,
-        subject=first.name,
+    count = whole.part(saving)
+    return context.finding(
+        first,
+        grade(count, context.limits["repeated-tool-text"], sure=is_ours_to_trim(first) and not scale.is_cached(first)),
+        f"{saving:,} tokens go to text that is repeated across the tools sent with `{first.name}`",
         count=count,
         saving=saving,
         cost=scale.cost(saving, first),
@@ -75,26 +67,9 @@ def _judge(context: Context, tools: list[Tool]) -> Finding | None:
     )
 
 
-def _sentences(text: str) -> list[str]:
-    from promptlint.trim.boilerplate import sentences
-
-    return sentences(text)
-
-
 def _without_copies(context: Context, tool: Tool, sentences: dict[str, list[Tool]]) -> Change | None:
-    old = marked(tool.description)
     copied = [text for text, users in sentences.items() if any(user is tool for user in users[1:])]
-
-    def compute() -> str:
-        from promptlint.trim.boilerplate import is_droppable, without_sentences
-
-        return without_sentences(old, set(filter(is_droppable, copied)))
-
-    if not copied or (new := remembered(context, "boilerplate", str, (old, copied), compute)) == old:
-        return None
-    action, scale = Redefine(tool, new, marked_schema(tool)), context.scale
-    saving = scale.tool(tool).tokens - scale.tool(redefined(tool, new, action.schema), scale.target(tool)).tokens
-    return Change(title="Leave each repeated sentence in the first tool only", safe=False, action=action, saving=saving)
+    return context.trims.without_sentences(tool, copied, "Leave each repeated sentence in the first tool only")
 
 
 def examples() -> Iterator[Example]:

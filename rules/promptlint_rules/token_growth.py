@@ -1,9 +1,7 @@
 from collections.abc import Iterator, Sequence
 
-from promptlint.model import Finding, Prompt, Request, Tool
-from promptlint.model.difference import Difference, Weighed
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import heaviest
+from promptlint.model import Difference, Finding, Prompt, Request, Scope, Tool, Weighed
+from promptlint.rule import Context, Example, Rule, heaviest
 from promptlint_rules._shared import grade, parts_of
 
 EXPLANATION = """
@@ -25,10 +23,12 @@ def check(context: Context) -> Iterator[Finding]:
     inventory = context.inventory
     sent: list[Request | Prompt | Tool] = [*inventory.requests, *inventory.prompts, *inventory.tools]
     items = {(item.span, item.name): item for item in sent}
-    by_key = {each.after.key: each for each in context.differences if each.after and each.after.kind != "request"}
+    by_key = {
+        change.after.key: change for change in context.differences if change.after and change.after.kind != "request"
+    }
     reported: set[int] = set()
     # Requests come last, and answer only for the growth that has not been reported yet.
-    for difference in sorted(context.differences, key=lambda each: each.latest.kind == "request"):
+    for difference in sorted(context.differences, key=lambda change: change.latest.kind == "request"):
         before, after = difference.before, difference.after
         if before is None or after is None:
             continue
@@ -50,12 +50,12 @@ def check(context: Context) -> Iterator[Finding]:
             f"(allowance {allowance:,})",
             span=item.name_span or item.span if isinstance(item, Tool) else after.span,
             owner=after.span,
-            parts=parts_of(item) if item else (),
             subject=after.name,
             count=growth,
             cost=context.scale.cost(growth.tokens, item) if item else None,
             notes=tuple(_causes(before, after, parts)),
             help="trim it, or accept the growth with a suppression comment",
+            scope=Scope(parts=parts_of(item) if item else ()),
         )
 
 
@@ -78,7 +78,7 @@ def examples() -> Iterator[Example]:
         return {"agent.py": call("system=PROMPT", f'PROMPT = """You are a support agent.\n{prose(sentences)}\n"""')}
 
     def tools(number: int) -> dict[str, str]:
-        sent = listed([tool(f"find_{each}", parameters=2) for each in range(number)])
+        sent = listed([tool(f"find_{index}", parameters=2) for index in range(number)])
         return {"agent.py": call("tools=TOOLS", f"TOOLS = {sent}", "handle(reply)")}
 
     yield Example(title="A prompt that has gained eight sentences", committed=agent(2), files=agent(10), flagged=True)

@@ -1,13 +1,7 @@
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
-from promptlint.cost.conversation import Conversation, Outcome, simulate, usual_ttl
-from promptlint.cost.traffic import DAYS_PER_MONTH
-from promptlint.model import Cost, Count, Finding, Request, Span
-from promptlint.providers.target import Target
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import dollars
+from promptlint.model import Count, Finding, Request, Span
+from promptlint.rule import Context, Example, Outcome, Rule, Target, dollars
 from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade_money
 
 EXPLANATION = """
@@ -32,25 +26,24 @@ def check(context: Context) -> Iterator[Finding]:
         reported.add(history.span)
         target = scale.target(request)
         price = scale.price(target)
-        talk = Conversation(fixed=scale.request(request).total.tokens, ttl=usual_ttl(target, price))
-        outcomes = simulate(talk, price, target.facts.cache_minimum)
+        conversation, outcomes = context.caching.simulate(request)
         is_cached = _caches_history(request, target)
-        now = next(each for each in outcomes if each.keeping == "full" and each.cached == is_cached)
-        allowed = [each for each in outcomes if each.keeping == "full" or not target.facts.binds_history]
-        best = min(allowed, key=lambda each: (each.total.dollars, each.total.tokens))
+        now = next(outcome for outcome in outcomes if outcome.keeping == "full" and outcome.cached == is_cached)
+        allowed = [outcome for outcome in outcomes if outcome.keeping == "full" or not target.facts.binds_history]
+        best = min(allowed, key=lambda outcome: (outcome.total.dollars, outcome.total.tokens))
         # The sizes of the messages are assumed, so the count is an estimate.
         count = Count(now.total.input).give_or_take(0.5)
         money = f" and cost {dollars(now.total.dollars)} on {target.label}" if price else ""
-        yield Finding(
-            severity=grade_money(context, _saved(context, request, now, best)),
-            message=f"the history grows without a bound: {talk.turns} turns send {count} tokens{money}",
+        yield context.finding(
+            request,
+            grade_money(context, context.caching.saving_between(request, now, best)),
+            f"the history grows without a bound: {conversation.turns} turns send {count} tokens{money}",
             span=history.span,
-            owner=request.span,
-            subject=request.name,
             count=count,
-            saving=max(now.total.input - best.total.input, 0) // talk.turns,
+            cost=None,
+            saving=max(now.total.input - best.total.input, 0) // conversation.turns,
             notes=(
-                f"assuming {talk.user} tokens from the user and {talk.reply} in reply on each turn",
+                f"assuming {conversation.user} tokens from the user and {conversation.reply} in reply on each turn",
                 *_alternative(now, best),
             ),
             help=_advice(target, is_cached),
@@ -60,12 +53,6 @@ def check(context: Context) -> Iterator[Finding]:
 def _caches_history(request: Request, target: Target) -> bool:
     is_marked = any(marker.on in ("messages", "request") for marker in request.cache_markers)
     return target.facts.cache_minimum is not None and (is_marked or target.caches_unasked(request))
-
-
-def _saved(context: Context, request: Request, now: Outcome, best: Outcome) -> Cost | None:
-    cost, calls = context.scale.cost(1, request), context.scale.calls_per_day(request)
-    each = (now.total.dollars - best.total.dollars) / len(now.turns)
-    return replace(cost, per_month=each * calls * DAYS_PER_MONTH) if cost and calls else None
 
 
 def _alternative(now: Outcome, best: Outcome) -> list[str]:

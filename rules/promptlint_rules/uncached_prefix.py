@@ -1,10 +1,7 @@
 from collections.abc import Iterator
 
-from promptlint.cost.savings import saved_by_caching, stable_start
-from promptlint.model import Change, Finding, Request
-from promptlint.model.fix import MarkCache
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import dollars
+from promptlint.model import Change, Finding, MarkCache, Request
+from promptlint.rule import Context, Example, Rule, dollars
 from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade_money
 
 EXPLANATION = """
@@ -30,24 +27,22 @@ def check(context: Context) -> Iterator[Finding]:
             continue
         if minimum is None:
             continue
-        start = stable_start(request)
+        start = context.caching.stable_start(request)
         count = scale.request(start).total
         logged = scale.logged(request)
         if not count.exceeds(minimum) or (logged and logged.cache_reads):
             continue
-        saved = saved_by_caching(scale, request, count.tokens)
+        saved = context.caching.saving(request, count.tokens)
         note = saved and f"while the cache stays warm, that saves {dollars(saved.per_1000_requests)} per 1,000 requests"
         can_fix = (
             policy.marker_value and request.api == target.api and not target.assumed and not request.unordered_tools
         )
-        yield Finding(
-            severity=grade_money(context, saved),
-            message=f"`{request.name}` starts with the same {count} tokens each time, but does not cache them",
+        yield context.finding(
+            request,
+            grade_money(context, saved),
+            f"`{request.name}` starts with the same {count} tokens each time, but does not cache them",
             span=request.arguments.get("system" if start.system else "tools", request.span),
-            owner=request.span,
-            subject=request.name,
             count=count,
-            cost=scale.cost(count.tokens, request),
             notes=(note,) if note else (),
             help=f"put `{marker}` after the {'system prompt' if start.system else 'last tool'}",
             changes=(Change(title=f"Add `{marker}`", safe=False, action=MarkCache(request)),) if can_fix else (),

@@ -18,7 +18,7 @@ errors are not reported.
 def check(context: Context) -> Iterator[Finding]:
     for file in context.inventory.unreadable:
         yield Finding(
-            severity="warning" if file.named or file.span.path.lower().endswith(".py") else "hint",
+            severity="warning" if file.named or context.is_code(file.span.path) else "hint",
             message=f"this file was not checked: {file.reason}",
             span=file.span,
             help="mend it, or list it under `exclude`",

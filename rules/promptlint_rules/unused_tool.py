@@ -1,13 +1,10 @@
 import re
 from collections.abc import Iterator
 
-from promptlint.cost.scale import Scale
-from promptlint.model import Change, Count, Finding, Request, Tool
-from promptlint.model.fix import Unlist
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import heaviest, plural
+from promptlint.model import Change, Count, Finding, Overlap, Request, Scope, Tool, Unlist
+from promptlint.rule import Context, Example, Rule, Scale, heaviest, plural
 from promptlint_rules._logs import LOG_LIMITS, is_never_called
-from promptlint_rules._shared import place
+from promptlint_rules._shared import file_and_line
 
 EXPLANATION = """
 A tool that can never run is still paid for on every request, and the model may waste a turn calling it.
@@ -67,13 +64,15 @@ def _finding(reason: str, tools: list[Tool], requests: list[Request], scale: Sca
     notes = []
     if len(tools) == 1 and needed_nowhere:
         span, owner = first.name_span or first.span, first.span
-        notes.append(f"sent at {place(request.span)}")
+        notes.append(f"sent at {file_and_line(request.span)}")
     else:
         span, owner = request.arguments.get("tools", request.span), request.span
     if len(tools) > 1:
-        notes.append(heaviest([(tool.name, each.tokens) for tool, each in zip(tools, counts, strict=True)], shown=10))
+        notes.append(
+            heaviest([(tool.name, weight.tokens) for tool, weight in zip(tools, counts, strict=True)], shown=10)
+        )
     if request.dispatch and reason == NO_BRANCH:
-        notes.append(f"dispatched at {place(request.dispatch.span)}")
+        notes.append(f"dispatched at {file_and_line(request.dispatch.span)}")
     if len(requests) > 1:
         notes.append(f"also unused in {plural(len(requests) - 1, 'other request')}")
     message = f"{subject} {count} tokens on every request, but {reason.format(it=it)}"
@@ -82,22 +81,23 @@ def _finding(reason: str, tools: list[Tool], requests: list[Request], scale: Sca
     if logged:
         message = f"{subject} {count} tokens, sent on {plural(logged.sent[first.name], 'request')}, never called"
         advice = "leave it out of the request, or load it on demand"
-        notes += ["the logs do not list the tools, so it is taken to have been sent"] * logged.inferred
+        if logged.inferred:
+            notes.append("the logs do not list the tools, so it is taken to have been sent")
     return Finding(
         severity="hint" if logged and logged.inferred else "warning",
         message=message,
         span=span,
         owner=owner,
-        also_at=(*listed_at, *(each.span for each in requests), *(tool.span for tool in tools)),
         subject=first.name if len(tools) == 1 else request.name,
         count=count,
         saving=count.tokens,
-        removes=tuple(tool.key for tool in needed_nowhere),
         cost=scale.cost(count.tokens, first if needed_nowhere == [first] else request),
         notes=("; ".join(notes),) if notes else (),
         help=advice,
         removable=tuple(listed_at) if len(needed_nowhere) == len(tools) else (),
         changes=_unlisting(tools, requests, count.tokens),
+        scope=Scope(suppressed_at=(*listed_at, *(sender.span for sender in requests), *(tool.span for tool in tools))),
+        overlap=Overlap(removes=tuple(tool.key for tool in needed_nowhere)),
     )
 
 
@@ -119,7 +119,7 @@ def _why_idle(tool: Tool, request: Request) -> str | None:
     if not dispatch.reads_calls:
         return NEVER_READ
     # Code that names none of these tools must be handling them in some other way.
-    if tool.name not in dispatch.handled and any(each.name in dispatch.handled for each in request.tools):
+    if tool.name not in dispatch.handled and any(other.name in dispatch.handled for other in request.tools):
         return NO_BRANCH
     return None
 
@@ -142,10 +142,14 @@ def _carries_the_answer(tool: Tool, request: Request) -> bool:
 def _is_kept_on_purpose(tool: Tool, request: Request, context: Context) -> bool:
     """Taking the tool out would break a cache, or orphan the calls to it in a shared history."""
     scale = context.scale
-    users = [each for each in scale.requests_of(tool) if each.kind != "server" and not _why_unused(tool, each, context)]
+    users = [
+        sender
+        for sender in scale.requests_of(tool)
+        if sender.kind != "server" and not _why_unused(tool, sender, context)
+    ]
     if _is_ruled_out(tool, request) and (request.cache_markers or (users and request.tool_choice.mode != "named")):
         return True
-    return bool(users) and any(each.cache_markers or scale.is_cached(each) for each in (request, *users))
+    return bool(users) and any(sender.cache_markers or scale.is_cached(sender) for sender in (request, *users))
 
 
 def _unlisting(tools: list[Tool], requests: list[Request], saving: int) -> tuple[Change, ...]:
@@ -153,7 +157,8 @@ def _unlisting(tools: list[Tool], requests: list[Request], saving: int) -> tuple
     names = tuple(tool.name for tool in tools)
     if any(len(request.tools) == len(tools) for request in requests):
         return ()
-    title = f"Take {', '.join(f'`{name}`' for name in names[:3])}{', …' * (len(names) > 3)} out of the list"
+    more = ", …" if len(names) > 3 else ""
+    title = f"Take {', '.join(f'`{name}`' for name in names[:3])}{more} out of the list"
     return tuple(
         Change(title=title, safe=False, action=Unlist(request, names), saving=0 if index else saving)
         for index, request in enumerate(requests)

@@ -1,10 +1,8 @@
 from collections.abc import Iterator
 
-from promptlint.model import Change, Finding, Text, Tool
-from promptlint.rule import Context, Example, Rule
-from promptlint.text.wording import heaviest, plural
+from promptlint.model import Change, Finding, Overlap, Text, Tool
+from promptlint.rule import Context, Example, Rule, heaviest, plural
 from promptlint_rules._shared import grade, is_ours_to_trim, when_sent
-from promptlint_rules._trims import as_change, trim_tool
 
 EXPLANATION = """
 A tool's description is sent with every request that offers the tool, whether or not the model calls it. Docstrings
@@ -31,27 +29,36 @@ def check(context: Context) -> Iterator[Finding]:
             continue
         notes = []
         if len(sections := scale.sections(description, target)) > 1:
-            notes.append(f"heaviest sections: {heaviest((each.title, each.count.tokens) for each in sections)}")
+            notes.append(
+                f"heaviest sections: {heaviest((section.title, section.count.tokens) for section in sections)}"
+            )
         if others:
             notes.append(f"shared with {plural(len(others), 'other tool')}")
-        yield Finding(
-            severity=grade(count, limit + limit // 10, sure=is_ours_to_trim(tool)),
-            message=f"the description of `{tool.name}` is {count} tokens{when_sent(tool, scale)} (limit {limit:,})",
+        yield context.finding(
+            tool,
+            grade(count, limit + limit // 10, sure=is_ours_to_trim(tool)),
+            f"the description of `{tool.name}` is {count} tokens{when_sent(tool, scale)} (limit {limit:,})",
             span=max(description.pieces, key=lambda piece: len(piece.text)).span,
-            owner=tool.span,
-            subject=tool.name,
             count=count,
             saving=count.tokens - limit,
-            covers=(("redundant-description", *tool.key),),
-            changes=tuple(change for each in (tool, *others) for change in _shortening(context, each)),
-            cost=scale.cost(count.tokens, tool),
+            changes=tuple(change for sharer in (tool, *others) for change in _shortening(context, sharer)),
             notes=tuple(notes),
             help=f"cut {count.tokens - limit:,} tokens; keep what the tool does, when to use it and any warnings",
+            overlap=Overlap(covers=(("redundant-description", *tool.key),)),
         )
 
 
 def _shortening(context: Context, tool: Tool) -> list[Change]:
-    return [as_change(tool, each, "Drop") for each in trim_tool(context, tool, "SHORTENING") if not each.safe]
+    unsafe = [result for result in context.trims.tool(tool, "shortening") if not result.safe]
+    return [result.as_change(tool, f"Drop {', '.join(result.labels)}") for result in unsafe]
+
+
+def tokens_to_cut(tool: Tool, context: Context) -> int:
+    """What this rule asks to cut from the tool in this run, which other rules need not ask for again."""
+    if RULE.name not in context.selected:
+        return 0
+    description = context.scale.text(tool.description, context.scale.target(tool))
+    return max(description.tokens - context.limits["tool-description"], 0)
 
 
 def examples() -> Iterator[Example]:

@@ -28,7 +28,7 @@ class Suppressions:
     def silence(self, finding: Finding) -> bool:
         """Whether a comment at the finding or at its owner covers it. Each such comment counts as used."""
         matched = set()
-        for place in (*finding.places, *finding.also_at):
+        for place in (*finding.places, *finding.scope.suppressed_at):
             for suppression in self._covering(place):
                 if finding.rule in suppression.rules:
                     matched.add((suppression.span, finding.rule))
