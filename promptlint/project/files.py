@@ -2,7 +2,6 @@
 
 import os
 
-from promptlint.errors import UnreadableError
 from promptlint.project.project import Project
 from promptlint.project.source import Source
 from promptlint.project.stamps import EXISTS, NAMESAKES, FileStamps, stem_of
@@ -16,11 +15,6 @@ class Files:
         self._stamps = stamps or FileStamps(project)
         self.consulted: dict[str, str] = {}
         """Every question asked through this object, with its answer, in the form that `FileStamps.agree` takes."""
-        self.broken: dict[str, UnreadableError] = {}
-        """The Python files in which something that was needed could not be parsed."""
-
-    def stamp(self, question: str) -> str:
-        return self._stamps.stamp(question)
 
     def source(self, path: str) -> Source:
         if path not in self.consulted:

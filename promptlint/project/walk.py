@@ -12,8 +12,6 @@ from promptlint.project.file_types import FileType, FileTypes
 from promptlint.project.globs import Globs
 from promptlint.project.source import Source, read_bytes
 
-DATA_SUFFIXES = (".yaml", ".yml", ".json", ".jsonc", ".toml")
-
 # Other people's code and generated files.
 FOREIGN_FOLDERS = frozenset(
     {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".venv", "venv", "node_modules", "site-packages"}

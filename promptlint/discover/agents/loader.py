@@ -11,10 +11,12 @@ from promptlint.discover.agents.listing import AgentFiles
 from promptlint.discover.agents.markdown import Markdown
 from promptlint.discover.agents.settings import plain_data
 from promptlint.errors import UnreadableError
+from promptlint.languages.data.documents import read_document
 from promptlint.model import ContextFile, Json, Load, Piece, Text, Unreadable
 from promptlint.model.context import ContextKind
 from promptlint.project.files import Files
 from promptlint.project.source import unreadable_file
+from promptlint.values.types import Value
 
 
 class PathMatch(NamedTuple):
@@ -34,7 +36,7 @@ class Loader:
         self.unreadable: dict[str, Unreadable] = {}
         self.commented: list[str] = []
         self._entries: dict[tuple[str, bool], ContextFile] = {}
-        self._documents: dict[str, Markdown | None] = {}
+        self._markdown: dict[str, Markdown | None] = {}
         self._real_base = os.path.realpath(listing.base)
 
     def matches(self, pattern: str, *, nested: bool = True) -> list[PathMatch]:
@@ -50,11 +52,15 @@ class Loader:
     def path(self, relative: str) -> str:
         return os.path.normpath(os.path.join(self.listing.base, relative))
 
+    def documents(self, path: str) -> list[Value]:
+        """A parsed data file. Raises `UnreadableError`."""
+        return read_document(self.files.source(path), self.files.project.cache)
+
     def settings(self, relative: str) -> dict[str, Json]:
         if relative not in self.listing.paths:
             return {}
         try:
-            return plain_data(self.files.source(self.path(relative)))
+            return plain_data(self.documents(self.path(relative)))
         except UnreadableError as error:
             self.note_unreadable(self.path(relative), error)
             return {}
@@ -68,15 +74,15 @@ class Loader:
         real = os.path.realpath(path)
         if real.startswith(os.path.join(self._real_base, "")):
             path = self.listing.base + real.removeprefix(self._real_base)
-        if path not in self._documents:
+        if path not in self._markdown:
             try:
-                self._documents[path] = document = Markdown(self.files.source(path))
+                self._markdown[path] = document = Markdown(self.files.source(path))
                 if "promptlint:" in document.source.text:
                     self.commented.append(path)
             except UnreadableError as error:
-                self._documents[path] = None
+                self._markdown[path] = None
                 self.note_unreadable(path, error)
-        return self._documents[path]
+        return self._markdown[path]
 
     def add(
         self, load: Load, document: Markdown, kind: ContextKind, text: Text, *, name: str = "", cut: str = ""

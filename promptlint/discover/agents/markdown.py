@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from promptlint.discover.agents.settings import plain_data
 from promptlint.errors import UnreadableError
+from promptlint.languages.data.documents import parse_document
 from promptlint.model import Json, Piece, Span, Text
 from promptlint.project.source import Source
 from promptlint.text.front_matter import read_front_matter
@@ -39,7 +40,8 @@ class Markdown:
             flag = words.partition(" #")[0].lower()
             return Field(flag == "true" if flag in ("true", "false") else words, span)
         try:
-            return Field(plain_data(Source("field.yaml", self.source.text[field.start : field.end])).get(name), span)
+            documents = parse_document(Source("field.yaml", self.source.text[field.start : field.end]))
+            return Field(plain_data(documents).get(name), span)
         except UnreadableError:
             return Field(words, span)
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from promptlint.discover.agents.loader import Loader
 from promptlint.discover.agents.settings import plain_data, table
 from promptlint.errors import UnreadableError
-from promptlint.languages.data.documents import read_document
 from promptlint.model import ConfiguredServer, Json, Span
 from promptlint.project.cache import digest
 from promptlint.values.types import field, fields_of
@@ -43,7 +42,7 @@ def configured_servers(loader: Loader) -> Iterator[Server]:
         for name, entry in table(loader.settings(relative).get(key)).items():
             if not isinstance(entry, dict) or entry.get("disabled") is True or entry.get("enabled") is False:
                 continue
-            listed = fields_of(field(read_document(loader.files.source(path))[0], key))
+            listed = fields_of(field(loader.documents(path)[0], key))
             server = ConfiguredServer(
                 name=name,
                 agent=agent,
@@ -67,7 +66,7 @@ def _snapshot(loader: Loader, name: str) -> str | None:
     if not loader.files.exists(path):
         return None
     try:
-        version = plain_data(loader.files.source(path)).get(SNAPSHOT_MARKER)
+        version = plain_data(loader.documents(path)).get(SNAPSHOT_MARKER)
         if version != SNAPSHOT_VERSION:
             raise UnreadableError(f"not a snapshot of format {SNAPSHOT_VERSION}; run `promptlint snapshot` again")
     except UnreadableError as error:

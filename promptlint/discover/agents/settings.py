@@ -1,17 +1,15 @@
 """An agent's settings as plain data."""
 
-from promptlint.languages.data.documents import read_document
 from promptlint.model import Json
-from promptlint.project.source import Source
 from promptlint.values.types import Const, Map, Seq, Value, constant
 
 # Settings are shallow, and the limit ends YAML aliases that hold each other.
 MAX_DEPTH = 6
 
 
-def plain_data(source: Source) -> dict[str, Json]:
-    """Empty if the file holds no table. Raises `UnreadableError`."""
-    return table(next((_plain(document, MAX_DEPTH, {}) for document in read_document(source)), None))
+def plain_data(documents: list[Value]) -> dict[str, Json]:
+    """A file's first document. Empty if that is no table."""
+    return table(next((_plain(document, MAX_DEPTH, {}) for document in documents), None))
 
 
 def table(value: Json) -> dict[str, Json]:

@@ -6,22 +6,32 @@ from importlib import import_module
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.data.suffixes import SUFFIXES
+from promptlint.project.cache import Cache
 from promptlint.project.source import TOO_DEEP, Source
 from promptlint.values.types import Value
 
 _FORMATS = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
 
+# Code often loads the same file in many places.
+MAX_KEPT = 16
 
-def read_document(source: Source) -> list[Value]:
+
+class _RecentDocuments:
+    def __init__(self) -> None:
+        self.parse = lru_cache(MAX_KEPT)(lambda path, text: parse_document(Source(path, text)))
+
+
+def read_document(source: Source, cache: Cache) -> list[Value]:
+    """Like `parse_document`, but a file that was read lately is not parsed again."""
+    return cache.in_memory(_RecentDocuments).parse(source.path, source.text)
+
+
+def parse_document(source: Source) -> list[Value]:
     """One value for each document in the file. Raises `UnreadableError`."""
-    return _parse(source.path, source.text)
-
-
-@lru_cache(maxsize=16)
-def _parse(path: str, text: str) -> list[Value]:
-    parser = import_module(f"promptlint.languages.data.{_FORMATS[os.path.splitext(path)[1].lower()]}_values")
+    data_format = _FORMATS[os.path.splitext(source.path)[1].lower()]
+    parser = import_module(f"promptlint.languages.data.{data_format}_values")
     try:
-        documents: list[Value] = parser.parse(Source(path, text))
+        documents: list[Value] = parser.parse(source)
     except RecursionError:
         raise UnreadableError(TOO_DEEP) from None
     return documents

@@ -46,7 +46,7 @@ class DataLanguage(Language):
     def check_syntax(self, source: Source, cache: Cache) -> None:
         from promptlint.languages.data.documents import read_document
 
-        read_document(source)
+        read_document(source, cache)
 
 
 class Yaml(DataLanguage):

@@ -50,7 +50,7 @@ class DataReader:
 
     def read(self) -> FileFacts:
         in_prompt_place = is_prompt_path(self._path, self._files.project.root, is_code=False)
-        for document in read_document(self._files.source(self._path)):
+        for document in read_document(self._files.source(self._path), self._files.project.cache):
             self._visit(document, "", in_prompt_place)
             if isinstance(document, Map) and "promptlint-snapshot" in document.entries:
                 self._collector.facts.tools = [replace(tool, snapshot=True) for tool in self._collector.facts.tools]

@@ -6,6 +6,8 @@ from typing import Any
 
 import libcst as cst
 
+from promptlint.errors import UnreadableError
+from promptlint.languages.data.suffixes import DATA_SUFFIXES
 from promptlint.languages.python import classes, flow, library, volatile
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Lambda, Module, Super, line_place
@@ -16,7 +18,6 @@ from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.signatures import bind, docstring_of, some_instance
 from promptlint.languages.python.syntax import BrokenStatementError, dotted_name, node_of
 from promptlint.project.files import Files
-from promptlint.project.walk import DATA_SUFFIXES
 from promptlint.values import containers, strings
 from promptlint.values.merge import merge
 from promptlint.values.types import (
@@ -61,6 +62,8 @@ _LOADER = re.compile(r"(?i)prompt|template|instruction")
 class Evaluator:
     def __init__(self, files: Files) -> None:
         self.files = files
+        self.broken: dict[str, UnreadableError] = {}
+        """By path, the files in which something that was needed could not be parsed. Evaluation went on without it."""
         self.root = Context(self, {})
         self._calling: list[Statement] = []
         self._handlers: dict[type, Callable[[Any, Frame], Value]] = {
@@ -208,7 +211,7 @@ class Evaluator:
             context = function.context.binding(statement, bound, caller)
             results = [_returned(ending, context) for ending in _returns(statement, context)]
         except BrokenStatementError as error:
-            self.files.broken[error.path] = error
+            self.broken[error.path] = error
             return None
         finally:
             self._calling.pop()

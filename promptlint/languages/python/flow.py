@@ -87,7 +87,7 @@ def module_attribute(path: str, name: str, context: Context, place: Location) ->
     except TooLargeError:
         raise
     except UnreadableError as error:
-        files.broken[getattr(error, "path", path)] = error
+        context.evaluator.broken[getattr(error, "path", path)] = error
         return Unknown(place)
     is_unresolved = value is ABSENT or isinstance(value, Unknown)
     return Module(submodule, place) if submodule and is_unresolved else value

@@ -7,6 +7,7 @@ from typing import Protocol
 import libcst as cst
 from msgspec import Struct
 
+from promptlint.errors import UnreadableError
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.syntax import NodePlace
@@ -25,6 +26,7 @@ class Evaluates(Protocol):
     """The evaluator, as the modules below it see it."""
 
     files: Files
+    broken: dict[str, UnreadableError]
     root: "Context"
 
     def evaluate(self, node: cst.BaseExpression, frame: "Frame") -> Value: ...

@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.data.documents import read_document
+from promptlint.languages.data.suffixes import DATA_SUFFIXES
 from promptlint.languages.python.frames import Frame
 from promptlint.languages.python.frameworks import from_all_frameworks
-from promptlint.project.walk import DATA_SUFFIXES
 from promptlint.values import strings, templates
 from promptlint.values.containers import item_at, updated
 from promptlint.values.types import (
@@ -222,7 +222,8 @@ def _load(call: Call, frame: Frame) -> Value | None:
         part = option.parts[0] if isinstance(option, Str) and len(option.parts) == 1 else None
         if isinstance(part, Literal) and part.place.source.path.lower().endswith(DATA_SUFFIXES):
             try:
-                return read_document(frame.context.evaluator.files.source(part.place.source.path))[0]
+                files = frame.context.evaluator.files
+                return read_document(files.source(part.place.source.path), files.project.cache)[0]
             except (UnreadableError, IndexError):
                 pass
         return Unknown(call.place)

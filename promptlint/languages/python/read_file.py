@@ -1,9 +1,12 @@
 """Reads one Python file: picks the statements that matter, and hands those to the reader."""
 
+from collections.abc import Mapping
+
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.selection import statements_storing, triggered_statements
 from promptlint.languages.trigger_search import TriggerSearch
+from promptlint.model import Unreadable
 from promptlint.project.files import Files
 from promptlint.project.source import unreadable_file
 from promptlint.recognize.facts import FieldFollowUp, FileFacts, FollowUp, WrapperFollowUp
@@ -23,7 +26,6 @@ def read_python(files: Files, path: str, follow_ups: tuple[FollowUp, ...], trigg
 
     # Only now is libcst worth loading.
     from promptlint.languages.python.reader import PythonReader
-    from promptlint.languages.python.syntax import check_syntax
     from promptlint.languages.python.wrappers import follow_wrapper
 
     reader = PythonReader(files, path, fields)
@@ -33,12 +35,20 @@ def read_python(files: Files, path: str, follow_ups: tuple[FollowUp, ...], trigg
         if isinstance(follow_up, WrapperFollowUp):
             follow_wrapper(reader, outline, follow_up)
     facts = reader.facts
-    is_ours = not follow_ups and (is_named or facts.prompts or facts.tools)
-    faults = dict(files.broken)
-    for suspect in sorted({*faults, *([path] if is_ours else [])}):
-        try:
-            check_syntax(files.source(suspect), files.project.cache)
-        except UnreadableError as error:
-            faults[suspect] = error
-    facts.unreadable += [unreadable_file(suspect, faults[suspect]) for suspect in sorted(faults)]
+    # A file where we found something is checked whole. Any other, only if a part that was needed did not parse.
+    is_checked_whole = not follow_ups and (is_named or facts.prompts or facts.tools)
+    facts.unreadable += _syntax_errors(files, reader.evaluator.broken, [path] if is_checked_whole else [])
     return facts
+
+
+def _syntax_errors(files: Files, broken: Mapping[str, UnreadableError], also: list[str]) -> list[Unreadable]:
+    """Python's own message and position are better than those of the statement that failed, if it has any."""
+    from promptlint.languages.python.syntax import check_syntax
+
+    errors = dict(broken)
+    for path in sorted({*broken, *also}):
+        try:
+            check_syntax(files.source(path), files.project.cache)
+        except UnreadableError as error:
+            errors[path] = error
+    return [unreadable_file(path, errors[path]) for path in sorted(errors)]

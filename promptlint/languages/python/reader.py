@@ -87,7 +87,7 @@ class PythonReader:
         except TooLargeError as error:
             self.facts.unreadable.append(Unreadable(line_place(statement).span, str(error)))
         except UnreadableError as error:
-            self.files.broken[getattr(error, "path", statement.outline.source.path)] = error
+            self.evaluator.broken[getattr(error, "path", statement.outline.source.path)] = error
         except RecursionError:
             # Too long a chain of definitions to follow: a limit of ours, and no fault of the file.
             pass
