@@ -181,9 +181,9 @@ def classify_text(
     return None
 
 
-def marked_role(place: Location, comment_start: str) -> Role | None:
+def marked_role(location: Location, comment_start: str) -> Role | None:
     """What a `promptlint: prompt` comment says: on the line above a text, on its first, or after its end."""
-    span, lines = place.span, place.source.lines
+    span, lines = location.span, location.source.lines
     above = lines[span.line - 2] if span.line > 1 and lines[span.line - 2].lstrip().startswith(comment_start) else ""
     mark = re.search(
         re.escape(comment_start) + _MARK, "\n".join((above, lines[span.line - 1], lines[span.end_line - 1]))

@@ -40,4 +40,6 @@ class Collector:
 
     def filled(self, value: Value) -> Value:
         """Turns the placeholders left in a data file's text into holes: code that we did not see fills them."""
-        return rewrite(value, lambda part: (with_holes(concat([part]), self.files) if part.unit.is_template else part,))
+        return rewrite(
+            value, lambda part: (with_holes(concat([part]), self.files) if part.origin.is_template else part,)
+        )

@@ -33,8 +33,8 @@ class FollowUpTracker:
         for leaf in leaves(value):
             if isinstance(leaf, Unknown) and leaf.parameter:
                 self._add_parameter(leaf.parameter, role)
-            elif role and isinstance(leaf, Literal) and leaf.unit.owner:
-                self._add_field(leaf.unit.name, role, leaf.unit.owner)
+            elif role and isinstance(leaf, Literal) and leaf.origin.owner:
+                self._add_field(leaf.origin.name, role, leaf.origin.owner)
             elif role and isinstance(leaf, Unknown) and leaf.key and leaf.owner is not None:
                 self._add_field(leaf.key, role, self._hooks.class_name_of(leaf.owner))
             elif role and isinstance(leaf, Call) and "prompt" in leaf.name.lower():

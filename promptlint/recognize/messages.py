@@ -63,7 +63,7 @@ def as_message(value: Value, calls: MessageCalls) -> Message | None:
     if not isinstance(value, Call):
         return None
     is_template = value.name in calls.template_methods
-    class_name = value.place.text.partition(f".{value.name}")[0].rpartition(".")[2] if is_template else value.name
+    class_name = value.location.text.partition(f".{value.name}")[0].rpartition(".")[2] if is_template else value.name
     if role := calls.role_of(class_name):
         content = value.argument("content", "template", "prompt", 0)
         return Message(role, strings.format_braces(content, lambda name: None) if is_template else content)

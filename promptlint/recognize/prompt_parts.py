@@ -15,9 +15,9 @@ MOST_PARTS = 40
 def prompts_in(value: Value, role: Role, evidence: Evidence, reason: str) -> list[Prompt]:
     origins: dict[TextOrigin, list[Literal]] = {}
     # A template that is used twice is still written once.
-    distinct = {(leaf.unit, leaf.text): leaf for leaf in leaves(value) if isinstance(leaf, Literal) and leaf.text}
+    distinct = {(leaf.origin, leaf.text): leaf for leaf in leaves(value) if isinstance(leaf, Literal) and leaf.text}
     for leaf in distinct.values():
-        origins.setdefault(leaf.unit, []).append(leaf)
+        origins.setdefault(leaf.origin, []).append(leaf)
     lengths = {origin: sum(len(part.text) for part in parts) for origin, parts in origins.items()}
     heaviest = max(lengths, key=lengths.__getitem__, default=None)
     prompts = []
@@ -34,8 +34,10 @@ def prompts_in(value: Value, role: Role, evidence: Evidence, reason: str) -> lis
             and count_imperatives(" ".join(part.text for part in parts)) < 2
         ):
             continue
-        places = [leaf.place.offsets for leaf in leaves(value) if isinstance(leaf, Literal) and leaf.unit == origin]
-        span = Range(parts[0].place.source, min(places)[0], max(end for _, end in places)).span
+        places = [
+            leaf.location.offsets for leaf in leaves(value) if isinstance(leaf, Literal) and leaf.origin == origin
+        ]
+        span = Range(parts[0].location.source, min(places)[0], max(end for _, end in places)).span
         text = to_text(_around(value, origin), only=origin)
         if len(text.literal) < lengths[origin] / 3:
             # Nearly all of it is conditional, so it is weighed as it is when it is sent.
@@ -63,7 +65,7 @@ def _around(value: Value, origin: TextOrigin) -> Value:
     holding = [
         index
         for index, part in enumerate(inner)
-        if any(isinstance(leaf, Literal) and leaf.unit == origin for leaf in leaves(part))
+        if any(isinstance(leaf, Literal) and leaf.origin == origin for leaf in leaves(part))
     ]
     if not holding:
         return value

@@ -25,13 +25,13 @@ from promptlint.values.types import (
     Value,
     choice,
     constant,
-    each,
     field,
     is_none,
     items_of,
     known,
+    location_of,
+    map_options,
     options,
-    place_of,
     ready,
     truth,
 )
@@ -72,18 +72,18 @@ def body_sink(body: Map) -> Sink | None:
 
 
 def as_call(body: Map, name: str) -> Call:
-    return Call(name, ready(Unknown(body.place)), (), body, body.place)
+    return Call(name, ready(Unknown(body.location)), (), body, body.location)
 
 
 def lookup(call: Call, where: str | int) -> Value:
     if isinstance(where, int):
         return call.argument(where)
     if where == "self":
-        return each(call.callee(), lambda callee: (isinstance(callee, Unknown) and callee.owner) or ABSENT)
+        return map_options(call.callee(), lambda callee: (isinstance(callee, Unknown) and callee.owner) or ABSENT)
     first, *rest = where.split(".")
     value = call.argument(first, camel_case(first))
     for step in rest:
-        value = each(value, partial(_step, key=step))
+        value = map_options(value, partial(_step, key=step))
     return value
 
 
@@ -121,7 +121,7 @@ class ToolResolver(Protocol):
     def tool_of(self, value: Value, framework: Framework) -> Tool | None:
         """The tool that an item of a `tools` list stands for."""
 
-    def members_of(self, toolsets: Value, place: Location) -> Value:
+    def members_of(self, toolsets: Value, location: Location) -> Value:
         """The items of all the toolsets in a list, as one `tools` list."""
 
 
@@ -147,9 +147,9 @@ class RequestReader:
         """None for a call that only passes on what its callers give, unless `keep_empty`."""
         call, sink = self._call, self._sink
         for _, tools in given(call, sink.tools):
-            self._read_tools(tools, call.place)
+            self._read_tools(tools, call.location)
         for _, toolsets in given(call, sink.toolsets):
-            self._read_tools(self._resolver.members_of(toolsets, call.place), call.place)
+            self._read_tools(self._resolver.members_of(toolsets, call.location), call.location)
         for where, system in given(call, sink.system):
             self._read_system(system, f"passed as {where}" if isinstance(where, str) else f"passed to {call.name}")
         for _, user in given(call, sink.user):
@@ -165,7 +165,7 @@ class RequestReader:
         return Request(
             kind=sink.kind,
             name=name,
-            span=call.place.span,
+            span=call.location.span,
             api=sink.api,
             framework=self._framework.name if self._framework.modules else None,
             model=model,
@@ -179,16 +179,16 @@ class RequestReader:
             tool_choice=next((_tool_choice(value) for _, value in given(call, sink.tool_choice)), ToolChoice()),
             cache_markers=tuple(self._markers),
             structured_output=any(given(call, sink.output)),
-            arguments={key: entry.place.span for key, entry in call.keywords.entries.items()},
+            arguments={key: entry.location.span for key, entry in call.keywords.entries.items()},
             options={key: split_texts(value, {}) for key, value in exported.items() if value is not ABSENT},
             more_arguments=bool(call.keywords.rest),
         )
 
-    def _read_tools(self, listed: Value, place: Location, is_optional: bool = False) -> None:
+    def _read_tools(self, listed: Value, location: Location, is_optional: bool = False) -> None:
         for option in options(listed):
             if isinstance(option, Seq) and option.unordered:
                 self._unordered = option.unordered.span
-        for item in items_of(listed, place):
+        for item in items_of(listed, location):
             ways = options(item.value)
             for way in ways:
                 self._read_tool(item._replace(value=way, optional=is_optional or item.optional or len(ways) > 1))
@@ -196,13 +196,13 @@ class RequestReader:
     def _read_tool(self, item: Item) -> None:
         declarations = field(item.value, *TOOL_GROUPS)
         if declarations is not ABSENT:
-            self._read_tools(declarations, item.place, item.optional)
+            self._read_tools(declarations, item.location, item.optional)
             return
         tool = None if item.spread else self._resolver.tool_of(item.value, self._framework)
         if tool:
             if tool.key not in [other.key for other in self._optional_tools] or not item.optional:
                 (self._optional_tools if item.optional else self._tools).append(self._collector.add_tool(tool))
-            self._listed_at[tool.name] = item.place.span
+            self._listed_at[tool.name] = item.location.span
         elif not is_none(item.value) and field(item.value, "cachePoint") is ABSENT:
             self._more_tools = True
             self._collector.tracker.follow_unknowns(item.value, None)
@@ -216,9 +216,9 @@ class RequestReader:
 
     def _add_block(self, block: Block) -> None:
         text = self._collector.filled(block.text)
-        if (place := place_of(text)) and block.is_optional:
-            self._system.append(to_text(Unknown(place)))
-        elif place:
+        if (location := location_of(text)) and block.is_optional:
+            self._system.append(to_text(Unknown(location)))
+        elif location:
             self._system.append(to_text(text))
         self._mark("system", len(self._system) - 1, block.marker)
 
@@ -229,7 +229,7 @@ class RequestReader:
         if isinstance(listed, Choice) and not any(isinstance(option, Seq) for option in listed.options):
             listed = known(listed)
         calls = self._collector.hooks.message_calls
-        for item in items_of(_with_one_opening(listed, calls), self._call.place):
+        for item in items_of(_with_one_opening(listed, calls), self._call.location):
             if item.spread:
                 self._collector.tracker.follow_unknowns(item.value, None)
             messages = [message for option in options(item.value) if (message := as_message(option, calls))]
@@ -244,7 +244,7 @@ class RequestReader:
 
     def _mark(self, on: Literal["tools", "system", "messages", "request"], index: int, marker: Value) -> None:
         if marker is not ABSENT:
-            span = (place_of(marker) or self._call.place).span
+            span = (location_of(marker) or self._call.location).span
             self._markers.append(CacheMarker(on, max(index, 0), span, constant(field(marker, "ttl"))))
 
 
@@ -258,7 +258,7 @@ def _with_one_opening(listed: Value, calls: MessageCalls) -> Value:
     if len(lists) < 2 or len(lists) < len(options(listed)) or not all(is_system):
         return listed
     opening = firsts[0]._replace(value=choice(item.value for item in firsts))
-    return choice(Seq((opening, *option.items[1:]), option.place) for option in lists)
+    return choice(Seq((opening, *option.items[1:]), option.location) for option in lists)
 
 
 def _tool_choice(value: Value) -> ToolChoice:
@@ -277,7 +277,7 @@ def _tool_choice(value: Value) -> ToolChoice:
     mode = _MODES.get((bedrock or constant(field(settings, "mode", "type")) or "").lower(), "unknown")
     if is_none(listed):
         return ToolChoice(mode)
-    items = items_of(listed, value.place)
+    items = items_of(listed, value.location)
     names = [constant(item.value) or constant(_chosen_name(item.value)) for item in items]
     return ToolChoice(mode, tuple(filter(None, names))) if all(names) else ToolChoice("unknown")
 

@@ -24,7 +24,7 @@ from promptlint.values.types import (
     fields_of,
     is_none,
     known,
-    place_of,
+    location_of,
     truth,
     wording,
 )
@@ -64,9 +64,9 @@ def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool
     if not (is_typed or is_listed or _looks_like_one(schema_key or "", known(schema), description)):
         return None
     shape = layout.shape("function" if is_typed else None)
-    span = (outer if outer.place.span.contains(fields.place.span) else fields).place.span
-    name_span = fields.entries["name"].place.span
-    name_place = place_of(fields.get("name"))
+    span = (outer if outer.location.span.contains(fields.location.span) else fields).location.span
+    name_span = fields.entries["name"].location.span
+    name_place = location_of(fields.get("name"))
     if name_place and not span.contains(name_place.span) and (around := name_place.definition_around):
         # A helper or a format converter only passes on a definition that is written elsewhere.
         span, name_span = around.span, name_place.span

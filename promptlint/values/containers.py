@@ -18,10 +18,10 @@ from promptlint.values.types import (
     choice,
     concat,
     constant,
-    each,
     field,
     is_none,
     items_of,
+    map_options,
     once,
     options,
     ready,
@@ -33,15 +33,15 @@ def key_of(value: Value) -> str | None:
     return str(value.value) if isinstance(value, Const) else constant(value)
 
 
-def item_at(container: Value, index: Value, place: Location) -> Value:
+def item_at(container: Value, index: Value, location: Location) -> Value:
     """`ABSENT` for a key that is certainly not there."""
     if isinstance(container, Choice):
-        return each(container, lambda option: ABSENT if is_none(option) else item_at(option, index, place))
+        return map_options(container, lambda option: ABSENT if is_none(option) else item_at(option, index, location))
     keys = [key_of(option) for option in options(index)]
     if isinstance(container, Map):
         if None in keys:
             keys = [*container.entries, None]
-        elsewhere = Unknown(place, key=keys[0] or "", owner=container) if container.rest else ABSENT
+        elsewhere = Unknown(location, key=keys[0] or "", owner=container) if container.rest else ABSENT
         return choice(container.get(key) if key in container.entries else elsewhere for key in keys if key is not None)
     if isinstance(container, Seq):
         position = index.value if isinstance(index, Const) else None
@@ -53,34 +53,34 @@ def item_at(container: Value, index: Value, place: Location) -> Value:
             return container.items[position].value
         if position == 0 and container.items and not (container.items[0].optional or container.items[0].spread):
             return container.items[0].value
-        return any_item(container, place)
+        return any_item(container, location)
     if isinstance(container, Call) and keys[0] in container.keywords.entries:
         return container.argument(keys[0] or "")
-    item = Unknown(place, key=(keys[0] or "") if len(keys) == 1 else "", owner=container, index=ready(index))
+    item = Unknown(location, key=(keys[0] or "") if len(keys) == 1 else "", owner=container, index=ready(index))
     if isinstance(container, Unknown):
         item.dotted, item.is_volatile = container.dotted, container.is_volatile
     return item
 
 
-def any_item(container: Value, place: Location) -> Value:
+def any_item(container: Value, location: Location) -> Value:
     """What a loop variable holds: a choice among the items."""
-    items = items_of(container, place)
+    items = items_of(container, location)
     # Code that goes through messages tells them apart by role, which we would not.
     if any(field(item.value, "role") is not ABSENT for item in items):
-        return Unknown(place)
-    return choice(Unknown(place) if item.spread else item.value for item in items) if items else Unknown(place)
+        return Unknown(location)
+    return choice(Unknown(location) if item.spread else item.value for item in items) if items else Unknown(location)
 
 
-def add(left: Value, right: Value, place: Location) -> Value:
+def add(left: Value, right: Value, location: Location) -> Value:
     sides = [*options(left), *options(right)]
     if any(isinstance(side, Seq) for side in sides):
         unordered = next((side.unordered for side in sides if isinstance(side, Seq) and side.unordered), None)
-        origin = left.place if isinstance(left, Seq) else place
-        return Seq((*items_of(left, place), *items_of(right, place)), origin, unordered)
+        origin = left.location if isinstance(left, Seq) else location
+        return Seq((*items_of(left, location), *items_of(right, location)), origin, unordered)
     if any(isinstance(side, Const) and not is_none(side) for side in sides):
         if isinstance(left, Const) and isinstance(right, Const) and None not in (left.value, right.value):
             return Const((left.value or 0) + (right.value or 0))
-        return Unknown(place)
+        return Unknown(location)
     # With both sides unknown it may be text or a list; as text it still shows where its parts come from.
     return concat((left, right))
 
@@ -94,40 +94,46 @@ def updated(target: Map, other: Value) -> Map:
         if isinstance(other, Map):
             return written
         ways = [way if isinstance(way, Map) and key in way.entries else target for way in options(other)]
-        return Entry(once(lambda: choice(way.get(key) for way in ways)), written.place)
+        return Entry(once(lambda: choice(way.get(key) for way in ways)), written.location)
 
     entries = {key: entry(key, written) for option in maps for key, written in option.entries.items()}
     rest = (*target.rest, *unknown, *(rest for option in maps for rest in option.rest))
-    return Map(target.entries | entries, target.place, rest)
+    return Map(target.entries | entries, target.location, rest)
 
 
-def opened(value: Value, place: Location) -> Value:
+def opened(value: Value, location: Location) -> Value:
     """The list or dict with unknown further items, for when code that we do not follow may add to it."""
 
     def widen(option: Value) -> Value:
         if isinstance(option, Seq):
-            return Seq((*option.items, Item(Unknown(place), place, spread=True)), option.place, option.unordered)
-        return Map(option.entries, option.place, (*option.rest, Unknown(place))) if isinstance(option, Map) else option
+            return Seq(
+                (*option.items, Item(Unknown(location), location, spread=True)), option.location, option.unordered
+            )
+        return (
+            Map(option.entries, option.location, (*option.rest, Unknown(location)))
+            if isinstance(option, Map)
+            else option
+        )
 
-    return each(value, widen)
+    return map_options(value, widen)
 
 
-def change_at(value: Value, path: Sequence[Value], change: Callable[[Value], Value], place: Location) -> Value:
+def change_at(value: Value, path: Sequence[Value], change: Callable[[Value], Value], location: Location) -> Value:
     """The value after `change` is made to `value[path[0]][path[1]]…`."""
     if not path:
         return change(value)
     if isinstance(value, Choice):
-        return each(value, lambda option: change_at(option, path, change, place))
+        return map_options(value, lambda option: change_at(option, path, change, location))
     index = path[0]
     if isinstance(value, Seq) and isinstance(index, Const) and isinstance(index.value, int) and value.is_exact:
         items = list(value.items)
         if -len(items) <= index.value < len(items):
             item = items[index.value]
-            items[index.value] = item._replace(value=change_at(item.value, path[1:], change, place))
-        return Seq(tuple(items), value.place, value.unordered)
+            items[index.value] = item._replace(value=change_at(item.value, path[1:], change, location))
+        return Seq(tuple(items), value.location, value.unordered)
     key = key_of(index)
     if isinstance(value, Seq | Str) or key is None:
-        return opened(value, place)
-    target = value if isinstance(value, Map) else Map({}, getattr(value, "place", place), (value,))
-    changed = Entry(once(lambda: change_at(item_at(target, index, place), path[1:], change, place)), place)
-    return Map(target.entries | {key: changed}, target.place, target.rest)
+        return opened(value, location)
+    target = value if isinstance(value, Map) else Map({}, getattr(value, "location", location), (value,))
+    changed = Entry(once(lambda: change_at(item_at(target, index, location), path[1:], change, location)), location)
+    return Map(target.entries | {key: changed}, target.location, target.rest)

@@ -21,7 +21,7 @@ from promptlint.values.types import (
     is_volatile,
     known,
     leaves,
-    place_of,
+    location_of,
 )
 
 MAX_JSON_VALUES = 100_000
@@ -60,10 +60,10 @@ def _certain(value: Value, only: TextOrigin | None, pick: Pick) -> Iterator[Piec
     if isinstance(value, TagMark):
         yield value
     elif isinstance(value, Literal):
-        if only in (None, value.unit):
-            yield Piece(value.text, value.place.span)
+        if only in (None, value.origin):
+            yield Piece(value.text, value.location.span)
         elif value.text.strip():
-            yield Hole(value.unit.name, value.place.span)
+            yield Hole(value.origin.name, value.location.span)
     elif isinstance(value, Str):
         for part in value.parts:
             yield from _certain(part, only, pick)
@@ -72,10 +72,10 @@ def _certain(value: Value, only: TextOrigin | None, pick: Pick) -> Iterator[Piec
         yield from pick(
             ways, key=lambda way: sum(len(part.text) for part in way if isinstance(part, Piece)), default=()
         )
-        if place := place_of(value):
-            yield Hole("…", place.span, all(map(is_volatile, value.options)))
-    elif place := place_of(value):
-        yield Hole(" ".join(place.text[:200].split()), place.span, is_volatile(value))
+        if location := location_of(value):
+            yield Hole("…", location.span, all(map(is_volatile, value.options)))
+    elif location := location_of(value):
+        yield Hole(" ".join(location.text[:200].split()), location.span, is_volatile(value))
 
 
 class JsonExport:
@@ -99,19 +99,19 @@ class JsonExport:
             return value if value is ABSENT else value.value
         if isinstance(value, Map):
             self.is_partial |= bool(value.rest)
-            self.places[path] = value.place
+            self.places[path] = value.location
             children = {
-                key: self._child(entry.value(), entry.place, path + pointer(key))
+                key: self._child(entry.value(), entry.location, path + pointer(key))
                 for key, entry in value.entries.items()
             }
             return {key: child for key, child in children.items() if child is not ABSENT}
         if isinstance(value, Seq):
             self.is_partial |= not value.is_exact
-            self.places[path] = value.place
+            self.places[path] = value.location
             items: list[Json] = []
             for item in value.items:
                 if not (item.optional or item.spread):
-                    child = self._child(item.value, item.place, path + pointer(len(items)))
+                    child = self._child(item.value, item.location, path + pointer(len(items)))
                     items += [] if child is ABSENT else [child]
             return items
         if lengths := [len(leaf.text) for leaf in leaves(value) if isinstance(leaf, Literal)]:
@@ -129,12 +129,12 @@ class JsonExport:
         return ABSENT
 
     def spans(self) -> dict[str, Span]:
-        return {path: place.span for path, place in self.places.items()}
+        return {path: location.span for path, location in self.places.items()}
 
-    def _child(self, value: Value, place: Location, path: str) -> Json:
+    def _child(self, value: Value, location: Location, path: str) -> Json:
         child = self.convert(value, path)
         if child is not ABSENT:
-            self.places.setdefault(path, place)
+            self.places.setdefault(path, location)
         return child
 
 

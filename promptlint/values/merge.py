@@ -18,10 +18,10 @@ def merge(values: Sequence[Value]) -> Value:
         if all(isinstance(value, Str) or value in ends for value in values):
             return _merge_texts([concat([value]) for value in values])
         lists = [value for value in values if isinstance(value, Seq)]
-        if len(lists) == len(values) and len({value.place for value in lists}) == 1:
+        if len(lists) == len(values) and len({value.location for value in lists}) == 1:
             return _merge_lists(lists)
         maps = [value for value in values if isinstance(value, Map)]
-        if len(maps) == len(values) and len({value.place for value in maps}) == 1:
+        if len(maps) == len(values) and len({value.location for value in maps}) == 1:
             return _merge_maps(maps)
     return choice(values)
 
@@ -41,15 +41,15 @@ def _merge_lists(lists: list[Seq]) -> Seq:
     longest_first = sorted(lists, key=lambda value: -len(value.items))
     items = dict.fromkeys(item for value in longest_first for item in value.items)
     merged = tuple(item if item in everywhere else item._replace(optional=True) for item in items)
-    return Seq(merged, lists[0].place, lists[0].unordered)
+    return Seq(merged, lists[0].location, lists[0].unordered)
 
 
 def _merge_maps(maps: list[Map]) -> Map:
     def merged(key: str, entry: Entry) -> Entry:
         if all(value.entries.get(key) is entry for value in maps):
             return entry
-        return Entry(once(lambda: merge([value.get(key) for value in maps])), entry.place)
+        return Entry(once(lambda: merge([value.get(key) for value in maps])), entry.location)
 
     entries = {key: entry for value in maps for key, entry in value.entries.items()}
     rest = tuple(dict.fromkeys(rest for value in maps for rest in value.rest))
-    return Map({key: merged(key, entry) for key, entry in entries.items()}, maps[0].place, rest)
+    return Map({key: merged(key, entry) for key, entry in entries.items()}, maps[0].location, rest)

@@ -18,8 +18,8 @@ from promptlint.values.types import (
     Value,
     choice,
     concat,
-    each,
     literal,
+    map_options,
 )
 
 _HOLE = "\ufffc"
@@ -48,15 +48,15 @@ class Placeholder(Location):
         return self._text
 
 
-def as_text(value: Value, place: Location, unit: TextOrigin) -> Value:
+def as_text(value: Value, location: Location, origin: TextOrigin) -> Value:
     """`str(value)`. Anything but text and numbers stays as it is, and so becomes a hole."""
 
     def convert(option: Value) -> Value:
         if isinstance(option, Const):
-            return Unknown(place) if option.value is None else literal(str(option.value), place, unit)
+            return Unknown(location) if option.value is None else literal(str(option.value), location, origin)
         return option
 
-    return each(value, convert)
+    return map_options(value, convert)
 
 
 def optional(value: Value) -> Value:
@@ -66,7 +66,7 @@ def optional(value: Value) -> Value:
 def rewrite(value: Value, change: Callable[[Literal], Iterable[Value]]) -> Value:
     """Replaces each literal, on every branch."""
     if isinstance(value, Choice):
-        return each(value, lambda option: rewrite(option, change))
+        return map_options(value, lambda option: rewrite(option, change))
     if not isinstance(value, Str):
         return value
     return concat(
@@ -80,10 +80,10 @@ def substitute(value: Value, pattern: re.Pattern[str], fill: Callable[[re.Match[
     def change(part: Literal) -> Iterator[Value]:
         done = 0
         for match in pattern.finditer(part.text):
-            yield Literal(part.text[done : match.start()], part.place, part.unit)
+            yield Literal(part.text[done : match.start()], part.location, part.origin)
             yield _filled(fill(match), match[0], part)
             done = match.end()
-        yield Literal(part.text[done:], part.place, part.unit) if done else part
+        yield Literal(part.text[done:], part.location, part.origin) if done else part
 
     return rewrite(value, change)
 
@@ -99,7 +99,7 @@ def format_braces(template: Value, fill: Fill) -> Value:
             yield part
             return
         for text, name, spec, conversion in fields:
-            yield Literal(text, part.place, part.unit)
+            yield Literal(text, part.location, part.origin)
             if name is not None:
                 value = fill(name or str(next(positions)))
                 yield _filled(None if spec or conversion else value, f"{{{name}}}", part)
@@ -122,12 +122,12 @@ def join(separator: Value, items: Iterable[Item]) -> Str:
 def shrink(value: Value, operation: Callable[[str], str]) -> Value:
     """Applies an operation that only deletes characters, such as `strip` or `dedent`, across the parts."""
     if isinstance(value, Choice):
-        return each(value, lambda option: shrink(option, operation))
+        return map_options(value, lambda option: shrink(option, operation))
     if not isinstance(value, Str):
         return value
     result = operation("".join([part.text if isinstance(part, Literal) else _HOLE for part in value.parts]))
     if len(value.parts) == 1 and isinstance(only := value.parts[0], Literal):
-        return literal(result, only.place, only.unit)
+        return literal(result, only.location, only.origin)
     parts: list[Value] = []
     done = 0
     for part in value.parts:
@@ -135,7 +135,7 @@ def shrink(value: Value, operation: Callable[[str], str]) -> Value:
         for character in part.text if isinstance(part, Literal) else _HOLE:
             done += result.startswith(character, done)
         parts.append(
-            Literal(result[start:done], part.place, part.unit) if isinstance(part, Literal) and part.text else part
+            Literal(result[start:done], part.location, part.origin) if isinstance(part, Literal) and part.text else part
         )
     return concat(parts) if done == len(result) else value
 
@@ -143,7 +143,7 @@ def shrink(value: Value, operation: Callable[[str], str]) -> Value:
 def _filled(value: Value | str | None, placeholder: str, inside: Literal) -> Value:
     """What takes a placeholder's position in a literal: plain text, a value, or for None a hole."""
     if isinstance(value, str):
-        return Literal(value, inside.place, inside.unit)
+        return Literal(value, inside.location, inside.origin)
     if value is None:
-        return Unknown(Placeholder(placeholder, inside.place))
-    return as_text(value, inside.place, inside.unit)
+        return Unknown(Placeholder(placeholder, inside.location))
+    return as_text(value, inside.location, inside.origin)

@@ -30,9 +30,9 @@ def file_text(files: Files, path: str) -> Str:
     """A whole file as one literal, less any front matter. Raises `UnreadableError`."""
     source = files.source(path)
     start = body_start(source.text)
-    place = Range(source, start, max(start, len(source.text.rstrip())))
+    location = Range(source, start, max(start, len(source.text.rstrip())))
     return literal(
-        source.text[start:], place, TextOrigin(path.replace("\\", "/").rpartition("/")[2], path, is_template=True)
+        source.text[start:], location, TextOrigin(path.replace("\\", "/").rpartition("/")[2], path, is_template=True)
     )
 
 

@@ -111,7 +111,7 @@ class Parameter(NamedTuple):
 class Unknown(Value, eq=False):
     """A run-time value, or something from outside the project."""
 
-    place: Location
+    location: Location
     dotted: str = ""
     """Its full name if it comes from an import or the builtins, such as `openai.OpenAI.chat`."""
     key: str = ""
@@ -131,8 +131,8 @@ class Literal(Value, eq=False):
     """Text from one string literal; always part of a `Str`."""
 
     text: str
-    place: Location
-    unit: TextOrigin
+    location: Location
+    origin: TextOrigin
 
 
 class TagMark(Literal, eq=False):
@@ -158,7 +158,7 @@ class Choice(Value, eq=False):
 
 class Item(NamedTuple):
     value: Value
-    place: Location
+    location: Location
     optional: bool = False
     spread: bool = False
     """`value` stands for any number of items that we cannot list."""
@@ -166,13 +166,13 @@ class Item(NamedTuple):
 
 class Seq(Value, eq=False):
     items: tuple[Item, ...]
-    place: Location
+    location: Location
     unordered: Location | None = None
     """The set that decides its order."""
 
     def __post_init__(self) -> None:
         if len(self.items) > MAX_ITEMS:
-            self.items = (*self.items[:MAX_ITEMS], Item(Unknown(self.place), self.place, spread=True))
+            self.items = (*self.items[:MAX_ITEMS], Item(Unknown(self.location), self.location, spread=True))
 
     @property
     def is_exact(self) -> bool:
@@ -181,12 +181,12 @@ class Seq(Value, eq=False):
 
 class Entry(NamedTuple):
     value: Lazy
-    place: Location
+    location: Location
 
 
 class Map(Value, eq=False):
     entries: dict[str, Entry]
-    place: Location
+    location: Location
     rest: tuple[Value, ...] = ()
     """Unknown sources of further keys."""
 
@@ -203,7 +203,7 @@ class Call(Value, eq=False):
     callee: Lazy
     arguments: tuple[Entry, ...]
     keywords: Map
-    place: Location
+    location: Location
     is_volatile: bool = False
 
     def argument(self, *names: str | int) -> Value:
@@ -216,8 +216,8 @@ class Call(Value, eq=False):
         return ABSENT
 
 
-def literal(text: str, place: Location, unit: TextOrigin) -> Str:
-    return Str((Literal(text, place, unit),), len(text), 1)
+def literal(text: str, location: Location, origin: TextOrigin) -> Str:
+    return Str((Literal(text, location, origin),), len(text), 1)
 
 
 def concat(values: Iterable[Value]) -> Str:
@@ -244,14 +244,14 @@ def options(value: Value) -> tuple[Value, ...]:
 def choice(values: Iterable[Value]) -> Value:
     distinct = list(dict.fromkeys(option for value in values for option in options(value)))
     if len(distinct) > MAX_OPTIONS:
-        place = next(filter(None, map(place_of, distinct)), None)
-        distinct[MAX_OPTIONS:] = [Unknown(place)] if place else []
+        location = next(filter(None, map(location_of, distinct)), None)
+        distinct[MAX_OPTIONS:] = [Unknown(location)] if location else []
     if not distinct:
         return ABSENT
     return distinct[0] if len(distinct) == 1 else Choice(tuple(distinct))
 
 
-def each(value: Value, change: Callable[[Value], Value]) -> Value:
+def map_options(value: Value, change: Callable[[Value], Value]) -> Value:
     """Applies a change to each option of a choice, or else to the value itself."""
     return choice(map(change, value.options)) if isinstance(value, Choice) else change(value)
 
@@ -295,8 +295,8 @@ def wording(value: Value) -> str:
     return "".join([leaf.text if isinstance(leaf, Literal) else "{}" for leaf in leaves(value)])
 
 
-def place_of(value: Value) -> Location | None:
-    return next((place for leaf in leaves(value) if (place := getattr(leaf, "place", None))), None)
+def location_of(value: Value) -> Location | None:
+    return next((location for leaf in leaves(value) if (location := getattr(leaf, "location", None))), None)
 
 
 def fields_of(value: Value) -> Map | None:
@@ -314,20 +314,21 @@ def field(value: Value, *keys: str) -> Value:
         fields = fields_of(option)
         return next((fields.get(key) for key in keys if key in fields.entries), ABSENT) if fields else ABSENT
 
-    return each(value, read)
+    return map_options(value, read)
 
 
-def items_of(value: Value, place: Location) -> tuple[Item, ...]:
+def items_of(value: Value, location: Location) -> tuple[Item, ...]:
     """What iterating over it gives. Items on only some branches are optional."""
     if isinstance(value, Seq):
         return value.items
     if isinstance(value, Map):
         keys = [
-            Item(literal(key, entry.place, TextOrigin(key, entry)), entry.place) for key, entry in value.entries.items()
+            Item(literal(key, entry.location, TextOrigin(key, entry)), entry.location)
+            for key, entry in value.entries.items()
         ]
-        return (*keys, *(Item(rest, place, spread=True) for rest in value.rest))
+        return (*keys, *(Item(rest, location, spread=True) for rest in value.rest))
     if isinstance(value, Choice):
-        branches = [items_of(option, place) for option in value.options]
+        branches = [items_of(option, location) for option in value.options]
         # A caller may pass something else, but the default is what the project itself sends.
         listed = [
             {item.value for item in branch if not item.optional}
@@ -336,7 +337,7 @@ def items_of(value: Value, place: Location) -> tuple[Item, ...]:
         ]
         merged = {item.value: item for branch in branches for item in branch}
         return tuple(item._replace(optional=not all(item.value in sure for sure in listed)) for item in merged.values())
-    return () if is_none(value) else (Item(value, place, spread=True),)
+    return () if is_none(value) else (Item(value, location, spread=True),)
 
 
 def truth(value: Value) -> bool | None:

@@ -46,7 +46,7 @@ def configured_servers(loader: Loader) -> Iterator[Server]:
             server = ConfiguredServer(
                 name=name,
                 agent=agent,
-                span=listed.entries[name].place.span if listed else Span(path),
+                span=listed.entries[name].location.span if listed else Span(path),
                 deferred=agent == "Claude Code" and searches_tools and entry.get("alwaysLoad") is not True,
                 snapshot=_snapshot(loader, name),
             )

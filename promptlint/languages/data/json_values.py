@@ -62,11 +62,11 @@ class _Parser:
     def value(self, name: str, depth: int) -> tuple[Value, Range]:
         start, closer = self._start, {"{": "}", "[": "]"}.get(self.token)
         if closer is None:
-            scalar, place = self._scalar(), Range(self._source, start, self._end)
+            scalar, location = self._scalar(), Range(self._source, start, self._end)
             self._advance()
             if isinstance(scalar, str):
-                return literal(scalar, place, TextOrigin(name, place, is_template=True)), place
-            return Const(scalar), place
+                return literal(scalar, location, TextOrigin(name, location, is_template=True)), location
+            return Const(scalar), location
         if depth > MAX_DEPTH:
             raise UnreadableError(TOO_DEEP, *self._source.position(start))
         entries, items = {}, []
@@ -78,12 +78,12 @@ class _Parser:
                 key = str(self._scalar())
                 self._advance()
                 self._expect(":")
-                value, place = self.value(name if key in ("content", "text") and name else key, depth + 1)
-                entries[key] = Entry(ready(value), place)
+                value, location = self.value(name if key in ("content", "text") and name else key, depth + 1)
+                entries[key] = Entry(ready(value), location)
             else:
                 raise self._fault("expected a key in double quotes")
             if self.token != closer:
                 self._expect(",")
-        place = Range(self._source, start, self._end)
+        location = Range(self._source, start, self._end)
         self._advance()
-        return (Seq(tuple(items), place) if closer == "]" else Map(entries, place)), place
+        return (Seq(tuple(items), location) if closer == "]" else Map(entries, location)), location

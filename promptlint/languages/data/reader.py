@@ -23,7 +23,7 @@ from promptlint.recognize.prompt_parts import SHORTEST_PART
 from promptlint.recognize.prompt_paths import is_prompt_path
 from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink, model_name
 from promptlint.recognize.tools import as_tool
-from promptlint.values.types import Location, Map, Seq, Str, Value, constant, field, place_of
+from promptlint.values.types import Location, Map, Seq, Str, Value, constant, field, location_of
 
 # A list with more conversations than this is a data set or a log, not something that is sent on each request.
 MOST_CONVERSATIONS = 20
@@ -59,7 +59,7 @@ class DataReader:
     def tool_of(self, value: Value, framework: Framework) -> Tool | None:
         return as_tool(value, self._collector, is_listed=framework is BODY)
 
-    def members_of(self, toolsets: Value, place: Location) -> Value:
+    def members_of(self, toolsets: Value, location: Location) -> Value:
         return toolsets
 
     def _visit(self, value: Value, key: str, in_prompt_place: bool) -> None:
@@ -114,9 +114,9 @@ class DataReader:
         return is_prompt and is_prose(constant(table.get(name)) or "")
 
     def _read_text(self, name: str, value: Str, table: Map, table_name: str, in_prompt_place: bool) -> None:
-        text, place = constant(value) or "", place_of(value)
+        text, location = constant(value) or "", location_of(value)
         verdict: Verdict | None
-        if self._has_marks and place and (role := marked_role(place, "#")):
+        if self._has_marks and location and (role := marked_role(location, "#")):
             verdict = Verdict(role, "declared", "marked by a comment")
         elif name in self._own_keys:
             verdict = Verdict("system", "declared", "its key is listed in the config")

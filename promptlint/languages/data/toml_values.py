@@ -39,16 +39,18 @@ def _convert(data: Any, name: str, source: Source, depth: int) -> tuple[Value, R
     """A table or array lies from its first string to its last."""
     nowhere = Range(source, 0, 0)
     if isinstance(data, str) and data.startswith("\0"):
-        place = Range(source, *map(int, data[1:].split()))
-        return literal(tomllib.loads(f"x = {place.text}")["x"], place, TextOrigin(name, place, is_template=True)), place
+        location = Range(source, *map(int, data[1:].split()))
+        return literal(
+            tomllib.loads(f"x = {location.text}")["x"], location, TextOrigin(name, location, is_template=True)
+        ), location
     if not isinstance(data, dict | list):
         return (Const(data) if isinstance(data, bool | int | float) else Unknown(nowhere)), nowhere
     if depth > MAX_DEPTH:
         raise UnreadableError(TOO_DEEP)
     keyed = data.items() if isinstance(data, dict) else [(name, item) for item in data]
     children = [(key, *_convert(item, key, source, depth + 1)) for key, item in keyed]
-    offsets = [offset for _, _, place in children if place.offsets[1] for offset in place.offsets]
-    place = Range(source, min(offsets, default=0), max(offsets, default=0))
+    offsets = [offset for _, _, location in children if location.offsets[1] for offset in location.offsets]
+    location = Range(source, min(offsets, default=0), max(offsets, default=0))
     if isinstance(data, list):
-        return Seq(tuple(Item(value, at) for _, value, at in children), place), place
-    return Map({key: Entry(ready(value), at) for key, value, at in children}, place), place
+        return Seq(tuple(Item(value, at) for _, value, at in children), location), location
+    return Map({key: Entry(ready(value), at) for key, value, at in children}, location), location

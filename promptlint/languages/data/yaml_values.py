@@ -95,20 +95,20 @@ class _Converter:
     def convert(self, node: Any, name: str) -> tuple[Value, Range]:
         if id(node) not in self._done:
             start, end = node.start_mark.index, node.end_mark.index
-            place = Range(self._source, start, start + len(self._source.text[start:end].rstrip()))
+            location = Range(self._source, start, start + len(self._source.text[start:end].rstrip()))
             # A node that holds itself is unknown from the inside.
-            self._done[id(node)] = Unknown(place), place
+            self._done[id(node)] = Unknown(location), location
             if isinstance(node, ScalarNode):
-                self._done[id(node)] = _scalar(node, name, place), place
+                self._done[id(node)] = _scalar(node, name, location), location
             else:
-                self._done[id(node)] = self._collection(node, name, place)
+                self._done[id(node)] = self._collection(node, name, location)
         return self._done[id(node)]
 
-    def _collection(self, node: Any, name: str, place: Range) -> tuple[Value, Range]:
+    def _collection(self, node: Any, name: str, location: Range) -> tuple[Value, Range]:
         if not isinstance(node, MappingNode):
             items = tuple(Item(*self.convert(child, name)) for child in node.value)
-            place = self._without_trailing_comments(node, place, [item.place.offsets[1] for item in items])
-            return Seq(items, place), place
+            location = self._without_trailing_comments(node, location, [item.location.offsets[1] for item in items])
+            return Seq(items, location), location
         entries: dict[str, Entry] = {}
         ends = []
         for key, child in node.value:
@@ -123,16 +123,16 @@ class _Converter:
                     }
             elif isinstance(key, ScalarNode):
                 entries[key.value] = Entry(ready(value), at)
-        place = self._without_trailing_comments(node, place, ends)
-        return Map(entries, place), place
+        location = self._without_trailing_comments(node, location, ends)
+        return Map(entries, location), location
 
-    def _without_trailing_comments(self, node: Any, place: Range, ends: list[int]) -> Range:
+    def _without_trailing_comments(self, node: Any, location: Range, ends: list[int]) -> Range:
         """The parser lets a block run on to the next token, over comments that belong to what follows."""
-        start = place.offsets[0]
-        return place if node.flow_style or max(ends, default=0) <= start else Range(self._source, start, max(ends))
+        start = location.offsets[0]
+        return location if node.flow_style or max(ends, default=0) <= start else Range(self._source, start, max(ends))
 
 
-def _scalar(node: Any, name: str, place: Range) -> Value:
+def _scalar(node: Any, name: str, location: Range) -> Value:
     kind = str(node.tag).removeprefix(_CORE)
     if kind == "null":
         return NONE
@@ -142,10 +142,10 @@ def _scalar(node: Any, name: str, place: Range) -> Value:
         try:
             number = int(node.value, 0) if kind == "int" else float(node.value)
         except ValueError:
-            return Unknown(place)
-        return Const(number) if abs(number) < math.inf else Unknown(place)
+            return Unknown(location)
+        return Const(number) if abs(number) < math.inf else Unknown(location)
     if kind in ("str", "timestamp"):
         text = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return literal(text, place, TextOrigin(name, place, is_template=True))
+        return literal(text, location, TextOrigin(name, location, is_template=True))
     # `!include`, `!ENV` and the like are the loader's to fill in.
-    return Unknown(place)
+    return Unknown(location)

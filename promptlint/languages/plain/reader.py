@@ -26,9 +26,9 @@ def read_prompt_file(files: Files, path: str) -> FileFacts:
     marks = list(_ROLE_LINE.finditer(source.text)) if path.lower().endswith(PROMPT_SUFFIXES) else []
     for mark, end in zip(marks, [*(mark.start() for mark in marks[1:]), len(source.text)], strict=False):
         role, body = (mark[1] or mark[2]).lower(), source.text[mark.end() : end]
-        place = Range(source, end - len(body.lstrip()), mark.end() + len(body.rstrip()))
+        location = Range(source, end - len(body.lstrip()), mark.end() + len(body.rstrip()))
         if role in ("system", "developer", "user") and body.strip():
-            text = literal(body.strip(), place, TextOrigin(name, place, is_template=True))
+            text = literal(body.strip(), location, TextOrigin(name, location, is_template=True))
             collector.add_prompt(text, "user" if role == "user" else "system", "flow", f"follows `{mark[0].strip()}`")
     verdict: Verdict | None = None
     if Globs(files.project.root, files.project.settings.discovery.prompt_files).matches(path):

@@ -7,7 +7,7 @@ import libcst as cst
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.classes import bases_of, class_attribute, lineage
 from promptlint.languages.python.frames import Class, Context, Frame
-from promptlint.languages.python.syntax import NodePlace, parse_statement
+from promptlint.languages.python.syntax import NodeLocation, parse_statement
 from promptlint.model import Json
 from promptlint.values.export import JsonExport, Worded, to_text
 from promptlint.values.types import ABSENT, Call, Literal, Seq, Str, Unknown, Value, constant, is_none, known
@@ -84,11 +84,11 @@ def take_apart(annotation: Value, context: Context) -> Annotation:
         elif isinstance(annotation, Call) and name in ("NewType", "TypeAliasType"):
             annotation = annotation.argument(1)
         elif isinstance(annotation, Call) and name in _CONSTRAINED:
-            annotation, marks = Unknown(annotation.place, _CONSTRAINED[name]), [annotation, *marks]
+            annotation, marks = Unknown(annotation.location, _CONSTRAINED[name]), [annotation, *marks]
         elif isinstance(annotation, Call) and name == "conlist":
             marks = [annotation, *marks]
             annotation = Unknown(
-                annotation.place, "list", index=annotation.arguments[0].value if annotation.arguments else None
+                annotation.location, "list", index=annotation.arguments[0].value if annotation.arguments else None
             )
         else:
             break
@@ -100,15 +100,15 @@ def _unquoted(annotation: Str, context: Context) -> Value:
     part, text = next(iter(annotation.parts), None), constant(annotation)
     if not (text and isinstance(part, Literal)):
         return ABSENT
-    if not isinstance(part.place, NodePlace):
-        return Unknown(part.place)
+    if not isinstance(part.location, NodeLocation):
+        return Unknown(part.location)
     try:
-        node = parse_statement(f"({text})", part.place.statement.outline).node
+        node = parse_statement(f"({text})", part.location.statement.outline).node
     except UnreadableError:
         node = None
     if not isinstance(node, cst.Expr):
-        return Unknown(part.place)
-    return Frame(context, part.place.statement, part.unit, inside=part.place).evaluate(node.value)
+        return Unknown(part.location)
+    return Frame(context, part.location.statement, part.origin, inside=part.location).evaluate(node.value)
 
 
 def is_ellipsis(value: Value) -> bool:
@@ -143,8 +143,8 @@ class ValueExport(JsonExport):
         self._context = context
 
     def convert_other(self, value: Value, path: str) -> Json:
-        if isinstance(value, Call) and value.name == "auto" and isinstance(value.place, NodePlace):
-            statement = value.place.statement
+        if isinstance(value, Call) and value.name == "auto" and isinstance(value.location, NodeLocation):
+            statement = value.location.statement
             members = enum_members(Class(statement.scope, self._context))
             return next((members[name] for name in statement.written if name in members), ABSENT)
         return super().convert_other(value, path)
@@ -157,8 +157,8 @@ def setting(calls: list[Call], *keywords: str) -> Value:
 
 def constraints(calls: list[Call], kind: Json, export: JsonExport) -> dict[str, Json]:
     """`kind` is the type that they apply to, on which the names of the lengths depend."""
-    unit = _LENGTHS.get(str(kind), "Length")
-    keys = _CONSTRAINTS | {"min_length": f"min{unit}", "max_length": f"max{unit}"}
+    origin = _LENGTHS.get(str(kind), "Length")
+    keys = _CONSTRAINTS | {"min_length": f"min{origin}", "max_length": f"max{origin}"}
     found = {}
     for call in calls:
         for keyword, key in (keys | {"min_items": "minItems", "max_items": "maxItems"}).items():

@@ -9,9 +9,9 @@ from promptlint.values.types import Call, Entry, Map, Seq, ready
 
 
 def describe_call(node: cst.Call, frame: Frame) -> Call:
-    place = frame.place(node)
+    location = frame.location(node)
     arguments: list[Entry] = []
-    keywords = Map({}, place)
+    keywords = Map({}, location)
     are_positions_known = True
     for argument in node.args:
         if argument.keyword:
@@ -24,11 +24,11 @@ def describe_call(node: cst.Call, frame: Frame) -> Call:
         elif argument.star == "*":
             spread = frame.evaluate(argument.value)
             if isinstance(spread, Seq) and spread.is_exact and are_positions_known:
-                arguments += [Entry(ready(item.value), item.place) for item in spread.items]
+                arguments += [Entry(ready(item.value), item.location) for item in spread.items]
             else:
                 are_positions_known = False
                 keywords.rest += (spread,)
         elif are_positions_known:
             arguments.append(frame.naming(argument).entry(argument.value))
     name = dotted_name(node.func).removesuffix("[]").rpartition(".")[2]
-    return Call(name, frame.entry(node.func).value, tuple(arguments), keywords, place)
+    return Call(name, frame.entry(node.func).value, tuple(arguments), keywords, location)

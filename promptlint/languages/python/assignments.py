@@ -14,13 +14,13 @@ from promptlint.values.types import (
     Str,
     Unknown,
     Value,
-    each,
     items_of,
     known,
+    map_options,
 )
 
 
-def unpack(target: cst.CSTNode, value: Value, place: Location) -> dict[str, Value]:
+def unpack(target: cst.CSTNode, value: Value, location: Location) -> dict[str, Value]:
     """The variables that an assignment or loop target binds."""
     if isinstance(target, cst.Name):
         return {target.value: value}
@@ -29,35 +29,35 @@ def unpack(target: cst.CSTNode, value: Value, place: Location) -> dict[str, Valu
     names: dict[str, Value] = {}
     is_plain = all(isinstance(element, cst.Element) for element in target.elements)
     for position, element in enumerate(target.elements):
-        part = item_at(value, Const(position), place) if is_plain else Unknown(place)
-        names |= unpack(element.value, part, place)
+        part = item_at(value, Const(position), location) if is_plain else Unknown(location)
+        names |= unpack(element.value, part, location)
     return names
 
 
 def mutate(value: Value, call: Call) -> Value:
     """The list or dict after one of its methods has changed it."""
     if isinstance(value, Choice):
-        return each(value, lambda option: mutate(option, call))
-    place = call.arguments[-1].place if call.arguments else call.place
+        return map_options(value, lambda option: mutate(option, call))
+    location = call.arguments[-1].location if call.arguments else call.location
     if call.name in ("append", "add", "insert", "extend") and not isinstance(value, Map | Str):
-        old = value if isinstance(value, Seq) else Seq(items_of(value, place), getattr(value, "place", place))
-        last = call.argument(len(call.arguments) - 1) if call.arguments else Unknown(place)
-        new = items_of(last, place) if call.name == "extend" else (Item(last, place),)
+        old = value if isinstance(value, Seq) else Seq(items_of(value, location), getattr(value, "location", location))
+        last = call.argument(len(call.arguments) - 1) if call.arguments else Unknown(location)
+        new = items_of(last, location) if call.name == "extend" else (Item(last, location),)
         at_start = call.name == "insert" and key_of(call.argument(0)) == "0"
-        return Seq((*new, *old.items) if at_start else (*old.items, *new), old.place, old.unordered)
+        return Seq((*new, *old.items) if at_start else (*old.items, *new), old.location, old.unordered)
     if isinstance(value, Seq):
         if call.name == "sort":
-            return Seq(value.items, value.place)
+            return Seq(value.items, value.location)
         kept = () if call.name == "clear" else tuple(item._replace(optional=True) for item in value.items)
-        return Seq(kept, value.place, value.unordered)
+        return Seq(kept, value.location, value.unordered)
     if call.name == "update":
-        target = value if isinstance(value, Map) else Map({}, getattr(value, "place", place), (value,))
+        target = value if isinstance(value, Map) else Map({}, getattr(value, "location", location), (value,))
         return updated(updated(target, call.argument(0)), call.keywords)
     if not isinstance(value, Map):
         return value
     key = key_of(known(call.argument(0))) if call.arguments else None
     if call.name == "setdefault" and key is not None and len(call.arguments) == 2:
-        return Map({key: call.arguments[1]} | value.entries, value.place, value.rest)
+        return Map({key: call.arguments[1]} | value.entries, value.location, value.rest)
     if call.name == "pop" and key is not None:
-        return Map({name: entry for name, entry in value.entries.items() if name != key}, value.place, value.rest)
-    return Map({}, value.place, (Unknown(place),))
+        return Map({name: entry for name, entry in value.entries.items() if name != key}, value.location, value.rest)
+    return Map({}, value.location, (Unknown(location),))

@@ -7,7 +7,7 @@ import libcst as cst
 
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.flow import value_at_end
-from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, line_place
+from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, line_location
 from promptlint.languages.python.modules import module_name
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.signatures import bind, docstring_of, has_decorator, is_method
@@ -22,10 +22,10 @@ from promptlint.values.types import (
     TextOrigin,
     Unknown,
     Value,
-    each,
     is_none,
     known,
     literal,
+    map_options,
     options,
     ready,
     truth,
@@ -50,7 +50,7 @@ def bases_of(of: Class) -> tuple[Value, ...]:
         node, frame = node_of(of.statement), of.context.at(of.statement)
         written = [base.value for base in node.bases] if isinstance(node, cst.ClassDef) else []
         plain = [base.value if isinstance(base, cst.Subscript) else base for base in written]
-        return Seq(tuple(Item(known(frame.evaluate(base)), frame.place(base)) for base in plain), of.place)
+        return Seq(tuple(Item(known(frame.evaluate(base)), frame.location(base)) for base in plain), of.location)
 
     bases = of.context.remembered((of.statement, "bases"), compute, ABSENT)
     return tuple(item.value for item in bases.items) if isinstance(bases, Seq) else ()
@@ -128,10 +128,10 @@ def class_attribute(of: Class, name: str, receiver: Value, skip: int = 0) -> Val
     if name == "__doc__":
         return docstring_of(of.statement, of.context) or ABSENT
     if name == "__name__":
-        return literal(of.statement.name, line_place(of.statement), TextOrigin(name, of.statement))
+        return literal(of.statement.name, line_location(of.statement), TextOrigin(name, of.statement))
     for ancestor in lineage(of)[skip:]:
         if any(map(_binds, ancestor.statement.writers(name))):
-            return each(
+            return map_options(
                 value_at_end(name, ancestor.statement, ancestor.context), lambda option: _bound(option, of, receiver)
             )
     return ABSENT
@@ -145,9 +145,9 @@ def _bound(value: Value, of: Class, receiver: Value) -> Value:
     if isinstance(value, Call) and value.name in _FIELD_FACTORIES:
         factory = value.argument("default_factory")
         if isinstance(factory, Function):
-            return factory.context.evaluator.invoke(factory, None) or Unknown(value.place)
+            return factory.context.evaluator.invoke(factory, None) or Unknown(value.location)
         default = value.argument("default", 0)
-        return Unknown(value.place) if default is ABSENT else default
+        return Unknown(value.location) if default is ABSENT else default
     if not isinstance(value, Function) or not is_method(value.statement):
         return value
     if has_decorator(value.statement, "classmethod"):
@@ -158,8 +158,8 @@ def _bound(value: Value, of: Class, receiver: Value) -> Value:
     return method
 
 
-def instance_attribute(instance: Call, of: Class, name: str, context: Context, place: Location) -> Value:
-    unknown = Unknown(place, key=name, owner=instance)
+def instance_attribute(instance: Call, of: Class, name: str, context: Context, location: Location) -> Value:
+    unknown = Unknown(location, key=name, owner=instance)
     key = (of.statement if isinstance(instance, Self) else instance, name, "attribute")
     if not isinstance(instance, Self):
         context = context.evaluator.root

@@ -3,7 +3,7 @@
 import libcst as cst
 
 from promptlint.languages.python.arguments import describe_call
-from promptlint.languages.python.frames import Context, line_place
+from promptlint.languages.python.frames import Context, line_location
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.values.types import Call, Map, Unknown, known, options, ready
@@ -15,12 +15,14 @@ def written_name(decorator: Statement) -> str:
 
 def describe_decorator(decorator: Statement, context: Context) -> Call:
     """A bare one is a call without arguments."""
-    node, frame, place = node_of(decorator), context.at(decorator), line_place(decorator)
+    node, frame, location = node_of(decorator), context.at(decorator), line_location(decorator)
     if not isinstance(node, cst.Expr):
-        return Call("", ready(Unknown(place)), (), Map({}, place), place)
+        return Call("", ready(Unknown(location)), (), Map({}, location), location)
     if isinstance(node.value, cst.Call):
         return describe_call(node.value, frame)
-    return Call(dotted_name(node.value).rpartition(".")[2], frame.entry(node.value).value, (), Map({}, place), place)
+    return Call(
+        dotted_name(node.value).rpartition(".")[2], frame.entry(node.value).value, (), Map({}, location), location
+    )
 
 
 def owner_of(call: Call) -> Call | None:

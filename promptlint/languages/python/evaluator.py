@@ -10,7 +10,7 @@ from promptlint.errors import UnreadableError
 from promptlint.languages.data.suffixes import DATA_SUFFIXES
 from promptlint.languages.python import classes, flow, library, volatile
 from promptlint.languages.python.arguments import describe_call
-from promptlint.languages.python.frames import Class, Context, Frame, Function, Lambda, Module, Super, line_place
+from promptlint.languages.python.frames import Class, Context, Frame, Function, Lambda, Module, Super, line_location
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.literals import LITERALS
 from promptlint.languages.python.operators import OPERATORS
@@ -37,11 +37,11 @@ from promptlint.values.types import (
     Value,
     choice,
     constant,
-    each,
     is_none,
     known,
     leaves,
     literal,
+    map_options,
     options,
 )
 
@@ -101,12 +101,12 @@ class Evaluator:
         if name in _CONSTANTS:
             return _CONSTANTS[name]
         if name == "__file__":
-            return literal(statement.outline.source.path, frame.place(node), frame.unit)
+            return literal(statement.outline.source.path, frame.location(node), frame.origin)
         value = flow.value_before(name, statement, frame.context)
         if value is ABSENT:
             # An annotation may name a class that is defined further down.
             value = flow.global_value(name, statement.outline.module, frame.context)
-        return Unknown(frame.place(node), f"builtins.{name}") if value is ABSENT else value
+        return Unknown(frame.location(node), f"builtins.{name}") if value is ABSENT else value
 
     def _attribute(self, node: cst.Attribute, frame: Frame) -> Value:
         dotted, scope = dotted_name(node), frame.statement.scope
@@ -114,33 +114,33 @@ class Evaluator:
             value = flow.value_before(dotted, frame.statement, frame.context)
             if value is not ABSENT:
                 return value
-        return self.attribute(frame.evaluate(node.value), node.attr.value, frame, frame.place(node))
+        return self.attribute(frame.evaluate(node.value), node.attr.value, frame, frame.location(node))
 
-    def attribute(self, owner: Value, name: str, frame: Frame, place: Location) -> Value:
+    def attribute(self, owner: Value, name: str, frame: Frame, location: Location) -> Value:
         if isinstance(owner, Choice):
             present = [option for option in owner.options if not is_none(option)]
-            return choice(self.attribute(option, name, frame, place) for option in present)
-        value = self._known_attribute(owner, name, frame, place)
+            return choice(self.attribute(option, name, frame, location) for option in present)
+        value = self._known_attribute(owner, name, frame, location)
         if value is not ABSENT:
             return value
         made_by = owner.callee() if isinstance(owner, Call) else owner
         dotted = f"{made_by.dotted}.{name}" if isinstance(made_by, Unknown) and made_by.dotted else ""
-        return Unknown(place, dotted, name, owner, is_volatile=volatile.is_volatile_name(dotted))
+        return Unknown(location, dotted, name, owner, is_volatile=volatile.is_volatile_name(dotted))
 
-    def _known_attribute(self, owner: Value, name: str, frame: Frame, place: Location) -> Value:
+    def _known_attribute(self, owner: Value, name: str, frame: Frame, location: Location) -> Value:
         if isinstance(owner, Module):
-            return flow.module_attribute(owner.path, name, frame.context, place)
+            return flow.module_attribute(owner.path, name, frame.context, location)
         if isinstance(owner, Class):
             return classes.class_attribute(owner, name, owner)
         if isinstance(owner, Super):
             return classes.class_attribute(owner.of, name, owner.receiver, skip=1)
         if isinstance(owner, Function):
             if name in ("__name__", "name"):
-                return literal(owner.statement.name, line_place(owner.statement), frame.unit)
+                return literal(owner.statement.name, line_location(owner.statement), frame.origin)
             return (name == "__doc__" and docstring_of(owner.statement, owner.context)) or ABSENT
         if isinstance(owner, Call | Unknown) and (of := classes.class_of(owner)):
             instance = owner if isinstance(owner, Call) else some_instance(of)
-            return classes.instance_attribute(instance, of, name, frame.context, place)
+            return classes.instance_attribute(instance, of, name, frame.context, location)
         if isinstance(owner, Call):
             # `Agent(instructions=…).instructions` is a decorator, and not the text that was passed.
             return ABSENT if name in _PROMPT_DECORATORS else owner.keywords.get(name)
@@ -150,22 +150,22 @@ class Evaluator:
         if name == "value" and isinstance(owner, Str | Const):
             # An enum's member stands for its value.
             return owner
-        return library.parent_path(owner, frame, place) if name == "parent" and isinstance(owner, Str) else ABSENT
+        return library.parent_path(owner, frame, location) if name == "parent" and isinstance(owner, Str) else ABSENT
 
     def _subscript(self, node: cst.Subscript, frame: Frame) -> Value:
-        container, place = frame.evaluate(node.value), frame.place(node)
+        container, location = frame.evaluate(node.value), frame.location(node)
         indexes = [element.slice.value for element in node.slice if isinstance(element.slice, cst.Index)]
         if not indexes:
-            return each(container, lambda option: _sliced(option, place))
+            return map_options(container, lambda option: _sliced(option, location))
         if len(indexes) > 1:
-            index: Value = Seq(tuple(Item(frame.evaluate(part), frame.place(part)) for part in indexes), place)
+            index: Value = Seq(tuple(Item(frame.evaluate(part), frame.location(part)) for part in indexes), location)
         else:
             index = frame.evaluate(indexes[0])
         if isinstance(container, Class):
             return container
-        found = containers.item_at(container, index, place)
+        found = containers.item_at(container, index, location)
         present = [option for option in options(found) if option is not ABSENT]
-        return choice(present) if present else Unknown(place, key=constant(index) or "", owner=container)
+        return choice(present) if present else Unknown(location, key=constant(index) or "", owner=container)
 
     def _call(self, node: cst.Call, frame: Frame) -> Value:
         call = describe_call(node, frame)
@@ -177,7 +177,7 @@ class Evaluator:
             if is_plain and (value := library.call_method(receiver, call, frame)):
                 return value
         call.is_volatile = volatile.is_volatile_call(call)
-        value = each(call.callee(), lambda callee: self._result(callee, call, frame) or call)
+        value = map_options(call.callee(), lambda callee: self._result(callee, call, frame) or call)
         if _LOADER.search(call.name) and call.name != "get_template" and call.arguments and not _holds_a_file(value):
             # A project's own loader, whose way of building the path we could not follow.
             # It would parse a data file, whose whole text is then not what it returns.
@@ -194,9 +194,9 @@ class Evaluator:
         if not isinstance(callee, Unknown):
             return None
         if volatile.is_clock_or_random(callee.dotted) and frame.may_run_once:
-            return Unknown(call.place)
+            return Unknown(call.location)
         if callee.dotted == "builtins.super" and (owner := frame.statement.scope.scope).keyword == "class":
-            return Super(Class(owner, frame.context), frame.evaluate(cst.Name("self")), call.place)
+            return Super(Class(owner, frame.context), frame.evaluate(cst.Name("self")), call.location)
         return library.call_builtin(callee.dotted, call, frame)
 
     def invoke(self, function: Function, call: Call | None, caller: Frame | None = None) -> Value | None:
@@ -221,10 +221,10 @@ class Evaluator:
 def result_of(value: Value) -> Value:
     """What a function or lambda returns; any other value as it is. Frameworks accept either for a prompt."""
     if isinstance(value, Function):
-        return value.context.evaluator.invoke(value, None) or Unknown(value.place)
+        return value.context.evaluator.invoke(value, None) or Unknown(value.location)
     if isinstance(value, Lambda):
         names = [parameter.name.value for parameter in value.node.params.params]
-        return value.frame.with_locals(dict.fromkeys(names, Unknown(value.place))).evaluate(value.node.body)
+        return value.frame.with_locals(dict.fromkeys(names, Unknown(value.location))).evaluate(value.node.body)
     return value
 
 
@@ -259,10 +259,10 @@ def _holds_a_file(value: Value) -> bool:
     value = known(value)
     if isinstance(value, Map | Seq):
         return True
-    return any(isinstance(leaf, Literal) and leaf.unit.is_template for leaf in leaves(value))
+    return any(isinstance(leaf, Literal) and leaf.origin.is_template for leaf in leaves(value))
 
 
-def _sliced(value: Value, place: Location) -> Value:
+def _sliced(value: Value, location: Location) -> Value:
     if isinstance(value, Seq):
-        return Seq(tuple(item._replace(optional=True) for item in value.items), value.place, value.unordered)
-    return strings.optional(value) if isinstance(value, Str) else Unknown(place)
+        return Seq(tuple(item._replace(optional=True) for item in value.items), value.location, value.unordered)
+    return strings.optional(value) if isinstance(value, Str) else Unknown(location)

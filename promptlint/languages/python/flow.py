@@ -8,7 +8,7 @@ import libcst as cst
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.assignments import mutate, unpack
-from promptlint.languages.python.frames import Class, Context, Frame, Function, Module, line_place
+from promptlint.languages.python.frames import Class, Context, Frame, Function, Module, line_location
 from promptlint.languages.python.modules import find_module, module_file, outline_of
 from promptlint.languages.python.outline import MUTATORS, Statement
 from promptlint.languages.python.signatures import has_decorator, is_method, signature_of, some_instance
@@ -27,7 +27,7 @@ from promptlint.values.types import (
     Unknown,
     Value,
     choice,
-    each,
+    map_options,
     once,
     ready,
     truth,
@@ -68,18 +68,18 @@ def global_value(name: str, module: Statement, context: Context) -> Value:
         value = value_at_end(name, module, root)
         code = module.outline.code
         if name in module.outline.rebound_globals:
-            return choice((value, Unknown(line_place(module))))
+            return choice((value, Unknown(line_location(module))))
         if isinstance(value, Seq | Map | Choice):
             for offset in module.outline.mentions(name, 0, module.end):
                 changer = _CHANGED_LATER.match(code, offset + len(name)) and module.outline.statement_at(offset)
                 if changer and changer.scope is not module:
-                    return containers.opened(value, line_place(changer))
+                    return containers.opened(value, line_location(changer))
         return value
 
-    return root.remembered((module, name, "global"), compute, Unknown(line_place(module)))
+    return root.remembered((module, name, "global"), compute, Unknown(line_location(module)))
 
 
-def module_attribute(path: str, name: str, context: Context, place: Location) -> Value:
+def module_attribute(path: str, name: str, context: Context, location: Location) -> Value:
     files = context.evaluator.files
     submodule = path.endswith("__init__.py") and module_file(files, path.removesuffix("__init__.py") + name)
     try:
@@ -88,9 +88,9 @@ def module_attribute(path: str, name: str, context: Context, place: Location) ->
         raise
     except UnreadableError as error:
         context.evaluator.broken[getattr(error, "path", path)] = error
-        return Unknown(place)
+        return Unknown(location)
     is_unresolved = value is ABSENT or isinstance(value, Unknown)
-    return Module(submodule, place) if submodule and is_unresolved else value
+    return Module(submodule, location) if submodule and is_unresolved else value
 
 
 def may_run(clause: Statement, context: Context) -> bool | None:
@@ -114,13 +114,13 @@ def _condition(clause: Statement, context: Context) -> bool | None:
     if not isinstance(node, cst.If):
         return None
     return truth(
-        context.remembered(clause, lambda: context.at(clause).evaluate(node.test), Unknown(line_place(clause)))
+        context.remembered(clause, lambda: context.at(clause).evaluate(node.test), Unknown(line_location(clause)))
     )
 
 
 def _after(name: str, statement: Statement, context: Context) -> Value:
     first = statement.clauses[0]
-    return context.remembered((first, name), lambda: _effect(name, first, context), Unknown(line_place(first)))
+    return context.remembered((first, name), lambda: _effect(name, first, context), Unknown(line_location(first)))
 
 
 def _effect(name: str, statement: Statement, context: Context) -> Value:
@@ -178,9 +178,9 @@ def _after_loop(name: str, loop: Statement, context: Context) -> Value | None:
         return None
     value = value_before(name, loop, context)
     for item in listed.items:
-        names = {name: value} | unpack(node.target, item.value, item.place)
+        names = {name: value} | unpack(node.target, item.value, item.location)
         value = value_at_end(name, loop, context.binding(loop, {key: ready(names[key]) for key in names}))
-    return Seq(value.items, value.place, listed.unordered) if isinstance(value, Seq) and listed.unordered else value
+    return Seq(value.items, value.location, listed.unordered) if isinstance(value, Seq) and listed.unordered else value
 
 
 def _on_entering(name: str, block: Statement, context: Context) -> Value:
@@ -198,26 +198,26 @@ def _on_entering(name: str, block: Statement, context: Context) -> Value:
     value = value_before(name, block, context)
     if keyword in ("for", "while") and block not in context.bound and block.writers(name):
         # An earlier turn may have added to it.
-        return containers.opened(value, line_place(block))
+        return containers.opened(value, line_location(block))
     return value
 
 
 def _target(name: str, block: Statement, context: Context) -> Value:
-    node, frame, place = node_of(block), context.at(block), line_place(block)
+    node, frame, location = node_of(block), context.at(block), line_location(block)
     if isinstance(node, cst.For):
-        item = containers.any_item(frame.evaluate(node.iter), place)
-        return unpack(node.target, item, place).get(name, Unknown(place))
+        item = containers.any_item(frame.evaluate(node.iter), location)
+        return unpack(node.target, item, location).get(name, Unknown(location))
     for opened in node.items if isinstance(node, cst.With) else ():
         if opened.asname and dotted_name(opened.asname.name) == name:
             return frame.evaluate(opened.item)
-    return Unknown(place)
+    return Unknown(location)
 
 
 def _from_outside(name: str, function: Statement, context: Context) -> Value:
     if "." in name:
         owner, _, attribute = name.rpartition(".")
         value = _on_entering(owner, function, context)
-        return context.evaluator.attribute(value, attribute, context.at(function), line_place(function))
+        return context.evaluator.attribute(value, attribute, context.at(function), line_location(function))
     if parameter := _parameter(name, function, context):
         return parameter
     outer = next(block for block in function.ancestors() if block.keyword in ("def", "module"))
@@ -251,18 +251,18 @@ def _parameter(name: str, function: Statement, context: Context) -> Value | None
 def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value | None:
     """None if the statement turns out to leave the name alone."""
     statement = frame.statement
-    place = line_place(statement)
+    location = line_location(statement)
 
     def change(target: cst.BaseExpression, operation: Callable[[Value], Value]) -> Value | None:
         path: list[Value] = []
         while isinstance(target, cst.Subscript):
             index = target.slice[0].slice
-            path.insert(0, frame.evaluate(index.value) if isinstance(index, cst.Index) else Unknown(place))
+            path.insert(0, frame.evaluate(index.value) if isinstance(index, cst.Index) else Unknown(location))
             target = target.value
         if dotted_name(target) != name:
             return None
         old = value_before(name, statement, frame.context)
-        return containers.change_at(Unknown(place) if old is ABSENT else old, path, operation, place)
+        return containers.change_at(Unknown(location) if old is ABSENT else old, path, operation, location)
 
     if isinstance(node, cst.Assign | cst.AnnAssign) and node.value:
         targets = [assignment.target for assignment in node.targets] if isinstance(node, cst.Assign) else [node.target]
@@ -271,15 +271,15 @@ def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value |
             if dotted_name(target) == name:
                 return assigned()
             if isinstance(target, cst.Tuple | cst.List):
-                return unpack(target, assigned(), place).get(name)
+                return unpack(target, assigned(), location).get(name)
             if isinstance(target, cst.Subscript):
                 return change(target, lambda old: assigned())
     elif isinstance(node, cst.AugAssign):
         added = naming_target(node.target, node.value, frame).entry(node.value).value
         if isinstance(node.operator, cst.AddAssign):
-            return change(node.target, lambda old: containers.add(old, added(), place))
+            return change(node.target, lambda old: containers.add(old, added(), location))
         return change(
-            node.target, lambda old: containers.updated(old, added()) if isinstance(old, Map) else Unknown(place)
+            node.target, lambda old: containers.updated(old, added()) if isinstance(old, Map) else Unknown(location)
         )
     elif isinstance(node, cst.Expr) and isinstance(call := node.value, cst.Call):
         if isinstance(call.func, cst.Attribute) and call.func.attr.value in MUTATORS:
@@ -302,21 +302,21 @@ def naming_target(target: cst.BaseExpression, value: cst.BaseExpression, frame: 
 
 
 def _imported(name: str, statement: Statement, context: Context) -> Value | None:
-    files, importer, place = context.evaluator.files, statement.outline.source.path, line_place(statement)
+    files, importer, location = context.evaluator.files, statement.outline.source.path, line_location(statement)
     level, module, names = statement.imports
     if name not in names:
         return None
     if module is None:
         path = find_module(files, importer, 0, names[name])
-        return Module(path, place) if path else Unknown(place, names[name])
+        return Module(path, location) if path else Unknown(location, names[name])
     full = f"{module}.{names[name]}".lstrip(".")
     path = find_module(files, importer, level, module)
     if path in (None, importer) and (submodule := find_module(files, importer, level, full)):
-        return Module(submodule, place)
+        return Module(submodule, location)
     if path is None:
-        return Unknown(place, "." * level + full)
-    value = module_attribute(path, names[name], context, place)
-    return each(value, lambda option: Unknown(place) if option is ABSENT else option)
+        return Unknown(location, "." * level + full)
+    value = module_attribute(path, names[name], context, location)
+    return map_options(value, lambda option: Unknown(location) if option is ABSENT else option)
 
 
 def _star_imported(name: str, module: Statement, context: Context) -> Value:
@@ -324,7 +324,7 @@ def _star_imported(name: str, module: Statement, context: Context) -> Value:
     for statement in reversed(module.outline.star_imports):
         level, dotted, _ = statement.imports
         path = find_module(context.evaluator.files, module.outline.source.path, level, dotted or "")
-        if path and (value := module_attribute(path, name, context, line_place(statement))) is not ABSENT:
+        if path and (value := module_attribute(path, name, context, line_location(statement))) is not ABSENT:
             found = value
             # A module that imports the name back from this one says nothing about it.
             if not isinstance(value, Unknown) or value.dotted:

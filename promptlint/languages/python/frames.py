@@ -10,7 +10,7 @@ from msgspec import Struct
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.outline import Statement
-from promptlint.languages.python.syntax import NodePlace
+from promptlint.languages.python.syntax import NodeLocation
 from promptlint.project.files import Files
 from promptlint.values.types import Call, Entry, Lazy, Location, Range, TextOrigin, Unknown, Value, once
 
@@ -30,7 +30,7 @@ class Evaluates(Protocol):
     root: "Context"
 
     def evaluate(self, node: cst.BaseExpression, frame: "Frame") -> Value: ...
-    def attribute(self, owner: Value, name: str, frame: "Frame", place: Location) -> Value: ...
+    def attribute(self, owner: Value, name: str, frame: "Frame", location: Location) -> Value: ...
     def invoke(self, function: "Function", call: Call | None, caller: "Frame | None" = None) -> Value | None: ...
 
 
@@ -62,7 +62,7 @@ class Context:
 class Frame(Struct, eq=False):
     context: Context
     statement: Statement
-    unit: TextOrigin
+    origin: TextOrigin
     locals: Mapping[str, Value] = {}
     """The variables of the comprehensions and lambdas around the expression."""
     inside: Location | None = None
@@ -91,23 +91,23 @@ class Frame(Struct, eq=False):
         return self.context.evaluator.evaluate(node, self)
 
     def entry(self, node: cst.BaseExpression) -> Entry:
-        return Entry(once(lambda: self.evaluate(node)), self.place(node))
+        return Entry(once(lambda: self.evaluate(node)), self.location(node))
 
-    def place(self, node: cst.CSTNode) -> Location:
-        return self.inside or NodePlace(self.statement, node)
+    def location(self, node: cst.CSTNode) -> Location:
+        return self.inside or NodeLocation(self.statement, node)
 
     def unknown(self, node: cst.CSTNode) -> Unknown:
-        return Unknown(self.place(node))
+        return Unknown(self.location(node))
 
     def naming(self, node: cst.CSTNode, name: str = "", owner: str = "") -> "Frame":
         """A frame in which string literals form a separate text, with this name."""
-        unit = TextOrigin(
-            name or self.unit.name, (self.statement, node), owner=owner or ("" if name else self.unit.owner)
+        origin = TextOrigin(
+            name or self.origin.name, (self.statement, node), owner=owner or ("" if name else self.origin.owner)
         )
-        return Frame(self.context, self.statement, unit, self.locals, self.inside)
+        return Frame(self.context, self.statement, origin, self.locals, self.inside)
 
     def with_locals(self, names: Mapping[str, Value]) -> "Frame":
-        return Frame(self.context, self.statement, self.unit, {**self.locals, **names}, self.inside)
+        return Frame(self.context, self.statement, self.origin, {**self.locals, **names}, self.inside)
 
 
 class Function(Value, eq=False):
@@ -116,8 +116,8 @@ class Function(Value, eq=False):
     receiver: Value | None = None
 
     @property
-    def place(self) -> Location:
-        return definition_place(self.statement)
+    def location(self) -> Location:
+        return definition_location(self.statement)
 
 
 class Class(Value, eq=False):
@@ -125,8 +125,8 @@ class Class(Value, eq=False):
     context: Context
 
     @property
-    def place(self) -> Location:
-        return definition_place(self.statement)
+    def location(self) -> Location:
+        return definition_location(self.statement)
 
 
 class Lambda(Value, eq=False):
@@ -134,13 +134,13 @@ class Lambda(Value, eq=False):
     frame: Frame
 
     @property
-    def place(self) -> Location:
-        return self.frame.place(self.node)
+    def location(self) -> Location:
+        return self.frame.location(self.node)
 
 
 class Module(Value, eq=False):
     path: str
-    place: Location
+    location: Location
 
 
 class Self(Call, eq=False):
@@ -150,14 +150,14 @@ class Self(Call, eq=False):
 class Super(Value, eq=False):
     of: Class
     receiver: Value
-    place: Location
+    location: Location
 
 
-def definition_place(statement: Statement) -> Location:
+def definition_location(statement: Statement) -> Location:
     """A function or class, with its decorators and its body."""
     first = next(iter(statement.decorators), statement)
     return Range(statement.outline.source, first.start, statement.end)
 
 
-def line_place(statement: Statement) -> Location:
+def line_location(statement: Statement) -> Location:
     return Range(statement.outline.source, statement.start, statement.header_end)

@@ -30,12 +30,12 @@ from promptlint.values.types import (
     choice,
     concat,
     constant,
-    each,
     is_none,
     items_of,
     known,
     leaves,
     literal,
+    map_options,
     options,
     ready,
     truth,
@@ -59,7 +59,7 @@ def call_method(receiver: Value, call: Call, frame: Frame) -> Value | None:
     results = [METHODS[call.name](option, call, frame) for option in options(receiver) if not is_none(option)]
     if all(result is None for result in results):
         return None
-    return choice(Unknown(call.place) if result is None else result for result in results)
+    return choice(Unknown(call.location) if result is None else result for result in results)
 
 
 def read_file(
@@ -82,7 +82,7 @@ def read_file(
             continue
     if not texts:
         return None
-    return choice(texts if len(texts) == len(options(name)) else [*texts, Unknown(call.place)])
+    return choice(texts if len(texts) == len(options(name)) else [*texts, Unknown(call.location)])
 
 
 def template_text(value: Value, frame: Frame) -> Value | None:
@@ -131,7 +131,7 @@ def _format(receiver: Value, call: Call, frame: Frame) -> Value | None:
         return text
     # A template that we cannot see may use any of the arguments.
     given = [entry.value() for entry in (*call.arguments, *call.keywords.entries.values())]
-    return concat([text, *(strings.optional(strings.as_text(value, call.place, frame.unit)) for value in given)])
+    return concat([text, *(strings.optional(strings.as_text(value, call.location, frame.origin)) for value in given)])
 
 
 def _strip(receiver: Value, call: Call, frame: Frame) -> Value | None:
@@ -153,37 +153,39 @@ def _replace(receiver: Value, call: Call, frame: Frame) -> Value | None:
 def _recase(receiver: Value, call: Call, frame: Frame) -> Value | None:
     if not isinstance(receiver, Str):
         return None
-    return strings.rewrite(receiver, lambda part: [Literal(getattr(part.text, call.name)(), part.place, part.unit)])
+    return strings.rewrite(
+        receiver, lambda part: [Literal(getattr(part.text, call.name)(), part.location, part.origin)]
+    )
 
 
 def _join(receiver: Value, call: Call, frame: Frame) -> Value | None:
     if not isinstance(receiver, Str) or not isinstance(receiver.parts[0] if receiver.parts else None, Literal | None):
         return None
-    return strings.join(receiver, items_of(call.argument(0), call.place))
+    return strings.join(receiver, items_of(call.argument(0), call.location))
 
 
 def _get(receiver: Value, call: Call, frame: Frame) -> Value | None:
     if not call.arguments or not isinstance(receiver, Map | Unknown):
         return None
-    found, default = item_at(receiver, call.argument(0), call.place), call.argument(1, "default")
+    found, default = item_at(receiver, call.argument(0), call.location), call.argument(1, "default")
     if isinstance(found, Unknown) and not is_none(default):
         return choice((default, found))
-    return each(found, lambda option: (NONE if default is ABSENT else default) if option is ABSENT else option)
+    return map_options(found, lambda option: (NONE if default is ABSENT else default) if option is ABSENT else option)
 
 
 def _view(receiver: Value, call: Call, frame: Frame) -> Value | None:
     if not isinstance(receiver, Map):
         return None
     items = []
-    for key in items_of(receiver, call.place):
+    for key in items_of(receiver, call.location):
         if key.spread or call.name == "keys":
             items.append(key)
             continue
         value = receiver.get(constant(key.value) or "")
         present = choice(option for option in options(value) if option is not ABSENT)
-        pair = Seq((key, Item(present, key.place)), key.place)
-        items.append(Item(present if call.name == "values" else pair, key.place, ABSENT in options(value)))
-    return Seq(tuple(items), call.place)
+        pair = Seq((key, Item(present, key.location)), key.location)
+        items.append(Item(present if call.name == "values" else pair, key.location, ABSENT in options(value)))
+    return Seq(tuple(items), call.location)
 
 
 def _read(receiver: Value, call: Call, frame: Frame) -> Value | None:
@@ -195,18 +197,20 @@ def _read(receiver: Value, call: Call, frame: Frame) -> Value | None:
 def _open_path(receiver: Value, call: Call, frame: Frame) -> Value | None:
     if not isinstance(receiver, Str):
         return None
-    return Call("open", call.callee, (Entry(ready(receiver), call.place),), call.keywords, call.place)
+    return Call("open", call.callee, (Entry(ready(receiver), call.location),), call.keywords, call.location)
 
 
-def join_path(steps: list[Value], frame: Frame, place: Location) -> Value:
-    slash = literal("/", place, frame.unit)
+def join_path(steps: list[Value], frame: Frame, location: Location) -> Value:
+    slash = literal("/", location, frame.origin)
     steps = [known(step) for step in steps]
-    return strings.join(slash, [Item(step, place) for step in steps]) if steps else literal(".", place, frame.unit)
+    return (
+        strings.join(slash, [Item(step, location) for step in steps]) if steps else literal(".", location, frame.origin)
+    )
 
 
-def parent_path(path: Value, frame: Frame, place: Location) -> Value:
+def parent_path(path: Value, frame: Frame, location: Location) -> Value:
     text = constant(path)
-    return Unknown(place) if text is None else literal(os.path.dirname(text) or ".", place, frame.unit)
+    return Unknown(location) if text is None else literal(os.path.dirname(text) or ".", location, frame.origin)
 
 
 def _positional(call: Call) -> list[Value]:
@@ -216,19 +220,19 @@ def _positional(call: Call) -> list[Value]:
 def _load(call: Call, frame: Frame) -> Value | None:
     """`json.load`, `yaml.safe_load` and the like, of a file or of its text."""
     given = call.argument(0, "stream")
-    text = each(given, lambda option: (isinstance(option, Call) and _read_opened(option, frame)) or option)
+    text = map_options(given, lambda option: (isinstance(option, Call) and _read_opened(option, frame)) or option)
 
     def parse(option: Value) -> Value:
         part = option.parts[0] if isinstance(option, Str) and len(option.parts) == 1 else None
-        if isinstance(part, Literal) and part.place.source.path.lower().endswith(DATA_SUFFIXES):
+        if isinstance(part, Literal) and part.location.source.path.lower().endswith(DATA_SUFFIXES):
             try:
                 files = frame.context.evaluator.files
-                return read_document(files.source(part.place.source.path), files.project.cache)[0]
+                return read_document(files.source(part.location.source.path), files.project.cache)[0]
             except (UnreadableError, IndexError):
                 pass
-        return Unknown(call.place)
+        return Unknown(call.location)
 
-    return each(text, parse)
+    return map_options(text, parse)
 
 
 def _read_opened(opened: Call, frame: Frame) -> Value | None:
@@ -236,35 +240,35 @@ def _read_opened(opened: Call, frame: Frame) -> Value | None:
 
 
 def _dict(call: Call, frame: Frame) -> Value:
-    return updated(updated(Map({}, call.place), call.argument(0)), call.keywords)
+    return updated(updated(Map({}, call.location), call.argument(0)), call.keywords)
 
 
 def _list(call: Call, frame: Frame) -> Value:
     given = call.argument(0)
     if call.name in ("set", "frozenset"):
-        return Seq(items_of(given, call.place), call.place, call.place)
+        return Seq(items_of(given, call.location), call.location, call.location)
     unordered = given.unordered if isinstance(given, Seq) and call.name != "sorted" else None
-    return Seq(items_of(given, call.place), call.place, unordered)
+    return Seq(items_of(given, call.location), call.location, unordered)
 
 
 def _filter(call: Call, frame: Frame) -> Value:
-    from_items = items_of(call.argument(1), call.place)
+    from_items = items_of(call.argument(1), call.location)
     keeps_text = is_none(call.argument(0))
     items = [item._replace(optional=item.optional or not (keeps_text and truth(item.value))) for item in from_items]
-    return Seq(tuple(item for item in items if not is_none(item.value)), call.place)
+    return Seq(tuple(item for item in items if not is_none(item.value)), call.location)
 
 
 def _getattr(call: Call, frame: Frame) -> Value | None:
     name = constant(call.argument(1))
     if name is None:
         return None
-    found = frame.context.evaluator.attribute(call.argument(0), name, frame, call.place)
+    found = frame.context.evaluator.attribute(call.argument(0), name, frame, call.location)
     return choice((call.argument(2), found)) if isinstance(found, Unknown) and not is_none(call.argument(2)) else found
 
 
 def _getenv(call: Call, frame: Frame) -> Value:
     default = call.argument(1, "default")
-    return Unknown(call.place) if is_none(default) else choice((default, Unknown(call.place)))
+    return Unknown(call.location) if is_none(default) else choice((default, Unknown(call.location)))
 
 
 def _same(call: Call, frame: Frame) -> Value | None:
@@ -276,7 +280,9 @@ def _unchanged(receiver: Value, call: Call, frame: Frame) -> Value | None:
 
 
 _BUILTINS: dict[str, Builtin] = {
-    "str": lambda call, frame: strings.as_text(call.argument(0), call.place, frame.unit) if call.arguments else EMPTY,
+    "str": lambda call, frame: (
+        strings.as_text(call.argument(0), call.location, frame.origin) if call.arguments else EMPTY
+    ),
     "dict": _dict,
     "filter": _filter,
     "getattr": _getattr,
@@ -287,13 +293,13 @@ _BUILTINS: dict[str, Builtin] = {
     **dict.fromkeys(("json.load", "json.loads", "tomllib.load", "tomllib.loads", "tomli.load", "toml.load"), _load),
     **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load", "ruamel.yaml.YAML.load"), _load),
     **dict.fromkeys(
-        ("os.path.join", "pathlib.Path"), lambda call, frame: join_path(_positional(call), frame, call.place)
+        ("os.path.join", "pathlib.Path"), lambda call, frame: join_path(_positional(call), frame, call.location)
     ),
     **dict.fromkeys(
         ("importlib.resources.read_text", "pkgutil.get_data"),
         lambda call, frame: read_file(call.argument(1), call, frame, bare_name=True),
     ),
-    "os.path.dirname": lambda call, frame: parent_path(call.argument(0), frame, call.place),
+    "os.path.dirname": lambda call, frame: parent_path(call.argument(0), frame, call.location),
     "typing.cast": lambda call, frame: call.argument(1),
     "textwrap.dedent": lambda call, frame: strings.shrink(call.argument(0, "text"), textwrap.dedent),
     "inspect.cleandoc": lambda call, frame: strings.shrink(call.argument(0), inspect.cleandoc),
@@ -310,8 +316,8 @@ METHODS: dict[str, Method] = {
     "join": _join,
     "get": _get,
     "open": _open_path,
-    "joinpath": lambda receiver, call, frame: join_path([receiver, *_positional(call)], frame, call.place),
+    "joinpath": lambda receiver, call, frame: join_path([receiver, *_positional(call)], frame, call.location),
     "with_name": lambda receiver, call, frame: join_path(
-        [parent_path(receiver, frame, call.place), call.argument(0)], frame, call.place
+        [parent_path(receiver, frame, call.location), call.argument(0)], frame, call.location
     ),
 }

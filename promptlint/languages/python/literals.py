@@ -33,7 +33,7 @@ _PLAIN_KEYS = ("content", "text")
 def _string(node: cst.SimpleString, frame: Frame) -> Value:
     if "b" in node.prefix:
         return frame.unknown(node)
-    return literal(string_value(node.prefix, node.quote, node.raw_value), frame.place(node), frame.unit)
+    return literal(string_value(node.prefix, node.quote, node.raw_value), frame.location(node), frame.origin)
 
 
 def _adjacent_strings(node: cst.BaseExpression, frame: Frame) -> Value:
@@ -45,24 +45,24 @@ def _adjacent_strings(node: cst.BaseExpression, frame: Frame) -> Value:
 
 
 def _formatted_string(node: cst.FormattedString, frame: Frame) -> Value:
-    place = frame.place(node)
+    location = frame.location(node)
     parts: list[Value] = []
     for part in node.parts:
         if isinstance(part, cst.FormattedStringText):
             body = part.value.replace("{{", "{").replace("}}", "}")
-            parts.append(Literal(string_value(node.prefix, node.quote, body), place, frame.unit))
+            parts.append(Literal(string_value(node.prefix, node.quote, body), location, frame.origin))
         elif isinstance(part, cst.FormattedStringExpression):
             value = frame.evaluate(part.expression)
             is_changed = part.format_spec or part.equal or part.conversion not in (None, "s")
             # A clock that is shown to the minute stays a clock, which is worth knowing; a date is just a hole.
             if is_changed and not (isinstance(value, Call) and _keeps_time(part, frame)):
                 value = frame.unknown(part.expression)
-            parts.append(as_text(value, place, frame.unit))
+            parts.append(as_text(value, location, frame.origin))
     return concat(parts)
 
 
 def _keeps_time(part: cst.FormattedStringExpression, frame: Frame) -> bool:
-    return not part.format_spec or shows_time(frame.place(part).text)
+    return not part.format_spec or shows_time(frame.location(part).text)
 
 
 def _number(node: cst.Integer | cst.Float, frame: Frame) -> Value:
@@ -74,17 +74,17 @@ def _number(node: cst.Integer | cst.Float, frame: Frame) -> Value:
 def _sequence(node: cst.List | cst.Tuple | cst.Set, frame: Frame) -> Value:
     items: list[Item] = []
     for element in node.elements:
-        place = frame.place(element.value)
+        location = frame.location(element.value)
         # The strings of a list are lines of one text; those of a pair, like a role and its message, are not.
         inner = frame.naming(element) if isinstance(node, cst.Tuple) and len(node.elements) == 2 else frame
         value = inner.evaluate(element.value)
-        items += items_of(value, place) if isinstance(element, cst.StarredElement) else [Item(value, place)]
-    place = frame.place(node)
-    return Seq(tuple(items), place, place if isinstance(node, cst.Set) else None)
+        items += items_of(value, location) if isinstance(element, cst.StarredElement) else [Item(value, location)]
+    location = frame.location(node)
+    return Seq(tuple(items), location, location if isinstance(node, cst.Set) else None)
 
 
 def _dict(node: cst.Dict, frame: Frame) -> Value:
-    result = Map({}, frame.place(node))
+    result = Map({}, frame.location(node))
     for element in node.elements:
         if not isinstance(element, cst.DictElement):
             result = updated(result, frame.evaluate(element.value))
@@ -100,32 +100,34 @@ def _turns(clause: cst.CompFor | None, frame: Frame, shape: Item) -> Iterator[tu
     if clause is None:
         yield frame, shape
         return
-    for item in items_of(frame.evaluate(clause.iter), shape.place):
-        inner = frame.with_locals(unpack(clause.target, Unknown(item.place) if item.spread else item.value, item.place))
+    for item in items_of(frame.evaluate(clause.iter), shape.location):
+        inner = frame.with_locals(
+            unpack(clause.target, Unknown(item.location) if item.spread else item.value, item.location)
+        )
         passes = [None if item.spread else truth(inner.evaluate(condition.test)) for condition in clause.ifs]
         if False not in passes:
             is_optional = shape.optional or item.optional or None in passes
             yield from _turns(
-                clause.inner_for_in, inner, Item(item.value, item.place, is_optional, shape.spread or item.spread)
+                clause.inner_for_in, inner, Item(item.value, item.location, is_optional, shape.spread or item.spread)
             )
 
 
 def _comprehension(node: cst.ListComp | cst.SetComp | cst.GeneratorExp, frame: Frame) -> Value:
-    place = frame.place(node)
-    turns = _turns(node.for_in, frame, Item(Unknown(place), place))
+    location = frame.location(node)
+    turns = _turns(node.for_in, frame, Item(Unknown(location), location))
     items = tuple(shape._replace(value=inner.evaluate(node.elt)) for inner, shape in turns)
     source = frame.evaluate(node.for_in.iter)
     unordered = source.unordered if isinstance(source, Seq) else None
-    return Seq(items, place, place if isinstance(node, cst.SetComp) else unordered)
+    return Seq(items, location, location if isinstance(node, cst.SetComp) else unordered)
 
 
 def _dict_comprehension(node: cst.DictComp, frame: Frame) -> Value:
-    place = frame.place(node)
-    result = Map({}, place)
-    for inner, shape in _turns(node.for_in, frame, Item(Unknown(place), place)):
+    location = frame.location(node)
+    result = Map({}, location)
+    for inner, shape in _turns(node.for_in, frame, Item(Unknown(location), location)):
         key = key_of(inner.evaluate(node.key))
         if key is None or shape.spread or shape.optional:
-            result.rest = (Unknown(place),)
+            result.rest = (Unknown(location),)
         if key is not None and not shape.spread:
             result.entries[key] = inner.entry(node.value)
     return result
@@ -137,7 +139,7 @@ LITERALS: dict[type, Callable[[Any, Frame], Value]] = {
     cst.FormattedString: _formatted_string,
     cst.Dict: _dict,
     cst.DictComp: _dict_comprehension,
-    cst.Ellipsis: lambda node, frame: Unknown(frame.place(node), "builtins.Ellipsis"),
+    cst.Ellipsis: lambda node, frame: Unknown(frame.location(node), "builtins.Ellipsis"),
     **dict.fromkeys((cst.Integer, cst.Float), _number),
     **dict.fromkeys((cst.List, cst.Tuple, cst.Set), _sequence),
     **dict.fromkeys((cst.ListComp, cst.SetComp, cst.GeneratorExp), _comprehension),

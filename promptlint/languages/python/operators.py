@@ -45,24 +45,26 @@ def _binary(node: cst.BinaryOperation, frame: Frame) -> Value:
         chain.append(chain[-1].left)
     value = frame.evaluate(chain[-1].left)
     for step in reversed(chain):
-        value = _apply(step.operator, value, frame.evaluate(step.right), frame, frame.place(step))
+        value = _apply(step.operator, value, frame.evaluate(step.right), frame, frame.location(step))
     return value
 
 
-def _apply(operator: cst.BaseBinaryOp, left: Value, right: Value, frame: Frame, place: Location) -> Value:
+def _apply(operator: cst.BaseBinaryOp, left: Value, right: Value, frame: Frame, location: Location) -> Value:
     if isinstance(operator, cst.Add):
-        return add(left, right, place)
+        return add(left, right, location)
     if isinstance(operator, cst.Modulo) and isinstance(left, Str | Choice):
         return _format_percent(left, right)
     if isinstance(operator, cst.Divide) and isinstance(known(right), Str | Choice):
-        return join_path([left, right], frame, place)
+        return join_path([left, right], frame, location)
     if isinstance(operator, cst.Multiply):
-        return _repeated(left, right, frame, place) or _repeated(right, left, frame, place) or Unknown(place)
+        return _repeated(left, right, frame, location) or _repeated(right, left, frame, location) or Unknown(location)
     if isinstance(operator, cst.BitOr):
         if isinstance(left, Map) or isinstance(right, Map):
-            return updated(updated(Map({}, place), left), right)
-        return Unknown(place, "typing.Union", index=ready(Seq((Item(left, place), Item(right, place)), place)))
-    return Unknown(place)
+            return updated(updated(Map({}, location), left), right)
+        return Unknown(
+            location, "typing.Union", index=ready(Seq((Item(left, location), Item(right, location)), location))
+        )
+    return Unknown(location)
 
 
 def _format_percent(template: Value, arguments: Value) -> Value:
@@ -86,7 +88,7 @@ def _percent_argument(arguments: Value, name: str) -> Value | None:
     return arguments if name == "0" else None
 
 
-def _repeated(value: Value, times: Value, frame: Frame, place: Location) -> Value | None:
+def _repeated(value: Value, times: Value, frame: Frame, location: Location) -> Value | None:
     count = times.value if isinstance(times, Const) else None
     if not isinstance(count, int):
         return None
@@ -97,7 +99,7 @@ def _repeated(value: Value, times: Value, frame: Frame, place: Location) -> Valu
         return None
     if len(text) * count > MAX_TEXT_LENGTH:
         raise TooLargeError(f"builds a text past the limit of {MAX_TEXT_LENGTH:,} characters")
-    return literal(text * count, place, frame.unit)
+    return literal(text * count, location, frame.origin)
 
 
 def _boolean(node: cst.BooleanOperation, frame: Frame) -> Value:
@@ -141,7 +143,7 @@ def _comparison(node: cst.Comparison, frame: Frame) -> Value:
         elif isinstance(operator, cst.Equal | cst.NotEqual) and None not in (key_of(left), key_of(right)):
             holds = key_of(left) == key_of(right)
         elif isinstance(operator, cst.In | cst.NotIn) and isinstance(right, Seq | Map):
-            keys = [None if item.optional else key_of(item.value) for item in items_of(right, right.place)]
+            keys = [None if item.optional else key_of(item.value) for item in items_of(right, right.location)]
             holds = None if None in (key_of(left), *keys) else key_of(left) in keys
     if holds is None:
         return frame.unknown(node)

@@ -14,7 +14,7 @@ from promptlint.languages.python.catalog import Catalog
 from promptlint.languages.python.decorators import owner_of
 from promptlint.languages.python.evaluator import Evaluator
 from promptlint.languages.python.flow import naming_target
-from promptlint.languages.python.frames import Class, Context, Frame, Function, line_place
+from promptlint.languages.python.frames import Class, Context, Frame, Function, line_location
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.frameworks.home_made import HOME_MADE
 from promptlint.languages.python.heuristics.agents import home_made_agent
@@ -85,7 +85,7 @@ class PythonReader:
         try:
             work()
         except TooLargeError as error:
-            self.facts.unreadable.append(Unreadable(line_place(statement).span, str(error)))
+            self.facts.unreadable.append(Unreadable(line_location(statement).span, str(error)))
         except UnreadableError as error:
             self.evaluator.broken[getattr(error, "path", statement.outline.source.path)] = error
         except RecursionError:
@@ -150,14 +150,14 @@ class PythonReader:
                     self._collector, function, "system", f"returned to `@{dotted_name(method)}`", is_sent=True
                 )
                 if isinstance(agent, Unknown) and isinstance(owner := agent.owner and known(agent.owner), Call):
-                    self.facts.attachments.append(Attachment(owner.place.span, prompts=tuple(prompts)))
+                    self.facts.attachments.append(Attachment(owner.location.span, prompts=tuple(prompts)))
 
     def _call(self, node: cst.Call, frame: Frame) -> None:
         call = describe_call(node, frame)
         owner = frame.statement.scope.scope
         if dotted_name(node.func) == "super().__init__" and owner.keyword == "class":
             # Setting up a subclass of an SDK's agent is making one.
-            call = Call(owner.name, ready(Class(owner, frame.context)), call.arguments, call.keywords, call.place)
+            call = Call(owner.name, ready(Class(owner, frame.context)), call.arguments, call.keywords, call.location)
         if call.name == "dict":
             self._fields(frame.evaluate(node), frame)
         elif found := self._catalog.sink_of(call, dotted_name(node.func)) or home_made_agent(call):
@@ -174,7 +174,7 @@ class PythonReader:
             self._mount(call)
         else:
             self._prompt_finder.arguments(call, dotted_name(node.func))
-            self._loose_tools(tools_passed_to(call, frame), call.place)
+            self._loose_tools(tools_passed_to(call, frame), call.location)
 
     def _fields(self, value: Value, frame: Frame) -> None:
         if not isinstance(value, Map):
@@ -194,7 +194,7 @@ class PythonReader:
     def _listed_methods(self, of: Class, attribute: str) -> None:
         """Makes a tool of each method that the class attribute names."""
         instance, framework = some_instance(of), self._catalog.framework_behind(of) or HOME_MADE
-        for item in items_of(classes.class_attribute(of, attribute, instance), of.place):
+        for item in items_of(classes.class_attribute(of, attribute, instance), of.location):
             # A pair names a method and its async twin.
             named = item.value.items[0].value if isinstance(item.value, Seq) and item.value.items else item.value
             method = classes.class_attribute(of, constant(named) or "", instance)
@@ -203,11 +203,11 @@ class PythonReader:
 
     def _returned_tools(self, statement: Statement, frame: Frame) -> None:
         if isinstance(node := node_of(statement), cst.Return) and node.value:
-            self._loose_tools(frame.evaluate(node.value), line_place(statement))
+            self._loose_tools(frame.evaluate(node.value), line_location(statement))
 
-    def _loose_tools(self, listed: Value, place: Location) -> None:
+    def _loose_tools(self, listed: Value, location: Location) -> None:
         """Documented functions in a list of tools are tools, whoever gets the list."""
-        for item in items_of(listed, place):
+        for item in items_of(listed, location):
             for value in options(item.value):
                 tool = self._tool_finder.tool_of(value, HOME_MADE) if isinstance(value, Function) else None
                 if tool and tool.description.parts:
@@ -237,7 +237,7 @@ class PythonReader:
         prefix = next(filter(None, map(constant, given)), None)
         framework = server and self._catalog.framework_behind(server)
         if server and prefix and framework and framework.serves and owner_of(call):
-            self.facts.mounts.append(Mount(server.place.span, prefix.strip("/") + "_"))
+            self.facts.mounts.append(Mount(server.location.span, prefix.strip("/") + "_"))
 
 
 def expressions(statement: Statement, frame: Frame) -> Iterator[tuple[cst.CSTNode, Frame]]:
@@ -269,7 +269,7 @@ def _loop_names(clause: cst.CompFor | None) -> Iterator[str]:
 def request_name(frame: Frame) -> str:
     scope = frame.statement.scope
     if scope.keyword != "def":
-        return frame.unit.name or "<module>"
+        return frame.origin.name or "<module>"
     return f"{scope.scope.name}.{scope.name}" if scope.scope.keyword == "class" else scope.name
 
 
@@ -278,4 +278,4 @@ def _bodies(call: Call, node: cst.Call, frame: Frame) -> list[Span]:
     spread = [frame.evaluate(argument.value) for argument in node.args if argument.star == "**"]
     body = known(call.argument("body"))
     spread += [body.argument(0)] if isinstance(body, Call) else []
-    return [option.place.span for value in spread for option in options(value) if isinstance(option, Map)]
+    return [option.location.span for value in spread for option in options(value) if isinstance(option, Map)]

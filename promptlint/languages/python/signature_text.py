@@ -18,7 +18,7 @@ from promptlint.languages.python.modules import module_name
 from promptlint.languages.python.signatures import signature_of
 from promptlint.languages.python.syntax import node_of
 from promptlint.values.export import JsonExport
-from promptlint.values.types import ABSENT, Call, Unknown, Value, constant, place_of
+from promptlint.values.types import ABSENT, Call, Unknown, Value, constant, location_of
 
 MAX_PRINTED_TYPES = 2_000
 
@@ -58,7 +58,7 @@ class SignaturePrinter:
 
     def _annotation(self, annotation: cst.Annotation) -> str:
         if "from __future__ import annotations" in self._function.statement.outline.code:
-            return repr(" ".join(self._frame.place(annotation.annotation).text.split()))
+            return repr(" ".join(self._frame.location(annotation.annotation).text.split()))
         printed = self._print(self._frame.evaluate(annotation.annotation))
         return printed.replace("typing.", "") if printed.startswith("typing.") else printed
 
@@ -69,7 +69,7 @@ class SignaturePrinter:
         if isinstance(value, Call) and value.name == "Field":
             return self._field(value)
         if isinstance(value, Call) and value.name == "NewType":
-            module = module_name(self._frame.context.evaluator.files, value.place.source.path)
+            module = module_name(self._frame.context.evaluator.files, value.location.source.path)
             return f"{module}.{constant(value.argument(0))}"
         if isinstance(value, Unknown) and value.dotted and self._budget > 0:
             name = "..." if is_ellipsis(value) else value.dotted.removeprefix("builtins.")
@@ -83,7 +83,7 @@ class SignaturePrinter:
         if (exported := JsonExport().convert(value)) is not ABSENT:
             return repr(exported)
         self.is_exact = False
-        return place.text if (place := place_of(value)) else ""
+        return location.text if (location := location_of(value)) else ""
 
     def _field(self, call: Call) -> str:
         given = {key: self._print(entry.value()) for key, entry in call.keywords.entries.items()}

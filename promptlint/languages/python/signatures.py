@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, line_place
+from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, line_location
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.syntax import node_of
 from promptlint.values.types import Call, Item, Lazy, Map, Seq, TextOrigin, Unknown, Value, once, ready
@@ -38,8 +38,8 @@ def is_method(function: Statement) -> bool:
 
 
 def some_instance(of: Class) -> Self:
-    place = line_place(of.statement)
-    return Self(of.statement.name, ready(of), (), Map({}, place), place)
+    location = line_location(of.statement)
+    return Self(of.statement.name, ready(of), (), Map({}, location), location)
 
 
 def docstring_of(definition: Statement, context: Context) -> Value | None:
@@ -68,13 +68,13 @@ def bind(function: Function, call: Call) -> dict[str, Lazy]:
             bound[name] = frame.naming(parameter, name).entry(parameter.default).value
     if signature.star:
         rest = passed[len(signature.positional) :]
-        spread = [Item(value, call.place, spread=True) for value in call.keywords.rest[:1]]
+        spread = [Item(value, call.location, spread=True) for value in call.keywords.rest[:1]]
         bound[signature.star.name.value] = once(
-            lambda: Seq((*(Item(value(), call.place) for value in rest), *spread), call.place)
+            lambda: Seq((*(Item(value(), call.location) for value in rest), *spread), call.location)
         )
     if signature.double_star:
-        bound[signature.double_star.name.value] = ready(Map(extra, call.place, call.keywords.rest))
+        bound[signature.double_star.name.value] = ready(Map(extra, call.location, call.keywords.rest))
     for parameter in signature.named:
         if parameter.default is None:
-            bound.setdefault(parameter.name.value, ready(Unknown(call.place)))
+            bound.setdefault(parameter.name.value, ready(Unknown(call.location)))
     return bound

@@ -55,7 +55,7 @@ class Parsed:
         )
 
 
-class NodePlace(Location):
+class NodeLocation(Location):
     __slots__ = ("node", "source", "statement")
 
     def __init__(self, statement: Statement, node: cst.CSTNode) -> None:
@@ -76,7 +76,7 @@ class NodePlace(Location):
             return None
         members = getattr(parents[1], "args", None) or getattr(parents[1], "elements", ())
         is_table = isinstance(parents[0], cst.DictElement) and getattr(parents[0].key, "raw_value", "") != "name"
-        return NodePlace(self.statement, parents[1]) if len(members) > 1 and not is_table else None
+        return NodeLocation(self.statement, parents[1]) if len(members) > 1 and not is_table else None
 
 
 def node_of(statement: Statement) -> cst.CSTNode | None:

@@ -18,7 +18,7 @@ from promptlint.languages.python.docstrings import (
     read_docstring,
     written_docstring,
 )
-from promptlint.languages.python.frames import Class, Context, Function, line_place
+from promptlint.languages.python.frames import Class, Context, Function, line_location
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.languages.python.frameworks.home_made import ANY_MAKER
 from promptlint.languages.python.members import Member, parameters_of
@@ -49,7 +49,7 @@ from promptlint.values.types import (
     is_none,
     items_of,
     known,
-    place_of,
+    location_of,
     truth,
 )
 
@@ -60,7 +60,7 @@ class Recipe(NamedTuple):
     """What the source says about one tool."""
 
     framework: PythonFramework
-    place: Location
+    location: Location
     subject: Value = ABSENT
     """The function or model class that supplies whatever is not given."""
     name: Value = ABSENT
@@ -80,11 +80,11 @@ class Versions:
         self._files = collector.files
         self._found: dict[tuple[str, tuple[str, ...]], VersionRange] = {}
 
-    def of(self, place: Location, distributions: tuple[str, ...] = ()) -> VersionRange:
+    def of(self, location: Location, distributions: tuple[str, ...] = ()) -> VersionRange:
         """Python's own, without `distributions`."""
-        key = (place.source.path, distributions)
+        key = (location.source.path, distributions)
         if key not in self._found:
-            requirements = Requirements(self._files, place.source.path)
+            requirements = Requirements(self._files, location.source.path)
             self._found[key] = requirements.package(*distributions) if distributions else requirements.python()
         return self._found[key]
 
@@ -108,7 +108,7 @@ class ToolBuilder:
             name=name,
             description=text_of(recipe.description) if is_described else self._own_description(name),
             input_schema={},
-            span=recipe.place.span,
+            span=recipe.location.span,
             name_span=self._name_span(),
             framework=recipe.framework.name,
             provider=recipe.framework.provider,
@@ -146,12 +146,12 @@ class ToolBuilder:
         return name
 
     def _name_span(self) -> Span | None:
-        subject, place = self._recipe.subject, place_of(self._recipe.name)
+        subject, location = self._recipe.subject, location_of(self._recipe.name)
         if isinstance(subject, Function | Class) and constant(self._recipe.name) in (None, subject.statement.name):
             definition = subject.statement
             start = next(definition.outline.mentions(definition.name, definition.start, definition.header_end))
-            place = Range(definition.outline.source, start, start + len(definition.name))
-        return place.span if place and self._recipe.place.span.contains(place.span) else None
+            location = Range(definition.outline.source, start, start + len(definition.name))
+        return location.span if location and self._recipe.location.span.contains(location.span) else None
 
     @cached_property
     def _style(self) -> SchemaStyle:
@@ -177,7 +177,7 @@ class ToolBuilder:
             for module, versions in framework.versions_by_import.items():
                 if origin.startswith(module):
                     return VersionRange.parse(versions)
-        return self._versions.of(self._recipe.place, framework.distributions)
+        return self._versions.of(self._recipe.location, framework.distributions)
 
     @cached_property
     def _documentation(self) -> Documentation:
@@ -196,7 +196,7 @@ class ToolBuilder:
         text = constant(docstring)
         if text is None or as_compiled(text) == text:
             return False
-        allowed = self._versions.of(self._recipe.place)
+        allowed = self._versions.of(self._recipe.location)
         self._is_estimated |= allowed.spans(_DEDENTING_PYTHON)
         is_too_old = allowed.is_before(_DEDENTING_PYTHON) or (allowed.lowest and allowed.spans(_DEDENTING_PYTHON))
         return not is_too_old
@@ -211,7 +211,7 @@ class ToolBuilder:
         printer = SignaturePrinter(subject)
         line = printer.line(name, self._parameters) + ("\n" if description.parts else "")
         self._is_estimated |= not printer.is_exact
-        return Text((Piece(line, line_place(subject.statement).span), *description.parts))
+        return Text((Piece(line, line_location(subject.statement).span), *description.parts))
 
     @cached_property
     def _parameters(self) -> list[Member]:
@@ -219,7 +219,7 @@ class ToolBuilder:
         if not isinstance(function, Function):
             return []
         named = call.argument(*maker.hidden) if call else ABSENT
-        listed = [named] if isinstance(named, Str) else [item.value for item in items_of(named, function.place)]
+        listed = [named] if isinstance(named, Str) else [item.value for item in items_of(named, function.location)]
         hidden = [name for value in listed if (name := constant(value))]
         if maker.takes_context:
             positional = signature_of(function.statement).positional[is_method(function.statement) :]
@@ -300,7 +300,7 @@ def _with_parameter_list(tool: Tool, listed: Seq) -> Tool:
             export.is_partial = True
             continue
         kept = {key: entry for key, entry in fields.entries.items() if key in ("type", "description", "enum", "items")}
-        properties[name] = export.convert(Map(kept, fields.place), pointer("properties", name))
+        properties[name] = export.convert(Map(kept, fields.location), pointer("properties", name))
         required += [name] if truth(fields.get("required")) else []
     schema = {"type": "object", "properties": properties, "required": required}
     return replace(_with_built(tool, schema, export.is_partial), estimated=True)

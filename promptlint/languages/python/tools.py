@@ -19,7 +19,7 @@ from promptlint.languages.python.heuristics.tool_shapes import (
     with_named_arguments,
 )
 from promptlint.languages.python.outline import Outline, Statement
-from promptlint.languages.python.syntax import NodePlace, dotted_name, node_of
+from promptlint.languages.python.syntax import NodeLocation, dotted_name, node_of
 from promptlint.languages.python.tool_building import Recipe, ToolBuilder, Versions
 from promptlint.languages.python.toolsets import members_of
 from promptlint.model import Tool
@@ -46,17 +46,17 @@ class ToolFinder:
         self._versions = Versions(collector)
         self._new_descriptions: dict[Outline, dict[str, Statement]] = {}
 
-    def members_of(self, toolsets: Value, place: Location) -> Value:
-        return members_of(toolsets, place, self._root)
+    def members_of(self, toolsets: Value, location: Location) -> Value:
+        return members_of(toolsets, location, self._root)
 
     def tool_of(self, value: Value, framework: Framework) -> Tool | None:
         """For an item of a `tools` list, where a plain function or a model class is a tool too."""
         framework = framework if isinstance(framework, PythonFramework) and framework.modules else HOME_MADE
         if isinstance(value, Function):
             recipe = self._decoration(value)
-            return self._made(recipe) if recipe else self._build(Recipe(framework, value.place, value))
+            return self._made(recipe) if recipe else self._build(Recipe(framework, value.location, value))
         if isinstance(value, Class):
-            return self.tool_class(value) or self._build(Recipe(framework, value.place, value))
+            return self.tool_class(value) or self._build(Recipe(framework, value.location, value))
         if isinstance(value, Call) and not isinstance(value, Self):
             of = class_of(value)
             if tool := self.made_by(value) or (of and self.tool_class(of)):
@@ -78,15 +78,15 @@ class ToolFinder:
             if found is None and (framework := home_made_decorator(call, written, function)):
                 found, call = (framework, ANY_MAKER), with_named_arguments(call)
             if found:
-                recipe = _recipe(*found, call, function, function.place)._replace(is_decorated=True)
+                recipe = _recipe(*found, call, function, function.location)._replace(is_decorated=True)
                 return self._redescribed(recipe, function.statement, function.context)
         return None
 
     def made_by(self, call: Call) -> Tool | None:
         """For `Tool(function)`, `agent.tool(function)`, `server.tool(name=…)(function)` and the like."""
-        if not isinstance(call.place, NodePlace) or not isinstance(call.place.node, cst.Call):
+        if not isinstance(call.location, NodeLocation) or not isinstance(call.location.node, cst.Call):
             return None
-        statement, written = call.place.statement, dotted_name(call.place.node.func)
+        statement, written = call.location.statement, dotted_name(call.location.node.func)
         if written.endswith("()"):
             return self._applied(call, written.removesuffix("()"), statement.outline)
         is_factory = is_factory_name(call.name)
@@ -105,9 +105,9 @@ class ToolFinder:
         if isinstance(subject, Class) and ToolClass(subject, framework).is_tool_like():
             return self.tool_class(subject)
         if not isinstance(subject, Function | Class):
-            return self._made(_recipe(framework, maker, call, subject, call.place))
+            return self._made(_recipe(framework, maker, call, subject, call.location))
         is_registration = call.name.islower() and not call.name.startswith("from_")
-        recipe = _recipe(framework, maker, call, subject, subject.place if is_registration else call.place)
+        recipe = _recipe(framework, maker, call, subject, subject.location if is_registration else call.location)
         return self._made(self._redescribed(recipe, statement, subject.context))
 
     def _applied(self, call: Call, written: str, outline: Outline) -> Tool | None:
@@ -123,7 +123,7 @@ class ToolFinder:
         # The function comes in the second call, so what stands first here is a name, readable or not.
         if decorator.arguments and constant(decorator.argument(0)) is None:
             return None
-        return self._made(_recipe(*found, decorator, function, function.place))
+        return self._made(_recipe(*found, decorator, function, function.location))
 
     def _maker(self, call: Call, written: str, outline: Outline) -> tuple[PythonFramework, ToolMaker] | None:
         is_named = call.name in self._catalog.maker_names or "tool" in call.name.lower()
@@ -143,20 +143,20 @@ class ToolFinder:
         tool = self._build(recipe)
         if tool and recipe.call and not recipe.maker.wraps_owner and (owner := owner_of(recipe.call)):
             is_decorated = recipe.is_decorated and isinstance(recipe.subject, Function)
-            where = getattr(recipe.subject if is_decorated else recipe.call.place, "statement", None)
-            attachment = Attachment(owner.place.span, tool, is_optional=_is_conditional(where, owner.place))
+            where = getattr(recipe.subject if is_decorated else recipe.call.location, "statement", None)
+            attachment = Attachment(owner.location.span, tool, is_optional=_is_conditional(where, owner.location))
             self._collector.facts.attachments.append(attachment)
         return tool
 
     def _build(self, recipe: Recipe) -> Tool | None:
         inner = _unwrapped(recipe.subject)
         if isinstance(recipe.subject, Function) and isinstance(inner, Function) and inner is not recipe.subject:
-            is_placed_at_wrapper = recipe.place.offsets == recipe.subject.place.offsets
-            recipe = recipe._replace(place=inner.place) if is_placed_at_wrapper else recipe
+            is_placed_at_wrapper = recipe.location.offsets == recipe.subject.location.offsets
+            recipe = recipe._replace(location=inner.location) if is_placed_at_wrapper else recipe
         return ToolBuilder(recipe._replace(subject=inner), self._collector, self._versions).build()
 
 
-def _recipe(framework: PythonFramework, maker: ToolMaker, call: Call, subject: Value, place: Location) -> Recipe:
+def _recipe(framework: PythonFramework, maker: ToolMaker, call: Call, subject: Value, location: Location) -> Recipe:
     places = (*maker.name, *([0] if 0 in maker.function else []))
     # A position may hold either the function or the name, but what a keyword gives is the name, readable or not.
     names = (
@@ -166,12 +166,12 @@ def _recipe(framework: PythonFramework, maker: ToolMaker, call: Call, subject: V
         and (where not in maker.function or isinstance(known(value), Str))
     )
     name, description = next(names, ABSENT), call.argument(*maker.description)
-    return Recipe(framework, place, subject, name, description, call.argument(*maker.schema), maker, call)
+    return Recipe(framework, location, subject, name, description, call.argument(*maker.schema), maker, call)
 
 
 def _is_conditional(registration: Statement | None, owner: Location) -> bool:
     """Whether the tool is added under a condition that the making of its agent or server is not under."""
-    if registration is None or not isinstance(owner, NodePlace):
+    if registration is None or not isinstance(owner, NodeLocation):
         return False
     blocks = set(registration.ancestors()) - set(owner.statement.ancestors())
     return any(

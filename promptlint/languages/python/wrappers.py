@@ -47,7 +47,7 @@ def _read_calls(reader: PythonReader, statement: Statement, follow_up: WrapperFo
             if _has_content(request):
                 # It is sent from here, with what this caller passes.
                 reader.facts.superseded.append(request.span)
-                requests.append(replace(request, span=call.place.span, name=request_name(frame)))
+                requests.append(replace(request, span=call.location.span, name=request_name(frame)))
 
 
 def _is_written_out(value: Value) -> bool:

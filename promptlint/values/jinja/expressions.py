@@ -26,10 +26,10 @@ from promptlint.values.types import (
     choice,
     concat,
     constant,
-    each,
     is_none,
     items_of,
     literal,
+    map_options,
     options,
     ready,
     truth,
@@ -43,7 +43,7 @@ class Macro(Value, eq=False):
     """A macro, `super` or `caller`."""
 
     call: Callable[[list[Value], dict[str, Value]], Value]
-    place: Location
+    location: Location
 
 
 class Scope(NamedTuple):
@@ -57,10 +57,10 @@ class Scope(NamedTuple):
         return self._replace(names=self.names.new_child(names))
 
     def hole(self, text: str) -> Unknown:
-        return Unknown(strings.Placeholder(text, self.template.first.place))
+        return Unknown(strings.Placeholder(text, self.template.first.location))
 
     def text(self, value: Value) -> Value:
-        return strings.as_text(value, self.template.first.place, self.template.first.unit)
+        return strings.as_text(value, self.template.first.location, self.template.first.origin)
 
 
 def evaluate(node: nodes.Node, scope: Scope, unknown: Unknown) -> Value:
@@ -69,25 +69,25 @@ def evaluate(node: nodes.Node, scope: Scope, unknown: Unknown) -> Value:
     def value_of(child: nodes.Node) -> Value:
         return evaluate(child, scope, unknown)
 
-    place = unknown.place
+    location = unknown.location
     match node:
         case nodes.Const(value=str(text)):
-            return literal(text, scope.template.first.place, scope.template.first.unit)
+            return literal(text, scope.template.first.location, scope.template.first.origin)
         case nodes.Const():
             return Const(node.value)
         case nodes.Name():
             value = scope.names.get(node.name) or scope.fill(node.name) or unknown
             is_container = any(isinstance(option, Seq | Map) for option in options(value))
-            is_lost = isinstance(value, Unknown) and isinstance(value.place, strings.Placeholder)
+            is_lost = isinstance(value, Unknown) and isinstance(value.location, strings.Placeholder)
             return unknown if is_lost or (is_container and node.name in scope.template.mutated) else value
         case nodes.List() | nodes.Tuple():
-            return Seq(tuple(Item(value_of(item), place) for item in node.items), place)
+            return Seq(tuple(Item(value_of(item), location) for item in node.items), location)
         case nodes.Dict():
-            entries = {key_of(value_of(pair.key)): Entry(ready(value_of(pair.value)), place) for pair in node.items}
+            entries = {key_of(value_of(pair.key)): Entry(ready(value_of(pair.value)), location) for pair in node.items}
             named = {key: entry for key, entry in entries.items() if key is not None}
-            return Map(named, place) if len(named) == len(entries) else unknown
+            return Map(named, location) if len(named) == len(entries) else unknown
         case nodes.Getattr():
-            return _member(value_of(node.node), literal(node.attr, place, scope.template.first.unit), unknown)
+            return _member(value_of(node.node), literal(node.attr, location, scope.template.first.origin), unknown)
         case nodes.Getitem():
             return _member(value_of(node.node), value_of(node.arg), unknown)
         case nodes.Concat():
@@ -155,31 +155,35 @@ def apply_filter(node: nodes.Filter, value: Value, scope: Scope, unknown: Unknow
         if isinstance(option, Str) and name == "trim" and not arguments and not node.kwargs:
             return strings.shrink(option, str.strip)
         if isinstance(option, Str) and name in ("upper", "lower"):
-            return strings.rewrite(option, lambda part: [Literal(getattr(part.text, name)(), part.place, part.unit)])
+            return strings.rewrite(
+                option, lambda part: [Literal(getattr(part.text, name)(), part.location, part.origin)]
+            )
         if isinstance(option, Str) and name in _WORD_KEEPING_FILTERS:
             return concat((option, unknown))
         return unknown
 
-    return each(value, apply)
+    return map_options(value, apply)
 
 
 def _member(owner: Value, key: Value, unknown: Unknown) -> Value:
     is_position = isinstance(owner, Seq) and isinstance(key, Const)
     if not (is_position or (isinstance(owner, Map) and key_of(key) is not None)):
         return unknown
-    return each(item_at(owner, key, unknown.place), lambda option: unknown if option is ABSENT else option)
+    return map_options(item_at(owner, key, unknown.location), lambda option: unknown if option is ABSENT else option)
 
 
 def _view(owner: Value, method: str) -> Seq | None:
     if not isinstance(owner, Map) or owner.rest:
         return None
     items = []
-    for key in items_of(owner, owner.place):
-        value = Item(owner.get(constant(key.value) or ""), key.place)
+    for key in items_of(owner, owner.location):
+        value = Item(owner.get(constant(key.value) or ""), key.location)
         if ABSENT in options(value.value):
             return None
-        items.append({"keys": key, "values": value, "items": Item(Seq((key, value), key.place), key.place)}[method])
-    return Seq(tuple(items), owner.place)
+        items.append(
+            {"keys": key, "values": value, "items": Item(Seq((key, value), key.location), key.location)}[method]
+        )
+    return Seq(tuple(items), owner.location)
 
 
 def _compare(left: Value, operator: str, right: Value) -> bool | None:

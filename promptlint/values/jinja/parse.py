@@ -26,7 +26,7 @@ class Template:
 
     def __init__(self, text: Str, whitespace: Mapping[str, bool]) -> None:
         self._parts = [
-            Literal(_NEWLINE.sub("\n", part.text), part.place, part.unit) if isinstance(part, Literal) else part
+            Literal(_NEWLINE.sub("\n", part.text), part.location, part.origin) if isinstance(part, Literal) else part
             for part in text.parts
         ]
         texts = [part.text if isinstance(part, Literal) else _HOLE for part in self._parts]
@@ -57,10 +57,10 @@ class Template:
             if offset >= end:
                 return
             if isinstance(part, Literal):
-                yield TagMark("", part.place, part.unit)
+                yield TagMark("", part.location, part.origin)
                 # A `{{` in a raw block is cut in two, so that nothing later takes it for a placeholder.
                 for piece in _INSIDE_OPENING.split(part.text[max(0, start - offset) : end - offset]):
-                    yield Literal(piece, part.place, part.unit)
+                    yield Literal(piece, part.location, part.origin)
             else:
                 yield part
 
@@ -68,7 +68,7 @@ class Template:
         """For the `{{ … }}` between these offsets."""
         part = self._parts[bisect_right(self._starts, start) - 1]
         inside = part if isinstance(part, Literal) else self.first
-        return Unknown(Placeholder(self._source[start:end].rstrip(), inside.place))
+        return Unknown(Placeholder(self._source[start:end].rstrip(), inside.location))
 
 
 def _with_offsets(source: str, environment: Environment) -> Iterator[str]:

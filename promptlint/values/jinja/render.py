@@ -27,7 +27,7 @@ from promptlint.values.types import (
     choice,
     concat,
     constant,
-    each,
+    map_options,
     ready,
     truth,
 )
@@ -69,7 +69,7 @@ class Renderer:
     def render(self, text: Value, fill: strings.Fill, names: ChainMap[str, Value] | None = None) -> Value:
         """`names` receives what the template sets at its top level."""
         if isinstance(text, Choice):
-            return each(text, lambda option: self.render(option, fill, names.new_child() if names else None))
+            return map_options(text, lambda option: self.render(option, fill, names.new_child() if names else None))
         if not isinstance(text, Str):
             return text
         template = self._parse(text)
@@ -92,20 +92,20 @@ class Renderer:
         if len(self._open_files) > MAX_INCLUDE_DEPTH or self._statements > FOLLOWED_STATEMENTS:
             return None
         for candidate in [item.value for item in name.items] if isinstance(name, Seq) else [name]:
-            key = (constant(candidate) or "", scope.template.first.place.source.path)
+            key = (constant(candidate) or "", scope.template.first.location.source.path)
             if not key[0]:
                 return None
             if key not in self._loaded:
                 self._loaded[key] = self._load(*key)
             if (text := self._loaded[key]) and isinstance(whole := text.parts[0], Literal):
-                return None if whole.place.source.path in self._open_files else text
+                return None if whole.location.source.path in self._open_files else text
         return None
 
     def _template(self, scope: Scope, inheritance: _Inheritance) -> Value:
         template = scope.template
         for block in template.tree.find_all(nodes.Block):
             inheritance.blocks.setdefault(block.name, []).append((template, block))
-        self._open_files.append(template.first.place.source.path)
+        self._open_files.append(template.first.location.source.path)
         parts: list[Value] = [self._body(template.tree.body, scope, inheritance)]
         if (name := inheritance.parent_name) is not None:
             inheritance.parent_name = None
@@ -184,7 +184,7 @@ class Renderer:
         if expression:
             hole = scope.template.hole(start.value, end.value)
             value = evaluate(expression[0], scope, hole)
-            yield scope.text(each(value, lambda option: hole if isinstance(option, Macro) else option))
+            yield scope.text(map_options(value, lambda option: hole if isinstance(option, Macro) else option))
             return
         for part in scope.template.parts_between(start.value, end.value):
             # A choice here is text that the program adds to the template on some paths.
@@ -250,7 +250,7 @@ class Renderer:
         if level >= len(definitions):
             return unknown
         template, block = definitions[level]
-        parent = Macro(lambda *_: self._block(name, level + 1, scope, inheritance), unknown.place)
+        parent = Macro(lambda *_: self._block(name, level + 1, scope, inheritance), unknown.location)
         inner = scope._replace(template=template).inner({"super": parent})
         return self._definition(block, inner, inheritance) or unknown
 
@@ -266,7 +266,7 @@ class Renderer:
                     inner.names[name] = evaluate(default, inner, unknown)
             return self._definition(node, inner, inheritance) or unknown
 
-        return Macro(expand, unknown.place)
+        return Macro(expand, unknown.location)
 
     def _definition(
         self, node: nodes.Block | nodes.Macro | nodes.CallBlock, scope: Scope, inheritance: _Inheritance
@@ -291,8 +291,8 @@ class Renderer:
         exported: dict[str, Value] = {}
         self._include(evaluate(node.template, scope, unknown), node.with_context, scope, exported)
         if isinstance(node, nodes.Import):
-            entries = {name: Entry(ready(value), unknown.place) for name, value in exported.items()}
-            return {node.target: Map(entries, unknown.place)}
+            entries = {name: Entry(ready(value), unknown.location) for name, value in exported.items()}
+            return {node.target: Map(entries, unknown.location)}
         aliases = [name if isinstance(name, tuple) else (name, name) for name in node.names]
         return {alias: exported.get(name, unknown) for name, alias in aliases}
 
@@ -302,14 +302,14 @@ def _unpack(target: nodes.Node, value: Value, unknown: Unknown) -> dict[str, Val
         return {target.name: value}
     names: dict[str, Value] = {}
     for position, part in enumerate(target.items if isinstance(target, nodes.Tuple) else ()):
-        item = item_at(value, Const(position), unknown.place) if isinstance(value, Seq) else unknown
+        item = item_at(value, Const(position), unknown.location) if isinstance(value, Seq) else unknown
         names |= _unpack(part, item, unknown)
     return names
 
 
 def _loop(index: int, length: int, unknown: Unknown) -> Map:
     fields = {"index": index + 1, "index0": index, "first": index == 0, "last": index == length - 1, "length": length}
-    return Map({name: Entry(ready(Const(value)), unknown.place) for name, value in fields.items()}, unknown.place)
+    return Map({name: Entry(ready(Const(value)), unknown.location) for name, value in fields.items()}, unknown.location)
 
 
 def _filtered(node: nodes.Node | None, text: Value, scope: Scope, unknown: Unknown) -> Value:

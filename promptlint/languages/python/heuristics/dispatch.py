@@ -11,7 +11,7 @@ from enum import Enum, auto
 import libcst as cst
 
 from promptlint.languages.python.arguments import describe_call
-from promptlint.languages.python.frames import Context, Frame, Function, line_place
+from promptlint.languages.python.frames import Context, Frame, Function, line_location
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.selection import statements_mentioning
@@ -81,7 +81,7 @@ def dispatch_of(call: cst.Call, frame: Frame, tools: Sequence[str]) -> Dispatch 
         is_unread = tracer.reads_text and not (
             tracer.escapes or tracer.reads_calls or _TOOL_WORDS.search(frame.statement.outline.source.text)
         )
-        return Dispatch(frame.place(call).span, reads_calls=False) if is_unread else None
+        return Dispatch(frame.location(call).span, reads_calls=False) if is_unread else None
     # With branches for few of the tools, this is more likely special handling than the dispatcher.
     if 2 * len(tracer.handled & set(tools)) < len(set(tools)):
         return None
@@ -174,7 +174,7 @@ class _ResponseTracer:
                 raise _NotUnderstood
 
     def _read(self, part: _Part, key: str, node: cst.CSTNode, parents: Sequence[cst.CSTNode], frame: Frame) -> None:
-        is_chat_text = key == "content" and frame.place(node).text.endswith(("message.content", "delta.content"))
+        is_chat_text = key == "content" and frame.location(node).text.endswith(("message.content", "delta.content"))
         if part is _Part.ARGUMENTS:
             return
         if key in _WITHOUT_TOOL_NAMES or is_chat_text:
@@ -252,7 +252,7 @@ class _ResponseTracer:
         elif isinstance(parent, cst.FormattedStringExpression):
             if re.search(
                 r"\b(getattr|globals|locals|eval|exec|import_module|post|get|run)\(", statement.code
-            ) or not re.search(r"\s", frame.place(parents[1]).text):
+            ) or not re.search(r"\s", frame.location(parents[1]).text):
                 raise _NotUnderstood
         elif not (
             isinstance(parent, cst.DictElement) and re.search(r"""["'](role|type|response)["']""", statement.text)
@@ -270,7 +270,7 @@ class _ResponseTracer:
         self._guards.add(clause)
         listed = isinstance(comparison.operator, cst.In)
         self._handle(
-            [item.value for item in items_of(other, line_place(clause))] if listed else [other], clause.clauses[0]
+            [item.value for item in items_of(other, line_location(clause))] if listed else [other], clause.clauses[0]
         )
         if clause is clause.clauses[-1] or clause.clauses[-1].keyword == "else":
             _require_refusal(_otherwise(clause.clauses[-1]))
@@ -292,14 +292,14 @@ class _ResponseTracer:
             raise _NotUnderstood
         self._is_table = True
         self.handled |= table.entries.keys()
-        self.dispatcher = self.dispatcher or table.place.span
+        self.dispatcher = self.dispatcher or table.location.span
 
     def _handle(self, values: list[Value], dispatcher: Statement) -> None:
         names = [constant(value) for value in values]
         if None in names:
             raise _NotUnderstood
         self.handled.update(filter(None, names))
-        self.dispatcher = self.dispatcher or line_place(dispatcher).span
+        self.dispatcher = self.dispatcher or line_location(dispatcher).span
 
 
 def _is_read(node: cst.Name, parents: Sequence[cst.CSTNode]) -> bool:

@@ -7,7 +7,7 @@ import libcst as cst
 
 from promptlint.languages.python.classes import origins
 from promptlint.languages.python.evaluator import result_of
-from promptlint.languages.python.frames import Class, Frame, Function, line_place
+from promptlint.languages.python.frames import Class, Frame, Function, line_location
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.hooks import PythonHooks
 from promptlint.languages.python.syntax import dotted_name, walk
@@ -118,7 +118,7 @@ class PromptFinder:
         first = node.elements[0].value
         if isinstance(first, cst.SimpleString) and first.raw_value in ("system", "human", "user"):
             message = as_message(frame.evaluate(node), self._collector.hooks.message_calls)
-            if message and (is_prose(wording(message.content)) or "prompt" in frame.place(node).text.lower()):
+            if message and (is_prose(wording(message.content)) or "prompt" in frame.location(node).text.lower()):
                 add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
 
     def written_text(self, node: cst.CSTNode, frame: Frame) -> None:
@@ -131,7 +131,7 @@ class PromptFinder:
         if named is None:
             return
         # A table named for prompts lends its name to each text in it.
-        in_table = isinstance(node, cst.DictElement) and _PROMPT_TABLE.search(frame.unit.name) is not None
+        in_table = isinstance(node, cst.DictElement) and _PROMPT_TABLE.search(frame.origin.name) is not None
         value, frame = named
         is_text = _is_text(value)
         if self._fields:
@@ -147,18 +147,18 @@ class PromptFinder:
             text = _unwrapped(frame.evaluate(value))
             if verdict.evidence == "wording":
                 # Wording speaks for these words only, not for the constants that are put into them.
-                text = rewrite(text, lambda part: (part if _is_in(part, frame) else Unknown(part.place),))
+                text = rewrite(text, lambda part: (part if _is_in(part, frame) else Unknown(part.location),))
             self._collector.add_prompt(text, *verdict)
 
     def _marked_role(self, node: cst.CSTNode, value: cst.BaseExpression, frame: Frame) -> Role | None:
         if isinstance(node, cst.Arg | cst.DictElement | cst.Param):
-            return marked_role(frame.place(value), "#") if _is_text(value) else None
+            return marked_role(frame.location(value), "#") if _is_text(value) else None
         # The comment is for the statement's own text, not for everything that a call there takes.
-        return marked_role(line_place(frame.statement), "#") if _is_text(value) or _is_lines(value) else None
+        return marked_role(line_location(frame.statement), "#") if _is_text(value) or _is_lines(value) else None
 
     def _classify(self, value: cst.BaseExpression, frame: Frame, in_table: bool) -> Verdict | None:
         """By the literals that stand right here, so that nothing is evaluated in vain."""
-        name, scope = frame.unit.name, frame.statement.scope
+        name, scope = frame.origin.name, frame.statement.scope
         if name in self._own_keys:
             return Verdict("system", "declared", "its name is listed in the config")
         # A field's description says what the prompt is for; it is not the prompt.
@@ -180,7 +180,7 @@ class PromptFinder:
 
     def _is_stored(self, follow_up: FieldFollowUp, node: cst.CSTNode, frame: Frame) -> bool:
         """Whether this is the attribute or key itself, rather than a variable of the same name."""
-        if follow_up.name != frame.unit.name:
+        if follow_up.name != frame.origin.name:
             return False
         scope = frame.statement.scope
         owner = next((block for block in frame.statement.ancestors() if block.keyword == "class"), None)
@@ -239,10 +239,10 @@ def _unwrapped(value: Value) -> Value:
         and value.items
         and isinstance(first := next(leaves(value.items[0].value), None), Literal)
     ):
-        return join(literal("\n", first.place, first.unit), value.items)
+        return join(literal("\n", first.location, first.origin), value.items)
     is_wrapped = isinstance(value, Call) and value.name in _HOLDERS
     return value.argument("default", "template", 0) if isinstance(value, Call) and is_wrapped else value
 
 
 def _is_in(part: Literal, frame: Frame) -> bool:
-    return getattr(part.place, "statement", None) is frame.statement
+    return getattr(part.location, "statement", None) is frame.statement

@@ -9,7 +9,7 @@ from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.classes import class_attribute, fields_of_class, lineage, origins, super_calls
 from promptlint.languages.python.decorators import describe_decorator
 from promptlint.languages.python.docstrings import cleaned, written_docstring
-from promptlint.languages.python.frames import Class, Function, line_place
+from promptlint.languages.python.frames import Class, Function, line_location
 from promptlint.languages.python.framework import PythonFramework
 from promptlint.languages.python.frameworks.home_made import SCHEMA_NAMES
 from promptlint.languages.python.outline import Statement
@@ -68,7 +68,7 @@ class ToolClass:
         if schema is ABSENT and self._fields_are_arguments():
             docstring = written_docstring(self._of) if description is ABSENT else None
             schema, description = self._of, shrink(docstring, cleaned) if docstring else description
-        return Recipe(self._framework, self._of.place, self._run, name, description, schema)
+        return Recipe(self._framework, self._of.location, self._run, name, description, schema)
 
     def _fields_are_arguments(self) -> bool:
         """Some bases are pydantic models, filled in by the model's call and then run."""
@@ -81,7 +81,7 @@ class ToolClass:
         """A model whose fields are the parameters, whose docstring is the description, and whose title is the name."""
         config = class_attribute(self._of, "Config", self._of)
         title = class_attribute(config, "title", config) if isinstance(config, Class) else ABSENT
-        return Recipe(self._framework, self._of.place, self._of, title) if written_docstring(self._of) else None
+        return Recipe(self._framework, self._of.location, self._of, title) if written_docstring(self._of) else None
 
     @cached_property
     def _class_names(self) -> list[str]:
@@ -125,7 +125,7 @@ class ToolClass:
         if self._sets(_DESCRIPTIONS):
             # A description that is short, or only known at run time, still leaves a schema to weigh.
             has_schema = self._writes(*_NAMES) and self._setting(SCHEMA_NAMES) is not ABSENT
-            return (Unknown(line_place(self._of.statement)) if given is ABSENT else given) if has_schema else None
+            return (Unknown(line_location(self._of.statement)) if given is ABSENT else given) if has_schema else None
         if self._framework.modules or not (self._has_own_run or self._registration or self._writes(*_NAMES)):
             return None
         # Beside a method that explains itself and its parameters, the class's docstring is for developers.
@@ -186,7 +186,7 @@ class ToolClass:
         of, evaluator = self._of, self._of.context.evaluator
         code = "".join(_code_of(ancestor.statement) for ancestor in lineage(of))
         for key in (key for key in keys if key in code):
-            value = evaluator.attribute(self._instance, key, of.context.at(of.statement), of.place)
+            value = evaluator.attribute(self._instance, key, of.context.at(of.statement), of.location)
             if not any(isinstance(option, Str | Map | Seq | Class | Call) for option in options(value)):
                 # Unless a caller overrides it, an instance has its class's.
                 value = class_attribute(of, key, self._instance)
@@ -205,7 +205,7 @@ class ToolClass:
         name = "_".join(words_in(statement.name.removesuffix("Tool"))) if is_recased else statement.name
         if "__name__.lower()" in code:
             name = statement.name.lower()
-        return literal(name, line_place(statement), TextOrigin(name, statement))
+        return literal(name, line_location(statement), TextOrigin(name, statement))
 
 
 def _is_throw_away(construction: Call) -> bool:

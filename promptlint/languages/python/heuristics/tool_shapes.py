@@ -80,12 +80,12 @@ def with_named_arguments(call: Call) -> Call:
         value = known(argument.value())
         if isinstance(value, Function | Class):
             is_model = isinstance(value, Class) and ("name" in entries or "func" in entries)
-            entries.setdefault("parameters" if is_model else "func", Entry(ready(value), argument.place))
+            entries.setdefault("parameters" if is_model else "func", Entry(ready(value), argument.location))
         elif isinstance(value, Map):
             entries.setdefault("parameters", argument)
         elif isinstance(value, Str):
             entries.setdefault("description" if "name" in entries or " " in wording(value) else "name", argument)
-    return Call(call.name, call.callee, (), Map(entries, call.place), call.place)
+    return Call(call.name, call.callee, (), Map(entries, call.location), call.location)
 
 
 def says_what_it_does(named: Call) -> bool:
