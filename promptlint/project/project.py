@@ -49,7 +49,7 @@ class Project:
         cls,
         paths: Iterable[str | os.PathLike[str]] = (".",),
         *,
-        file_types: FileTypes[FileType] | None = None,
+        file_types: FileTypes[FileType],
         config_file: str | None = None,
         isolated: bool = False,
         model: str | None = None,
@@ -60,10 +60,6 @@ class Project:
         buffers: Mapping[str, str] | None = None,
     ) -> "Project":
         """`file_types` is `promptlint.languages.registry.LANGUAGES`, which this layer cannot import."""
-        if file_types is None:
-            from promptlint.languages.registry import LANGUAGES
-
-            file_types = LANGUAGES
         given = {os.path.abspath(path): path for path in paths} or {os.getcwd(): "."}
         for target, path in given.items():
             if not (os.path.isfile(target) or os.path.isdir(target) or target in (buffers or ())):
