@@ -1,7 +1,6 @@
 """A cache for a process that lives through thousands of versions of a file, and must forget the old ones."""
 
-import os
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from promptlint.project.cache import Cache, Table
 
@@ -15,33 +14,43 @@ class ForgetfulTable(Table[T]):
 
     def __init__(self, file: str | None, kind: type[T]) -> None:
         super().__init__(file, kind)
-        self._passing: set[str] | None = None
+        self._is_saved = False
+        self._temporary: set[str] = set()
+        self._recent: set[str] = set()
+        self.unsaved: set[str] = set()
 
-    @property
-    def unsaved(self) -> int:
-        return len(self._changed)
+    def get(self, key: str) -> T | None:
+        self._recent.add(key)
+        return super().get(key)
+
+    def put(self, key: str, value: T) -> T:
+        if self._is_saved and key not in self:
+            self._temporary.add(key)
+        self._recent.add(key)
+        self.unsaved.add(key)
+        return super().put(key, value)
 
     def save(self) -> None:
-        if self._passing is None:
-            self._passing = set()
-        else:
-            for key in self._passing - self._used.keys():
-                self._stored.pop(key, None)
-            self._passing = (self._passing & self._used.keys()) | (self._changed - self._stored.keys())
+        for key in self._temporary - self._recent:
+            self.discard(key)
+        self._temporary &= self._recent
+        self._is_saved, self._recent, self.unsaved = True, set(), set()
         super().save()
 
 
 class ForgetfulCache(Cache):
-    _is_saved = False
+    def __init__(self, scope: str | None = None) -> None:
+        super().__init__(scope)
+        self._is_saved = False
+        self._forgetful: list[ForgetfulTable[Any]] = []
 
-    def table(self, name: str, kind: type[T]) -> Table[T]:
-        if name not in self._tables:
-            self._tables[name] = ForgetfulTable(self._folder and os.path.join(self._folder, name), kind)
-        return self._tables[name]
+    def new_table(self, file: str | None, kind: type[T]) -> Table[T]:
+        table = ForgetfulTable(file, kind)
+        self._forgetful.append(table)
+        return table
 
     def save_if_due(self) -> None:
         """At first, so that the next start is warm, and then whenever enough has piled up."""
-        unsaved = sum(table.unsaved for table in self._tables.values() if isinstance(table, ForgetfulTable))
-        if not self._is_saved or unsaved >= ENTRIES_PER_SAVE:
+        if not self._is_saved or sum(len(table.unsaved) for table in self._forgetful) >= ENTRIES_PER_SAVE:
             self._is_saved = True
             self.save()

@@ -59,6 +59,9 @@ class Table(Generic[T]):
                 if seal == _seal(body):
                     self._stored = msgspec.msgpack.decode(body, type=dict[str, msgspec.Raw])
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._used or key in self._stored
+
     def get(self, key: str) -> T | None:
         if key not in self._used and key in self._stored:
             with suppress(msgspec.DecodeError):
@@ -69,6 +72,11 @@ class Table(Generic[T]):
         self._used[key] = value
         self._changed.add(key)
         return value
+
+    def discard(self, key: str) -> None:
+        self._stored.pop(key, None)
+        self._used.pop(key, None)
+        self._changed.discard(key)
 
     def save(self) -> None:
         """Ends a run: writes what changed, and forgets the oldest entries that the run did not use."""
@@ -106,8 +114,12 @@ class Cache:
 
     def table(self, name: str, kind: type[T]) -> Table[T]:
         if name not in self._tables:
-            self._tables[name] = Table(self._folder and os.path.join(self._folder, name), kind)
+            self._tables[name] = self.new_table(self._folder and os.path.join(self._folder, name), kind)
         return self._tables[name]
+
+    def new_table(self, file: str | None, kind: type[T]) -> Table[T]:
+        """A subclass may keep its tables in another way."""
+        return Table(file, kind)
 
     def copy(self) -> "Cache":
         """With tables of its own. What lives only in memory is shared, since a syntax tree cannot be copied."""
