@@ -6,7 +6,7 @@ import json
 from collections import defaultdict
 from statistics import median
 
-from promptlint.cost.counter import CTOK_VERSIONS, Counter
+from promptlint.cost.counter import CTOK_VERSIONS, TokenCounter
 from promptlint.cost.estimate import estimate
 from promptlint.cost.vocabulary import ctok_count
 from promptlint.discover.run import discover
@@ -31,7 +31,7 @@ def against_bills(files: list[str]) -> Pairs:
                 body = read_body(record["request"])
                 assert body, record
                 target = resolve(record["model"], body.api)
-                weight = target.weigh_request(body.payload, Counter(target.facts, cache))
+                weight = target.weigh_request(body.payload, TokenCounter(target.facts, cache))
                 group = f"{target.provider.name}, {'tools' if body.payload.tools else 'no tools'}"
                 pairs[group].append((weight.total.tokens, record["input_tokens"]))
     return pairs

@@ -22,7 +22,7 @@ class Conversation(Struct, frozen=True, kw_only=True):
     fixed: int = 0
     """The system prompt, tools and preamble."""
     history: int = 0
-    """What is already there before the first turn. A window takes it for one turn."""
+    """What is already there before the first turn. A window treats it as one turn."""
     turns: int = 20
     user: int = 100
     reply: int = 300
@@ -113,8 +113,9 @@ def _turns(
     kept = deque([conversation.history] if conversation.history else [])
     history = conversation.history
     summary = 0
+    # How much of the next request was the start of the last one.
     unchanged = 0
-    """How much of the next request was the start of the last one."""
+    tool_round = conversation.call + conversation.result
     turns = []
     for _ in range(conversation.turns):
         turn = Turn()
@@ -128,22 +129,14 @@ def _turns(
         if conversation.pause > conversation.ttl:
             unchanged = 0
         for calls in range(conversation.tool_calls + 1):
-            size = (
-                conversation.fixed
-                + summary
-                + history
-                + conversation.user
-                + calls * (conversation.call + conversation.result)
-            )
+            size = conversation.fixed + summary + history + conversation.user + calls * tool_round
             output = conversation.call if calls < conversation.tool_calls else conversation.reply
             cacheable = minimum is not None and size >= minimum
             read = unchanged if cacheable and unchanged >= (minimum or 0) else 0
             _send(turn, size, read, size - read if cacheable else 0, output, price, conversation.ttl >= HOUR)
             unchanged = size
         turn.reread = conversation.tool_calls * (summary + history)
-        kept.append(
-            conversation.user + conversation.tool_calls * (conversation.call + conversation.result) + conversation.reply
-        )
+        kept.append(conversation.user + conversation.tool_calls * tool_round + conversation.reply)
         history += kept[-1]
         turns.append(turn)
     return turns

@@ -21,7 +21,7 @@ def has_ctok() -> bool:
     return find_spec("ctok") is not None
 
 
-class Counter:
+class TokenCounter:
     def __init__(self, facts: ModelFacts, cache: Cache) -> None:
         self._tokenizer = facts.tokenizer
         self._table = cache.table("texts", int)

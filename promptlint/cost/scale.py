@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from promptlint.cost.caching import Prefix, cached_prefix
-from promptlint.cost.counter import Counter
+from promptlint.cost.counter import TokenCounter
 from promptlint.cost.prices import BATCH, Price, price_of
 from promptlint.cost.traffic import DAYS_PER_MONTH, Traffic
 from promptlint.errors import PromptlintError
@@ -27,7 +27,7 @@ from promptlint.model import (
 )
 from promptlint.project.cache import Cache, digest
 from promptlint.project.config import Config
-from promptlint.providers.payload import Definition, Message, Payload, RequestWeight
+from promptlint.providers.payload import Definition, Payload, PayloadMessage, RequestWeight
 from promptlint.providers.registry import PROVIDERS
 from promptlint.providers.target import Target, choose_target, resolve
 
@@ -102,8 +102,8 @@ class Scale:
         found = [self.joined.by_request.get((request.span, request.name)) for request in self.requests_of(item)]
         return max(filter(None, found), key=lambda logged: logged.requests, default=None)
 
-    def counter(self, target: Target) -> Counter:
-        return Counter(target.facts, self._cache)
+    def counter(self, target: Target) -> TokenCounter:
+        return TokenCounter(target.facts, self._cache)
 
     def prepare(self) -> None:
         """Loads the usual tokenizers and the price table, which takes most of a second."""
@@ -271,7 +271,7 @@ class Scale:
     def _weigh(self, request: Request, tools: Sequence[Tool], system: Sequence[Text]) -> RequestWeight:
         target = self.target(request)
         payload = Payload(
-            system=tuple(Message("system", (text.literal,)) for text in system),
+            system=tuple(PayloadMessage("system", (text.literal,)) for text in system),
             tools=tuple(map(_definition, tools)),
             choice=request.tool_choice,
             options=request.options,

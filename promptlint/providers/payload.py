@@ -18,7 +18,7 @@ class Definition(Struct, frozen=True):
     """Gemini's `response` schema."""
 
 
-class Message(Struct, frozen=True):
+class PayloadMessage(Struct, frozen=True):
     role: str
     texts: tuple[str, ...] = ()
     """Its text blocks, with the names and arguments of tool calls and the content of results."""
@@ -28,8 +28,8 @@ class Message(Struct, frozen=True):
 
 
 class Payload(Struct, frozen=True, kw_only=True):
-    system: tuple[Message, ...] = ()
-    messages: tuple[Message, ...] = (Message("user"),)
+    system: tuple[PayloadMessage, ...] = ()
+    messages: tuple[PayloadMessage, ...] = (PayloadMessage("user"),)
     tools: tuple[Definition, ...] = ()
     choice: ToolChoice = ToolChoice()
     options: dict[str, Json] = {}

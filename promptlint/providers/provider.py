@@ -67,7 +67,7 @@ class CountTokens(Protocol):
         """A known number of hidden tokens."""
 
 
-class Renderer(Struct, frozen=True, kw_only=True):
+class RequestRenderer(Struct, frozen=True, kw_only=True):
     """Reproduces the billed counts, though not necessarily the provider's bytes."""
 
     tool: Callable[[Definition, ModelFacts, CountTokens], Count]
@@ -181,7 +181,7 @@ class Provider(Struct, frozen=True, kw_only=True, eq=False):
     """Other makers' models are served through these APIs too, so using one does not tell the provider."""
     host_styles: dict[str, str] = {}
     """The hosts that lay out every model's request in one style."""
-    renderer: Renderer
+    renderer: RequestRenderer
     cache: CachePolicy = CachePolicy()
     tool_limits: ToolLimits = ToolLimits()
     schemas: SchemaTraits = SchemaTraits()

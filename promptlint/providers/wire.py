@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from promptlint.model import Api, Json, ToolChoice
-from promptlint.providers.payload import Definition, Message, Payload
+from promptlint.providers.payload import Definition, Payload, PayloadMessage
 from promptlint.providers.shapes import (
     MESSAGES_KEYS,
     MODEL_KEYS,
@@ -129,7 +129,7 @@ def _definition(tool: dict[str, Json]) -> Definition | None:
     )
 
 
-def _message(written: Json) -> tuple[Message, bool]:
+def _message(written: Json) -> tuple[PayloadMessage, bool]:
     """The message, and whether it has blocks that cannot be counted."""
     fields = written if isinstance(written, dict) and {"role", "parts"} & written.keys() else {"content": written}
     role = str(fields.get("role", "user"))
@@ -139,7 +139,7 @@ def _message(written: Json) -> tuple[Message, bool]:
     ]
     texts = tuple(content for content in contents if isinstance(content, str))
     tool_blocks = contents.count(_NonText.TOOL_BLOCK) + (1 if role in ("tool", "function") else 0)
-    return Message(role, texts, str(fields.get("name") or ""), tool_blocks), _NonText.UNCOUNTED in contents
+    return PayloadMessage(role, texts, str(fields.get("name") or ""), tool_blocks), _NonText.UNCOUNTED in contents
 
 
 def _contents(content: Json) -> Iterator[str | _NonText]:

@@ -11,7 +11,7 @@ from promptlint.providers.provider import (
     CountTokens,
     ModelFacts,
     Provider,
-    Renderer,
+    RequestRenderer,
     SchemaTraits,
     ToolLimits,
     ToolSearch,
@@ -134,7 +134,7 @@ PROVIDER = Provider(
     families=FAMILIES,
     name_patterns=NAME_PATTERNS,
     shapes=(MESSAGES,),
-    renderer=Renderer(tool=weigh_tool, request=weigh_request, tool_block_tokens=25),
+    renderer=RequestRenderer(tool=weigh_tool, request=weigh_request, tool_block_tokens=25),
     cache=CachePolicy(
         marker_names={"anthropic": "cache_control", "litellm": "cache_control", "bedrock": "cachePoint"},
         marker_value={"type": "ephemeral"},

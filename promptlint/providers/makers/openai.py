@@ -8,7 +8,7 @@ from promptlint.providers.provider import (
     ExplicitMode,
     ModelFacts,
     Provider,
-    Renderer,
+    RequestRenderer,
     SchemaTraits,
     ToolLimits,
     ToolSearch,
@@ -169,7 +169,7 @@ PROVIDER = Provider(
     name_patterns=NAME_PATTERNS,
     shapes=(CHAT, RESPONSES),
     shares_apis=True,
-    renderer=Renderer(tool=weigh_tool, request=weigh_request),
+    renderer=RequestRenderer(tool=weigh_tool, request=weigh_request),
     cache=CachePolicy(
         automatic="always",
         explicit_mode=ExplicitMode(argument="prompt_cache_options", key="mode", value="explicit"),
