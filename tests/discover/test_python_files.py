@@ -101,7 +101,11 @@ def test_an_undecodable_file_is_never_passed_over(scratch, data):
 def test_the_index_finds_the_statements_that_python_does(module):
     source = Source("module.py", inspect.getsource(module))
     indexed = [
-        each for each in Outline(source).module.descendants() if each.keyword not in ("@", "else", "finally", "case")
+        statement
+        for statement in Outline(source).module.descendants()
+        if statement.keyword not in ("@", "else", "finally", "case")
     ]
     parsed = [node for node in ast.walk(ast.parse(source.text)) if isinstance(node, ast.stmt | ast.ExceptHandler)]
-    assert sorted(source.position(each.start)[0] for each in indexed) == sorted(node.lineno for node in parsed)
+    assert sorted(source.position(statement.start)[0] for statement in indexed) == sorted(
+        node.lineno for node in parsed
+    )
