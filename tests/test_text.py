@@ -14,6 +14,7 @@ from promptlint.text.markdown import code_blocks, marked_lines
         ("a\n```py\nb\n```\nc", ["```py\nb\n```"]),
         ("````\n```\nb\n```\n````\nc", ["````\n```\nb\n```\n````"]),
         ("~~~\n```\n~~~\nc\n  ```\nd", ["~~~\n```\n~~~", "  ```\nd"]),
+        ("```\n```py\n```</summary>\nc", ["```\n```py\n```</summary>"]),
         ("```inline```\nc", []),
     ],
 )

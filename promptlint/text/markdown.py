@@ -11,9 +11,10 @@ _FENCE = r"`{3,}(?=[^`]*$)|~{3,}"
 
 
 class CodeFences:
-    """Follows code fences through the lines of a text, as CommonMark does but at any indentation.
+    """Follows code fences through the lines of a text, at any indentation.
 
-    A block ends at a line of nothing but its own mark, at least as long as the one that opened it.
+    A block ends at a fence of the same mark that is at least as long and names no language. Unlike in CommonMark,
+    other text may follow it, since frameworks append a closing tag such as `</summary>` to a description's last line.
     """
 
     def __init__(self) -> None:
@@ -30,7 +31,7 @@ class CodeFences:
         if not self._opening:
             self._opening = fence[0] if fence else ""
             return self.is_open
-        if fence and fence[0] == stripped and stripped.startswith(self._opening):
+        if fence and fence[0].startswith(self._opening) and not stripped[fence.end() :].lstrip()[:1].isalnum():
             self._opening = ""
         return True
 
