@@ -10,15 +10,16 @@ EXAMPLES = [(rule.name, example) for rule in RULES.values() for example in rule.
 ONE_BRANCH = 'for block in reply.content:\n    if block.type == "tool_use" and block.name == "find":\n        print(1)'
 
 
-@pytest.mark.parametrize(("rule", "example"), EXAMPLES, ids=[f"{rule}: {each.title}" for rule, each in EXAMPLES])
+@pytest.mark.parametrize(("rule", "example"), EXAMPLES, ids=[f"{rule}: {example.title}" for rule, example in EXAMPLES])
 def test_example(scratch, rule, example):
     if example.committed:
         for command in (["init"], ["add", "."], ["commit", "-m", "before"]):
             scratch.write(example.committed).git(*command, check=True)
-    findings = scratch.write(example.files).findings(*["--since", "HEAD"] * bool(example.committed))
-    assert [each["rule"] for each in findings].count(rule) == example.flagged
+    since = ["--since", "HEAD"] if example.committed else []
+    findings = scratch.write(example.files).findings(*since)
+    assert [finding["rule"] for finding in findings].count(rule) == example.flagged
     # A near miss proves nothing if its file did not even parse.
-    assert rule == "unreadable-file" or "unreadable-file" not in [each["rule"] for each in findings]
+    assert rule == "unreadable-file" or "unreadable-file" not in [finding["rule"] for finding in findings]
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
@@ -47,7 +48,7 @@ def test_prompt_that_reaches_no_request_makes_no_such_claim(scratch):
 
 def test_prompt_known_by_wording_alone_is_a_hint(scratch):
     scratch.write({"a.py": f'PROMPT = """{LONG}Never guess. Always answer briefly."""\n'})
-    assert [each["severity"] for each in scratch.findings()] == ["hint"]
+    assert [finding["severity"] for finding in scratch.findings()] == ["hint"]
     assert scratch.run().code == 0
 
 
@@ -71,7 +72,7 @@ def test_estimate_warns_only_beyond_its_error(scratch):
     [finding] = scratch.write({"a.py": BLOATED}).findings("--model", "some-local-model")
     assert (finding["severity"], finding["estimated"], finding["cost"]) == ("warning", True, None)
     scratch.write({"promptlint.toml": f"limits.prompt = {finding['tokens'] - 1}"})
-    assert [each["severity"] for each in scratch.findings("--model", "some-local-model")] == ["hint"]
+    assert [finding["severity"] for finding in scratch.findings("--model", "some-local-model")] == ["hint"]
 
 
 def test_exact_count_warns_from_one_token_over(scratch):
@@ -90,14 +91,16 @@ def test_long_description_is_one_finding_whichever_rule_runs(scratch):
 
 def test_description_and_schema_savings_do_not_overlap(scratch):
     scratch.write({"tools.json": listed([tool("find", prose(30), parameters=60)])})
-    findings = {each["rule"]: each for each in scratch.findings("--select", "oversized-tool,verbose-tool-description")}
+    findings = {
+        finding["rule"]: finding for finding in scratch.findings("--select", "oversized-tool,verbose-tool-description")
+    }
     assert len(findings) == 2
-    assert sum(each["saving"] for each in findings.values()) == findings["oversized-tool"]["tokens"] - 800
+    assert sum(finding["saving"] for finding in findings.values()) == findings["oversized-tool"]["tokens"] - 800
 
 
 def test_trimming_an_unused_tool_saves_nothing_more(scratch):
     scratch.write({"a.py": agent_with([tool("find"), tool("refund", prose(20))], after=ONE_BRANCH)})
-    findings = {each["rule"]: each for each in scratch.findings()}
+    findings = {finding["rule"]: finding for finding in scratch.findings()}
     assert findings["unused-tool"]["saving"] == findings["unused-tool"]["tokens"]
     assert findings["verbose-tool-description"]["saving"] == 0
 
@@ -118,7 +121,7 @@ def test_many_tools_are_a_hint_and_very_heavy_ones_a_warning(scratch):
     [finding] = scratch.write({"a.py": agent_with([tool(f"find_{n}") for n in range(8)])}).findings()
     assert (finding["rule"], finding["severity"]) == ("always-on-tools", "hint")
     scratch.write({"a.py": agent_with([tool(f"find_{n}", parameters=20) for n in range(40)])})
-    assert [(each["rule"], each["severity"]) for each in scratch.findings("--ignore", "uncached-prefix")] == [
+    assert [(finding["rule"], finding["severity"]) for finding in scratch.findings("--ignore", "uncached-prefix")] == [
         ("always-on-tools", "warning")
     ]
 
@@ -138,7 +141,9 @@ def test_unreadable_files_do_not_stop_the_others(scratch):
             "special.py": f'SYSTEM_PROMPT = """{LONG}<|endoftext|>"""\n',
         }
     )
-    assert {each["path"]: (each["rule"], each["severity"]) for each in scratch.findings("--model", "gpt-4o")} == {
+    assert {
+        finding["path"]: (finding["rule"], finding["severity"]) for finding in scratch.findings("--model", "gpt-4o")
+    } == {
         "syntax.py": ("unreadable-file", "warning"),
         "bytes.py": ("unreadable-file", "warning"),
         "broken.yaml": ("unreadable-file", "hint"),

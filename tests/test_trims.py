@@ -104,7 +104,7 @@ def test_safe_trims_accept_the_same_arguments_and_settle(schema, arguments):
             Draft202012Validator(root).evolve(schema=node)
             for root, node in ((schema, old), (new, new["properties"][name]))
         )
-        for value in [*arguments, *(value for each in arguments for value in each.values())]:
+        for value in [*arguments, *(value for call in arguments for value in call.values())]:
             assert before.is_valid(value) == after.is_valid(value)
 
 

@@ -65,7 +65,7 @@ class Tool(Struct, frozen=True, kw_only=True):
 
     @property
     def has_guessed_schema(self) -> bool:
-        """Its parameters are written in some format that only becomes a schema later, in a way that we guess at."""
+        """Its parameters are written in another format, and `input_schema` is our guess at what that becomes."""
         return self.own_format or (self.estimated and self.framework in (None, "home-made"))
 
     @property

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 
-from promptlint.model import Json
 from promptlint.schema.references import inline, reachable
-from promptlint.schema.walk import map_children, transform
+from promptlint.schema.walk import Schema, map_children, transform
 from promptlint.values.export import MAX_JSON_DEPTH, MAX_JSON_VALUES
 from promptlint.values.types import TooLargeError
 
-Schema = dict[str, Json]
 Step = Callable[[Schema], Schema]
 
 NULL = {"type": "null"}

@@ -3,8 +3,8 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from promptlint.model import CacheMarker, Count, Finding, Request, Severity, Span, Text
-from promptlint.rule import Context, Example, Rule, Scale, Target
+from promptlint.model import CacheMarker, Count, Finding, Request, Span, Text
+from promptlint.rule import Context, Example, Rule, Target
 
 EXPLANATION = """
 A cache marker that cannot work mostly fails in silence: the request succeeds, at the full price.
@@ -26,14 +26,15 @@ def check(context: Context) -> Iterator[Finding]:
     scale, reported = context.scale, set[Span]()
     for request in context.inventory.requests:
         findings = [*_refused(request, scale.target(request)), *_automatic_cache(request, context)]
-        for finding in findings or _too_short(request, scale):
+        for finding in findings or _too_short(request, context):
             if finding.span not in reported:
                 reported.add(finding.span)
                 yield finding
 
 
-def _finding(request: Request, severity: Severity, span: Span, message: str, advice: str) -> Finding:
-    return Finding(severity=severity, message=message, span=span, owner=request.span, subject=request.name, help=advice)
+def _error(request: Request, span: Span, message: str, advice: str) -> Finding:
+    """A refused request has no weight or cost."""
+    return Finding(severity="error", message=message, span=span, owner=request.span, subject=request.name, help=advice)
 
 
 def _refused(request: Request, target: Target) -> Iterator[Finding]:
@@ -42,19 +43,17 @@ def _refused(request: Request, target: Target) -> Iterator[Finding]:
     fixed = [marker for marker in request.cache_markers if marker.on != "messages" and not request.optional_tools]
     if policy.max_markers is not None and len(fixed) > policy.max_markers:
         message = f"`{request.name}` has {len(fixed)} cache markers, and {provider.brand} allows {policy.max_markers}"
-        yield _finding(
-            request, "error", fixed[policy.max_markers].span, message, "keep those that end the longest stable parts"
-        )
+        yield _error(request, fixed[policy.max_markers].span, message, "keep those that end the longest stable parts")
     for earlier, later in pairwise(fixed):
         if policy.longest_lifetime_first and later.ttl == "1h" and _lasts_five_minutes(earlier):
             message = f"a one-hour cache marker follows a five-minute one, which {provider.brand} refuses"
-            yield _finding(request, "error", later.span, message, "give the earlier markers one hour too")
+            yield _error(request, later.span, message, "give the earlier markers one hour too")
     if not policy.refuses_deferred_marker:
         return
     for marker in fixed:
         if marker.on == "tools" and not request.more_tools and (tool := request.tools[marker.index]).deferred:
             message = f"`{tool.name}` is deferred and has a cache marker, which {provider.brand} refuses"
-            yield _finding(request, "error", marker.span, message, "mark the last tool that is not deferred")
+            yield _error(request, marker.span, message, "mark the last tool that is not deferred")
 
 
 def _lasts_five_minutes(marker: CacheMarker) -> bool:
@@ -63,9 +62,9 @@ def _lasts_five_minutes(marker: CacheMarker) -> bool:
     return marker.ttl == "5m" or (span.line == span.end_line and span.end_column - span.column <= len(BARE_MARKER))
 
 
-def _too_short(request: Request, scale: Scale) -> Iterator[Finding]:
+def _too_short(request: Request, context: Context) -> Iterator[Finding]:
     """An early marker that falls short does no harm if a later one works."""
-    target, markers = scale.target(request), request.cache_markers
+    scale, target, markers = context.scale, context.scale.target(request), request.cache_markers
     minimum = target.facts.cache_minimum
     if not markers or not minimum or target.assumed or any(marker.on in ("messages", "request") for marker in markers):
         return
@@ -79,10 +78,8 @@ def _too_short(request: Request, scale: Scale) -> Iterator[Finding]:
         return
     is_sure = count.tokens + count.error < NEAR * minimum and target.facts.confirmed
     message = f"this marks {count} tokens, but {target.model} caches nothing under {minimum:,}"
-    finding = _finding(
-        request, "warning" if is_sure else "hint", last.span, message, "mark a later point, or drop the marker"
-    )
-    yield replace(finding, count=count, cost=scale.cost(count.tokens, request))
+    advice = "mark a later point, or drop the marker"
+    yield context.finding(request, "warning" if is_sure else "hint", message, span=last.span, count=count, help=advice)
 
 
 def _automatic_cache(request: Request, context: Context) -> Iterator[Finding]:
@@ -96,9 +93,8 @@ def _automatic_cache(request: Request, context: Context) -> Iterator[Finding]:
         if request.system and scale.request(request).total.exceeds(target.facts.cache_minimum or 0):
             message = "explicit cache mode without a breakpoint turns caching off"
             advice = f"put `{policy.marker_names[target.api]}` on the last block that stays the same"
-            finding = _finding(request, "warning", request.arguments.get(mode.argument, request.span), message, advice)
-            count = scale.request(request).total
-            yield replace(finding, count=count, cost=scale.cost(count.tokens, request))
+            span = request.arguments.get(mode.argument, request.span)
+            yield context.finding(request, "warning", message, span=span, help=advice)
         return
     if target.assumed or request.history or mode.argument in request.arguments:
         return
@@ -117,10 +113,9 @@ def _automatic_cache(request: Request, context: Context) -> Iterator[Finding]:
     price = scale.price(target) if count.exceeds(target.facts.cache_minimum or count.tokens) else None
     if price and price.charges_for_writes:
         message = f"{count} tokens of the user's message are written to the cache each time, and never read"
-        finding = _finding(
-            request, "hint", request.span, message, "use explicit cache mode, with a breakpoint after the system prompt"
-        )
-        yield replace(finding, count=count, cost=scale.cost(count.tokens, request, "cache write"))
+        advice = "use explicit cache mode, with a breakpoint after the system prompt"
+        cost = scale.cost(count.tokens, request, "cache write")
+        yield context.finding(request, "hint", message, count=count, cost=cost, help=advice)
 
 
 def examples() -> Iterator[Example]:

@@ -29,8 +29,8 @@ from promptlint.languages.python.signatures import is_method, signature_of
 from promptlint.model import Piece, Span, Text, Tool, pointer
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.framework import ToolMaker
-from promptlint.recognize.schema_steps import Schema
 from promptlint.recognize.tools import text_of, tool_name, with_schema
+from promptlint.schema.walk import Schema
 from promptlint.values.export import split_texts
 from promptlint.values.types import (
     ABSENT,
