@@ -99,7 +99,8 @@ class Planner:
         try:
             if isinstance(action, Reword):
                 return [SchemaPart(edits=tuple(reword(action.old, action.text, self._editors)))]
-            return [SchemaPart(edits=tuple(plan_request(action, self._editors)))]
+            target = self._scale.target(action.request)
+            return [SchemaPart(edits=tuple(plan_request(action, target, self._editors)))]
         except NotEditableError:
             return []
 

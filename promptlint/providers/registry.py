@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Iterable
 from importlib import import_module
 
 from msgspec.structs import replace
 
 from promptlint.providers import makers
 from promptlint.providers.makers import anthropic, openai
-from promptlint.providers.provider import ModelFacts, Provider
+from promptlint.providers.provider import ModelFacts, Provider, SchemaTraits
 
 
 def _find_providers() -> dict[str, Provider]:
@@ -43,6 +44,18 @@ UNKNOWN_MODEL = ModelFacts("unknown", "gpt-4", confirmed=False)
 def default_model(provider_or_api: str | None) -> str:
     """An API's name starts with its provider's, as in `openai-chat`."""
     return PROVIDERS.get((provider_or_api or "").partition("-")[0], DEFAULT_PROVIDER).default_model
+
+
+def schema_traits(names: Iterable[str | None], shaped_for: str | None = None) -> SchemaTraits:
+    """What holds for a tool that goes to all of these providers, where None is one that is not known.
+
+    The provider whose shape the tool has may get it too, which can only rule trims out.
+    """
+    providers = {PROVIDERS.get(name or "", UNKNOWN_PROVIDER) for name in names}
+    possible = providers | {PROVIDERS.get(shaped_for or "", UNKNOWN_PROVIDER)}
+    if any(provider.schemas.hides_constraints for provider in possible):
+        return SchemaTraits(hides_constraints=True)
+    return providers.pop().schemas if len(providers) == 1 else SchemaTraits()
 
 
 def identify_model(name: str) -> tuple[Provider, ModelFacts]:

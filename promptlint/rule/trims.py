@@ -3,7 +3,7 @@
 The trims themselves are imported only when a result is not remembered, so that a warm run never loads them.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from functools import partial
 from typing import Literal
 
@@ -18,7 +18,6 @@ from promptlint.model import (
     Json,
     Prompt,
     Redefine,
-    Request,
     Reword,
     Span,
     Text,
@@ -27,6 +26,8 @@ from promptlint.model import (
     pointer_steps,
 )
 from promptlint.project.cache import Cache
+from promptlint.providers.registry import schema_traits
+from promptlint.providers.shapes import may_be_strict
 from promptlint.rule.memo import remember
 from promptlint.trim.definition import ToolDefinition, TrimOptions
 
@@ -183,24 +184,13 @@ def _path_of_parent(node: Json, path: str) -> tuple[str | int, ...]:
 
 def _options(tool: Tool, scale: Scale) -> TrimOptions:
     requests = scale.requests_of(tool)
-    providers: set[str | None] = set()
-    senders: Sequence[Request | Tool] = requests or (tool,)
-    for item in senders:
-        target = scale.target(item)
-        providers.add(target.provider.name if target.provider_known else None)
-    is_chat = bool(requests) and all(request.api in ("openai-chat", "litellm") for request in requests)
-    may_be_responses = any(request.api == "openai-responses" for request in requests) or (
-        tool.provider == "openai" and not is_chat
-    )
+    targets = [scale.target(request) for request in requests] or [scale.target(tool)]
+    providers = [target.provider.name if target.provider_known else None for target in targets]
     documented = {piece.span for piece in tool.docstring.pieces} if tool.docstring else set[Span]()
     is_documented = any(piece.span in documented for text in tool.texts.values() for piece in text.pieces)
     return TrimOptions(
-        provider="gemini"
-        if "gemini" in (*providers, tool.provider)
-        else providers.pop()
-        if len(providers) == 1
-        else None,
-        strict=may_be_responses if tool.strict is None else tool.strict,
+        schemas=schema_traits(providers, tool.provider),
+        strict=may_be_strict(tool, requests),
         partial=tool.partial or tool.has_guessed_schema,
         needs_descriptions=is_documented or tool.has_guessed_schema,
         is_docstring=any(piece.span in documented for piece in tool.description.pieces),

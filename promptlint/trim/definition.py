@@ -3,14 +3,15 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from promptlint.providers.provider import SchemaTraits
 from promptlint.schema.walk import NodeChange, Schema, transform
 
 
 class TrimOptions(Struct, frozen=True, kw_only=True):
     """What decides which trims are harmless."""
 
-    provider: str | None = None
-    """None if the tool may go to any provider."""
+    schemas: SchemaTraits = SchemaTraits()
+    """What holds at every provider that the tool may go to."""
     strict: bool = False
     """The provider may enforce the schema, and then needs `required`, null branches and closed objects."""
     partial: bool = False

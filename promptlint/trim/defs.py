@@ -56,8 +56,8 @@ def single_use_definitions(tool: ToolDefinition, options: TrimOptions) -> ToolDe
 
 
 def repeated_subschemas(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
-    """Only Claude is billed for a schema as it is written: the others expand each reference."""
-    if options.provider != "anthropic" or options.strict:
+    """Shares repeated subschemas through `$defs`, which saves nothing where each reference is expanded."""
+    if not options.schemas.billed_as_written or options.strict:
         return tool
     named = [
         (name, json.dumps(child, sort_keys=True))

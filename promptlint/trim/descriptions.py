@@ -123,7 +123,7 @@ def decoration(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
 
 def typography(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """Claude is billed for a tool's `—` as for `\\u2014`."""
-    return _everywhere(tool, prose.in_ascii) if options.provider == "anthropic" else tool
+    return _everywhere(tool, prose.in_ascii) if options.schemas.billed_as_escapes else tool
 
 
 def repeats(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
@@ -199,8 +199,7 @@ def _restatements(text: str, node: Schema, site: Site, options: TrimOptions) -> 
     clauses = ["optional"] if site.optional and not options.partial else []
     if site.required and not options.strict:
         clauses.append("required")
-    # Gemini is not shown all of these keywords.
-    if options.provider != "gemini":
+    if not options.schemas.hides_constraints:
         if "default" in node and not isinstance(node["default"], dict | list) and node["default"] not in (None, ""):
             clauses.append(_DEFAULT + _spelling(node["default"]) + _IF_ABSENT)
         low, high = (_spelling(node[key]) if key in node else "(?!)" for key in ("minimum", "maximum"))

@@ -74,8 +74,7 @@ def no_effect(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     needless = list(_NO_EFFECT.items())
     if not options.strict:
         needless.append(("required", []))
-        # Other providers close an object that does not say that it is open.
-        if options.provider == "anthropic" and not any(
+        if options.schemas.open_by_default and not any(
             "unevaluatedProperties" in node for node in subschemas(tool.schema)
         ):
             needless += [("additionalProperties", True), ("additionalProperties", {})]

@@ -7,13 +7,11 @@ from msgspec.structs import replace
 
 from promptlint.errors import PromptlintError
 from promptlint.model import Json
+from promptlint.providers.registry import schema_traits
+from promptlint.providers.shapes import TOOL_GROUPS, group_shape, json_tool_layout, mapping_at
 from promptlint.providers.target import resolve
 from promptlint.trim.definition import ToolDefinition, TrimOptions
 from promptlint.trim.pipeline import SCHEMA, WORDING, trimmed
-
-_WRAPPERS = ("function", "toolSpec")
-_DECLARATIONS = ("function_declarations", "functionDeclarations")
-_SCHEMA_KEYS = ("input_schema", "inputSchema", "parameters", "parameters_json_schema", "parametersJsonSchema")
 
 
 def trim_tools(
@@ -23,32 +21,32 @@ def trim_tools(
 
     Without `model`, only what suits every provider is done. `unsafe` adds the trims that want a review.
     """
-    provider = resolve(model).provider.name if model else None
-    audience = TrimOptions(provider=None if provider == "other" else provider)
-    return [_trim(tool, audience, unsafe) for tool in tools]
+    options = TrimOptions(schemas=resolve(model).provider.schemas) if model else TrimOptions()
+    return [_trim(tool, options, unsafe) for tool in tools]
 
 
-def _trim(given: Mapping[str, Json], audience: TrimOptions, unsafe: bool) -> dict[str, Json]:
+def _trim(given: Mapping[str, Json], options: TrimOptions, unsafe: bool) -> dict[str, Json]:
     if not isinstance(given, Mapping):
         raise PromptlintError(
             f"trim_tools takes a list of dicts, not of {type(given).__name__}; "
             "turn an SDK's object into one with `model_dump(by_alias=True, exclude_none=True)`"
         )
     tool = deepcopy(dict(given))
-    for key in _DECLARATIONS:
+    for key in TOOL_GROUPS:
         if isinstance(tool.get(key), list):
-            return tool | {key: [_trim(each, replace(audience, provider="gemini"), unsafe) for each in tool[key]]}
-    fields = next((tool[key] for key in _WRAPPERS if isinstance(tool.get(key), dict)), tool)
-    key = next((key for key in _SCHEMA_KEYS if isinstance(fields.get(key), dict)), "")
-    if not key:
+            options = replace(options, schemas=schema_traits([group_shape(key).provider]))
+            return tool | {key: [_trim(member, options, unsafe) for member in tool[key]]}
+    layout = json_tool_layout(tool)
+    fields = mapping_at(tool, layout.fields_path)
+    holder = mapping_at(fields, layout.schema_path[:-1])
+    if not (layout.schema_path and isinstance(holder[layout.schema_path[-1]], dict)):
         # The provider's own tools have nothing to trim.
         return tool
-    holder, key = (fields[key], "json") if list(fields[key]) == ["json"] else (fields, key)
-    # The Responses API, whose functions have no wrapper, tries strict mode unless it is told not to.
-    is_strict = fields.get("strict") or (fields.get("type") == "function" and fields.get("strict") is None)
-    draft = ToolDefinition(str(fields.get("name", "")), fields.get("description") or "", holder[key])
-    lighter, _ = trimmed(draft, (*WORDING, *SCHEMA), replace(audience, strict=bool(is_strict)), unsafe=unsafe)
+    key, shape = layout.schema_path[-1], layout.shape(tool.get("type"))
+    is_strict = shape and shape.strict_by_default if fields.get("strict") is None else fields["strict"]
+    definition = ToolDefinition(str(fields.get("name", "")), fields.get("description") or "", holder[key])
+    lighter, _ = trimmed(definition, (*WORDING, *SCHEMA), replace(options, strict=bool(is_strict)), unsafe=unsafe)
     holder[key] = lighter.schema
-    if draft.description:
+    if definition.description:
         fields["description"] = lighter.description
     return tool

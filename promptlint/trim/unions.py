@@ -69,7 +69,7 @@ def type_lists(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
             merged |= rest
         return _merged(node, "anyOf", merged)
 
-    is_accepted = options.provider in ("anthropic", "openai") and not options.strict
+    is_accepted = options.schemas.takes_type_lists and not options.strict
     return with_nodes(tool, change) if is_accepted and is_movable(tool.schema) else tool
 
 

@@ -15,7 +15,8 @@ from promptlint.providers.provider import (
     Version,
     WireShape,
 )
-from promptlint.schema.sanitize import Schema, inlined, literal
+from promptlint.schema.sanitize import inlined, literal
+from promptlint.schema.walk import Schema
 
 FAMILIES: dict[str, dict[Version, ModelFacts]] = {
     "gemini": {
