@@ -7,6 +7,8 @@ from msgspec import Struct
 from promptlint.model.text import Span, Text
 
 Json = Any
+ProviderName = Literal["anthropic", "openai", "gemini", "bedrock"]
+"""Those who have a shape of their own for a tool."""
 
 
 def pointer(*steps: str | int) -> str:
@@ -29,7 +31,7 @@ class Tool(Struct, frozen=True, kw_only=True):
     """Where the name is written, which is the short place to point at."""
     framework: str | None = None
     """What builds the definition. None if it is written out as data."""
-    provider: Literal["anthropic", "openai", "gemini", "bedrock"] | None = None
+    provider: ProviderName | None = None
     """Whose shape it has or whose framework builds it, if that tells."""
     served: bool = False
     """It belongs to an MCP server or catalog, so others send and call it."""

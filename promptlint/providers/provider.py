@@ -6,10 +6,10 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from promptlint.model import Api, Count, Json, Request
+from promptlint.model.tool import ProviderName
 from promptlint.providers.payload import Definition, Payload, RequestWeight
 
 Version = tuple[int, int]
-ProviderName = Literal["anthropic", "openai", "gemini", "bedrock"]
 
 
 class ModelFacts(Struct, frozen=True):

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from promptlint.model import Api, Json, Role
-from promptlint.providers.provider import ProviderName
+from promptlint.model.tool import ProviderName
 
 Arguments = tuple[str | int, ...]
 """Where to look in a call: keywords, 0-based positions, or paths into an argument such as `config.tools`."""
