@@ -39,4 +39,5 @@ def test_a_pointer_leads_back_to_its_keys():
     path = pointer("a/b", 0, "~1")
     assert pointer_steps(path) == ["a/b", "0", "~1"]
     assert resolve({"a/b": [{"~1": {"type": "string"}}]}, f"#{path}") == {"type": "string"}
+    assert resolve({"a b": {}}, "#/a%20b") == {}
     assert resolve({}, f"#{path}") is None

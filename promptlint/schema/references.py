@@ -1,7 +1,6 @@
 """Finding, resolving and inlining a schema's `$ref`s."""
 
 from collections.abc import Callable, Iterator
-from urllib.parse import unquote
 
 from promptlint.model import Json, pointer_steps
 from promptlint.schema.walk import DEFINITIONS, Schema, map_children, subschemas, without
@@ -14,8 +13,13 @@ def resolve(root: Schema, reference: Json) -> Json:
     """What a reference such as `#/$defs/Order` points at. None if that is nothing, or lies outside the schema."""
     if not isinstance(reference, str) or not reference.startswith("#"):
         return None
+    if "%" in reference:
+        # Rare, and slow to import.
+        from urllib.parse import unquote
+
+        reference = unquote(reference)
     node: Json = root
-    for step in pointer_steps(unquote(reference)):
+    for step in pointer_steps(reference):
         if isinstance(node, list):
             node = {str(index): item for index, item in enumerate(node)}
         node = node.get(step) if isinstance(node, dict) else None

@@ -5,9 +5,7 @@ from math import isfinite
 
 from promptlint.model import Json
 from promptlint.schema.references import inline
-from promptlint.schema.walk import UNIONS
-
-Schema = dict[str, Json]
+from promptlint.schema.walk import UNIONS, Schema
 
 MAX_DEPTH = 64
 # References are no longer followed once they have added this many characters, as no context would hold more.
