@@ -274,10 +274,10 @@ def test_memory_does_not_grow_with_the_bytes(scratch):
     bulk = {"type": "user", "sessionId": "s1", "message": {"content": "x" * 100_000}}
     scratch.write({"log.jsonl": lines(record for number in range(200) for record in (bulk, turn(number)))})
     tracemalloc.start()
-    ledger = logs.read_logs(["log.jsonl"])
+    log = logs.read_logs(["log.jsonl"])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(ledger.calls) == 200 and peak < 3 * 2**20
+    assert len(log.calls) == 200 and peak < 3 * 2**20
 
 
 def test_another_models_prices_are_declared(scratch):

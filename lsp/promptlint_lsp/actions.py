@@ -13,7 +13,7 @@ from promptlint.fix.write import LINE_ENDING
 from promptlint.project.source import Source
 from promptlint_lsp.checker import Checker
 from promptlint_lsp.document import Document
-from promptlint_lsp.editor import Editor
+from promptlint_lsp.editor_state import EditorState
 from promptlint_lsp.messages import PendingAction, Rewrite, Snapshot
 from promptlint_lsp.positions import BYTE_ORDER_MARK, Positions
 from promptlint_lsp.session import Session
@@ -21,21 +21,21 @@ from promptlint_lsp.session import Session
 QUICK_FIX = types.CodeActionKind.QuickFix.value
 FIX_ALL = "source.fixAll.promptlint"
 # How long a request waits for the check of the current text, before it is answered with no actions.
-PATIENCE_SECONDS = 5
+WAIT_SECONDS = 5
 
 
 class Actions:
-    def __init__(self, server: LanguageServer, editor: Editor) -> None:
+    def __init__(self, server: LanguageServer, editor: EditorState) -> None:
         self._server = server
         self._editor = editor
 
-    async def offered(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+    async def available(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         document = self._editor.document(params.text_document.uri)
         checker = document and self._editor.checker_of(document)
         if not (document and checker and checker.is_indexed):
             return []
         version = document.version
-        if not await checker.catches_up(PATIENCE_SECONDS):
+        if not await checker.catches_up(WAIT_SECONDS):
             return []
         if document.version != version:
             raise JsonRpcContentModified()
@@ -43,21 +43,23 @@ class Actions:
         actions = []
         if only is None or _includes(only, QUICK_FIX):
             place = document.positions.span(document.path, params.range)
-            for offer, finding in await checker.worker.call(Session.offers, snapshot, place):
-                diagnostics = [document.diagnostic(finding, finding.span, {})] * (finding.span.path == document.path)
-                action = types.CodeAction(offer.title, QUICK_FIX, diagnostics, is_preferred=offer.preferred)
-                actions.append((offer, action))
+            for pending, finding in await checker.worker.call(Session.pending_actions, snapshot, place):
+                diagnostics = (
+                    [document.diagnostic(finding, finding.span, {})] if finding.span.path == document.path else []
+                )
+                action = types.CodeAction(pending.title, QUICK_FIX, diagnostics, is_preferred=pending.preferred)
+                actions.append((pending, action))
         # Asked for by name only, as on save: clients ask for everything else at each move of the cursor.
         if only and _includes(only, FIX_ALL):
-            offer = PendingAction(kind="fix-all", title="Apply all safe promptlint fixes", path=document.path)
-            actions.append((offer, types.CodeAction(offer.title, FIX_ALL)))
+            pending = PendingAction(kind="fix-all", title="Apply all safe promptlint fixes", path=document.path)
+            actions.append((pending, types.CodeAction(pending.title, FIX_ALL)))
 
-        for offer, action in actions:
-            if self._resolves_edits and offer.kind != "fix-all":
-                action.data = {"uri": document.uri, "version": version, "offer": msgspec.to_builtins(offer)}
+        for pending, action in actions:
+            if self._resolves_edits and pending.kind != "fix-all":
+                action.data = {"uri": document.uri, "version": version, "pending": msgspec.to_builtins(pending)}
             else:
                 try:
-                    action.edit = await self._edit(checker, snapshot, offer)
+                    action.edit = await self._edit(checker, snapshot, pending)
                 except PromptlintError:
                     continue
         return [action for _, action in actions if action.edit or action.data]
@@ -72,21 +74,21 @@ class Actions:
             raise JsonRpcContentModified()
         try:
             action.edit = await self._edit(
-                checker, checker.snapshot, msgspec.convert(action.data["offer"], PendingAction)
+                checker, checker.snapshot, msgspec.convert(action.data["pending"], PendingAction)
             )
         except PromptlintError as error:
             self._editor.complain(f"nothing was changed: {error}")
         return action
 
-    async def _edit(self, checker: Checker, snapshot: Snapshot, offer: PendingAction) -> types.WorkspaceEdit | None:
-        rewrites = await checker.worker.call(Session.rewrites, snapshot, offer)
+    async def _edit(self, checker: Checker, snapshot: Snapshot, pending: PendingAction) -> types.WorkspaceEdit | None:
+        rewrites = await checker.worker.call(Session.rewrites, snapshot, pending)
         changes = [self._change(rewrite) for rewrite in rewrites if rewrite.edits]
         if not changes:
             return None
         workspace = self._server.client_capabilities.workspace
         if workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes:
             return types.WorkspaceEdit(document_changes=changes)
-        return types.WorkspaceEdit(changes={each.text_document.uri: _plain(each) for each in changes})
+        return types.WorkspaceEdit(changes={change.text_document.uri: _plain(change) for change in changes})
 
     def _change(self, rewrite: Rewrite) -> types.TextDocumentEdit:
         document = self._editor.documents.get(rewrite.path)
@@ -116,7 +118,7 @@ class Actions:
 
 def _includes(kinds: Sequence[str], kind: str) -> bool:
     """Kinds are a hierarchy: `source` includes `source.fixAll`."""
-    return any(kind == each or kind.startswith(each + ".") for each in kinds)
+    return any(kind == parent or kind.startswith(parent + ".") for parent in kinds)
 
 
 def _holds(document: Document, text: str) -> bool:

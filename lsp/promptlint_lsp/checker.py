@@ -12,7 +12,7 @@ from promptlint_lsp.worker import Worker
 
 class Listener(Protocol):
     def show_findings(self, snapshot: Snapshot, findings: dict[str, Findings]) -> None: ...
-    def show_marks(self, snapshot: Snapshot, marks: dict[str, Annotations]) -> None: ...
+    def show_annotations(self, snapshot: Snapshot, annotations: dict[str, Annotations]) -> None: ...
     def show_failure(self, snapshot: Snapshot, message: str) -> None: ...
 
 
@@ -23,7 +23,7 @@ class Checker:
         self.worker = Worker(snapshot.config.root)
         self.is_indexed = False
         """The first check, which reads the whole project, is over. Until then no reply may wait for the worker."""
-        self.has_marks = False
+        self.has_annotations = False
         self._listener = listener
         self._outdated = asyncio.Event()
         self.up_to_date = asyncio.Event()
@@ -66,8 +66,8 @@ class Checker:
             # A change on disk alone does not overtake a check, or a busy log file could starve all of them.
             if snapshot.buffers == self.snapshot.buffers:
                 self._listener.show_findings(snapshot, findings)
-                self._listener.show_marks(snapshot, await self.worker.call(Session.marks, snapshot))
-                self.has_marks = True
+                self._listener.show_annotations(snapshot, await self.worker.call(Session.annotations, snapshot))
+                self.has_annotations = True
         except PromptlintError as error:
             self.is_indexed = False
             self._listener.show_failure(snapshot, str(error))

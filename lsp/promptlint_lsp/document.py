@@ -9,7 +9,7 @@ from pygls.workspace import PositionCodec
 from promptlint.model import Finding, Span
 from promptlint.output.escape import for_terminal
 from promptlint.output.findings import details, headline
-from promptlint_lsp.messages import Annotations, Findings, Mark
+from promptlint_lsp.messages import Annotations, Findings, WeightAnnotation
 from promptlint_lsp.positions import Positions, Shift
 
 SOURCE = "promptlint"
@@ -24,7 +24,7 @@ class Document:
     def __init__(self, uri: str, path: str, text: str, version: int, codec: PositionCodec) -> None:
         self.uri = uri
         self.path = path
-        self.marks: Annotations | None = None
+        self.annotations: Annotations | None = None
         """From the last check, so often of an older text."""
         self.published: tuple[int, list[types.Diagnostic]] | None = None
         """The version and diagnostics that the client has."""
@@ -38,7 +38,7 @@ class Document:
 
     def diagnostics(self, found: Findings) -> list[types.Diagnostic]:
         shift = Shift(found.text, self.text)
-        diagnostics = [self.diagnostic(each, each.span, found.rule_pages) for each in found.unreadable]
+        diagnostics = [self.diagnostic(finding, finding.span, found.rule_pages) for finding in found.unreadable]
         for finding in found.findings:
             diagnostics.append(self.diagnostic(finding, shift(finding.span), found.rule_pages))
         for rule, span in found.removable:
@@ -68,38 +68,40 @@ class Document:
         return [
             types.InlayHint(
                 position=place.start,
-                label=mark.label,
-                tooltip=_markdown(mark.details),
+                label=annotation.label,
+                tooltip=_markdown(annotation.details),
                 padding_left=True,
                 padding_right=True,
             )
-            for mark, place in self._anchored("hint")
+            for annotation, place in self._anchored("hint")
             if area.start.line <= place.start.line <= area.end.line
         ]
 
     def code_lenses(self) -> list[types.CodeLens]:
         # An empty command makes a lens plain text.
-        return [types.CodeLens(place, types.Command(mark.label, "")) for mark, place in self._anchored("lens")]
+        return [
+            types.CodeLens(place, types.Command(annotation.label, "")) for annotation, place in self._anchored("lens")
+        ]
 
     def hover(self, position: types.Position) -> types.Hover | None:
-        if self.marks is None:
+        if self.annotations is None:
             return None
-        shift = Shift(self.marks.text, self.text)
+        shift = Shift(self.annotations.text, self.text)
         point = self.positions.span(self.path, types.Range(position, position))
-        areas = [(shift(area), mark) for mark in self.marks.marks for area in mark.hover_areas]
-        around = [(area, mark) for area, mark in areas if area.contains(point)]
+        areas = [(shift(area), annotation) for annotation in self.annotations.items for area in annotation.hover_areas]
+        around = [(area, annotation) for area, annotation in areas if area.contains(point)]
         if not around:
             return None
         # Of nested areas, the one that starts last is the innermost.
-        area, mark = max(around, key=lambda each: each[0])
-        return types.Hover(_markdown(mark.details), self.positions.range(area))
+        area, annotation = max(around, key=lambda pair: pair[0])
+        return types.Hover(_markdown(annotation.details), self.positions.range(area))
 
-    def _anchored(self, shown_as: str) -> Iterator[tuple[Mark, types.Range]]:
-        if self.marks:
-            shift = Shift(self.marks.text, self.text)
-            for mark in self.marks.marks:
-                if mark.shown_as == shown_as:
-                    yield mark, self.positions.range(shift(mark.anchor))
+    def _anchored(self, shown_as: str) -> Iterator[tuple[WeightAnnotation, types.Range]]:
+        if self.annotations:
+            shift = Shift(self.annotations.text, self.text)
+            for annotation in self.annotations.items:
+                if annotation.shown_as == shown_as:
+                    yield annotation, self.positions.range(shift(annotation.anchor))
 
 
 def _link(page: str | None) -> types.CodeDescription | None:

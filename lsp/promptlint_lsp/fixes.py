@@ -13,10 +13,14 @@ from promptlint.text.wording import plural
 from promptlint_lsp.messages import PendingAction, Rewrite
 
 
-def offers_at(result: Result, place: Span) -> Iterator[tuple[PendingAction, Finding]]:
+def actions_at(result: Result, place: Span) -> Iterator[tuple[PendingAction, Finding]]:
     """Fixes first, then suppressions."""
     path = place.path
-    findings = [each for each in result.findings if any(_meets(span, place) for span in (each.span, *each.removable))]
+    findings = [
+        finding
+        for finding in result.findings
+        if any(_meets(span, place) for span in (finding.span, *finding.removable))
+    ]
     for finding in findings:
         for fix in finding.fixes:
             yield (
@@ -25,7 +29,7 @@ def offers_at(result: Result, place: Span) -> Iterator[tuple[PendingAction, Find
             )
     if findings and takes_comments(result.project, path):
         for finding in findings:
-            is_written_here = any(each.path == path for each in finding.places)
+            is_written_here = any(written.path == path for written in finding.places)
             is_about_code = finding.rule != "unreadable-file" and not result.rules.installed[finding.rule].runs_last
             if is_written_here and is_about_code:
                 yield (
@@ -36,19 +40,19 @@ def offers_at(result: Result, place: Span) -> Iterator[tuple[PendingAction, Find
                 )
 
 
-def rewrites_for(result: Result, offer: PendingAction) -> list[Rewrite]:
+def rewrites_for(result: Result, pending: PendingAction) -> list[Rewrite]:
     """Raises `PromptlintError` if the edits would not do exactly what was offered."""
-    return [Rewrite(path, result.project.source(path).text, edits) for path, edits in _edits(result, offer).items()]
+    return [Rewrite(path, result.project.source(path).text, edits) for path, edits in _edits(result, pending).items()]
 
 
-def _edits(result: Result, offer: PendingAction) -> dict[str, list[Edit]]:
-    if offer.kind == "fix-all":
+def _edits(result: Result, pending: PendingAction) -> dict[str, list[Edit]]:
+    if pending.kind == "fix-all":
         # Saving one file must not leave changes in others.
-        return fix_all(result, only_in=offer.path).edits
-    findings = [each for each in result.findings if _key(each) == offer.finding]
-    if findings and offer.kind == "suppress":
-        return {offer.path: ignore_edits(result, findings[0], offer.path)}
-    fixes = [fix for finding in findings for fix in finding.fixes if _title(fix) == offer.title]
+        return fix_all(result, only_in=pending.path).edits
+    findings = [finding for finding in result.findings if _key(finding) == pending.finding]
+    if findings and pending.kind == "suppress":
+        return {pending.path: ignore_edits(result, findings[0], pending.path)}
+    fixes = [fix for finding in findings for fix in finding.fixes if _title(fix) == pending.title]
     if not fixes:
         raise PromptlintError("the finding has changed since this was offered")
     if not verified(result.project, result.inventory, fixes[:1]):

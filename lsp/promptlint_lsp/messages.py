@@ -21,7 +21,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
 
 
 class Findings(Struct, frozen=True, kw_only=True):
-    """Those of one open file."""
+    """The findings of one open file."""
 
     text: str
     """What their spans refer to: the buffer or, while that cannot be parsed, the last version that could."""
@@ -34,7 +34,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     """By rule, a file that explains it."""
 
 
-class Mark(Struct, frozen=True, kw_only=True):
+class WeightAnnotation(Struct, frozen=True, kw_only=True):
     """The weight of one prompt, tool or request."""
 
     shown_as: Literal["hint", "lens"]
@@ -46,11 +46,11 @@ class Mark(Struct, frozen=True, kw_only=True):
 
 
 class Annotations(Struct, frozen=True, kw_only=True):
-    """Those of one open file."""
+    """The hints, lenses and hovers of one open file."""
 
     text: str
     """What their spans refer to."""
-    marks: list[Mark]
+    items: list[WeightAnnotation]
     total: str
     """For a status bar. Empty if the file holds nothing to weigh."""
     summary: str

@@ -76,7 +76,7 @@ def _changes(old: Source, new: Source) -> list[tuple[int, int, int, int]]:
     blocks = [(0, len(before), 0, len(after))]
     if len(before) + len(after) <= MAX_MATCHED_LINES:
         matcher = SequenceMatcher(lambda line: not line.strip(), before, after)
-        blocks = [each[1:] for each in matcher.get_opcodes() if each[0] != "equal"]
+        blocks = [opcode[1:] for opcode in matcher.get_opcodes() if opcode[0] != "equal"]
     changes = []
     for first, last, new_first, new_last in blocks:
         start, end = old.offset(head + first + 1, 1), old.offset(head + last + 1, 1)

@@ -10,7 +10,7 @@ from promptlint.project.config import Config, load_config
 def scope_of(path: str, folders: Iterable[str]) -> tuple[Config, str]:
     """The config, and the path that the command line would be given. Raises `PromptlintError` for a bad config."""
     config = load_config([path], LANGUAGES)
-    folder = max((each for each in folders if is_inside(path, each)), key=len, default=None)
+    folder = max((folder for folder in folders if is_inside(path, folder)), key=len, default=None)
     if folder is None:
         return config, path
     if config.file and is_inside(config.file, folder):

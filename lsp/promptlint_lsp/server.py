@@ -14,7 +14,7 @@ from promptlint.errors import PromptlintError
 from promptlint.version import __version__
 from promptlint_lsp.actions import FIX_ALL, QUICK_FIX, Actions
 from promptlint_lsp.document import Document
-from promptlint_lsp.editor import Editor, Options, path_of
+from promptlint_lsp.editor_state import EditorState, Options, path_of
 from promptlint_lsp.session import Session
 
 REPORT = "promptlint/report"
@@ -24,13 +24,13 @@ class TidyProtocol(LanguageServerProtocol):
     def _check_handler_result(self, future: Future[Any]) -> None:
         """pygls 3.0 keeps the future of each notification for ever, which is one for each keystroke."""
         super()._check_handler_result(future)
-        for key in [key for key, each in self._request_futures.items() if each is future]:
+        for key in [key for key, pending in self._request_futures.items() if pending is future]:
             del self._request_futures[key]
 
 
 # Whole texts are sent, since pygls misplaces partial changes in a file with a form feed or a Unicode line separator.
 server = LanguageServer("promptlint", __version__, types.TextDocumentSyncKind.Full, protocol_cls=TidyProtocol)
-editor = Editor(server)
+editor = EditorState(server)
 actions = Actions(server, editor)
 
 
@@ -133,7 +133,7 @@ def hover(params: types.HoverParams) -> types.Hover | None:
 @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([QUICK_FIX, FIX_ALL], resolve_provider=True))
 async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
     try:
-        return await actions.offered(params)
+        return await actions.available(params)
     except PromptlintError:
         # The check of the same text fails too, and says why.
         return []

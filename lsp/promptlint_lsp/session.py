@@ -13,8 +13,8 @@ from promptlint.output.rule_docs import rule_page
 from promptlint.project.cache import cache_folder
 from promptlint.project.project import Project
 from promptlint.rule import Rule
-from promptlint_lsp.marks import marks_of
-from promptlint_lsp.memory import ForgetfulCache
+from promptlint_lsp.annotations import annotations_of
+from promptlint_lsp.forgetful_cache import ForgetfulCache
 from promptlint_lsp.messages import Annotations, Findings, PendingAction, Rewrite, Snapshot
 
 
@@ -33,28 +33,32 @@ class Session:
         for path, text in steady.project.buffers.items():
             findings = _placed_in(path, steady)
             is_broken = text != snapshot.buffers[path]
-            unreadable = [each for each in _placed_in(path, exact) if is_broken and each.rule == "unreadable-file"]
-            removable = [(each.rule, span) for each in steady.findings for span in each.removable if span.path == path]
-            rules = {each.rule for each in (*findings, *unreadable)} | {rule for rule, _ in removable}
+            unreadable = [
+                finding for finding in _placed_in(path, exact) if is_broken and finding.rule == "unreadable-file"
+            ]
+            removable = [
+                (finding.rule, span) for finding in steady.findings for span in finding.removable if span.path == path
+            ]
+            rules = {finding.rule for finding in (*findings, *unreadable)} | {rule for rule, _ in removable}
             pages = {rule: page for rule in rules if (page := self._page_of(exact.rules.installed[rule]))}
             found[path] = Findings(
                 text=text, findings=findings, removable=removable, unreadable=unreadable, rule_pages=pages
             )
         return found
 
-    def marks(self, snapshot: Snapshot) -> dict[str, Annotations]:
+    def annotations(self, snapshot: Snapshot) -> dict[str, Annotations]:
         result = self._steady(snapshot)
-        return {path: marks_of(result, path) for path in snapshot.buffers}
+        return {path: annotations_of(result, path) for path in snapshot.buffers}
 
-    def offers(self, snapshot: Snapshot, place: Span) -> list[tuple[PendingAction, Finding]]:
-        from promptlint_lsp.fixes import offers_at
+    def pending_actions(self, snapshot: Snapshot, place: Span) -> list[tuple[PendingAction, Finding]]:
+        from promptlint_lsp.fixes import actions_at
 
-        return [(offer, _bare(finding)) for offer, finding in offers_at(self._lint(snapshot), place)]
+        return [(pending, _bare(finding)) for pending, finding in actions_at(self._lint(snapshot), place)]
 
-    def rewrites(self, snapshot: Snapshot, offer: PendingAction) -> list[Rewrite]:
+    def rewrites(self, snapshot: Snapshot, pending: PendingAction) -> list[Rewrite]:
         from promptlint_lsp.fixes import rewrites_for
 
-        return rewrites_for(self._lint(snapshot), offer)
+        return rewrites_for(self._lint(snapshot), pending)
 
     def report(self, snapshot: Snapshot) -> str:
         from promptlint.inventory_report.build import build_report
@@ -72,7 +76,7 @@ class Session:
             # Opening a file says nothing about what it is, so lone files count as walked, not as named.
             project = Project(snapshot.config, LANGUAGES, snapshot.targets, self._cache, as_walked=True)
             result = lint(project.with_buffers(snapshot.buffers))
-        self._latest = [*[each for each in self._latest if each[1] is not result][-1:], (snapshot, result)]
+        self._latest = [*[entry for entry in self._latest if entry[1] is not result][-1:], (snapshot, result)]
         return result
 
     def _steady(self, snapshot: Snapshot) -> Result:
@@ -87,7 +91,7 @@ class Session:
 
     def _is_broken(self, path: str, result: Result) -> bool:
         inventory = result.inventory
-        if any(each.span.path == path for each in inventory.unreadable):
+        if any(file.span.path == path for file in inventory.unreadable):
             return True
         language = LANGUAGES.read_as(path)
         is_unchanged = self._last_readable.get(path) == result.project.buffers[path]

@@ -84,7 +84,7 @@ def serve(root: str) -> None:
             answer = pickle.dumps(_answer(method, session, arguments))
             answers.write(LENGTH.pack(len(answer)) + answer)
             answers.flush()
-            if method is Session.marks:
+            if method is Session.annotations:
                 session.rest()
                 gc.collect()
                 if not is_warm:

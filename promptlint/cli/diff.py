@@ -5,17 +5,12 @@ import os
 import sys
 
 from promptlint.cli.options import add_output_format, add_project_options, add_usage_option, open_project
-from promptlint.cost.scale import Scale
-from promptlint.git.baseline import baseline_at
 from promptlint.git.repository import Repository
-from promptlint.lint.engine import lint
-from promptlint.lint.selection import Selection
-from promptlint.model import Finding, Inventory
-from promptlint.output.differences import Comparison, comparison_json, markdown_lines, terminal_lines
+from promptlint.inventory_report.revision_diff import diff_since
+from promptlint.output.differences import diff_json, markdown_lines, terminal_lines
 from promptlint.output.escape import to_json
 from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
-from promptlint.project.project import Project
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,29 +31,12 @@ def run(args: argparse.Namespace) -> int:
                 revision, paths = "HEAD", [revision, *paths]
     project = open_project(args, paths)
     with progress_bar() as progress:
-
-        def examine(version: Project) -> tuple[Inventory, Scale, list[Finding]]:
-            result = lint(version, Selection(select=()), progress)
-            return result.inventory, result.scale, []
-
-        inventory, scale, _ = examine(project)
-        baseline = baseline_at(revision, project, inventory, scale, examine)
+        diff = diff_since(revision, project, progress)
     project.cache.save()
-
-    comparison = Comparison(
-        revision=revision,
-        commit=baseline.commit.id if baseline.commit else None,
-        differences=[
-            each
-            for each in baseline.differences
-            if any(side and project.reports_on(side.span.path) for side in (each.before, each.after))
-        ],
-        unreadable=sorted({each.span.path for each in inventory.unreadable} ^ baseline.then.unreadable),
-    )
     if args.output_format == "json":
-        print(to_json(comparison_json(comparison)))
+        print(to_json(diff_json(diff)))
     elif args.output_format == "markdown":
-        print("\n".join(markdown_lines(comparison)))
+        print("\n".join(markdown_lines(diff)))
     else:
-        print("\n".join(terminal_lines(comparison, Style(sys.stdout))))
+        print("\n".join(terminal_lines(diff, Style(sys.stdout))))
     return 0

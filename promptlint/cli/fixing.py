@@ -38,7 +38,7 @@ def run_fixes(
         return outcome.result.failed
 
     refused = {path: reason for path, edits in outcome.edits.items() if (reason := _write(project, path, edits))}
-    applied = [each for each in outcome.applied if not any(edit.span.path in refused for edit in each.fix.edits)]
+    applied = [change for change in outcome.applied if not any(edit.span.path in refused for edit in change.fix.edits)]
     left = lint(project.with_buffers({}), selection) if refused else outcome.result
     report(left, args)
     if applied or not refused:

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     with progress_bar() as progress:
         inventory = discover(project, progress)
     everything = weigh_all(inventory, Scale(project.config, project.cache, inventory))
-    chosen = choose([each for each in everything if each.text], args.address)
+    chosen = choose([item for item in everything if item.text], args.address)
     try:
         with progress_bar("Reading commits") as progress:
             tracks = trace(project, inventory, chosen, args.max_count, progress)

@@ -13,8 +13,7 @@ from promptlint.errors import PromptlintError
 from promptlint.fix.verify import by_file
 from promptlint.fix.write import write_edits
 from promptlint.lint.apply_fixes import replace_text
-from promptlint.lint.engine import Result, lint
-from promptlint.lint.selection import Selection
+from promptlint.lint.engine import WeighedProject, weigh_project
 from promptlint.model import Prompt, Tool
 from promptlint.optimize.budget import Budget, OverBudgetError, StoppedError
 from promptlint.optimize.client import Client
@@ -62,9 +61,9 @@ def run(args: argparse.Namespace) -> int:
     tasks = _tasks(args)
     project = open_project(args, [split_address(args.address)[0]])
     with progress_bar() as progress:
-        result = lint(project, Selection(select=()), progress)
-    subject = Subject(_chosen(result, args.address), result.scale, args.max_tokens)
-    client = _client(subject, result, args)
+        weighed = weigh_project(project, progress)
+    subject = Subject(_chosen(weighed, args.address), weighed.scale, args.max_tokens)
+    client = _client(subject, weighed, args)
 
     with progress_bar("Running tasks") as progress:
         search = Search(TaskRunner(subject, client, args.concurrency, progress), tasks, rewrite=args.rewrite)
@@ -76,9 +75,9 @@ def run(args: argparse.Namespace) -> int:
         ending = Ending() if args.dry_run else _search(search)
 
     if not ending.stopped and search.best != subject.original:
-        ending = _edit(result, search, write=args.apply)
+        ending = _edit(weighed, search, write=args.apply)
     style = Style(sys.stdout)
-    print(render_result(search, estimate, ending, result.scale, args.output_format, style, dry_run=args.dry_run))
+    print(render_result(search, estimate, ending, weighed.scale, args.output_format, style, dry_run=args.dry_run))
     for line in problem_lines(ending):
         print(line, file=sys.stderr)
     return ending.code
@@ -94,30 +93,30 @@ def _refuse_bad_numbers(args: argparse.Namespace) -> None:
 
 
 def _tasks(args: argparse.Namespace) -> list[Task]:
-    if malformed := [each for each in args.value if "=" not in each]:
+    if malformed := [assignment for assignment in args.value if "=" not in assignment]:
         raise PromptlintError(f"--value {malformed[0]}: expected NAME=TEXT")
-    values = dict(each.split("=", 1) for each in args.value)
+    values = dict(assignment.split("=", 1) for assignment in args.value)
     return [replace(task, values=values | task.values) for task in read_tasks(args.tasks)]
 
 
-def _chosen(result: Result, address: str) -> Prompt | Tool:
-    items: list[Prompt | Tool] = [*result.inventory.prompts, *result.inventory.tools]
+def _chosen(weighed: WeighedProject, address: str) -> Prompt | Tool:
+    items: list[Prompt | Tool] = [*weighed.inventory.prompts, *weighed.inventory.tools]
     chosen = choose(items, address)
-    main = [each for each in chosen if isinstance(each, Prompt) and each.role == "system" and not each.minor]
+    main = [item for item in chosen if isinstance(item, Prompt) and item.role == "system" and not item.minor]
     if len(chosen) == 1 or len(main) == 1:
         return (main or chosen)[0]
-    listed = [f"{display_path(each.span.path)}:{each.span.line} ({each.name})" for each in main or chosen]
-    more = f" and {len(listed) - CHOICES_SHOWN} more" * (len(listed) > CHOICES_SHOWN)
+    listed = [f"{display_path(item.span.path)}:{item.span.line} ({item.name})" for item in main or chosen]
+    more = f" and {len(listed) - CHOICES_SHOWN} more" if len(listed) > CHOICES_SHOWN else ""
     raise PromptlintError(f"say which one, as PATH:NAME or PATH:LINE: {', '.join(listed[:CHOICES_SHOWN])}{more}")
 
 
-def _client(subject: Subject, result: Result, args: argparse.Namespace) -> Client:
+def _client(subject: Subject, weighed: WeighedProject, args: argparse.Namespace) -> Client:
     model = subject.target.model
     # So that another provider's prompt reaches Anthropic only when that is asked for.
     if subject.target.provider.name != "anthropic":
         raise PromptlintError(f"optimize runs Claude models only, and this is for {model}; name one with --model")
     # Whichever host the code uses, these calls go to Anthropic.
-    price = price_of(resolve(model, overrides=result.project.settings.models), result.project.cache)
+    price = price_of(resolve(model, overrides=weighed.project.settings.models), weighed.project.cache)
     if price is None or not price.at().output:
         raise PromptlintError(f"no price is known for {model}, so --max-cost could not be kept to; see `models.like`")
     return Client(price, Budget(args.max_cost), args.timeout, use_cache=not args.no_cache)
@@ -134,18 +133,18 @@ def _search(search: Search) -> Ending:
     return Ending()
 
 
-def _edit(result: Result, search: Search, *, write: bool) -> Ending:
+def _edit(weighed: WeighedProject, search: Search, *, write: bool) -> Ending:
     """The edit is worked out either way, so that the diff is of the source, and a refusal is known early."""
     item = search.subject.item
     diff: list[str] = []
     written: list[str] = []
     try:
-        fix = replace_text(result, item, search.best, whole=isinstance(item, Prompt) and item.whole is not None)
+        fix = replace_text(weighed, item, search.best, whole=isinstance(item, Prompt) and item.whole is not None)
         edits = by_file([fix])
-        diff += diff_lines(result.project, edits)
+        diff += diff_lines(weighed.project, edits)
         for path in edits if write else ():
             try:
-                write_edits(result.project.source(path), edits[path])
+                write_edits(weighed.project.source(path), edits[path])
             except PromptlintError as error:
                 raise PromptlintError(f"{display_path(path)} was left as it is: {error}") from None
             written.append(path)

@@ -110,7 +110,9 @@ def _find_request(project: Project, wanted: str | None) -> tuple[Scale, Request]
     if not found:
         raise PromptlintError("no request was found; give the size of your prompt and tools with --fixed N")
     found.sort(key=lambda request: -scale.request(request).total.tokens)
-    matching = [each for each in found if wanted is None or wanted.removeprefix("./") in (each.name, _place(each))]
+    matching = [
+        request for request in found if wanted is None or wanted.removeprefix("./") in (request.name, _place(request))
+    ]
     if not matching or (wanted and len(matching) > 1):
         known = ", ".join(f"{request.name} ({_place(request)})" for request in (matching or found)[:8])
         problem = "several requests match" if matching else "no request matches"

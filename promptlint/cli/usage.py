@@ -47,16 +47,16 @@ def run(args: argparse.Namespace) -> int:
         raise PromptlintError(f"name a log: there are no Claude Code transcripts in {folder}")
     refuse_to_overwrite(args, files, "read as a log")
     with progress_bar("Reading logs (MB)") as progress:
-        ledger = read_logs(files, progress)
-    if not ledger.calls and (ledger.skipped or not files):
-        why = f" {skipped(ledger)}" if ledger.skipped else ""
+        log = read_logs(files, progress)
+    if not log.calls and (log.skipped or not files):
+        why = f" {skipped(log)}" if log.skipped else ""
         raise PromptlintError(
             f"found no billed request in {plural(len(files), 'file')}.{why} "
             "Logs are Claude Code transcripts, OTLP JSON, or JSON Lines of API responses"
         )
     if args.since or args.until:
-        ledger.keep_between(args.since or 0, args.until + SECONDS_PER_DAY if args.until else inf)
-    bill = add_up(ledger, project.config, project.cache)
+        log.keep_between(args.since or 0, args.until + SECONDS_PER_DAY if args.until else inf)
+    bill = add_up(log, project.config, project.cache)
     project.cache.save()
     write_output(render_usage(bill, chosen_format(args, REPORT_FORMATS), style_for(args), args.all) + "\n", args)
     return 0

@@ -102,4 +102,4 @@ def session_cost(tokens: int, agent: str, scale: Scale) -> SessionCost | None:
 
 
 def _logged(agent: str, scale: Scale) -> SessionShape | None:
-    return scale.joined.session if scale.joined and agent == "Claude Code" else None
+    return scale.usage_match.session if scale.usage_match and agent == "Claude Code" else None

@@ -51,9 +51,11 @@ class Parameter(Struct, frozen=True):
 
 
 class Scale:
-    def __init__(self, config: Config, cache: Cache, inventory: Inventory, joined: UsageMatch | None = None) -> None:
+    def __init__(
+        self, config: Config, cache: Cache, inventory: Inventory, usage_match: UsageMatch | None = None
+    ) -> None:
         self.config = config
-        self.joined = joined
+        self.usage_match = usage_match
         """The logs that were named, which give the real traffic, cache hits and model of a request."""
         self._cache = cache
         self._inventory = inventory
@@ -65,7 +67,7 @@ class Scale:
 
     def on_model(self, model: str) -> "Scale":
         """The same project, as if every request named this model."""
-        return Scale(replace(self.config, forced_model=model), self._cache, self._inventory, self.joined)
+        return Scale(replace(self.config, forced_model=model), self._cache, self._inventory, self.usage_match)
 
     def target(self, item: Item) -> Target:
         """What the item is weighed for. A prompt or tool takes the target of the first request that it reaches."""
@@ -97,9 +99,9 @@ class Scale:
 
     def logged(self, item: Item) -> RequestUsage | None:
         """What the logs show of the busiest request that sends the item."""
-        if self.joined is None:
+        if self.usage_match is None:
             return None
-        found = [self.joined.by_request.get((request.span, request.name)) for request in self.requests_of(item)]
+        found = [self.usage_match.by_request.get((request.span, request.name)) for request in self.requests_of(item)]
         return max(filter(None, found), key=lambda logged: logged.requests, default=None)
 
     def counter(self, target: Target) -> TokenCounter:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from promptlint.cost.scale import Scale
 from promptlint.discover.run import discover
 from promptlint.git.match import compare
-from promptlint.git.past import Archive, OldFiles, PastProject
+from promptlint.git.past_project import Archive, OldFiles, PastProject
 from promptlint.git.repository import Commit, Repository, Tree
 from promptlint.git.weigh import weigh_all
 from promptlint.model import Inventory
@@ -37,7 +37,7 @@ class Track(Struct):
 class View(Struct, frozen=True):
     items: list[Weighed]
     watched: frozenset[str] = frozenset()
-    """The paths on which the items rest, including those that were looked for in vain."""
+    """The paths that the items depend on, including those that were looked for and not found."""
     unreadable: frozenset[str] = frozenset()
 
 
@@ -45,22 +45,24 @@ class Moment(Struct, frozen=True):
     tree: Tree | None
     """None for the working tree."""
     name: str
-    """Stands for the tree in the cache."""
+    """Identifies the tree in cache keys."""
 
 
 def trace(
     project: Project, inventory: Inventory, chosen: Sequence[Weighed], most: int | None, progress: Progress | None
 ) -> list[Track]:
-    """Each is weighed on its model of today throughout, so that a change is one of its text."""
+    """Every version is weighed on the item's present model, so that only a change of text shows."""
     tracks = [Track(item, item) for item in chosen]
     with Repository(project.root) as repository:
         archive = Archive(project, repository)
         for model in dict.fromkeys(item.model for item in chosen):
-            _Tracer(archive, inventory, [track for track in tracks if track.item.model == model], most).run(progress)
+            _HistoryWalker(archive, inventory, [track for track in tracks if track.item.model == model], most).run(
+                progress
+            )
     return tracks
 
 
-class _Tracer:
+class _HistoryWalker:
     def __init__(self, archive: Archive, today: Inventory, tracks: list[Track], most: int | None) -> None:
         self._archive = archive
         self._model = tracks[0].item.model
@@ -94,7 +96,7 @@ class _Tracer:
                 view = View(view.items, view.watched | before.watched, view.unreadable)
                 continue
             differences = self._compare(before.items, view.items)
-            if any(each.before is None for _, each in self._follow(differences)):
+            if any(difference.before is None for _, difference in self._follow(differences)):
                 # It is new, or it moved here, or it was a prompt because of another file.
                 near = changed | self._files() | set(OldFiles(self._archive, self._tree) if later.tree is None else ())
                 differences = compare(self._whole(earlier, near), self._whole(later, near))
@@ -119,10 +121,12 @@ class _Tracer:
 
     def _compare(self, before: list[Weighed], after: list[Weighed]) -> list[Difference]:
         files = self._files()
-        return compare(*([each for each in side if each.span.path in files] for side in (before, after)))
+        return compare(*([item for item in side if item.span.path in files] for side in (before, after)))
 
     def _follow(self, differences: Iterable[Difference]) -> Iterator[tuple[Track, Difference]]:
-        by_key = {(each.after.kind, each.after.key): each for each in differences if each.after}
+        by_key = {
+            (difference.after.kind, difference.after.key): difference for difference in differences if difference.after
+        }
         for track in self._open:
             assert track.earliest
             yield track, by_key.get((track.earliest.kind, track.earliest.key), Difference(None, track.earliest))
@@ -149,18 +153,18 @@ class _Tracer:
             if not (more := _namesakes(past.old.asked, moment.tree, past.root) - only):
                 break
             only |= more
-        unreadable = frozenset(each.span.path for each in inventory.unreadable)
+        unreadable = frozenset(file.span.path for file in inventory.unreadable)
         return self._views.put(key, View(self._weigh(inventory), only | past.old.asked, unreadable))
 
     def _whole(self, moment: Moment, near: set[str]) -> list[Weighed]:
         """What lies in these files, by discovering in all of them."""
         if moment.tree is None:
-            return [each for each in self._today if each.span.path in near]
+            return [item for item in self._today if item.span.path in near]
         key = digest(self._conditions, "whole", moment.name, *sorted(near))
         if view := self._views.get(key):
             return view.items
         items = self._weigh(discover(PastProject(self._archive, moment.tree, self._whole_cache)))
-        return self._views.put(key, View([each for each in items if each.span.path in near])).items
+        return self._views.put(key, View([item for item in items if item.span.path in near])).items
 
     def _weigh(self, inventory: Inventory) -> list[Weighed]:
         project = self._archive.project

@@ -90,8 +90,8 @@ class Repository:
         start = commit.id
         while start:
             commits = self._commits(start, COMMITS_AT_A_TIME)
-            undo: dict[str, Tree] = {each.id: {} for each in commits}
-            pairs = "".join(f"{each.id} {each.parent}".strip() + "\n" for each in commits)
+            undo: dict[str, Tree] = {step.id: {} for step in commits}
+            pairs = "".join(f"{step.id} {step.parent}".strip() + "\n" for step in commits)
             options = ("--stdin", "--root", "-r", "-z", "--raw", "--relative", "--no-renames", "--no-ext-diff")
             fields = iter(self._fields("diff-tree", *options, given=pairs))
             current: Tree = {}
@@ -104,7 +104,7 @@ class Repository:
                 for mode, blob in ((new_mode, ""), (old_mode, old_blob)):
                     if path := self._path(name, mode):
                         current[path] = blob
-            yield from ((each, undo[each.id]) for each in commits)
+            yield from ((step, undo[step.id]) for step in commits)
             start = commits[-1].parent
 
     def count(self, commit: Commit) -> int:
@@ -173,7 +173,7 @@ class Repository:
         steps = name.split("/")
         if mode not in (*FILE_MODES, SUBMODULE_MODE) or not {"", ".", "..", ".git"}.isdisjoint(steps):
             return None
-        return self.root.rstrip(os.sep) + os.sep + os.sep.join(steps) + os.sep * (mode == SUBMODULE_MODE)
+        return self.root.rstrip(os.sep) + os.sep + os.sep.join(steps) + (os.sep if mode == SUBMODULE_MODE else "")
 
     def _fields(self, *arguments: str, given: str = "") -> list[str]:
         return os.fsdecode(self._output(*arguments, given=given)).split("\0")[:-1]

@@ -1,1 +1,1 @@
-"""Everything found in a project, ranked by weight. `build` makes the report; the other modules print it."""
+"""Builds what `report`, `count` and `diff` show. The printers are in `promptlint.output`."""

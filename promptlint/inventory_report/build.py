@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from promptlint.cost.scale import Item, Scale
 from promptlint.inventory_report.context import agent_entries, context_entries, server_entries
-from promptlint.inventory_report.entries import Comparison, Entry, Part, Report, Saving
+from promptlint.inventory_report.entries import ModelComparison, Report, ReportEntry, ReportPart, Saving
 from promptlint.lint.engine import Result
 from promptlint.model import Cost, Count, Finding, Prompt, Rate, Request, Span, Text, Tool
 from promptlint.project.project import Project
@@ -28,12 +28,14 @@ T = TypeVar("T", Request, Prompt, Tool)
 
 def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Report:
     project, inventory, scale = result.project, result.inventory, result.scale
-    savings = sorted((finding for finding in result.findings if finding.saving > 0), key=lambda each: -each.saving)
+    savings = sorted(
+        (finding for finding in result.findings if finding.saving > 0), key=lambda finding: -finding.saving
+    )
     savings_at: dict[Span, list[Finding]] = {}
     for finding in savings:
         savings_at.setdefault(finding.owner or finding.span, []).append(finding)
 
-    def entries(items: Iterable[T]) -> list[Entry[T]]:
+    def entries(items: Iterable[T]) -> list[ReportEntry[T]]:
         found = [_entry(item, scale, savings_at) for item in items if project.reports_on(item.span.path)]
         return sorted(found, key=lambda entry: -entry.part.count.tokens)
 
@@ -42,14 +44,14 @@ def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Re
     def is_in_a_request(item: Prompt | Tool) -> bool:
         return any(project.reports_on(request.span.path) for request in scale.requests_of(item))
 
-    loose_prompts = [each for each in prompts if each.item.role == "system" and not is_in_a_request(each.item)]
-    loose_tools = [each for each in tools if not is_in_a_request(each.item)]
-    units: list[Item] = [each.item for each in requests]
-    units += [each.item for each in loose_prompts] + [each.item for each in loose_tools]
+    loose_prompts = [entry for entry in prompts if entry.item.role == "system" and not is_in_a_request(entry.item)]
+    loose_tools = [entry for entry in tools if not is_in_a_request(entry.item)]
+    fixed_items: list[Item] = [entry.item for entry in requests]
+    fixed_items += [entry.item for entry in loose_prompts] + [entry.item for entry in loose_tools]
     context = context_entries(result)
-    overhead = [each.part for each in requests]
-    overhead += [_group("other system prompts", "system", [each.part for each in loose_prompts])]
-    overhead += [_group("other tools", "tools", [each.part for each in loose_tools])]
+    overhead = [entry.part for entry in requests]
+    overhead += [_group("other system prompts", "system", [entry.part for entry in loose_prompts])]
+    overhead += [_group("other tools", "tools", [entry.part for entry in loose_tools])]
     models = [("as written", scale), *((model, scale.on_model(model)) for model in compare)]
     everything: list[Item] = [*inventory.requests, *inventory.prompts, *inventory.tools]
     items_at = {item.span: item for item in everything}
@@ -61,12 +63,12 @@ def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Re
         context=context,
         agents=agent_entries(result, context),
         servers=server_entries(result),
-        joined=scale.joined,
+        usage_match=scale.usage_match,
         bill=_bill(project) if project.settings.usage else None,
         overhead=_group("project", "project", overhead),
         savings=[Saving(finding, _cost_of_saving(finding, items_at, scale)) for finding in savings],
-        models=[_compare(name, other, units) for name, other in models] if units and compare else [],
-        unreadable=[each for each in inventory.unreadable if project.reports_on(each.span.path)],
+        models=[_compare(name, other, fixed_items) for name, other in models] if fixed_items and compare else [],
+        unreadable=[file for file in inventory.unreadable if project.reports_on(file.span.path)],
     )
 
 
@@ -74,14 +76,14 @@ def _bill(project: Project) -> Bill:
     return add_up(read_logs(log_files(project.settings.usage, project.root)), project.config, project.cache)
 
 
-def _entry(item: T, scale: Scale, savings_at: dict[Span, list[Finding]]) -> Entry[T]:
+def _entry(item: T, scale: Scale, savings_at: dict[Span, list[Finding]]) -> ReportEntry[T]:
     target = scale.target(item)
     places = {item.span}
     if isinstance(item, Request):
         part = _request_part(item, scale)
         places |= {*item.prompts, *(tool.span for tool in item.tools)}
     elif isinstance(item, Prompt):
-        part = Part(item.name, "system", scale.prompt(item), _sections([item.text], scale, target))
+        part = ReportPart(item.name, "system", scale.prompt(item), _sections([item.text], scale, target))
     else:
         part = _tool_part(item, scale, target)
     findings = [finding for place in places for finding in savings_at.get(place, ())]
@@ -91,7 +93,9 @@ def _entry(item: T, scale: Scale, savings_at: dict[Span, list[Finding]]) -> Entr
     saving = min(sum(finding.saving for finding in findings), part.count.tokens)
     schema = item.output_schema if isinstance(item, Tool) else None
     output_schema = scale.text(literal(plain(schema)), target) if schema else None
-    return Entry(item, target, part, scale.cost(part.count.tokens, item), saving, scale.logged(item), output_schema)
+    return ReportEntry(
+        item, target, part, scale.cost(part.count.tokens, item), saving, scale.logged(item), output_schema
+    )
 
 
 def _cost_of_saving(finding: Finding, items_at: dict[Span, Item], scale: Scale) -> Cost | None:
@@ -101,46 +105,50 @@ def _cost_of_saving(finding: Finding, items_at: dict[Span, Item], scale: Scale) 
     return None if item is None else scale.cost(finding.saving, item)
 
 
-def _request_part(request: Request, scale: Scale) -> Part:
+def _request_part(request: Request, scale: Scale) -> ReportPart:
     target, weight = scale.target(request), scale.request(request)
     tools = [
-        Part(f"{tool.name} (deferred)", "tools", scale.tool_up_front(tool, target))
+        ReportPart(f"{tool.name} (deferred)", "tools", scale.tool_up_front(tool, target))
         if tool.deferred
         else _tool_part(tool, scale, target)
         for tool in request.tools
     ]
     parts = [
-        Part("system prompt", "system", weight.system, _sections(request.system, scale, target)),
-        Part("tools", "tools", weight.tools, _ranked(tools)),
-        Part("tool preamble", "preamble", weight.preamble),
-        Part("message frame", "preamble", weight.frame),
+        ReportPart("system prompt", "system", weight.system, _sections(request.system, scale, target)),
+        ReportPart("tools", "tools", weight.tools, _ranked(tools)),
+        ReportPart("tool preamble", "preamble", weight.preamble),
+        ReportPart("message frame", "preamble", weight.frame),
     ]
-    return Part(request.name, "request", weight.total, _ranked(parts))
+    return ReportPart(request.name, "request", weight.total, _ranked(parts))
 
 
-def _tool_part(tool: Tool, scale: Scale, target: Target) -> Part:
+def _tool_part(tool: Tool, scale: Scale, target: Target) -> ReportPart:
     count = scale.tool(tool, target)
-    parts = [Part(each.name, "parameter", each.count) for each in scale.parameters(tool, target)]
-    parts.append(Part("(description)", "description", scale.text(tool.description, target)))
+    parts = [ReportPart(parameter.name, "parameter", parameter.count) for parameter in scale.parameters(tool, target)]
+    parts.append(ReportPart("(description)", "description", scale.text(tool.description, target)))
     rest = count - sum((part.count for part in parts), Count())
-    return Part(tool.name, "tools", count, _ranked([*parts, Part("(name and syntax)", "syntax", rest)]))
+    return ReportPart(tool.name, "tools", count, _ranked([*parts, ReportPart("(name and syntax)", "syntax", rest)]))
 
 
-def _sections(texts: Sequence[Text], scale: Scale, target: Target) -> list[Part]:
-    return _ranked(Part(each.title, "section", each.count) for text in texts for each in scale.sections(text, target))
+def _sections(texts: Sequence[Text], scale: Scale, target: Target) -> list[ReportPart]:
+    return _ranked(
+        ReportPart(section.title, "section", section.count)
+        for text in texts
+        for section in scale.sections(text, target)
+    )
 
 
-def _ranked(parts: Iterable[Part]) -> list[Part]:
+def _ranked(parts: Iterable[ReportPart]) -> list[ReportPart]:
     return sorted((part for part in parts if part.count.tokens > 0), key=lambda part: -part.count.tokens)
 
 
-def _group(name: str, kind: str, parts: list[Part]) -> Part:
-    return Part(name, kind, sum((part.count for part in parts), Count()), _ranked(parts))
+def _group(name: str, kind: str, parts: list[ReportPart]) -> ReportPart:
+    return ReportPart(name, kind, sum((part.count for part in parts), Count()), _ranked(parts))
 
 
-def _compare(name: str, scale: Scale, units: list[Item]) -> Comparison:
+def _compare(name: str, scale: Scale, fixed_items: list[Item]) -> ModelComparison:
     """Each request once, and each prompt or tool that is in none."""
-    weighed = [(scale.target(unit), _weight(unit, scale)) for unit in units]
+    weighed = [(scale.target(item), _weight(item, scale)) for item in fixed_items]
 
     def cost(target: Target, tokens: int, rate: Rate) -> Cost | None:
         minimum = target.facts.cache_minimum
@@ -149,12 +157,12 @@ def _compare(name: str, scale: Scale, units: list[Item]) -> Comparison:
 
     def total(rate: Rate) -> float | None:
         costs = [cost(target, count.tokens, rate) for target, count in weighed]
-        if None in costs or not any(each and each.rate == rate for each in costs):
+        if None in costs or not any(price and price.rate == rate for price in costs):
             return None
-        return sum(each.per_1000_requests for each in costs if each)
+        return sum(price.per_1000_requests for price in costs if price)
 
     count = sum((count for _, count in weighed), Count())
-    return Comparison(name, count, total("uncached"), total("cache write"), total("cache read"), total("batch"))
+    return ModelComparison(name, count, total("uncached"), total("cache write"), total("cache read"), total("batch"))
 
 
 def _weight(item: Item, scale: Scale) -> Count:

@@ -51,7 +51,7 @@ def context_entries(result: Result) -> list[ContextEntry]:
 
 def agent_entries(result: Result, files: list[ContextEntry]) -> list[AgentEntry]:
     """All that each agent loads, for the agents that load any of these files."""
-    scale, agents = result.scale, {load.agent for each in files for load in each.file.loads}
+    scale, agents = result.scale, {load.agent for entry in files for load in entry.file.loads}
     return [
         AgentEntry(
             loaded,
@@ -64,8 +64,8 @@ def agent_entries(result: Result, files: list[ContextEntry]) -> list[AgentEntry]
 
 
 def server_entries(result: Result) -> list[ServerEntry]:
-    servers = [each for each in result.inventory.servers if result.project.reports_on(each.span.path)]
-    return [_server(each, result) if each.snapshot else ServerEntry(each) for each in servers]
+    servers = [server for server in result.inventory.servers if result.project.reports_on(server.span.path)]
+    return [_server(server, result) if server.snapshot else ServerEntry(server) for server in servers]
 
 
 def _server(server: ConfiguredServer, result: Result) -> ServerEntry:

@@ -12,31 +12,31 @@ from promptlint.usage.bill import Bill
 T = TypeVar("T")
 
 
-class Part(Struct, frozen=True):
+class ReportPart(Struct, frozen=True):
     """A weight, and what it is made of. Parts are counted apart, so their sum can be a few tokens off."""
 
     name: str
     kind: str
     count: Count
-    parts: list["Part"] = []
+    parts: list["ReportPart"] = []
 
 
-class Entry(Struct, Generic[T], frozen=True):
+class ReportEntry(Struct, Generic[T], frozen=True):
     item: T
     target: Target
-    part: Part
+    part: ReportPart
     cost: Cost | None
     saving: int
     """Tokens on each request, if the findings about it are acted on."""
-    logged: RequestUsage | None = None
+    usage: RequestUsage | None = None
     output_schema: Count | None = None
     """A tool's, which is not part of its weight because most hosts do not send it."""
 
     @property
     def logged_calls(self) -> int | None:
-        """A tool's, by the busiest request that sends it."""
-        if self.logged and isinstance(self.item, Tool) and not self.logged.hides_tool_calls:
-            return self.logged.calls.get(self.item.name, 0)
+        """How often a tool was called, in the logs of the busiest request that sends it."""
+        if self.usage and isinstance(self.item, Tool) and not self.usage.hides_tool_calls:
+            return self.usage.calls.get(self.item.name, 0)
         return None
 
 
@@ -46,7 +46,7 @@ class Saving(Struct, frozen=True):
     """Of the tokens saved, at the rate that they are paid at."""
 
 
-class Comparison(Struct, frozen=True):
+class ModelComparison(Struct, frozen=True):
     """The fixed overhead on one model, in US dollars per 1,000 of each request. None where no rate applies."""
 
     model: str
@@ -59,17 +59,17 @@ class Comparison(Struct, frozen=True):
 
 class Report(Struct, frozen=True, kw_only=True):
     root: str
-    requests: list[Entry[Request]]
-    prompts: list[Entry[Prompt]]
-    tools: list[Entry[Tool]]
+    requests: list[ReportEntry[Request]]
+    prompts: list[ReportEntry[Prompt]]
+    tools: list[ReportEntry[Tool]]
     context: list[ContextEntry]
     agents: list[AgentEntry]
     servers: list[ServerEntry]
-    joined: UsageMatch | None
+    usage_match: UsageMatch | None
     bill: Bill | None
-    """That of the logs, if any are named."""
-    overhead: Part
+    """None if no logs are named."""
+    overhead: ReportPart
     """Each request once, and each system prompt and tool that is in none."""
     savings: list[Saving]
-    models: list[Comparison]
+    models: list[ModelComparison]
     unreadable: list[Unreadable]

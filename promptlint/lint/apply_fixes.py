@@ -12,7 +12,7 @@ from promptlint.fix.parts import marked_schema, redefined
 from promptlint.fix.plan import Planner, overlap
 from promptlint.fix.verify import by_file, verified, with_fixes
 from promptlint.languages.splice import Splice, as_edits
-from promptlint.lint.engine import AS_CONFIGURED, Result, lint
+from promptlint.lint.engine import AS_CONFIGURED, Result, WeighedProject, lint
 from promptlint.lint.selection import Selection
 from promptlint.model import Change, Cost, Edit, Finding, Fix, Prompt, Tool
 from promptlint.model.fix import HOLE, Defer, MarkCache, Redefine, Reword, Unlist, subject_of
@@ -68,7 +68,7 @@ def fix_all(
     return FixOutcome(result=result, applied=applied, edits=edits_by_file)
 
 
-def replace_text(result: Result, subject: Prompt | Tool, text: str, *, whole: bool = False) -> Fix:
+def replace_text(result: WeighedProject, subject: Prompt | Tool, text: str, *, whole: bool = False) -> Fix:
     """A verified fix that gives a prompt, or a tool's description, a shorter text in which each `HOLE` is kept.
 
     With `whole`, the text stands for `Prompt.whole`. Raises `PromptlintError` if there is no such fix.

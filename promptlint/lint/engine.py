@@ -25,11 +25,14 @@ FEW_MINOR_HINTS = 5
 MANY_FILES = 100
 
 
-class Result(Struct, frozen=True, kw_only=True):
+class WeighedProject(Struct, frozen=True, kw_only=True):
     project: Project
     inventory: Inventory
     """The whole project's, whichever paths were asked about."""
     scale: Scale
+
+
+class Result(WeighedProject, frozen=True, kw_only=True):
     rules: RuleSet
     findings: tuple[Finding, ...]
     """Those in the paths asked about, hints included, in source order."""
@@ -41,12 +44,16 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def shown(self) -> list[Finding]:
         """The findings without the hints that nobody asked for."""
-        return [each for each in self.listed if each.severity != "hint" or each.rule in self.rules.shows_hints_of]
+        return [
+            finding
+            for finding in self.listed
+            if finding.severity != "hint" or finding.rule in self.rules.shows_hints_of
+        ]
 
     @property
     def listed(self) -> list[Finding]:
         """The findings without the minor hints, if there are more than a few of those."""
-        major = [each for each in self.findings if not each.is_minor]
+        major = [finding for finding in self.findings if not finding.is_minor]
         return major if len(self.findings) - len(major) > FEW_MINOR_HINTS else list(self.findings)
 
     @property
@@ -54,11 +61,18 @@ class Result(Struct, frozen=True, kw_only=True):
         return any(finding.severity != "hint" for finding in self.findings)
 
 
+def weigh_project(project: Project, progress: Progress | None = None) -> WeighedProject:
+    """The step before any rule runs: what the project holds, and a scale that knows its logs."""
+    inventory = discover(project, _with_warm_up(project, progress))
+    scale = Scale(project.config, project.cache, inventory, _usage_match(project, inventory))
+    return WeighedProject(project=project, inventory=inventory, scale=scale)
+
+
 def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progress | None = None) -> Result:
     """Call `project.cache.save()` after the last use of `Result.scale`, so that its counts are kept too."""
     rules = RuleSet(load_rules(project.cache), project.config, selection)
-    inventory = discover(project, _with_warm_up(project, progress))
-    scale = Scale(project.config, project.cache, inventory, _joined(project, inventory))
+    weighed = weigh_project(project, progress)
+    inventory, scale = weighed.inventory, weighed.scale
     baseline = _baseline(project, inventory, scale, selection, progress)
     suppressions = Suppressions(project, inventory.commented)
     context = Context(
@@ -71,7 +85,7 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
         differences=baseline.differences if baseline else (),
     )
 
-    found = [each for rule in rules.active.values() if not rule.runs_last for each in _run(rule, context)]
+    found = [finding for rule in rules.active.values() if not rule.runs_last for finding in _run(rule, context)]
     kept = [finding for finding in found if not suppressions.silence(finding)]
     context = replace(context, idle_suppressions=suppressions.idle(rules))
     for rule in rules.active.values():
@@ -85,18 +99,24 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
             project.reports_on(place.path) for place in (*finding.places, *finding.scope.parts)
         )
 
-    kept = [each for each in kept if not any(rules.is_ignored_in(each.rule, place.path) for place in each.places)]
-    findings = sorted(filter(is_asked_about, _count_savings_once(kept)), key=lambda each: (each.span, each.rule))
-    news = baseline.new_or_worse(findings) if baseline else findings
+    kept = [
+        finding
+        for finding in kept
+        if not any(rules.is_ignored_in(finding.rule, place.path) for place in finding.places)
+    ]
+    findings = sorted(
+        filter(is_asked_about, _count_savings_once(kept)), key=lambda finding: (finding.span, finding.rule)
+    )
+    reported = baseline.new_or_worse(findings) if baseline else findings
     planner = Planner(project, inventory, scale)
     return Result(
         project=project,
         inventory=inventory,
         scale=scale,
         rules=rules,
-        findings=tuple(map(planner.with_fixes, news)),
+        findings=tuple(map(planner.with_fixes, reported)),
         since=selection.since,
-        no_worse=len(findings) - len(news),
+        no_worse=len(findings) - len(reported),
         suppressed=sum(map(is_asked_about, found)) - len(findings),
     )
 
@@ -114,12 +134,12 @@ def _with_warm_up(project: Project, progress: Progress | None) -> Progress:
     return report
 
 
-def _joined(project: Project, inventory: Inventory) -> UsageMatch | None:
+def _usage_match(project: Project, inventory: Inventory) -> UsageMatch | None:
     if not project.settings.usage:
         return None
-    from promptlint.usage.join import join_logs
+    from promptlint.usage.matching import match_logs
 
-    return join_logs(project, inventory)
+    return match_logs(project, inventory)
 
 
 def _baseline(
@@ -127,13 +147,13 @@ def _baseline(
 ) -> "Baseline | None":
     if selection.since is None:
         return None
-    from promptlint.git.baseline import baseline_at
+    from promptlint.git.baseline import open_revision
 
-    def examine(past: Project) -> tuple[Inventory, Scale, tuple[Finding, ...]]:
-        result = lint(past, replace(selection, since=None), progress)
-        return result.inventory, result.scale, result.findings
-
-    return baseline_at(selection.since, project, inventory, scale, examine, purpose=repr(selection))
+    with open_revision(selection.since, project, inventory, scale, purpose=repr(selection)) as past:
+        if baseline := past.cached_baseline():
+            return baseline
+        then = lint(past.project(), replace(selection, since=None), progress)
+        return past.keep_baseline(then.inventory, then.scale, then.findings)
 
 
 def _run(rule: Rule, context: Context) -> list[Finding]:
@@ -142,12 +162,13 @@ def _run(rule: Rule, context: Context) -> list[Finding]:
 
 def _count_savings_once(findings: list[Finding]) -> list[Finding]:
     """Trimming something saves nothing more once it is to be removed, and a cut saves only what trims do not."""
-    removed = {key for each in findings for key in each.overlap.removes}
+    removed = {key for finding in findings for key in finding.overlap.removes}
     saved: dict[tuple[str, Span, str], int] = {}
     counted = []
     # The narrowest first: a trim, then the cut that would include it, then leaving the whole tool out.
     for finding in sorted(
-        findings, key=lambda each: (any(rule == "*" for rule, *_ in each.overlap.covers), len(each.overlap.covers))
+        findings,
+        key=lambda finding: (any(rule == "*" for rule, *_ in finding.overlap.covers), len(finding.overlap.covers)),
     ):
         saving = max(finding.saving - sum(saved.get(key, 0) for key in finding.overlap.covers), 0)
         if (finding.owner, finding.subject) in removed and not finding.overlap.removes:

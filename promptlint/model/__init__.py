@@ -6,11 +6,11 @@ from promptlint.model.difference import Difference, Weighed
 from promptlint.model.finding import Finding, Overlap, Scope, Severity
 from promptlint.model.fix import HOLE, Change, Defer, Edit, Fix, MarkCache, Redefine, Reword, Unlist, marked
 from promptlint.model.inventory import Inventory, Unreadable
-from promptlint.model.logged import RequestUsage, SessionShape, UsageMatch
 from promptlint.model.prompt import Evidence, Prompt, Role
 from promptlint.model.request import Api, CacheMarker, Dispatch, History, Request, ToolChoice
 from promptlint.model.text import Hole, Piece, Span, Text
 from promptlint.model.tool import Json, Tool, pointer, pointer_steps
+from promptlint.model.usage import RequestUsage, SessionShape, UsageMatch
 
 __all__ = [
     "HOLE",

@@ -12,24 +12,24 @@ MAX_LEVELS = 3
 Verdict = Literal["removed", "needed", "inconclusive", "kept", "untested"]
 
 
-class Part(Struct):
+class PromptPart(Struct):
     title: str
     start: int
     end: int
-    inner: list["Part"]
+    inner: list["PromptPart"]
     verdict: Verdict = "untested"
     task: str = ""
     """The one that broke without it."""
     reason: str = ""
 
 
-def split_parts(text: str, start: int = 0, end: int | None = None, levels: int = MAX_LEVELS) -> list[Part]:
+def split_parts(text: str, start: int = 0, end: int | None = None, levels: int = MAX_LEVELS) -> list[PromptPart]:
     """Empty if it does not divide."""
     sections = split_sections(text[start:end]) if levels else []
     if len(sections) < 2:
         return []
     return [
-        Part(
+        PromptPart(
             title,
             start + first,
             start + last,
@@ -39,7 +39,7 @@ def split_parts(text: str, start: int = 0, end: int | None = None, levels: int =
     ]
 
 
-def without(text: str, parts: Iterable[Part]) -> str:
+def without(text: str, parts: Iterable[PromptPart]) -> str:
     """The blank line between the neighbours of a cut stays, and so does the way in which the text starts and ends."""
     cuts: list[list[int]] = []
     for part in sorted(parts, key=lambda part: part.start):
@@ -57,7 +57,7 @@ def without(text: str, parts: Iterable[Part]) -> str:
     return text
 
 
-def listed(parts: Iterable[Part], depth: int = 0) -> Iterator[tuple[Part, int]]:
+def listed(parts: Iterable[PromptPart], depth: int = 0) -> Iterator[tuple[PromptPart, int]]:
     """In the order written, each with its depth. What went with its section is not listed again."""
     for part in parts:
         yield part, depth

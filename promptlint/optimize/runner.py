@@ -26,7 +26,7 @@ JUDGE = (
 )
 
 
-class Break(Struct, frozen=True):
+class TaskFailure(Struct, frozen=True):
     task: str
     reason: str
     is_conclusive: bool = True
@@ -45,41 +45,41 @@ class TaskRunner:
         self._done = 0
         self.expected_runs = 0
 
-    def calibrate(self, tasks: Sequence[Task]) -> list[Break]:
-        """Runs the original twice. Gives the tasks that it does not hold to, which can show nothing about a cut."""
+    def calibrate(self, tasks: Sequence[Task]) -> list[TaskFailure]:
+        """Runs the original twice, and returns the tasks that it fails. Those cannot show whether a cut is safe."""
         unsteady = []
-        for task, found in self._in_waves(tasks, self._run_twice):
-            if found:
-                unsteady.append(found)
+        for task, failure in self._in_waves(tasks, self._run_twice):
+            if failure:
+                unsteady.append(failure)
             else:
                 self.tasks.append(task)
         return unsteady
 
-    def first_break(self, draft: str, sample: int = 0) -> Break | None:
+    def first_failure(self, draft: str, sample: int = 0) -> TaskFailure | None:
         end = self._done + len(self.tasks)
-        for task, found in self._in_waves(self.tasks, partial(self._run, draft, sample)):
-            if found:
-                self.tasks.sort(key=lambda each: each is not task)
+        for task, failure in self._in_waves(self.tasks, partial(self._run, draft, sample)):
+            if failure:
+                self.tasks.sort(key=lambda other: other is not task)
                 self._done = end
-                return found
+                return failure
         return None
 
-    def _run_twice(self, task: Task) -> Break | None:
+    def _run_twice(self, task: Task) -> TaskFailure | None:
         first = self._references[id(task)] = self.client.ask(self.subject.body(self.subject.original, task))
-        if found := self._check(task, first):
-            return found
-        found = self._run(self.subject.original, 1, task)
-        return found and Break(task.name, f"varies between runs: {found.reason}")
+        if failure := self._check(task, first):
+            return failure
+        failure = self._run(self.subject.original, 1, task)
+        return failure and TaskFailure(task.name, f"varies between runs: {failure.reason}")
 
-    def _run(self, draft: str, sample: int, task: Task) -> Break | None:
+    def _run(self, draft: str, sample: int, task: Task) -> TaskFailure | None:
         return self._check(task, self.client.ask(self.subject.body(draft, task), sample))
 
-    def _check(self, task: Task, reply: Reply) -> Break | None:
+    def _check(self, task: Task, reply: Reply) -> TaskFailure | None:
         if reply.fault:
-            return Break(task.name, reply.fault, is_conclusive=reply.stop_reason == "refusal")
+            return TaskFailure(task.name, reply.fault, is_conclusive=reply.stop_reason == "refusal")
         if not task.is_judged:
             reason = task.broken_by(reply)
-            return Break(task.name, reason) if reason else None
+            return TaskFailure(task.name, reason) if reason else None
         reference = self._references[id(task)]
         if str(reply) == str(reference):
             return None
@@ -87,15 +87,17 @@ class TaskRunner:
         reason, _, last = ruling.text.strip().rpartition("\n")
         verdict = re.fullmatch(r"\W*(SAME|DIFFERENT)\W*", last)
         if ruling.fault or not verdict:
-            return Break(task.name, "the judge gave no verdict", is_conclusive=False)
+            return TaskFailure(task.name, "the judge gave no verdict", is_conclusive=False)
         return (
             None
             if verdict[1] == "SAME"
-            else Break(task.name, f"judged different. {shorten(reason.strip(), 80)}".strip())
+            else TaskFailure(task.name, f"judged different. {shorten(reason.strip(), 80)}".strip())
         )
 
     def _judge_body(self, task: Task, reference: Reply, candidate: Reply) -> dict[str, Json]:
-        asked = "\n".join(str(each["content"]) for each in self.subject.body(self.subject.original, task)["messages"])
+        asked = "\n".join(
+            str(message["content"]) for message in self.subject.body(self.subject.original, task)["messages"]
+        )
         shown = {"request": asked, "reference": reference, "candidate": candidate}
         content = "\n\n".join(f"<{tag}>\n{text}\n</{tag}>" for tag, text in shown.items())
         messages = [{"role": "user", "content": content}]

@@ -30,7 +30,7 @@ class Subject:
         self._tools = list(self.request.tools if self.request else ())
         self._system = list(self.request.system if self.request else ())
         if isinstance(item, Tool):
-            self._tools += [] if any(each.key == item.key for each in self._tools) else [item]
+            self._tools += [] if any(tool.key == item.key for tool in self._tools) else [item]
         elif item.role == "system":
             self._make_room(item)
         if self.request and (self.request.more_tools or self.request.optional_tools or self.request.more_arguments):

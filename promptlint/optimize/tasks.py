@@ -39,14 +39,14 @@ class Reply(Struct, frozen=True):
         return "\n".join([self.text.strip(), *calls]).strip()
 
 
-class Message(Struct, frozen=True, forbid_unknown_fields=True):
+class TaskMessage(Struct, frozen=True, forbid_unknown_fields=True):
     role: Literal["user", "assistant"]
     content: str | list[dict[str, Json]]
 
 
 class Task(Struct, frozen=True, forbid_unknown_fields=True):
     name: str = ""
-    input: str | Annotated[list[Message], Meta(min_length=1)] = ""
+    input: str | Annotated[list[TaskMessage], Meta(min_length=1)] = ""
     values: dict[str, Scalar] = {}
     """For the prompt's holes."""
     equals: Json = UNSET
@@ -167,7 +167,7 @@ def _task(entry: Json, name: str, path: str) -> Task:
 
 def _words(given: Scalar | list[Scalar]) -> list[str]:
     return [
-        each if isinstance(each, str) else json.dumps(each) for each in (given if isinstance(given, list) else [given])
+        word if isinstance(word, str) else json.dumps(word) for word in (given if isinstance(given, list) else [given])
     ]
 
 

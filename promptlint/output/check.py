@@ -33,7 +33,9 @@ def check_lines(result: Result, output_format: str, style: Style, *, statistics:
         elif output_format == "concise":
             lines = list(findings.concise(result.shown, style))
         else:
-            lines = [line for each in result.shown for line in (*findings.full(each, result.project, style), "")][:-1]
+            lines = [line for finding in result.shown for line in (*findings.full(finding, result.project, style), "")][
+                :-1
+            ]
         yield from lines
         if not quiet:
             if lines:

@@ -4,9 +4,9 @@ from promptlint.lint.engine import Result
 from promptlint.model import Count, Finding, Fix, Json, Request, Span
 from promptlint.output.escape import display_path
 from promptlint.output.findings import headline
-from promptlint.output.logs import join_json
 from promptlint.output.money import cost_json
 from promptlint.output.summary import summarize
+from promptlint.output.usage_match import match_json
 
 
 def check_document(result: Result) -> Json:
@@ -20,9 +20,9 @@ def check_document(result: Result) -> Json:
             "prompts": {"count": len(summary.prompts), **sum(summary.prompts, Count()).as_json()},
             "tools": {"count": len(summary.tools), **sum(summary.tools, Count()).as_json()},
             "requests": [_request_json(request, result) for request in summary.requests],
-            "agents": [{"name": each.agent, **each.total.as_json()} for each in summary.agents],
+            "agents": [{"name": agent.agent, **agent.total.as_json()} for agent in summary.agents],
             "unmeasured_servers": [server.name for server in summary.unmeasured],
-            "logs": join_json(result.scale.joined),
+            "logs": match_json(result.scale.usage_match),
         },
     }
 

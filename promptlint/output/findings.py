@@ -45,12 +45,12 @@ def _describe_fix(fix: Fix) -> str:
 
 def concise(findings: Iterable[Finding], style: Style) -> Iterator[str]:
     for finding in findings:
-        label = _label(finding, style) + " [*]" * any(fix.safe for fix in finding.fixes)
+        label = _label(finding, style) + (" [*]" if any(fix.safe for fix in finding.fixes) else "")
         yield f"{style(location(finding.span), 'bold')}: {label} {for_terminal(headline(finding))}"
 
 
 def statistics(findings: Iterable[Finding], style: Style) -> Iterator[str]:
-    for (rule, severity), number in Counter((each.rule, each.severity) for each in findings).most_common():
+    for (rule, severity), number in Counter((finding.rule, finding.severity) for finding in findings).most_common():
         yield f"{number:>5}  {style(severity.ljust(7), COLORS[severity])}  {rule}"
 
 

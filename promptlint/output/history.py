@@ -38,7 +38,7 @@ def history_lines(tracks: Sequence[Track], style: Style, patch: bool) -> Iterato
             if patch:
                 before, after = version.difference.before, version.difference.latest
                 diff = text_diff(before.text if before else "", after.text)
-                yield from (f"    {each}" for each in colored(diff, style))
+                yield from (f"    {diff_line}" for diff_line in colored(diff, style))
     if any(version.is_cut_off for track in tracks for version in track.versions):
         yield f"\n{SHALLOW}"
 

@@ -18,8 +18,13 @@ def describe_cost(cost: Cost) -> str:
     traffic = ""
     if cost.per_day is not None and cost.per_month is not None:
         traffic = f" ({dollars(cost.per_day)} a day, {dollars(cost.per_month)} a month)"
-    model = f"{cost.model} (assumed)" if cost.assumed_model else cost.model
-    return f"{dollars(cost.per_1000_requests)} per 1,000 requests{traffic}, {RATE_WORDS[cost.rate]}, on {model}"
+    return (
+        f"{dollars(cost.per_1000_requests)} per 1,000 requests{traffic}, {RATE_WORDS[cost.rate]}, on {model_of(cost)}"
+    )
+
+
+def model_of(cost: Cost) -> str:
+    return f"{cost.model} (assumed)" if cost.assumed_model else cost.model
 
 
 def cost_json(cost: Cost | None) -> dict[str, Json] | None:

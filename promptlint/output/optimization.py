@@ -7,7 +7,7 @@ from msgspec import Struct
 from promptlint.cost.scale import Scale
 from promptlint.model import Cost, Count, Json, Prompt
 from promptlint.model.fix import HOLE
-from promptlint.optimize.parts import Part, listed
+from promptlint.optimize.parts import PromptPart, listed
 from promptlint.optimize.search import Estimate, Search
 from promptlint.output.escape import display_path, for_terminal, to_json
 from promptlint.output.money import cost_json, describe_cost
@@ -52,10 +52,12 @@ def problem_lines(ending: Ending) -> Iterator[str]:
 
 
 def plan_lines(search: Search, estimate: Estimate) -> Iterator[str]:
-    subject, cap = search.subject, search.bench.client.budget.cap
+    subject, cap = search.subject, search.runner.client.budget.cap
     item = subject.item
     name = f"`{item.name}`" if isinstance(item, Prompt) else f"The description of `{item.name}`"
-    composed = ", with the other parts that it is composed of" * (isinstance(item, Prompt) and item.whole is not None)
+    composed = (
+        ", with the other parts that it is composed of" if isinstance(item, Prompt) and item.whole is not None else ""
+    )
     yield for_terminal(
         f"{name} ({display_path(item.span.path)}:{item.span.line}{composed}) is "
         f"{subject.count(subject.original)} tokens on {subject.target.label}."
@@ -90,10 +92,10 @@ def section_lines(search: Search, style: Style) -> Iterator[str]:
 
 
 def result_lines(search: Search, ending: Ending, scale: Scale, style: Style) -> Iterator[str]:
-    subject, client, steady = search.subject, search.bench.client, len(search.bench.tasks)
+    subject, client, steady = search.subject, search.runner.client, len(search.runner.tasks)
     yield from section_lines(search, style)
-    for each in search.unsteady:
-        yield for_terminal(f"Left out {each.task}, which the original does not hold to: {each.reason}")
+    for failure in search.unsteady:
+        yield for_terminal(f"Left out {failure.task}, which the original does not hold to: {failure.reason}")
     if search.rewrite_verdict:
         yield for_terminal(f"The rewrite was {search.rewrite_verdict}.")
     if search.best != subject.original:
@@ -113,14 +115,14 @@ def result_lines(search: Search, ending: Ending, scale: Scale, style: Style) -> 
             yield "Run it again with --apply to write it."
     elif not ending.stopped:
         yield "No shorter version holds to these tasks."
-    reused = f"; {client.reused:,} more came from the cache" * bool(client.reused)
+    reused = f"; {client.reused:,} more came from the cache" if client.reused else ""
     yield f"Spent {dollars(client.budget.spent)} on {plural(client.calls, 'call')}{reused}."
     if ending.stopped and client.saves_replies and client.calls + client.reused:
         yield "The replies are saved, so running it again goes on from here."
 
 
 def result_json(search: Search, estimate: Estimate, ending: Ending, scale: Scale) -> Json:
-    subject, client = search.subject, search.bench.client
+    subject, client = search.subject, search.runner.client
     return {
         "version": 1,
         "name": subject.item.name,
@@ -142,7 +144,7 @@ def result_json(search: Search, estimate: Estimate, ending: Ending, scale: Scale
             }
             for part, depth in listed(search.parts)
         ],
-        "left_out": [{"task": each.task, "reason": each.reason} for each in search.unsteady],
+        "left_out": [{"task": failure.task, "reason": failure.reason} for failure in search.unsteady],
         "rewrite": search.rewrite_verdict,
         "estimate": {"calls": estimate.calls, "usd": round(estimate.dollars, 6)},
         "spent": {"calls": client.calls, "from_cache": client.reused, "usd": round(client.budget.spent, 6)},
@@ -153,11 +155,11 @@ def result_json(search: Search, estimate: Estimate, ending: Ending, scale: Scale
     }
 
 
-def _title(part: Part) -> str:
+def _title(part: PromptPart) -> str:
     return part.title.replace(HOLE, "{…}")
 
 
-def _count(part: Part, search: Search) -> Count:
+def _count(part: PromptPart, search: Search) -> Count:
     return search.subject.count(search.subject.original[part.start : part.end])
 
 

@@ -40,11 +40,11 @@ class Simulation(Struct, frozen=True, kw_only=True):
 
     @property
     def cheapest(self) -> Outcome | None:
-        return min(self.outcomes, key=lambda each: round(each.total.dollars, 10)) if self.priced else None
+        return min(self.outcomes, key=lambda outcome: round(outcome.total.dollars, 10)) if self.priced else None
 
     @property
     def fewest_tokens(self) -> Outcome:
-        return min(self.outcomes, key=lambda each: (each.total.tokens, each.total.dollars))
+        return min(self.outcomes, key=lambda outcome: (outcome.total.tokens, outcome.total.dollars))
 
 
 def simulation_json(simulation: Simulation) -> dict[str, Json]:
@@ -144,7 +144,7 @@ def _label(simulation: Simulation, amount: float) -> str:
 def _chart(simulation: Simulation, style: Style) -> Iterator[str]:
     """Each turn has three columns, one for each way of keeping history, so that letters seldom hide each other."""
     shown = _shown_turns(simulation.conversation.turns)
-    running = [list(accumulate(_amount(simulation, turn) for turn in each.turns)) for each in simulation.outcomes]
+    running = [list(accumulate(_amount(simulation, turn) for turn in outcome.turns)) for outcome in simulation.outcomes]
     top = max(series[-1] for series in running) or 1
     grid = [[" "] * (len(LETTERS) * len(shown)) for _ in range(CHART_HEIGHT + 1)]
     for outcome, series in zip(simulation.outcomes, running, strict=True):

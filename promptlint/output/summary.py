@@ -10,9 +10,9 @@ from promptlint.lint.engine import Result
 from promptlint.model import ConfiguredServer, Count, Request
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.findings import COLORS
-from promptlint.output.logs import describe_join
 from promptlint.output.money import describe_cost
 from promptlint.output.style import Style
+from promptlint.output.usage_match import describe_match
 from promptlint.text.wording import plural, shorten
 
 HEAVIEST_SHOWN = 3
@@ -47,7 +47,7 @@ def summarize(result: Result) -> Summary:
         tools=[scale.tool(tool) for tool in inventory.tools if asked(tool.span.path)],
         requests=sorted(requests, key=lambda request: -scale.request(request).total.tokens),
         context_files=len(context),
-        agents=[each for each in agents if any(file.span.path in context for file, _ in each.always)],
+        agents=[agent for agent in agents if any(file.span.path in context for file, _ in agent.always)],
         unmeasured=[server for server in inventory.servers if not server.snapshot and asked(server.span.path)],
     )
 
@@ -61,19 +61,19 @@ def summary_lines(result: Result, style: Style) -> Iterator[str]:
             yield from _request_lines(request, result, style)
         yield ""
     if summary.agents:
-        loads = ", ".join(f"{each.agent} {each.total}" for each in summary.agents)
+        loads = ", ".join(f"{agent.agent} {agent.total}" for agent in summary.agents)
         yield f"{style('Tokens that coding agents always load', 'bold')}: {loads}."
     if names := list(dict.fromkeys(server.name for server in summary.unmeasured)):
         listed = for_terminal(shorten(", ".join(names), 60))
         yield f"{plural(len(names), 'MCP server')} not measured ({listed}): run `promptlint snapshot`."
-    if result.scale.joined:
-        yield describe_join(result.scale.joined)
+    if result.scale.usage_match:
+        yield describe_match(result.scale.usage_match)
     yield _found(summary)
     yield _verdict(result, style)
-    yield from _fixes_on_offer(result)
+    yield from _available_fixes(result)
 
 
-def _fixes_on_offer(result: Result) -> Iterator[str]:
+def _available_fixes(result: Result) -> Iterator[str]:
     safe = [finding.fixes[0] for finding in result.findings if finding.fixes and finding.fixes[0].safe]
     unsafe = sum(any(not fix.safe for fix in finding.fixes) for finding in result.findings)
     if safe:
@@ -128,7 +128,7 @@ def _verdict(result: Result, style: Style) -> str:
     line = ", ".join(parts) + "."
     if result.no_worse:
         line += for_terminal(f" Left out: {result.no_worse:,} no worse than in {result.since}.")
-    folded = Counter(each.rule for each in result.listed) - Counter(each.rule for each in result.shown)
+    folded = Counter(finding.rule for finding in result.listed) - Counter(finding.rule for finding in result.shown)
     if folded:
         hints = style(plural(folded.total(), "more hint" if shown["hint"] else "hint"), "cyan")
         line += f" {hints} ({', '.join(rule for rule, _ in folded.most_common())}): see --show-hints."

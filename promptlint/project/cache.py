@@ -44,7 +44,7 @@ def installation() -> str:
     return digest(*stamps)
 
 
-class Table(Generic[T]):
+class CacheTable(Generic[T]):
     """Values by key, each decoded only when it is asked for."""
 
     def __init__(self, file: str | None, kind: type[T]) -> None:
@@ -102,7 +102,7 @@ class Cache:
 
     def __init__(self, scope: str | None = None) -> None:
         self._folder = scope and os.path.join(cache_folder(), digest(scope, sys.prefix))
-        self._tables: dict[str, Table[Any]] = {}
+        self._tables: dict[str, CacheTable[Any]] = {}
         self._in_memory: dict[type, Any] = {}
 
     def in_memory(self, kind: type[T]) -> T:
@@ -112,14 +112,14 @@ class Cache:
         instance: T = self._in_memory[kind]
         return instance
 
-    def table(self, name: str, kind: type[T]) -> Table[T]:
+    def table(self, name: str, kind: type[T]) -> CacheTable[T]:
         if name not in self._tables:
             self._tables[name] = self.new_table(self._folder and os.path.join(self._folder, name), kind)
         return self._tables[name]
 
-    def new_table(self, file: str | None, kind: type[T]) -> Table[T]:
+    def new_table(self, file: str | None, kind: type[T]) -> CacheTable[T]:
         """A subclass may keep its tables in another way."""
-        return Table(file, kind)
+        return CacheTable(file, kind)
 
     def copy(self) -> "Cache":
         """With tables of its own. What lives only in memory is shared, since a syntax tree cannot be copied."""

@@ -48,8 +48,8 @@ async def _ask(launch: Launch, timeout: float, errors: TextIO) -> dict[str, Json
             while client.server_capabilities.tools is not None:
                 page = await client.list_tools(cursor=cursor)
                 tools += [
-                    each.model_dump(mode="json", by_alias=True, include=KEPT_FIELDS, exclude_none=True)
-                    for each in page.tools
+                    tool.model_dump(mode="json", by_alias=True, include=KEPT_FIELDS, exclude_none=True)
+                    for tool in page.tools
                 ]
                 if len(tools) > MAX_TOOLS:
                     raise PromptlintError(f"it lists more than the limit of {MAX_TOOLS:,} tools")

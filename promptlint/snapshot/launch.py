@@ -94,7 +94,7 @@ def secrets_of(written: Launch, filled: Launch) -> set[str]:
     named = [
         *filled.environment.items(),
         *filled.headers.items(),
-        *((each, os.environ.get(each, "")) for each in variables),
+        *((name, os.environ.get(name, "")) for name in variables),
     ]
     for before, argument in zip(("", *filled.command), filled.command, strict=False):
         named += [(before, argument)] if before.startswith("-") and "=" not in before else []
@@ -108,7 +108,7 @@ def secrets_of(written: Launch, filled: Launch) -> set[str]:
         if _SECRET_NAME.search(name):
             # The last word is the token in `Bearer TOKEN`.
             found.update([value, unquote(value), *value.split()[-1:]])
-    return {each for each in found if len(each) >= SHORTEST_SECRET}
+    return {secret for secret in found if len(secret) >= SHORTEST_SECRET}
 
 
 def without(secrets: set[str], value: Json) -> Json:
@@ -117,9 +117,9 @@ def without(secrets: set[str], value: Json) -> Json:
         for secret in sorted(secrets, key=len, reverse=True):
             value = value.replace(secret, HIDDEN)
     elif isinstance(value, dict):
-        return {key: without(secrets, each) for key, each in value.items()}
+        return {key: without(secrets, item) for key, item in value.items()}
     elif isinstance(value, list):
-        return [without(secrets, each) for each in value]
+        return [without(secrets, item) for item in value]
     return value
 
 
@@ -139,4 +139,4 @@ def _text(value: Json) -> str:
 
 
 def _texts(value: Json) -> dict[str, str]:
-    return {name: _text(each) for name, each in table(value).items() if each is not None}
+    return {name: _text(item) for name, item in table(value).items() if item is not None}

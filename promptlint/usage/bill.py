@@ -12,8 +12,8 @@ from promptlint.cost.scale import Scale
 from promptlint.model import Inventory
 from promptlint.project.cache import Cache
 from promptlint.project.config import Config
-from promptlint.usage.breaks import Break, find_breaks
-from promptlint.usage.log import Call, Tokens, UsageLog
+from promptlint.usage.breaks import HistoryBreak, find_breaks
+from promptlint.usage.log import LoggedCall, Tokens, UsageLog
 from promptlint.usage.pricing import SECONDS_PER_DAY, Pricer
 from promptlint.usage.summary import days_between
 from promptlint.usage.tools import ToolUse, tool_uses
@@ -61,7 +61,7 @@ class Tally(Struct):
         self.at_full_rate += (used.input * rates.uncached + used.output * rates.output) / 1e6
 
 
-class Session(Struct, kw_only=True):
+class BilledSession(Struct, kw_only=True):
     name: str
     folder: str
     tally: Tally = field(default_factory=Tally)
@@ -80,7 +80,7 @@ class Session(Struct, kw_only=True):
 
 
 class Bill(Struct, kw_only=True):
-    ledger: UsageLog
+    log: UsageLog
     priced_as: str | None = None
     """The model whose prices stand in for each request's own, if `--model` names one."""
     total: Tally = field(default_factory=Tally)
@@ -89,9 +89,9 @@ class Bill(Struct, kw_only=True):
     models: dict[str, Tally] = {}
     days: dict[str, Tally] = {}
     """By date in UTC, oldest first."""
-    sessions: list[Session] = []
+    sessions: list[BilledSession] = []
     """The most costly first."""
-    breaks: list[Break] = []
+    breaks: list[HistoryBreak] = []
     tools: list[ToolUse] = []
     start: float | None = None
     end: float | None = None
@@ -101,23 +101,25 @@ class Bill(Struct, kw_only=True):
         return days_between(self.start, self.end)
 
     @property
-    def longest(self) -> list[Session]:
+    def longest(self) -> list[BilledSession]:
         """The tenth of the sessions with the most requests."""
-        return sorted(self.sessions, key=lambda each: -each.tally.requests)[: ceil(LONGEST_SHARE * len(self.sessions))]
+        return sorted(self.sessions, key=lambda session: -session.tally.requests)[
+            : ceil(LONGEST_SHARE * len(self.sessions))
+        ]
 
     def share(self, cost: float | None) -> float | None:
         return cost / self.total.cost if cost is not None and self.total.cost else None
 
 
-def add_up(ledger: UsageLog, config: Config, cache: Cache) -> Bill:
-    pricer, threads, bill = Pricer(config, cache), ledger.threads(), Bill(ledger=ledger, priced_as=config.forced_model)
-    sessions: dict[str, Session] = {}
+def add_up(log: UsageLog, config: Config, cache: Cache) -> Bill:
+    pricer, threads, bill = Pricer(config, cache), log.threads(), Bill(log=log, priced_as=config.forced_model)
+    sessions: dict[str, BilledSession] = {}
     days: dict[float, Tally] = {}
     for (name, thread), calls in threads.items():
-        session = sessions.setdefault(name, Session(name=name, folder=ledger.folders.get(name, "")))
+        session = sessions.setdefault(name, BilledSession(name=name, folder=log.folders.get(name, "")))
         if not thread or ((name, "") not in threads and len(calls) > len(session.context)):
             session.context = [call.tokens.input for call in calls]
-        before: Call | None = None
+        before: LoggedCall | None = None
         for call in calls:
             rates = pricer.rates(call)
             tallies = [bill.total, session.tally, _tally(bill.models, call.model)]
@@ -132,17 +134,17 @@ def add_up(ledger: UsageLog, config: Config, cache: Cache) -> Bill:
             if before and before.tool_calls and before.tokens.input <= call.tokens.input:
                 bill.reread.add(call.tokens.first(before.tokens.input), rates)
             before = call
-    for boundary in ledger.boundaries:
+    for boundary in log.boundaries:
         if boundary.session in sessions:
             sessions[boundary.session].compactions += 1
 
     bill.models = dict(sorted(bill.models.items(), key=lambda item: -(item[1].cost or 0)))
     bill.days = {time.strftime("%Y-%m-%d", time.gmtime(day * SECONDS_PER_DAY)): days[day] for day in sorted(days)}
-    bill.sessions = sorted(sessions.values(), key=lambda each: (-(each.tally.cost or 0), -each.tally.input))
-    bill.start = min((each.start for each in bill.sessions if each.start), default=None)
-    bill.end = max((each.end for each in bill.sessions if each.end), default=None)
-    bill.breaks = find_breaks(ledger, threads, pricer)
-    bill.tools = tool_uses(ledger.calls.values(), pricer, Scale(config, cache, Inventory()))
+    bill.sessions = sorted(sessions.values(), key=lambda session: (-(session.tally.cost or 0), -session.tally.input))
+    bill.start = min((session.start for session in bill.sessions if session.start), default=None)
+    bill.end = max((session.end for session in bill.sessions if session.end), default=None)
+    bill.breaks = find_breaks(log, threads, pricer)
+    bill.tools = tool_uses(log.calls.values(), pricer, Scale(config, cache, Inventory()))
     return bill
 
 

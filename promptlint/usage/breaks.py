@@ -8,14 +8,14 @@ from typing import Literal
 from msgspec import Struct
 
 from promptlint.cost.prices import Rates
-from promptlint.usage.log import Boundary, Call, Tokens, UsageLog
+from promptlint.usage.log import Boundary, LoggedCall, Tokens, UsageLog
 from promptlint.usage.pricing import Pricer, cost_of
 
 SHORT_LIFETIME = 300
 LONG_LIFETIME = 3600
 
 
-class Break(Struct, frozen=True, kw_only=True):
+class HistoryBreak(Struct, frozen=True, kw_only=True):
     """Money is None where the model has no price."""
 
     kind: Literal["compaction", "resumption"]
@@ -37,24 +37,26 @@ class Break(Struct, frozen=True, kw_only=True):
     """The log lacks the request that wrote the summary, so its input is estimated and its output left out."""
 
 
-def find_breaks(ledger: UsageLog, threads: dict[tuple[str, str], list[Call]], pricer: Pricer) -> list[Break]:
+def find_breaks(log: UsageLog, threads: dict[tuple[str, str], list[LoggedCall]], pricer: Pricer) -> list[HistoryBreak]:
     """In the order of time."""
     boundaries: dict[tuple[str, str], list[Boundary]] = {}
-    for boundary in sorted(ledger.boundaries, key=lambda each: each.time):
+    for boundary in sorted(log.boundaries, key=lambda event: event.time):
         boundaries.setdefault((boundary.session, boundary.thread), []).append(boundary)
-    summaries: dict[str, list[Call]] = {}
-    for call in sorted((call for call in ledger.calls.values() if call.is_summary), key=_time):
+    summaries: dict[str, list[LoggedCall]] = {}
+    for call in sorted((call for call in log.calls.values() if call.is_summary), key=_time):
         summaries.setdefault(call.session, []).append(call)
-    found: list[Break] = []
+    found: list[HistoryBreak] = []
     for key, calls in threads.items():
         if all(call.time and not call.is_summary for call in calls):
             found += _breaks(calls, boundaries.get(key, []), summaries.get(key[0], []), pricer)
-    return sorted(found, key=lambda each: each.time)
+    return sorted(found, key=lambda event: event.time)
 
 
-def _breaks(calls: list[Call], boundaries: list[Boundary], summaries: list[Call], pricer: Pricer) -> Iterator[Break]:
+def _breaks(
+    calls: list[LoggedCall], boundaries: list[Boundary], summaries: list[LoggedCall], pricer: Pricer
+) -> Iterator[HistoryBreak]:
     floor = min(call.tokens.input for call in calls)
-    compacted_before = {bisect_left(calls, each.time, key=_time): each for each in boundaries}
+    compacted_before = {bisect_left(calls, boundary.time, key=_time): boundary for boundary in boundaries}
     lifetime = SHORT_LIFETIME
     for index, (before, after) in enumerate(zip_longest(calls, calls[1:]), start=1):
         if before.tokens.written:
@@ -64,7 +66,7 @@ def _breaks(calls: list[Call], boundaries: list[Boundary], summaries: list[Call]
             yield _compaction(boundary, before, summaries[start:end], after, floor, lifetime, pricer)
         elif after and _time(after) - _time(before) > lifetime and before.tokens.input > before.tokens.uncached:
             rates = pricer.rates(after)
-            yield Break(
+            yield HistoryBreak(
                 kind="resumption",
                 session=after.session,
                 time=_time(after),
@@ -79,13 +81,13 @@ def _breaks(calls: list[Call], boundaries: list[Boundary], summaries: list[Call]
 
 def _compaction(
     boundary: Boundary,
-    before: Call,
-    summaries: list[Call],
-    after: Call | None,
+    before: LoggedCall,
+    summaries: list[LoggedCall],
+    after: LoggedCall | None,
     floor: int,
     lifetime: int,
     pricer: Pricer,
-) -> Break:
+) -> HistoryBreak:
     idle, context = boundary.time - _time(before), before.tokens.input
     steps = [(call.tokens, pricer.rates(call)) for call in summaries]
     if not steps:
@@ -95,8 +97,8 @@ def _compaction(
     rates = pricer.rates(after) if after else None
     if after:
         steps.append((after.tokens.first(after.tokens.input), rates))
-    costs = [cost_of(tokens, each) for tokens, each in steps if each]
-    return Break(
+    costs = [cost_of(tokens, step_rates) for tokens, step_rates in steps if step_rates]
+    return HistoryBreak(
         kind="compaction",
         session=boundary.session,
         time=boundary.time,
@@ -117,9 +119,9 @@ def _is_warm(tokens: Tokens, context: int, floor: int) -> bool:
     return 2 * (tokens.cache_read - shared) >= min(context, tokens.input) - shared and tokens.cache_read > 0
 
 
-def _input_cost(call: Call, rates: Rates) -> float:
+def _input_cost(call: LoggedCall, rates: Rates) -> float:
     return cost_of(call.tokens.first(call.tokens.input), rates)
 
 
-def _time(call: Call) -> float:
+def _time(call: LoggedCall) -> float:
     return call.time or 0

@@ -1,4 +1,4 @@
-"""The digest of a project's logs, kept until one of them changes."""
+"""The summary of a project's logs, kept until one of them changes."""
 
 import os
 
@@ -8,7 +8,7 @@ from promptlint.usage.files import log_files
 from promptlint.usage.summary import UsageSummary
 
 
-def digest_logs(project: Project) -> UsageSummary | None:
+def summarize_logs(project: Project) -> UsageSummary | None:
     """None if the project names no logs."""
     if not project.settings.usage:
         return None
@@ -21,7 +21,7 @@ def digest_logs(project: Project) -> UsageSummary | None:
     if known and known[0] == state and all(map(os.path.isfile, files)):
         return known[1]
 
-    from promptlint.usage.groups import condense
+    from promptlint.usage.groups import summarize
     from promptlint.usage.reader import read_logs
 
-    return table.put(key, (state, condense(read_logs(files), project.root)))[1]
+    return table.put(key, (state, summarize(read_logs(files), project.root)))[1]

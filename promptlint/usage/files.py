@@ -23,7 +23,7 @@ def log_files(names: Iterable[str], root: str = "") -> list[str]:
             origin = " (named by `usage` in the config)" if root and not os.path.isabs(name) else ""
             raise PromptlintError(f"{name}: no such log{origin}")
         is_confined = bool(root) and not os.path.isabs(name)
-        for match in (os.path.join(root, each) for each in matches):
+        for match in (os.path.join(root, entry) for entry in matches):
             may_enter = os.path.isdir(match) and (not is_confined or lies_in(match, root))
             for file in _files_in(match) if may_enter else [match]:
                 if is_confined and not (os.path.isfile(file) and lies_in(file, root)):
@@ -42,9 +42,9 @@ def _matching(pattern: str, root: str) -> list[str]:
     head, stars, tail = pattern.replace(os.sep, "/").partition("**/")
     if not stars:
         return glob(pattern, root_dir=root or None)
-    tops = [os.path.join(root, each) for each in glob(head or os.curdir, root_dir=root or None)]
+    tops = [os.path.join(root, entry) for entry in glob(head or os.curdir, root_dir=root or None)]
     folders = [folder for top in tops for folder, _, _ in os.walk(top)]
-    return [os.path.join(folder, each) for folder in folders for each in glob(tail or "*", root_dir=folder)]
+    return [os.path.join(folder, entry) for folder in folders for entry in glob(tail or "*", root_dir=folder)]
 
 
 def _files_in(top: str) -> Iterator[str]:

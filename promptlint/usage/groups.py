@@ -3,19 +3,19 @@
 import os
 from collections import Counter
 
-from promptlint.model.logged import Conversations, RequestUsage, SessionShape
-from promptlint.usage.log import Call, UsageLog
+from promptlint.model.usage import Conversations, RequestUsage, SessionShape
+from promptlint.usage.log import LoggedCall, UsageLog
 from promptlint.usage.summary import RequestGroup, UsageSummary, days_between
 
 
-def condense(ledger: UsageLog, root: str) -> UsageSummary:
-    threads = ledger.threads()
-    own = [call for call in ledger.calls.values() if call.session not in ledger.folders]
+def summarize(log: UsageLog, root: str) -> UsageSummary:
+    threads = log.threads()
+    own = [call for call in log.calls.values() if call.session not in log.folders]
     days = _days(own)
     called_in: dict[str, set[str]] = {}
     for call in own:
         called_in.setdefault(call.session, set()).update(name for _, name in call.tool_calls)
-    groups: dict[tuple[tuple[str, ...] | None, str, frozenset[str]], list[Call]] = {}
+    groups: dict[tuple[tuple[str, ...] | None, str, frozenset[str]], list[LoggedCall]] = {}
     for call in own:
         tools = tuple(sorted(call.toolset.names)) if call.toolset else None
         called = frozenset(called_in[call.session] if tools is None else ())
@@ -24,19 +24,20 @@ def condense(ledger: UsageLog, root: str) -> UsageSummary:
     sessions = [
         calls
         for (session, thread), calls in threads.items()
-        if not thread and os.path.join(ledger.folders.get(session, ""), "").startswith(inside)
+        if not thread and os.path.join(log.folders.get(session, ""), "").startswith(inside)
     ]
     return UsageSummary(
-        requests=len(ledger.calls),
-        skipped_lines=ledger.skipped.total(),
-        flows=tuple(
-            RequestGroup(tools, system, _logged(calls, tools, days)) for (tools, system, _), calls in groups.items()
+        requests=len(log.calls),
+        skipped_lines=log.skipped.total(),
+        groups=tuple(
+            RequestGroup(tools, system, _request_usage(calls, tools, days))
+            for (tools, system, _), calls in groups.items()
         ),
-        session=_session_shape(sessions, ledger) if sessions else None,
+        session=_session_shape(sessions, log) if sessions else None,
     )
 
 
-def _logged(calls: list[Call], tools: tuple[str, ...] | None, days: float | None) -> RequestUsage:
+def _request_usage(calls: list[LoggedCall], tools: tuple[str, ...] | None, days: float | None) -> RequestUsage:
     called_in: dict[str, set[str]] = {}
     for call in calls:
         called_in.setdefault(call.session, set()).update(name for _, name in call.tool_calls)
@@ -50,13 +51,13 @@ def _logged(calls: list[Call], tools: tuple[str, ...] | None, days: float | None
         with_tool_calls=sum(bool(call.tool_calls) for call in calls),
         sent=dict.fromkeys(tools or (), len(calls)),
         calls=dict(Counter(name for call in calls for _, name in call.tool_calls)),
-        conversations=tuple(Conversations(*each) for each in needs.items()),
+        conversations=tuple(Conversations(*need) for need in needs.items()),
         hides_tool_calls=any(call.hides_tool_calls for call in calls),
         inferred=tools is None,
     )
 
 
-def _session_shape(sessions: list[list[Call]], ledger: UsageLog) -> SessionShape:
+def _session_shape(sessions: list[list[LoggedCall]], log: UsageLog) -> SessionShape:
     calls = [call for session in sessions for call in session]
     names = {session[0].session for session in sessions}
     days = _days(calls)
@@ -71,18 +72,19 @@ def _session_shape(sessions: list[list[Call]], ledger: UsageLog) -> SessionShape
         sessions=len(sessions),
         requests=len(calls) / len(sessions),
         cold_loads=cold / len(sessions),
-        compactions=sum(not each.thread and each.session in names for each in ledger.boundaries) / len(sessions),
+        compactions=sum(not boundary.thread and boundary.session in names for boundary in log.boundaries)
+        / len(sessions),
         long_lived=hour > sum(call.tokens.cache_write for call in calls),
         model=_usual_model(calls),
         per_day=days and len(sessions) / days,
     )
 
 
-def _usual_model(calls: list[Call]) -> str:
+def _usual_model(calls: list[LoggedCall]) -> str:
     return Counter(call.model for call in calls).most_common(1)[0][0]
 
 
-def _days(calls: list[Call]) -> float | None:
+def _days(calls: list[LoggedCall]) -> float | None:
     """None unless every request has a time, since the others could be from any day."""
     times = [call.time for call in calls if call.time]
     return days_between(min(times), max(times)) if times and len(times) == len(calls) else None

@@ -38,7 +38,7 @@ class Tokens(Struct, frozen=True, gc=False):
         return Tokens(min(count - read - hour - write, self.uncached), read, write, hour)
 
 
-class Toolset(Struct, frozen=True, eq=False):
+class LoggedToolset(Struct, frozen=True, eq=False):
     """The tools that a request carries. Requests with the same tools share one."""
 
     names: tuple[str, ...]
@@ -46,7 +46,7 @@ class Toolset(Struct, frozen=True, eq=False):
     """Those that the log spells out."""
 
 
-class Call(Struct, kw_only=True, gc=False):
+class LoggedCall(Struct, kw_only=True, gc=False):
     """One billed request."""
 
     model: str
@@ -63,7 +63,7 @@ class Call(Struct, kw_only=True, gc=False):
     """The id and name of each."""
     hides_tool_calls: bool = False
     """It may have called tools that the log does not name."""
-    toolset: Toolset | None = None
+    toolset: LoggedToolset | None = None
     """None if the log does not say which tools were sent."""
     system: str = ""
     """The `fingerprint` of its system prompt."""
@@ -81,7 +81,7 @@ class Boundary(Struct, frozen=True):
 
 
 class UsageLog(Struct):
-    calls: dict[str | int, Call] = {}
+    calls: dict[str | int, LoggedCall] = {}
     boundaries: set[Boundary] = set()
     folders: dict[str, str] = {}
     """The working directory of each Claude Code session."""
@@ -90,10 +90,10 @@ class UsageLog(Struct):
     """How many lines were passed over, by reason."""
     exclusive_inputs: int = 0
     """How many requests had more cached tokens than input tokens, so that the input cannot have included them."""
-    _toolsets: dict[str, Toolset] = {}
+    _toolsets: dict[str, LoggedToolset] = {}
     _anonymous: int = 0
 
-    def add(self, identity: str | None, call: Call) -> Call:
+    def add(self, identity: str | None, call: LoggedCall) -> LoggedCall:
         """Logs repeat a response: for each of its blocks, and again when a session is resumed or forked."""
         self._anonymous += not identity
         known = self.calls.setdefault(identity or self._anonymous, call)
@@ -101,19 +101,21 @@ class UsageLog(Struct):
             # Output is counted while it streams, so the largest figure is the last.
             if (call.tokens.output, call.tokens.cache_write_1h) > (known.tokens.output, known.tokens.cache_write_1h):
                 known.tokens = call.tokens
-            known.tool_calls += tuple(each for each in call.tool_calls if each not in known.tool_calls)
+            known.tool_calls += tuple(tool_call for tool_call in call.tool_calls if tool_call not in known.tool_calls)
             known.hides_tool_calls &= call.hides_tool_calls
             known.toolset = known.toolset or call.toolset
             known.system = known.system or call.system
         return known
 
-    def toolset(self, written: bytes | str, definitions: Iterable[Definition]) -> Toolset:
+    def toolset(self, written: bytes | str, definitions: Iterable[Definition]) -> LoggedToolset:
         """`definitions` is only read the first time that tools are written this way."""
         key = digest(written)
         if key not in self._toolsets:
-            loaded = [each for each in definitions if not each.deferred]
-            spelt_out = {each.name: each for each in loaded if each.schema}
-            self._toolsets[key] = Toolset(tuple(dict.fromkeys(each.name for each in loaded)), spelt_out)
+            loaded = [definition for definition in definitions if not definition.deferred]
+            spelt_out = {definition.name: definition for definition in loaded if definition.schema}
+            self._toolsets[key] = LoggedToolset(
+                tuple(dict.fromkeys(definition.name for definition in loaded)), spelt_out
+            )
         return self._toolsets[key]
 
     def split_input(self, total: int, read: int, written: int, written_1h: int, output: int) -> Tokens:
@@ -127,11 +129,11 @@ class UsageLog(Struct):
     def keep_between(self, start: float, end: float) -> None:
         """Requests that have no time go too."""
         self.calls = {key: call for key, call in self.calls.items() if call.time and start <= call.time < end}
-        self.boundaries = {each for each in self.boundaries if start <= each.time < end}
+        self.boundaries = {boundary for boundary in self.boundaries if start <= boundary.time < end}
 
-    def threads(self) -> dict[tuple[str, str], list[Call]]:
+    def threads(self) -> dict[tuple[str, str], list[LoggedCall]]:
         """The calls of each history, by session and thread, in the order made."""
-        threads: dict[tuple[str, str], list[Call]] = {}
+        threads: dict[tuple[str, str], list[LoggedCall]] = {}
         for call in self.calls.values():
             threads.setdefault((call.session, call.thread), []).append(call)
         for calls in threads.values():

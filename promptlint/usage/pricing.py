@@ -8,7 +8,7 @@ from promptlint.cost.prices import Price, Rates, price_of
 from promptlint.project.cache import Cache
 from promptlint.project.config import Config
 from promptlint.providers.target import Target, resolve
-from promptlint.usage.log import Call, Tokens
+from promptlint.usage.log import LoggedCall, Tokens
 
 SECONDS_PER_DAY = 86_400
 US_ONLY_SURCHARGE = 1.1
@@ -23,7 +23,7 @@ class Pricer:
     def target(self, model: str) -> Target:
         return resolve(self._config.forced_model or model, None, self._config.settings.models)
 
-    def rates(self, call: Call) -> Rates | None:
+    def rates(self, call: LoggedCall) -> Rates | None:
         """None if the model has no price. A request with no time is priced at today's rates."""
         key = call.model, call.time and call.time // SECONDS_PER_DAY, call.tier, call.us_only
         if key not in self._prices:
@@ -31,7 +31,7 @@ class Pricer:
         price = self._prices[key]
         return price.at(call.tokens.input) if price else None
 
-    def _price(self, call: Call) -> Price | None:
+    def _price(self, call: LoggedCall) -> Price | None:
         day = time.strftime("%Y-%m-%d", time.gmtime(call.time))
         price = price_of(self.target(call.model), self._cache, day=day, context=dict(call.tier))
         if price is None or not call.us_only:

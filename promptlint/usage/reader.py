@@ -36,7 +36,7 @@ class _Line(TranscriptLine, rename="camel"):
 
 def read_logs(files: Sequence[str], progress: Progress | None = None) -> UsageLog:
     """`progress` is told in megabytes."""
-    reader = _Reader()
+    reader = _LogReader()
     done, total = 0, sum(map(os.path.getsize, files)) // MEGABYTE
     for path in files:
         name = os.path.basename(path).partition(".")[0]
@@ -48,20 +48,20 @@ def read_logs(files: Sequence[str], progress: Progress | None = None) -> UsageLo
                     if progress:
                         progress(min(done // MEGABYTE, total), total)
         except EOFError:
-            reader.ledger.skipped[NOT_JSON] += 1
+            reader.log.skipped[NOT_JSON] += 1
         except (OSError, zlib.error) as error:
             raise PromptlintError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
         reader.end_file()
     return reader.finish()
 
 
-class _Reader:
+class _LogReader:
     def __init__(self) -> None:
-        self.ledger = UsageLog()
+        self.log = UsageLog()
         self._decode = msgspec.json.Decoder(_Line).decode
-        self._transcripts = TranscriptReader(self.ledger)
-        self._spans = SpanReader(self.ledger)
-        self._exchanges = ExchangeReader(self.ledger)
+        self._transcripts = TranscriptReader(self.log)
+        self._spans = SpanReader(self.log)
+        self._exchanges = ExchangeReader(self.log)
 
     def read(self, record: bytes, file: str) -> None:
         fault = TOO_LONG if len(record) > MAX_RECORD_BYTES else self._fault(record, file)
@@ -69,15 +69,15 @@ class _Reader:
             mended = re.sub(_SURROGATE_ESCAPE, rb"\\ufffd", record.decode(errors="replace").encode())
             fault = fault if mended == record else self._fault(mended, file)
         if fault:
-            self.ledger.skipped[fault] += 1
+            self.log.skipped[fault] += 1
 
     def end_file(self) -> None:
-        self.ledger.files += 1
+        self.log.files += 1
         self._exchanges.end_file()
 
     def finish(self) -> UsageLog:
         self._spans.finish()
-        return self.ledger
+        return self.log
 
     def _fault(self, record: bytes, file: str) -> str | None:
         try:

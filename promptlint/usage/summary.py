@@ -1,8 +1,8 @@
-"""As much of some logs as linting needs. It is small enough to keep in the cache."""
+"""The part of the logs that linting needs, small enough to keep in the cache."""
 
 from msgspec import Struct
 
-from promptlint.model.logged import RequestUsage, SessionShape
+from promptlint.model.usage import RequestUsage, SessionShape
 
 # A daily file falls a little short of a day.
 SHORTEST_SPAN_IN_DAYS = 0.95
@@ -14,13 +14,13 @@ class RequestGroup(Struct, frozen=True):
     tools: tuple[str, ...] | None
     """None if the log does not list them. Such requests are grouped by the tools that their conversation called."""
     system: str
-    logged: RequestUsage
+    usage: RequestUsage
 
 
 class UsageSummary(Struct, frozen=True, kw_only=True):
     requests: int
     skipped_lines: int
-    flows: tuple[RequestGroup, ...]
+    groups: tuple[RequestGroup, ...]
     session: SessionShape | None
 
 

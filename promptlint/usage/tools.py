@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from promptlint.cost.scale import Scale
 from promptlint.model import Count
-from promptlint.usage.log import Call, Toolset
+from promptlint.usage.log import LoggedCall, LoggedToolset
 from promptlint.usage.pricing import Pricer, cost_of
 
 
@@ -36,10 +36,10 @@ class _Sending(Struct):
     hides_tool_calls: bool = False
 
 
-def tool_uses(calls: Iterable[Call], pricer: Pricer, scale: Scale) -> list[ToolUse]:
+def tool_uses(calls: Iterable[LoggedCall], pricer: Pricer, scale: Scale) -> list[ToolUse]:
     """The most called first, then the most costly."""
     called: Counter[str] = Counter()
-    sendings: dict[tuple[Toolset, str], _Sending] = {}
+    sendings: dict[tuple[LoggedToolset, str], _Sending] = {}
     for call in calls:
         for _, name in call.tool_calls:
             called[name] += 1
@@ -57,7 +57,7 @@ def tool_uses(calls: Iterable[Call], pricer: Pricer, scale: Scale) -> list[ToolU
     uses = {name: ToolUse(name, number) for name, number in called.items()}
     for (toolset, model), sending in sendings.items():
         target = pricer.target(model)
-        counts = {name: scale.definition(each, target) for name, each in toolset.definitions.items()}
+        counts = {name: scale.definition(definition, target) for name, definition in toolset.definitions.items()}
         # Our count can be an estimate, and the tools cannot have cost more than all that was billed.
         billed_share = min(1, sending.input_tokens / (sending.requests * sum(n.tokens for n in counts.values()) or 1))
         for name in toolset.names:

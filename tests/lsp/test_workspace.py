@@ -9,7 +9,7 @@ import pytest
 from editing import uri_of
 from samples import BLOATED, LEAN, call
 
-from promptlint_lsp.memory import ENTRIES_PER_SAVE, ForgetfulCache
+from promptlint_lsp.forgetful_cache import ENTRIES_PER_SAVE, ForgetfulCache
 
 SENDER = call("system=SYSTEM_PROMPT", "from texts import SYSTEM_PROMPT")
 SILENT = 'select = ["unreadable-file"]\n'

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from promptlint.inventory_report.entries import Part, Report
+from promptlint.inventory_report.entries import Report, ReportPart
 from promptlint.model import Json
 from promptlint.output.escape import to_json
 from promptlint.output.page import page, tile_row
@@ -35,7 +35,7 @@ def report_page(report: Report, more_sections: Iterable[str] = ()) -> str:
 def _tiles(report: Report) -> str:
     tiles = [("Fixed overhead", str(report.overhead.count), "tokens, each request once")]
     if report.agents:
-        loaded = max((each.loaded for each in report.agents), key=lambda each: each.total.tokens)
+        loaded = max((entry.loaded for entry in report.agents), key=lambda agent: agent.total.tokens)
         tiles = tiles if report.overhead.count.tokens else []
         tiles.append(("Always loaded", str(loaded.total), f"tokens in {loaded.agent}"))
     if report.requests:
@@ -48,11 +48,11 @@ def _tiles(report: Report) -> str:
     return tile_row(tiles)
 
 
-def _node(part: Part) -> dict[str, Json]:
+def _node(part: ReportPart) -> dict[str, Json]:
     return {
         "name": part.name,
         "kind": part.kind,
         "tokens": part.count.tokens,
         "label": str(part.count),
-        "parts": [_node(each) for each in part.parts],
+        "parts": [_node(inner) for inner in part.parts],
     }

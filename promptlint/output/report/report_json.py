@@ -1,12 +1,12 @@
 """The report as a JSON document."""
 
 from promptlint.inventory_report.context import AgentEntry, ContextEntry, ServerEntry
-from promptlint.inventory_report.entries import Comparison, Entry, Part, Report, Saving
+from promptlint.inventory_report.entries import ModelComparison, Report, ReportEntry, ReportPart, Saving
 from promptlint.model import Count, Json, Prompt, Request, Span, Tool
 from promptlint.output.escape import display_path
-from promptlint.output.logs import join_json
 from promptlint.output.money import cost_json
 from promptlint.output.usage.usage_json import usage_json
+from promptlint.output.usage_match import match_json
 from promptlint.schema.sanitize import plain
 
 SPLIT = {"frame": "message frame", "preamble": "tool preamble", "tools": "tools", "system": "system prompt"}
@@ -19,14 +19,14 @@ def report_json(report: Report) -> dict[str, Json]:
         "prompts": [_prompt(entry) for entry in report.prompts],
         "tools": [_tool(entry) for entry in report.tools],
         "requests": [_request(entry) for entry in report.requests],
-        "context": [_context(each) for each in report.context],
-        "agents": [_agent(each) for each in report.agents],
-        "servers": [_server(each) for each in report.servers],
-        "logs": join_json(report.joined),
+        "context": [_context(entry) for entry in report.context],
+        "agents": [_agent(entry) for entry in report.agents],
+        "servers": [_server(entry) for entry in report.servers],
+        "logs": match_json(report.usage_match),
         "usage": usage_json(report.bill) if report.bill else None,
-        "savings": [_saving(each) for each in report.savings],
-        "models": [_comparison(each) for each in report.models],
-        "unreadable": [{**_place(each.span), "reason": each.reason} for each in report.unreadable],
+        "savings": [_saving(saving) for saving in report.savings],
+        "models": [_comparison(comparison) for comparison in report.models],
+        "unreadable": [{**_place(file.span), "reason": file.reason} for file in report.unreadable],
     }
 
 
@@ -34,7 +34,7 @@ def _place(span: Span) -> dict[str, Json]:
     return {"path": display_path(span.path), "line": span.line, "end_line": span.end_line}
 
 
-def _common(entry: Entry[Request] | Entry[Prompt] | Entry[Tool]) -> dict[str, Json]:
+def _common(entry: ReportEntry[Request] | ReportEntry[Prompt] | ReportEntry[Tool]) -> dict[str, Json]:
     return {
         "name": entry.item.name,
         **_place(entry.item.span),
@@ -46,11 +46,11 @@ def _common(entry: Entry[Request] | Entry[Prompt] | Entry[Tool]) -> dict[str, Js
     }
 
 
-def _parts(part: Part, kind: str) -> list[Json]:
-    return [{"name": each.name, **each.count.as_json()} for each in part.parts if each.kind == kind]
+def _parts(part: ReportPart, kind: str) -> list[Json]:
+    return [{"name": inner.name, **inner.count.as_json()} for inner in part.parts if inner.kind == kind]
 
 
-def _prompt(entry: Entry[Prompt]) -> dict[str, Json]:
+def _prompt(entry: ReportEntry[Prompt]) -> dict[str, Json]:
     prompt = entry.item
     return _common(entry) | {
         "role": prompt.role,
@@ -60,7 +60,7 @@ def _prompt(entry: Entry[Prompt]) -> dict[str, Json]:
     }
 
 
-def _tool(entry: Entry[Tool]) -> dict[str, Json]:
+def _tool(entry: ReportEntry[Tool]) -> dict[str, Json]:
     tool = entry.item
     return _common(entry) | {
         "description": tool.description.literal,
@@ -73,13 +73,13 @@ def _tool(entry: Entry[Tool]) -> dict[str, Json]:
     }
 
 
-def _request(entry: Entry[Request]) -> dict[str, Json]:
+def _request(entry: ReportEntry[Request]) -> dict[str, Json]:
     request = entry.item
     found = {part.name: part for part in entry.part.parts}
-    split = {key: found.get(name) or Part(name, key, Count()) for key, name in SPLIT.items()}
+    split = {key: found.get(name) or ReportPart(name, key, Count()) for key, name in SPLIT.items()}
     return _common(entry) | {
         "kind": request.kind,
-        "logged_requests": entry.logged.requests if entry.logged else None,
+        "logged_requests": entry.usage.requests if entry.usage else None,
         "api": request.api,
         "framework": request.framework,
         "split": {key: part.count.as_json() for key, part in split.items()},
@@ -146,7 +146,7 @@ def _saving(saving: Saving) -> dict[str, Json]:
     return about | {"saving": finding.saving, "cost": cost_json(saving.cost)}
 
 
-def _comparison(comparison: Comparison) -> dict[str, Json]:
+def _comparison(comparison: ModelComparison) -> dict[str, Json]:
     amounts = {rate: getattr(comparison, rate) for rate in ("uncached", "cache_write", "cache_read", "batch")}
     rounded = {rate: amount and round(amount, 8) for rate, amount in amounts.items()}
     return {"model": comparison.model, **comparison.count.as_json(), "usd_per_1000_requests": rounded}

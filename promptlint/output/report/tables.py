@@ -5,10 +5,9 @@ from collections.abc import Sequence, Sized
 
 from promptlint.cost.agent_context import EXAMPLE_REQUESTS
 from promptlint.inventory_report.context import AgentEntry, ContextEntry, ServerEntry
-from promptlint.inventory_report.entries import Entry, Part, Report, Saving
+from promptlint.inventory_report.entries import Report, ReportEntry, ReportPart, Saving
 from promptlint.model import Cost, Count, Prompt, Request, Span, Tool
 from promptlint.output.escape import display_path
-from promptlint.output.logs import describe_join
 from promptlint.output.table import (
     NO_NUMBER,
     Number,
@@ -18,6 +17,7 @@ from promptlint.output.table import (
     number_cell,
     tokens_cell,
 )
+from promptlint.output.usage_match import describe_match
 from promptlint.text.wording import heaviest, plural
 
 NOTHING_FOUND = (
@@ -32,16 +32,18 @@ def summary(report: Report) -> str:
         "request": report.requests,
         "prompt": report.prompts,
         "tool": report.tools,
-        "context file": {each.file.span.path for each in report.context},
+        "context file": {entry.file.span.path for entry in report.context},
         "MCP server": report.servers,
     }
     counts = ", ".join(plural(len(entries), noun) for noun, entries in found.items() if entries)
     if not counts:
         return NOTHING_FOUND
-    overhead = f": {report.overhead.count} tokens of fixed overhead in all" * bool(
-        report.requests or report.prompts or report.tools
+    overhead = (
+        f": {report.overhead.count} tokens of fixed overhead in all"
+        if report.requests or report.prompts or report.tools
+        else ""
     )
-    return f"{counts}{overhead}.{f' {describe_join(report.joined)}' if report.joined else ''}"
+    return f"{counts}{overhead}.{f' {describe_match(report.usage_match)}' if report.usage_match else ''}"
 
 
 def place(span: Span) -> str:
@@ -51,28 +53,30 @@ def place(span: Span) -> str:
 def tables(report: Report) -> list[Table]:
     models: list[Row] = [
         {
-            "Model": each.model,
-            "Tokens": tokens_cell(each.count),
-            "Uncached": money_cell(each.uncached),
-            "Cache write": money_cell(each.cache_write),
-            "Cache read": money_cell(each.cache_read),
-            "Batch": money_cell(each.batch),
+            "Model": comparison.model,
+            "Tokens": tokens_cell(comparison.count),
+            "Uncached": money_cell(comparison.uncached),
+            "Cache write": money_cell(comparison.cache_write),
+            "Cache read": money_cell(comparison.cache_read),
+            "Batch": money_cell(comparison.batch),
         }
-        for each in report.models
+        for comparison in report.models
     ]
     every = [
-        Table([_request(each) for each in report.requests], "Requests", "Fixed overhead. Money is per 1,000 requests."),
-        Table([_prompt(each) for each in report.prompts], "Prompts", "User prompts are not fixed overhead."),
-        Table([_tool(each) for each in report.tools], "Tools", "What each adds to a request, without the preamble."),
-        Table([_agent(each) for each in report.agents], "Coding agents", _session_note(report.agents)),
-        Table([_context(each) for each in report.context], "Agent context"),
         Table(
-            [_server(each) for each in report.servers],
+            [_request(entry) for entry in report.requests], "Requests", "Fixed overhead. Money is per 1,000 requests."
+        ),
+        Table([_prompt(entry) for entry in report.prompts], "Prompts", "User prompts are not fixed overhead."),
+        Table([_tool(entry) for entry in report.tools], "Tools", "What each adds to a request, without the preamble."),
+        Table([_agent(entry) for entry in report.agents], "Coding agents", _session_note(report.agents)),
+        Table([_context(entry) for entry in report.context], "Agent context"),
+        Table(
+            [_server(entry) for entry in report.servers],
             "MCP servers",
             "promptlint snapshot measures a server. Claude Code starts with the names of its tools.",
         ),
         Table(
-            [_saving(each) for each in report.savings],
+            [_saving(saving) for saving in report.savings],
             "Possible savings",
             "Tokens on each request. Run promptlint check --show-hints to see how.",
         ),
@@ -81,7 +85,7 @@ def tables(report: Report) -> list[Table]:
             "On other models",
             "All the fixed overhead, per 1,000 of each request. A request too short to cache is priced uncached.",
         ),
-        Table([{"Where": place(each.span), "Why": each.reason} for each in report.unreadable], "Not read"),
+        Table([{"Where": place(file.span), "Why": file.reason} for file in report.unreadable], "Not read"),
     ]
     return [_with_model_in_note(table) for table in every if table.rows]
 
@@ -94,19 +98,19 @@ def _with_model_in_note(table: Table) -> Table:
     return Table([row | {"Model": ""} for row in table.rows], table.title, f"{table.note} On {model}.")
 
 
-def _request(entry: Entry[Request]) -> Row:
+def _request(entry: ReportEntry[Request]) -> Row:
     return _row("Request", entry, {"Model": entry.target.label}) | {
-        "Logged": number_cell(entry.logged.requests if entry.logged else None)
+        "Logged": number_cell(entry.usage.requests if entry.usage else None)
     }
 
 
-def _prompt(entry: Entry[Prompt]) -> Row:
+def _prompt(entry: ReportEntry[Prompt]) -> Row:
     sections = entry.part.parts if len(entry.part.parts) > 1 else []
     return _row("Prompt", entry, {"Role": entry.item.role, "Model": entry.target.label}) | _heaviest(sections)
 
 
-def _tool(entry: Entry[Tool]) -> Row:
-    extras: Row = {"Model": entry.target.label, "Loaded": "deferred" * entry.item.deferred}
+def _tool(entry: ReportEntry[Tool]) -> Row:
+    extras: Row = {"Model": entry.target.label, "Loaded": "deferred" if entry.item.deferred else ""}
     output = tokens_cell(entry.output_schema) if entry.output_schema else NO_NUMBER
     parts = [part for part in entry.part.parts if part.kind != "syntax"]
     row = _row("Tool", entry, extras) | {"Logged calls": number_cell(entry.logged_calls)}
@@ -128,7 +132,7 @@ def _agent(entry: AgentEntry) -> Row:
 
 
 def _session_note(agents: list[AgentEntry]) -> str:
-    logged = next((each.cost.logged for each in agents if each.cost and each.cost.logged), None)
+    logged = next((entry.cost.logged for entry in agents if entry.cost and entry.cost.logged), None)
     note = (
         "Load is paid at the start, and again when a file has changed or the cache has expired. Reread is paid on "
         "each request, and on each compaction, clear or restart while the cache is warm. A session is an example of "
@@ -173,14 +177,14 @@ def _saving(saving: Saving) -> Row:
     return row | {"Saves": tokens_cell(Count(finding.saving))} | _cost(saving.cost)
 
 
-def _row(kind: str, entry: Entry[Request] | Entry[Prompt] | Entry[Tool], extras: Row) -> Row:
+def _row(kind: str, entry: ReportEntry[Request] | ReportEntry[Prompt] | ReportEntry[Tool], extras: Row) -> Row:
     row: Row = {kind: entry.item.name, "Where": place(entry.item.span), **extras}
     row["Tokens"] = tokens_cell(entry.part.count)
     row["Could save"] = tokens_cell(Count(entry.saving)) if entry.saving else NO_NUMBER
     return row | _cost(entry.cost)
 
 
-def _heaviest(parts: Sequence[Part]) -> Row:
+def _heaviest(parts: Sequence[ReportPart]) -> Row:
     return {"Heaviest parts": heaviest((part.name, part.count.tokens) for part in parts)}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from promptlint.inventory_report.entries import Entry, Part, Report
+from promptlint.inventory_report.entries import Report, ReportEntry, ReportPart
 from promptlint.model import Count, Request
 from promptlint.output.escape import for_markdown, for_terminal
 from promptlint.output.money import describe_cost
@@ -39,7 +39,7 @@ def terminal_lines(report: Report, style: Style, everything: bool = False) -> It
                 yield from ("", style(for_terminal(_heading(entry)), "bold"))
                 yield from aligned(_terminal_tree(entry.part, everything), header=False)
         if table.title == "Agent context":
-            notes = (f"{each.file.name}: {note}" for each in report.context for note in each.file.notes)
+            notes = (f"{entry.file.name}: {note}" for entry in report.context for note in entry.file.notes)
             yield from (style(for_terminal(note), "dim") for note in notes)
     if report.overhead.count.tokens or report.context:
         yield from ("", style(LEGEND, "dim"))
@@ -56,17 +56,17 @@ def markdown_lines(report: Report, everything: bool = False) -> Iterator[str]:
     yield from ("", LEGEND)
 
 
-def _split_requests(report: Report, everything: bool) -> list[Entry[Request]]:
+def _split_requests(report: Report, everything: bool) -> list[ReportEntry[Request]]:
     weighty = [entry for entry in report.requests if any(part.parts for part in entry.part.parts)]
     return weighty if everything else weighty[:SHOWN_REQUESTS]
 
 
-def _heading(entry: Entry[Request]) -> str:
+def _heading(entry: ReportEntry[Request]) -> str:
     cost = f", {describe_cost(entry.cost)}" if entry.cost else ""
     return f"{entry.item.name} ({place(entry.item.span)}): {entry.part.count} tokens{cost}"
 
 
-def _terminal_tree(whole: Part, everything: bool) -> Table:
+def _terminal_tree(whole: ReportPart, everything: bool) -> Table:
     rows: list[Row] = []
     for part, depth in _tree(whole, everything):
         share = part.count.tokens / whole.count.tokens
@@ -81,7 +81,7 @@ def _terminal_tree(whole: Part, everything: bool) -> Table:
     return Table(rows)
 
 
-def _markdown_tree(whole: Part, everything: bool) -> Table:
+def _markdown_tree(whole: ReportPart, everything: bool) -> Table:
     rows: list[Row] = [
         {
             "Part": "&emsp;" * (depth - 1) + for_markdown(shorten(part.name, NAME_WIDTH).strip()),
@@ -93,13 +93,13 @@ def _markdown_tree(whole: Part, everything: bool) -> Table:
     return Table(rows)
 
 
-def _tree(whole: Part, everything: bool, depth: int = 1) -> Iterator[tuple[Part, int]]:
+def _tree(whole: ReportPart, everything: bool, depth: int = 1) -> Iterator[tuple[ReportPart, int]]:
     """Each part with its depth. Unless `everything`, only the heaviest tools are opened."""
     limit = len(whole.parts) if everything else SHOWN_PARTS if depth < 3 else 3
     parts = whole.parts
     if len(parts) > limit + 1:
         rest = sum((part.count for part in parts[limit:]), Count())
-        parts = [*parts[:limit], Part(f"… {len(parts) - limit:,} more", whole.kind, rest)]
+        parts = [*parts[:limit], ReportPart(f"… {len(parts) - limit:,} more", whole.kind, rest)]
     for rank, part in enumerate(parts):
         yield part, depth
         opened = everything or depth == 1 or rank < 3

@@ -36,11 +36,15 @@ def usage_sections(bill: Bill) -> list[str]:
     if len(bill.sessions) > 1 and bill.total.cost:
         top = bill.sessions[:CHARTED_SESSIONS]
         scale = top[0].tally.cost or 1
-        bars = (_bar(short_name(each.name), each.tally.dollars, scale, priced(each.tally), True) for each in top)
+        bars = (
+            _bar(short_name(session.name), session.tally.dollars, scale, priced(session.tally), True) for session in top
+        )
         sections.append(_section("The most costly sessions", "".join(bars), _rate_key()))
-    if curves := [each for each in bill.sessions if len(each.context) > 1][:CHARTED_CURVES]:
-        key = _key((f"series-{index}", short_name(each.name)) for index, each in enumerate(curves))
-        sections.append(_section("Context over a session, in tokens", _curves([each.context for each in curves]), key))
+    if curves := [session for session in bill.sessions if len(session.context) > 1][:CHARTED_CURVES]:
+        key = _key((f"series-{index}", short_name(session.name)) for index, session in enumerate(curves))
+        sections.append(
+            _section("Context over a session, in tokens", _curves([session.context for session in curves]), key)
+        )
     return sections + [html_section(_capped(table)) for table in usage_tables(bill)]
 
 
@@ -67,8 +71,8 @@ def _section(title: str, content: str, key: str) -> str:
 
 
 def _key(entries: Iterable[tuple[str, str]]) -> str:
-    marks = "".join(f'<i class="{kind}"></i>{for_html(label)}' for kind, label in entries)
-    return f'<span class="key">{marks}</span>'
+    shapes = "".join(f'<i class="{kind}"></i>{for_html(label)}' for kind, label in entries)
+    return f'<span class="key">{shapes}</span>'
 
 
 def _rate_key() -> str:
@@ -95,39 +99,39 @@ def _days(bill: Bill) -> str:
     ticks = _ticks(max(bill.days[day].cost or 0 for day in days if day in bill.days))
     step = (WIDTH - LEFT) / len(days)
     width = min(0.8 * step, 90)
-    marks = []
+    shapes = []
     for index, day in enumerate(days):
         middle, reached = LEFT + (index + 0.5) * step, 0.0
         for name, kind, amount in zip(RATE_CLASSES, KINDS, bill.days.get(day, Tally()).dollars, strict=True):
             bottom, top = _y(reached, ticks), _y(reached := reached + amount, ticks)
-            marks.append(
+            shapes.append(
                 f'<rect class="{name}" x="{middle - width / 2:.1f}" y="{top:.1f}" width="{width:.1f}" '
                 f'height="{bottom - top:.1f}"><title>{day}, {kind}: {dollars(amount)}</title></rect>'
             )
         if index % ceil(len(days) / 10) == 0:
-            marks.append(_label(middle, day))
-    return _chart("Cost by day", ticks, [dollars(tick) for tick in ticks], marks)
+            shapes.append(_label(middle, day))
+    return _chart("Cost by day", ticks, [dollars(tick) for tick in ticks], shapes)
 
 
 def _curves(curves: list[list[int]]) -> str:
     ticks, along = _ticks(max(map(max, curves))), _ticks(max(map(len, curves)))
     step = (WIDTH - LEFT - 40) / along[-1]
-    marks = [_label(LEFT + tick * step, f"{tick:,.0f}") for tick in along[1:] if tick == int(tick)]
-    marks.append(_label(LEFT, "request"))
+    shapes = [_label(LEFT + tick * step, f"{tick:,.0f}") for tick in along[1:] if tick == int(tick)]
+    shapes.append(_label(LEFT, "request"))
     for number, curve in enumerate(curves):
         kept = range(0, len(curve), ceil(len(curve) / WIDTH))
         points = " ".join(f"{LEFT + (index + 1) * step:.1f},{_y(curve[index], ticks):.1f}" for index in kept)
-        marks.append(f'<polyline class="series-{number}" points="{points}"/>')
-    return _chart("Input tokens of each request", ticks, [f"{tick:,.0f}" for tick in ticks], marks)
+        shapes.append(f'<polyline class="series-{number}" points="{points}"/>')
+    return _chart("Input tokens of each request", ticks, [f"{tick:,.0f}" for tick in ticks], shapes)
 
 
-def _chart(description: str, ticks: list[float], labels: list[str], marks: list[str]) -> str:
+def _chart(description: str, ticks: list[float], labels: list[str], shapes: list[str]) -> str:
     grid = "".join(
         f'<line x1="{LEFT}" x2="{WIDTH}" y1="{_y(tick, ticks):.1f}" y2="{_y(tick, ticks):.1f}"/>'
         f'<text x="{LEFT - 8}" y="{_y(tick, ticks) + 4:.1f}" text-anchor="end">{label}</text>'
         for tick, label in zip(ticks, labels, strict=True)
     )
-    return f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{description}">{grid}{"".join(marks)}</svg>'
+    return f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{description}">{grid}{"".join(shapes)}</svg>'
 
 
 def _label(x: float, text: str) -> str:

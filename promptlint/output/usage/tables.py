@@ -14,8 +14,8 @@ from promptlint.output.table import (
     tokens_cell,
 )
 from promptlint.text.wording import dollars, plural, shorten
-from promptlint.usage.bill import KINDS, Bill, Session, Tally
-from promptlint.usage.breaks import Break
+from promptlint.usage.bill import KINDS, Bill, BilledSession, Tally
+from promptlint.usage.breaks import HistoryBreak
 from promptlint.usage.log import UsageLog
 from promptlint.usage.tools import ToolUse
 
@@ -27,13 +27,15 @@ def summary(bill: Bill) -> str:
     total = bill.total
     if not total.requests:
         return "No billed requests."
-    days = " to ".join(dict.fromkeys(moment(each)[:10] for each in (bill.start, bill.end) if each))
+    days = " to ".join(dict.fromkeys(moment(seconds)[:10] for seconds in (bill.start, bill.end) if seconds))
     counted = f"{plural(total.requests, 'request')} in {plural(len(bill.sessions), 'session')}"
     return f"{counted}{days and ', '}{days}: {priced(total)}."
 
 
 def priced(tally: Tally) -> str:
-    return "no price" if tally.cost is None else "at least " * bool(tally.unpriced) + dollars(tally.cost)
+    if tally.cost is None:
+        return "no price"
+    return f"at least {dollars(tally.cost)}" if tally.unpriced else dollars(tally.cost)
 
 
 def observations(bill: Bill) -> list[str]:
@@ -47,68 +49,73 @@ def observations(bill: Bill) -> list[str]:
         cost = "" if share is None else f": {priced(bill.reread)}, {share:.0%} of the bill"
         found.append(f"{bill.reread.input / total.input:.0%} of the input was context reread after a tool call{cost}.")
     longest = bill.longest
-    if len(bill.sessions) > 1 and (share := bill.share(sum(each.tally.cost or 0 for each in longest))):
+    if len(bill.sessions) > 1 and (share := bill.share(sum(session.tally.cost or 0 for session in longest))):
         which = "session" if len(longest) == 1 else f"{len(longest):,} sessions"
         found.append(f"The longest {which} of {len(bill.sessions):,} carried {share:.0%} of the bill.")
     for kind in ("compaction", "resumption"):
-        breaks = [each for each in bill.breaks if each.kind == kind and each.cost and each.cost_if_cleared is not None]
+        breaks = [
+            event for event in bill.breaks if event.kind == kind and event.cost and event.cost_if_cleared is not None
+        ]
         if breaks:
-            cost = "~" * any(each.estimated for each in breaks) + dollars(sum(each.cost or 0 for each in breaks))
-            cleared = dollars(sum(each.cost_if_cleared or 0 for each in breaks))
-            cold = sum(not each.warm for each in breaks)
+            cost = ("~" if any(event.estimated for event in breaks) else "") + dollars(
+                sum(event.cost or 0 for event in breaks)
+            )
+            cleared = dollars(sum(event.cost_if_cleared or 0 for event in breaks))
+            cold = sum(not event.warm for event in breaks)
             found.append(
                 f"{plural(len(breaks), kind)} ({cold:,} cold) cost {cost}; clearing would have cost {cleared}."
             )
     if idle := [tool for tool in bill.tools if tool.never_called]:
         amount = sum(tool.cost or 0 for tool in idle)
-        cost = f", at a cost of {'at least ' * any(tool.cost is None for tool in idle)}{dollars(amount)}" * bool(amount)
+        at_least = "at least " if any(tool.cost is None for tool in idle) else ""
+        cost = f", at a cost of {at_least}{dollars(amount)}" if amount else ""
         found.append(f"{plural(len(idle), 'tool')} went with requests but never got a call{cost}.")
     return found
 
 
 def caveats(bill: Bill) -> list[str]:
     """What the figures leave out or assume."""
-    ledger, found = bill.ledger, []
+    log, found = bill.log, []
     if bill.priced_as:
         found.append(f"The logged tokens are priced as if every request had gone to {bill.priced_as}.")
     if unpriced := {name: tally for name, tally in bill.models.items() if tally.unpriced}:
-        listed = (f"{name or NO_MODEL} ({plural(each.unpriced, 'request')})" for name, each in unpriced.items())
+        listed = (f"{name or NO_MODEL} ({plural(tally.unpriced, 'request')})" for name, tally in unpriced.items())
         found.append(f"No price is known for {', '.join(listed)}; `models.NAME.like` in the config gives one.")
-    if ledger.skipped:
-        found.append(skipped(ledger))
-    if ledger.exclusive_inputs:
-        requests = plural(ledger.exclusive_inputs, "request")
+    if log.skipped:
+        found.append(skipped(log))
+    if log.exclusive_inputs:
+        requests = plural(log.exclusive_inputs, "request")
         found.append(f"In {requests} the cached tokens exceed the input, which was therefore taken to exclude them.")
-    if hidden := sum(call.hides_tool_calls for call in ledger.calls.values() if call.toolset and call.toolset.names):
+    if hidden := sum(call.hides_tool_calls for call in log.calls.values() if call.toolset and call.toolset.names):
         found.append(f"The log omits the tool calls of {plural(hidden, 'request')}, so calls are a lower bound.")
     return found
 
 
-def skipped(ledger: UsageLog) -> str:
-    reasons = ", ".join(f"{number:,} {reason}" for reason, number in ledger.skipped.most_common())
-    return f"Skipped {plural(ledger.skipped.total(), 'line')}: {reasons}."
+def skipped(log: UsageLog) -> str:
+    reasons = ", ".join(f"{number:,} {reason}" for reason, number in log.skipped.most_common())
+    return f"Skipped {plural(log.skipped.total(), 'line')}: {reasons}."
 
 
 def usage_tables(bill: Bill) -> list[Table]:
     if not bill.total.requests:
         return []
     idle = [tool for tool in bill.tools if tool.never_called]
-    breaks = sorted(bill.breaks, key=lambda each: -(each.cost or 0))
+    breaks = sorted(bill.breaks, key=lambda event: -(event.cost or 0))
     every = [
         Table(_rates(bill), "By rate"),
         Table([_model(name, tally, bill) for name, tally in bill.models.items()], "By model"),
         Table(
-            [_session(each, bill) for each in bill.sessions],
+            [_session(session, bill) for session in bill.sessions],
             "Sessions",
             "Context is one request's input. Growth is what it gains with each.",
         ),
         Table(
-            [_break(each) for each in breaks],
+            [_break(event) for event in breaks],
             "Compactions and resumptions",
             "Cost is the summary and the next input. Cold: the history had left the cache.",
         ),
-        Table([_tool(each, bill) for each in bill.tools if not each.never_called], "Tools called"),
-        Table([_tool(each, bill) for each in idle], "Tools never called", "Cost is that of sending the definition."),
+        Table([_tool(tool, bill) for tool in bill.tools if not tool.never_called], "Tools called"),
+        Table([_tool(tool, bill) for tool in idle], "Tools never called", "Cost is that of sending the definition."),
     ]
     return [table for table in every if table.rows]
 
@@ -149,7 +156,7 @@ def _model(name: str, tally: Tally, bill: Bill) -> Row:
     return {"Model": name or NO_MODEL, "Requests": number_cell(tally.requests), **tokens, **_cost(tally, bill)}
 
 
-def _session(session: Session, bill: Bill) -> Row:
+def _session(session: BilledSession, bill: Bill) -> Row:
     return {
         "Session": short_name(session.name),
         "Folder": shorten(os.path.basename(session.folder), 24),
@@ -163,18 +170,18 @@ def _session(session: Session, bill: Bill) -> Row:
     }
 
 
-def _break(each: Break) -> Row:
-    cost = money_cell(each.cost)
+def _break(event: HistoryBreak) -> Row:
+    cost = money_cell(event.cost)
     return {
-        "Event": f"{each.trigger} {each.kind}".strip(),
-        "Session": short_name(each.session),
-        "When": moment(each.time),
-        "Idle": Number(_duration(each.idle), each.idle),
-        "Before": number_cell(each.context_before),
-        "After": number_cell(each.context_after),
-        "Cache": "warm" if each.warm else "cold",
-        "Cost": Number("~" + cost.text, cost.value) if each.estimated and each.cost else cost,
-        "If cleared": money_cell(each.cost_if_cleared),
+        "Event": f"{event.trigger} {event.kind}".strip(),
+        "Session": short_name(event.session),
+        "When": moment(event.time),
+        "Idle": Number(_duration(event.idle), event.idle),
+        "Before": number_cell(event.context_before),
+        "After": number_cell(event.context_after),
+        "Cache": "warm" if event.warm else "cold",
+        "Cost": Number("~" + cost.text, cost.value) if event.estimated and event.cost else cost,
+        "If cleared": money_cell(event.cost_if_cleared),
     }
 
 

@@ -4,8 +4,8 @@ import time
 
 from promptlint.model import Json
 from promptlint.output.usage.tables import caveats, monthly
-from promptlint.usage.bill import KINDS, Bill, Session, Tally
-from promptlint.usage.breaks import Break
+from promptlint.usage.bill import KINDS, Bill, BilledSession, Tally
+from promptlint.usage.breaks import HistoryBreak
 from promptlint.usage.tools import ToolUse
 
 
@@ -26,16 +26,16 @@ def usage_json(bill: Bill) -> dict[str, Json]:
         },
         "longest_sessions": {
             "sessions": len(longest),
-            "share_of_cost": _rounded(bill.share(sum(each.tally.cost or 0 for each in longest))),
+            "share_of_cost": _rounded(bill.share(sum(session.tally.cost or 0 for session in longest))),
         },
         "models": [{"model": name, **_tally(tally)} for name, tally in bill.models.items()],
         "unpriced_models": [name for name, tally in bill.models.items() if tally.unpriced],
         "days": [{"date": day, **_tally(tally)} for day, tally in bill.days.items()],
-        "sessions": [_session(each) for each in bill.sessions],
-        "events": [_break(each) for each in bill.breaks],
-        "tools": [_tool(each, bill) for each in bill.tools],
-        "files": bill.ledger.files,
-        "skipped_lines": bill.ledger.skipped.total(),
+        "sessions": [_session(session) for session in bill.sessions],
+        "events": [_break(event) for event in bill.breaks],
+        "tools": [_tool(tool, bill) for tool in bill.tools],
+        "files": bill.log.files,
+        "skipped_lines": bill.log.skipped.total(),
         "notes": caveats(bill),
     }
 
@@ -58,7 +58,7 @@ def _tally(tally: Tally) -> dict[str, Json]:
     }
 
 
-def _session(session: Session) -> dict[str, Json]:
+def _session(session: BilledSession) -> dict[str, Json]:
     return {
         "id": session.name,
         "folder": session.folder or None,
@@ -72,19 +72,19 @@ def _session(session: Session) -> dict[str, Json]:
     }
 
 
-def _break(each: Break) -> dict[str, Json]:
+def _break(event: HistoryBreak) -> dict[str, Json]:
     return {
-        "kind": each.kind,
-        "session": each.session,
-        "time": _time(each.time),
-        "trigger": each.trigger or None,
-        "idle_seconds": round(each.idle),
-        "context_before": each.context_before,
-        "context_after": each.context_after,
-        "warm": each.warm,
-        "cost_usd": _rounded(each.cost),
-        "cost_if_cleared_usd": _rounded(each.cost_if_cleared),
-        "estimated": each.estimated,
+        "kind": event.kind,
+        "session": event.session,
+        "time": _time(event.time),
+        "trigger": event.trigger or None,
+        "idle_seconds": round(event.idle),
+        "context_before": event.context_before,
+        "context_after": event.context_after,
+        "warm": event.warm,
+        "cost_usd": _rounded(event.cost),
+        "cost_if_cleared_usd": _rounded(event.cost_if_cleared),
+        "estimated": event.estimated,
     }
 
 

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from promptlint.usage.formats.response import ABSENT, Response, record, seconds, toolset_of
-from promptlint.usage.log import Boundary, Call, Tokens, Toolset, UsageLog
+from promptlint.usage.log import Boundary, LoggedCall, LoggedToolset, Tokens, UsageLog
 
 # The lines of bookkeeping that do not name their session.
 SESSIONLESS_TYPES = frozenset({"summary", "file-history-snapshot", "file-history-delta", "api-request-blob"})
@@ -38,11 +38,11 @@ class TranscriptLine(Struct, rename="camel"):
 
 
 class TranscriptReader:
-    def __init__(self, ledger: UsageLog) -> None:
-        self._ledger = ledger
+    def __init__(self, log: UsageLog) -> None:
+        self._log = log
         self._decode = msgspec.json.Decoder(Response, strict=False).decode
-        self._shapes: dict[str | None, Toolset] = {}
-        self._sent: dict[tuple[str, str], Toolset | None] = {}
+        self._shapes: dict[str | None, LoggedToolset] = {}
+        self._sent: dict[tuple[str, str], LoggedToolset | None] = {}
         self._boundaries: dict[object, Boundary] = {}
 
     def read(self, line: TranscriptLine, file: str) -> bool:
@@ -54,7 +54,7 @@ class TranscriptReader:
         if line.type == "assistant":
             return bool(line.message) and self._response(line, session, thread)
         if line.type == "api-request-shape" and line.shape and line.shape.tools:
-            toolset = toolset_of(bytes(line.shape.tools), self._ledger)
+            toolset = toolset_of(bytes(line.shape.tools), self._log)
             self._sent[session, thread] = self._shapes[line.shape_hash] = toolset
         elif line.type == "api-request":
             self._sent[session, thread] = self._shapes.get(line.shape_hash)
@@ -63,14 +63,14 @@ class TranscriptReader:
             # A fork copies the line under a new session and uuid, but keeps its time and the size of its history.
             identity = time, line.compact_metadata and line.compact_metadata.pre_tokens
             boundary = self._boundaries.setdefault(identity, Boundary(session, thread, time, trigger))
-            self._ledger.boundaries.add(boundary)
+            self._log.boundaries.add(boundary)
         return True
 
     def _response(self, line: TranscriptLine, session: str, thread: str) -> bool:
         response = self._decode(line.message)
         if response.usage is None or response.model == PLACEHOLDER_MODEL:
             return response.model == PLACEHOLDER_MODEL
-        call = Call(
+        call = LoggedCall(
             model="",
             tokens=Tokens(),
             time=seconds(line.timestamp),
@@ -79,6 +79,6 @@ class TranscriptReader:
             toolset=self._sent.get((session, thread)),
             is_summary=thread.startswith("acompact"),
         )
-        record(response, call, self._ledger, line.request_id)
-        self._ledger.folders.setdefault(session, line.cwd or "")
+        record(response, call, self._log, line.request_id)
+        self._log.folders.setdefault(session, line.cwd or "")
         return True

@@ -8,7 +8,7 @@ from msgspec import Raw, Struct
 from promptlint.model import Json
 from promptlint.project.cache import digest
 from promptlint.usage.formats.response import ABSENT, BATCH, Response, record, seconds, toolset_of
-from promptlint.usage.log import Call, Tokens, Toolset, UsageLog, fingerprint
+from promptlint.usage.log import LoggedCall, LoggedToolset, Tokens, UsageLog, fingerprint
 
 MAX_WRAPPERS = 4
 
@@ -51,18 +51,18 @@ class _Asked(Struct, gc=False):
     """What is kept of a request until its response comes."""
 
     model: str
-    toolset: Toolset
+    toolset: LoggedToolset
     system: str
     session: str
     time: float | None
 
 
 class ExchangeReader:
-    def __init__(self, ledger: UsageLog) -> None:
-        self._ledger = ledger
+    def __init__(self, log: UsageLog) -> None:
+        self._log = log
         self._layer = msgspec.json.Decoder(_Layer).decode
         self._asked: dict[str | None, _Asked] = {}
-        self._answered: dict[str, Call] = {}
+        self._answered: dict[str, LoggedCall] = {}
         self._session_of_opening: dict[str, str] = {}
         self._conversations = 0
 
@@ -73,10 +73,10 @@ class ExchangeReader:
         if not layers:
             return False
         custom_id = layers[0].custom_id
-        named = next((str(name) for each in layers if (name := each.session_id or each.conversation_id)), "")
-        times = (seconds(each.timestamp or each.time or each.created or each.created_at) for each in layers)
+        named = next((str(name) for layer in layers if (name := layer.session_id or layer.conversation_id)), "")
+        times = (seconds(layer.timestamp or layer.time or layer.created or layer.created_at) for layer in layers)
         time = next(filter(None, times), None)
-        request = next((each for each in layers if each.messages or each.input), None)
+        request = next((layer for layer in layers if layer.messages or layer.input), None)
         answer = next(((layer, data) for layer, data in reversed(found) if _is_given(layer.usage)), None)
         if request:
             self._asked[custom_id] = self._request(request, named, time)
@@ -87,7 +87,9 @@ class ExchangeReader:
         response = msgspec.json.decode(answer[1], type=Response, strict=False)
         if response.usage is None or (response.usage.input_tokens is None and response.usage.prompt_tokens is None):
             return False
-        call = Call(model="", tokens=Tokens(), time=time, session=intern(named), tier=(BATCH,) if custom_id else ())
+        call = LoggedCall(
+            model="", tokens=Tokens(), time=time, session=intern(named), tier=(BATCH,) if custom_id else ()
+        )
         if custom_id in self._asked:
             _attach(self._asked.pop(custom_id), call)
         elif _is_given(answer[0].tools):
@@ -96,7 +98,7 @@ class ExchangeReader:
         elif custom_id:
             self._answered[custom_id] = call
         call.session = call.session or self._new_session()
-        record(response, call, self._ledger)
+        record(response, call, self._log)
         return True
 
     def end_file(self) -> None:
@@ -111,7 +113,7 @@ class ExchangeReader:
         layer = self._layer(data)
         requests = layer.request, layer.request_body, layer.params, layer.body
         inner = (*requests, layer.response, layer.response_body, layer.result, layer.message)
-        return [(layer, data), *(found for each in inner if each for found in self._unwrap(each, depth - 1))]
+        return [(layer, data), *(found for wrapped in inner if wrapped for found in self._unwrap(wrapped, depth - 1))]
 
     def _request(self, request: _Layer, named: str, time: float | None) -> _Asked:
         turns = request.messages or request.input or []
@@ -120,12 +122,12 @@ class ExchangeReader:
         for index, written in enumerate(() if isinstance(turns, str) else turns):
             turn = msgspec.json.decode(written, type=_Turn)
             if turn.role not in ("system", "developer"):
-                later = (msgspec.json.decode(each, type=_Turn).role for each in turns[index + 1 :])
+                later = (msgspec.json.decode(later_turn, type=_Turn).role for later_turn in turns[index + 1 :])
                 opening, is_first = _text(turn.content), all(role == "user" for role in later)
                 break
             system = system or _text(turn.content)
         system = intern(fingerprint(system))
-        if earlier := self._ledger.calls.get(request.previous_response_id or ""):
+        if earlier := self._log.calls.get(request.previous_response_id or ""):
             named = named or earlier.session
         if not named:
             # With no id to go by, a request continues the last conversation that opened with the same message.
@@ -133,15 +135,15 @@ class ExchangeReader:
             if is_first or key not in self._session_of_opening:
                 self._session_of_opening[key] = self._new_session()
             named = self._session_of_opening[key]
-        tools = next((bytes(each) for each in (request.tools, request.functions) if _is_given(each)), b"[]")
-        return _Asked(request.model or "", toolset_of(tools, self._ledger), system, intern(named), time)
+        tools = next((bytes(given) for given in (request.tools, request.functions) if _is_given(given)), b"[]")
+        return _Asked(request.model or "", toolset_of(tools, self._log), system, intern(named), time)
 
     def _new_session(self) -> str:
         self._conversations += 1
         return f"conversation {self._conversations}"
 
 
-def _attach(asked: _Asked, call: Call) -> None:
+def _attach(asked: _Asked, call: LoggedCall) -> None:
     call.toolset, call.system = asked.toolset, asked.system
     call.model = call.model or asked.model
     call.session = call.session or asked.session

@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 
 from promptlint.model import Json
 from promptlint.usage.formats.response import ABSENT, seconds, tier_of, toolset_of
-from promptlint.usage.log import Call, TokenCount, UsageLog, fingerprint
+from promptlint.usage.log import LoggedCall, TokenCount, UsageLog, fingerprint
 
 # The present name first, then those that instrumentation used before.
 INPUT = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")
@@ -52,7 +52,7 @@ class _Attributes:
     """Each value is decoded only when it is asked for, as most of a span's bytes are messages."""
 
     def __init__(self, span: _Span) -> None:
-        self.written = {each.key: each.value for each in span.attributes if each.value}
+        self.written = {attribute.key: attribute.value for attribute in span.attributes if attribute.value}
 
     def get(self, *keys: str) -> Json:
         return next((_plain(msgspec.json.decode(self.written[key])) for key in keys if key in self.written), None)
@@ -71,16 +71,16 @@ class _Attributes:
             value = msgspec.json.decode(value) if isinstance(value, str) else value
         except msgspec.DecodeError:
             return None
-        return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else None
+        return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else None
 
 
 class SpanReader:
-    def __init__(self, ledger: UsageLog) -> None:
-        self._ledger = ledger
+    def __init__(self, log: UsageLog) -> None:
+        self._log = log
         self._decode = msgspec.json.Decoder(list[_Resource]).decode
         # A span goes by the hash of its ids, since one entry is kept for every span in the log.
         self._parents: dict[int, int] = {}
-        self._billed: dict[int, tuple[str | None, Call]] = {}
+        self._billed: dict[int, tuple[str | None, LoggedCall]] = {}
         self._conversations: dict[str, str] = {}
         self._tool_runs: dict[int, tuple[str, float, str, str]] = {}
 
@@ -93,7 +93,7 @@ class SpanReader:
     def finish(self) -> None:
         """A trace's spans can be in any order and any file, so they are only related to each other at the end."""
         self._drop_sums()
-        calls = [call for identity, call in self._billed.values() if self._ledger.add(identity, call) is call]
+        calls = [call for identity, call in self._billed.values() if self._log.add(identity, call) is call]
         self._name_hidden_tool_calls(sorted(calls, key=lambda call: call.time or 0))
         for call in calls:
             call.session = self._conversations.get(call.session, call.session)
@@ -102,7 +102,7 @@ class SpanReader:
         trace, key = span.trace_id, hash((span.trace_id, span.span_id))
         if span.parent_span_id:
             self._parents[key] = hash((trace, span.parent_span_id))
-        if not any(each.key.startswith("gen_ai.") for each in span.attributes):
+        if not any(attribute.key.startswith("gen_ai.") for attribute in span.attributes):
             return
         attributes, trace = _Attributes(span), intern(trace)
         time = seconds(msgspec.convert(span.start_time_unix_nano, int, strict=False) / 1e9)
@@ -117,15 +117,15 @@ class SpanReader:
             entry = response_id and str(response_id), self._call(attributes, trace, time)
             self._billed[key if span.span_id else len(self._billed)] = entry
 
-    def _call(self, attributes: _Attributes, trace: str, time: float | None) -> Call:
+    def _call(self, attributes: _Attributes, trace: str, time: float | None) -> LoggedCall:
         model = attributes.text("gen_ai.response.model", "gen_ai.request.model")
         output = attributes.objects("gen_ai.output.messages")
         endings = attributes.get(*FINISH) or [None]
-        ended_plainly = all(str(each).lower() in PLAIN_ENDINGS for each in _listed(endings))
+        ended_plainly = all(str(ending).lower() in PLAIN_ENDINGS for ending in _listed(endings))
         tools = attributes.objects("gen_ai.tool.definitions")
-        return Call(
+        return LoggedCall(
             model=model,
-            tokens=self._ledger.split_input(*map(attributes.count, (INPUT, READ, WRITE, WRITE_1H, OUTPUT))),
+            tokens=self._log.split_input(*map(attributes.count, (INPUT, READ, WRITE, WRITE_1H, OUTPUT))),
             time=time,
             session=trace,
             thread=attributes.text("gen_ai.agent.name"),
@@ -136,7 +136,7 @@ class SpanReader:
                 if part.get("type") in ("tool_call", "server_tool_call")
             ),
             hides_tool_calls=not output and not ended_plainly,
-            toolset=None if tools is None else toolset_of(msgspec.json.encode(tools), self._ledger),
+            toolset=None if tools is None else toolset_of(msgspec.json.encode(tools), self._log),
             system=intern(fingerprint(_system_text(attributes))),
         )
 
@@ -171,9 +171,9 @@ class SpanReader:
         nearest.update(dict.fromkeys(passed, found))
         return found
 
-    def _name_hidden_tool_calls(self, calls: list[Call]) -> None:
+    def _name_hidden_tool_calls(self, calls: list[LoggedCall]) -> None:
         """Where messages are not recorded, a tool's own span tells what the request before it called."""
-        by_trace: dict[str, list[Call]] = {}
+        by_trace: dict[str, list[LoggedCall]] = {}
         for call in calls:
             by_trace.setdefault(call.session, []).append(call)
         named = []
@@ -198,8 +198,8 @@ def _plain(value: Json) -> Json:
     kind, inner = next(iter(value.items()))
     items = _listed(inner.get("values", [])) if isinstance(inner, dict) else []
     if kind == "kvlistValue":
-        return {str(each.get("key")): _plain(each.get("value")) for each in items if isinstance(each, dict)}
-    return [_plain(each) for each in items] if kind == "arrayValue" else inner
+        return {str(item.get("key")): _plain(item.get("value")) for item in items if isinstance(item, dict)}
+    return [_plain(item) for item in items] if kind == "arrayValue" else inner
 
 
 def _listed(value: Json) -> list[Json]:
@@ -214,5 +214,5 @@ def _system_text(attributes: _Attributes) -> str:
     parts = attributes.objects("gen_ai.system_instructions")
     if parts is None:
         first = (attributes.objects("gen_ai.input.messages") or [])[:1]
-        parts = list(_parts([each for each in first if each.get("role") in ("system", "developer")]))
+        parts = list(_parts([message for message in first if message.get("role") in ("system", "developer")]))
     return "".join([str(part.get("content") or "") for part in parts])

@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 
 from promptlint.providers.payload import Definition
 from promptlint.providers.wire import read_body
-from promptlint.usage.log import Boundary, Call, TokenCount, Tokens, Toolset, UsageLog
+from promptlint.usage.log import Boundary, LoggedCall, LoggedToolset, TokenCount, Tokens, UsageLog
 
 ABSENT = Raw()
 LATEST_TIME = 4e9
@@ -75,11 +75,11 @@ class Response(Struct):
     choices: list[_Choice] | None = None
 
 
-def record(response: Response, call: Call, ledger: UsageLog, fallback_id: str | None = None) -> Call:
+def record(response: Response, call: LoggedCall, log: UsageLog, fallback_id: str | None = None) -> LoggedCall:
     """Completes the call with what the response says, and enters it."""
     usage = response.usage or Usage()
     call.model = intern(response.model or call.model)
-    call.tokens = _tokens(usage, ledger)
+    call.tokens = _tokens(usage, log)
     call.tier = tier_of(usage.service_tier or response.service_tier, usage.speed) or call.tier
     call.us_only = usage.inference_geo == "us"
     call.tool_calls = tuple(_tool_calls(response))
@@ -89,19 +89,19 @@ def record(response: Response, call: Call, ledger: UsageLog, fallback_id: str | 
     for index, step in enumerate(usage.iterations or ()):
         # These two are billed, but left out of the response's own totals.
         if step.type in ("advisor_message", "compaction"):
-            extra = Call(
+            extra = LoggedCall(
                 model=step.model or call.model,
-                tokens=_tokens(step, ledger),
+                tokens=_tokens(step, log),
                 time=call.time,
                 session=call.session,
                 thread=f"{call.thread} {step.type}",
                 us_only=call.us_only,
                 is_summary=step.type == "compaction",
             )
-            entered = ledger.add(identity and f"{identity} {index}", extra)
+            entered = log.add(identity and f"{identity} {index}", extra)
             if entered is extra and extra.is_summary and call.time is not None:
-                ledger.boundaries.add(Boundary(call.session, call.thread, call.time, "server"))
-    return ledger.add(identity, call)
+                log.boundaries.add(Boundary(call.session, call.thread, call.time, "server"))
+    return log.add(identity, call)
 
 
 def tier_of(service_tier: str | None, speed: str | None = None) -> tuple[tuple[str, str], ...]:
@@ -112,14 +112,14 @@ def tier_of(service_tier: str | None, speed: str | None = None) -> tuple[tuple[s
     return () if service_tier in (None, "standard", "default", "auto") else (("service_tier", str(service_tier)),)
 
 
-def toolset_of(tools: bytes | str, ledger: UsageLog) -> Toolset:
+def toolset_of(tools: bytes | str, log: UsageLog) -> LoggedToolset:
     """For a JSON list of tools, in any provider's shape."""
 
     def definitions() -> Iterator[Definition]:
         if body := read_body({"tools": msgspec.json.decode(tools)}):
             yield from body.payload.tools
 
-    return ledger.toolset(tools, definitions())
+    return log.toolset(tools, definitions())
 
 
 def seconds(written: str | float | None) -> float | None:
@@ -135,7 +135,7 @@ def seconds(written: str | float | None) -> float | None:
     return written if written and 0 < written < LATEST_TIME else None
 
 
-def _tokens(usage: Usage, ledger: UsageLog) -> Tokens:
+def _tokens(usage: Usage, log: UsageLog) -> Tokens:
     read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
     hour = (usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens) or 0
     output = usage.output_tokens or usage.completion_tokens or 0
@@ -145,12 +145,14 @@ def _tokens(usage: Usage, ledger: UsageLog) -> Tokens:
         return Tokens(usage.input_tokens or 0, read, max(written - hour, 0), hour, output)
     if details:
         read, written = details.cached_tokens or read, details.cache_write_tokens or written
-    return ledger.split_input(usage.prompt_tokens or usage.input_tokens or 0, read, written, hour, output)
+    return log.split_input(usage.prompt_tokens or usage.input_tokens or 0, read, written, hour, output)
 
 
 def _tool_calls(response: Response) -> Iterator[tuple[str, str]]:
     blocks = response.content or response.output
-    calls = [each for each in blocks if each.type.endswith(("tool_use", "_call"))] if isinstance(blocks, list) else []
+    calls = (
+        [block for block in blocks if block.type.endswith(("tool_use", "_call"))] if isinstance(blocks, list) else []
+    )
     for message in (choice.message for choice in response.choices or () if choice.message):
         calls += message.tool_calls or ()
         calls += [_Block(function=message.function_call)] if message.function_call else ()

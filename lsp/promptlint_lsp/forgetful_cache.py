@@ -2,14 +2,14 @@
 
 from typing import Any, TypeVar
 
-from promptlint.project.cache import Cache, Table
+from promptlint.project.cache import Cache, CacheTable
 
 T = TypeVar("T")
 
 ENTRIES_PER_SAVE = 500
 
 
-class ForgetfulTable(Table[T]):
+class ForgetfulTable(CacheTable[T]):
     """What is added after the first save stays only as long as it is used between each save and the next."""
 
     def __init__(self, file: str | None, kind: type[T]) -> None:
@@ -44,7 +44,7 @@ class ForgetfulCache(Cache):
         self._is_saved = False
         self._forgetful: list[ForgetfulTable[Any]] = []
 
-    def new_table(self, file: str | None, kind: type[T]) -> Table[T]:
+    def new_table(self, file: str | None, kind: type[T]) -> CacheTable[T]:
         table = ForgetfulTable(file, kind)
         self._forgetful.append(table)
         return table

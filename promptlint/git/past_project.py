@@ -25,7 +25,7 @@ class Archive:
         self._blobs_on_disk: dict[str, str] = {}
 
     def conditions(self, tree: Tree, sources: Iterable[str]) -> str:
-        """A digest of all of today that decides what the prompts and tools in these files weighed in an old tree."""
+        """A cache key for what besides the tree decides its weights: the config, the date and unversioned files."""
         project, stamps = self.project, FileStamps(self.project)
         unversioned = filter(OldFiles(self, tree).is_unversioned, sorted(sources))
         return digest(

@@ -118,7 +118,7 @@ def test_half_typed_code_keeps_its_marks_and_those_of_other_files(scratch, start
         assert [hint["position"] for hint in client.hints("texts.py")] == [quotes]
         kept = [each for each in client.diagnostics("texts.py") if each["code"] == "oversized-prompt"]
         assert [each["range"]["start"] for each in kept] == [quotes]
-        # The report is answered after the marks of the same text.
+        # The report is answered after the annotations of the same text.
         client.request("promptlint/report", uri=uri_of("texts.py"))
         client.request("promptlint/report", uri=uri_of("texts.py"))
         assert (labels(client, "texts.py"), client.lenses("agent.py")) == before

@@ -27,7 +27,7 @@ POLL_SECONDS = 3
 # A project's process outlives its last open file by this long, as the next is usually opened soon.
 LINGER_SECONDS = 300
 # After this long, hints and lenses are answered from the last check.
-PATIENCE_SECONDS = 1
+WAIT_SECONDS = 1
 
 
 class Options(msgspec.Struct, frozen=True, rename="camel"):
@@ -37,7 +37,7 @@ class Options(msgspec.Struct, frozen=True, rename="camel"):
     """Milliseconds."""
 
 
-class Editor:
+class EditorState:
     def __init__(self, server: LanguageServer) -> None:
         self.options = Options()
         self.documents: dict[str, Document] = {}
@@ -65,12 +65,12 @@ class Editor:
     async def settled_document(self, uri: str) -> Document | None:
         """Waits briefly for the check of what was just typed, since not every client asks again when told to."""
         document = self.document(uri)
-        if document is None or (document.marks and document.marks.text == document.text):
+        if document is None or (document.annotations and document.annotations.text == document.text):
             return document
         checker = self._checkers.get(self._root_of.get(document.path, ""))
-        if checker and checker.is_indexed and checker.has_marks:
+        if checker and checker.is_indexed and checker.has_annotations:
             with suppress(TimeoutError):
-                async with asyncio.timeout(PATIENCE_SECONDS):
+                async with asyncio.timeout(WAIT_SECONDS):
                     await self._synced.wait()
                     await checker.up_to_date.wait()
         return document
@@ -145,18 +145,18 @@ class Editor:
 
     def _update(self, config: Config, targets: Iterable[str]) -> Checker:
         root = config.root
-        documents = [each for path, each in self.documents.items() if is_inside(path, root)]
+        documents = [document for path, document in self.documents.items() if is_inside(path, root)]
         snapshot = Snapshot(
             config=config,
             targets=tuple(sorted(targets)),
-            buffers={each.path: each.text for each in documents},
+            buffers={document.path: document.text for document in documents},
             generation=self._generations[root],
         )
         if root not in self._checkers:
             self._checkers[root] = Checker(snapshot, self)
         # Text that was typed and undone, or closed and opened, is the same as before but still needs its results.
         own = self._documents_of(snapshot)
-        is_owed = any(not each.published or each.published[0] != each.version for each in own)
+        is_owed = any(not document.published or document.published[0] != document.version for document in own)
         self._checkers[root].update(snapshot, even_if_same=is_owed)
         self._idle_since.pop(root, None)
         return self._checkers[root]
@@ -176,8 +176,10 @@ class Editor:
             if document.text == snapshot.buffers[document.path]:
                 self._publish(document, document.diagnostics(findings[document.path]))
 
-    def show_marks(self, snapshot: Snapshot, marks: dict[str, Annotations]) -> None:
-        changed = [self._set_marks(document, marks[document.path]) for document in self._documents_of(snapshot)]
+    def show_annotations(self, snapshot: Snapshot, annotations: dict[str, Annotations]) -> None:
+        changed = [
+            self._set_annotations(document, annotations[document.path]) for document in self._documents_of(snapshot)
+        ]
         if any(changed):
             self.refresh()
 
@@ -209,7 +211,7 @@ class Editor:
 
     def _clear(self, document: Document) -> None:
         self._publish(document, [])
-        if self._set_marks(document, Annotations(text="", marks=[], total="", summary="")):
+        if self._set_annotations(document, Annotations(text="", items=[], total="", summary="")):
             self.refresh()
 
     def _publish(self, document: Document, diagnostics: list[types.Diagnostic]) -> None:
@@ -218,12 +220,14 @@ class Editor:
             params = types.PublishDiagnosticsParams(document.uri, diagnostics, document.version)
             self._server.text_document_publish_diagnostics(params)
 
-    def _set_marks(self, document: Document, marks: Annotations) -> bool:
+    def _set_annotations(self, document: Document, annotations: Annotations) -> bool:
         """Whether the client has to ask for them again."""
-        old, document.marks = document.marks, marks
-        if old is None or (old.total, old.summary) != (marks.total, marks.summary):
-            self._server.protocol.notify(TOTAL, {"uri": document.uri, "total": marks.total, "summary": marks.summary})
-        return (old.marks if old else []) != marks.marks
+        old, document.annotations = document.annotations, annotations
+        if old is None or (old.total, old.summary) != (annotations.total, annotations.summary):
+            self._server.protocol.notify(
+                TOTAL, {"uri": document.uri, "total": annotations.total, "summary": annotations.summary}
+            )
+        return (old.items if old else []) != annotations.items
 
 
 def path_of(uri: str) -> str | None:

@@ -9,7 +9,7 @@ from promptlint.cost.agent_context import agent_target, main_agent
 from promptlint.cost.scale import Scale
 from promptlint.inventory_report.build import build_report
 from promptlint.inventory_report.context import ContextEntry
-from promptlint.inventory_report.entries import Entry, Part, Report
+from promptlint.inventory_report.entries import Report, ReportEntry, ReportPart
 from promptlint.lint.engine import Result
 from promptlint.model import Cost, Count, Prompt, Request, Span, Tool
 from promptlint.output.escape import for_markdown, for_terminal
@@ -24,7 +24,7 @@ from promptlint.output.table import (
 from promptlint.project.project import Project
 from promptlint.project.source import Source
 from promptlint.text.wording import plural, shorten
-from promptlint_lsp.messages import Annotations, Mark
+from promptlint_lsp.messages import Annotations, WeightAnnotation
 
 MAX_ROWS = 10
 MAX_NESTED_ROWS = 5
@@ -34,7 +34,7 @@ VISIBLE_COLUMNS = 100
 HOVER_DIVIDERS = (" :-- ", " --: ")
 
 
-def marks_of(result: Result, path: str) -> Annotations:
+def annotations_of(result: Result, path: str) -> Annotations:
     project, scale = result.project, result.scale
     # Narrowed to the one file, so that nothing else is broken down.
     narrowed = Project(project.config, project.file_types, [path], project.cache)
@@ -42,21 +42,24 @@ def marks_of(result: Result, path: str) -> Annotations:
     # It also lists the files that this one imports.
     report = replace(report, context=[entry for entry in report.context if entry.file.span.path == path])
     source = project.source(path)
-    marks = [
-        *(_prompt_mark(entry, scale) for entry in report.prompts),
-        *_tool_marks(report.tools, source, scale),
-        *(_request_mark(entry, source, scale) for entry in report.requests),
-        *(_context_mark(entry, source, scale) for entry in report.context),
+    annotations = [
+        *(_for_prompt(entry, scale) for entry in report.prompts),
+        *_for_tools(report.tools, source, scale),
+        *(_for_request(entry, source, scale) for entry in report.requests),
+        *(_for_context(entry, source, scale) for entry in report.context),
     ]
     total, summary = _total(report)
     return Annotations(
-        text=project.buffers[path], marks=sorted(marks, key=lambda mark: mark.anchor), total=total, summary=summary
+        text=project.buffers[path],
+        items=sorted(annotations, key=lambda annotation: annotation.anchor),
+        total=total,
+        summary=summary,
     )
 
 
-def _prompt_mark(entry: Entry[Prompt], scale: Scale) -> Mark:
+def _for_prompt(entry: ReportEntry[Prompt], scale: Scale) -> WeightAnnotation:
     prompt = entry.item
-    return Mark(
+    return WeightAnnotation(
         shown_as="hint",
         anchor=_point(prompt.span.path, prompt.span.line, prompt.span.column),
         label=_tokens(entry.part.count),
@@ -65,7 +68,7 @@ def _prompt_mark(entry: Entry[Prompt], scale: Scale) -> Mark:
     )
 
 
-def _tool_marks(entries: list[Entry[Tool]], source: Source, scale: Scale) -> Iterator[Mark]:
+def _for_tools(entries: list[ReportEntry[Tool]], source: Source, scale: Scale) -> Iterator[WeightAnnotation]:
     names = [_name_of(entry.item, source) for entry in entries]
     on_line = Counter(name.end_line for name in names)
     for entry, name in zip(entries, names, strict=True):
@@ -74,7 +77,7 @@ def _tool_marks(entries: list[Entry[Tool]], source: Source, scale: Scale) -> Ite
         is_alone = on_line[name.end_line] == 1
         column = width + 1 if is_alone and width <= VISIBLE_COLUMNS else name.end_column
         described = [piece.span for piece in tool.description.pieces if tool.span.contains(piece.span)]
-        yield Mark(
+        yield WeightAnnotation(
             shown_as="hint",
             anchor=_point(source.path, name.end_line, column),
             label=label if is_alone else f"{shorten(for_terminal(tool.name), 30)}: {label}",
@@ -88,13 +91,13 @@ def _name_of(tool: Tool, source: Source) -> Span:
     return tool.name_span if tool.name_span and tool.span.contains(tool.name_span) else _first_line(tool.span, source)
 
 
-def _request_mark(entry: Entry[Request], source: Source, scale: Scale) -> Mark:
+def _for_request(entry: ReportEntry[Request], source: Source, scale: Scale) -> WeightAnnotation:
     request = entry.item
     subject = "on every request"
     if request.kind == "server":
         subject = f"in {plural(len(request.tools), 'tool')}" if request.tools else "served"
     price = describe_cost(entry.cost) if entry.cost else f"no price for {entry.target.model}"
-    return Mark(
+    return WeightAnnotation(
         shown_as="lens",
         anchor=_first_line(request.span, source),
         label=for_terminal(f"{_tokens(entry.part.count)} {subject} · {price}"),
@@ -103,16 +106,18 @@ def _request_mark(entry: Entry[Request], source: Source, scale: Scale) -> Mark:
     )
 
 
-def _context_mark(entry: ContextEntry, source: Source, scale: Scale) -> Mark:
+def _for_context(entry: ContextEntry, source: Source, scale: Scale) -> WeightAnnotation:
     file, agent = entry.file, main_agent(entry.file)
     target = agent_target(agent, scale)
-    sections = [Part(each.title, "section", each.count) for each in scale.sections(file.text_for(agent), target)]
-    part = Part(file.name, file.kind, entry.count, sorted(sections, key=lambda each: -each.count.tokens))
+    sections = [
+        ReportPart(section.title, "section", section.count) for section in scale.sections(file.text_for(agent), target)
+    ]
+    part = ReportPart(file.name, file.kind, entry.count, sorted(sections, key=lambda section: -section.count.tokens))
     loads = [f"{load.agent} loads it {load.when or 'in every session'}." for load in file.loads]
     tokens = entry.count.tokens
     table = _table(part, scale.cost_on(target, tokens), scale.cost_on(target, tokens, "cache read"))
     first_line = _first_line(file.span, source)
-    return Mark(
+    return WeightAnnotation(
         shown_as="hint",
         anchor=_point(source.path, first_line.line, min(first_line.end_column, VISIBLE_COLUMNS)),
         label=f"{_tokens(entry.count)} {'in every session' if file.always_loaded else 'when loaded'}",
@@ -121,7 +126,7 @@ def _context_mark(entry: ContextEntry, source: Source, scale: Scale) -> Mark:
     )
 
 
-def _details(entry: Entry[Prompt] | Entry[Tool] | Entry[Request], kind: str, scale: Scale) -> str:
+def _details(entry: ReportEntry[Prompt] | ReportEntry[Tool] | ReportEntry[Request], kind: str, scale: Scale) -> str:
     item, tokens = entry.item, entry.part.count.tokens
     notes = []
     if entry.cost is None:
@@ -138,11 +143,11 @@ def _details(entry: Entry[Prompt] | Entry[Tool] | Entry[Request], kind: str, sca
     return _paragraphs([_heading(entry.part, kind), table, *map(for_markdown, notes)])
 
 
-def _heading(part: Part, kind: str) -> str:
+def _heading(part: ReportPart, kind: str) -> str:
     return f"**{for_markdown(part.name)}** ({kind}): {_tokens(part.count)}"
 
 
-def _table(whole: Part, uncached: Cost | None, cached: Cost | None) -> str:
+def _table(whole: ReportPart, uncached: Cost | None, cached: Cost | None) -> str:
     prices = {name: cost for name, cost in (("Uncached", uncached), ("Cached", cached)) if cost}
 
     def row(title: str, count: Count) -> Row:
@@ -157,16 +162,16 @@ def _table(whole: Part, uncached: Cost | None, cached: Cost | None) -> str:
     rows.append(row("**Total**", whole.count))
     lines = list(markdown_rows(Table(rows), HOVER_DIVIDERS, escape=False))
     if uncached:
-        assumed = " (assumed)" * uncached.assumed_model
+        assumed = " (assumed)" if uncached.assumed_model else ""
         lines += ["", f"Prices are per 1,000 requests on {for_markdown(uncached.model)}{assumed}."]
     return "\n".join(lines)
 
 
-def _heaviest(ranked: list[Part], limit: int) -> list[Part]:
+def _heaviest(ranked: list[ReportPart], limit: int) -> list[ReportPart]:
     if len(ranked) <= limit:
         return ranked
     rest = ranked[limit - 1 :]
-    return [*ranked[: limit - 1], Part(f"{len(rest)} more", "rest", sum((part.count for part in rest), Count()))]
+    return [*ranked[: limit - 1], ReportPart(f"{len(rest)} more", "rest", sum((part.count for part in rest), Count()))]
 
 
 def _total(report: Report) -> tuple[str, str]:
@@ -186,10 +191,10 @@ def _total(report: Report) -> tuple[str, str]:
 
 
 def _tokens(count: Count) -> str:
-    return f"{count} token{'s' * (count.tokens != 1)}"
+    return f"{count} token{'s' if count.tokens != 1 else ''}"
 
 
-def _title(part: Part) -> str:
+def _title(part: ReportPart) -> str:
     return for_markdown(shorten(part.name, 40))
 
 
