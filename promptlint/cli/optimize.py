@@ -31,7 +31,7 @@ from promptlint.output.optimization import (
 from promptlint.output.patch import diff_lines
 from promptlint.output.progress import progress_bar
 from promptlint.output.style import Style
-from promptlint.providers.api_errors import require_key
+from promptlint.providers.anthropic_errors import require_key
 from promptlint.providers.target import resolve
 
 MAX_CONCURRENCY = 32

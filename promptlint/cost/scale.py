@@ -45,7 +45,7 @@ class Section(Struct, frozen=True):
     end: int
 
 
-class Parameter(Struct, frozen=True):
+class ParameterWeight(Struct, frozen=True):
     name: str
     count: Count
 
@@ -149,11 +149,11 @@ class Scale:
         literal, count = text if isinstance(text, str) else text.literal, self.counter(target)
         return [Section(title, count(literal[start:end]), start, end) for title, start, end in split_sections(literal)]
 
-    def parameters(self, tool: Tool, target: Target | None = None) -> list[Parameter]:
+    def parameters(self, tool: Tool, target: Target | None = None) -> list[ParameterWeight]:
         """What each top-level parameter adds to the tool, in the order written."""
         chosen = target or self.target(tool)
 
-        def weigh_parameters() -> list[Parameter]:
+        def weigh_parameters() -> list[ParameterWeight]:
             from promptlint.schema.parameters import BASE, split_parameters
 
             base = self.definition(Definition("_", "", BASE), chosen)
@@ -162,12 +162,12 @@ class Scale:
             # Expanded references can grow without limit, so stop once the parts far outweigh the whole tool.
             room = 2 * self.tool(tool, chosen).tokens + 1000
             for name, part in parts:
-                weighed.append(Parameter(name, self.definition(Definition("_", "", part), chosen) - base))
+                weighed.append(ParameterWeight(name, self.definition(Definition("_", "", part), chosen) - base))
                 if (room := room - weighed[-1].count.tokens) < 0:
                     break
             return weighed
 
-        table = self._cache.table("parameters", list[Parameter])
+        table = self._cache.table("parameters", list[ParameterWeight])
         key = self._key(chosen, tool.input_schema)
         known = table.get(key)
         return table.put(key, weigh_parameters()) if known is None else known

@@ -55,7 +55,7 @@ def count_files(files: Iterable[str], scale: Scale, *, as_text: bool) -> list[Co
 
 def with_api_counts(results: list[Counted], timeout: float) -> Iterator[Counted]:
     """Yields them one by one, so that the caller keeps those that came before a failure."""
-    from promptlint.providers.count_api import RemoteCounter
+    from promptlint.providers.anthropic_count import RemoteCounter
 
     if not timeout > 0:
         raise PromptlintError("--timeout must be more than 0")

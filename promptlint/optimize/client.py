@@ -15,7 +15,7 @@ from promptlint.optimize.budget import Budget, StoppedError
 from promptlint.optimize.tasks import Reply
 from promptlint.project.atomic import write_atomically
 from promptlint.project.cache import cache_folder, digest
-from promptlint.providers.api_errors import explain_failure
+from promptlint.providers.anthropic_errors import explain_failure
 
 if TYPE_CHECKING:
     import anthropic

@@ -2,7 +2,7 @@
 
 from promptlint.errors import PromptlintError
 from promptlint.model import Json
-from promptlint.providers.api_errors import explain_failure, require_key
+from promptlint.providers.anthropic_errors import explain_failure, require_key
 from promptlint.providers.wire import Body
 
 ACCEPTED = ("messages", "system", "tools", "tool_choice", "thinking", "output_config", "cache_control", "speed")
