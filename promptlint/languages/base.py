@@ -7,7 +7,6 @@ from promptlint.languages.layout import Layout
 from promptlint.project.cache import Cache
 from promptlint.project.file_types import FileType
 from promptlint.project.source import Source
-from promptlint.recognize.prompt_paths import is_prompt_path
 
 if TYPE_CHECKING:
     from promptlint.languages.mentions import Mention
@@ -28,6 +27,8 @@ class Language(FileType):
 
     def wants_path(self, path: str, root: str) -> bool:
         """Whether a file is read for its name and folder alone."""
+        from promptlint.recognize.prompt_paths import is_prompt_path
+
         return is_prompt_path(path, root, is_code=self.is_code)
 
     def triggers(self, discovery: "Discovery") -> "tuple[Trigger, ...]":

@@ -7,7 +7,7 @@ from discovering import CALL, PERSONA
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from promptlint.discover import worklist as rounds
+from promptlint.discover import worklist
 from promptlint.discover.run import discover
 from promptlint.languages.registry import LANGUAGES
 from promptlint.project.project import Project
@@ -62,7 +62,7 @@ def test_cold_warm_and_single_file_runs_agree(scratch, changes):
         if action == "write":
             scratch.write({name: argument.encode()})
         elif action == "corrupt":
-            for file in (scratch.path.parent / "cache").rglob("sightings"):
+            for file in (scratch.path.parent / "cache").rglob("facts"):
                 file.write_bytes(file.read_bytes()[:-9] + b"garbled!!")
         elif action == "delete":
             (scratch.path / name).unlink(missing_ok=True)
@@ -76,7 +76,7 @@ def test_workers_find_what_one_process_does(scratch, monkeypatch):
     scratch.write({"llm.py": VERSIONS["llm.py"][0], "texts.py": VERSIONS["texts.py"][0]})
     scratch.write({f"app{number}.py": VERSIONS["app.py"][2] for number in range(12)})
     alone = run(use_cache=False)
-    monkeypatch.setattr(rounds, "FILES_PER_WORKER", 1)
-    monkeypatch.setattr(rounds, "TASKS_PER_WORKER", 1)
+    monkeypatch.setattr(worklist, "FILES_PER_WORKER", 1)
+    monkeypatch.setattr(worklist, "TASKS_PER_WORKER", 1)
     assert len(alone.requests) == 12
     assert run(use_cache=False) == alone
