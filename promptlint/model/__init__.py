@@ -7,13 +7,25 @@ from promptlint.model.finding import Finding, Overlap, Scope, Severity
 from promptlint.model.fix import HOLE, Change, Defer, Edit, Fix, MarkCache, Redefine, Reword, Unlist, marked
 from promptlint.model.inventory import Inventory, Unreadable
 from promptlint.model.prompt import Evidence, Prompt, Role
-from promptlint.model.request import Api, CacheMarker, Dispatch, History, Request, ToolChoice
+from promptlint.model.request import (
+    Additions,
+    Api,
+    CacheMarker,
+    Dispatch,
+    History,
+    Message,
+    OutputSchema,
+    Request,
+    ToolChoice,
+    Unresolved,
+)
 from promptlint.model.text import Hole, Piece, Span, Text
 from promptlint.model.tool import Json, Tool, pointer, pointer_steps
 from promptlint.model.usage import RequestUsage, SessionShape, UsageMatch
 
 __all__ = [
     "HOLE",
+    "Additions",
     "Api",
     "CacheMarker",
     "Change",
@@ -34,6 +46,8 @@ __all__ = [
     "Json",
     "Load",
     "MarkCache",
+    "Message",
+    "OutputSchema",
     "Overlap",
     "Piece",
     "Prompt",
@@ -52,6 +66,7 @@ __all__ = [
     "ToolChoice",
     "Unlist",
     "Unreadable",
+    "Unresolved",
     "UsageMatch",
     "Weighed",
     "marked",

@@ -16,6 +16,52 @@ class ToolChoice(Struct, frozen=True):
     """The only tools that may be called: the named one, or an allow-list. Empty allows all."""
 
 
+class Message(Struct, frozen=True):
+    """What follows the system text in the first turn. A question asked at run time is a block of one hole."""
+
+    role: Literal["user", "assistant", "system", "tool"]
+    blocks: tuple[Text, ...]
+    span: Span
+    is_history: bool = False
+    """It stands for any number of messages that we cannot see, such as earlier turns. Its block is one hole."""
+
+
+class OutputSchema(Struct, frozen=True, kw_only=True):
+    """The shape that the answer must have."""
+
+    name: str
+    schema: dict[str, Json]
+    span: Span
+    description: str = ""
+    sent_as: Literal["format", "tool", "text"] = "format"
+    """As the API's own response format, as one more tool, or as JSON written into a message."""
+    partial: bool = False
+    """Some of it is only known at run time and is left out."""
+
+
+class Additions(Struct, frozen=True, kw_only=True):
+    """What a framework sends besides the application's own text and tools."""
+
+    system_tokens: int = 0
+    """The size of its own words in the system prompt, in o200k tokens."""
+    user_tokens: int = 0
+    """The same for the first user message."""
+    tools: tuple[Tool, ...] = ()
+    """The tools that it makes, such as one for each handoff."""
+    texts: tuple[Text, ...] = ()
+    """The application's words that it repeats in its own, such as the descriptions of other agents."""
+
+
+class Unresolved(Struct, frozen=True):
+    """A part of a request that could not be read. Each one but the model makes the count "at least"."""
+
+    what: Literal["model", "system", "messages", "value", "tool", "tools", "output_schema", "framework", "arguments"]
+    """A `value` fills a hole in known text. `tool` is one tool, and `tools` any number of them."""
+    name: str
+    """The tool's name, or the expression as written."""
+    span: Span
+
+
 class CacheMarker(Struct, frozen=True):
     """A `cache_control`, `cachePoint` or `prompt_cache_breakpoint`. All up to it is the cached prefix."""
 
@@ -56,6 +102,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """As written at the call site."""
     system: tuple[Text, ...] = ()
     """The system blocks or messages that are always sent, composed and in order."""
+    messages: tuple[Message, ...] = ()
+    """The rest of the first turn, in order."""
     prompts: tuple[Span, ...] = ()
     """The `Prompt`s, by span, that can be part of it."""
     tools: tuple[Tool, ...] = ()
@@ -71,6 +119,10 @@ class Request(Struct, frozen=True, kw_only=True):
     tool_choice: ToolChoice = ToolChoice()
     cache_markers: tuple[CacheMarker, ...] = ()
     structured_output: bool = False
+    output_schema: OutputSchema | None = None
+    """None if there is none, or if it could not be read."""
+    additions: Additions = Additions()
+    unresolved: tuple[Unresolved, ...] = ()
     dispatch: Dispatch | None = None
     """None when dispatch is dynamic, unresolved or a framework's job."""
     history: History | None = None
