@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.cost.scale import Scale
+from promptlint.cost.scale import Item, Scale
 from promptlint.discover.run import discover
 from promptlint.fix.plan import Planner
 from promptlint.lint.registry import load_rules
@@ -114,7 +114,7 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
         inventory=inventory,
         scale=scale,
         rules=rules,
-        findings=tuple(map(planner.with_fixes, reported)),
+        findings=tuple(map(planner.with_fixes, _price_savings(reported, inventory, scale))),
         since=selection.since,
         no_worse=len(findings) - len(reported),
         suppressed=sum(map(is_asked_about, found)) - len(findings),
@@ -178,3 +178,19 @@ def _count_savings_once(findings: list[Finding]) -> list[Finding]:
             saved[key] = saved.get(key, 0) + saving
         counted.append(replace(finding, saving=saving))
     return counted
+
+
+def _price_savings(findings: list[Finding], inventory: Inventory, scale: Scale) -> list[Finding]:
+    """Turns saved tokens into money, at the rate at which their owner is really billed."""
+    items: list[Item] = [*inventory.requests, *inventory.tools, *inventory.prompts]
+    items_at = {item.span: item for item in items}
+    priced = []
+    for finding in findings:
+        cost = None
+        if finding.saving and finding.saving_usd is None:
+            if item := items_at.get(finding.owner or finding.span):
+                cost = scale.cost(finding.saving, item)
+            elif finding.cost and finding.count.tokens:
+                cost = finding.cost.scaled(finding.saving / finding.count.tokens)
+        priced.append(replace(finding, saving_usd=cost.per_1000_requests) if cost else finding)
+    return priced

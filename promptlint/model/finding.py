@@ -43,6 +43,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """The weight of the thing that the finding is about."""
     saving: int = 0
     """Tokens saved on each request by following the advice."""
+    saving_usd: float | None = None
+    """Dollars saved on 1,000 requests. Unless the rule gives it, the engine prices `saving` at its real rate."""
     cost: Cost | None = None
     notes: tuple[str, ...] = ()
     help: str = ""

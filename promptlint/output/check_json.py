@@ -36,6 +36,7 @@ def finding_json(finding: Finding) -> Json:
         "subject": finding.subject,
         **finding.count.as_json(),
         "saving": finding.saving,
+        "saving_usd_per_1000_requests": None if finding.saving_usd is None else round(finding.saving_usd, 8),
         "cost": cost_json(finding.cost),
         "notes": finding.notes,
         "help": finding.help,

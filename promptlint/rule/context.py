@@ -48,6 +48,7 @@ class FindingFields(TypedDict, total=False):
     subject: str
     count: Count
     saving: int
+    saving_usd: float | None
     cost: Cost | None
     notes: tuple[str, ...]
     help: str
