@@ -15,11 +15,13 @@ from promptlint.model.request import (
     History,
     Message,
     OutputSchema,
+    Repetition,
     Request,
+    Switch,
     ToolChoice,
     Unresolved,
 )
-from promptlint.model.text import Hole, Piece, Span, Text
+from promptlint.model.text import Cause, Hole, Lifetime, Piece, Span, Text
 from promptlint.model.tool import Json, Tool, pointer, pointer_steps
 from promptlint.model.usage import RequestUsage, SessionShape, UsageMatch
 
@@ -28,6 +30,7 @@ __all__ = [
     "Additions",
     "Api",
     "CacheMarker",
+    "Cause",
     "Change",
     "ConfiguredServer",
     "ContextFile",
@@ -44,6 +47,7 @@ __all__ = [
     "Hole",
     "Inventory",
     "Json",
+    "Lifetime",
     "Load",
     "MarkCache",
     "Message",
@@ -53,6 +57,7 @@ __all__ = [
     "Prompt",
     "Rate",
     "Redefine",
+    "Repetition",
     "Request",
     "RequestUsage",
     "Reword",
@@ -61,6 +66,7 @@ __all__ = [
     "SessionShape",
     "Severity",
     "Span",
+    "Switch",
     "Text",
     "Tool",
     "ToolChoice",

@@ -9,6 +9,9 @@ from promptlint.model.tool import Json, Tool
 
 Api = Literal["anthropic", "openai-chat", "openai-responses", "gemini", "bedrock", "litellm"]
 
+# A loop of at most this many turns bounds a history by itself.
+FEW_TURNS = 10
+
 
 class ToolChoice(Struct, frozen=True):
     mode: Literal["auto", "none", "any", "named", "unknown"] = "auto"
@@ -66,10 +69,50 @@ class CacheMarker(Struct, frozen=True):
     """A `cache_control`, `cachePoint` or `prompt_cache_breakpoint`. All up to it is the cached prefix."""
 
     on: Literal["tools", "system", "messages", "request"]
+    """`request` is the end of whatever is sent: a top-level marker, or one moved to the last message each turn."""
     index: int
-    """Which of `Request.tools` or `Request.system` it ends."""
+    """Which of `Request.tools`, `Request.system` or `Request.messages` it ends."""
     span: Span
     ttl: str | None = None
+    block: int | None = None
+    """Which of that message's blocks it ends. None for the last."""
+    is_ttl_known: bool = True
+    """False if the marker or its `ttl` could not be read. Otherwise no `ttl` means the provider's default."""
+    is_optional: bool = False
+    """It is sent on some paths only."""
+    switch: str | None = None
+    """The framework's setting that sends it, or the framework's name if it does so unasked."""
+
+
+class Switch(Struct, frozen=True, kw_only=True):
+    """How to turn a framework's caching or tool search on, for one request."""
+
+    call: Span
+    """The call that takes it: the agent's, or that of the agent's model."""
+    argument: str
+    code: str
+    """What to write, as source."""
+    into: Literal["value", "list", "dict"] = "value"
+    """`code` is the argument's whole value, an item of its list, or a `key: value` entry of its dict."""
+    imports: tuple[tuple[str, str], ...] = ()
+    """What `code` needs, as module and name."""
+    needs: tuple[str, str] | None = None
+    """The distribution and the first version of it that is known to have the switch."""
+
+    @property
+    def written(self) -> str:
+        """As a keyword argument of its own, for advice."""
+        opening, closing = {"value": ("", ""), "list": ("[", "]"), "dict": ("{", "}")}[self.into]
+        return f"{self.argument}={opening}{self.code}{closing}"
+
+
+class Repetition(Struct, frozen=True):
+    """How often a request is sent."""
+
+    kind: Literal["once", "batch", "conversation", "unknown"] = "unknown"
+    """A `batch` is of independent calls, as from a loop over inputs or a web route. A `conversation` grows."""
+    span: Span | None = None
+    """The loop, route or list of tools that shows it."""
 
 
 class Dispatch(Struct, frozen=True):
@@ -86,8 +129,27 @@ class History(Struct, frozen=True):
 
     span: Span
     """Where it is appended to."""
-    bounded: bool
-    """There is a window, summary, compaction or small loop bound, or we cannot rule one out."""
+    drops: Literal["nothing", "window", "steps", "summary", "unknown"] = "nothing"
+    """A `window` slides on every turn once it is full. `steps` cuts much at a time, so most turns keep their prefix."""
+    size: int | None = None
+    """The most messages that a window or a cut in steps lets it hold, if that is known."""
+    kept: int | None = None
+    """The messages that a cut in steps leaves, if that is known."""
+    cut: Span | None = None
+    """Where messages are dropped."""
+    max_turns: int | None = None
+    """The bound of the loop within which it lives, if that is known."""
+    repeats_system: Span | None = None
+    """Where each turn appends the same system text again."""
+    embeds_itself: Span | None = None
+    """Where each turn appends a message that holds the earlier ones."""
+    piles_markers: Span | None = None
+    """A cache marker that each turn adds and nothing removes."""
+
+    @property
+    def bounded(self) -> bool:
+        """There is a window, summary, compaction or small loop bound, or we cannot rule one out."""
+        return self.drops != "nothing" or (self.max_turns is not None and self.max_turns <= FEW_TURNS)
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -115,9 +177,18 @@ class Request(Struct, frozen=True, kw_only=True):
     listed_at: dict[str, Span] = {}
     """By tool name, the list element that puts the tool in this request."""
     unordered_tools: Span | None = None
-    """The set that the tools are taken from, in an order that can change between runs."""
+    """The set, or the tasks taken as they complete, that give the tools an order which can change."""
     tool_choice: ToolChoice = ToolChoice()
     cache_markers: tuple[CacheMarker, ...] = ()
+    more_markers: bool = False
+    """Code or settings that we cannot read may add cache markers."""
+    cache_switch: Switch | None = None
+    """What would turn its framework's caching on. None if it is on, or if the framework has no switch."""
+    defer_switch: Switch | None = None
+    """The same for deferring its tools."""
+    has_instructions: bool = False
+    """`system[0]` is sent as the Responses API's top-level `instructions`, and not as a message."""
+    repetition: Repetition = Repetition()
     structured_output: bool = False
     output_schema: OutputSchema | None = None
     """None if there is none, or if it could not be read."""

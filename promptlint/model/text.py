@@ -1,6 +1,13 @@
 """Places in source files, and text that remembers where it was written."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+Lifetime = Literal["process", "conversation", "call", "unknown"]
+"""How long a run-time value stays the same. Only text before the first value that changes can be shared."""
+Cause = Literal["clock", "date", "random", "counter", "item", "input", "setting", "other"]
+"""Where a run-time value comes from. A `date` changes daily at most; an `item` is a loop's, and `input` a user's."""
 
 
 class Span(Struct, frozen=True, order=True, array_like=True):
@@ -40,8 +47,13 @@ class Hole(Struct, frozen=True, array_like=True, tag="hole"):
     source: str
     """The expression or placeholder, as written."""
     span: Span
-    volatile: bool = False
-    """Certain to differ between calls: a clock time, a random number, a fresh UUID."""
+    lifetime: Lifetime = "unknown"
+    cause: Cause = "other"
+
+    @property
+    def volatile(self) -> bool:
+        """A clock time, a random number or a fresh UUID, read anew for each call."""
+        return self.lifetime == "call" and self.cause in ("clock", "random")
 
 
 class Text(Struct, frozen=True, array_like=True):

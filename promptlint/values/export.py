@@ -73,9 +73,13 @@ def _certain(value: Value, only: TextOrigin | None, pick: Pick) -> Iterator[Piec
             ways, key=lambda way: sum(len(part.text) for part in way if isinstance(part, Piece)), default=()
         )
         if location := location_of(value):
-            yield Hole("…", location.span, all(map(is_volatile, value.options)))
+            yield _hole("…", location.span, all(map(is_volatile, value.options)))
     elif location := location_of(value):
-        yield Hole(" ".join(location.text[:200].split()), location.span, is_volatile(value))
+        yield _hole(" ".join(location.text[:200].split()), location.span, is_volatile(value))
+
+
+def _hole(source: str, span: Span, is_clock: bool) -> Hole:
+    return Hole(source, span, "call", "clock") if is_clock else Hole(source, span)
 
 
 class JsonExport:

@@ -32,7 +32,7 @@ def history_of(call: cst.Call, frame: Frame, sink: Sink, request: Request) -> Hi
                 is_cut |= any(isinstance(parent, cst.CompFor) and parent.ifs for parent in parents)
                 is_managed = request.more_arguments or any(option in request.arguments for option in _BOUNDING_OPTIONS)
                 is_bounded = is_cut or is_managed or _is_bounded(dotted_name(node), frame)
-                return History(line_location(growth).span, is_bounded)
+                return History(line_location(growth).span, "unknown" if is_bounded else "nothing")
     return None
 
 
