@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 import promptlint
 from promptlint.fix.editors import editor_for
-from promptlint.fix.verify import verified
+from promptlint.fix.verify import verify
 from promptlint.languages.base import Language
 from promptlint.languages.python.language import Python
 from promptlint.languages.splice import NotEditableError, Splice, spliced
@@ -41,7 +41,7 @@ def test_a_language_without_an_editor_is_read_but_not_changed(scratch, monkeypat
     result = promptlint.check(scratch.path, **options)
     assert [(finding.rule, finding.fixes) for finding in result.findings] == [("redundant-schema", ())]
     assert fix_all(result, unsafe=True).edits == {}
-    assert verified(result.project, result.inventory, [fix]) == []
+    assert verify(result.project, result.inventory, [fix]).sound == []
     assert not takes_comments(result.project, str(file))
     assert add_ignores(result).left[str(file)][0] == "this kind of file cannot take a comment"
     assert file.read_text() == TOOLS

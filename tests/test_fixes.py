@@ -11,7 +11,7 @@ from samples import call, listed, prose, tool
 import promptlint
 from promptlint.cli import fixing
 from promptlint.fix.plan import Planner
-from promptlint.fix.verify import by_file, verified
+from promptlint.fix.verify import by_file, verify
 from promptlint.fix.write import apply_edits
 from promptlint.lint.apply_fixes import fix_all, replace_text
 from promptlint.model import Change, Edit, Fix
@@ -374,7 +374,7 @@ def test_cache_marker_goes_on_the_system_prompt(scratch):
 
 def test_long_list_is_deferred_behind_a_search_tool(scratch):
     source = call("tools=TOOLS", f"TOOLS = {listed([tool(f'find_{n}') for n in range(12)])}", "handle(reply)")
-    after = fixed(scratch, {"a.py": source}, *UNSAFE)
+    after = fixed(scratch, {"a.py": source}, *UNSAFE, "--select", "always-on-tools")
     assert after.count('"defer_loading": True') == 9
     assert 'tools=[{"type": "tool_search_tool_bm25_20251119", "name": "tool_search_tool_bm25"}, *TOOLS]' in after
 
@@ -481,16 +481,16 @@ def test_wrong_edits_are_withheld(scratch):
     result = promptlint.check(scratch.write({"tools.json": CATALOG}).path)
     [finding], [found] = result.findings, result.inventory.tools
     [good] = finding.fixes
-    assert verified(result.project, result.inventory, [good])
+    assert verify(result.project, result.inventory, [good]).sound
     [edit] = good.edits
     broken = Fix(title="", safe=True, edits=(Edit(edit.span, "{"),), actions=good.actions)
-    assert verified(result.project, result.inventory, [broken]) == []
+    assert verify(result.project, result.inventory, [broken]).sound == []
     # It is written as promised and costs less, but accepts more.
     lax = Redefine(found, "Find a shop.", {"type": "object", "properties": {"city": {"title": "City"}}})
     for is_safe in (True, False):
         planner = Planner(result.project, result.inventory, result.scale)
-        [fix] = planner.fixes(Change(title="", safe=is_safe, action=lax, saving=1))
-        assert bool(verified(result.project, result.inventory, [fix])) != is_safe
+        [fix] = planner.plan(Change(title="", safe=is_safe, action=lax, saving=1))
+        assert bool(verify(result.project, result.inventory, [fix]).sound) != is_safe
 
 
 def test_replacing_a_text_keeps_its_holes_and_margin(scratch):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from promptlint.errors import PromptlintError
-from promptlint.fix.verify import by_file, verified
+from promptlint.fix.verify import by_file, verify
 from promptlint.lint.add_ignores import ignore_edits, takes_comments
 from promptlint.lint.apply_fixes import fix_all
 from promptlint.lint.engine import Result
@@ -55,8 +55,9 @@ def _edits(result: Result, pending: PendingAction) -> dict[str, list[Edit]]:
     fixes = [fix for finding in findings for fix in finding.fixes if _title(fix) == pending.title]
     if not fixes:
         raise PromptlintError("the finding has changed since this was offered")
-    if not verified(result.project, result.inventory, fixes[:1]):
-        raise PromptlintError("the edit would not do just what it says")
+    if rejected := verify(result.project, result.inventory, fixes[:1]).rejected:
+        [(_, reason)] = rejected
+        raise PromptlintError(reason)
     return by_file(fixes[:1])
 
 

@@ -5,9 +5,11 @@ import os
 import sys
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.fix.write import RewriteError, apply_edits, write_edits
-from promptlint.lint.apply_fixes import AppliedFix, fix_all
+from promptlint.lint.apply_fixes import FixOutcome, cost_changes, fix_all
 from promptlint.lint.engine import Result, lint
 from promptlint.lint.selection import Selection
 from promptlint.model import Edit
@@ -29,12 +31,12 @@ def run_fixes(
         style = Style(sys.stdout, args.color)
         for line in colored(diff_lines(project, outcome.edits), style, escape=sys.stdout.isatty()):
             print(line)
-        _summarise("Would apply", outcome.applied, args, to_stderr=True)
+        _summarise("Would apply", result, outcome, args, to_stderr=True)
         return bool(outcome.edits)
     if piped:
         sys.stdout.flush()
         sys.stdout.buffer.write(apply_edits(project.buffers[piped], outcome.edits.get(piped, ())).encode())
-        _summarise("Applied", outcome.applied, args, to_stderr=True)
+        _summarise("Applied", result, outcome, args, to_stderr=True)
         return outcome.result.failed
 
     refused = {path: reason for path, edits in outcome.edits.items() if (reason := _write(project, path, edits))}
@@ -42,7 +44,8 @@ def run_fixes(
     left = lint(project.with_buffers({}), selection) if refused else outcome.result
     report(left, args)
     if applied or not refused:
-        _summarise("Applied", applied, args, to_stderr=args.output_format not in ("full", "concise"))
+        written = replace(outcome, result=left, applied=applied)
+        _summarise("Applied", result, written, args, to_stderr=args.output_format not in ("full", "concise"))
     if refused:
         raise PromptlintError("; ".join(f"{display_path(path)} was not fixed: {why}" for path, why in refused.items()))
     return left.failed or (args.exit_non_zero_on_fix and bool(applied))
@@ -57,7 +60,8 @@ def _write(project: Project, path: str, edits: list[Edit]) -> str | None:
     return None
 
 
-def _summarise(verb: str, applied: list[AppliedFix], args: argparse.Namespace, *, to_stderr: bool) -> None:
+def _summarise(verb: str, before: Result, outcome: FixOutcome, args: argparse.Namespace, *, to_stderr: bool) -> None:
     if not args.quiet:
         sys.stdout.flush()
-        print(*fix_summary(verb, applied), sep="\n", file=sys.stderr if to_stderr else sys.stdout)
+        lines = fix_summary(verb, outcome.applied, outcome.withheld, cost_changes(before, outcome.result))
+        print(*lines, sep="\n", file=sys.stderr if to_stderr else sys.stdout)

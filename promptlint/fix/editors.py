@@ -22,5 +22,5 @@ class Editors(dict[str, Editor]):
     def __missing__(self, path: str) -> Editor:
         editor = editor_for(self._project.source(path))
         if editor is None:
-            raise NotEditableError
+            raise NotEditableError("promptlint does not edit this kind of file")
         return self.setdefault(path, editor)

@@ -23,7 +23,8 @@ class SchemaPart(Struct, frozen=True, kw_only=True):
     is_linked: bool = False
     """It moves references or definitions, so it is made only if all the other such parts are."""
     edits: tuple[Edit, ...] = ()
-    """Empty if it cannot be written."""
+    refusal: str = ""
+    """Why it cannot be written, if it has no edits."""
     places: tuple[Span, ...] = ()
     """The values that it changes."""
     holders: tuple[tuple[str, str], ...] = ()

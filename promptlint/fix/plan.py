@@ -12,7 +12,7 @@ from promptlint.fix.editors import Editors
 from promptlint.fix.parts import SchemaPart, redefined, with_parts
 from promptlint.fix.sharing import Sharing
 from promptlint.languages.splice import NotEditableError
-from promptlint.model import Change, Edit, Finding, Fix, Inventory, Span
+from promptlint.model import Change, Edit, Finding, Fix, Inventory, Span, Withheld
 from promptlint.model.fix import Action, Redefine, Reword, subject_of
 from promptlint.project.cache import digest
 from promptlint.project.project import Project
@@ -28,12 +28,15 @@ class Planner:
         self._editable: dict[str, bool] = {}
 
     def with_fixes(self, finding: Finding) -> Finding:
+        planned = [outcome for change in finding.changes for outcome in self.plan(change)]
         by_title: dict[str, Fix] = {}
-        for fix in (fix for change in finding.changes for fix in self.fixes(change)):
+        for fix in (outcome for outcome in planned if isinstance(outcome, Fix)):
             by_title[fix.title] = _joined(by_title[fix.title], fix) if fix.title in by_title else fix
         fixes: dict[tuple[Edit, ...], Fix] = {}
         for fix in sorted(by_title.values(), key=lambda fix: not fix.safe):
             fixes.setdefault(fix.edits, fix)
+        if withheld := [outcome for outcome in planned if isinstance(outcome, Withheld)]:
+            finding = replace(finding, withheld=tuple(dict.fromkeys([*finding.withheld, *withheld])))
         if not fixes:
             return finding
         first = next(iter(fixes.values()))
@@ -43,17 +46,35 @@ class Planner:
         ]
         return replace(finding, fixes=tuple(fixes.values()), removable=finding.removable or tuple(deleted))
 
-    def fixes(self, change: Change) -> Iterator[Fix]:
-        """Yields nothing if the change cannot be written. A second, unsafe fix also changes shared values."""
+    def plan(self, change: Change) -> list[Fix | Withheld]:
+        """The fixes that make the change, or else why there is none. A second, unsafe fix changes shared values too."""
         action = change.action
         if isinstance(action, Redefine) and action.tool.snapshot:
-            return
+            return []
         parts = self._parts(action)
-        usable = [part for part in parts if part.edits and all(map(self._may_edit, part.edits))]
-        if not isinstance(action, Redefine):
-            yield from self._fix(change, usable)
-            return
-        usable = _without_broken_links([part for part in usable if not self._sharing.is_read(part, action.tool)], parts)
+        refusals = [self._refusal(part, action) for part in parts]
+        usable = [part for part, refusal in zip(parts, refusals, strict=True) if not refusal]
+        variants = self._variants(change, action, usable, parts) if isinstance(action, Redefine) else [(change, usable)]
+        planned = [self._fix(variant, chosen) for variant, chosen in variants if chosen]
+        if planned or not any(refusals):
+            return planned
+        return [Withheld.of(change, next(filter(None, refusals)))]
+
+    def _refusal(self, part: SchemaPart, action: Action) -> str:
+        """Why the part must not be written, or nothing if it may be."""
+        if not part.edits:
+            return part.refusal or str(NotEditableError())
+        if not all(map(self._may_edit, part.edits)):
+            return "it is written in a file that is excluded or outside the project"
+        if isinstance(action, Redefine) and self._sharing.is_read(part, action.tool):
+            return "other code looks up what would go"
+        return ""
+
+    def _variants(
+        self, change: Change, action: Redefine, usable: list[SchemaPart], parts: list[SchemaPart]
+    ) -> Iterator[tuple[Change, list[SchemaPart]]]:
+        """As much of the change as touches only the tool's own values, and then as much as can be written."""
+        usable = _without_broken_links(usable, parts)
         own = _without_broken_links([part for part in usable if not self._sharing.is_shared(part)], parts)
         shared = replace(change, title=f"{change.title}, in shared values too", safe=False)
         for variant, chosen in [(change, own), *([(shared, usable)] if len(usable) > len(own) else [])]:
@@ -62,15 +83,22 @@ class Planner:
                 left = self._scale.tool(redefined(tool, partly.description, partly.schema), self._scale.target(tool))
                 variant = replace(variant, action=partly, saving=self._scale.tool(tool).tokens - left.tokens)
             if variant.saving > 0:
-                yield from self._fix(variant, chosen)
+                yield variant, chosen
 
-    def _fix(self, change: Change, parts: list[SchemaPart]) -> Iterator[Fix]:
+    def _fix(self, change: Change, parts: list[SchemaPart]) -> Fix | Withheld:
         edits = sorted({edit for part in parts for edit in part.edits}, key=lambda edit: edit.span)
-        has_overlap = any(overlap(first.span, second.span) for first, second in pairwise(edits))
-        if edits and not has_overlap and not self._ends_caching(change):
-            yield Fix(
-                title=change.title, safe=change.safe, edits=tuple(edits), actions=(change.action,), saving=change.saving
-            )
+        if any(overlap(first.span, second.span) for first, second in pairwise(edits)):
+            return Withheld.of(change, "two of its edits would change the same text")
+        if self._ends_caching(change):
+            return Withheld.of(change, "what is left would be too short to cache, and so cost more")
+        return Fix(
+            title=change.title,
+            safe=change.safe,
+            edits=tuple(edits),
+            actions=(change.action,),
+            saving=change.saving,
+            keeps_words=change.keeps_words,
+        )
 
     def _ends_caching(self, change: Change) -> bool:
         """A cached prefix that falls below the model's minimum costs more than it did."""
@@ -86,8 +114,8 @@ class Planner:
             key = digest(repr(action), *map(self._digest, sorted({span.path for span in _spans(action)})))
             parts = table.get(key)
             return table.put(key, self._plan(action)) if parts is None else parts
-        except UnreadableError:
-            return []
+        except UnreadableError as error:
+            return [SchemaPart(refusal=f"a file that it needs cannot be read: {error}")]
 
     def _plan(self, action: Action) -> list[SchemaPart]:
         from promptlint.fix.requests import plan_request
@@ -101,8 +129,8 @@ class Planner:
                 return [SchemaPart(edits=tuple(reword(action.old, action.text, self._editors)))]
             target = self._scale.target(action.request)
             return [SchemaPart(edits=tuple(plan_request(action, target, self._editors)))]
-        except NotEditableError:
-            return []
+        except NotEditableError as error:
+            return [SchemaPart(refusal=str(error))]
 
     def _digest(self, path: str) -> str:
         if path not in self._digests:

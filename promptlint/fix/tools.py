@@ -24,8 +24,8 @@ def plan_parts(action: Redefine, editors: Editors) -> list[SchemaPart]:
     for part in parts:
         try:
             planned.append(_with_holders(_with_edits(part, tool, editors), tool, editors))
-        except NotEditableError:
-            planned.append(part)
+        except NotEditableError as error:
+            planned.append(replace(part, refusal=str(error)))
     return planned
 
 
@@ -97,7 +97,7 @@ def _without_field_description(part: SchemaPart, tool: Tool, editors: Editors) -
     """From a generated schema, only a parameter's description can be taken out."""
     text = tool.texts.get(pointer(*part.path or (), "description"))
     if part.put or part.dropped != ("description",) or not part.path or text is None or len(text.parts) != 1:
-        raise NotEditableError
+        raise NotEditableError("a framework generates this schema, so it is not in the source")
     span = text.parts[0].span
     editor = editors[span.path]
     splices = editor.remove_field_description(

@@ -1,31 +1,47 @@
 """Proves fixes by making their edits in memory, discovering the project again and comparing."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
+
+from msgspec import Struct
 
 from promptlint.cost.scale import Scale
 from promptlint.discover.run import discover
 from promptlint.errors import UnreadableError
 from promptlint.fix.editors import editor_for
 from promptlint.fix.parts import marked_schema
+from promptlint.fix.successors import successors_by_key
 from promptlint.fix.write import RewriteError, apply_edits
 from promptlint.languages.registry import LANGUAGES
-from promptlint.model import Edit, Fix, Inventory, Prompt, Request, Span, Text, Tool
+from promptlint.model import Edit, Fix, Inventory, Request, Span, Text, Tool
 from promptlint.model.fix import Action, Defer, MarkCache, Redefine, Reword, Unlist, marked, subject_of
 from promptlint.project.project import Project
 from promptlint.schema.equivalence import accept_the_same
 from promptlint.schema.walk import Schema, Site, same, transform
 
-Item = TypeVar("Item", Tool, Prompt, Request)
-Identity = tuple[str, str, int]
-"""File, name and rank among namesakes, none of which an edit moves."""
+
+class Verdict(Struct):
+    sound: list[Fix] = []
+    """The fixes that together do what they promise and nothing else."""
+    rejected: list[tuple[Fix, str]] = []
+    """The others, each with the reason."""
 
 
-def verified(project: Project, inventory: Inventory, fixes: Sequence[Fix]) -> list[Fix]:
-    """The fixes that together do what they promise and nothing else. No two of those given may overlap."""
-    editable = [fix for fix in fixes if all(editor_for(project.source(path)) for path in by_file([fix]))]
-    return _with_sound_fixes(project, inventory, [], editable)
+class _Fault(Struct, frozen=True):
+    reason: str
+    blamed: Fix | None = None
+    """None if it is not clear which fix is to blame."""
+
+
+def verify(project: Project, inventory: Inventory, fixes: Sequence[Fix]) -> Verdict:
+    """No two of the fixes may overlap."""
+    verdict, editable = Verdict(), []
+    for fix in fixes:
+        if all(editor_for(project.source(path)) for path in by_file([fix])):
+            editable.append(fix)
+        else:
+            verdict.rejected.append((fix, "promptlint does not edit this kind of file"))
+    _judge(project, inventory, editable, verdict)
+    return verdict
 
 
 def by_file(fixes: Iterable[Fix]) -> dict[str, list[Edit]]:
@@ -41,31 +57,33 @@ def with_fixes(project: Project, fixes: Iterable[Fix]) -> Project:
     return project.with_buffers({**project.buffers, **texts})
 
 
-def _with_sound_fixes(project: Project, inventory: Inventory, sound: list[Fix], fixes: list[Fix]) -> list[Fix]:
-    """Adds to `sound` those that pass. One discovery judges them all; they are halved only if no fix can be blamed."""
+def _judge(project: Project, inventory: Inventory, fixes: list[Fix], verdict: Verdict) -> None:
+    """Adds each fix to the verdict. One discovery judges them all; they are halved only if no fix can be blamed."""
     while fixes:
-        faulty = _faulty(project, inventory, sound + fixes)
-        if faulty == []:
-            return sound + fixes
-        blamed = set(map(id, faulty or ()))
-        left = [fix for fix in fixes if id(fix) not in blamed]
-        if len(left) == len(fixes) > 1:
+        faults = _faults(project, inventory, verdict.sound + fixes)
+        if not faults:
+            verdict.sound += fixes
+            return
+        reasons = {id(fault.blamed): fault.reason for fault in faults}
+        if len(fixes) == 1:
+            reasons.setdefault(id(fixes[0]), faults[0].reason)
+        elif not any(id(fix) in reasons for fix in fixes):
             half = len(fixes) // 2
-            sound = _with_sound_fixes(project, inventory, sound, fixes[:half])
-            return _with_sound_fixes(project, inventory, sound, fixes[half:])
-        fixes = left if len(left) < len(fixes) else []
-    return sound
+            _judge(project, inventory, fixes[:half], verdict)
+            _judge(project, inventory, fixes[half:], verdict)
+            return
+        verdict.rejected += [(fix, reasons[id(fix)]) for fix in fixes if id(fix) in reasons]
+        fixes = [fix for fix in fixes if id(fix) not in reasons]
 
 
-def _faulty(project: Project, inventory: Inventory, fixes: list[Fix]) -> list[Fix] | None:
-    """None if something is wrong, but it is not clear which fix is to blame."""
+def _faults(project: Project, inventory: Inventory, fixes: list[Fix]) -> list[_Fault]:
     try:
         edited = with_fixes(project, fixes)
-    except RewriteError:
-        return None
+    except RewriteError as error:
+        return [_Fault(str(error))]
     if not all(_parses(edited, path) or not _parses(project, path) for path in by_file(fixes)):
-        return None
-    return _Comparison(inventory, edited, fixes).faulty()
+        return [_Fault("the file would no longer parse")]
+    return _Comparison(inventory, edited, fixes).faults()
 
 
 def _parses(project: Project, path: str) -> bool:
@@ -88,20 +106,21 @@ class _Comparison:
         self._old_scale = Scale(project.config, project.cache, self._old)
         self._new: Inventory = discover(project)
         self._new_scale = Scale(project.config, project.cache, self._new)
-        self._tools = _successors(self._old.tools, self._new.tools)
-        self._prompts = _successors(self._old.prompts, self._new.prompts)
-        self._requests = _successors(self._old.requests, self._new.requests)
+        self._tools = successors_by_key(self._old.tools, self._new.tools)
+        self._prompts = successors_by_key(self._old.prompts, self._new.prompts)
+        self._requests = successors_by_key(self._old.requests, self._new.requests)
 
-    def faulty(self) -> list[Fix] | None:
+    def faults(self) -> list[_Fault]:
         if _unreadable_paths(self._new) - _unreadable_paths(self._old):
-            return None
+            return [_Fault("the file could no longer be read")]
         if broken := [
             fix for fix in self._fixes if not all(self._keeps_promise(fix, action) for action in fix.actions)
         ]:
-            return broken
+            return [_Fault("the edited source would not send what the fix promises", fix) for fix in broken]
         if harmed := self._harmed():
-            return [fix for fix in self._fixes if _touches(fix, harmed)] or None
-        return [] if all(map(self._is_unharmed, self._old.requests)) else None
+            reason = "it would also change another prompt or tool"
+            return [_Fault(reason, fix) for fix in self._fixes if _touches(fix, harmed)] or [_Fault(reason)]
+        return [_Fault(harm) for request in self._old.requests if (harm := self._harm_to(request))]
 
     def _keeps_promise(self, fix: Fix, action: Action) -> bool:
         if isinstance(action, Redefine):
@@ -110,7 +129,7 @@ class _Comparison:
                 return False
             if self._new_scale.tool(new, self._old_scale.target(old)).tokens >= self._old_scale.tool(old).tokens:
                 return False
-            return not fix.safe or accept_the_same(old.input_schema, new.input_schema)
+            return not fix.safe or fix.is_promoted or accept_the_same(old.input_schema, new.input_schema)
         if isinstance(action, Reword):
             prompt = self._prompts.get((action.prompt.span, action.prompt.name))
             # Another part may have become the heaviest, and so carry the whole.
@@ -154,11 +173,11 @@ class _Comparison:
                 harmed |= own
         return harmed
 
-    def _is_unharmed(self, request: Request) -> bool:
-        """It sends the tools that it did, still works if they are deferred, and has not lost its cache."""
+    def _harm_to(self, request: Request) -> str | None:
+        """None if it sends the tools that it did, still works if they are deferred, and has not lost its cache."""
         new = self._requests.get((request.span, request.name))
         if new is None:
-            return False
+            return f"`{request.name}` would no longer be found"
         actions = [action for action in self._actions if subject_of(action).span == request.span]
         unlisted = {name for action in actions if isinstance(action, Unlist) for name in action.names}
         deferred = {name for action in actions if isinstance(action, Defer) for name in action.names}
@@ -168,31 +187,17 @@ class _Comparison:
             if tool.name not in unlisted
         ]
         if [(tool.name, tool.deferred) for tool in (*new.tools, *new.optional_tools)] != expected:
-            return False
+            return f"it would also change the tools of `{request.name}`"
         is_marked = any(isinstance(action, MarkCache) for action in actions)
         if len(new.cache_markers) != len(request.cache_markers) + (1 if is_marked else 0):
-            return False
-        return bool(deferred) or self._new_scale.is_cached(new) or not self._old_scale.is_cached(request)
+            return f"it would also change the cache markers of `{request.name}`"
+        if self._old_scale.is_cached(request) and not (deferred or self._new_scale.is_cached(new)):
+            return f"`{request.name}` would lose its cache, and so cost more"
+        return None
 
 
 def _unreadable_paths(inventory: Inventory) -> set[str]:
     return {file.span.path for file in inventory.unreadable}
-
-
-def _successors(before: Sequence[Item], after: Sequence[Item]) -> dict[tuple[Span, str], Item]:
-    """What each item has become, by its old span and name."""
-    new = dict(zip(_identities(after), after, strict=True))
-    pairs = zip(before, _identities(before), strict=True)
-    return {(item.span, item.name): new[identity] for item, identity in pairs if identity in new}
-
-
-def _identities(items: Sequence[Item]) -> list[Identity]:
-    seen: Counter[tuple[str, str]] = Counter()
-    identities = []
-    for item in items:
-        seen[item.span.path, item.name] += 1
-        identities.append((item.span.path, item.name, seen[item.span.path, item.name]))
-    return identities
 
 
 def _is_as_expected(tool: Tool, action: Redefine) -> bool:

@@ -9,7 +9,10 @@ from promptlint.text.strings import shared_length
 
 
 class NotEditableError(Exception):
-    """The source is not written in a way that we can change with confidence."""
+    """The source is not written in a way that we can change with confidence. The user is shown the reason."""
+
+    def __init__(self, reason: str = "it is not written in a way that can be edited") -> None:
+        super().__init__(reason)
 
 
 class Splice(NamedTuple):

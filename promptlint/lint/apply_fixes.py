@@ -1,60 +1,101 @@
 """Applies fixes in memory until none is left. What the command line, the editor and `optimize` call."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from itertools import groupby, pairwise
 from operator import itemgetter
 
 from msgspec import Struct
 
-from promptlint.cost.savings import saved_by_caching, stable_start
+from promptlint.cost.scale import Scale
 from promptlint.errors import PromptlintError
 from promptlint.fix.parts import marked_schema, redefined
 from promptlint.fix.plan import Planner, overlap
-from promptlint.fix.verify import by_file, verified, with_fixes
+from promptlint.fix.successors import successors
+from promptlint.fix.verify import by_file, verify, with_fixes
 from promptlint.languages.splice import Splice, as_edits
 from promptlint.lint.engine import AS_CONFIGURED, Result, WeighedProject, lint
 from promptlint.lint.selection import Selection
-from promptlint.model import Change, Cost, Edit, Finding, Fix, Prompt, Tool
+from promptlint.model import Change, Cost, Edit, Finding, Fix, Prompt, Request, Tool, Withheld
 from promptlint.model.fix import HOLE, Defer, MarkCache, Redefine, Reword, Unlist, subject_of
 from promptlint.project.source import Source
 
 # Each pass lowers the cost, so this only guards against a rule from elsewhere that does not.
 MAX_PASSES = 200
 
-# What is removed need not be trimmed, and only what is left after trimming is worth deferring or caching.
-_ORDER = {Unlist: 0, Redefine: 1, Reword: 1, Defer: 2, MarkCache: 3}
+# Caching saves the most, and a prefix that is trimmed first may fall below the minimum for it. After that, what is
+# removed need not be trimmed, and only what is left after trimming is worth deferring.
+_ORDER = {MarkCache: 0, Unlist: 1, Redefine: 2, Reword: 2, Defer: 3}
+
+Attempt = tuple[str, str, str, tuple[tuple[str, str], ...]]
+"""A fix by its rule, subject, title and new texts, which stay the same while other fixes move its lines."""
 
 
 class AppliedFix(Struct, frozen=True):
     rule: str
     fix: Fix
-    saved: Cost | None
+    saved_apart: Cost | None
+    """What it saves on a prompt or tool that no known request sends."""
+
+
+class WithheldFix(Struct, frozen=True):
+    finding: Finding
+    withheld: Withheld
+    was_offered: bool
+    """`check` lists it as a fix, and only the verification showed that it must not be made."""
+
+
+class CostChange(Struct, frozen=True):
+    request: Request
+    """As it is after the fixes."""
+    before: Cost
+    after: Cost
 
 
 class FixOutcome(Struct, frozen=True, kw_only=True):
     result: Result
     """What linting the fixed text gives."""
     applied: list[AppliedFix]
+    withheld: list[WithheldFix]
+    """The fixes that were asked for and not made, for findings of `result`."""
     edits: dict[str, list[Edit]]
     """By file, all that changed, as edits of the text that was linted first."""
 
 
 def fix_all(
-    result: Result, selection: Selection = AS_CONFIGURED, *, unsafe: bool = False, only_in: str | None = None
+    result: Result,
+    selection: Selection = AS_CONFIGURED,
+    *,
+    unsafe: bool = False,
+    keep_words: bool = False,
+    only_in: str | None = None,
 ) -> FixOutcome:
-    """Writes nothing. With `only_in`, a fix that would edit any other file is left out."""
+    """Writes nothing. With `only_in`, a fix that would edit any other file is left out.
 
-    def is_wanted(fix: Fix) -> bool:
-        return (fix.safe or unsafe) and (only_in is None or all(edit.span.path == only_in for edit in fix.edits))
+    With `keep_words` it makes the fixes that leave the model's words alone, safe or not, and no others.
+    """
+
+    def is_wanted(fix: Fix | Withheld) -> bool:
+        return fix.keeps_words if keep_words else fix.safe or unsafe
 
     first = result.project
     applied: list[AppliedFix] = []
     origins: dict[str, list[int]] = {}
+    rejected: dict[Attempt, str] = {}
+    applied_at_last_retry = 0
     for _ in range(MAX_PASSES):
-        rule, fixes = _first_sound_batch(result, is_wanted)
+        offers = [(finding, fix) for finding in result.findings for fix in filter(is_wanted, finding.fixes)]
+        for finding, fix in offers:
+            if only_in and any(edit.span.path != only_in for edit in fix.edits):
+                rejected[_attempt(finding, fix)] = "it would edit another file"
+        rule, fixes = _first_sound_batch(result, offers, rejected)
+        if not fixes and rejected and len(applied) > applied_at_last_retry:
+            # What was made since may have cleared the way.
+            rejected, applied_at_last_retry = {}, len(applied)
+            continue
         if not fixes:
             break
-        applied += [AppliedFix(rule, fix, _saved(fix, result)) for fix in fixes]
+        applied += [AppliedFix(rule, fix, _saved_apart(fix, result.scale)) for fix in fixes]
         for path, edits in by_file(fixes).items():
             source = result.project.source(path)
             origins[path] = _origins_after(origins.get(path) or list(range(len(source.text))), source, edits)
@@ -65,7 +106,19 @@ def fix_all(
         )
         for path, kept in sorted(origins.items())
     }
-    return FixOutcome(result=result, applied=applied, edits=edits_by_file)
+    withheld = [left for left in _withheld(result, rejected) if is_wanted(left.withheld)]
+    return FixOutcome(result=result, applied=applied, withheld=withheld, edits=edits_by_file)
+
+
+def cost_changes(before: WeighedProject, after: WeighedProject) -> list[CostChange]:
+    """The requests whose cost differs, the largest saving first."""
+    changes = []
+    requests = before.inventory.requests
+    for old, new in zip(requests, successors(requests, after.inventory.requests), strict=True):
+        old_cost, new_cost = _cost(before, old), new and _cost(after, new)
+        if new and old_cost and new_cost and old_cost.per_1000_requests != new_cost.per_1000_requests:
+            changes.append(CostChange(new, old_cost, new_cost))
+    return sorted(changes, key=lambda change: change.after.per_1000_requests - change.before.per_1000_requests)
 
 
 def replace_text(result: WeighedProject, subject: Prompt | Tool, text: str, *, whole: bool = False) -> Fix:
@@ -87,31 +140,53 @@ def replace_text(result: WeighedProject, subject: Prompt | Tool, text: str, *, w
         reason = "the new text does not keep each of its run-time values"
     elif saving <= 0:
         reason = "the new text is no shorter"
-    elif not (fixes := list(Planner(result.project, result.inventory, scale).fixes(change))):
-        reason = "it is not written in a way that can be edited, or would become too short to cache"
-    elif not (fixes := verified(result.project, result.inventory, fixes[-1:])):
-        reason = "the edited source would not give that text, or would change another prompt or tool"
+    elif isinstance(planned := Planner(result.project, result.inventory, scale).plan(change)[-1], Withheld):
+        reason = planned.reason
+    elif rejected := verify(result.project, result.inventory, [planned]).rejected:
+        [(_, reason)] = rejected
     else:
-        return fixes[0]
+        return planned
     raise PromptlintError(f"`{subject.name}` was left as it is: {reason}")
 
 
-def _first_sound_batch(result: Result, is_wanted: Callable[[Fix], bool]) -> tuple[str, list[Fix]]:
-    for rule, batch in _batches(result.findings, is_wanted):
-        if fixes := verified(result.project, result.inventory, batch):
-            return rule, fixes
+def _attempt(finding: Finding, fix: Fix) -> Attempt:
+    return finding.rule, finding.subject, fix.title, tuple((edit.span.path, edit.replacement) for edit in fix.edits)
+
+
+def _withheld(result: Result, rejected: dict[Attempt, str]) -> Iterator[WithheldFix]:
+    for finding in result.findings:
+        for fix in finding.fixes:
+            if reason := rejected.get(_attempt(finding, fix)):
+                yield WithheldFix(finding, Withheld.of(fix, reason), was_offered=True)
+        yield from (WithheldFix(finding, withheld, was_offered=False) for withheld in finding.withheld)
+
+
+def _first_sound_batch(
+    result: Result, offers: list[tuple[Finding, Fix]], rejected: dict[Attempt, str]
+) -> tuple[str, list[Fix]]:
+    """Adds to `rejected` the fixes that fail on the way, and does not try those that are in it."""
+    attempts = {id(fix): _attempt(finding, fix) for finding, fix in offers}
+    for rule, batch in _batches([(finding, fix) for finding, fix in offers if attempts[id(fix)] not in rejected]):
+        verdict = verify(result.project, result.inventory, batch)
+        rejected |= {attempts[id(fix)]: reason for fix, reason in verdict.rejected}
+        if verdict.sound:
+            return rule, verdict.sound
     return "", []
 
 
-def _batches(findings: Sequence[Finding], is_wanted: Callable[[Fix], bool]) -> Iterator[tuple[str, list[Fix]]]:
-    """One rule's fixes at a time, so that tools which share a value ask for the same edit together."""
-    ranked = [
-        ((not fix.safe, _ORDER[type(fix.actions[0])], finding.rule, rank), fix)
-        for finding in findings
-        for rank, fix in enumerate(filter(is_wanted, finding.fixes))
-    ]
-    for (_, _, rule, _), group in groupby(sorted(ranked, key=itemgetter(0)), itemgetter(0)):
-        fixes = [fix for _, fix in group]
+def _batches(offers: list[tuple[Finding, Fix]]) -> Iterator[tuple[str, list[Fix]]]:
+    """One rule's fixes at a time, so that tools which share a value ask for the same edit together.
+
+    Each subject's largest fix goes first, since a small one may bring it under the limit that the large one needs.
+    """
+    larger_fixes: Counter[object] = Counter()
+    ranked = []
+    for finding, fix in sorted(offers, key=lambda offer: -offer[1].saving):
+        stage, subject = _ORDER[type(fix.actions[0])], subject_of(fix.actions[0])
+        ranked.append(((stage, larger_fixes[stage, subject.span, subject.name], finding.rule), fix))
+        larger_fixes[stage, subject.span, subject.name] += 1
+    for (_, _, rule), group in groupby(sorted(ranked, key=itemgetter(0)), itemgetter(0)):
+        fixes = sorted((fix for _, fix in group), key=lambda fix: fix.edits[0].span)
         while fixes:
             batch, fixes = _compatible(fixes)
             yield rule, batch
@@ -136,12 +211,13 @@ def _compatible(fixes: list[Fix]) -> tuple[list[Fix], list[Fix]]:
     return batch, [fixes[index] for index in sorted(waiting)]
 
 
-def _saved(fix: Fix, result: Result) -> Cost | None:
-    action, scale = fix.actions[0], result.scale
-    if isinstance(action, MarkCache):
-        prefix = stable_start(action.request)
-        return saved_by_caching(scale, action.request, scale.request(prefix).total.tokens)
-    return scale.cost(fix.saving, subject_of(action))
+def _saved_apart(fix: Fix, scale: Scale) -> Cost | None:
+    subject = subject_of(fix.actions[0])
+    return None if scale.requests_of(subject) else scale.cost(fix.saving, subject)
+
+
+def _cost(weighed: WeighedProject, request: Request) -> Cost | None:
+    return weighed.scale.cost(weighed.scale.request(request).total.tokens, request)
 
 
 def _origins_after(origins: list[int], source: Source, edits: list[Edit]) -> list[int]:

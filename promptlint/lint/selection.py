@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from promptlint.errors import PromptlintError
+from promptlint.model import Finding
 from promptlint.project.config import Config, nearest
 from promptlint.project.globs import Globs
 from promptlint.rule import Rule
@@ -44,6 +46,8 @@ class RuleSet:
         asked = [entry for entry in (*asked, *selection.extend_select) if entry.upper() != "ALL"]
         self.shows_hints_of = names if selection.show_hints or settings.show_hints else self._expand("", asked)
         self.limits = self._limits()
+        self._demoted = self._configured("extend-unsafe-fixes", settings.extend_unsafe_fixes)
+        self._promoted = self._configured("extend-safe-fixes", settings.extend_safe_fixes) - self._demoted
         self._per_file = [
             (Globs(config.root, [glob]), self._configured(f"per-file-ignores.{glob}", ignored))
             for glob, ignored in settings.per_file_ignores.items()
@@ -51,6 +55,14 @@ class RuleSet:
 
     def is_ignored_in(self, rule: str, path: str) -> bool:
         return any(rule in names and globs.matches(path) for globs, names in self._per_file)
+
+    def with_configured_safety(self, finding: Finding) -> Finding:
+        """Its fixes count as safe, or as unsafe, if the config says so of its rule."""
+        if finding.rule not in self._promoted and finding.rule not in self._demoted:
+            return finding
+        safe = finding.rule in self._promoted
+        fixes = tuple(replace(fix, safe=safe, is_promoted=safe and not fix.safe) for fix in finding.fixes)
+        return replace(finding, fixes=fixes, withheld=tuple(replace(left, safe=safe) for left in finding.withheld))
 
     def _configured(self, key: str, entries: Iterable[str]) -> set[str]:
         return self._expand(f"{self._config.file}: `{key}`", entries)

@@ -4,7 +4,7 @@ from promptlint.model.context import ConfiguredServer, ContextFile, Load
 from promptlint.model.count import Cost, Count, Rate
 from promptlint.model.difference import Difference, Weighed
 from promptlint.model.finding import Finding, Overlap, Scope, Severity
-from promptlint.model.fix import HOLE, Change, Defer, Edit, Fix, MarkCache, Redefine, Reword, Unlist, marked
+from promptlint.model.fix import HOLE, Change, Defer, Edit, Fix, MarkCache, Redefine, Reword, Unlist, Withheld, marked
 from promptlint.model.inventory import Inventory, Unreadable
 from promptlint.model.prompt import Evidence, Prompt, Role
 from promptlint.model.request import (
@@ -75,6 +75,7 @@ __all__ = [
     "Unresolved",
     "UsageMatch",
     "Weighed",
+    "Withheld",
     "marked",
     "pointer",
     "pointer_steps",

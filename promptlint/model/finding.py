@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from promptlint.model.count import Cost, Count
-from promptlint.model.fix import Change, Fix
+from promptlint.model.fix import Change, Fix, Withheld
 from promptlint.model.text import Span
 
 Severity = Literal["error", "warning", "hint"]
@@ -60,6 +60,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     changes: tuple[Change, ...] = ()
     fixes: tuple[Fix, ...] = ()
     """Made from `changes` by the engine; safe ones first."""
+    withheld: tuple[Withheld, ...] = ()
+    """The changes that are not made, and why. A rule may give some, and the engine adds its own."""
 
     @property
     def places(self) -> tuple[Span, ...]:

@@ -78,6 +78,25 @@ class Change(Struct, frozen=True, kw_only=True):
     saving: int = 0
     """Tokens on each request."""
 
+    @property
+    def keeps_words(self) -> bool:
+        """The model reads the same words in the same order, so only the bill changes."""
+        return isinstance(self.action, MarkCache)
+
+
+class Withheld(Struct, frozen=True, kw_only=True):
+    """A change that is not made."""
+
+    title: str
+    reason: str
+    """A clause that can follow "not fixed:", such as `the file is generated`."""
+    safe: bool = False
+    keeps_words: bool = False
+
+    @classmethod
+    def of(cls, change: "Change | Fix", reason: str) -> "Withheld":
+        return cls(title=change.title, reason=reason, safe=change.safe, keeps_words=change.keeps_words)
+
 
 class Edit(Struct, frozen=True):
     span: Span
@@ -93,3 +112,6 @@ class Fix(Struct, frozen=True, kw_only=True):
     actions: tuple[Action, ...]
     """What the edits should bring about, which is as much of the changes as can be written."""
     saving: int = 0
+    keeps_words: bool = False
+    is_promoted: bool = False
+    """It is safe only because `extend-safe-fixes` says so."""

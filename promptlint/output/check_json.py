@@ -41,6 +41,7 @@ def finding_json(finding: Finding) -> Json:
         "notes": finding.notes,
         "help": finding.help,
         "fix": _fix_json(finding.fixes[0]) if finding.fixes else None,
+        "fix_withheld": finding.withheld[0].reason if finding.withheld and not finding.fixes else None,
     }
 
 
@@ -58,7 +59,7 @@ def _request_json(request: Request, result: Result) -> Json:
 
 def _fix_json(fix: Fix) -> Json:
     edits = [{**_span_json(edit.span), "replacement": edit.replacement} for edit in fix.edits]
-    return {"title": fix.title, "safe": fix.safe, "saving": fix.saving, "edits": edits}
+    return {"title": fix.title, "safe": fix.safe, "keeps_words": fix.keeps_words, "saving": fix.saving, "edits": edits}
 
 
 def _span_json(span: Span) -> Json:

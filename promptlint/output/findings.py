@@ -35,12 +35,14 @@ def details(finding: Finding) -> list[str]:
         *finding.notes,
         *([f"help: {finding.help}"] if finding.help else []),
         *map(_describe_fix, finding.fixes[:2]),
+        *([f"no fix: {finding.withheld[0].reason}"] if finding.withheld and not finding.fixes else []),
     ]
 
 
 def _describe_fix(fix: Fix) -> str:
     saving = f" (saves {plural(fix.saving, 'token')})" if fix.saving else ""
-    return f"{'fix' if fix.safe else 'unsafe fix'}: {fix.title[0].lower()}{fix.title[1:]}{saving}"
+    kind = "fix" if fix.safe else "unsafe fix, same words" if fix.keeps_words else "unsafe fix"
+    return f"{kind}: {fix.title[0].lower()}{fix.title[1:]}{saving}"
 
 
 def concise(findings: Iterable[Finding], style: Style) -> Iterator[str]:

@@ -63,6 +63,10 @@ class Settings(ConfigTable, frozen=True, kw_only=True):
     select: tuple[str, ...] | None = None
     extend_select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    extend_safe_fixes: tuple[str, ...] = ()
+    """Rules whose unsafe fixes a plain `--fix` applies too."""
+    extend_unsafe_fixes: tuple[str, ...] = ()
+    """Rules whose safe fixes need `--unsafe-fixes`. It wins over `extend-safe-fixes`."""
     show_hints: bool = False
     per_file_ignores: dict[str, tuple[str, ...]] = {}
     exclude: tuple[str, ...] = ()
