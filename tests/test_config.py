@@ -81,7 +81,7 @@ def test_findings_do_not_depend_on_batching(scratch):
         each for name in ("agent.py", "sub/b.py", "texts.py") for each in scratch.findings("--force-exclude", name)
     ]
     assert one_by_one == scratch.findings()
-    assert len(one_by_one) == 2
+    assert [finding["path"] for finding in one_by_one] == ["texts.py"]
 
 
 def test_remembered_walk_sees_every_change(scratch, monkeypatch):

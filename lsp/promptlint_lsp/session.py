@@ -107,7 +107,9 @@ class Session:
     def _page_of(self, rule: Rule) -> str | None:
         """Written from the installed rule, so that the link works offline and for a third party's rule."""
         if rule.name not in self._rule_pages:
-            path = os.path.join(cache_folder(), "rules", f"{rule.name}.md")
+            path = cache_folder("rules", f"{rule.name}.md")
+            if path is None:
+                return None
             with suppress(OSError):
                 os.makedirs(os.path.dirname(path), exist_ok=True)
                 with open(path, "w", encoding="utf-8") as stream:

@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
         since=args.since,
     )
     if args.show_files:
-        for path in filter(project.reports_on, project.files):
+        for path in project.checked_files:
             print(for_terminal(display_path(path)))
         return 0
     if args.show_settings:

@@ -50,6 +50,11 @@ def _guarded() -> int:
         return 130
     except BrokenPipeError:
         return 141
+    except OSError as error:
+        # A full disk, say, or a working directory that is gone.
+        with suppress(OSError):
+            print(f"promptlint: error: {error}", file=sys.stderr)
+        return 2
     except Exception:
         import traceback
 

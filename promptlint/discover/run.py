@@ -4,7 +4,7 @@ import msgspec
 from msgspec.structs import replace
 
 from promptlint.discover.agents.run import add_context
-from promptlint.model import Inventory
+from promptlint.model import Inventory, Span, Unreadable
 from promptlint.project.cache import digest
 from promptlint.project.project import Progress, Project
 from promptlint.project.stamps import NAMESAKES, FileStamps
@@ -20,7 +20,12 @@ class _CachedInventory(msgspec.Struct):
 def discover(project: Project, progress: Progress | None = None) -> Inventory:
     """`progress` is told of each file that this process has read, while any workers read the others."""
     stamps = FileStamps(project)
-    return add_context(_discover_in_source(stamps, progress), stamps)
+    inventory = add_context(_discover_in_source(stamps, progress), stamps)
+    folders = [
+        Unreadable(Span(folder), reason, named=folder in project.targets, is_folder=True)
+        for folder, reason in project.unreadable_folders.items()
+    ]
+    return replace(inventory, unreadable=(*inventory.unreadable, *folders)) if folders else inventory
 
 
 def _discover_in_source(stamps: FileStamps, progress: Progress | None) -> Inventory:
@@ -32,6 +37,7 @@ def _discover_in_source(stamps: FileStamps, progress: Progress | None) -> Invent
     if last and last.files == state and stamps.agree(last.consulted):
         return last.inventory
 
+    from promptlint.discover.generator_templates import is_template
     from promptlint.discover.link import link
     from promptlint.discover.worklist import Worklist
 
@@ -40,7 +46,7 @@ def _discover_in_source(stamps: FileStamps, progress: Progress | None) -> Invent
     inventory = replace(
         inventory,
         unreadable=tuple(
-            replace(file, named=file.span.path in project.named_files)
+            replace(file, named=file.span.path in project.named_files, is_template=is_template(project, file.span))
             for file in sorted(inventory.unreadable, key=lambda file: file.span)
         ),
         commented=tuple(path for path, scan in scans.items() if scan.is_commented),

@@ -9,10 +9,8 @@ from msgspec import Struct
 
 from promptlint.errors import PromptlintError
 from promptlint.project.source import MAX_FILE_BYTES
+from promptlint.project.worktree import GIT, git_environment, run_git
 
-GIT = ("git", "--no-pager", "--no-replace-objects", "-c", "core.fsmonitor=false")
-# The first keeps a partial clone from fetching. The second does so on a git that is too old for the first.
-OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 FILE_MODES = ("100644", "100755")
 SUBMODULE_MODE = "160000"
 COMMITS_AT_A_TIME = 500
@@ -36,7 +34,6 @@ class Repository:
 
     def __init__(self, root: str) -> None:
         self.root = root
-        self._environment = _environment()
         self._readers: dict[int, subprocess.Popen[bytes]] = {}
         asked = self._run("rev-parse", "--is-inside-work-tree", "--is-shallow-repository")
         if asked.returncode and b"not a git repository" not in asked.stderr:
@@ -120,7 +117,7 @@ class Repository:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 cwd=self.root,
-                env=self._environment,
+                env=git_environment(),
             )
         reader = self._readers[os.getpid()]
         assert reader.stdin and reader.stdout
@@ -185,22 +182,7 @@ class Repository:
         return done.stdout
 
     def _run(self, *arguments: str, given: str = "") -> "subprocess.CompletedProcess[bytes]":
-        try:
-            return subprocess.run(
-                [*GIT, *arguments], input=given.encode(), capture_output=True, cwd=self.root, env=self._environment
-            )
-        except OSError as error:
-            raise PromptlintError(f"cannot run git: {error.strerror}") from None
-
-
-def _environment() -> dict[str, str]:
-    """A hook is told of its repository in terms of its own folder, which need not be the project's."""
-    environment = {**os.environ, **OFFLINE}
-    places = {name: environment.pop(name, "") for name in ("GIT_DIR", "GIT_WORK_TREE")}
-    if all(places.values()):
-        environment |= {name: os.path.abspath(place) for name, place in places.items()}
-    environment.pop("GIT_INDEX_FILE", None)
-    return environment
+        return run_git(self.root, *arguments, given=given)
 
 
 def _failure(done: "subprocess.CompletedProcess[bytes]") -> PromptlintError:

@@ -40,6 +40,13 @@ class Result(WeighedProject, frozen=True, kw_only=True):
     since: str | None = None
     no_worse: int = 0
     """How many findings are left out because the `since` revision had them too."""
+    inner: tuple["Result", ...] = ()
+    """Those of the projects below that have a config of their own. Their findings are among `findings`."""
+
+    def owner_of(self, finding: Finding) -> "Result":
+        """The result whose config decided the finding."""
+        below = (result for result in self.inner if result.project.holds(finding.span.path))
+        return next((result.owner_of(finding) for result in below), self)
 
     @property
     def shown(self) -> list[Finding]:
@@ -47,7 +54,7 @@ class Result(WeighedProject, frozen=True, kw_only=True):
         return [
             finding
             for finding in self.listed
-            if finding.severity != "hint" or finding.rule in self.rules.shows_hints_of
+            if finding.severity != "hint" or finding.rule in self.owner_of(finding).rules.shows_hints_of
         ]
 
     @property
@@ -70,6 +77,24 @@ def weigh_project(project: Project, progress: Progress | None = None) -> Weighed
 
 def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progress | None = None) -> Result:
     """Call `project.cache.save()` after the last use of `Result.scale`, so that its counts are kept too."""
+    result = _lint_own_files(project, selection, progress)
+    inner = tuple(lint(below, selection, progress) for below in project.inner)
+    if not inner:
+        return result
+    findings = list(result.findings)
+    for below in inner:
+        below.project.cache.save()
+        findings += [finding for finding in below.findings if _is_asked_about(finding, project)]
+    return replace(
+        result,
+        inner=inner,
+        findings=tuple(sorted(findings, key=_source_order)),
+        suppressed=result.suppressed + sum(below.suppressed for below in inner),
+        no_worse=result.no_worse + sum(below.no_worse for below in inner),
+    )
+
+
+def _lint_own_files(project: Project, selection: Selection, progress: Progress | None) -> Result:
     rules = RuleSet(load_rules(project.cache), project.config, selection)
     weighed = weigh_project(project, progress)
     inventory, scale = weighed.inventory, weighed.scale
@@ -94,19 +119,16 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
             found += late
             kept += [finding for finding in late if not suppressions.silence(finding)]
 
-    def is_asked_about(finding: Finding) -> bool:
-        return finding.scope.is_project_wide or any(
-            project.reports_on(place.path) for place in (*finding.places, *finding.scope.parts)
-        )
+    def is_reported(finding: Finding) -> bool:
+        is_own = finding.scope.is_project_wide or not project.is_inner(finding.span.path)
+        return is_own and _is_asked_about(finding, project)
 
     kept = [
         finding
         for finding in kept
         if not any(rules.is_ignored_in(finding.rule, place.path) for place in finding.places)
     ]
-    findings = sorted(
-        filter(is_asked_about, _count_savings_once(kept)), key=lambda finding: (finding.span, finding.rule)
-    )
+    findings = sorted(filter(is_reported, _count_savings_once(kept)), key=_source_order)
     reported = baseline.new_or_worse(findings) if baseline else findings
     planner = Planner(project, inventory, scale)
     return Result(
@@ -117,8 +139,17 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
         findings=tuple(map(planner.with_fixes, _price_savings(reported, inventory, scale))),
         since=selection.since,
         no_worse=len(findings) - len(reported),
-        suppressed=sum(map(is_asked_about, found)) - len(findings),
+        suppressed=sum(map(is_reported, found)) - len(findings),
     )
+
+
+def _is_asked_about(finding: Finding, project: Project) -> bool:
+    places = (*finding.places, *finding.scope.parts)
+    return finding.scope.is_project_wide or any(project.reports_on(place.path) for place in places)
+
+
+def _source_order(finding: Finding) -> tuple[Span, str]:
+    return finding.span, finding.rule
 
 
 def _with_warm_up(project: Project, progress: Progress | None) -> Progress:

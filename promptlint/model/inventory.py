@@ -14,6 +14,9 @@ class Unreadable(Struct, frozen=True):
     reason: str
     named: bool = False
     """The file was named on the command line, not met on a walk."""
+    is_folder: bool = False
+    is_template: bool = False
+    """It only becomes source once a project generator has filled it in."""
 
 
 class Inventory(Struct, frozen=True, kw_only=True):

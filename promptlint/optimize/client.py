@@ -40,7 +40,7 @@ class Client:
         self._price = price
         self._timeout = timeout
         self.saves_replies = use_cache
-        self._folder = os.path.join(cache_folder(), "replies") if use_cache else None
+        self._folder = cache_folder("replies") if use_cache else None
         self._lock = threading.Lock()
 
     def ask(self, body: dict[str, Json], sample: int = 0) -> Reply:

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterable
 
+from promptlint.project.worktree import top_of
+
 # Control characters other than newline and tab, and the marks that reorder text.
 _CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 # CI runners obey `::error::`, `##[error]` and `##vso[…]` in whatever a job prints.
@@ -39,6 +41,12 @@ def to_json(document: object, indent: int | None = 2) -> str:
 def display_path(path: str) -> str:
     """Relative to the working directory when inside it, else absolute."""
     return path.removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")
+
+
+def repository_path(path: str) -> str:
+    """From the top of the repository, which is how code hosts resolve a path."""
+    top = top_of(os.path.dirname(path))
+    return os.path.relpath(path, top).replace(os.sep, "/") if top else display_path(path)
 
 
 def for_annotation(lines: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from promptlint.model import Finding
-from promptlint.output.escape import display_path, for_annotation, for_annotation_property
+from promptlint.output.escape import for_annotation, for_annotation_property, repository_path
 from promptlint.output.findings import details, headline, location
 
 LEVELS = {"error": "error", "warning": "warning", "hint": "notice"}
@@ -14,7 +14,7 @@ def annotations(findings: Iterable[Finding]) -> Iterator[str]:
         span = finding.span
         properties: dict[str, str | int] = {
             "title": f"promptlint ({finding.rule})",
-            "file": display_path(span.path),
+            "file": repository_path(span.path),
             "line": span.line,
             "endLine": span.end_line,
         }

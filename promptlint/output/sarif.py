@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from promptlint.lint.engine import Result
 from promptlint.model import Finding, Json
-from promptlint.output.escape import display_path, for_sarif
+from promptlint.output.escape import for_sarif, repository_path
 from promptlint.output.findings import details, headline
 from promptlint.rule import Rule
 from promptlint.version import __version__
@@ -15,8 +15,10 @@ LEVELS = {"error": "error", "warning": "warning", "hint": "note"}
 
 
 def sarif(result: Result) -> Json:
-    rules = list(result.rules.active)
-    driver = {"name": "promptlint", "version": __version__, "rules": [*map(_rule, result.rules.active.values())]}
+    # A config further down can select rules that this one does not.
+    rules = list(dict.fromkeys([*result.rules.active, *(finding.rule for finding in result.shown)]))
+    described = [_rule(result.rules.installed[name]) for name in rules]
+    driver = {"name": "promptlint", "version": __version__, "rules": described}
     run = {
         "tool": {"driver": driver},
         "columnKind": "unicodeCodePoints",
@@ -36,7 +38,7 @@ def _rule(rule: Rule) -> Json:
 
 def _result(finding: Finding, rule_index: int) -> Json:
     span, count = finding.span, finding.count
-    path = display_path(span.path)
+    path = repository_path(span.path)
     place = {
         "artifactLocation": {"uri": Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path))},
         "region": {

@@ -1,6 +1,7 @@
 """Colour and line width for a stream, in plain ANSI codes."""
 
 import os
+from contextlib import suppress
 from typing import TextIO
 
 CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
@@ -19,7 +20,10 @@ class Style:
             self.colored = False
         else:
             self.colored = bool(os.environ.get("FORCE_COLOR")) or (terminal and os.environ.get("TERM") != "dumb")
-        columns = os.get_terminal_size(stream.fileno()).columns if terminal else 0
+        columns = 0
+        # A serial console, or NUL on Windows, is a terminal with no size.
+        with suppress(OSError):
+            columns = os.get_terminal_size(stream.fileno()).columns if terminal else 0
         self.width = max(columns or PIPE_WIDTH, MIN_WIDTH)
 
     def __call__(self, text: str, *looks: str) -> str:

@@ -26,12 +26,15 @@ def digest(*parts: str | bytes) -> str:
     return hasher.hexdigest()
 
 
-def cache_folder() -> str:
+def cache_folder(*names: str) -> str | None:
+    """A place in the user's cache. None for an account with no home, as in many containers."""
     if folder := os.environ.get("PROMPTLINT_CACHE_DIR"):
-        return folder
+        return os.path.join(folder, *names)
     from platformdirs import user_cache_dir
 
-    return user_cache_dir("promptlint")
+    with suppress(RuntimeError):
+        return os.path.join(user_cache_dir("promptlint"), *names)
+    return None
 
 
 @cache
@@ -101,7 +104,7 @@ class Cache:
     """The tables of one project. With no `scope` they live in memory only."""
 
     def __init__(self, scope: str | None = None) -> None:
-        self._folder = scope and os.path.join(cache_folder(), digest(scope, sys.prefix))
+        self._folder = scope and cache_folder(digest(scope, sys.prefix))
         self._tables: dict[str, CacheTable[Any]] = {}
         self._in_memory: dict[type, Any] = {}
 

@@ -45,7 +45,11 @@ def load_config(
     elif not isolated and (found := find_config(start)):
         file, settings = found
         return Config(root=os.path.dirname(file), is_project=True, file=file, settings=settings, forced_model=model)
-    marked = next((folder for folder in upwards(start) if _has_marker(folder)), None)
+    # The packages of one repository import each other, so the root must not depend on which of them are named.
+    above, here = list(upwards(start)), os.getcwd()
+    if here in above and os.path.exists(os.path.join(above[-1], ".git")):
+        above = above[above.index(here) :]
+    marked = next(filter(_has_marker, above), None)
     # Without a marker, a file inside a package can still import from the rest of that package.
     while _is_package(start, file_types) and _is_package(os.path.dirname(start), file_types):
         start = os.path.dirname(start)
@@ -69,6 +73,15 @@ def find_config(start: str) -> tuple[str, Settings] | None:
             raise PromptlintError(f"{candidate}: a link out of the repository; use --config to read it, or --isolated")
         if settings := _read(candidate):
             return candidate, settings
+    return None
+
+
+def config_in(folder: str) -> tuple[str, Settings] | None:
+    """The config file of this very folder, and what it sets."""
+    for name in CONFIG_NAMES:
+        file = os.path.join(folder, name)
+        if os.path.isfile(file) and lies_in(file, folder) and (settings := _read(file)):
+            return file, settings
     return None
 
 

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from promptlint.errors import PromptlintError
 from promptlint.project.cache import Cache
-from promptlint.project.config import Config, find_config, load_config
+from promptlint.project.config import CONFIG_NAMES, Config, config_in, find_config, load_config, upwards
 from promptlint.project.file_types import FileType, FileTypes
 from promptlint.project.source import Source, lies_in, read_bytes
-from promptlint.project.walk import Walker
+from promptlint.project.walk import Listing, Walker
 
 Progress = Callable[[int, int], None]
 """Told how many files are done, and how many there are."""
@@ -43,6 +43,8 @@ class Project:
         self.buffers: Mapping[str, str] = {}
         """Unsaved text that stands in for files, by absolute path."""
         self._sources: dict[str, Source] = {}
+        self._open_inner: Callable[[Config, list[str], list[str]], Project] | None = None
+        """None where one config was chosen for everything."""
 
     @classmethod
     def open(
@@ -71,15 +73,28 @@ class Project:
         config = load_config(
             [here] if pinned else targets, file_types, file=config_file, isolated=isolated, model=model
         )
-        config = replace(config, settings=replace(config.settings, exclude=(*config.settings.exclude, *exclude)))
-        if logs := tuple(os.path.abspath(os.path.expanduser(log)) for log in usage):
-            config = replace(config, settings=replace(config.settings, usage=logs))
-        if force_exclude:
-            walker = Walker(config, file_types)
-            targets = [target for target in targets if not walker.excludes(target)]
-        project = cls(config, file_types, targets, Cache(config.root if use_cache else None), as_walked=force_exclude)
-        project.buffers = buffers or {}
-        return project
+        has_inner = not (config_file or isolated)
+        logs = tuple(os.path.abspath(os.path.expanduser(log)) for log in usage)
+
+        def open_with(config: Config, targets: list[str], excluded: list[str]) -> "Project":
+            settings = replace(
+                config.settings, exclude=(*config.settings.exclude, *excluded), usage=logs or config.settings.usage
+            )
+            config, cache = replace(config, settings=settings), Cache(config.root if use_cache else None)
+            if force_exclude:
+                walker = Walker(config, file_types, cache)
+                targets = [
+                    target
+                    for target in targets
+                    if not walker.excludes(target)
+                    or (has_inner and walker.is_candidate(target) and _has_inner_config(target, config.root))
+                ]
+            project = cls(config, file_types, targets, cache, as_walked=force_exclude)
+            project.buffers = buffers or {}
+            project._open_inner = open_with if has_inner else None
+            return project
+
+        return open_with(config, targets, list(exclude))
 
     def with_buffers(self, buffers: Mapping[str, str], *, walk_again: bool = False) -> "Project":
         """The same project and cache, with these texts in place of the files on disk."""
@@ -87,32 +102,100 @@ class Project:
         other.buffers = buffers
         other._sources = {}
         if walk_again:
-            other.__dict__.pop("files", None)
-            other.__dict__.pop("_reported", None)
+            for name in ("files", "_listings", "_file_set", "_reported", "_inner"):
+                other.__dict__.pop(name, None)
         return other
 
     @cached_property
     def files(self) -> list[str]:
         """Every file to discover in: the targets and, in a real project, all the rest."""
-        walker = Walker(self.config, self.file_types, self.cache)
-        whole = self.config.is_project or self.root in self.targets
         # Not a set: each walk comes sorted, which makes the last sort nearly free.
-        found = dict.fromkeys(walker.walk(self.root) if whole else ())
-        for target in self.targets:
-            if target in self._target_files:
-                found[target] = None
-            elif target != self.root and (not whole or not self.holds(target) or walker.excludes(target)):
-                found.update(dict.fromkeys(walker.walk(target)))
+        found = dict.fromkeys(file for listing in self._listings for file in listing.files)
+        found |= dict.fromkeys(self._target_files)
         # A buffer that was never saved is on no walk.
         unsaved = [path for path in self.buffers if path not in found and not os.path.exists(path)]
-        return sorted([*found, *(path for path in unsaved if self.holds(path) and not walker.excludes(path))])
+        return sorted([*found, *(path for path in unsaved if self.holds(path) and not self._walker.excludes(path))])
+
+    @property
+    def unreadable_folders(self) -> dict[str, str]:
+        """Those that a walk could not list, with why."""
+        return {folder: reason for listing in self._listings for folder, reason in listing.unreadable.items()}
+
+    @cached_property
+    def _walker(self) -> Walker:
+        return Walker(self.config, self.file_types, self.cache)
+
+    @cached_property
+    def _listings(self) -> list[Listing]:
+        whole = self.config.is_project or self.root in self.targets
+        apart = [
+            target
+            for target in self.targets
+            if target not in self._target_files
+            and target != self.root
+            and (not whole or not self.holds(target) or self._walker.excludes(target))
+        ]
+        return [self._walker.walk(folder) for folder in ([self.root, *apart] if whole else apart)]
+
+    @property
+    def inner(self) -> list["Project"]:
+        """The projects below this one that have a config of their own and hold some of the targets."""
+        return [project.with_buffers(self.buffers) for project in self._inner]
+
+    @cached_property
+    def _inner(self) -> list["Project"]:
+        if self._open_inner is None:
+            return []
+        endings = tuple(os.sep + name for name in CONFIG_NAMES)
+        folders = {os.path.dirname(file) for file in self.files if file.endswith(endings) and self._is_targeted(file)}
+        for folder in {os.path.dirname(path) for path in (*self._target_files, *self._reported)}:
+            folders.update(upwards(folder))
+        projects: list[Project] = []
+        for folder in sorted(folders):
+            is_deeper = any(_is_below(folder, project.root) for project in projects)
+            if _is_below(folder, self.root) and not is_deeper and (found := config_in(folder)):
+                config = replace(self.config, root=folder, is_project=True, file=found[0], settings=found[1])
+                targets = [target for target in self.targets if _is_below(target, folder)]
+                is_whole = self._is_targeted(found[0]) and found[0] not in self._target_files
+                projects.append(self._open_inner(config, [folder, *targets] if is_whole else targets, []))
+        return projects
+
+    def is_inner(self, path: str) -> bool:
+        """Whether a config below this project's decides what is said about the path."""
+        return any(_is_below(path, project.root) for project in self._inner)
+
+    @property
+    def checked_files(self) -> list[str]:
+        """The files that are reported on, under this config or one further down."""
+        inner = (file for project in self._inner for file in project.checked_files)
+        return (
+            sorted(filter(self.reports_on, {*self.files, *inner}))
+            if self._inner
+            else [*filter(self.reports_on, self.files)]
+        )
 
     @cached_property
     def _reported(self) -> tuple[str, ...]:
         return tuple(os.path.join(target, "") for target in self.targets if target not in self._target_files)
 
+    def _is_targeted(self, path: str) -> bool:
+        return path in self._target_files or (path + os.sep).startswith(self._reported)
+
     def reports_on(self, path: str) -> bool:
-        return path in self._target_files or path.startswith(self._reported)
+        """Whether the path was asked about, and neither this config nor one further down excludes it."""
+        if not self._is_targeted(path):
+            return False
+        inner = next((project for project in self._inner if _is_below(path, project.root)), None)
+        if inner is None:
+            return True
+        # A file that only code leads to is on neither walk.
+        is_kept = path in inner._file_set or path not in self._file_set
+        is_excluded = path not in self.named_files and self._walker.config_excludes(path)
+        return is_kept and not is_excluded and inner.reports_on(path)
+
+    @cached_property
+    def _file_set(self) -> frozenset[str]:
+        return frozenset(self.files)
 
     def holds(self, path: str) -> bool:
         """Whether the path lies inside the project once links are resolved, so that code may lead us to it."""
@@ -124,3 +207,11 @@ class Project:
             text = self.buffers[path] if path in self.buffers else self.file_types.decode(path, read_bytes(path))
             self._sources[path] = Source(path, text.removeprefix("\ufeff"))
         return self._sources[path]
+
+
+def _has_inner_config(path: str, root: str) -> bool:
+    return any(_is_below(folder, root) and config_in(folder) for folder in upwards(os.path.dirname(path)))
+
+
+def _is_below(path: str, folder: str) -> bool:
+    return path != folder and path.startswith(os.path.join(folder, ""))

@@ -2,8 +2,10 @@
 
 import os
 import time
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from promptlint.errors import UnreadableError
 from promptlint.project.cache import Cache, digest
@@ -11,6 +13,7 @@ from promptlint.project.config import Config, upwards
 from promptlint.project.file_types import FileType, FileTypes
 from promptlint.project.globs import Globs
 from promptlint.project.source import Source, read_bytes
+from promptlint.project.worktree import exclude_file, ignore_files, index_file, top_of, tracked_though_ignored
 
 # Other people's code and generated files.
 FOREIGN_FOLDERS = frozenset(
@@ -18,7 +21,6 @@ FOREIGN_FOLDERS = frozenset(
     | {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"}
 )
 ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
-REPOSITORY_IGNORES = os.path.join(".git", "info", "exclude")
 TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "testdata", "cassettes"})
 
 
@@ -28,6 +30,8 @@ SETTLE_NS = 2 * 10**9
 
 class Listing(Struct):
     files: list[str] = []
+    unreadable: dict[str, str] = {}
+    """The folders that could not be listed, with why."""
     stamps: dict[str, int] = {}
     """When each folder and ignore file that decided it last changed. It holds as long as none of them does."""
 
@@ -40,27 +44,51 @@ class Walker:
         self._include = Globs(config.root, config.settings.include)
         self._prompt_files = Globs(config.root, config.settings.discovery.prompt_files)
         self._listings = (cache or Cache()).table("listings", Listing)
+        self._tracked_by_top: dict[str, frozenset[str]] = {}
 
-    def walk(self, top: str) -> list[str]:
-        """The files under `top`, which is entered even if it is itself excluded. Links are not followed."""
+    def walk(self, top: str) -> Listing:
+        """What is under `top`, which is entered even if it is itself excluded. Links are not followed."""
         ignores = self._ignores_above(top)
         filters = [self._exclude, self._include, self._prompt_files, *(ignores or ())]
         key = digest(top, repr([globs.patterns for globs in filters]))
+        listing = self._cached(key, lambda: self._list(top, ignores))
+        tracked = [
+            path
+            for path in self._tracked_though_ignored(top)
+            if path.startswith(os.path.join(top, "")) and os.path.isfile(path) and not self._is_passed_by(path, top, ())
+        ]
+        return replace(listing, files=sorted({*listing.files, *tracked})) if tracked else listing
+
+    def _cached(self, key: str, make: Callable[[], Listing]) -> Listing:
         listing = self._listings.get(key)
         if listing is None or any(_stamp(path) != stamp for path, stamp in listing.stamps.items()):
             settled = time.time_ns() - SETTLE_NS
-            listing = self._list(top, ignores)
+            listing = make()
             if max(listing.stamps.values()) < settled:
                 self._listings.put(key, listing)
-        return listing.files
+        return listing
+
+    def _tracked_though_ignored(self, folder: str) -> frozenset[str]:
+        """An ignore pattern means nothing for a file that git tracks."""
+        top = top_of(folder)
+        if top is None:
+            return frozenset()
+
+        def ask_git() -> Listing:
+            # A new pattern can come to match a tracked file, so every tracked ignore file counts too.
+            deciding = [index_file(top), exclude_file(top), os.path.join(top, ".gitignore"), *ignore_files(top)]
+            return Listing(stamps={path: _stamp(path) for path in deciding}, files=tracked_though_ignored(top))
+
+        if top not in self._tracked_by_top:
+            self._tracked_by_top[top] = frozenset(self._cached(digest("tracked", top), ask_git).files)
+        return self._tracked_by_top[top]
 
     def _list(self, top: str, ignores: list[Globs] | None) -> Listing:
         listing = Listing()
 
-        def read_ignores(folder: str, name: str) -> Globs:
-            path = os.path.join(folder, name)
+        def read_ignores(folder: str, path: str) -> Globs:
             listing.stamps[path] = _stamp(path)
-            return _read_ignores(folder, name)
+            return _read_ignores(folder, path)
 
         if ignores and _is_ignored(os.path.join(top, ""), ignores):
             ignores = []
@@ -71,14 +99,15 @@ class Walker:
             try:
                 with os.scandir(folder) as scan:
                     entries = {entry.name: entry for entry in scan}
-            except OSError:
+            except OSError as error:
+                listing.unreadable[folder] = error.strerror or str(error)
                 continue
             if folder != top and any(marker in entries for marker in ENVIRONMENT_MARKERS):
                 continue
             if ".git" in entries:
-                ignores = [read_ignores(folder, REPOSITORY_IGNORES)]
+                ignores = [read_ignores(folder, exclude_file(folder))]
             if ignores is not None and ".gitignore" in entries:
-                ignores = [*ignores, read_ignores(folder, ".gitignore")]
+                ignores = [*ignores, read_ignores(folder, entries[".gitignore"].path)]
             for name, entry in entries.items():
                 if entry.is_dir(follow_symlinks=False):
                     if not self._skips(name, entry.path + os.sep, ignores):
@@ -98,18 +127,27 @@ class Walker:
 
     def excludes(self, path: str) -> bool:
         """Whether a walk from the root would pass this file or folder by."""
+        if not self._is_passed_by(path, self._root, self._ignores_above(path)):
+            return False
+        is_tracked = path in self._tracked_though_ignored(os.path.dirname(path))
+        return not is_tracked or self._is_passed_by(path, self._root, ())
+
+    def config_excludes(self, path: str) -> bool:
+        """Whether `exclude` lists the file or a folder above it."""
+        return self._exclude.matches(path)
+
+    def _is_passed_by(self, path: str, top: str, ignores: Sequence[Globs] | None) -> bool:
         step = os.path.join(path, "") if os.path.isdir(path) else path
         if step == path and (os.path.islink(path) or not self.is_candidate(path)):
             return True
-        ignores = self._ignores_above(path)
-        while len(path) > len(self._root):
+        while len(path) > len(top):
             if self._skips(os.path.basename(path), step, ignores):
                 return True
             path = os.path.dirname(path)
             step = os.path.join(path, "")
         return False
 
-    def _skips(self, name: str, path: str, ignores: list[Globs] | None) -> bool:
+    def _skips(self, name: str, path: str, ignores: Sequence[Globs] | None) -> bool:
         if self._exclude.matches(path):
             return True
         if path.endswith(os.sep):
@@ -123,11 +161,11 @@ class Walker:
         folders = list(upwards(os.path.dirname(path)))[::-1]
         if not os.path.exists(os.path.join(folders[0], ".git")):
             return None
-        repository = _read_ignores(folders[0], REPOSITORY_IGNORES)
-        return [repository, *(_read_ignores(folder, ".gitignore") for folder in folders)]
+        repository = _read_ignores(folders[0], exclude_file(folders[0]))
+        return [repository, *(_read_ignores(folder, os.path.join(folder, ".gitignore")) for folder in folders)]
 
 
-def _is_ignored(path: str, ignores: "list[Globs] | tuple[()]") -> bool:
+def _is_ignored(path: str, ignores: Sequence[Globs]) -> bool:
     for globs in reversed(ignores):
         if (verdict := globs.verdict(path)) is not None:
             return verdict
@@ -143,10 +181,9 @@ def _stamp(path: str) -> int:
     return max(status.st_mtime_ns, status.st_ctime_ns)
 
 
-def _read_ignores(folder: str, name: str) -> Globs:
-    path = os.path.join(folder, name)
+def _read_ignores(folder: str, path: str) -> Globs:
     # Like git, we do not follow a link that came with the repository.
-    is_link = name != REPOSITORY_IGNORES and os.path.islink(path)
+    is_link = os.path.basename(path) == ".gitignore" and os.path.islink(path)
     try:
         data = read_bytes(path) if os.path.isfile(path) and not is_link else b""
     except UnreadableError:

@@ -10,16 +10,18 @@ still linted.
 Mend the file, or list it under `exclude`.
 
 It is a warning for Python and for a file named on the command line. For other files it is a hint, since templates
-often look like broken YAML or JSON. A file that shows no sign of a prompt or tool is never parsed, so its syntax
+often look like broken YAML or JSON. So it is for a folder that cannot be listed, and for Python that a project
+generator has yet to fill in. A file that shows no sign of a prompt or tool is never parsed, so its syntax
 errors are not reported.
 """
 
 
 def check(context: Context) -> Iterator[Finding]:
     for file in context.inventory.unreadable:
+        should_parse = file.named or context.is_code(file.span.path)
         yield Finding(
-            severity="warning" if file.named or context.is_code(file.span.path) else "hint",
-            message=f"this file was not checked: {file.reason}",
+            severity="warning" if should_parse and not file.is_template else "hint",
+            message=f"this {'folder' if file.is_folder else 'file'} was not checked: {file.reason}",
             span=file.span,
             help="mend it, or list it under `exclude`",
         )
