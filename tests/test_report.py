@@ -43,7 +43,8 @@ def test_a_request_is_split_down_to_section_and_parameter(scratch):
     document = report(scratch.write({"agent.py": AGENT}))
     (request,), (prompt,), (tool,) = document["requests"], document["prompts"], document["tools"]
     split = {name: part["tokens"] for name, part in request["split"].items()}
-    assert split == {"frame": 8, "preamble": 496, "tools": tool["tokens"], "system": prompt["tokens"]}
+    nothing = {"user": 0, "output_schema": 0, "framework": 0}
+    assert split == {"frame": 8, "preamble": 496, "tools": tool["tokens"], "system": prompt["tokens"], **nothing}
     assert request["tokens"] == sum(split.values()) == document["total"]["tokens"]
     assert request["cost"]["usd_per_1000_requests"] == pytest.approx(request["tokens"] * 5 / 1000)
     assert [section["name"] for section in prompt["sections"]] == ["Examples", "Role"]

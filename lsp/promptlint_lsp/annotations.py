@@ -21,6 +21,7 @@ from promptlint.output.table import (
     money_cell,
     tokens_cell,
 )
+from promptlint.output.unresolved import list_unresolved
 from promptlint.project.project import Project
 from promptlint.project.source import Source
 from promptlint.text.wording import plural, shorten
@@ -28,6 +29,7 @@ from promptlint_lsp.messages import Annotations, WeightAnnotation
 
 MAX_ROWS = 10
 MAX_NESTED_ROWS = 5
+MAX_UNRESOLVED = 8
 # Further right than this, a hint at the end of a line would be out of sight.
 VISIBLE_COLUMNS = 100
 # Without the colon, a hover centres the header of the first column.
@@ -101,7 +103,7 @@ def _for_request(entry: ReportEntry[Request], source: Source, scale: Scale) -> W
         shown_as="lens",
         anchor=_first_line(request.span, source),
         label=for_terminal(f"{_tokens(entry.part.count)} {subject} · {price}"),
-        details=_details(entry, "tool server" if request.kind == "server" else "request, before any message", scale),
+        details=_details(entry, "tool server" if request.kind == "server" else "request, fixed text and tools", scale),
         hover_areas=[_first_line(request.span, source)],
     )
 
@@ -129,6 +131,8 @@ def _for_context(entry: ContextEntry, source: Source, scale: Scale) -> WeightAnn
 def _details(entry: ReportEntry[Prompt] | ReportEntry[Tool] | ReportEntry[Request], kind: str, scale: Scale) -> str:
     item, tokens = entry.item, entry.part.count.tokens
     notes = []
+    if isinstance(item, Request) and item.unresolved:
+        notes.append(f"Not counted: {', '.join(list_unresolved(item.unresolved, MAX_UNRESOLVED))}.")
     if entry.cost is None:
         notes.append(f"There is no price for {entry.target.model}.")
     elif entry.cost.rate != "uncached" or entry.cost.per_day is not None:

@@ -1,6 +1,5 @@
 """Weighs and prices what was found in a project. Every command and rule goes through this."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from promptlint.cost.caching import Prefix, cached_prefix
 from promptlint.cost.counter import TokenCounter
 from promptlint.cost.prices import BATCH, Price, price_of
+from promptlint.cost.request_weight import definition_of, qualified, weigh_request
 from promptlint.cost.traffic import DAYS_PER_MONTH, Traffic
 from promptlint.errors import PromptlintError
 from promptlint.model import (
@@ -27,14 +27,11 @@ from promptlint.model import (
 )
 from promptlint.project.cache import Cache, digest
 from promptlint.project.config import Config
-from promptlint.providers.payload import Definition, Payload, PayloadMessage, RequestWeight
+from promptlint.providers.payload import Definition, Payload, RequestWeight
 from promptlint.providers.registry import PROVIDERS
 from promptlint.providers.target import Target, choose_target, resolve
 
 Item = Request | Prompt | Tool
-
-# The share by which a schema may be off when it is rebuilt by the rules of another version of its framework.
-REBUILT_ERROR = 0.05
 
 
 class Section(Struct, frozen=True):
@@ -124,12 +121,12 @@ class Scale:
 
     def tool(self, tool: Tool, target: Target | None = None) -> Count:
         """What the tool adds to a request once it is loaded, without the preamble."""
-        count = self.definition(replace(_definition(tool), deferred=False), target or self.target(tool))
-        return _qualified(count, [tool])
+        count = self.definition(replace(definition_of(tool), deferred=False), target or self.target(tool))
+        return qualified(count, [tool])
 
     def tool_up_front(self, tool: Tool, target: Target | None = None) -> Count:
         """What the tool adds to every request: less than `tool`, or nothing, if it is deferred."""
-        return _qualified(self.definition(_definition(tool), target or self.target(tool)), [tool])
+        return qualified(self.definition(definition_of(tool), target or self.target(tool)), [tool])
 
     def definition(self, definition: Definition, target: Target) -> Count:
         table = self._cache.table("tools", Count)
@@ -137,9 +134,9 @@ class Scale:
         return table.get(key) or table.put(key, target.weigh_tool(definition, self.counter(target)))
 
     def request(self, request: Request) -> RequestWeight:
-        """The fixed overhead. A server has no frame or preamble, which belong to its client's request."""
+        """All that is fixed in its first turn. A server has no frame or preamble: those are its client's."""
         if id(request) not in self._weights:
-            self._weights[id(request)] = request, self._weigh(request, request.tools, request.system)
+            self._weights[id(request)] = request, self._weigh(request)
         return self._weights[id(request)][1]
 
     def sections(self, text: Text | str, target: Target) -> list[Section]:
@@ -178,7 +175,9 @@ class Scale:
             prefix = cached_prefix(
                 request,
                 self.target(request),
-                lambda part: self._weigh(request, request.tools[: part.tools], part.system),
+                lambda part: self._weigh(
+                    replace(request, tools=request.tools[: part.tools], system=part.system, messages=())
+                ),
             )
             self._prefixes[id(request)] = request, prefix
         return self._prefixes[id(request)][1]
@@ -270,25 +269,15 @@ class Scale:
             return any(tool.key == item.key for tool in request.tools[: prefix.tools])
         return item.role == "system" and (prefix.whole or prefix.holds_text(item.text))
 
-    def _weigh(self, request: Request, tools: Sequence[Tool], system: Sequence[Text]) -> RequestWeight:
+    def _weigh(self, request: Request) -> RequestWeight:
         target = self.target(request)
-        payload = Payload(
-            system=tuple(PayloadMessage("system", (text.literal,)) for text in system),
-            tools=tuple(map(_definition, tools)),
-            choice=request.tool_choice,
-            options=request.options,
-        )
-        table = self._cache.table("requests", RequestWeight)
-        key = self._key(target, payload)
-        weight = table.get(key) or table.put(key, target.weigh_request(payload, self.counter(target)))
-        if request.kind == "server":
-            weight = replace(weight, frame=Count(), preamble=Count())
-        return replace(
-            weight,
-            tools=_qualified(weight.tools, tools).or_more(request.more_tools or bool(request.optional_tools)),
-            system=weight.system.or_more(any(text.holes for text in system)),
-            frame=weight.frame.or_more(request.more_arguments),
-        )
+        count, table = self.counter(target), self._cache.table("requests", RequestWeight)
+
+        def weigh_payload(payload: Payload) -> RequestWeight:
+            key = self._key(target, payload)
+            return table.get(key) or table.put(key, target.weigh_request(payload, count))
+
+        return weigh_request(request, weigh_payload, lambda definition: self.definition(definition, target), count)
 
     def _key(self, target: Target, content: object) -> str:
         return digest(target.provider.name, repr(target.facts), target.api, self.counter(target).name, repr(content))
@@ -300,13 +289,3 @@ def _cost(per_request: float, tokens: int, target: Target, rate: Rate, calls_per
         return cost
     daily = per_request * calls_per_day
     return replace(cost, per_day=daily, per_month=daily * DAYS_PER_MONTH, tokens_per_day=round(tokens * calls_per_day))
-
-
-def _definition(tool: Tool) -> Definition:
-    return Definition(tool.name, tool.description.literal, tool.input_schema, tool.deferred)
-
-
-def _qualified(count: Count, tools: Sequence[Tool]) -> Count:
-    """The count, made an estimate if any of these tools is rebuilt, and "at least" if any is partial."""
-    rebuilt = sum(tool.estimated for tool in tools) / max(len(tools), 1)
-    return count.give_or_take(REBUILT_ERROR * rebuilt).or_more(any(tool.at_least for tool in tools))

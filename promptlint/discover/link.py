@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from promptlint.discover.unresolved import with_unresolved
 from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Inventory, Prompt, Request, Span, Tool
 from promptlint.recognize.facts import Attachment, FileFacts
@@ -45,7 +46,7 @@ def link(all_facts: Sequence[FileFacts]) -> Inventory:
             tools |= {(tool.span, tool.name.removeprefix(prefix)): tool for tool in (*always, *sometimes)}
             linked[index] = replace(request, tools=always, optional_tools=sometimes)
     linked = _with_served_tools(linked, sorted(tools.values(), key=lambda tool: tool.key))
-    linked = [_relink(request, prompts) for request in linked if _is_worth_listing(request)]
+    linked = [with_unresolved(_relink(request, prompts)) for request in linked if _is_worth_listing(request)]
     distinct_prompts = {prompt.span: prompt for prompt in prompts.values()}
     return Inventory(
         prompts=tuple(distinct_prompts[span] for span in sorted(distinct_prompts)),

@@ -113,9 +113,13 @@ def _request_part(request: Request, scale: Scale) -> ReportPart:
         else _tool_part(tool, scale, target)
         for tool in request.tools
     ]
+    blocks = [block for message in request.messages for block in message.blocks]
     parts = [
         ReportPart("system prompt", "system", weight.system, _sections(request.system, scale, target)),
+        ReportPart("messages", "system", weight.messages, _sections(blocks, scale, target)),
         ReportPart("tools", "tools", weight.tools, _ranked(tools)),
+        ReportPart("output schema", "tools", weight.output_schema),
+        ReportPart("added by the framework", "preamble", weight.framework),
         ReportPart("tool preamble", "preamble", weight.preamble),
         ReportPart("message frame", "preamble", weight.frame),
     ]

@@ -56,10 +56,11 @@ class Additions(Struct, frozen=True, kw_only=True):
 
 
 class Unresolved(Struct, frozen=True):
-    """A part of a request that could not be read. Each one but the model makes the count "at least"."""
+    """A part of a request that could not be read. It makes the count "at least"."""
 
-    what: Literal["model", "system", "messages", "value", "tool", "tools", "output_schema", "framework", "arguments"]
-    """A `value` fills a hole in known text. `tool` is one tool, and `tools` any number of them."""
+    what: Literal["system", "messages", "input", "value", "tool", "tools", "output_schema", "framework", "arguments"]
+    """An `input` is a whole message, such as the user's question. A `value` fills a hole in known text.
+    `tool` is one tool, and `tools` any number of them."""
     name: str
     """The tool's name, or the expression as written."""
     span: Span

@@ -12,10 +12,12 @@ from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.findings import COLORS
 from promptlint.output.money import describe_cost
 from promptlint.output.style import Style
+from promptlint.output.unresolved import list_unresolved
 from promptlint.output.usage_match import describe_match
 from promptlint.text.wording import plural, shorten
 
 HEAVIEST_SHOWN = 3
+UNRESOLVED_SHOWN = 2
 NOTHING_FOUND = (
     "To point promptlint at one, put `# promptlint: prompt` above a string, or name your prompt files and\n"
     "wrappers under [tool.promptlint.discovery] (see docs/discovery.md in promptlint's repository)."
@@ -54,9 +56,13 @@ def summarize(result: Result) -> Summary:
 
 def summary_lines(result: Result, style: Style) -> Iterator[str]:
     summary = summarize(result)
-    known = [request for request in summary.requests if request.tools or any(text.literal for text in request.system)]
+    known = [
+        request
+        for request in summary.requests
+        if request.tools or request.prompts or any(text.literal for text in request.system)
+    ]
     if heaviest := known[:HEAVIEST_SHOWN]:
-        yield style("Heaviest requests" if len(heaviest) > 1 else "Heaviest request", "bold") + ", before any message:"
+        yield style("Heaviest requests" if len(heaviest) > 1 else "Heaviest request", "bold") + ", in fixed tokens:"
         for request in heaviest:
             yield from _request_lines(request, result, style)
         yield ""
@@ -88,7 +94,10 @@ def _request_lines(request: Request, result: Result, style: Style) -> Iterator[s
     name = f"server {request.name}" if request.kind == "server" else request.name
     parts = {
         "prompt": weight.system,
+        "in messages": weight.messages,
         f"in {plural(len(request.tools), 'tool')}": weight.tools,
+        "output schema": weight.output_schema,
+        "from the framework": weight.framework,
         "provider overhead": weight.preamble + weight.frame,
     }
     shares = " + ".join(f"{count.tokens:,} {part}" for part, count in parts.items() if count.tokens)
@@ -97,6 +106,8 @@ def _request_lines(request: Request, result: Result, style: Style) -> Iterator[s
     yield f"  {for_terminal(place)} {style(for_terminal(name), 'dim')}"
     yield f"    {style(f'{weight.total} tokens', 'bold')} = {shares}"
     yield f"    {for_terminal(price)}"
+    if unresolved := list_unresolved(request.unresolved, UNRESOLVED_SHOWN):
+        yield "    " + style(for_terminal(f"not counted: {', '.join(unresolved)}"), "dim")
 
 
 def _found(summary: Summary) -> str:

@@ -52,11 +52,18 @@ class RequestWeight(Struct, frozen=True, kw_only=True):
     tools: Count = Count()
     system: Count = Count()
     messages: Count = Count()
-    """Only a whole request body has these. In source they are not fixed overhead."""
+    """In source, the fixed text of the first turn's messages."""
+    output_schema: Count = Count()
+    framework: Count = Count()
+    """The words and tools that a framework adds by itself."""
 
     @property
     def total(self) -> Count:
-        return self.frame + self.preamble + self.tools + self.system + self.messages
+        return self.before_messages + self.messages
+
+    @property
+    def before_messages(self) -> Count:
+        return self.frame + self.preamble + self.tools + self.system + self.output_schema + self.framework
 
     @property
     def parts(self) -> dict[str, Count]:

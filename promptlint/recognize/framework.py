@@ -63,6 +63,7 @@ class MessageCalls(Struct, frozen=True, kw_only=True):
 
     system: tuple[str, ...] = ()
     user: tuple[str, ...] = ()
+    assistant: tuple[str, ...] = ()
     template_methods: tuple[str, ...] = ()
     """Methods of those classes that take a template in place of the text: `SystemClass.method("Hi {name}")`."""
     chat_templates: tuple[str, ...] = ()

@@ -1,9 +1,9 @@
 """Messages and their content, in each provider's and framework's shape."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from promptlint.model import Role, Span
+from promptlint.model import CacheMarker, Role, Span
 from promptlint.providers.shapes import MARKER_KEYS
 from promptlint.recognize.classify import gives_instructions
 from promptlint.recognize.collector import Collector
@@ -14,6 +14,7 @@ from promptlint.values.types import (
     Call,
     Choice,
     Const,
+    Location,
     Map,
     Seq,
     Str,
@@ -26,11 +27,13 @@ from promptlint.values.types import (
     fields_of,
     is_none,
     known,
+    location_of,
     options,
     wording,
 )
 
 _ROLES: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "human": "user"}
+_REPLY_ROLES = ("assistant", "ai", "model")
 _CONTENT_KEYS = ("content", "parts", "text", "blocks", "contents", "append", "template")
 _MAX_NESTING = 6
 
@@ -72,6 +75,16 @@ def as_message(value: Value, calls: MessageCalls) -> Message | None:
     return None
 
 
+def as_reply(value: Value, calls: MessageCalls) -> Value | None:
+    """The content of a message that is written for the model to have said, as in an example."""
+    if isinstance(value, Seq) and len(value.items) == 2:
+        is_reply = constant(value.items[0].value) in _REPLY_ROLES
+        return strings.format_braces(value.items[1].value, lambda name: None) if is_reply else None
+    if isinstance(value, Call) and value.name in calls.assistant:
+        return value.argument("content", 0)
+    return field(value, *_CONTENT_KEYS) if constant(field(value, "role")) in _REPLY_ROLES else None
+
+
 def _role_of(value: Value) -> Role | None:
     """`"system" if supported else "user"` is a system message. An SDK's enum goes by its member's name."""
     names = [
@@ -85,6 +98,15 @@ def _role_of(value: Value) -> Role | None:
 def cache_marker(value: Value) -> Value:
     marker = known(field(value, *MARKER_KEYS))
     return ABSENT if is_none(marker) else marker
+
+
+def marker_at(
+    on: Literal["tools", "system", "messages", "request"], index: int, marker: Value, around: Location
+) -> list[CacheMarker]:
+    """The marker, if there is one."""
+    if marker is ABSENT:
+        return []
+    return [CacheMarker(on, max(index, 0), (location_of(marker) or around).span, constant(field(marker, "ttl")))]
 
 
 def blocks_of(content: Value, collector: Collector, depth: int = 0) -> Iterator[Block]:

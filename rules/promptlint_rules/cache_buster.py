@@ -28,11 +28,11 @@ def check(context: Context) -> Iterator[Finding]:
         span = request.unordered_tools or (hole and hole.span)
         if not span or span in reported:
             continue
-        count = scale.request(replace(request, system=system)).total
+        count = scale.request(replace(request, system=system)).before_messages
         if not count.exceeds(target.facts.cache_minimum):
             continue
         if hole and not request.unordered_tools and not request.cache_markers:
-            before = scale.request(replace(request, system=_before(system, hole))).total
+            before = scale.request(replace(request, system=_before(system, hole))).before_messages
             # What stands before the value is cached all the same, if it is long enough.
             count = count - before if before.tokens >= target.facts.cache_minimum else count
         if count.tokens < context.limits["cache-buster"]:

@@ -73,7 +73,7 @@ def _too_short(request: Request, context: Context) -> Iterator[Finding]:
         prefix = replace(request, tools=request.tools[: last.index + 1], system=())
     else:
         prefix = replace(request, system=request.system[: last.index + 1])
-    count = scale.request(prefix).total
+    count = scale.request(prefix).before_messages
     if count.at_least or count.tokens >= minimum:
         return
     is_sure = count.tokens + count.error < NEAR * minimum and target.facts.confirmed

@@ -28,7 +28,7 @@ def check(context: Context) -> Iterator[Finding]:
         if minimum is None:
             continue
         start = context.caching.stable_start(request)
-        count = scale.request(start).total
+        count = scale.request(start).before_messages
         logged = scale.logged(request)
         if not count.exceeds(minimum) or (logged and logged.cache_reads):
             continue

@@ -19,9 +19,10 @@ from promptlint.recognize.collector import Collector
 from promptlint.recognize.facts import FieldFollowUp, FileFacts, FollowUp
 from promptlint.recognize.framework import Framework, Sink
 from promptlint.recognize.messages import add_content, as_message
+from promptlint.recognize.model_names import model_name
 from promptlint.recognize.prompt_parts import SHORTEST_PART
 from promptlint.recognize.prompt_paths import is_prompt_path
-from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink, model_name
+from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink
 from promptlint.recognize.tools import as_tool
 from promptlint.values.types import Location, Map, Seq, Str, Value, constant, field, location_of
 

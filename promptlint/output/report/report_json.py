@@ -9,7 +9,15 @@ from promptlint.output.usage.usage_json import usage_json
 from promptlint.output.usage_match import match_json
 from promptlint.schema.sanitize import plain
 
-SPLIT = {"frame": "message frame", "preamble": "tool preamble", "tools": "tools", "system": "system prompt"}
+SPLIT = {
+    "frame": "message frame",
+    "preamble": "tool preamble",
+    "tools": "tools",
+    "system": "system prompt",
+    "user": "messages",
+    "output_schema": "output schema",
+    "framework": "added by the framework",
+}
 
 
 def report_json(report: Report) -> dict[str, Json]:
@@ -87,6 +95,7 @@ def _request(entry: ReportEntry[Request]) -> dict[str, Json]:
         "tools": _parts(split["tools"], "tools"),
         "deferred_tools": [tool.name for tool in request.tools if tool.deferred],
         "optional_tools": [tool.name for tool in request.optional_tools],
+        "unresolved": [{"what": part.what, "name": part.name, **_place(part.span)} for part in request.unresolved],
     }
 
 

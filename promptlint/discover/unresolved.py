@@ -1,0 +1,32 @@
+"""Lists what is not known of a request, once everything has been attached to it."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from promptlint.model import Request, Unresolved
+
+
+def with_unresolved(request: Request) -> Request:
+    return replace(
+        request, unresolved=tuple(dict.fromkeys((*_in_text(request), *request.unresolved, *_in_tools(request))))
+    )
+
+
+def _in_text(request: Request) -> Iterator[Unresolved]:
+    for text in request.system:
+        yield from (Unresolved("value" if text.pieces else "system", hole.source, hole.span) for hole in text.holes)
+    for message in request.messages:
+        for block in message.blocks:
+            for hole in block.holes:
+                if message.is_history:
+                    yield Unresolved("messages", hole.source, hole.span)
+                else:
+                    yield Unresolved("value" if block.pieces else "input", hole.source, hole.span)
+    yield from (Unresolved("value", hole.source, hole.span) for text in request.additions.texts for hole in text.holes)
+
+
+def _in_tools(request: Request) -> Iterator[Unresolved]:
+    """Those that are only partly known, or only sometimes sent."""
+    for tool in (*(tool for tool in request.tools if tool.at_least), *request.optional_tools):
+        yield Unresolved("tool", tool.name, request.listed_at.get(tool.name) or tool.name_span or tool.span)

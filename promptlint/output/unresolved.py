@@ -1,0 +1,36 @@
+"""Names the parts of a request that could not be read."""
+
+from collections.abc import Sequence
+
+from promptlint.model import Unresolved
+from promptlint.output.escape import display_path
+from promptlint.text.wording import shorten
+
+NAME_WIDTH = 40
+KINDS = {
+    "system": "system text",
+    "messages": "messages",
+    "input": "input",
+    "value": "value",
+    "tool": "tool",
+    "tools": "tools",
+    "output_schema": "output schema",
+    "framework": "framework's own",
+    "arguments": "arguments",
+}
+# These usually hide the most fixed tokens, so they are named first when there is no room for all.
+_WEIGHTIEST = ("system", "tools", "tool", "output_schema", "framework", "arguments")
+
+
+def describe_unresolved(part: Unresolved) -> str:
+    """For example "tool `weather` (agent.py:5)". It holds the user's text, so escape it."""
+    return f"{KINDS[part.what]} `{shorten(part.name, NAME_WIDTH)}` ({display_path(part.span.path)}:{part.span.line})"
+
+
+def list_unresolved(parts: Sequence[Unresolved], limit: int | None = None) -> list[str]:
+    """Each part in words. Those past the limit are counted in one last entry."""
+    ranked = sorted(parts, key=lambda part: part.what not in _WEIGHTIEST)
+    described = list(dict.fromkeys(map(describe_unresolved, ranked)))
+    if limit is None or len(described) <= limit:
+        return described
+    return [*described[:limit], f"{len(described) - limit:,} more"]

@@ -1,0 +1,52 @@
+"""Finds the arguments that a framework's entry names in a call."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from promptlint.recognize.framework import Arguments
+from promptlint.text.strings import camel_case
+from promptlint.values.types import (
+    ABSENT,
+    Call,
+    Location,
+    Unknown,
+    Value,
+    field,
+    is_none,
+    map_options,
+)
+
+
+def lookup(call: Call, where: str | int) -> Value:
+    if isinstance(where, int):
+        return call.argument(where)
+    if where == "self":
+        return map_options(call.callee(), lambda callee: (isinstance(callee, Unknown) and callee.owner) or ABSENT)
+    first, *rest = where.split(".")
+    value = call.argument(first, camel_case(first))
+    for step in rest:
+        value = map_options(value, partial(_step, key=step))
+    return value
+
+
+def _step(value: Value, key: str) -> Value:
+    if isinstance(value, Call) and value.name == "dumps":
+        value = value.argument(0)
+    return value if isinstance(value, Unknown) else field(value, key, camel_case(key))
+
+
+def given(call: Call, arguments: Arguments) -> Iterator[tuple[str | int, Value]]:
+    return ((where, value) for where in arguments if not is_none(value := lookup(call, where)))
+
+
+def written(location: Location) -> str:
+    """The code there, on one line, to name something that could not be read."""
+    return " ".join(location.text[:200].split())
+
+
+def place_of(call: Call, where: str | int) -> Location:
+    """Where an argument is written, or else the call."""
+    if isinstance(where, int):
+        return call.arguments[where].location if where < len(call.arguments) else call.location
+    entry = call.keywords.entries.get(where.partition(".")[0])
+    return entry.location if entry else call.location

@@ -1,0 +1,118 @@
+"""The text of a request's first turn: its system blocks and the messages that follow."""
+
+from typing import Literal
+
+from promptlint.model import CacheMarker, Message, Span, Text
+from promptlint.recognize.collector import Collector
+from promptlint.recognize.framework import MessageCalls
+from promptlint.recognize.messages import Block, add_content, as_message, as_reply, blocks_of, cache_marker, marker_at
+from promptlint.values.export import to_text
+from promptlint.values.types import (
+    Choice,
+    Item,
+    Location,
+    Seq,
+    Str,
+    Unknown,
+    Value,
+    choice,
+    items_of,
+    known,
+    location_of,
+    options,
+)
+
+
+class Turn:
+    def __init__(self, collector: Collector, location: Location) -> None:
+        """`location` is the call's, and stands in for a value that has none."""
+        self._collector = collector
+        self._location = location
+        self.system: list[Text] = []
+        self.messages: list[Message] = []
+        self.prompts: list[Span] = []
+        self.markers: list[CacheMarker] = []
+
+    def read_system(self, content: Value, reason: str, is_optional: bool = False) -> None:
+        blocks, prompts = add_content(self._collector, content, "system", reason, is_sent=True)
+        self.prompts += prompts
+        for block in blocks:
+            self.system += self._texts(block._replace(is_optional=is_optional or block.is_optional))
+            self._mark("system", len(self.system) - 1, block.marker)
+
+    def read_user(self, content: Value, reason: str) -> None:
+        blocks, prompts = add_content(self._collector, content, "user", reason, is_sent=True)
+        self.prompts += prompts
+        self._add_message("user", blocks, location_of(content) or self._location)
+
+    def read_messages(self, listed: Value, argument: Location) -> None:
+        """A list of messages, or a text, which is the user's one message."""
+        if isinstance(known(listed), Str) or all(isinstance(option, Str) for option in options(listed)):
+            self.read_user(listed, "sent as the user's message")
+            return
+        if isinstance(listed, Choice) and not any(isinstance(option, Seq) for option in listed.options):
+            listed = known(listed)
+        for item in items_of(_with_one_opening(listed, self._collector.hooks.message_calls), self._location):
+            self._read_item(item, argument)
+
+    def _read_item(self, item: Item, argument: Location) -> None:
+        calls, ways = self._collector.hooks.message_calls, options(item.value)
+        if item.spread:
+            self._collector.tracker.follow_unknowns(item.value, None)
+        messages = [message for way in ways if (message := as_message(way, calls))]
+        is_sure = not (item.optional or item.spread)
+        if system := [message.content for message in messages if message.role == "system"]:
+            self.read_system(choice(system), "sent as a system message", not is_sure or len(system) < len(ways))
+            self._mark("system", len(self.system) - 1, messages[0].marker)
+        elif is_sure and len(messages) == len(ways):
+            self.read_user(choice(message.content for message in messages), "sent as a user message")
+            self._mark("messages", len(self.messages) - 1, messages[0].marker)
+        elif is_sure and (reply := as_reply(item.value, calls)) is not None:
+            self._add_message("assistant", list(blocks_of(reply, self._collector)), item.location)
+            self._mark("messages", len(self.messages) - 1, cache_marker(item.value))
+        elif is_sure and isinstance(item.value, Str):
+            self.read_user(item.value, "sent as the user's message")
+        else:
+            self._add_unseen(item, argument)
+            for message in messages[:1]:
+                for marker in (
+                    message.marker,
+                    *(block.marker for block in blocks_of(message.content, self._collector)),
+                ):
+                    self._mark("messages", len(self.messages) - 1, marker)
+
+    def _add_message(self, role: Literal["user", "assistant"], blocks: list[Block], location: Location) -> None:
+        texts = tuple(text for block in blocks for text in self._texts(block))
+        self.messages.append(Message(role, texts, location.span))
+        for block in blocks:
+            self._mark("messages", len(self.messages) - 1, block.marker)
+
+    def _add_unseen(self, item: Item, argument: Location) -> None:
+        """Messages that are unknown, or sent on some paths only. Those that follow each other are one entry."""
+        if not (self.messages and self.messages[-1].is_history):
+            value = item.value
+            is_named = isinstance(value, Unknown) and bool(value.parameter or value.key or value.dotted)
+            text = to_text(value if is_named else Unknown(argument))
+            self.messages.append(Message("user", (text,), text.holes[0].span, is_history=True))
+
+    def _texts(self, block: Block) -> list[Text]:
+        """The block's text, unless it only carries a marker."""
+        text = self._collector.filled(block.text)
+        location = location_of(text)
+        return [to_text(Unknown(location) if block.is_optional else text)] if location else []
+
+    def _mark(self, on: Literal["system", "messages"], index: int, marker: Value) -> None:
+        self.markers += marker_at(on, index, marker, self._location)
+
+
+def _with_one_opening(listed: Value, calls: MessageCalls) -> Value:
+    """Several lists that each open with a system message always send one of those."""
+    lists = [option for option in options(listed) if isinstance(option, Seq) and option.items]
+    firsts = [option.items[0] for option in lists]
+    is_system = [
+        not item.optional and (message := as_message(item.value, calls)) and message.role == "system" for item in firsts
+    ]
+    if len(lists) < 2 or len(lists) < len(options(listed)) or not all(is_system):
+        return listed
+    opening = firsts[0]._replace(value=choice(item.value for item in firsts))
+    return choice(Seq((opening, *option.items[1:]), option.location) for option in lists)
