@@ -29,7 +29,7 @@ def test_everything_is_weighed_as_in_the_report_flagged_or_not(scratch, start):
     assert labels(client, "agent.py") == [tokens(prompt), tokens(found)]
     price = f"${request['cost']['usd_per_1000_requests']:.2f} per 1,000 requests, uncached, on claude-sonnet-4-6"
     assert client.lenses("agent.py") == [f"at least {tokens(request)} on every request · {price}"]
-    assert "Not counted: messages" in client.hover("agent.py", "create(")
+    assert "Not counted: input" in client.hover("agent.py", "create(")
     assert client.totals[uri_of("agent.py")] == tokens({**prompt, "tokens": prompt["tokens"] + found["tokens"]})
 
     sections = client.hover("agent.py", "Be kind")
