@@ -30,6 +30,8 @@ class _ProjectScan(msgspec.Struct):
     by_path: dict[str, ScanResult] = {}
     searched: dict[str, set[Mention]] = {}
     """By language, the mentions that its files have been searched for."""
+    by_word: dict[str, list[str]] = {}
+    """As `FileStamps.by_word`."""
 
 
 class WorklistResult(NamedTuple):
@@ -59,6 +61,9 @@ class Worklist:
                     break
                 latest = self._read(self._tasks_for(follow_ups, scan))
                 all_facts += latest
+            if not self._stamps.by_word.keys() <= scan.by_word.keys():
+                scan.by_word |= self._stamps.by_word
+                self._scan_table.put(self._settings_key, scan)
             return WorklistResult(all_facts, scan.by_path)
 
     def _scan(self) -> _ProjectScan:
@@ -66,6 +71,7 @@ class Worklist:
         old = self._scan_table.get(self._settings_key) or _ProjectScan()
         paths, stamp = self._project.files, self._stamps.stamp
         stale = [path for path in paths if path not in old.by_path or old.by_path[path].stamp != stamp(path)]
+        self._stamps.recall(old.by_word, stale)
         if not stale and len(paths) == len(old.by_path):
             return old
         searched = {name: tuple(sorted(mentions)) for name, mentions in old.searched.items()}

@@ -4,7 +4,7 @@ import os
 
 from promptlint.project.project import Project
 from promptlint.project.source import Source
-from promptlint.project.stamps import EXISTS, NAMESAKES, FileStamps, stem_of
+from promptlint.project.stamps import EXISTS, MENTIONING, NAMESAKES, FileStamps, stem_of
 
 
 class Files:
@@ -30,6 +30,11 @@ class Files:
         """The files with this name, less its suffixes. A package goes by its folder's name."""
         self.consulted[NAMESAKES + stem] = self._stamps.stamp(NAMESAKES + stem)
         return self._stamps.by_stem.get(stem, [])
+
+    def mentioning(self, word: str) -> list[str]:
+        """The files of code that hold this word."""
+        self.consulted[MENTIONING + word] = self._stamps.stamp(MENTIONING + word)
+        return self._stamps.mentioning(word)
 
     def folders_above(self, path: str) -> list[str]:
         """Nearest first, as far as the root."""

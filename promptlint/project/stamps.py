@@ -1,8 +1,10 @@
 """Tells cheaply whether a file has changed since a cached result was worked out."""
 
 import os
+import re
 import stat
 import time
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from promptlint.errors import UnreadableError
@@ -14,6 +16,8 @@ from promptlint.project.walk import SETTLE_NS
 # A question is a file's path, or one of these marks followed by a path or a name.
 EXISTS = "?"
 NAMESAKES = "*"
+# Like `NAMESAKES`, a question about the walked files. No file's name holds a slash.
+MENTIONING = NAMESAKES + "/"
 
 
 class FileStamps:
@@ -24,6 +28,11 @@ class FileStamps:
         self._stamps: dict[str, str] = {}
         self._contents: dict[str, str] = {}
         self._settled_before = time.time_ns() - SETTLE_NS
+        self.by_word: dict[str, list[str]] = {}
+        """The answers that `mentioning` has given."""
+        self._earlier_by_word: Mapping[str, list[str]] = {}
+        self._changed: Collection[str] = ()
+        self._bytes: dict[str, bytes] = {}
 
     def stamp(self, question: str) -> str:
         """Changes when the file, or the list of files of some name, does. Empty if there is no such file."""
@@ -61,7 +70,37 @@ class FileStamps:
             )
         return index
 
+    def recall(self, by_word: Mapping[str, list[str]], changed: Collection[str]) -> None:
+        """Takes over an earlier run's `by_word`, so that only the files that changed since are searched again."""
+        self._earlier_by_word, self._changed = by_word, changed
+
+    def mentioning(self, word: str) -> list[str]:
+        """The files of code that hold the word."""
+        if word not in self.by_word:
+            earlier = self._earlier_by_word.get(word)
+            searched = self._code if earlier is None else self._code.intersection(self._changed)
+            encoded = word.encode(errors="replace")
+            whole = re.compile(rb"%b\b(?<!\w%b)" % (re.escape(encoded), re.escape(encoded)))
+            found = [path for path in searched if encoded in (data := self._bytes_of(path)) and whole.search(data)]
+            self.by_word[word] = sorted([*found, *(self._code.intersection(earlier or ()) - searched)])
+        return self.by_word[word]
+
+    @cached_property
+    def _code(self) -> set[str]:
+        return {path for path in self.project.files if self.project.file_types.read_as(path).is_code}
+
+    def _bytes_of(self, path: str) -> bytes:
+        if path not in self._bytes:
+            buffer = self.project.buffers.get(path)
+            try:
+                self._bytes[path] = read_bytes(path) if buffer is None else buffer.encode(errors="replace")
+            except UnreadableError:
+                self._bytes[path] = b""
+        return self._bytes[path]
+
     def _fresh_stamp(self, question: str) -> str:
+        if question.startswith(MENTIONING):
+            return digest(*self.mentioning(question.removeprefix(MENTIONING)))
         if question.startswith(NAMESAKES):
             return digest(*self.by_stem.get(question[1:], ()))
         if question.startswith(EXISTS):

@@ -1,34 +1,48 @@
 """The name of the model that a value stands for."""
 
 import re
+from collections.abc import Iterator
 
-from promptlint.values.types import (
-    ABSENT,
-    Call,
-    Map,
-    Unknown,
-    Value,
-    constant,
-    field,
-    known,
-)
+from promptlint.values.tracing import traced
+from promptlint.values.types import ABSENT, Call, Map, Unknown, Value, constant, field, known, options
 
 _MODEL_NAME_KEYS = ("model", "model_id", "model_name", "modelId", "id", "deployment_name", "azure_deployment")
+_MAX_DEPTH = 8
 
 
-def model_name(value: Value, depth: int = 0) -> str | None:
-    """A name, or the name inside a framework's object for the model."""
-    value = known(value)
-    if isinstance(value, Call) and depth < 4:
-        callee = value.callee()
-        inner = value.argument(*_MODEL_NAME_KEYS)
-        if inner is ABSENT and isinstance(callee, Unknown) and isinstance(callee.owner, Call):
-            return model_name(callee.owner, depth + 1)
-        is_model = any(word in value.name.lower() for word in ("model", "chat", "llm"))
-        name = model_name(value.argument(0) if inner is ABSENT and is_model else inner, depth + 1)
-        # `models.get("reviewer")` gives a role; a model's own name has a version or a provider in it.
-        return name if name and (inner is not ABSENT or re.search(r"[\d:/]", name)) else None
-    if isinstance(value, Map) and depth < 4:
-        return model_name(field(value, *_MODEL_NAME_KEYS), depth + 1)
-    name = constant(value)
-    return name if name and " " not in name and "{" not in name else None
+def model_name(value: Value) -> str | None:
+    """A name, or the name inside a framework's object for the model. None unless one model is the default."""
+    written = set(_names(value, 0))
+    if len(written) == 1 and None not in written:
+        return written.pop()
+    names = set(_names(traced(value), 0, may_trace=True)) - {None}
+    # Where the callers differ, the default that is written here stands if one of them takes it.
+    names = names if len(names) == 1 else (written - {None}) & (names or written)
+    return names.pop() if len(names) == 1 else None
+
+
+def _names(value: Value, depth: int, may_trace: bool = False) -> Iterator[str | None]:
+    """One for each thing that the value may be, with None where that has no known name."""
+    for option in options(value):
+        if depth > _MAX_DEPTH:
+            yield None
+        elif isinstance(option, Call | Map):
+            inner = _inner(option)
+            is_named = inner is not ABSENT
+            if not is_named and isinstance(option, Call) and re.search("(?i)model|chat|llm", option.name):
+                inner = option.argument(0)
+            for name in _names(traced(inner) if may_trace else inner, depth + 1, may_trace):
+                # `models.get("reviewer")` gives a role; a model's own name has a version or a provider in it.
+                yield name if name and (is_named or re.search(r"[\d:/]", name)) else None
+        else:
+            name = constant(option)
+            yield name if name and " " not in name and "{" not in name else None
+
+
+def _inner(value: Call | Map) -> Value:
+    """What it is given as its model, or else the object whose method made it."""
+    inner = field(value, *_MODEL_NAME_KEYS)
+    if inner is not ABSENT or isinstance(value, Map):
+        return inner
+    callee = known(value.callee())
+    return callee.owner if isinstance(callee, Unknown) and isinstance(callee.owner, Call) else ABSENT

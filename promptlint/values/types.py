@@ -125,6 +125,8 @@ class Unknown(Value, eq=False):
     """Its annotation."""
     is_volatile: bool = False
     """It differs on every request, as a clock does. The language's evaluator decides."""
+    trace: Lazy | None = None
+    """See `tracing.traced`."""
 
 
 class Literal(Value, eq=False):
@@ -154,6 +156,7 @@ class Choice(Value, eq=False):
     """One of these, depending on a branch. Make one with `choice`."""
 
     options: tuple[Value, ...]
+    trace: Lazy | None = None
 
 
 class Item(NamedTuple):
@@ -205,6 +208,7 @@ class Call(Value, eq=False):
     keywords: Map
     location: Location
     is_volatile: bool = False
+    trace: Lazy | None = None
 
     def argument(self, *names: str | int) -> Value:
         """The first that is given of these keywords or positions."""

@@ -7,7 +7,7 @@ import libcst as cst
 
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.flow import value_at_end
-from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, line_location
+from promptlint.languages.python.frames import Class, Context, Frame, Function, Lambda, Self, line_location
 from promptlint.languages.python.modules import module_name
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.signatures import bind, docstring_of, has_decorator, is_method
@@ -18,10 +18,12 @@ from promptlint.values.types import (
     Call,
     Item,
     Location,
+    Map,
     Seq,
     TextOrigin,
     Unknown,
     Value,
+    choice,
     is_none,
     known,
     literal,
@@ -146,6 +148,10 @@ def _bound(value: Value, of: Class, receiver: Value) -> Value:
         factory = value.argument("default_factory")
         if isinstance(factory, Function):
             return factory.context.evaluator.invoke(factory, None) or Unknown(value.location)
+        if isinstance(factory, Lambda):
+            return factory.frame.evaluate(factory.node.body)
+        if isinstance(factory, Class):
+            return Call(factory.statement.name, ready(factory), (), Map({}, value.location), value.location)
         default = value.argument("default", 0)
         return Unknown(value.location) if default is ABSENT else default
     if not isinstance(value, Function) or not is_method(value.statement):
@@ -165,6 +171,11 @@ def instance_attribute(instance: Call, of: Class, name: str, context: Context, l
         context = context.evaluator.root
     if key in context.memo:
         return context.memo[key]
+    if isinstance(instance, Self) and (made := _instances_behind(of, name, context)):
+        frame = context.at(of.statement)
+        return context.remembered(
+            key, lambda: choice(context.evaluator.attribute(one, name, frame, location) for one in made), unknown
+        )
     first = context.remembered(key, lambda: _initial(instance, of, name, context), unknown)
     # While later assignments are read, the attribute stands at its first value.
     later = [
@@ -183,13 +194,27 @@ def instance_attribute(instance: Call, of: Class, name: str, context: Context, l
     return value
 
 
+def _instances_behind(of: Class, name: str, context: Context) -> list[Call]:
+    """When tracing, the instances that `self` may be, if they can differ in this attribute."""
+    callers = context.evaluator.callers
+    if not callers or any(block.name == "__init__" and "self" not in names for block, names in context.bound.items()):
+        return []
+    defined = (writer for ancestor in lineage(of) for writer in ancestor.statement.writers(name))
+    is_fixed = any(writer.keyword == "def" and not has_decorator(writer, "property") for writer in defined)
+    return [] if is_fixed else callers.instances(of.statement)
+
+
 def _initial(instance: Call, of: Class, name: str, context: Context) -> Value:
     for ancestor in lineage(of):
         for method in _methods_writing(ancestor, name):
             if method.name in _SETUP_METHODS:
-                return value_at_end(f"self.{name}", method, _constructing(instance, of, method, context))
+                return value_at_end(f"self.{name}", method, constructing(instance, of, method, context))
     if name in instance.keywords.entries:
-        return instance.argument(name)
+        given = instance.argument(name)
+        if instance.keywords.rest and not any(map(truth, options(given))):
+            # Settings that are spread into the constructor leave out what the user has not set.
+            return choice(way for way in (class_attribute(of, name, instance), given) if way is not ABSENT)
+        return given
     if instance.arguments and class_attribute(of, "__init__", instance) is ABSENT:
         names = [field.name for field in fields_of_class(of)][: len(instance.arguments)]
         if name in names:
@@ -197,7 +222,7 @@ def _initial(instance: Call, of: Class, name: str, context: Context) -> Value:
     return class_attribute(of, name, instance)
 
 
-def _constructing(instance: Call, of: Class, method: Statement, context: Context) -> Context:
+def constructing(instance: Call, of: Class, method: Statement, context: Context) -> Context:
     """The context inside a set-up method, following `super().__init__(…)` up to the class that defines it."""
     call = None if isinstance(instance, Self) else instance
     for ancestor in lineage(of):

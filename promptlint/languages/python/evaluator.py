@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from typing import Any
 
 import libcst as cst
@@ -10,7 +11,20 @@ from promptlint.errors import UnreadableError
 from promptlint.languages.data.suffixes import DATA_SUFFIXES
 from promptlint.languages.python import classes, flow, library, volatile
 from promptlint.languages.python.arguments import describe_call
-from promptlint.languages.python.frames import Class, Context, Frame, Function, Lambda, Module, Super, line_location
+from promptlint.languages.python.callers import Callers
+from promptlint.languages.python.command_line import parsed_default
+from promptlint.languages.python.frames import (
+    Class,
+    Context,
+    FindsCallers,
+    Frame,
+    Function,
+    Lambda,
+    Module,
+    Self,
+    Super,
+    line_location,
+)
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.literals import LITERALS
 from promptlint.languages.python.operators import OPERATORS
@@ -20,6 +34,7 @@ from promptlint.languages.python.syntax import BrokenStatementError, dotted_name
 from promptlint.project.files import Files
 from promptlint.values import containers, strings
 from promptlint.values.merge import merge
+from promptlint.values.tracing import traced
 from promptlint.values.types import (
     ABSENT,
     NONE,
@@ -27,6 +42,7 @@ from promptlint.values.types import (
     Choice,
     Const,
     Item,
+    Lazy,
     Literal,
     Location,
     Map,
@@ -42,7 +58,9 @@ from promptlint.values.types import (
     leaves,
     literal,
     map_options,
+    once,
     options,
+    ready,
 )
 
 MAX_CALL_DEPTH = 6
@@ -52,6 +70,9 @@ MAX_STEPS = 200_000
 # So calls are followed for this many steps, and for this many more after each string that reads like words.
 CALL_STEP_BUDGET = 80
 PROSE_LENGTH = 40
+# For each value that is traced, and what a search of the project counts for.
+TRACE_STEPS = 4000
+SEARCH_STEPS = 100
 
 _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
 _STRINGS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
@@ -60,6 +81,10 @@ _LOADER = re.compile(r"(?i)prompt|template|instruction")
 
 
 class Evaluator:
+    callers: FindsCallers | None = None
+    _max_steps = MAX_STEPS
+    _max_call_depth = MAX_CALL_DEPTH
+
     def __init__(self, files: Files) -> None:
         self.files = files
         self.broken: dict[str, UnreadableError] = {}
@@ -86,13 +111,29 @@ class Evaluator:
     def evaluate(self, node: cst.BaseExpression, frame: Frame) -> Value:
         self._steps += 1
         handler = self._handlers.get(type(node))
-        value = handler(node, frame) if handler and self._steps < MAX_STEPS else frame.unknown(node)
+        value = handler(node, frame) if handler and self._steps < self._max_steps else frame.unknown(node)
         if type(node) in _STRINGS:
             # String literals cost no budget, so that a large table of them is read whole.
             self._follow_calls_until += 1
             if isinstance(value, Str) and value.length >= PROSE_LENGTH:
                 self._follow_calls_until = max(self._follow_calls_until, self._steps + CALL_STEP_BUDGET)
+        return self._finished(value, node, frame)
+
+    def _finished(self, value: Value, node: cst.BaseExpression, frame: Frame) -> Value:
+        if type(value) in (Unknown, Call, Choice) and isinstance(value, Unknown | Call | Choice) and not value.trace:
+            value.trace = partial(self._trace, value, node, frame)
         return value
+
+    def _trace(self, value: Unknown | Call | Choice, node: cst.BaseExpression, frame: Frame) -> Value:
+        # While it is being traced, a way back to it ends at the value itself.
+        value.trace = ready(value)
+        result = self._tracer.trace(node, frame)
+        value.trace = ready(result)
+        return result
+
+    @cached_property
+    def _tracer(self) -> "Tracer":
+        return Tracer(self.files)
 
     def _name(self, node: cst.Name, frame: Frame) -> Value:
         name, statement = node.value, frame.statement
@@ -177,7 +218,7 @@ class Evaluator:
             if is_plain and (value := library.call_method(receiver, call, frame)):
                 return value
         call.is_volatile = volatile.is_volatile_call(call)
-        value = map_options(call.callee(), lambda callee: self._result(callee, call, frame) or call)
+        value = map_options(call.callee(), lambda callee: self._result(callee, call, frame) or _made_by(callee, call))
         if _LOADER.search(call.name) and call.name != "get_template" and call.arguments and not _holds_a_file(value):
             # A project's own loader, whose way of building the path we could not follow.
             # It would parse a data file, whose whole text is then not what it returns.
@@ -202,7 +243,11 @@ class Evaluator:
     def invoke(self, function: Function, call: Call | None, caller: Frame | None = None) -> Value | None:
         """What the function returns, or None if nothing is known of that. Without a `call`, parameters are unknown."""
         statement = function.statement
-        if len(self._calling) >= MAX_CALL_DEPTH or statement in self._calling or self._steps > self._follow_calls_until:
+        if (
+            len(self._calling) >= self._max_call_depth
+            or statement in self._calling
+            or self._steps > self._follow_calls_until
+        ):
             return None
         self._calling.append(statement)
         try:
@@ -218,6 +263,77 @@ class Evaluator:
         return merge(results) if any(map(_says_something, results)) else None
 
 
+class Tracer(Evaluator):
+    """Evaluates an expression again, for `traced`: with what the callers pass, and with settings at their defaults."""
+
+    _max_steps = TRACE_STEPS
+    _max_call_depth = 2 * MAX_CALL_DEPTH
+
+    def __init__(self, files: Files) -> None:
+        super().__init__(files)
+        self.callers = Callers(self.root, self._may_search)
+        self._contexts: dict[Context, Context] = {}
+        self._depth = 0
+
+    def renew_budget(self) -> None:
+        self._steps = 0
+        self._follow_calls_until = TRACE_STEPS
+
+    def trace(self, node: cst.BaseExpression, frame: Frame) -> Value:
+        if not self._depth:
+            self.renew_budget()
+        self._depth += 1
+        try:
+            names = {name: self._own(value) for name, value in frame.locals.items()}
+            return Frame(self._context(frame.context), frame.statement, frame.origin, names, frame.inside).evaluate(
+                node
+            )
+        except (UnreadableError, RecursionError):
+            # Whatever went wrong is in code that the request may not depend on.
+            return frame.unknown(node)
+        finally:
+            self._depth -= 1
+
+    def _may_search(self) -> bool:
+        self._steps += SEARCH_STEPS
+        return self._steps < TRACE_STEPS
+
+    def _finished(self, value: Value, node: cst.BaseExpression, frame: Frame) -> Value:
+        return value
+
+    def _known_attribute(self, owner: Value, name: str, frame: Frame, location: Location) -> Value:
+        if isinstance(owner, Call) and owner.name == "parse_args":
+            return parsed_default(owner, name, self.root)
+        return super()._known_attribute(owner, name, frame, location)
+
+    def _context(self, context: Context) -> Context:
+        if context.evaluator is self:
+            return context
+        if not context.bound:
+            return self.root
+        if context not in self._contexts:
+            bound = {
+                block: {name: self._own_later(value) for name, value in names.items()}
+                for block, names in context.bound.items()
+            }
+            self._contexts[context] = Context(self, bound)
+            self._contexts[context].caller = context.caller
+        return self._contexts[context]
+
+    def _own_later(self, value: Lazy) -> Lazy:
+        return once(lambda: self._own(value()))
+
+    def _own(self, value: Value) -> Value:
+        """A value of the plain evaluator's as this one sees it."""
+        if isinstance(value, Self) and (of := classes.class_of(value)):
+            return some_instance(Class(of.statement, self._context(of.context)))
+        if isinstance(value, Class):
+            return Class(value.statement, self._context(value.context))
+        if isinstance(value, Function):
+            return Function(value.statement, self._context(value.context), value.receiver and self._own(value.receiver))
+        return traced(value)
+
+
 def result_of(value: Value) -> Value:
     """What a function or lambda returns; any other value as it is. Frameworks accept either for a prompt."""
     if isinstance(value, Function):
@@ -226,6 +342,13 @@ def result_of(value: Value) -> Value:
         names = [parameter.name.value for parameter in value.node.params.params]
         return value.frame.with_locals(dict.fromkeys(names, Unknown(value.location))).evaluate(value.node.body)
     return value
+
+
+def _made_by(callee: Value, call: Call) -> Call:
+    """Where a factory chooses among classes, each makes an instance of its own."""
+    if isinstance(callee, Class) and callee is not call.callee():
+        return Call(callee.statement.name, ready(callee), call.arguments, call.keywords, call.location)
+    return call
 
 
 def _returns(block: Statement, context: Context) -> Iterator[Statement]:

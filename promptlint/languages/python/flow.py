@@ -68,7 +68,9 @@ def global_value(name: str, module: Statement, context: Context) -> Value:
         value = value_at_end(name, module, root)
         code = module.outline.code
         if name in module.outline.rebound_globals:
-            return choice((value, Unknown(line_location(module))))
+            rebinders = [function for function in module.children if _rebinds(function, name)]
+            rebound = [value_at_end(name, function, root) for function in rebinders if root.evaluator.callers]
+            return choice((value, *rebound, Unknown(line_location(module))))
         if isinstance(value, Seq | Map | Choice):
             for offset in module.outline.mentions(name, 0, module.end):
                 changer = _CHANGED_LATER.match(code, offset + len(name)) and module.outline.statement_at(offset)
@@ -77,6 +79,11 @@ def global_value(name: str, module: Statement, context: Context) -> Value:
         return value
 
     return root.remembered((module, name, "global"), compute, Unknown(line_location(module)))
+
+
+def _rebinds(function: Statement, name: str) -> bool:
+    declared = (child.code for child in function.children if child.keyword == "global")
+    return function.keyword == "def" and bool(function.writers(name)) and any(name in code for code in declared)
 
 
 def module_attribute(path: str, name: str, context: Context, location: Location) -> Value:
@@ -108,7 +115,7 @@ def may_run(clause: Statement, context: Context) -> bool | None:
 
 def _condition(clause: Statement, context: Context) -> bool | None:
     bound = {name for block in clause.ancestors() for name in context.bound.get(block, ())} - {"self", "cls"}
-    if not bound or not bound.issuperset(_VARIABLE.findall(clause.code)):
+    if not (context.evaluator.callers or (bound and bound.issuperset(_VARIABLE.findall(clause.code)))):
         return None
     node = node_of(clause)
     if not isinstance(node, cst.If):
@@ -232,6 +239,10 @@ def _parameter(name: str, function: Statement, context: Context) -> Value | None
     if is_method(function) and name == next(iter(function.parameters)):
         owner = Class(function.scope, context)
         return owner if has_decorator(function, "classmethod") else some_instance(owner)
+
+    callers = context.evaluator.callers
+    if callers and function not in context.bound and (passed := callers.passed(function, name)) is not ABSENT:
+        return passed
 
     def evaluate(part: str) -> Value:
         parameter = next((named for named in signature_of(function).named if named.name.value == name), None)

@@ -22,12 +22,20 @@ _SENDING_CALLS = from_all_frameworks(
 _SENDING = re.compile("|".join(re.escape(call[max(0, call.rfind(".")) :] + "(") for call in _SENDING_CALLS))
 
 
+class FindsCallers(Protocol):
+    def passed(self, function: Statement, name: str) -> Value: ...
+    def contexts(self, function: Statement) -> list["Context"]: ...
+    def instances(self, of: Statement) -> list[Call]: ...
+
+
 class Evaluates(Protocol):
     """The evaluator, as the modules below it see it."""
 
     files: Files
     broken: dict[str, UnreadableError]
     root: "Context"
+    callers: FindsCallers | None
+    """Only the evaluator behind `traced` has them. It also takes settings to have their defaults."""
 
     def evaluate(self, node: cst.BaseExpression, frame: "Frame") -> Value: ...
     def attribute(self, owner: Value, name: str, frame: "Frame", location: Location) -> Value: ...
@@ -116,6 +124,11 @@ class Function(Value, eq=False):
     receiver: Value | None = None
 
     @property
+    def is_on_any_instance(self) -> bool:
+        """Its receiver may be of a subclass, which may override it."""
+        return isinstance(self.receiver, Self)
+
+    @property
     def location(self) -> Location:
         return definition_location(self.statement)
 
@@ -151,6 +164,11 @@ class Super(Value, eq=False):
     of: Class
     receiver: Value
     location: Location
+
+
+def is_same(one: Statement, other: Statement) -> bool:
+    """A file may be outlined more than once in a run, so identity does not tell."""
+    return one.start == other.start and one.outline.source.path == other.outline.source.path
 
 
 def definition_location(statement: Statement) -> Location:

@@ -18,6 +18,7 @@ from promptlint.values.types import (
     EMPTY,
     NONE,
     Call,
+    Const,
     Entry,
     Item,
     Literal,
@@ -268,7 +269,24 @@ def _getattr(call: Call, frame: Frame) -> Value | None:
 
 def _getenv(call: Call, frame: Frame) -> Value:
     default = call.argument(1, "default")
+    if frame.context.evaluator.callers and truth(default):
+        return default
     return Unknown(call.location) if is_none(default) else choice((default, Unknown(call.location)))
+
+
+def _option(call: Call, frame: Frame) -> Value:
+    """A parameter's default that declares an option of the command line."""
+    default = call.argument("default", 0)
+    is_given = not is_none(default) and not (constant(default) or "").startswith("-")
+    return choice((default, Unknown(call.location))) if is_given else Unknown(call.location)
+
+
+def _starts_or_ends(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    text, given = constant(receiver), call.argument(0)
+    ends = [constant(item.value) for item in given.items] if isinstance(given, Seq) else [constant(given)]
+    if text is None or None in ends or len(call.arguments) != 1:
+        return None
+    return Const(getattr(text, call.name)(tuple(ends)))
 
 
 def _same(call: Call, frame: Frame) -> Value | None:
@@ -300,6 +318,7 @@ _BUILTINS: dict[str, Builtin] = {
         lambda call, frame: read_file(call.argument(1), call, frame, bare_name=True),
     ),
     "os.path.dirname": lambda call, frame: parent_path(call.argument(0), frame, call.location),
+    **dict.fromkeys(("typer.Option", "typer.Argument"), _option),
     "typing.cast": lambda call, frame: call.argument(1),
     "textwrap.dedent": lambda call, frame: strings.shrink(call.argument(0, "text"), textwrap.dedent),
     "inspect.cleandoc": lambda call, frame: strings.shrink(call.argument(0), inspect.cleandoc),
@@ -312,6 +331,7 @@ METHODS: dict[str, Method] = {
     **dict.fromkeys(("items", "keys", "values"), _view),
     **dict.fromkeys(("read", "read_text", "read_bytes"), _read),
     **dict.fromkeys(("copy", "resolve", "absolute", "expanduser", "decode", "as_posix"), _unchanged),
+    **dict.fromkeys(("startswith", "endswith"), _starts_or_ends),
     "replace": _replace,
     "join": _join,
     "get": _get,

@@ -119,7 +119,7 @@ def _conditional(node: cst.IfExp, frame: Frame) -> Value:
     # Only a test on the arguments or the loop's item is likely to be decided; others can lead through many files.
     given = {*frame.locals, *(name for names in frame.context.bound.values() for name in names)} - {"self", "cls"}
     is_about_given = given and any(isinstance(part, cst.Name) and part.value in given for part, _ in walk(node.test))
-    holds = truth(frame.evaluate(node.test)) if is_about_given else None
+    holds = truth(frame.evaluate(node.test)) if is_about_given or frame.context.evaluator.callers else None
     ways = [way for way, is_possible in ((node.body, holds is not False), (node.orelse, not holds)) if is_possible]
     return choice(frame.naming(way).evaluate(way) for way in ways)
 
@@ -134,20 +134,33 @@ def _unary(node: cst.UnaryOperation, frame: Frame) -> Value:
 
 
 def _comparison(node: cst.Comparison, frame: Frame) -> Value:
-    operator, holds = node.comparisons[0].operator, None
-    left = frame.evaluate(node.left)
-    if len(node.comparisons) == 1 and isinstance(left, Const | Str | Seq | Map):
-        right = frame.evaluate(node.comparisons[0].comparator)
-        if isinstance(operator, cst.Is | cst.IsNot) and is_none(right):
-            holds = is_none(left)
-        elif isinstance(operator, cst.Equal | cst.NotEqual) and None not in (key_of(left), key_of(right)):
-            holds = key_of(left) == key_of(right)
-        elif isinstance(operator, cst.In | cst.NotIn) and isinstance(right, Seq | Map):
-            keys = [None if item.optional else key_of(item.value) for item in items_of(right, right.location)]
-            holds = None if None in (key_of(left), *keys) else key_of(left) in keys
-    if holds is None:
+    operator, left = node.comparisons[0].operator, frame.evaluate(node.left)
+    if frame.context.evaluator.callers and not isinstance(operator, cst.Is | cst.IsNot):
+        left = known(left)
+    if len(node.comparisons) > 1 or not all(isinstance(way, Const | Str | Seq | Map) for way in options(left)):
         return frame.unknown(node)
-    return Const(holds != isinstance(operator, cst.IsNot | cst.NotEqual | cst.NotIn))
+    right = frame.evaluate(node.comparisons[0].comparator)
+    verdicts = {_holds(way, operator, right) for way in options(left)}
+    if len(verdicts) > 1 or None in verdicts:
+        return frame.unknown(node)
+    return Const(verdicts.pop() != isinstance(operator, cst.IsNot | cst.NotEqual | cst.NotIn))
+
+
+def _holds(left: Value, operator: cst.BaseCompOp, right: Value) -> bool | None:
+    """For `is`, `==` and `in`, whether or not the operator negates them."""
+    if isinstance(operator, cst.Is | cst.IsNot) and is_none(right):
+        return is_none(left)
+    key, other = key_of(left), key_of(right)
+    if key is None:
+        return None
+    if isinstance(operator, cst.Equal | cst.NotEqual) and other is not None:
+        return key == other
+    if isinstance(operator, cst.In | cst.NotIn) and isinstance(right, Seq | Map):
+        keys = [None if item.optional else key_of(item.value) for item in items_of(right, right.location)]
+        return key in keys or (None if None in keys else False)
+    if isinstance(operator, cst.In | cst.NotIn) and isinstance(right, Str) and other is not None:
+        return key in other
+    return None
 
 
 OPERATORS: dict[type, Callable[[Any, Frame], Value]] = {

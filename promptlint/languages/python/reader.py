@@ -1,7 +1,7 @@
 """Looks at the chosen statements of one Python file for prompts, tools and requests."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import libcst as cst
@@ -13,7 +13,7 @@ from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.catalog import Catalog
 from promptlint.languages.python.decorators import owner_of
 from promptlint.languages.python.evaluator import Evaluator
-from promptlint.languages.python.flow import naming_target
+from promptlint.languages.python.expressions import expressions
 from promptlint.languages.python.frames import Class, Context, Frame, Function, line_location
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.frameworks.home_made import HOME_MADE
@@ -26,7 +26,7 @@ from promptlint.languages.python.hooks import PythonHooks
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.selection import MAX_WRAPPER_PARAMETERS
 from promptlint.languages.python.signatures import some_instance
-from promptlint.languages.python.syntax import children, dotted_name, node_of, walk
+from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.languages.python.tools import ToolFinder
 from promptlint.model import Span, Unreadable
 from promptlint.project.files import Files
@@ -58,7 +58,6 @@ MAX_WRAPPER_DEPTH = 3
 _METHOD_LISTS = from_all_frameworks(lambda framework: framework.method_lists)
 _MOUNT_METHODS = from_all_frameworks(lambda framework: framework.mount_methods)
 _ADDING = re.compile(r"\.append\(|\.extend\(|\+=")
-_COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
 
 
 class PythonReader:
@@ -238,32 +237,6 @@ class PythonReader:
         framework = server and self._catalog.framework_behind(server)
         if server and prefix and framework and framework.serves and owner_of(call):
             self.facts.mounts.append(Mount(server.location.span, prefix.strip("/") + "_"))
-
-
-def expressions(statement: Statement, frame: Frame) -> Iterator[tuple[cst.CSTNode, Frame]]:
-    """Every node of the statement, each with the frame that the evaluator would have there."""
-    root = node_of(statement)
-    pending = [(root, frame)] if root else []
-    while pending:
-        node, frame = pending.pop()
-        if isinstance(node, cst.Assign | cst.AnnAssign | cst.AugAssign) and node.value:
-            target = node.targets[-1].target if isinstance(node, cst.Assign) else node.target
-            frame = naming_target(target, node.value, frame)
-        elif isinstance(node, _COMPREHENSIONS):
-            frame = frame.with_locals(dict.fromkeys(_loop_names(node.for_in), frame.unknown(node)))
-        elif isinstance(node, cst.Lambda):
-            frame = frame.with_locals(
-                {parameter.name.value: frame.unknown(parameter) for parameter in node.params.params}
-            )
-        if not isinstance(node, cst.Name | cst.SimpleString | cst.Annotation):
-            yield node, frame
-            pending += [(child, frame) for child in children(node)][::-1]
-
-
-def _loop_names(clause: cst.CompFor | None) -> Iterator[str]:
-    while clause:
-        yield from (node.value for node, _ in walk(clause.target) if isinstance(node, cst.Name))
-        clause = clause.inner_for_in
 
 
 def request_name(frame: Frame) -> str:

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.classes import class_attribute
+from promptlint.languages.python.expressions import expressions
 from promptlint.languages.python.frames import Class, Context, Frame, Function
 from promptlint.languages.python.heuristics.passed_text import may_pass_text
 from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.outline import Outline, Statement
-from promptlint.languages.python.reader import PythonReader, expressions, request_name
+from promptlint.languages.python.reader import PythonReader, request_name
 from promptlint.languages.python.selection import statements_mentioning
 from promptlint.languages.python.signatures import bind, is_method, some_instance
 from promptlint.model import Request
@@ -90,7 +91,7 @@ def _calls(
             bound = bind(function, call)
             if wrapper.name == "__init__":
                 bound.pop("self", None)
-            found.append((call, frame, function.context.binding(wrapper, bound)))
+            found.append((call, frame, function.context.binding(wrapper, bound, frame)))
     return found
 
 

@@ -1,0 +1,59 @@
+"""The nodes of a statement, each with the frame that the evaluator would have there."""
+
+from collections.abc import Iterator
+
+import libcst as cst
+
+from promptlint.languages.python.arguments import describe_call
+from promptlint.languages.python.flow import naming_target
+from promptlint.languages.python.frames import Context, Frame
+from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.syntax import children, dotted_name, node_of, walk
+from promptlint.values.types import Call
+
+_COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
+
+
+def expressions(statement: Statement, frame: Frame) -> Iterator[tuple[cst.CSTNode, Frame]]:
+    root = node_of(statement)
+    pending = [(root, frame)] if root else []
+    while pending:
+        node, frame = pending.pop()
+        if isinstance(node, cst.Assign | cst.AnnAssign | cst.AugAssign) and node.value:
+            target = node.targets[-1].target if isinstance(node, cst.Assign) else node.target
+            frame = naming_target(target, node.value, frame)
+        elif isinstance(node, _COMPREHENSIONS):
+            frame = frame.with_locals(dict.fromkeys(_loop_names(node.for_in), frame.unknown(node)))
+        elif isinstance(node, cst.Lambda):
+            frame = frame.with_locals(
+                {parameter.name.value: frame.unknown(parameter) for parameter in node.params.params}
+            )
+        if not isinstance(node, cst.Name | cst.SimpleString | cst.Annotation):
+            yield node, frame
+            pending += [(child, frame) for child in children(node)][::-1]
+
+
+def _loop_names(clause: cst.CompFor | None) -> Iterator[str]:
+    while clause:
+        yield from (node.value for node, _ in walk(clause.target) if isinstance(node, cst.Name))
+        clause = clause.inner_for_in
+
+
+def calls_to(name: str, statement: Statement, context: Context) -> Iterator[tuple[Call, Frame]]:
+    """The statement's calls of something with this name. `partial(name, x)` and its like count as `name(x)`."""
+    for node, frame in expressions(statement, context.at(statement)):
+        if not isinstance(node, cst.Call):
+            continue
+        called = dotted_name(node.func).removesuffix("[]").rpartition(".")[2]
+        if called == name:
+            yield describe_call(node, frame), frame
+        elif (position := CALLING_LATER.get(called)) is not None and len(node.args) > position:
+            function = node.args[position].value
+            if dotted_name(function).rpartition(".")[2] == name:
+                call = describe_call(node, frame)
+                rest = call.arguments[position + 1 :]
+                yield Call(name, frame.entry(function).value, rest, call.keywords, call.location), frame
+
+
+# The standard library's ways to call a function with the arguments that follow it, and its position among them.
+CALLING_LATER = {"partial": 0, "to_thread": 0, "submit": 0, "run_in_executor": 1}
