@@ -21,7 +21,7 @@ from promptlint.model.request import (
     ToolChoice,
     Unresolved,
 )
-from promptlint.model.text import Cause, Hole, Lifetime, Piece, Span, Text
+from promptlint.model.text import Cause, Hole, Lifetime, Piece, Slot, Span, Text
 from promptlint.model.tool import Json, Tool, pointer, pointer_steps
 from promptlint.model.usage import RequestUsage, SessionShape, UsageMatch
 
@@ -65,6 +65,7 @@ __all__ = [
     "Scope",
     "SessionShape",
     "Severity",
+    "Slot",
     "Span",
     "Switch",
     "Text",

@@ -56,8 +56,19 @@ class Hole(Struct, frozen=True, array_like=True, tag="hole"):
         return self.lifetime == "call" and self.cause in ("clock", "random")
 
 
+class Slot(Struct, frozen=True, array_like=True):
+    """Where a text is handed to a request, which is where a fix can mark it or put a block after it."""
+
+    span: Span
+    """The expression that gives the text: the value of `system=`, of a message's content or of a block's text."""
+    block: Span | None = None
+    """The block that holds it. None if it is given as a plain string."""
+
+
 class Text(Struct, frozen=True, array_like=True):
     parts: tuple[Piece | Hole, ...] = ()
+    slot: Slot | None = None
+    """Set in a request's system text and messages, if the text is surely a string and handed over in one place."""
 
     @classmethod
     def of(cls, text: str, span: Span) -> "Text":

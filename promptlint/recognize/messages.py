@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from promptlint.model import CacheMarker, Role, Span
+from promptlint.model import CacheMarker, Role, Slot, Span
 from promptlint.providers.shapes import MARKER_KEYS
 from promptlint.recognize.classify import gives_instructions
 from promptlint.recognize.collector import Collector
@@ -43,12 +43,16 @@ class Block(NamedTuple):
     is_optional: bool = False
     marker: Value = ABSENT
     """The cache marker that follows it."""
+    slot: Slot | None = None
+    """Where it is written, if it is a block in a list."""
 
 
 class Message(NamedTuple):
     role: Role
     content: Value
     marker: Value = ABSENT
+    place: Location | None = None
+    """Where its content is written."""
 
 
 def as_message(value: Value, calls: MessageCalls) -> Message | None:
@@ -56,23 +60,36 @@ def as_message(value: Value, calls: MessageCalls) -> Message | None:
         # In a pair such as `("system", "Hi {name}")`, the text is a template.
         first, content = value.items[0].value, value.items[1].value
         role = _ROLES.get(constant(first) or "")
-        return Message(role, strings.format_braces(content, lambda name: None)) if role else None
+        place = value.items[1].location
+        return Message(role, strings.format_braces(content, lambda name: None), place=place) if role else None
     fields = value.keywords if isinstance(value, Call) else value
     if not isinstance(fields, Map):
         return None
     if "role" in fields.entries:
         role, content = _role_of(fields.get("role")), field(fields, *_CONTENT_KEYS)
-        return Message(role, content, cache_marker(fields)) if role and content is not ABSENT else None
+        if role is None or content is ABSENT:
+            return None
+        return Message(role, content, cache_marker(fields), _content_place(fields))
     if not isinstance(value, Call):
         return None
     is_template = value.name in calls.template_methods
     class_name = value.location.text.partition(f".{value.name}")[0].rpartition(".")[2] if is_template else value.name
     if role := calls.role_of(class_name):
         content = value.argument("content", "template", "prompt", 0)
-        return Message(role, strings.format_braces(content, lambda name: None) if is_template else content)
+        if is_template:
+            return Message(role, strings.format_braces(content, lambda name: None))
+        return Message(role, content, place=value.arguments[0].location if value.arguments else _content_place(fields))
     if value.name.endswith("Message") and len(value.arguments) == 2 and (role := _role_of(value.argument(0))):
         return Message(role, value.argument(1))
     return None
+
+
+def _content_place(fields: Map) -> Location | None:
+    return next((fields.entries[key].location for key in _CONTENT_KEYS if key in fields.entries), None)
+
+
+def is_string(value: Value) -> bool:
+    return all(isinstance(option, Str) for option in options(value))
 
 
 def as_reply(value: Value, calls: MessageCalls) -> Value | None:
@@ -124,7 +141,12 @@ def blocks_of(content: Value, collector: Collector, depth: int = 0) -> Iterator[
             for block in blocks_of(item.value, collector, depth + 1):
                 yield block._replace(is_optional=block.is_optional or item.optional or item.spread)
     elif (inner := _inner_content(content, collector)) is not None:
-        yield from blocks_of(inner, collector, depth + 1)
+        place = _content_place(content) if isinstance(content, Map) else None
+        if isinstance(content, Map) and place and is_string(inner):
+            [block] = blocks_of(inner, collector)
+            yield block._replace(slot=Slot(place.span, content.location.span))
+        else:
+            yield from blocks_of(inner, collector, depth + 1)
         if (marker := cache_marker(content)) is not ABSENT:
             yield Block(Str(), marker=marker)
     else:

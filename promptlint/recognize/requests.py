@@ -113,9 +113,10 @@ class RequestReader:
     def _read_turn(self) -> Turn:
         call, turn = self._call, Turn(self._collector, self._call.location)
         for where, system in given(call, self._sink.system):
-            turn.read_system(system, f"passed as {where}" if isinstance(where, str) else f"passed to {call.name}")
-        for _, user in given(call, self._sink.user):
-            turn.read_user(user, f"passed to {call.name}")
+            reason = f"passed as {where}" if isinstance(where, str) else f"passed to {call.name}"
+            turn.read_system(system, reason, place=place_of(call, where))
+        for where, user in given(call, self._sink.user):
+            turn.read_user(user, f"passed to {call.name}", place_of(call, where))
         for where, messages in given(call, self._sink.messages):
             turn.read_messages(messages, place_of(call, where))
         return turn

@@ -2,10 +2,21 @@
 
 from typing import Literal
 
-from promptlint.model import CacheMarker, Message, Span, Text
+from msgspec.structs import replace
+
+from promptlint.model import CacheMarker, Message, Slot, Span, Text
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.framework import MessageCalls
-from promptlint.recognize.messages import Block, add_content, as_message, as_reply, blocks_of, cache_marker, marker_at
+from promptlint.recognize.messages import (
+    Block,
+    add_content,
+    as_message,
+    as_reply,
+    blocks_of,
+    cache_marker,
+    is_string,
+    marker_at,
+)
 from promptlint.values.export import to_text
 from promptlint.values.types import (
     Choice,
@@ -33,22 +44,25 @@ class Turn:
         self.prompts: list[Span] = []
         self.markers: list[CacheMarker] = []
 
-    def read_system(self, content: Value, reason: str, is_optional: bool = False) -> None:
+    def read_system(
+        self, content: Value, reason: str, is_optional: bool = False, place: Location | None = None
+    ) -> None:
+        """`place` is where the content is handed over."""
         blocks, prompts = add_content(self._collector, content, "system", reason, is_sent=True)
         self.prompts += prompts
-        for block in blocks:
+        for block in _placed(blocks, content, place):
             self.system += self._texts(block._replace(is_optional=is_optional or block.is_optional))
             self._mark("system", len(self.system) - 1, block.marker)
 
-    def read_user(self, content: Value, reason: str) -> None:
+    def read_user(self, content: Value, reason: str, place: Location | None = None) -> None:
         blocks, prompts = add_content(self._collector, content, "user", reason, is_sent=True)
         self.prompts += prompts
-        self._add_message("user", blocks, location_of(content) or self._location)
+        self._add_message("user", _placed(blocks, content, place), location_of(content) or self._location)
 
     def read_messages(self, listed: Value, argument: Location) -> None:
         """A list of messages, or a text, which is the user's one message."""
         if isinstance(known(listed), Str) or all(isinstance(option, Str) for option in options(listed)):
-            self.read_user(listed, "sent as the user's message")
+            self.read_user(listed, "sent as the user's message", argument)
             return
         if isinstance(listed, Choice) and not any(isinstance(option, Seq) for option in listed.options):
             listed = known(listed)
@@ -61,11 +75,12 @@ class Turn:
             self._collector.tracker.follow_unknowns(item.value, None)
         messages = [message for way in ways if (message := as_message(way, calls))]
         is_sure = not (item.optional or item.spread)
+        place = messages[0].place if len(messages) == len(ways) == 1 else None
         if system := [message.content for message in messages if message.role == "system"]:
-            self.read_system(choice(system), "sent as a system message", not is_sure or len(system) < len(ways))
+            self.read_system(choice(system), "sent as a system message", not is_sure or len(system) < len(ways), place)
             self._mark("system", len(self.system) - 1, messages[0].marker)
         elif is_sure and len(messages) == len(ways):
-            self.read_user(choice(message.content for message in messages), "sent as a user message")
+            self.read_user(choice(message.content for message in messages), "sent as a user message", place)
             self._mark("messages", len(self.messages) - 1, messages[0].marker)
         elif is_sure and (reply := as_reply(item.value, calls)) is not None:
             self._add_message("assistant", list(blocks_of(reply, self._collector)), item.location)
@@ -99,10 +114,17 @@ class Turn:
         """The block's text, unless it only carries a marker."""
         text = self._collector.filled(block.text)
         location = location_of(text)
-        return [to_text(Unknown(location) if block.is_optional else text)] if location else []
+        if location is None:
+            return []
+        return [to_text(Unknown(location)) if block.is_optional else replace(to_text(text), slot=block.slot)]
 
     def _mark(self, on: Literal["system", "messages"], index: int, marker: Value) -> None:
         self.markers += marker_at(on, index, marker, self._location)
+
+
+def _placed(blocks: list[Block], content: Value, place: Location | None) -> list[Block]:
+    """Content that is a plain string is one block, which stands where the content does."""
+    return [block._replace(slot=Slot(place.span)) for block in blocks] if place and is_string(content) else blocks
 
 
 def _with_one_opening(listed: Value, calls: MessageCalls) -> Value:
