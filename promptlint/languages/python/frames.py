@@ -102,7 +102,7 @@ class Frame(Struct, eq=False):
         return Entry(once(lambda: self.evaluate(node)), self.location(node))
 
     def location(self, node: cst.CSTNode) -> Location:
-        return self.inside or NodeLocation(self.statement, node)
+        return self.inside or Site(self, node)
 
     def unknown(self, node: cst.CSTNode) -> Unknown:
         return Unknown(self.location(node))
@@ -116,6 +116,16 @@ class Frame(Struct, eq=False):
 
     def with_locals(self, names: Mapping[str, Value]) -> "Frame":
         return Frame(self.context, self.statement, self.origin, {**self.locals, **names}, self.inside)
+
+
+class Site(NodeLocation):
+    """An expression with the frame in which it is evaluated, so that a value can be traced to where it came from."""
+
+    __slots__ = ("frame",)
+
+    def __init__(self, frame: Frame, node: cst.CSTNode) -> None:
+        super().__init__(frame.statement, node)
+        self.frame = frame
 
 
 class Function(Value, eq=False):
