@@ -1,3 +1,11 @@
+- id: promptlint-new
+  name: promptlint (new or worse)
+  description: Fail only on what this commit adds or makes dearer.
+  entry: promptlint . --since HEAD
+  language: python
+  pass_filenames: false
+  always_run: true
+
 - id: promptlint
   name: promptlint
   description: Check the token cost of every prompt and tool in the repository.

@@ -188,7 +188,7 @@ def test_python_api_report(example):
 def test_naming_any_part_of_a_composed_prompt_shows_its_finding(scratch):
     sentence = "Always check the order number before you answer. "
     call = 'client.messages.create(model="gpt-4o", system=BASE + RULES, messages=[])'
-    files = {"base.py": f"BASE = {sentence * 40!r}", "rules.py": f"RULES = {sentence * 30!r}", "other.py": ""}
+    files = {"base.py": f"BASE = {sentence * 50!r}", "rules.py": f"RULES = {sentence * 40!r}", "other.py": ""}
     scratch.write({**files, "pyproject.toml": "", "app.py": f"from base import BASE\nfrom rules import RULES\n{call}"})
     codes = [scratch.run("--select", "oversized-prompt", name).code for name in files]
     assert codes == [1, 1, 0]

@@ -152,9 +152,9 @@ def test_file_as_people_save_it(scratch):
 
 
 def test_finding_names_sections_and_can_be_suppressed(scratch):
-    [finding] = scratch.write({"CLAUDE.md": HEAVY}).findings()
+    [finding] = scratch.write({"CLAUDE.md": HEAVY, "promptlint.toml": "limits.context = 2000"}).findings()
     assert (finding["severity"], finding["cost"]["rate"]) == ("warning", "cache read")
-    assert finding["saving"] == finding["tokens"] - 2000 and "Shipping" in finding["notes"][0]
+    assert finding["saving"] == 0 and "Shipping" in finding["notes"][0]
     assert scratch.write({"CLAUDE.md": f"<!-- promptlint: ignore[heavy-context-file] -->\n{HEAVY}"}).findings() == []
 
 
@@ -192,10 +192,10 @@ def test_text_that_one_agent_loads_twice(scratch):
     assert finding["severity"] == "warning" and "AGENTS.md:2" in finding["notes"][0]
 
 
-def test_savings_are_counted_once(scratch):
+def test_only_the_named_change_has_a_saving(scratch):
     findings = scratch.write({"CLAUDE.md": f"{HEAVY}\n{prose(6)}"}).findings()
     assert [each["rule"] for each in findings] == ["heavy-context-file", "repeated-text"]
-    assert sum(each["saving"] for each in findings) == findings[0]["tokens"] - 2000
+    assert findings[0]["saving"] == 0 < findings[1]["saving"]
 
 
 def test_check_says_what_agents_load_and_what_is_not_measured(scratch):

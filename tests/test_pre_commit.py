@@ -32,7 +32,7 @@ def commit_with(scratch, tmp_path, monkeypatch):
 
         return commit
 
-    scratch.write({"promptlint.toml": 'model = "gpt-4o"\nexclude = ["vendor/"]'})
+    scratch.write({"promptlint.toml": 'model = "gpt-4o"\nexclude = ["vendor/"]\nlimits.prompt = 500'})
     return install
 
 
@@ -41,6 +41,16 @@ def test_whole_project_hook(commit_with):
     blocked = commit({"agent.py": BLOATED})
     assert blocked.returncode == 1 and "warning[oversized-prompt]" in blocked.stderr
     assert commit({"agent.py": LEAN}).returncode == 0
+
+
+def test_hook_for_what_is_new_or_worse(scratch, commit_with):
+    scratch.write({"old.py": BLOATED}).git("init")
+    scratch.git("add", ".")
+    scratch.git("commit", "-m", "before the linter", check=True)
+    commit = commit_with("promptlint-new")
+    assert commit({"lean.py": LEAN}).returncode == 0
+    blocked = commit({"new.py": BLOATED.replace("SYSTEM", "OTHER_SYSTEM")})
+    assert blocked.returncode == 1 and "new.py" in blocked.stderr and "old.py" not in blocked.stderr
 
 
 def test_staged_files_hook(scratch, commit_with):

@@ -50,7 +50,7 @@ def test_a_request_is_split_down_to_section_and_parameter(scratch):
     assert [section["name"] for section in prompt["sections"]] == ["Examples", "Role"]
     assert [parameter["name"] for parameter in tool["parameters"]] == ["box", "id"]
     assert (prompt["evidence"], request["kind"]) == ("flow", "call")
-    assert request["saving"] == sum(each["saving"] for each in document["savings"]) > 0
+    assert "oversized-prompt" not in [saving["rule"] for saving in document["savings"]]
 
 
 def test_other_models_are_counted_afresh(scratch):

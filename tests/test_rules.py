@@ -36,7 +36,7 @@ def test_prompt_that_reaches_a_request(scratch):
     [finding] = scratch.write({"a.py": call("system=P", f'P = """# Role\nBe kind.\n# Regions\n{LONG}"""')}).findings()
     assert finding["severity"] == "warning"
     assert "on every request" in finding["message"] and "per 1,000 requests" in finding["message"]
-    assert finding["saving"] == finding["tokens"] - 500
+    assert finding["saving"] == 0
     assert finding["notes"][0].startswith("heaviest sections: Regions ")
 
 
@@ -69,7 +69,8 @@ def test_composed_prompt_is_judged_once_at_its_heaviest_part(scratch):
 
 
 def test_estimate_warns_only_beyond_its_error(scratch):
-    [finding] = scratch.write({"a.py": BLOATED}).findings("--model", "some-local-model")
+    scratch.write({"a.py": BLOATED, "promptlint.toml": "limits.prompt = 500"})
+    [finding] = scratch.findings("--model", "some-local-model")
     assert (finding["severity"], finding["estimated"], finding["cost"]) == ("warning", True, None)
     scratch.write({"promptlint.toml": f"limits.prompt = {finding['tokens'] - 1}"})
     assert [finding["severity"] for finding in scratch.findings("--model", "some-local-model")] == ["hint"]
@@ -89,13 +90,22 @@ def test_long_description_is_one_finding_whichever_rule_runs(scratch):
     assert scratch.rules("--select", "oversized-tool") == ["oversized-tool"]
 
 
-def test_description_and_schema_savings_do_not_overlap(scratch):
+def test_tokens_over_a_limit_are_no_saving(scratch):
     scratch.write({"tools.json": listed([tool("find", prose(30), parameters=60)])})
     findings = {
         finding["rule"]: finding for finding in scratch.findings("--select", "oversized-tool,verbose-tool-description")
     }
     assert len(findings) == 2
-    assert sum(finding["saving"] for finding in findings.values()) == findings["oversized-tool"]["tokens"] - 800
+    assert findings["oversized-tool"]["saving"] == 0
+
+
+@pytest.mark.parametrize(("words", "severity"), [(501, "hint"), (749, "hint"), (750, "warning")])
+def test_a_default_limit_warns_from_one_and_a_half_times(scratch, words, severity):
+    [finding] = scratch.write({"a.py": call(f'system="{" word" * words}"')}).findings(
+        "--model", "gpt-4o", "--select", "oversized-prompt"
+    )
+    assert (finding["tokens"], finding["severity"]) == (words, severity)
+    assert scratch.write({"promptlint.toml": "limits.prompt = 500"}).run("--model", "gpt-4o").code == 1
 
 
 def test_trimming_an_unused_tool_saves_nothing_more(scratch):

@@ -172,6 +172,38 @@ def test_add_ignores_offers_config_where_a_comment_would_do_harm(scratch, name, 
     assert scratch.findings() == []
 
 
+def test_a_comment_records_the_size_that_it_accepted(scratch):
+    def grow(sentences):
+        text = (scratch.path / "a.py").read_text()
+        scratch.write({"a.py": text.replace("support agent.", f"support agent. {sentences}")})
+
+    [finding] = scratch.write({"a.py": BLOATED}).findings()
+    scratch.run("--add-ignores", "--reason", "agreed with legal")
+    comment = "# promptlint: ignore[oversized-prompt<={}] agreed with legal\n"
+    assert (scratch.path / "a.py").read_text() == comment.format(finding["tokens"]) + BLOATED
+    grow("Be kind.")
+    assert scratch.findings() == []
+    grow(" ".join(f"Rule {number} holds too." for number in range(30)))
+    [grown] = scratch.findings()
+    assert grown["severity"] == "warning" and f"grown from the {finding['tokens']} tokens" in grown["notes"][-1]
+    assert scratch.run("--add-ignores").code == 0
+    text = (scratch.path / "a.py").read_text()
+    assert text.startswith(comment.format(grown["tokens"]) + "SYSTEM_PROMPT") and scratch.findings() == []
+
+
+@pytest.mark.parametrize(
+    ("listed", "rules"),
+    [
+        ("[oversized-prompt] up to 10 tokens", []),
+        ("[oversized-prompt <= 5000]", []),
+        ("[oversized-prompt<=10]", ["oversized-prompt"]),
+        ("[oversized-prompt<=many]", ["unused-suppression", "oversized-prompt"]),
+    ],
+)
+def test_only_a_size_in_the_brackets_counts(scratch, listed, rules):
+    assert scratch.write({"a.py": f"# promptlint: ignore{listed}\n{BLOATED}"}).rules() == rules
+
+
 def edit_at(path, line, text):
     return Edit(Span(str(path), line, 1, line, 1), text)
 

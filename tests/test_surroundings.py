@@ -89,7 +89,6 @@ def test_a_generators_template_blocks_no_commit(scratch, path, line, severity):
         ('a"\tb.py', "utf-8-sig", "注文を探す"),
     ],
 )
-@pytest.mark.skip("until --diff prints `patch`")
 def test_git_applies_a_patch_under_any_console_encoding(scratch, name, encoding, words):
     scratch.git("init")
     declared = "# coding: latin-1\n" if encoding == "latin-1" else ""

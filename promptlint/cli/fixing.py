@@ -15,7 +15,7 @@ from promptlint.lint.selection import Selection
 from promptlint.model import Edit
 from promptlint.output.escape import display_path
 from promptlint.output.fixes import fix_summary
-from promptlint.output.patch import colored, diff_lines
+from promptlint.output.patch import colored, diff_lines, patch
 from promptlint.output.style import Style
 from promptlint.project.project import Project
 
@@ -29,8 +29,11 @@ def run_fixes(
     outcome = fix_all(result, selection, unsafe=args.unsafe_fixes, only_in=piped)
     if args.diff:
         style = Style(sys.stdout, args.color)
-        for line in colored(diff_lines(project, outcome.edits), style, escape=sys.stdout.isatty()):
-            print(line)
+        if style.colored or sys.stdout.isatty():
+            for line in colored(diff_lines(project, outcome.edits), style):
+                print(line)
+        else:
+            sys.stdout.buffer.write(patch(project, outcome.edits))
         _summarise("Would apply", result, outcome, args, to_stderr=True)
         return bool(outcome.edits)
     if piped:

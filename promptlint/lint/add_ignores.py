@@ -12,6 +12,7 @@ from promptlint.fix.write import RewriteError, apply_edits, write_edits
 from promptlint.languages.layout import Layout
 from promptlint.languages.registry import LANGUAGES
 from promptlint.lint.engine import Result
+from promptlint.lint.suppress.comments import ACCEPTED_SIZE
 from promptlint.model import Edit, Finding, Inventory, Span
 from promptlint.project.project import Project
 from promptlint.project.source import Source
@@ -39,7 +40,7 @@ def add_ignores(result: Result, reason: str = "") -> AddedIgnores:
     edits: dict[str, list[Edit]] = {}
     for path, found in findings.items():
         try:
-            edits[path] = _comments(project.source(path), found, reason)
+            edits[path] = _comments(result, project.source(path), found, reason)
         except PromptlintError as error:
             added.left[path] = (str(error), found)
 
@@ -57,7 +58,7 @@ def add_ignores(result: Result, reason: str = "") -> AddedIgnores:
 
 def ignore_edits(result: Result, finding: Finding, path: str) -> list[Edit]:
     """The comment that suppresses one finding from this file. Writes nothing. Raises `PromptlintError`."""
-    edits = _comments(result.project.source(path), [finding], "")
+    edits = _comments(result, result.project.source(path), [finding], "")
     if _harmed(result, {path: edits}):
         raise RewriteError(WOULD_BE_SENT)
     return edits
@@ -89,7 +90,7 @@ def _best_span(finding: Finding, candidates: list[Span]) -> Span:
     return finding.owner if finding.owner and finding.owner in candidates else candidates[0]
 
 
-def _comments(source: Source, findings: Iterable[Finding], reason: str) -> list[Edit]:
+def _comments(result: Result, source: Source, findings: Iterable[Finding], reason: str) -> list[Edit]:
     mark = _comment_mark(source)
     if mark is None:
         raise RewriteError("this kind of file cannot take a comment")
@@ -98,7 +99,7 @@ def _comments(source: Source, findings: Iterable[Finding], reason: str) -> list[
     if layout.is_broken:
         raise RewriteError("it has a syntax error")
     continued = _continued_lines(source, layout)
-    rules: dict[int, set[str]] = defaultdict(set)
+    sizes: dict[int, dict[str, int]] = defaultdict(dict)
     for finding in findings:
         line = _best_span(finding, [span for span in finding.places if span.path == source.path]).line
         while line in continued:
@@ -106,18 +107,25 @@ def _comments(source: Source, findings: Iterable[Finding], reason: str) -> list[
         # A shebang and an encoding declaration only work at the very top.
         while line <= 2 and line < len(source.lines) and source.lines[line - 1].startswith("#"):
             line += 1
-        rules[line].add(finding.rule)
+        tokens = finding.count.tokens if result.rules.installed[finding.rule].is_about_size else 0
+        sizes[line][finding.rule] = max(tokens, sizes[line].get(finding.rule, 0))
 
     edits = []
     directive = f"{mark} promptlint:"
-    for line, names in rules.items():
+    for line, accepted in sizes.items():
         code = source.lines[line - 1]
         indent = code[: len(code) - len(code.lstrip(" \t"))]
-        comment = " ".join([directive, f"ignore[{', '.join(sorted(names))}]", *reason.split()])
         # Stay above a mark such as `# promptlint: prompt`, which has to touch its string.
         while line > 1 and line - 1 not in continued and source.lines[line - 2].lstrip().startswith(directive):
             line -= 1
-        edits.append(Edit(Span(source.path, line, 1, line, 1), f"{indent}{comment}\n"))
+            # A comment that was outgrown gets the new size, and keeps its reason.
+            for old in ACCEPTED_SIZE.finditer(source.lines[line - 1].partition("]")[0]):
+                if tokens := accepted.pop(old["rule"], 0):
+                    start, end = old.span("tokens")
+                    edits.append(Edit(Span(source.path, line, start + 1, line, end + 1), str(tokens)))
+        if listed := [f"{rule}<={tokens}" if tokens else rule for rule, tokens in sorted(accepted.items())]:
+            comment = " ".join([directive, f"ignore[{', '.join(listed)}]", *reason.split()])
+            edits.append(Edit(Span(source.path, line, 1, line, 1), f"{indent}{comment}\n"))
 
     edited = Source(source.path, apply_edits(source.text, edits))
     edited_layout = language.layout(edited)

@@ -111,13 +111,13 @@ def _lint_own_files(project: Project, selection: Selection, progress: Progress |
     )
 
     found = [finding for rule in rules.active.values() if not rule.runs_last for finding in _run(rule, context)]
-    kept = [finding for finding in found if not suppressions.silence(finding)]
+    kept = suppressions.unsilenced(found)
     context = replace(context, idle_suppressions=suppressions.idle(rules))
     for rule in rules.active.values():
         if rule.runs_last:
             late = _run(rule, context)
             found += late
-            kept += [finding for finding in late if not suppressions.silence(finding)]
+            kept += suppressions.unsilenced(late)
 
     def is_reported(finding: Finding) -> bool:
         is_own = finding.scope.is_project_wide or not project.is_inner(finding.span.path)

@@ -56,8 +56,8 @@ def text_diff(before: str, after: str) -> list[str]:
     return list(unified_diff(before.splitlines(), after.splitlines(), n=1, lineterm=""))[2:]
 
 
-def colored(diff: Iterable[str], style: Style, *, escape: bool = True) -> Iterator[str]:
-    """Pass `escape=False` for a patch that a program will apply."""
+def colored(diff: Iterable[str], style: Style) -> Iterator[str]:
+    """For people to read, so control codes are made harmless."""
     for line in diff:
-        shown = for_terminal(line.removesuffix("\r")) if escape else line
+        shown = for_terminal(line.removesuffix("\r"))
         yield style(shown, COLORS[line[0]]) if line[0] in COLORS else shown

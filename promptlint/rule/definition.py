@@ -29,5 +29,7 @@ class Rule(Struct, frozen=True, kw_only=True):
     """Default thresholds, by their key under `[tool.promptlint.limits]`."""
     examples: Callable[[], Iterable[Example]] = tuple
     """A function, so that linting does not pay for building them."""
+    is_about_size: bool = True
+    """If so, `--add-ignores` records a finding's `count`, and the finding comes back when that grows."""
     runs_last: bool = False
     """It judges what the other rules found."""

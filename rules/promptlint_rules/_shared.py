@@ -1,8 +1,10 @@
 """Judgements and phrases that several rules have in common."""
 
+import math
 import os
+from collections.abc import Iterable
 
-from promptlint.model import Cost, Count, Prompt, Request, Severity, Span, Tool
+from promptlint.model import Change, Cost, Count, Prompt, Request, Severity, Span, Tool
 from promptlint.rule import Context, Scale
 
 WORTHWHILE_SAVING = {"worthwhile-saving": 50}
@@ -12,6 +14,17 @@ WORTHWHILE_DOLLARS = {"worthwhile-dollars": 10}
 def grade(count: Count, limit: int, *, sure: bool = True) -> Severity:
     """An estimate that is over the limit by less than its own error may not be over it at all."""
     return "warning" if sure and count.exceeds(limit) else "hint"
+
+
+def warning_size(context: Context, key: str, times: float = 1.5) -> int:
+    """The size past which a finding about this limit warns. Ours is a rule of thumb, but the user's own is exact."""
+    limit = context.limits[key]
+    return limit if key in context.settings.limits else math.ceil(limit * times) - 1
+
+
+def saving_of(changes: Iterable[Change]) -> int:
+    """Tokens over a limit are no saving. Only a change that we can name has one."""
+    return sum(change.saving for change in changes)
 
 
 def grade_saving(context: Context, saving: Count, item: Prompt | Tool) -> Severity:

@@ -61,5 +61,6 @@ RULE = Rule(
     summary="Two tools in one request have the same name",
     explanation=EXPLANATION,
     check=check,
+    is_about_size=False,
     examples=examples,
 )

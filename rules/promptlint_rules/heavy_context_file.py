@@ -1,9 +1,9 @@
 import os
 from collections.abc import Iterator
 
-from promptlint.model import ContextFile, Count, Finding, Overlap, Scope, Span
+from promptlint.model import ContextFile, Count, Finding, Scope, Span
 from promptlint.rule import AgentContext, Context, Example, Rule, Scale, dollars, heaviest, plural
-from promptlint_rules._shared import grade
+from promptlint_rules._shared import grade, warning_size
 
 EXPLANATION = """
 A coding agent starts every session with its instruction files, and reads them again on every request, whatever the
@@ -11,7 +11,7 @@ task. Importing a file with `@path` saves nothing, as imports load at the start 
 
 The rule adds up all that one agent always loads: instruction files with their imports, rules without a scope, the
 index of auto memory, and the descriptions of skills and subagents. It reports at the heaviest file, once for all the
-agents that share it.
+agents that share it. It is a warning from one and a half times the default limit, or past a limit that you set.
 
 Keep what every task needs. Move the rest to where it loads on demand: a rule scoped to some paths, an instruction
 file in the folder that it is about, or a skill.
@@ -67,10 +67,9 @@ def _finding(loaded: AgentContext, others: list[AgentContext], limit: int, conte
     notes += [f"{part.name}: {note}" for part, _ in loaded.always if part.kind != "description" for note in part.notes]
     return context.finding(
         file,
-        grade(total, limit),
+        grade(total, warning_size(context, "context")),
         f"{message} (limit {limit:,})",
         count=total,
-        saving=total.tokens - limit,
         cost=context.agents.request_cost(total.tokens, loaded.agent),
         notes=tuple(notes),
         help=ADVICE.get(loaded.agent, OTHER_ADVICE),
@@ -78,7 +77,6 @@ def _finding(loaded: AgentContext, others: list[AgentContext], limit: int, conte
             suppressed_at=tuple(part.span for part, _ in loaded.always),
             parts=tuple(part.span for part, _ in loaded.always),
         ),
-        overlap=Overlap(covers=tuple(("*", part.span, part.name) for part, _ in loaded.always)),
     )
 
 

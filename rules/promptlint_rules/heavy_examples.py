@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from promptlint.model import Count, Finding
+from promptlint.model import Finding
 from promptlint.rule import Context, Example, Rule
-from promptlint_rules._shared import grade_saving
+from promptlint_rules._shared import grade, warning_size
 
 EXPLANATION = """
 Examples are the dearest way to say something, and they pile up: one for each mistake that the model once made. The
@@ -11,10 +11,11 @@ first of each kind teaches the most.
 The rule fires when the sections headed as examples are over 300 tokens and more than half of the prompt. Keep one of
 each kind, or choose the examples for each request. There is no fix, since only a trial can tell which ones matter.
 
-It is a warning for over 1,000 tokens of examples that are not cached, unless `oversized-prompt` already reports them.
+It is a warning from 1,000 tokens of examples, or past a limit that you set, unless they are cached or
+`oversized-prompt` already reports them.
 """
 
-WARNING_FROM = 1000
+WARNING_TIMES = 1000 / 300
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -27,13 +28,12 @@ def check(context: Context) -> Iterator[Finding]:
         if count.tokens <= max(limit, whole.tokens / 2):
             continue
         is_reported = prompt.role == "system" and "oversized-prompt" in context.selected
-        excess = count - Count(limit)
+        is_sure = prompt.evidence != "wording" and not scale.is_cached(prompt) and not is_reported
         yield context.finding(
             prompt,
-            grade_saving(context, excess, prompt) if count.exceeds(WARNING_FROM) and not is_reported else "hint",
+            grade(count, warning_size(context, "examples", WARNING_TIMES), sure=is_sure),
             f"examples are {count} of the {whole} tokens of `{prompt.name}` (limit {limit:,})",
             count=count,
-            saving=excess.tokens,
             help="keep one example of each kind, or choose them for each request",
         )
 

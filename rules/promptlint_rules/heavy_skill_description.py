@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from promptlint.model import Finding
 from promptlint.rule import Context, Example, Rule
-from promptlint_rules._shared import grade
+from promptlint_rules._shared import grade, warning_size
 
 EXPLANATION = """
 The body of a skill or subagent loads only when it is used, but its description is listed on every request, so that
@@ -11,8 +11,8 @@ the agent can choose it.
 Say what it does and when to use it, in a sentence or two, and move examples and procedure into the body. A skill that
 only people invoke can leave the list altogether, with `disable-model-invocation: true`.
 
-Over 200 tokens is a hint. It is a warning at twice the limit, or when the agent cuts the description short, as Claude
-Code does to a skill's after 1,536 characters.
+Over 200 tokens is a hint. It is a warning at twice that, past a limit that you set, or when the agent cuts the
+description short, as Claude Code does to a skill's after 1,536 characters.
 """
 
 
@@ -25,9 +25,8 @@ def check(context: Context) -> Iterator[Finding]:
         if count.tokens > limit:
             yield context.finding(
                 file,
-                "warning" if file.is_cut else grade(count, 2 * limit),
+                "warning" if file.is_cut else grade(count, warning_size(context, "skill-description", 2)),
                 f"the description of {file.name} is {count} tokens on every request (limit {limit:,})",
-                saving=count.tokens - limit,
                 notes=file.notes,
                 help="say what it does and when to use it, and move the rest into its body",
             )

@@ -139,5 +139,6 @@ RULE = Rule(
     summary="A provider would refuse a tool's definition",
     explanation=EXPLANATION,
     check=check,
+    is_about_size=False,
     examples=examples,
 )

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from promptlint.model import Finding, Overlap, Prompt, Scope, Text
+from promptlint.model import Finding, Prompt, Scope, Text
 from promptlint.rule import Context, Example, Rule, Scale, Target, heaviest
-from promptlint_rules._shared import grade, parts_of
+from promptlint_rules._shared import grade, parts_of, warning_size
 
 EXPLANATION = """
 A system prompt is sent again with every request, so each token in it is paid for on every turn of every
@@ -12,14 +12,13 @@ conversation. Prompts grow a paragraph at a time, and seldom lose one.
 The finding names the heaviest sections. Cut what the model does right without being told, keep one example of each
 kind, and move rarely needed material behind a tool. If all of it is needed, cache it.
 
-A prompt composed of several parts is judged by their sum, at its heaviest part. It is a warning if the prompt reaches
-a system message or is plainly named a system prompt, and a hint if only its wording suggests so or it is already
-cached. User-message templates are not judged.
+A prompt composed of several parts is judged by their sum, at its heaviest part. It is a warning from one and a half
+times the default limit, or past a limit that you set. It stays a hint if it is cached, or if only its wording suggests
+that it is a system prompt. User-message templates are not judged.
 """
 
 # Naming a part that is this much of the prompt tells the author nothing.
 NEARLY_ALL = 0.98
-NARROWER_RULES = ("prompt-whitespace", "repeated-text", "filler-text", "heavy-examples", "json-by-prose")
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -43,17 +42,15 @@ def check(context: Context) -> Iterator[Finding]:
         if prompt.evidence == "wording":
             notes.append("taken for a system prompt by its wording alone")
         when = " on every request" if _is_always_sent(prompt, scale) else ""
-        excess = count.tokens - limit
+        is_sure = prompt.evidence != "wording" and not scale.is_cached(prompt)
         yield context.finding(
             prompt,
-            grade(count, limit, sure=prompt.evidence != "wording" and not scale.is_cached(prompt)),
+            grade(count, warning_size(context, "prompt"), sure=is_sure),
             f"`{prompt.name}` is {count} tokens{when} (limit {limit:,})",
             count=count,
-            saving=excess,
             notes=tuple(notes),
-            help=f"cut {excess:,} tokens, or move what is rarely needed behind a tool",
+            help=f"cut {count.tokens - limit:,} tokens, or move what is rarely needed behind a tool",
             scope=Scope(parts=parts_of(prompt)),
-            overlap=Overlap(covers=tuple((rule, prompt.span, prompt.name) for rule in NARROWER_RULES)),
         )
 
 

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from promptlint.model import Count, Finding, Overlap
+from promptlint.model import Count, Finding
 from promptlint.rule import Context, Example, Rule, heaviest, plural
 from promptlint_rules import verbose_tool_description
-from promptlint_rules._shared import grade, is_ours_to_trim, when_sent
+from promptlint_rules._shared import grade, is_ours_to_trim, warning_size, when_sent
 
 EXPLANATION = """
 A tool's whole definition, schema included, is sent with every request that offers it. One tool with dozens of
@@ -13,11 +13,9 @@ The finding names the heaviest parameters. Drop those that the model never needs
 or split off the rare uses into a tool that is sent only when needed.
 
 A tool that is over the limit only because of its description is left to `verbose-tool-description`. An output schema
-is not counted, since the providers' SDKs do not forward it. It is a hint for a deferred tool, and for a tool recorded
-from someone else's server.
+is not counted, since the providers' SDKs do not forward it. It is a warning from one and a half times the default
+limit, or past a limit that you set, but not for a deferred tool or one recorded from someone else's server.
 """
-
-NARROWER_RULES = ("redundant-schema", "redundant-description", "verbose-parameter-description")
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -33,12 +31,10 @@ def check(context: Context) -> Iterator[Finding]:
         notes = [f"heaviest of {plural(len(parameters), 'parameter')}: {heaviest(parameters)}"] if parameters else []
         yield context.finding(
             tool,
-            grade(rest, limit, sure=is_ours_to_trim(tool)),
+            grade(rest, warning_size(context, "tool"), sure=is_ours_to_trim(tool)),
             f"`{tool.name}` is {count} tokens{when_sent(tool, scale)} (limit {limit:,})",
-            saving=rest.tokens - limit,
             notes=tuple(notes),
             help=f"cut {rest.tokens - limit:,} tokens: drop or shorten parameters, or split off the rare uses",
-            overlap=Overlap(covers=tuple((rule, *tool.key) for rule in NARROWER_RULES)),
         )
 
 

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 from promptlint.model import Count, Finding, Json, Overlap, Text, pointer_steps
 from promptlint.rule import Context, Example, Rule, heaviest, plural
-from promptlint_rules._shared import WORTHWHILE_SAVING, grade_saving
+from promptlint_rules._shared import WORTHWHILE_SAVING, grade, grade_saving, is_ours_to_trim
 
 EXPLANATION = """
 A parameter's description is sent with every request that offers the tool. Nineteen in twenty are under 60 tokens; the
@@ -12,7 +12,7 @@ long ones are mostly lists of examples, or values that an `enum` would hold in f
 Say what the value means and what form it takes. The unsafe fix drops the examples.
 
 Each tool gets one finding, and a description that several tools share is reported once. It is a warning when the
-descriptions are over the limit by 50 tokens in all, and one is at least twice the limit.
+descriptions are over the limit by 50 tokens in all, and one is at least twice the limit. A limit that you set is exact.
 """
 
 
@@ -36,13 +36,17 @@ def check(context: Context) -> Iterator[Finding]:
         others = [(_name(path), count.tokens) for path, count in long.items() if path != worst]
         in_all = f", {total} with the other long ones" if others else ""
         change = context.trims.without_examples(tool, long, "Drop examples")
+        if "parameter-description" in context.settings.limits:
+            severity = grade(long[worst], limit, sure=is_ours_to_trim(tool))
+        else:
+            severity = grade_saving(context, excess, tool) if long[worst].exceeds(2 * limit) else "hint"
         yield context.finding(
             tool,
-            grade_saving(context, excess, tool) if long[worst].exceeds(2 * limit) else "hint",
+            severity,
             f"the description of `{_name(worst)}` in `{tool.name}` is {long[worst]} tokens (limit {limit:,}){in_all}",
             span=max(tool.texts[worst].pieces, key=lambda piece: len(piece.text)).span,
             count=total,
-            saving=excess.tokens,
+            saving=change.saving if change else 0,
             notes=(f"{plural(len(others), 'more description')} over the limit: {heaviest(others)}",) if others else (),
             help=f"cut {excess.tokens:,} tokens; keep what the value means and what form it takes",
             changes=(change,) if change else (),

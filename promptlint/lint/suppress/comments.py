@@ -10,6 +10,7 @@ from promptlint.project.source import Source
 
 # It may follow another tool's pragma in the same comment.
 DIRECTIVE = re.compile(r"(?:#-?|//|/\*|<!--)\s*promptlint:[ \t]*(?P<verb>(?:-?\w)*)[ \t]*(?P<rules>[\[(=][^\]\n]*\]?)?")
+ACCEPTED_SIZE = re.compile(r"(?<![\w-])(?P<rule>[\w-]+)[ \t]*<=[ \t]*(?P<tokens>[0-9]{1,9})\b")
 SUPPRESSING_VERBS = ("ignore", "file-ignore")
 # Any other word is a mark for discovery, or just a remark about promptlint.
 MISTAKEN_VERB = re.compile(r"(?i)ign|disable|noqa|skip")
@@ -23,10 +24,11 @@ def suppressions_in(source: Source) -> list[Suppression]:
         for match in DIRECTIVE.finditer(source.text, start, end):
             verb, listed = match["verb"], match["rules"]
             span = source.span(match.start(), match.end("rules" if listed else "verb"))
-            rules = _rule_names(listed)
+            rules = _rule_names(listed and ACCEPTED_SIZE.sub(r"\g<rule>", listed))
+            sizes = {size["rule"]: int(size["tokens"]) for size in ACCEPTED_SIZE.finditer(listed or "")}
             if verb in SUPPRESSING_VERBS and rules:
                 first, last = (1, len(source.lines)) if verb == "file-ignore" else coverage.lines(start, end)
-                suppressions.append(Suppression(span=span, rules=rules, first_line=first, last_line=last))
+                suppressions.append(Suppression(span=span, rules=rules, sizes=sizes, first_line=first, last_line=last))
             elif listed or MISTAKEN_VERB.match(verb):
                 suppressions.append(Suppression(span=span))
     return suppressions

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from promptlint.errors import UnreadableError
 from promptlint.lint.selection import RuleSet
 from promptlint.lint.suppress.suppression import ANY_RULE, Suppression
@@ -25,18 +27,32 @@ class Suppressions:
                 for page in _pages(suppression.first_line, suppression.last_line):
                     self._by_page.setdefault((path, page), []).append(suppression)
 
-    def silence(self, finding: Finding) -> bool:
-        """Whether a comment at the finding or at its owner covers it. Each such comment counts as used."""
-        matched = set()
+    def unsilenced(self, findings: Iterable[Finding]) -> list[Finding]:
+        """Those that no comment covers, or that have outgrown the size which their comment accepted."""
+        kept = []
+        for finding in findings:
+            comments = self._use(finding)
+            if not comments:
+                kept.append(finding)
+            elif all(comment.is_outgrown(finding) for comment in comments):
+                accepted = max(comment.sizes[finding.rule] for comment in comments)
+                note = f"it has grown from the {accepted:,} tokens that its suppression comment accepted"
+                kept.append(replace(finding, notes=(*finding.notes, note)))
+        return kept
+
+    def _use(self, finding: Finding) -> list[Suppression]:
+        """The comments for a finding, at its place or at its owner's. Each counts as used."""
+        comments = []
         for place in (*finding.places, *finding.scope.suppressed_at):
             for suppression in self._covering(place):
                 if finding.rule in suppression.rules:
-                    matched.add((suppression.span, finding.rule))
+                    self._used.add((suppression.span, finding.rule))
+                    comments.append(suppression)
                 # A comment that names no rule must not silence the finding that it is unused.
                 elif ANY_RULE in suppression.rules and place in finding.places and place != suppression.span:
-                    matched.add((suppression.span, ANY_RULE))
-        self._used |= matched
-        return bool(matched)
+                    self._used.add((suppression.span, ANY_RULE))
+                    comments.append(suppression)
+        return comments
 
     def _covering(self, place: Span) -> Iterator[Suppression]:
         if self._by_path.get(place.path):
