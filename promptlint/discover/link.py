@@ -31,9 +31,11 @@ def link(all_facts: Sequence[FileFacts]) -> Inventory:
     superseded = {span for facts in all_facts for span in facts.superseded}
     requests: dict[Span, Request] = {}
     for request in (request for facts in all_facts for request in facts.requests if request.span not in superseded):
-        # A wrapper can reach several calls, and we do not know which this caller takes.
         first = requests.setdefault(request.span, request)
-        if first.model != request.model:
+        if request.sent_at and not first.sent_at:
+            requests[request.span] = request
+        elif first.model != request.model:
+            # A wrapper can reach several calls, and we do not know which this caller takes.
             requests[request.span] = replace(first, model=None)
     linked = [_attach(request, attachments.get(span, ()), prompts) for span, request in requests.items()]
     prefixes = {mount.server: mount.prefix for facts in all_facts for mount in facts.mounts}

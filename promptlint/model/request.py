@@ -159,6 +159,8 @@ class Request(Struct, frozen=True, kw_only=True):
     kind: Literal["call", "agent", "server"]
     name: str
     span: Span
+    sent_at: Span | None = None
+    """The call to the SDK or framework, if `span` is a call to the project's own wrapper of that."""
     api: Api | None = None
     framework: str | None = None
     model: str | None = None

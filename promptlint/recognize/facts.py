@@ -20,6 +20,22 @@ class FieldFollowUp(Struct, frozen=True, tag=True):
         return self
 
 
+class Content(Struct, frozen=True, array_like=True):
+    """How much a request holds: characters of fixed text, and tools."""
+
+    system: int = 0
+    user: int = 0
+    tools: int = 0
+
+    @classmethod
+    def of(cls, request: Request) -> "Content":
+        return cls(
+            system=sum(len(text.literal) for text in request.system),
+            user=sum(len(text.literal) for message in request.messages for text in message.blocks),
+            tools=len(request.tools) + len(request.optional_tools),
+        )
+
+
 class WrapperFollowUp(Struct, frozen=True, tag=True):
     """A function of the project passes these parameters on to a model, so its callers are worth reading."""
 
@@ -30,20 +46,21 @@ class WrapperFollowUp(Struct, frozen=True, tag=True):
     statement: int
     """Offsets of the function and of the statement that passes them on."""
     method_of: str
+    is_constructor: bool
     may_chain: bool
     """Whether callers that only pass their own parameter on are wrappers in turn."""
+    own: Content | None = None
+    """What it sends whoever calls it. None if it only builds a message."""
+    covers: tuple[Span, ...] = ()
+    """The requests, in it and in the wrappers below it, that a caller's request takes the place of."""
     inner: "WrapperFollowUp | None" = None
     """The wrapper which that statement calls, unless it builds the message or request itself."""
 
     @property
     def kind(self) -> Hashable:
         """Follow-ups of one kind find the same calls."""
-        return self.name, self.parameters, "" if self.is_told_by_name else self.path
-
-    @property
-    def is_told_by_name(self) -> bool:
-        """A method's name of several words is evidence even on an object that we cannot trace."""
-        return bool(self.method_of) and "_" in self.name.strip("_")
+        is_told_by_name = self.own is None and self.method_of and "_" in self.name.strip("_")
+        return self.name, self.parameters, self.own is None, "" if is_told_by_name else self.path
 
     @property
     def depth(self) -> int:

@@ -2,14 +2,23 @@
 
 from collections.abc import Callable
 
+from msgspec import Struct
+
 from promptlint.model import Role
 from promptlint.recognize.classify import is_distinctive, may_name_a_prompt
-from promptlint.recognize.facts import FieldFollowUp, FollowUp
+from promptlint.recognize.facts import Content, FieldFollowUp, FollowUp
 from promptlint.recognize.hooks import LanguageHooks
+from promptlint.values.tracing import parameters_in
 from promptlint.values.types import Call, Literal, Parameter, Unknown, Value, leaves
 
-SentParameters = dict[Parameter, bool]
-"""Unbound parameters that reach a model, each with whether it goes into a system prompt."""
+
+class Sent(Struct):
+    """What some work on one statement saw go to a model."""
+
+    parameters: dict[Parameter, set[Role | None]] = {}
+    """The unbound ones, with the roles of the messages that they go into. None is a list of messages or tools."""
+    content: Content | None = None
+    """What the request holds without them. None if only a message was built."""
 
 
 class FollowUpTracker:
@@ -17,11 +26,11 @@ class FollowUpTracker:
         """It appends to `follow_ups`."""
         self._follow_ups = follow_ups
         self._hooks = hooks
-        self._recordings: list[SentParameters] = []
+        self._recordings: list[Sent] = []
 
-    def parameters_sent_by(self, work: Callable[[], None]) -> SentParameters:
-        """Runs `work` and returns the parameters that it saw reach a model. A nested call keeps its own to itself."""
-        self._recordings.append({})
+    def sent_by(self, work: Callable[[], None]) -> Sent:
+        """Runs `work`. A nested call keeps what it sees to itself."""
+        self._recordings.append(Sent())
         try:
             work()
             return self._recordings[-1]
@@ -30,10 +39,10 @@ class FollowUpTracker:
 
     def follow_unknowns(self, value: Value, role: Role | None) -> None:
         """Without a role, only parameters are followed."""
+        for parameter in parameters_in(value):
+            self._add_parameter(parameter, role)
         for leaf in leaves(value):
-            if isinstance(leaf, Unknown) and leaf.parameter:
-                self._add_parameter(leaf.parameter, role)
-            elif role and isinstance(leaf, Literal) and leaf.origin.owner:
+            if role and isinstance(leaf, Literal) and leaf.origin.owner:
                 self._add_field(leaf.origin.name, role, leaf.origin.owner)
             elif role and isinstance(leaf, Unknown) and leaf.key and leaf.owner is not None:
                 self._add_field(leaf.key, role, self._hooks.class_name_of(leaf.owner))
@@ -42,8 +51,11 @@ class FollowUpTracker:
 
     def _add_parameter(self, parameter: Parameter, role: Role | None) -> None:
         if self._recordings:
-            sent = self._recordings[-1]
-            sent[parameter] = sent.get(parameter) or role == "system"
+            self._recordings[-1].parameters.setdefault(parameter, set()).add(role)
+
+    def note_request(self, content: Content) -> None:
+        if self._recordings:
+            self._recordings[-1].content = content
 
     def _add_field(self, name: str, role: Role, owner: str) -> None:
         # What reaches a user's message is mostly data. It matters only where it could pass for a prompt.

@@ -68,7 +68,12 @@ def any_item(container: Value, location: Location) -> Value:
     # Code that goes through messages tells them apart by role, which we would not.
     if any(field(item.value, "role") is not ABSENT for item in items):
         return Unknown(location)
-    return choice(Unknown(location) if item.spread else item.value for item in items) if items else Unknown(location)
+    return choice(map(one_of, items)) if items else Unknown(location)
+
+
+def one_of(item: Item) -> Value:
+    """The item's value, or one of the items that it stands for."""
+    return Unknown(item.location, owner=item.value) if item.spread else item.value
 
 
 def add(left: Value, right: Value, location: Location) -> Value:

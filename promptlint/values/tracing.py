@@ -17,6 +17,8 @@ from promptlint.values.types import (
     once,
 )
 
+_MAX_CONTENTS = 2000
+
 
 def traced(value: Value) -> Value:
     """The value as the project runs when its user sets nothing.
@@ -45,22 +47,30 @@ def _traced_entry(entry: Entry) -> Entry:
 
 def parameters_in(value: Value) -> Iterator[Parameter]:
     """The unbound parameters that the value holds or is read from, as `request` in `request.prompt.strip()`."""
-    pending, seen = [value], set()
-    while pending:
+    for part in contents_of(value):
+        while isinstance(part, Unknown) and not part.parameter and part.owner is not None:
+            part = part.owner
+        if isinstance(part, Unknown) and part.parameter:
+            yield part.parameter
+
+
+def contents_of(value: Value) -> Iterator[Value]:
+    """The value and all that is in it: parts, options, items, entries, and a call's arguments and object."""
+    pending, seen = [value], set[Value]()
+    while pending and len(seen) < _MAX_CONTENTS:
         value = pending.pop()
         if value in seen:
             continue
         seen.add(value)
-        if isinstance(value, Unknown):
-            if value.parameter:
-                yield value.parameter
-            elif value.owner is not None and not isinstance(value.owner, Call):
-                pending.append(value.owner)
-        elif isinstance(value, Str | Choice):
-            pending += value.parts if isinstance(value, Str) else value.options
+        yield value
+        if isinstance(value, Str | Choice):
+            pending += reversed(value.parts if isinstance(value, Str) else value.options)
         elif isinstance(value, Seq):
-            pending += [item.value for item in value.items]
+            pending += [item.value for item in reversed(value.items)]
         elif isinstance(value, Map):
             pending += [*value.rest, *(entry.value() for entry in value.entries.values())]
         elif isinstance(value, Call):
-            pending += [value.callee(), value.keywords, *(argument.value() for argument in value.arguments)]
+            pending += [value.keywords, *(argument.value() for argument in value.arguments)]
+            pending += [callee] if isinstance(callee := value.callee(), Unknown) else []
+        elif isinstance(value, Unknown) and isinstance(value.owner, Choice):
+            pending.append(value.owner)

@@ -6,7 +6,7 @@ from typing import TypeVar
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.classes import class_attribute, constructing, lineage
 from promptlint.languages.python.command_line import decorated_default
-from promptlint.languages.python.expressions import CALLING_LATER, calls_to
+from promptlint.languages.python.expressions import calls_to, may_call
 from promptlint.languages.python.frames import Class, Context, Frame, Function, is_same
 from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.outline import Statement
@@ -103,10 +103,7 @@ def as_called(callee: Value, function: Statement) -> Function | None:
 
 
 def _may_use(statement: Statement, name: str) -> bool:
-    if statement.keyword == "class":
-        return statement.name != name
-    is_called = f"{name}(" in statement.code or any(f"{later}(" in statement.code for later in CALLING_LATER)
-    return is_called and statement.name != name
+    return statement.name != name and (statement.keyword == "class" or may_call(statement, name))
 
 
 def _making(of: Statement, calls: Iterator[tuple[Call, Frame]]) -> Iterator[Call]:

@@ -280,9 +280,6 @@ class Tracer(Evaluator):
         self._follow_calls_until = TRACE_STEPS
 
     def trace(self, node: cst.BaseExpression, frame: Frame) -> Value:
-        if not self._depth:
-            self.renew_budget()
-        self._depth += 1
         try:
             names = {name: self._own(value) for name, value in frame.locals.items()}
             return Frame(self._context(frame.context), frame.statement, frame.origin, names, frame.inside).evaluate(
@@ -291,6 +288,14 @@ class Tracer(Evaluator):
         except (UnreadableError, RecursionError):
             # Whatever went wrong is in code that the request may not depend on.
             return frame.unknown(node)
+
+    def evaluate(self, node: cst.BaseExpression, frame: Frame) -> Value:
+        # Arguments and entries are evaluated when someone asks, which may be long after the trace.
+        if not self._depth:
+            self.renew_budget()
+        self._depth += 1
+        try:
+            return super().evaluate(node, frame)
         finally:
             self._depth -= 1
 

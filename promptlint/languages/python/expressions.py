@@ -5,16 +5,23 @@ from collections.abc import Iterator
 import libcst as cst
 
 from promptlint.languages.python.arguments import describe_call
+from promptlint.languages.python.assignments import unpack
 from promptlint.languages.python.flow import naming_target
 from promptlint.languages.python.frames import Context, Frame
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.syntax import children, dotted_name, node_of, walk
+from promptlint.values.containers import any_item
 from promptlint.values.types import Call
 
 _COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
 
 
-def expressions(statement: Statement, frame: Frame) -> Iterator[tuple[cst.CSTNode, Frame]]:
+# The standard library's ways to call a function with the arguments that follow it, and its position among them.
+_CALLING_LATER = {"partial": 0, "to_thread": 0, "submit": 0, "run_in_executor": 1}
+
+
+def expressions(statement: Statement, frame: Frame, with_items: bool = False) -> Iterator[tuple[cst.CSTNode, Frame]]:
+    """`with_items`: a comprehension's variables are any of its items, which takes evaluating those."""
     root = node_of(statement)
     pending = [(root, frame)] if root else []
     while pending:
@@ -24,6 +31,10 @@ def expressions(statement: Statement, frame: Frame) -> Iterator[tuple[cst.CSTNod
             frame = naming_target(target, node.value, frame)
         elif isinstance(node, _COMPREHENSIONS):
             frame = frame.with_locals(dict.fromkeys(_loop_names(node.for_in), frame.unknown(node)))
+            if with_items:
+                location = frame.location(node)
+                item = any_item(frame.evaluate(node.for_in.iter), location)
+                frame = frame.with_locals(unpack(node.for_in.target, item, location))
         elif isinstance(node, cst.Lambda):
             frame = frame.with_locals(
                 {parameter.name.value: frame.unknown(parameter) for parameter in node.params.params}
@@ -41,13 +52,13 @@ def _loop_names(clause: cst.CompFor | None) -> Iterator[str]:
 
 def calls_to(name: str, statement: Statement, context: Context) -> Iterator[tuple[Call, Frame]]:
     """The statement's calls of something with this name. `partial(name, x)` and its like count as `name(x)`."""
-    for node, frame in expressions(statement, context.at(statement)):
+    for node, frame in expressions(statement, context.at(statement), with_items=True):
         if not isinstance(node, cst.Call):
             continue
         called = dotted_name(node.func).removesuffix("[]").rpartition(".")[2]
         if called == name:
             yield describe_call(node, frame), frame
-        elif (position := CALLING_LATER.get(called)) is not None and len(node.args) > position:
+        elif (position := _CALLING_LATER.get(called)) is not None and len(node.args) > position:
             function = node.args[position].value
             if dotted_name(function).rpartition(".")[2] == name:
                 call = describe_call(node, frame)
@@ -55,5 +66,6 @@ def calls_to(name: str, statement: Statement, context: Context) -> Iterator[tupl
                 yield Call(name, frame.entry(function).value, rest, call.keywords, call.location), frame
 
 
-# The standard library's ways to call a function with the arguments that follow it, and its position among them.
-CALLING_LATER = {"partial": 0, "to_thread": 0, "submit": 0, "run_in_executor": 1}
+def may_call(statement: Statement, name: str) -> bool:
+    """For a statement that mentions the name. It needs no parsing."""
+    return any(f"{called}(" in statement.code for called in (name, *_CALLING_LATER))

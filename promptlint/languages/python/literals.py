@@ -9,7 +9,7 @@ from promptlint.languages.python.assignments import unpack
 from promptlint.languages.python.frames import Frame
 from promptlint.languages.python.syntax import string_value
 from promptlint.languages.python.volatile import shows_time
-from promptlint.values.containers import key_of, updated
+from promptlint.values.containers import key_of, one_of, updated
 from promptlint.values.strings import as_text
 from promptlint.values.types import (
     Call,
@@ -101,9 +101,7 @@ def _turns(clause: cst.CompFor | None, frame: Frame, shape: Item) -> Iterator[tu
         yield frame, shape
         return
     for item in items_of(frame.evaluate(clause.iter), shape.location):
-        inner = frame.with_locals(
-            unpack(clause.target, Unknown(item.location) if item.spread else item.value, item.location)
-        )
+        inner = frame.with_locals(unpack(clause.target, one_of(item), item.location))
         passes = [None if item.spread else truth(inner.evaluate(condition.test)) for condition in clause.ifs]
         if False not in passes:
             is_optional = shape.optional or item.optional or None in passes

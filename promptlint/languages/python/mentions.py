@@ -24,9 +24,11 @@ def _wrapper_mention(wrapper: WrapperFollowUp) -> Mention:
     folder, file = os.path.split(wrapper.path)
     module = file.removesuffix(".py")
     if wrapper.method_of:
-        # With a name of one word, the object has to be traced, which starts from its class or module.
-        beside = () if wrapper.is_told_by_name else (wrapper.method_of, f"{module} import")
-        return Mention(f".{wrapper.name}(", "", beside)
+        # A method of one word that only builds a message is not worth looking for far from its class.
+        is_near = wrapper.own is None and "_" not in wrapper.name.strip("_")
+        return Mention(
+            f".{wrapper.name}", rf"\.{wrapper.name}[(,]", (wrapper.method_of, f"{module} import") if is_near else ()
+        )
     imported = rf"(?:(?<=import )|(?<=, )|(?<=  )){wrapper.name}(?:[,)\r\n]| as | +#)"
     qualified = (rf"(?<={re.escape(name)}\.){wrapper.name}\(" for name in (os.path.basename(folder), module))
     return Mention(wrapper.name, "|".join((imported, *qualified)))

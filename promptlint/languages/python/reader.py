@@ -24,15 +24,14 @@ from promptlint.languages.python.heuristics.prompts import PromptFinder
 from promptlint.languages.python.heuristics.tool_lists import returns_tools, tools_passed_to
 from promptlint.languages.python.hooks import PythonHooks
 from promptlint.languages.python.outline import Statement
-from promptlint.languages.python.selection import MAX_WRAPPER_PARAMETERS
 from promptlint.languages.python.signatures import some_instance
 from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.languages.python.tools import ToolFinder
+from promptlint.languages.python.wrapper_finding import wrappers_around
 from promptlint.model import Span, Unreadable
 from promptlint.project.files import Files
 from promptlint.recognize.collector import Collector
-from promptlint.recognize.facts import Attachment, FieldFollowUp, Mount, WrapperFollowUp
-from promptlint.recognize.follow_ups import SentParameters
+from promptlint.recognize.facts import Attachment, Content, FieldFollowUp, Mount, WrapperFollowUp
 from promptlint.recognize.framework import Framework, Sink
 from promptlint.recognize.messages import add_content, as_message
 from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink
@@ -41,7 +40,6 @@ from promptlint.values.types import (
     Call,
     Location,
     Map,
-    Parameter,
     Seq,
     TooLargeError,
     Unknown,
@@ -52,8 +50,6 @@ from promptlint.values.types import (
     options,
     ready,
 )
-
-MAX_WRAPPER_DEPTH = 3
 
 _METHOD_LISTS = from_all_frameworks(lambda framework: framework.method_lists)
 _MOUNT_METHODS = from_all_frameworks(lambda framework: framework.mount_methods)
@@ -77,8 +73,9 @@ class PythonReader:
     def guarded(self, statement: Statement, work: Callable[[], None], inner: WrapperFollowUp | None) -> None:
         """Does the work on one statement, and notes the functions whose parameters it found to reach a model."""
         self.evaluator.renew_budget()
-        sent = self.tracker.parameters_sent_by(partial(self._attempt, statement, work))
-        self._note_wrappers(statement, sent, inner)
+        before = len(self.facts.requests)
+        sent = self.tracker.sent_by(partial(self._attempt, statement, work))
+        self.facts.follow_ups += wrappers_around(statement, sent, self.facts.requests[before:], inner)
 
     def _attempt(self, statement: Statement, work: Callable[[], None]) -> None:
         try:
@@ -90,31 +87,6 @@ class PythonReader:
         except RecursionError:
             # Too long a chain of definitions to follow: a limit of ours, and no fault of the file.
             pass
-
-    def _note_wrappers(self, statement: Statement, sent: SentParameters, inner: WrapperFollowUp | None) -> None:
-        outline = statement.outline
-        by_function: dict[int, list[Parameter]] = {}
-        for parameter in sent:
-            if parameter.path == outline.source.path:
-                by_function.setdefault(parameter.offset, []).append(parameter)
-        for offset, parameters in by_function.items():
-            function = outline.statement_at(offset)
-            if function is None or len(function.parameters) > MAX_WRAPPER_PARAMETERS:
-                continue
-            is_system = any(sent[parameter] for parameter in parameters)
-            follow_up = WrapperFollowUp(
-                name=parameters[0].called_as,
-                parameters=tuple(parameter.name for parameter in parameters),
-                path=outline.source.path,
-                function=offset,
-                statement=statement.start,
-                method_of=function.scope.name
-                if function.scope.keyword == "class" and function.name != "__init__"
-                else "",
-                may_chain=is_system and (inner.depth + 1 if inner else 1) < MAX_WRAPPER_DEPTH,
-                inner=inner,
-            )
-            self.facts.follow_ups.append(follow_up)
 
     def recognise(self, statement: Statement, context: Context) -> None:
         frame = context.at(statement)
@@ -186,6 +158,7 @@ class PythonReader:
             request = RequestReader(self._collector, self._tool_finder, BODY, sink, as_call(value, "")).read(
                 request_name(frame)
             )
+            self.tracker.note_request(Content.of(request) if request else Content())
             self.facts.requests += [request] if request else []
         else:
             self._prompt_finder.keys(value)
@@ -219,6 +192,7 @@ class PythonReader:
         request = RequestReader(self._collector, self._tool_finder, framework, sink, call).read(
             name, keep_empty=may_have_history
         )
+        self.tracker.note_request(Content.of(request) if request else Content())
         if request is None:
             return
         if sink.kind == "call":

@@ -50,6 +50,14 @@ def docstring_of(definition: Statement, context: Context) -> Value | None:
     return None
 
 
+def accepts(function: Statement, call: Call) -> bool:
+    """Whether the call's arguments fit the function's parameters."""
+    signature = signature_of(function)
+    if len(call.arguments) + is_method(function) > len(signature.positional) and not signature.star:
+        return False
+    return bool(signature.double_star) or call.keywords.entries.keys() <= function.parameters.keys()
+
+
 def bind(function: Function, call: Call) -> dict[str, Lazy]:
     """By parameter name, what the call passes or leaves to the default."""
     statement = function.statement

@@ -1,73 +1,79 @@
-"""The project's own wrappers: at each call to one, its message or request is read again with those arguments."""
+"""Reads the project's own wrappers of a model once for each caller, with what that caller passes."""
 
+from collections.abc import Iterator
 from functools import partial
 
-import libcst as cst
 from msgspec.structs import replace
 
-from promptlint.languages.python.arguments import describe_call
-from promptlint.languages.python.classes import class_attribute
-from promptlint.languages.python.expressions import expressions
-from promptlint.languages.python.frames import Class, Context, Frame, Function
-from promptlint.languages.python.heuristics.passed_text import may_pass_text
+from promptlint.languages.python.callers import as_called
+from promptlint.languages.python.classes import class_attribute, class_of, origins
+from promptlint.languages.python.expressions import calls_to, may_call
+from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, is_same
 from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.outline import Outline, Statement
 from promptlint.languages.python.reader import PythonReader, request_name
 from promptlint.languages.python.selection import statements_mentioning
-from promptlint.languages.python.signatures import bind, is_method, some_instance
-from promptlint.model import Request
-from promptlint.recognize.facts import WrapperFollowUp
-from promptlint.values.types import Call, Literal, Seq, Unknown, Value, leaves, options
+from promptlint.languages.python.signatures import accepts, bind, is_method, some_instance
+from promptlint.model import Request, Span
+from promptlint.recognize.classify import gives_instructions
+from promptlint.recognize.facts import Content, WrapperFollowUp
+from promptlint.values.tracing import contents_of, parameters_in, traced
+from promptlint.values.types import ABSENT, Call, Literal, Unknown, Value, field, is_none, options
+
+# In characters. Less than this, put into a wrapper's longer prompt, is an input rather than a prompt.
+_OWN_PROMPT = 150
+_FEW_WORDS = 10
 
 
 def follow_wrapper(reader: PythonReader, outline: Outline, follow_up: WrapperFollowUp) -> None:
     statements = statements_mentioning(outline, follow_up.name)
     if any(statement.keyword == "class" for statement in statements):
         statements += statements_mentioning(outline, "super().__init__")
-    for statement in statements:
-        is_call = not statement.name and (f"{follow_up.name}(" in statement.code or ".__init__(" in statement.code)
-        if is_call and (follow_up.may_chain or may_pass_text(statement)):
+    for statement in dict.fromkeys(statements):
+        if not statement.name and (may_call(statement, follow_up.name) or ".__init__(" in statement.code):
             reader.guarded(statement, partial(_read_calls, reader, statement, follow_up), follow_up)
 
 
 def _read_calls(reader: PythonReader, statement: Statement, follow_up: WrapperFollowUp) -> None:
     requests = reader.facts.requests
     for call, frame, context in _calls(reader, statement, reader.evaluator.root, follow_up):
-        bound = list(context.bound.values())[-1]
-        passed = [bound[name]() for name in follow_up.parameters if name in bound]
-        for leaf in (leaf for value in passed for leaf in leaves(value)) if follow_up.may_chain else ():
-            if isinstance(leaf, Unknown):
-                reader.tracker.follow_unknowns(leaf, "system" if leaf.parameter else None)
-        if not any(_is_written_out(value) for value in passed):
-            continue
         before = len(requests)
-        # What the replay sends is discarded: only the parameters followed above make this caller a wrapper.
-        reader.tracker.parameters_sent_by(partial(_replay, reader, follow_up, context))
+        _replay(reader, follow_up, context)
         replayed, requests[before:] = requests[before:], []
         for request in replayed:
-            if _has_content(request):
-                # It is sent from here, with what this caller passes.
-                reader.facts.superseded.append(request.span)
-                requests.append(replace(request, span=call.location.span, name=request_name(frame)))
+            if follow_up.own is None or not _is_own_request(Content.of(request), follow_up.own):
+                continue
+            if follow_up.is_constructor and follow_up.covers and follow_up.own.user >= _OWN_PROMPT:
+                # The constructor's text serves several methods, each with a prompt of its own.
+                requests.append(replace(request, span=follow_up.covers[-1], sent_at=request.span))
+            else:
+                reader.facts.superseded += (request.span, *follow_up.covers, *_construction_of(context))
+                requests.append(_moved(request, call, frame))
 
 
-def _is_written_out(value: Value) -> bool:
-    """Whether it holds any text or definition of the project's, rather than only what came from further out."""
-    for leaf in leaves(value):
-        if isinstance(leaf, Seq):
-            if any(not item.spread and not isinstance(item.value, Unknown) for item in leaf.items):
-                return True
-        elif isinstance(leaf, Literal) and " " in leaf.text.strip():
-            return True
-    return False
+def _moved(request: Request, call: Call, frame: Frame) -> Request:
+    return replace(request, span=call.location.span, name=request_name(frame), sent_at=request.span)
 
 
-def _has_content(request: Request) -> bool:
-    return bool(request.tools or request.prompts)
+def _construction_of(context: Context) -> Iterator[Span]:
+    """Where the wrapper's object is made. Whatever that is given is part of this caller's request."""
+    bound = list(context.bound.values())[-1]
+    receiver = bound["self"]() if "self" in bound else None
+    if isinstance(receiver, Call) and not isinstance(receiver, Self):
+        yield receiver.location.span
+
+
+def _is_own_request(sent: Content, own: Content) -> bool:
+    """Whether a caller says what to send, and does not just give the wrapper's prompt its input."""
+    if sent.tools > own.tools or sent.system - own.system >= _FEW_WORDS:
+        return True
+    added = sent.user - own.user
+    return added >= max(_FEW_WORDS, own.system + own.user) or added >= max(_OWN_PROMPT, own.user)
 
 
 def _replay(reader: PythonReader, follow_up: WrapperFollowUp, context: Context) -> None:
     statement = outline_of(reader.files, follow_up.path).statement_at(follow_up.statement)
+    reader.evaluator.renew_budget()
     if statement and follow_up.inner:
         for _, _, inner in _calls(reader, statement, context, follow_up.inner):
             _replay(reader, follow_up.inner, inner)
@@ -77,37 +83,86 @@ def _replay(reader: PythonReader, follow_up: WrapperFollowUp, context: Context) 
 
 def _calls(
     reader: PythonReader, statement: Statement, context: Context, follow_up: WrapperFollowUp
-) -> list[tuple[Call, Frame, Context]]:
-    """Each call to the wrapper that passes one of its parameters, with the context inside it."""
+) -> Iterator[tuple[Call, Frame, Context]]:
+    """Each call to the wrapper that passes it something to send, with the context inside it."""
     wrapper = outline_of(reader.files, follow_up.path).statement_at(follow_up.function)
-    found = []
-    for node, frame in expressions(statement, context.at(statement)):
-        call = describe_call(node, frame) if isinstance(node, cst.Call) else None
-        if not wrapper or not call or call.name not in (follow_up.name, "__init__"):
+    if wrapper is None:
+        return
+    names = (follow_up.name, "__init__") if follow_up.is_constructor else (follow_up.name,)
+    for call, frame in (found for name in names for found in calls_to(name, statement, context)):
+        if not accepts(wrapper, call):
             continue
-        if not call.arguments and call.keywords.entries.keys().isdisjoint(follow_up.parameters):
+        on_any = _on_any_instance(wrapper, context.evaluator.root)
+        given = bind(on_any, call)
+        passed = []
+        for name in filter(given.__contains__, follow_up.parameters):
+            reader.evaluator.renew_budget()
+            passed.append(given[name]())
+        if not any(_has_words(value) or (follow_up.may_chain and any(parameters_in(value))) for value in passed):
             continue
-        if function := _callee(call, wrapper, reader.evaluator.root):
+        function = _callee(call, on_any, follow_up, passed)
+        if function:
             bound = bind(function, call)
-            if wrapper.name == "__init__":
+            if follow_up.is_constructor:
                 bound.pop("self", None)
-            found.append((call, frame, function.context.binding(wrapper, bound, frame)))
-    return found
+            # A traced object is only the receiver: the wrapper itself is read as the code stands.
+            outer = function.context if function.context.evaluator is context.evaluator else on_any.context
+            yield call, frame, outer.binding(wrapper, bound, frame)
 
 
-def _callee(call: Call, wrapper: Statement, root: Context) -> Function | None:
-    for callee in options(call.callee()):
-        function = class_attribute(callee, "__init__", call) if isinstance(callee, Class) else callee
-        if isinstance(function, Function) and _is_same(function.statement, wrapper):
-            return Function(wrapper, function.context, function.receiver)
-        # On an object that we cannot trace, or through a base class, only a name of several words is evidence.
-        is_untraced = (isinstance(callee, Unknown) and callee.owner and not callee.dotted) or (
-            isinstance(callee, Function) and callee.receiver
-        )
-        if is_untraced and is_method(wrapper) and "_" in wrapper.name.strip("_"):
-            return Function(wrapper, root, some_instance(Class(wrapper.scope, root)))
-    return None
+def _on_any_instance(wrapper: Statement, root: Context) -> Function:
+    return Function(wrapper, root, some_instance(Class(wrapper.scope, root)) if is_method(wrapper) else None)
 
 
-def _is_same(one: Statement, other: Statement) -> bool:
-    return one.start == other.start and one.outline.source.path == other.outline.source.path
+def _has_words(value: Value) -> bool:
+    """Whether it holds any text or definition of the project's, rather than only what came from further out."""
+    return any(
+        isinstance(part, Function | Class)
+        or (isinstance(part, Literal) and (" " in part.text or not part.text.isascii()))
+        for part in contents_of(value)
+    )
+
+
+def _callee(call: Call, on_any: Function, follow_up: WrapperFollowUp, passed: list[Value]) -> Function | None:
+    """The wrapper with its receiver, if this is a call of it."""
+    wrapper, callee = on_any.statement, call.callee()
+    if follow_up.is_constructor:
+        methods = (class_attribute(way, "__init__", call) if isinstance(way, Class) else way for way in options(callee))
+        return next((way for way in methods if isinstance(way, Function) and is_same(way.statement, wrapper)), None)
+    if is_method(wrapper) and not all(map(_is_settled, options(callee))):
+        found = [way for way in options(traced(callee)) if _is_settled(way)]
+        if found and not any(isinstance(way, Unknown) for way in found):
+            return _among(found, wrapper)
+        if all(isinstance(way, Unknown) for way in options(callee)):
+            is_foreign = found or any(_is_settled(way) for way in options(callee))
+            return _among(found, wrapper) or (
+                on_any if not is_foreign and _looks_like(call, follow_up, passed) else None
+            )
+    return _among(list(options(callee)), wrapper)
+
+
+def _among(callees: list[Value], wrapper: Statement) -> Function | None:
+    return next(filter(None, (as_called(callee, wrapper) for callee in callees)), None)
+
+
+def _is_settled(callee: Value) -> bool:
+    """Whether we know whose method it is: one object's of the project, or a library's."""
+    if isinstance(callee, Function):
+        return not callee.is_on_any_instance
+    if not isinstance(callee, Unknown) or callee.owner is None or is_none(callee.owner) or class_of(callee.owner):
+        return False
+    if not isinstance(callee.owner, Unknown | Call):
+        return True
+    return any(not origin.startswith(("typing.", "builtins.object")) for origin in origins(callee.owner)) and not (
+        isinstance(callee.owner, Call) and isinstance(callee.owner.callee(), Function)
+    )
+
+
+def _looks_like(call: Call, follow_up: WrapperFollowUp, passed: list[Value]) -> bool:
+    """On an object that cannot be traced, the name of a method needs more evidence unless it has several words."""
+    if "_" in follow_up.name.strip("_") or not call.keywords.entries.keys().isdisjoint(follow_up.parameters):
+        return True
+    parts = [part for value in passed for part in contents_of(value)]
+    words = " ".join(part.text for part in parts if isinstance(part, Literal))
+    is_message = any(field(part, "role") is not ABSENT for part in parts)
+    return is_message or (len(words) >= _OWN_PROMPT // 2 and gives_instructions(words))

@@ -1,0 +1,49 @@
+"""Tells which functions are wrappers of a model: those whose parameters a statement was seen to send."""
+
+from collections.abc import Iterator, Sequence
+
+from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.selection import MAX_WRAPPER_PARAMETERS
+from promptlint.model import Request
+from promptlint.recognize.facts import WrapperFollowUp
+from promptlint.recognize.follow_ups import Sent
+from promptlint.values.types import Parameter
+
+MAX_WRAPPER_DEPTH = 4
+# In characters. With more of a user prompt than this, a function only takes the inputs of its own prompt.
+_WHOLE_PROMPT = 400
+
+
+def wrappers_around(
+    statement: Statement, sent: Sent, requests: Sequence[Request], inner: WrapperFollowUp | None
+) -> Iterator[WrapperFollowUp]:
+    """`requests` are those found at the statement, and `inner` is the wrapper that it calls, if it does."""
+    outline = statement.outline
+    by_function: dict[int, list[Parameter]] = {}
+    for parameter in sent.parameters:
+        if parameter.path == outline.source.path:
+            by_function.setdefault(parameter.offset, []).append(parameter)
+    for offset, parameters in by_function.items():
+        function = outline.statement_at(offset)
+        if function is None or len(function.parameters) > MAX_WRAPPER_PARAMETERS:
+            continue
+        is_constructor = function.name == "__init__"
+        if inner and (function.scope if is_constructor else function) not in statement.ancestors():
+            continue
+        roles = {role for parameter in parameters for role in sent.parameters[parameter]}
+        if roles == {"user"} and sent.content and sent.content.user > _WHOLE_PROMPT:
+            continue
+        depth = inner.depth + 1 if inner else 1
+        yield WrapperFollowUp(
+            name=parameters[0].called_as,
+            parameters=tuple(parameter.name for parameter in parameters),
+            path=outline.source.path,
+            function=offset,
+            statement=statement.start,
+            method_of=function.scope.name if function.scope.keyword == "class" and not is_constructor else "",
+            is_constructor=is_constructor,
+            may_chain=depth < MAX_WRAPPER_DEPTH and ("system" in roles or sent.content is not None),
+            own=sent.content,
+            covers=(*(inner.covers if inner else ()), *(request.span for request in requests)),
+            inner=inner,
+        )
