@@ -97,7 +97,7 @@ def test_prices_follow_the_date_and_the_size_of_the_request():
         ("claude-opus-5", ON_SYSTEM, (), "cache read"),
         ("claude-opus-5", (), (), "uncached"),
         ("claude-haiku-4-5", ON_SYSTEM, (), "uncached"),
-        ("claude-opus-5", ON_SYSTEM, (Hole("now()", HERE, "call", "clock"),), "uncached"),
+        ("claude-opus-5", ON_SYSTEM, (Hole("now()", HERE, "call", "clock"),), "cache write"),
         ("gpt-4o", (), (), "cache read"),
         ("gpt-4o", (), (Hole("name", HERE),), "uncached"),
         ("gemini-2.5-pro", (), (), "uncached"),

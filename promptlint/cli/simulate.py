@@ -3,8 +3,12 @@
 import argparse
 import sys
 
+from msgspec.structs import replace
+
 from promptlint.cli.options import add_output_format, add_project_options, open_project
-from promptlint.cost.conversation import Conversation, cache_lifetimes, simulate, usual_ttl
+from promptlint.cost.conversation import Conversation, Outcome, outcome_of, simulate
+from promptlint.cost.forecast import as_sent
+from promptlint.cost.request_layout import prompt_cache
 from promptlint.cost.scale import Scale
 from promptlint.errors import PromptlintError
 from promptlint.model import Count, Inventory, Request
@@ -24,6 +28,7 @@ SIZES = {
     "call": "tokens in each tool call",
     "result": "tokens in each tool result",
     "window": "earlier turns that a window keeps",
+    "step": "turns that a window drops at once",
     "summary": "tokens in the summary",
 }
 TTLS = {"5m": 5, "30m": 30, "1h": 60}
@@ -50,7 +55,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not 0 < args.turns * (args.tool_calls + 1) <= MAX_REQUESTS:
         raise PromptlintError(f"--turns and --tool-calls must come to between 1 and {MAX_REQUESTS:,} requests")
+    if not args.step:
+        raise PromptlintError("--step must be at least 1")
     project = open_project(args, args.paths)
+    request = None
     if args.fixed is None:
         scale, request = _find_request(project, args.request)
         target, fixed = scale.target(request), scale.request(request).total
@@ -63,13 +71,13 @@ def run(args: argparse.Namespace) -> int:
     summariser = resolve(args.summary_model, None, project.settings.models) if args.summary_model else target
     if price and not scale.price(summariser):
         raise PromptlintError(f"--summary-model: no price is known for {args.summary_model}")
-    offered = [name for name, minutes in TTLS.items() if minutes in cache_lifetimes(target, price)]
+    offered = [name for name, minutes in TTLS.items() if minutes in target.cache.lifetimes]
     if args.ttl and args.ttl not in offered:
         raise PromptlintError(f"--ttl: the cache of {target.model} lasts {' or '.join(offered)}")
     conversation = Conversation(
         fixed=fixed.tokens,
         pause=args.pause,
-        ttl=TTLS.get(args.ttl) or marked or usual_ttl(target, price),
+        ttl=TTLS.get(args.ttl) or marked or target.cache.lifetimes[0],
         **{name: getattr(args, name) for name in SIZES},
     )
     simulation = Simulation(
@@ -79,7 +87,9 @@ def run(args: argparse.Namespace) -> int:
         summariser=summariser,
         priced=price is not None,
         conversation=conversation,
-        outcomes=simulate(conversation, price, target.facts.cache_minimum, price and scale.price(summariser)),
+        outcomes=simulate(conversation, price, prompt_cache(target), price and scale.price(summariser)),
+        condition=scale.forecast(request).condition if request else "",
+        as_written=_as_written(scale, request, conversation) if request else None,
     )
     project.cache.save()
     if args.output_format == "json":
@@ -87,6 +97,16 @@ def run(args: argparse.Namespace) -> int:
     else:
         print("\n".join(simulation_lines(simulation, Style(sys.stdout))))
     return 0
+
+
+def _as_written(scale: Scale, request: Request, conversation: Conversation) -> Outcome | None:
+    """The same conversation with the request's own markers, run-time values and window, if it has a history."""
+    layout = scale.forecast(request).layout
+    if request.history is None:
+        return None
+    own, sending = as_sent(layout)
+    played = replace(conversation, fixed=own.fixed, window=own.window, step=own.step)
+    return outcome_of(played, replace(sending, warm_to=0), layout.price)
 
 
 def _size(text: str) -> int:

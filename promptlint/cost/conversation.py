@@ -1,12 +1,13 @@
 """What a conversation costs, turn by turn, under each way of keeping its history."""
 
 from collections import deque
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
 
 from promptlint.cost.prices import Price
-from promptlint.providers.target import Target
+from promptlint.cost.prompt_cache import Breakpoint, PromptCache, Reach
 
 Keeping = Literal["full", "window", "summary"]
 KEEPINGS: tuple[Keeping, ...] = ("full", "window", "summary")
@@ -20,7 +21,7 @@ class Conversation(Struct, frozen=True, kw_only=True):
     """Sizes are in tokens, and times in minutes."""
 
     fixed: int = 0
-    """The system prompt, tools and preamble."""
+    """What comes before the history: the tools, the system prompt and any opening messages."""
     history: int = 0
     """What is already there before the first turn. A window treats it as one turn."""
     turns: int = 20
@@ -32,10 +33,46 @@ class Conversation(Struct, frozen=True, kw_only=True):
     result: int = 500
     window: int = 4
     """How many earlier turns a window keeps."""
+    step: int = 1
+    """How many turns a window drops at once. It grows by as many before it does."""
     summary: int = 150
     pause: float = 0
     """Between turns."""
     ttl: int = 5
+
+
+class Sending(Struct, frozen=True, kw_only=True):
+    """How a program sends its conversation, as far as that decides the bill. The defaults cache nothing."""
+
+    keeping: Keeping = "full"
+    cache: PromptCache = PromptCache()
+    markers: tuple[Breakpoint, ...] = ()
+    """Those within the fixed part, in order."""
+    end_marker: Literal["short", "long"] | None = None
+    """A marker that moves with the end of the request."""
+    changes_at: int | None = None
+    """The position of the first value that is new on each request."""
+    warm_to: int = 0
+    """How much of the first request an earlier conversation has sent too."""
+    added: int = 0
+    """What each turn appends besides the user's message."""
+    embeds_history: bool = False
+    """Each turn's message holds the words of the earlier turns."""
+    late: int = 0
+    """What is sent after the last place where a breakpoint can stand."""
+
+
+class Sent(Struct, frozen=True):
+    """One request of a conversation."""
+
+    turn: int
+    size: int
+    reach: Reach
+    output: int
+    reread: int
+    """The part of it that is earlier turns, sent again because of a tool call."""
+    summarised: int
+    """The size of the request to the summarising model that comes before it, if there is one."""
 
 
 class Turn(Struct, kw_only=True):
@@ -85,75 +122,82 @@ class Outcome(Struct, frozen=True):
         return since
 
 
-def cache_lifetimes(target: Target, price: Price | None) -> tuple[int, ...]:
-    """The minutes for which the model can keep a cache entry, the default first."""
-    policy = target.provider.cache
-    return policy.paid_lifetimes if policy.paid_lifetimes and price and price.charges_for_writes else policy.lifetimes
+def play(conversation: Conversation, sending: Sending) -> Iterator[Sent]:
+    """Each request of the conversation, with what the cache does for it. Every price of a request comes from here."""
+    cache, fixed = sending.cache, conversation.fixed
+    kept = deque([conversation.history] if conversation.history else [])
+    history, summary = conversation.history, 0
+    tool_round = conversation.call + conversation.result
+    shared, stored = sending.warm_to, _entries(sending, fixed + conversation.user + sending.added)
+    for turn in range(conversation.turns):
+        summarised = 0
+        if sending.keeping != "full" and len(kept) >= conversation.window + conversation.step:
+            dropped = sum(kept.popleft() for _ in range(conversation.step))
+            history -= dropped
+            shared = min(shared, fixed)
+            if sending.keeping == "summary":
+                summarised, summary = SUMMARY_INSTRUCTION + summary + dropped, conversation.summary
+        if conversation.pause > conversation.ttl:
+            shared = 0
+        message = conversation.user + sending.added
+        if sending.embeds_history:
+            message += len(kept) * (conversation.user + conversation.reply)
+        for calls in range(conversation.tool_calls + 1):
+            size = fixed + summary + history + message + calls * tool_round
+            entries = _entries(sending, size)
+            yield Sent(
+                turn,
+                size + sending.late,
+                cache.serve(entries, shared, stored),
+                output=conversation.call if calls < conversation.tool_calls else conversation.reply,
+                reread=summary + history if calls else 0,
+                summarised=0 if calls else summarised,
+            )
+            shared, stored = size if sending.changes_at is None else sending.changes_at, entries
+        kept.append(message + conversation.tool_calls * tool_round + conversation.reply)
+        history += kept[-1]
 
 
-def usual_ttl(target: Target, price: Price | None) -> int:
-    return cache_lifetimes(target, price)[0]
+def _entries(sending: Sending, size: int) -> list[Breakpoint]:
+    end = [Breakpoint(size, sending.end_marker == "long")] if sending.end_marker else []
+    return sending.cache.entries(size, [*sending.markers, *end])
+
+
+def outcome_of(
+    conversation: Conversation, sending: Sending, price: Price | None, summariser: Price | None = None
+) -> Outcome:
+    """The conversation's tokens and money, output included. Without a price, money stays at zero."""
+    turns = [Turn() for _ in range(conversation.turns)]
+    summariser = summariser or price
+    for sent in play(conversation, sending):
+        turn, split = turns[sent.turn], sent.reach.split(0, sent.size)
+        turn.uncached += split.uncached
+        turn.cache_read += split.read
+        turn.cache_write += split.written
+        turn.output += sent.output
+        turn.reread += sent.reread
+        if price:
+            rates = price.at(sent.size)
+            turn.dollars += split.dollars(rates) + rates.dollars(output=sent.output)
+        if sent.summarised:
+            turn.summariser_input, turn.summariser_output = sent.summarised, conversation.summary
+        if sent.summarised and summariser:
+            rates = summariser.at(sent.summarised)
+            turn.summariser_dollars = rates.dollars(uncached=sent.summarised, output=conversation.summary)
+            turn.dollars += turn.summariser_dollars
+    return Outcome(sending.keeping, sending.cache.minimum is not None, turns)
 
 
 def simulate(
-    conversation: Conversation, price: Price | None, cache_minimum: int | None, summariser: Price | None = None
+    conversation: Conversation, price: Price | None, cache: PromptCache, summariser: Price | None = None
 ) -> list[Outcome]:
-    """Every strategy, starting with the full history uncached. Without a price, money stays at zero."""
-    minimums = [None] if cache_minimum is None else [None, cache_minimum]
-    return [
-        Outcome(keeping, minimum is not None, _turns(conversation, keeping, minimum, price, summariser or price))
-        for minimum in minimums
-        for keeping in KEEPINGS
-    ]
-
-
-def _turns(
-    conversation: Conversation, keeping: Keeping, minimum: int | None, price: Price | None, summariser: Price | None
-) -> list[Turn]:
-    kept = deque([conversation.history] if conversation.history else [])
-    history = conversation.history
-    summary = 0
-    # How much of the next request was the start of the last one.
-    unchanged = 0
-    tool_round = conversation.call + conversation.result
-    turns = []
-    for _ in range(conversation.turns):
-        turn = Turn()
-        if keeping != "full" and len(kept) > conversation.window:
-            dropped = kept.popleft()
-            history -= dropped
-            unchanged = min(unchanged, conversation.fixed)
-            if keeping == "summary":
-                _summarise(turn, SUMMARY_INSTRUCTION + summary + dropped, conversation.summary, summariser)
-                summary = conversation.summary
-        if conversation.pause > conversation.ttl:
-            unchanged = 0
-        for calls in range(conversation.tool_calls + 1):
-            size = conversation.fixed + summary + history + conversation.user + calls * tool_round
-            output = conversation.call if calls < conversation.tool_calls else conversation.reply
-            cacheable = minimum is not None and size >= minimum
-            read = unchanged if cacheable and unchanged >= (minimum or 0) else 0
-            _send(turn, size, read, size - read if cacheable else 0, output, price, conversation.ttl >= HOUR)
-            unchanged = size
-        turn.reread = conversation.tool_calls * (summary + history)
-        kept.append(conversation.user + conversation.tool_calls * tool_round + conversation.reply)
-        history += kept[-1]
-        turns.append(turn)
-    return turns
-
-
-def _send(turn: Turn, size: int, read: int, written: int, output: int, price: Price | None, for_hour: bool) -> None:
-    uncached = size - read - written
-    turn.uncached += uncached
-    turn.cache_read += read
-    turn.cache_write += written
-    turn.output += output
-    if price:
-        writes = {"cache_write_1h" if for_hour else "cache_write": written}
-        turn.dollars += price.at(size).dollars(uncached=uncached, cache_read=read, output=output, **writes)
-
-
-def _summarise(turn: Turn, size: int, output: int, price: Price | None) -> None:
-    turn.summariser_input, turn.summariser_output = size, output
-    turn.summariser_dollars = price.at(size).dollars(uncached=size, output=output) if price else 0.0
-    turn.dollars += turn.summariser_dollars
+    """Every strategy, starting with the full history uncached. A cached one marks the fixed part and the end."""
+    is_long = conversation.ttl >= HOUR
+    sendings = [Sending(keeping=keeping) for keeping in KEEPINGS]
+    if cache.minimum is not None:
+        markers = (Breakpoint(conversation.fixed, is_long),)
+        sendings += [
+            Sending(keeping=keeping, cache=cache, markers=markers, end_marker="long" if is_long else "short")
+            for keeping in KEEPINGS
+        ]
+    return [outcome_of(conversation, sending, price, summariser) for sending in sendings]

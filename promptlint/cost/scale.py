@@ -5,9 +5,11 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.cost.caching import Prefix, cached_prefix
 from promptlint.cost.counter import TokenCounter
+from promptlint.cost.forecast import Forecast, forecast
+from promptlint.cost.layout import Assumption, Layout
 from promptlint.cost.prices import BATCH, Price, price_of
+from promptlint.cost.request_layout import lay_out
 from promptlint.cost.request_weight import definition_of, qualified, weigh_request
 from promptlint.cost.traffic import DAYS_PER_MONTH, Traffic
 from promptlint.errors import PromptlintError
@@ -59,7 +61,8 @@ class Scale:
         self._targets: dict[tuple[str | None, Api | None, str | None], Target] = {}
         # By `id`, as a request is not hashable. Holding the request keeps its `id` from being used again.
         self._weights: dict[int, tuple[Request, RequestWeight]] = {}
-        self._prefixes: dict[int, tuple[Request, Prefix | None]] = {}
+        self._layouts: dict[int, tuple[Request, Layout]] = {}
+        self._forecasts: dict[int, tuple[Request, Forecast]] = {}
         self._check_overrides()
 
     def on_model(self, model: str) -> "Scale":
@@ -169,39 +172,52 @@ class Scale:
         known = table.get(key)
         return table.put(key, weigh_parameters()) if known is None else known
 
-    def cached_prefix(self, request: Request) -> Prefix | None:
-        """The part of the fixed overhead that is read from a working cache."""
-        if id(request) not in self._prefixes:
-            prefix = cached_prefix(
+    def layout(self, request: Request) -> Layout:
+        """The request as its provider's cache sees it."""
+        if id(request) not in self._layouts:
+            target = self.target(request)
+            layout = lay_out(
                 request,
-                self.target(request),
-                lambda part: self._weigh(
-                    replace(request, tools=request.tools[: part.tools], system=part.system, messages=())
-                ),
+                target,
+                self.price(target),
+                self.request(request),
+                lambda text: self.text(text, target).tokens,
+                lambda tool: self.tool_up_front(tool, target).tokens,
             )
-            self._prefixes[id(request)] = request, prefix
-        return self._prefixes[id(request)][1]
+            self._layouts[id(request)] = request, layout
+        return self._layouts[id(request)][1]
+
+    def forecast(self, request: Request, *, unknown: Assumption | None = None, turns: int | None = None) -> Forecast:
+        """What the request reads, writes and costs in steady use. To price a change, pass the changed request.
+
+        To compare two requests, take values of `unknown` lifetime alike, and give both as many `turns`.
+        """
+        if unknown or turns:
+            layout = self.layout(request)
+            return forecast(layout.lasting(turns) if turns else layout, unknown)
+        if id(request) not in self._forecasts:
+            self._forecasts[id(request)] = request, self._as_repeated(request, forecast(self.layout(request)))
+        return self._forecasts[id(request)][1]
 
     def is_cached(self, item: Item) -> bool:
-        """Whether a request has a working cache, or a prompt or tool lies inside one wherever it is sent."""
-        requests = self.requests_of(item)
-        return bool(requests) and all(self._is_cached_in(item, request) for request in requests)
+        """Whether a request reads from its cache, or most of a prompt or tool is read wherever it is sent."""
+        if isinstance(item, Request):
+            return self.forecast(item).reach.read_to > 0
+        splits = [self.forecast(request).split_of(item) for request in self.requests_of(item)]
+        return bool(splits) and all(2 * split.read > split.total for split in splits)
 
     def price(self, target: Target, *, batch: bool = False) -> Price | None:
         return price_of(target, self._cache, context=BATCH if batch else None)
 
     def cost(self, tokens: int, item: Item, rate: Rate | None = None) -> Cost | None:
         """What this many of the item's tokens cost, at `rate` or else the rate that it is really paid at."""
-        cached = 0
+        requests = self.requests_of(item)
         if rate is None and (logged := self.logged(item)):
             return self._logged_cost(tokens, item, logged)
-        if rate is None and self.is_cached(item):
-            prefix = self.cached_prefix(item) if isinstance(item, Request) else None
-            cached = min(tokens, prefix.tokens) if prefix and not prefix.whole else tokens
-            rate = "cache read" if cached == tokens else "partly cached"
-        requests = self.requests_of(item)
         size = self.request(requests[0]).total.tokens if requests else tokens
-        return self.cost_on(self.target(item), tokens, rate or "uncached", self.calls_per_day(item), cached, size)
+        if rate or not requests:
+            return self.cost_on(self.target(item), tokens, rate or "uncached", self.calls_per_day(item), size)
+        return self._forecast_cost(tokens, item, size)
 
     def cost_on(
         self,
@@ -209,15 +225,14 @@ class Scale:
         tokens: int,
         rate: Rate = "uncached",
         calls_per_day: float | None = None,
-        cached: int = 0,
         request_size: int | None = None,
     ) -> Cost | None:
-        """None if the model has no such price. `cached` is how many tokens are, at the rate `partly cached`."""
+        """None if the model has no such price."""
         price = self.price(target, batch=rate == "batch")
         if price is None or (rate == "batch" and price == self.price(target)):
             return None
         rates = price.at(tokens if request_size is None else request_size)
-        read = {"cache read": tokens, "partly cached": cached}.get(rate, 0)
+        read = tokens if rate == "cache read" else 0
         written = tokens if rate == "cache write" else 0
         per_request = rates.dollars(uncached=tokens - read - written, cache_read=read, cache_write=written)
         return _cost(per_request, tokens, target, rate, calls_per_day)
@@ -232,6 +247,31 @@ class Scale:
         configured = max(known) if known else self._traffic.calls_per_day(item.span.path)
         logged = self.logged(item)
         return configured or (logged.per_day(logged.requests) if logged else None)
+
+    def _as_repeated(self, request: Request, steady: Forecast) -> Forecast:
+        """A program that sends a request once reads the cache only if it is soon run again."""
+        if request.repetition.kind != "once" or not steady.fixed.read:
+            return steady
+        soon = f"it is sent again within {self.target(request).cache.lifetimes[0]} minutes"
+        is_conditional = steady.condition.startswith("if ")
+        return replace(steady, condition=f"{steady.condition} and {soon}" if is_conditional else f"if {soon}")
+
+    def _forecast_cost(self, tokens: int, item: Item, size: int) -> Cost | None:
+        """A prompt or tool is priced as in the request that reads the least of it from the cache."""
+        target, forecasts = self.target(item), map(self.forecast, self.requests_of(item))
+        price = self.price(target)
+        if price is None:
+            return None
+        billed = [
+            (steady, steady.fixed if isinstance(item, Request) else steady.split_of(item)) for steady in forecasts
+        ]
+        steady, split = min(billed, key=lambda pair: pair[1].read / max(pair[1].total, 1))
+        rate, rates = steady.rate_of(split), price.at(size)
+        each_token = split.dollars(rates) / split.total if split.total else rates.dollars(uncached=1)
+        cost = _cost(tokens * each_token, tokens, target, rate, self.calls_per_day(item))
+        # "If" qualifies what is read, and "unless" what is not.
+        applies = bool(split.read) if steady.condition.startswith("if ") else rate != "cache read"
+        return replace(cost, condition=steady.condition) if applies else cost
 
     def _logged_cost(self, tokens: int, item: Item, logged: RequestUsage) -> Cost | None:
         """At the mix of rates at which the start of the logged requests was billed."""
@@ -260,14 +300,6 @@ class Scale:
             for key in {tool.key for tool in request.tools + request.optional_tools}:
                 senders.setdefault(key, []).append(request)
         return senders
-
-    def _is_cached_in(self, item: Item, request: Request) -> bool:
-        prefix = self.cached_prefix(request)
-        if prefix is None or isinstance(item, Request):
-            return prefix is not None
-        if isinstance(item, Tool):
-            return any(tool.key == item.key for tool in request.tools[: prefix.tools])
-        return item.role == "system" and (prefix.whole or prefix.holds_text(item.text))
 
     def _weigh(self, request: Request) -> RequestWeight:
         target = self.target(request)

@@ -103,8 +103,9 @@ class Planner:
     def _ends_caching(self, change: Change) -> bool:
         """A cached prefix that falls below the model's minimum costs more than it did."""
         for request in self._scale.requests_of(subject_of(change.action)):
-            prefix = self._scale.cached_prefix(request)
-            if prefix and prefix.tokens - change.saving < (self._scale.target(request).facts.cache_minimum or 0):
+            steady = self._scale.forecast(request)
+            read, minimum = steady.reach.read_to, steady.layout.cache.minimum or 0
+            if read and read - change.saving < minimum:
                 return True
         return False
 

@@ -61,6 +61,8 @@ class Cost(Struct, frozen=True, kw_only=True):
     tokens_per_day: int | None = None
     assumed_model: bool = False
     """Neither the code nor the config names a model, so this is the price on a default one."""
+    condition: str = ""
+    """What the rate rests on, such as "if `name` stays the same". It is shown wherever the figure is."""
 
     def scaled(self, share: float) -> "Cost":
         """The cost of this share of the tokens."""

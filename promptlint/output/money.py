@@ -18,9 +18,13 @@ def describe_cost(cost: Cost) -> str:
     traffic = ""
     if cost.per_day is not None and cost.per_month is not None:
         traffic = f" ({dollars(cost.per_day)} a day, {dollars(cost.per_month)} a month)"
-    return (
-        f"{dollars(cost.per_1000_requests)} per 1,000 requests{traffic}, {RATE_WORDS[cost.rate]}, on {model_of(cost)}"
-    )
+    amount = f"{dollars(cost.per_1000_requests)} per 1,000 requests{traffic}"
+    return f"{amount}, {describe_rate(cost)}, on {model_of(cost)}"
+
+
+def describe_rate(cost: Cost) -> str:
+    """Such as "read from cache if `name` stays the same"."""
+    return f"{RATE_WORDS[cost.rate]} {cost.condition}".rstrip()
 
 
 def model_of(cost: Cost) -> str:
@@ -35,6 +39,7 @@ def cost_json(cost: Cost | None) -> dict[str, Json] | None:
         "model": cost.model,
         "assumed_model": cost.assumed_model,
         "rate": cost.rate,
+        "condition": cost.condition or None,
         **{f"usd_{name}": None if amount is None else round(amount, 8) for name, amount in amounts.items()},
         "tokens_per_day": cost.tokens_per_day,
     }

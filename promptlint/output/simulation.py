@@ -37,6 +37,10 @@ class Simulation(Struct, frozen=True, kw_only=True):
     priced: bool
     conversation: Conversation
     outcomes: list[Outcome]
+    as_written: Outcome | None = None
+    """What the request's own code does with the conversation."""
+    condition: str = ""
+    """What that rests on."""
 
     @property
     def cheapest(self) -> Outcome | None:
@@ -64,6 +68,7 @@ def simulation_json(simulation: Simulation) -> dict[str, Json]:
         "conversation": asdict(simulation.conversation),
         "cheapest": simulation.cheapest and simulation.cheapest.name,
         "fewest_tokens": simulation.fewest_tokens.name,
+        "as_written": simulation.as_written and amounts(simulation.as_written.total),
         "notes": list(_notes(simulation)),
         "strategies": [
             {
@@ -90,8 +95,9 @@ def simulation_lines(simulation: Simulation, style: Style) -> Iterator[str]:
     )
     each_turn = f"{conversation.user:,} from the user, {conversation.reply:,} in reply and {calls}"
     yield f"Tokens: {simulation.fixed} fixed{earlier}; each turn {each_turn}"
+    cut = f", cut {conversation.step:,} at a time" if conversation.step > 1 else ""
     yield for_terminal(
-        f"Window of {plural(conversation.window, 'turn')}; summary of {conversation.summary:,} tokens by "
+        f"Window of {plural(conversation.window, 'turn')}{cut}; summary of {conversation.summary:,} tokens by "
         f"{simulation.summariser.model}; {conversation.pause:g} min between turns; cache kept {conversation.ttl} min"
     )
     for heading, lines in (
@@ -177,6 +183,9 @@ def _verdict(simulation: Simulation) -> Iterator[str]:
     if cheapest is None:
         yield for_terminal(f"{tokens}. No price is known for {simulation.target.model}.")
         return
+    if simulation.as_written:
+        amount = f"{dollars(simulation.as_written.total.dollars)} a conversation {simulation.condition}"
+        yield for_terminal(f"As written: {amount.rstrip()}.")
     yield f"Cheapest: {cheapest.name}, at {dollars(cheapest.total.dollars)} a conversation."
     extra = fewest.total.dollars - cheapest.total.dollars
     yield f"{tokens}, which " + (f"costs {dollars(extra)} more." if extra > 1e-10 else "is also the cheapest.")
@@ -196,12 +205,14 @@ def _notes(simulation: Simulation) -> Iterator[str]:
         yield f"No prompt cache is known for {target.model}."
     elif conversation.pause > conversation.ttl:
         yield "The cache expires between turns, so each turn pays for all of its input again."
-    elif conversation.turns > conversation.window + 1:
+    elif conversation.turns > conversation.window + conversation.step:
         left = "only the fixed overhead from it"
         if conversation.fixed < minimum:
             left = f"nothing from it, as the fixed overhead is under the minimum of {minimum:,} tokens"
         yield f"Each move of a window breaks the cache: a turn's first request reads {left}."
-    automatic = target.provider.cache.automatic
+        if conversation.step == 1:
+            yield "A window that is cut in large steps keeps the cache on most turns: try --step 10."
+    automatic = target.cache.automatic
     if minimum is not None and automatic != "never":
         promise = "so the uncached rows show what misses cost" if automatic == "always" else "with no guarantee"
         yield f"{target.model} caches without being asked, {promise}."

@@ -30,6 +30,8 @@ class ModelFacts(Struct, frozen=True):
     """Thinking blocks are rejected when they are sent back after what came before them has changed."""
     searches_tools: bool = False
     """It supports its provider's `ToolSearch`."""
+    has_older_cache: bool = False
+    """Its cache follows its provider's `older_cache`."""
 
 
 class WireShape(Struct, frozen=True, kw_only=True):
@@ -90,7 +92,13 @@ class CachePolicy(Struct, frozen=True, kw_only=True):
 
     automatic: Literal["never", "best effort", "always"] = "never"
     """Whether it caches without being asked. Prices count only on `always`."""
+    step: int = 0
+    """Unasked, it keeps every prefix in steps of this many tokens. If zero, it puts one breakpoint at the end."""
     explicit_mode: ExplicitMode | None = None
+    most_writes: int | None = None
+    """Of more breakpoints than this, only the last are written."""
+    late_instructions: tuple[str, ...] = ()
+    """The starts of the names of the models that put top-level `instructions` last, and never cache them."""
     marker_names: dict[Api, str] = {}
     """What a cache marker is called in each API that passes one on to this provider."""
     marker_value: dict[str, Json] | None = None
@@ -103,8 +111,6 @@ class CachePolicy(Struct, frozen=True, kw_only=True):
     """A marker on a deferred tool is refused."""
     lifetimes: tuple[int, ...] = (5,)
     """The minutes for which an entry can be kept, the default first."""
-    paid_lifetimes: tuple[int, ...] = ()
-    """The same for the models that charge extra for a write, if it differs."""
 
     @property
     def needs_marker(self) -> bool:
@@ -183,6 +189,7 @@ class Provider(Struct, frozen=True, kw_only=True, eq=False):
     """The hosts that lay out every model's request in one style."""
     renderer: RequestRenderer
     cache: CachePolicy = CachePolicy()
+    older_cache: CachePolicy = CachePolicy()
     tool_limits: ToolLimits = ToolLimits()
     schemas: SchemaTraits = SchemaTraits()
     tool_search: ToolSearch | None = None

@@ -10,7 +10,7 @@ from promptlint.project.config import Config
 from promptlint.project.settings import ModelOverride
 from promptlint.providers.hosts import split_host
 from promptlint.providers.payload import Definition, Payload, RequestWeight
-from promptlint.providers.provider import CountTokens, ModelFacts, Provider, ToolSearch
+from promptlint.providers.provider import CachePolicy, CountTokens, ModelFacts, Provider, ToolSearch
 from promptlint.providers.registry import UNKNOWN_PROVIDER, default_model, identify_model
 
 # No recorded request has later turns, so their framing is an estimate.
@@ -44,9 +44,22 @@ class Target(Struct, frozen=True, kw_only=True):
         search = self.provider.tool_search
         return search if search and search.api == self.api and self.facts.searches_tools else None
 
+    @property
+    def cache(self) -> CachePolicy:
+        return self.provider.older_cache if self.facts.has_older_cache else self.provider.cache
+
+    @property
+    def is_cache_sure(self) -> bool:
+        """Prices count on no hit that is not promised, nor on a guess at who serves an API that makers share."""
+        return self.cache.automatic != "best effort" and not (self.assumed and self.provider.shares_apis)
+
+    @property
+    def sends_instructions_last(self) -> bool:
+        return self.model.startswith(self.cache.late_instructions)
+
     def caches_unasked(self, request: Request) -> bool:
         """Whether the unchanging start of the request, history included, is surely cached without a marker."""
-        policy = self.provider.cache
+        policy = self.cache
         return policy.automatic == "always" and not self.assumed and not policy.is_explicit(request)
 
     def weigh_tool(self, definition: Definition, count: CountTokens) -> Count:

@@ -5,7 +5,8 @@ from msgspec.structs import replace
 
 from promptlint.cost import agent_context, savings
 from promptlint.cost.agent_context import AgentContext, SessionCost
-from promptlint.cost.conversation import Conversation, Outcome, simulate, usual_ttl
+from promptlint.cost.conversation import Conversation, Outcome, simulate
+from promptlint.cost.request_layout import prompt_cache
 from promptlint.cost.scale import Scale
 from promptlint.cost.traffic import DAYS_PER_MONTH
 from promptlint.model import ContextFile, Cost, Count, Inventory, Rate, Request
@@ -28,8 +29,8 @@ class Caching(Struct, frozen=True):
         """A typical conversation on this request, and its outcome for each way of keeping the history."""
         target = self.scale.target(request)
         price = self.scale.price(target)
-        conversation = Conversation(fixed=self.scale.request(request).total.tokens, ttl=usual_ttl(target, price))
-        return conversation, simulate(conversation, price, target.facts.cache_minimum)
+        conversation = Conversation(fixed=self.scale.request(request).total.tokens, ttl=target.cache.lifetimes[0])
+        return conversation, simulate(conversation, price, prompt_cache(target))
 
     def saving_between(self, request: Request, before: Outcome, after: Outcome) -> Cost | None:
         """Its `per_month` is what going from one outcome to the other saves. None unless traffic is known."""

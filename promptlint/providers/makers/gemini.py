@@ -184,7 +184,7 @@ PROVIDER = Provider(
     shapes=(GENERATE_CONTENT,),
     host_styles={"vertex": "strings"},
     renderer=RequestRenderer(tool=weigh_tool, request=weigh_request),
-    cache=CachePolicy(automatic="best effort"),
+    cache=CachePolicy(automatic="best effort", step=1),
     tool_limits=ToolLimits(name_pattern=r"[A-Za-z_][\w.:-]{0,127}", root_union="refused when strict"),
     schemas=SchemaTraits(hides_constraints=True),
     has_structured_output=True,

@@ -18,17 +18,23 @@ from promptlint.providers.provider import (
 from promptlint.schema.sanitize import inlined, literal
 from promptlint.schema.walk import Schema
 
+
+def _older(style: str, searches_tools: bool = False) -> ModelFacts:
+    return ModelFacts("o200k_base", style, 1024, searches_tools=searches_tools, has_older_cache=True)
+
+
 FAMILIES: dict[str, dict[Version, ModelFacts]] = {
     "gpt": {
-        (3, 5): ModelFacts("cl100k_base", "gpt-4"),
-        (4, 0): ModelFacts("cl100k_base", "gpt-4"),
-        (4, 1): ModelFacts("o200k_base", "gpt-4", 1024),
-        (4, 5): ModelFacts("o200k_base", "gpt-4", 1024),
-        **{(5, minor): ModelFacts("o200k_base", "gpt-5", 1024, searches_tools=minor >= 4) for minor in range(7)},
+        (3, 5): ModelFacts("cl100k_base", "gpt-4", has_older_cache=True),
+        (4, 0): ModelFacts("cl100k_base", "gpt-4", has_older_cache=True),
+        (4, 1): _older("gpt-4"),
+        (4, 5): _older("gpt-4"),
+        **{(5, minor): _older("gpt-5", searches_tools=minor >= 4) for minor in range(6)},
+        (5, 6): ModelFacts("o200k_base", "gpt-5", 1024, searches_tools=True),
     },
-    "gpt-4o": {(4, 0): ModelFacts("o200k_base", "gpt-4", 1024)},
-    "o1-early": {(1, 0): ModelFacts("o200k_base", "gpt-4", 1024)},
-    "o": {(major, 0): ModelFacts("o200k_base", "o", 1024) for major in (1, 3, 4)},
+    "gpt-4o": {(4, 0): _older("gpt-4")},
+    "o1-early": {(1, 0): _older("gpt-4")},
+    "o": {(major, 0): _older("o") for major in (1, 3, 4)},
 }
 
 NAME_PATTERNS = (
@@ -175,8 +181,11 @@ PROVIDER = Provider(
         automatic="always",
         explicit_mode=ExplicitMode(argument="prompt_cache_options", key="mode", value="explicit"),
         marker_names={"openai-chat": "prompt_cache_breakpoint", "openai-responses": "prompt_cache_breakpoint"},
-        paid_lifetimes=(30,),
+        most_writes=4,
+        late_instructions=("gpt-6.2-sol", "gpt-6.2-astra", "gpt-6.3-astra"),
+        lifetimes=(30,),
     ),
+    older_cache=CachePolicy(automatic="always", step=128),
     tool_limits=ToolLimits(
         name_pattern=r"[\w-]{1,64}",
         root_union="refused when strict",

@@ -1,0 +1,154 @@
+"""What a request reads, writes and pays in full in steady use, and on what condition."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from promptlint.cost.conversation import Conversation, Sending, play
+from promptlint.cost.layout import Assumption, Layout, Part
+from promptlint.cost.prompt_cache import Breakpoint, PromptCache, Reach, Split
+from promptlint.model import Prompt, Rate, Tool
+from promptlint.text.wording import shorten
+
+# A share of the fixed tokens that is too small to change what their rate is called.
+SLIVER = 0.1
+ONE_CALL = Conversation(turns=1, user=0)
+
+
+class Forecast(Struct, frozen=True, kw_only=True):
+    layout: Layout
+    """With the lifetimes that were assumed."""
+    reach: Reach
+    """That of a request in the middle of a conversation."""
+    fixed: Split
+    """How the fixed tokens of that request are billed."""
+    total: Split
+    """All the input of a typical conversation, or of one call, with typical sizes for run-time values."""
+    requests: int
+    """How many requests `total` is the sum of."""
+    dollars: float | None
+    """The input of an average one of those. None if the model has no price."""
+    condition: str = ""
+    """What the rates rest on, as a clause that starts with `if` or `unless`."""
+
+    @property
+    def rate(self) -> Rate:
+        """What the fixed tokens pay."""
+        return self.rate_of(self.fixed)
+
+    @property
+    def turns(self) -> int:
+        return self.layout.conversation.turns if self.layout.conversation else 1
+
+    def rate_of(self, split: Split) -> Rate:
+        # A cache that works in steps leaves the last few tokens over.
+        if split.read and split.total - split.read <= max(SLIVER * split.total, self.layout.cache.step):
+            return "cache read"
+        if split.read > SLIVER * split.total:
+            return "partly cached"
+        return "cache write" if split.written > split.uncached else "uncached"
+
+    def split_of(self, item: Prompt | Tool) -> Split:
+        """How the tokens of a prompt or tool are billed. One that is not always sent is paid in full."""
+        split = Split()
+        spans = {piece.span for piece in item.text.pieces} if isinstance(item, Prompt) else set()
+        for start, part in self.layout.placed():
+            if isinstance(item, Tool) and any(tool.key == item.key for tool in part.tools):
+                split += self.reach.split(start, start + part.tokens)
+            length, before = max(sum(len(piece.text) for piece in part.pieces), 1), 0
+            for piece in part.pieces:
+                after = before + len(piece.text)
+                if piece.span in spans:
+                    split += self.reach.split(*(start + part.tokens * at // length for at in (before, after)))
+                before = after
+        return split if split.total else Split(uncached=1)
+
+
+def forecast(layout: Layout, unknown: Assumption | None = None) -> Forecast:
+    """`unknown` says how values of unknown lifetime are taken. By default, as `Layout.assuming` finds likely."""
+    likely = _played(layout.assuming(unknown))
+    return replace(likely, condition=_condition(layout, likely))
+
+
+def as_sent(layout: Layout) -> tuple[Conversation, Sending]:
+    """The conversation to play for a layout in which no lifetime is unknown."""
+    placed = list(layout.placed())
+    size = sum(part.tokens for part in layout.parts)
+    sending = Sending(
+        keeping=layout.keeping,
+        cache=layout.cache if layout.is_cache_sure else PromptCache(),
+        markers=tuple(Breakpoint(start + part.tokens, part.marker == "long") for start, part in placed if part.marker),
+        end_marker=layout.end_marker,
+        changes_at=next((start for start, part in placed if part.lifetime == "call"), None),
+        warm_to=next((start for start, part in placed if part.lifetime != "process"), size),
+        added=layout.turn_text + layout.repeated,
+        embeds_history=layout.embeds_history,
+        late=sum(part.tokens for part in layout.late),
+    )
+    return replace(layout.conversation or ONE_CALL, fixed=size), sending
+
+
+def _played(layout: Layout) -> Forecast:
+    conversation, sending = as_sent(layout)
+    requests = list(play(conversation, sending))
+    total, dollars = Split(), 0.0
+    for sent in requests:
+        split = sent.reach.split(0, sent.size)
+        total += split
+        dollars += split.dollars(layout.price.at(sent.size)) if layout.price else 0
+    # The first request of a conversation may find the cache cold, and so may the one after a cut.
+    later = sorted(requests[1:] or requests, key=lambda sent: min(sent.reach.read_to, conversation.fixed))
+    usual = later[len(later) // 2]
+    end = usual.size - sending.late
+    fixed = usual.reach.split(end - layout.turn_text, end) + Split(uncached=_fixed_tokens(layout.late))
+    for start, part in layout.placed():
+        if part.hole is None:
+            fixed += usual.reach.split(start, start + part.tokens)
+    return Forecast(
+        layout=layout,
+        reach=usual.reach,
+        fixed=fixed,
+        total=total,
+        requests=len(requests),
+        dollars=dollars / len(requests) if layout.price else None,
+    )
+
+
+def _fixed_tokens(parts: tuple[Part, ...]) -> int:
+    return sum(part.tokens for part in parts if part.hole is None)
+
+
+def _condition(layout: Layout, likely: Forecast) -> str:
+    """Names what is not known wherever the other possibility would give the fixed tokens another rate."""
+    if layout.cache.minimum is None or not (layout.is_marked or layout.cache.step or layout.cache.marks_end):
+        return ""
+    if not layout.is_cache_sure:
+        is_better = _played(layout.assuming("stable").counting_on_hits()).fixed.read > 0
+        return "unless the provider's cache is hit" if is_better else ""
+    pairs = zip(layout.parts, likely.layout.parts, strict=True)
+    unknown = [settled for part, settled in pairs if part.lifetime == "unknown"]
+    stable = [part for part in unknown if part.lifetime == "process"]
+    conditions = []
+    if stable and _reads_more(likely, _played(layout.assuming("changing"))):
+        conditions.append(_stay_the_same(stable))
+    if layout.unseen_history and likely.fixed.read:
+        question = Part(section="messages", tokens=1, hole=layout.unseen_history, lifetime="call")
+        alone = replace(likely.layout, conversation=None, parts=(*likely.layout.parts, question))
+        if _reads_more(likely, _played(alone)):
+            conditions.append(f"`{shorten(layout.unseen_history.source, 40)}` is a history that only grows")
+    if conditions:
+        return "if " + " and ".join(conditions)
+    changing = [part for part in unknown if part.lifetime == "call"]
+    if changing and _reads_more(_played(layout.assuming("stable")), likely):
+        return f"unless {_stay_the_same(changing)}"
+    return ""
+
+
+def _reads_more(better: Forecast, worse: Forecast) -> bool:
+    return better.fixed.read - worse.fixed.read > max(SLIVER * better.fixed.total, better.layout.cache.step)
+
+
+def _stay_the_same(parts: list[Part]) -> str:
+    names = list(dict.fromkeys(f"`{shorten(part.hole.source, 40)}`" for part in parts if part.hole))
+    if len(names) > 2:
+        return f"{names[0]} and {len(names) - 1} other values stay the same"
+    return f"{names[0]} stays the same" if len(names) == 1 else f"{names[0]} and {names[1]} stay the same"
