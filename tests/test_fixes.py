@@ -252,10 +252,11 @@ def test_folded_scalar_keeps_its_tab_and_its_comment(scratch):
             type: object
             properties:
               city:
+                default: Oslo
                 description: >  # reviewed
-                  Name\tand country (optional)
+                  Name\tof the town (default: Oslo)
     """
-    assert fixed(scratch, {"tools.yaml": source}) == text(source).replace(" (optional)", "")
+    assert fixed(scratch, {"tools.yaml": source}) == text(source).replace(" (default: Oslo)", "")
 
 
 def test_framework_that_insists_on_descriptions_keeps_them(scratch):
@@ -521,7 +522,7 @@ def test_savings_are_counted_once(scratch):
     scratch.write({"a.py": f'SYSTEM_PROMPT = """\n{prose(40, margin=8)}"""\n'})
     findings = {finding["rule"]: finding for finding in scratch.findings()}
     assert findings["prompt-whitespace"]["saving"] > 0
-    assert sum(finding["saving"] for finding in findings.values()) == findings["oversized-prompt"]["tokens"] - 500
+    assert sum(finding["saving"] for finding in findings.values()) == findings["prompt-whitespace"]["saving"]
 
 
 def test_project_budget_is_one_answer_whichever_files_are_named(scratch):

@@ -181,7 +181,7 @@ def test_nodes_that_references_point_into_stay_put():
         ({"enum": ["asc", "desc"]}, "Direction of the sort, either desc or desc.", None),
         ({"default": 10}, "Rows to show. Defaults to 10 if omitted.", "Rows to show."),
         ({"default": 10}, "Rows to show. Defaults to 10 if omitted on Sundays.", None),
-        ({}, "Optional Kubernetes selector", "Kubernetes selector"),
+        ({}, "Optional: Kubernetes selector", "Kubernetes selector"),
         ({"minimum": 1, "maximum": 5}, "Stars (1-5)", "Stars"),
         ({}, "Optional if a city is given", None),
         ({}, "Optional dependencies to install", None),

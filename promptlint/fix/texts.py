@@ -53,10 +53,8 @@ def reword(text: Text, new: str, editors: Editors, *, label: str | None = None) 
         if label == "" and removed:
             removed = _keeping_gap_before_unsent(value, _sent_indices(origins, span), removed)
         splices = _as_splices(removed, added.get(span, {}))
-        left = spliced(value, splices)
-        # A docstring of which only the first line is left closes on that line.
-        if label is not None and left[:1].strip() and "\n" in left and "\n" not in left.rstrip():
-            splices = [narrowed(0, value, left.rstrip())]
+        if label is not None:
+            splices = _closing_cleanly(value, splices)
         changes.setdefault(span.path, {})[span] = splices
     return [
         edit
@@ -232,6 +230,17 @@ def _keeping_gap_before_unsent(docstring: str, sent: set[int], gone: set[int]) -
             gone.update(range(following[0], kept))
         gone.difference_update(gap)
     return gone
+
+
+def _closing_cleanly(docstring: str, splices: list[Splice]) -> list[Splice]:
+    """Where the end of a docstring is cut, its quotes close as they did, or on the first line if only that is left."""
+    end = len(docstring.rstrip())
+    if not any(splice.end >= end for splice in splices):
+        return splices
+    left = spliced(docstring, splices).rstrip()
+    is_one_line = left[:1].strip() and "\n" not in left
+    closing = "" if is_one_line or "\n" not in docstring[end:] else docstring[docstring.rindex("\n") :]
+    return list(differences(docstring, left + closing))
 
 
 def _as_splices(gone: set[int], added: dict[int, str]) -> list[Splice]:

@@ -93,6 +93,9 @@ class QuotedString(StringLiteral):
                 raise NotEditableError
             return text
         lines = [json.dumps(line, ensure_ascii=self.is_ascii_only)[1:-1] for line in text.split("\n")]
+        if "\n\t" in self.written:
+            # A string that is indented with tabs goes on being so.
+            lines = [re.sub(r"^(?:\\t)+", lambda tabs: tabs[0].replace("\\t", "\t"), line) for line in lines]
         escaped = ("\n" if is_long else "\\n").join(lines)
         if self.quote == '"' or '"""' in text:
             return escaped

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from promptlint.cost.scale import Scale
 from promptlint.fix.parts import SchemaPart, marked_schema, redefined, with_parts
@@ -31,8 +32,11 @@ from promptlint.providers.shapes import may_be_strict
 from promptlint.rule.memo import remember
 from promptlint.trim.definition import ToolDefinition, TrimOptions
 
-ToolTrims = Literal["schema", "wording", "shortening"]
+ToolTrims = Literal["schema", "wording"]
 PromptTrim = Literal["whitespace", "filler", "repeats"]
+
+# In tokens. A smaller saving is not worth a line in anyone's diff.
+LEAST_SAVING = 3
 
 
 class Trimmed(Struct, frozen=True):
@@ -66,9 +70,9 @@ class Trims(Struct, frozen=True):
             return scale.tool(redefined(tool, definition.description, definition.schema), target).tokens
 
         def compute() -> list[Trimmed]:
-            from promptlint.trim.pipeline import SCHEMA, SHORTENING, WORDING, trimmed
+            from promptlint.trim.pipeline import SCHEMA, WORDING, trimmed
 
-            trims = {"schema": SCHEMA, "wording": WORDING, "shortening": SHORTENING}[group]
+            trims = {"schema": SCHEMA, "wording": WORDING}[group]
             # Where every keyword is billed, each trim need not be weighed by itself.
             weighs_each_trim = group == "schema" and not target.provider.schemas.billed_as_written
             results: list[Trimmed] = []
@@ -78,7 +82,7 @@ class Trims(Struct, frozen=True):
                     current, trims, options, unsafe=not is_safe, weigh=weigh if weighs_each_trim else None
                 )
                 labels = list(dict.fromkeys([*labels, *more]))
-                if more and (saving := weigh(original) - weigh(current)) > best:
+                if more and (saving := weigh(original) - weigh(current)) >= best + LEAST_SAVING:
                     results.append(Trimmed(is_safe, current.description, current.schema, labels, saving))
                     best = saving
             return results
@@ -94,6 +98,7 @@ class Trims(Struct, frozen=True):
         key = (trim, is_in_code, old)
         new = remember(self.cache, "prompt-trims", str, key, partial(_trimmed_prompt, *key))
         # Counting is slow, and no trim saves more tokens than characters.
+        least = max(least, LEAST_SAVING)
         if not new.strip() or len(old) - len(new) < least:
             return None
         saving = self.scale.text(action.old, target).tokens - self.scale.text(new.replace(HOLE, ""), target).tokens
@@ -146,31 +151,34 @@ class Trims(Struct, frozen=True):
         old = marked(tool.description)
 
         def compute() -> str:
-            from promptlint.trim.boilerplate import is_droppable, without_sentences
+            from promptlint.trim.boilerplate import without_sentences
 
-            return without_sentences(old, set(filter(is_droppable, sentences)))
+            return without_sentences(old, sentences)
 
         if not sentences or (new := remember(self.cache, "boilerplate", str, (old, sorted(sentences)), compute)) == old:
             return None
         return self._unsafe_change(Redefine(tool, new, marked_schema(tool)), title)
 
-    def _unsafe_change(self, action: Redefine, title: str) -> Change:
+    def _unsafe_change(self, action: Redefine, title: str) -> Change | None:
         tool = action.tool
         left = self.scale.tool(redefined(tool, action.description, action.schema), self.scale.target(tool))
-        return Change(title=title, safe=False, action=action, saving=self.scale.tool(tool).tokens - left.tokens)
+        saving = self.scale.tool(tool).tokens - left.tokens
+        return Change(title=title, safe=False, action=action, saving=saving) if saving >= LEAST_SAVING else None
 
 
 def _trimmed_prompt(trim: PromptTrim, is_in_code: bool, old: str) -> str:
     """Empty if nothing changes, or if something essential would be lost."""
     from promptlint.trim import prose
+    from promptlint.trim.essentials import keeps_essentials
+    from promptlint.trim.filler import without_filler
 
     if trim == "whitespace":
         new = prose.tidy_between_ends(old, hangs=is_in_code)
     elif trim == "filler":
-        new = prose.without_filler(old)
+        new = without_filler(old)
     else:
         new = prose.without_repeats(old)
-    return new if new != old and prose.keeps_essentials(old, new) else ""
+    return new if new != old and keeps_essentials(old, new) else ""
 
 
 def _path_of_parent(node: Json, path: str) -> tuple[str | int, ...]:
@@ -188,8 +196,13 @@ def _options(tool: Tool, scale: Scale) -> TrimOptions:
     providers = [target.provider.name if target.provider_known else None for target in targets]
     documented = {piece.span for piece in tool.docstring.pieces} if tool.docstring else set[Span]()
     is_documented = any(piece.span in documented for text in tool.texts.values() for piece in text.pieces)
+    schemas = schema_traits(providers, tool.provider)
+    if tool.served:
+        # The model only prices it. Any client may read it, so it gets nothing that one of them refuses.
+        schemas = replace(schemas, takes_type_lists=False, open_by_default=False)
     return TrimOptions(
-        schemas=schema_traits(providers, tool.provider),
+        schemas=schemas,
+        served=tool.served,
         strict=may_be_strict(tool, requests),
         partial=tool.partial or tool.has_guessed_schema,
         needs_descriptions=is_documented or tool.has_guessed_schema,

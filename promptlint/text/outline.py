@@ -9,17 +9,18 @@ from promptlint.text.markdown import LIST_ITEM, OPENING_TAG, indent_of, markdown
 from promptlint.text.strings import with_same_ending
 
 EXAMPLES = (
-    r"(?:(?:usage|code|query|common|basic|advanced|more|some|few[- ]shot|good|bad) )?(?:examples?|ejemplos?)"
-    r"(?: [\w #/-]{1,30})?(?: ?\(.{1,60}\))?|sample (?:usage|calls?|quer(?:y|ies))"
+    r"(?:(?:usage|code|query|prompt|call|common|basic|advanced|more|some|few[- ]shot|good|bad) )?"
+    r"(?:examples?|ejemplos?)"
+    r"(?: [\w #/-]{1,30})?(?: ?\(.{1,70}\))?|sample (?:usage|calls?|quer(?:y|ies))"
 )
 RETURNS = (
     r"returns?(?: values?| format| type)?|yields?|raises?|throws|exceptions|error responses|devuelve|retorna"
-    r"|output format|(?:output|response|result) (?:structure|interpretation)"
+    r"|(?:output|response|result) (?:format|structure|interpretation)"
 )
 ARGUMENTS = r"args|arguments|parameters|params|keyword arg(?:ument)?s|argumentos|parámetros"
+SPEAKER = r"user|human|customer|assistant|agent|ai|bot|claude|you|input|output|question|answer|usuario|asistente"
 
 _KNOWN_LABEL = rf"(?i)(?:{ARGUMENTS}|{RETURNS}|notes?|see also)"
-_SPEAKER = r"(?i)user|human|customer|assistant|agent|you|input|output|question|answer|usuario|asistente"
 _UNDERLINE = r"\s*(?:-{3,}|={3,})\s*"
 
 
@@ -101,7 +102,7 @@ class ProseOutline:
             return Heading(match[1].replace("_", " "))
         if match := re.match(r":(returns?|rtype|raises?|yields?)\b[^:]*:", line):
             return Heading("returns" if match[1] == "rtype" else match[1], runs_on=True)
-        if match := re.fullmatch(r"(?:\*\*)?([A-ZÁÉ][^:*.]{1,70})(?::\*\*|\*\*:|:|\*\*$)(?:\s+(\S.*))?", line):
+        if match := re.fullmatch(r"(?:\*\*)?([A-ZÁÉ][^:*.]{1,90})(?::\*\*|\*\*:|:|\*\*$)(?:\s+(\S.*))?", line):
             return Heading(match[1].strip(), runs_on=bool(match[2]))
         return None
 
@@ -136,8 +137,12 @@ class ProseOutline:
         line, previous = self.lines[index], self.lines[end - 1]
         if self._is_code[index]:
             return True
-        if other and re.fullmatch(_SPEAKER, other.title) and re.fullmatch(EXAMPLES, heading.title, re.IGNORECASE):
-            return True
+        if re.fullmatch(EXAMPLES, heading.title, re.IGNORECASE):
+            is_doctest = line.lstrip().startswith(">>>") or (
+                index == end and previous.lstrip().startswith((">>>", "..."))
+            )
+            if is_doctest or (other and re.fullmatch(SPEAKER, other.title, re.IGNORECASE)):
+                return True
         if other or line.lstrip().startswith(":"):
             return False
         if end == start + 1 and not heading.runs_on:

@@ -12,6 +12,8 @@ class TrimOptions(Struct, frozen=True, kw_only=True):
 
     schemas: SchemaTraits = SchemaTraits()
     """What holds at every provider that the tool may go to."""
+    served: bool = False
+    """Any client may read it, and not all of them follow a `$ref`."""
     strict: bool = False
     """The provider may enforce the schema, and then needs `required`, null branches and closed objects."""
     partial: bool = False

@@ -57,7 +57,7 @@ def single_use_definitions(tool: ToolDefinition, options: TrimOptions) -> ToolDe
 
 def repeated_subschemas(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """Shares repeated subschemas through `$defs`, which saves nothing where each reference is expanded."""
-    if not options.schemas.billed_as_written or options.strict:
+    if not options.schemas.billed_as_written or options.strict or options.served:
         return tool
     named = [
         (name, json.dumps(child, sort_keys=True))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.trim import defs, descriptions, keywords, unions
+from promptlint.trim import arguments, defs, descriptions, keywords, unions
 from promptlint.trim.definition import ToolDefinition, TrimOptions
 from promptlint.trim.prose import within_margin
 
@@ -38,10 +38,12 @@ SCHEMA = (
 # Whitespace comes first, since sections are told by their indentation, and decoration after the sections that it marks.
 WORDING = (
     Trim("indentation and blank lines", descriptions.whitespace),
-    Trim("`Args` that the schema repeats", descriptions.repeated_arguments),
+    Trim("`Args` that the schema repeats", arguments.repeated_arguments),
     Trim("prose that repeats a keyword", descriptions.restated_keywords),
     Trim("descriptions that repeat the name", descriptions.echoes),
-    Trim("`Args` that the schema covers", descriptions.similar_arguments, safe=False),
+    Trim("a stray margin", descriptions.stray_margin, safe=False),
+    Trim("examples", descriptions.example_sections, safe=False),
+    Trim("`Args` that the schema covers", arguments.similar_arguments, safe=False),
     Trim("`Returns` and `Raises`", descriptions.result_sections, safe=False),
     Trim("descriptions that the names imply", descriptions.near_echoes, safe=False),
     Trim("repeats", descriptions.repeats, safe=False),
@@ -49,7 +51,6 @@ WORDING = (
     Trim("decoration", descriptions.decoration, safe=False),
     Trim("punctuation that is billed as escapes", descriptions.typography, safe=False),
 )
-SHORTENING = (WORDING[0], Trim("examples", descriptions.example_sections, safe=False), *WORDING[1:])
 
 
 def trimmed(

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from promptlint.model import Change, Finding, Overlap, Text, Tool
 from promptlint.rule import Context, Example, Rule, heaviest, plural
-from promptlint_rules._shared import grade, is_ours_to_trim, when_sent
+from promptlint_rules._shared import grade, is_ours_to_trim, saving_of, warning_size, when_sent
 
 EXPLANATION = """
 A tool's description is sent with every request that offers the tool, whether or not the model calls it. Docstrings
@@ -12,7 +12,7 @@ Say what the tool does, when to use it and what to beware of. Three or four sent
 drops examples, `Returns` and `Raises` sections and repeats, and keeps every warning.
 
 It is a hint for a deferred tool, which is paid for only once it is loaded, for a tool recorded from someone
-else's server, and while it is within a tenth of the limit. Tools that share one description get one finding.
+else's server, and up to one and a half times the default limit. Tools that share one description get one finding.
 """
 
 
@@ -34,14 +34,15 @@ def check(context: Context) -> Iterator[Finding]:
             )
         if others:
             notes.append(f"shared with {plural(len(others), 'other tool')}")
+        changes = tuple(change for sharer in (tool, *others) for change in _shortening(context, sharer))
         yield context.finding(
             tool,
-            grade(count, limit + limit // 10, sure=is_ours_to_trim(tool)),
+            grade(count, warning_size(context, "tool-description"), sure=is_ours_to_trim(tool)),
             f"the description of `{tool.name}` is {count} tokens{when_sent(tool, scale)} (limit {limit:,})",
             span=max(description.pieces, key=lambda piece: len(piece.text)).span,
             count=count,
-            saving=count.tokens - limit,
-            changes=tuple(change for sharer in (tool, *others) for change in _shortening(context, sharer)),
+            saving=saving_of(changes),
+            changes=changes,
             notes=tuple(notes),
             help=f"cut {count.tokens - limit:,} tokens; keep what the tool does, when to use it and any warnings",
             overlap=Overlap(covers=(("redundant-description", *tool.key),)),
@@ -49,7 +50,7 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _shortening(context: Context, tool: Tool) -> list[Change]:
-    unsafe = [result for result in context.trims.tool(tool, "shortening") if not result.safe]
+    unsafe = [result for result in context.trims.tool(tool, "wording") if not result.safe]
     return [result.as_change(tool, f"Drop {', '.join(result.labels)}") for result in unsafe]
 
 

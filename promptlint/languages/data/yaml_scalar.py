@@ -38,17 +38,18 @@ class YamlScalar(StringLiteral):
         value = spliced(self.value, splices)
         quoted = self._as_json(value) + (self._header[3].rstrip() if self._header else "")
         for written in (self._as_block(value) if self._header else self._as_flow(value), quoted):
-            if self._read(written) == value:
+            # To a reader of YAML 1.1, such as PyYAML, a bare `NO` is false and `12:30` is a number.
+            if self._read(written) == value == self._read(written, "%YAML 1.1\n---\n"):
                 return [narrowed(self._start, self._written, written)]
         raise NotEditableError
 
-    def _read(self, written: str) -> object:
+    def _read(self, written: str, directive: str = "") -> object:
         from ruamel.yaml import YAML
         from ruamel.yaml.error import YAMLError
 
         outer = self._outer if self._header else ""
         try:
-            document = YAML(typ="safe", pure=True).load(f"{outer}key: {written}\n")
+            document = YAML(typ="safe", pure=True).load(f"{directive}{outer}key: {written}\n")
         except (YAMLError, ValueError, OverflowError):
             return None
         return document["key"] if len(document) == 1 else None
