@@ -41,6 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     fixing = parser.add_argument_group("fixes")
     fixing.add_argument("--fix", action="store_true", help="apply the fixes that lose nothing, those of hints too")
     fixing.add_argument("--unsafe-fixes", action="store_true", help="with --fix or --diff, also those to review")
+    fixing.add_argument(
+        "--keep-words",
+        action="store_true",
+        help="with --fix or --diff, just those that leave the model's words alone: caching and compact JSON",
+    )
     fixing.add_argument("--diff", action="store_true", help="show what --fix would change, and write nothing")
     fixing.add_argument("--exit-non-zero-on-fix", action="store_true", help="exit with 1 if a file was changed")
 
@@ -117,6 +122,8 @@ def _refuse_conflicts(args: argparse.Namespace) -> None:
         raise PromptlintError("--add-ignores cannot be combined with --fix or --diff")
     if args.unsafe_fixes and not (args.fix or args.diff):
         raise PromptlintError("--unsafe-fixes only goes with --fix or --diff")
+    if args.keep_words and not (args.fix or args.diff):
+        raise PromptlintError("--keep-words only goes with --fix or --diff")
     if args.diff and (args.output_format not in ("full", "concise") or args.output_file):
         raise PromptlintError("--diff prints a patch, so it takes no --output-format or --output-file")
     if args.statistics and args.output_format not in ("full", "concise"):

@@ -26,7 +26,7 @@ def run_fixes(
     """Whether the run fails. `report` shows the findings that are left."""
     project = result.project
     piped = os.path.abspath(args.stdin_filename) if args.stdin_filename else None
-    outcome = fix_all(result, selection, unsafe=args.unsafe_fixes, only_in=piped)
+    outcome = fix_all(result, selection, unsafe=args.unsafe_fixes, keep_words=args.keep_words, only_in=piped)
     if args.diff:
         style = Style(sys.stdout, args.color)
         if style.colored or sys.stdout.isatty():

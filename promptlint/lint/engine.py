@@ -130,13 +130,13 @@ def _lint_own_files(project: Project, selection: Selection, progress: Progress |
     ]
     findings = sorted(filter(is_reported, _count_savings_once(kept)), key=_source_order)
     reported = baseline.new_or_worse(findings) if baseline else findings
-    planner = Planner(project, inventory, scale)
+    planned = map(Planner(project, inventory, scale).with_fixes, _price_savings(reported, inventory, scale))
     return Result(
         project=project,
         inventory=inventory,
         scale=scale,
         rules=rules,
-        findings=tuple(map(planner.with_fixes, _price_savings(reported, inventory, scale))),
+        findings=tuple(map(rules.with_configured_safety, planned)),
         since=selection.since,
         no_worse=len(findings) - len(reported),
         suppressed=sum(map(is_reported, found)) - len(findings),
