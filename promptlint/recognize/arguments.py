@@ -9,6 +9,7 @@ from promptlint.values.types import (
     ABSENT,
     Call,
     Location,
+    Serialized,
     Unknown,
     Value,
     field,
@@ -30,6 +31,8 @@ def lookup(call: Call, where: str | int) -> Value:
 
 
 def _step(value: Value, key: str) -> Value:
+    if isinstance(value, Serialized) and value.call:
+        value = value.call
     if isinstance(value, Call) and value.name == "dumps":
         value = value.argument(0)
     return value if isinstance(value, Unknown) else field(value, key, camel_case(key))

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from msgspec import Struct
 
-from promptlint.model import Prompt, Request, Role, Span, Tool, Unreadable
+from promptlint.model import Piece, Prompt, Request, Role, Span, Tool, Unreadable
 
 
 class FieldFollowUp(Struct, frozen=True, tag=True):
@@ -26,10 +26,19 @@ class Content(Struct, frozen=True, array_like=True):
     system: int = 0
     user: int = 0
     tools: int = 0
+    opening: int = 0
+    """The fixed text of the last message before its first hole."""
+
+    @property
+    def has_own_prompt(self) -> bool:
+        """The user's message is a prompt that only takes inputs, rather than a few words around a caller's prompt."""
+        return self.user > 400 or (self.user > 100 and self.opening > 30)
 
     @classmethod
     def of(cls, request: Request) -> "Content":
+        last = [part for message in request.messages[-1:] for text in message.blocks for part in text.parts]
         return cls(
+            opening=len(last[0].text) if last and isinstance(last[0], Piece) else 0,
             system=sum(len(text.literal) for text in request.system),
             user=sum(len(text.literal) for message in request.messages for text in message.blocks),
             tools=len(request.tools) + len(request.optional_tools),

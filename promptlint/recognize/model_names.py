@@ -10,12 +10,12 @@ _MODEL_NAME_KEYS = ("model", "model_id", "model_name", "modelId", "id", "deploym
 _MAX_DEPTH = 8
 
 
-def model_name(value: Value) -> str | None:
+def model_name(value: Value, may_trace: bool = True) -> str | None:
     """A name, or the name inside a framework's object for the model. None unless one model is the default."""
     written = set(_names(value, 0))
     if len(written) == 1 and None not in written:
         return written.pop()
-    names = set(_names(traced(value), 0, may_trace=True)) - {None}
+    names = set(_names(traced(value), 0, may_trace=True) if may_trace else ()) - {None}
     # Where the callers differ, the default that is written here stands if one of them takes it.
     names = names if len(names) == 1 else (written - {None}) & (names or written)
     return names.pop() if len(names) == 1 else None

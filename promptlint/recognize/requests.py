@@ -70,9 +70,11 @@ class RequestReader:
         """None for a call that only passes on what its callers give, unless `keep_empty`."""
         call, sink = self._call, self._sink
         tools, turn = self._read_tools(), self._read_turn()
-        model = next((model_name(model) for _, model in given(call, sink.model)), None)
         texts = (*turn.system, *(block for message in turn.messages for block in message.blocks))
         has_own = turn.prompts or tools.always or tools.sometimes or any(text.pieces for text in texts)
+        # The model of a call with nothing of its own to weigh is not worth a search of the project.
+        may_trace = bool(has_own) or sink.kind != "call"
+        model = next((model_name(model, may_trace) for _, model in given(call, sink.model)), None)
         if sink.kind == "call" and not (has_own or model or keep_empty):
             return None
         unread_tools = [*tools.unresolved, *self._unread("tools", [value for _, value in given(call, sink.more_tools)])]

@@ -140,5 +140,8 @@ def change_at(value: Value, path: Sequence[Value], change: Callable[[Value], Val
     if isinstance(value, Seq | Str) or key is None:
         return opened(value, location)
     target = value if isinstance(value, Map) else Map({}, getattr(value, "location", location), (value,))
+    if isinstance(value, Call) and value.name[:1].isupper() and value.keywords.entries and not value.arguments:
+        # A typed dict, such as an SDK's `TextBlockParam(text=…)`.
+        target = Map(value.keywords.entries, value.location, value.keywords.rest)
     changed = Entry(once(lambda: change_at(item_at(target, index, location), path[1:], change, location)), location)
     return Map(target.entries | {key: changed}, target.location, target.rest)

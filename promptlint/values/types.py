@@ -220,6 +220,12 @@ class Call(Value, eq=False):
         return ABSENT
 
 
+class Serialized(Str, eq=False):
+    """JSON text that a call such as `json.dumps` makes of a list or dict."""
+
+    call: Call | None = None
+
+
 def literal(text: str, location: Location, origin: TextOrigin) -> Str:
     return Str((Literal(text, location, origin),), len(text), 1)
 

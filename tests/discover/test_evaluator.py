@@ -1,5 +1,6 @@
 """Values are followed to the text that Python itself would send."""
 
+import re
 from textwrap import dedent
 from types import SimpleNamespace
 
@@ -57,6 +58,25 @@ def really_sent(code):
         'from enum import Enum\nclass E(str, Enum):\n    A = "one two"\ntext = E.A.value',
         'def f(x):\n    if x: return "one"\n    else: return "two"\nx = 1; text = f(0)',
         'text = "old"\ntext = \\\n    "new one"  # a "comment" (with an open bracket',
+        'text = "one two three"[4:-2] + ("ab" + "cd")[:3] + " ".join(["x", "y", "z"][1:])',
+        'text = "<p>one two</p>".removeprefix("<p>").removesuffix("</p>")',
+        'import json\ntext = json.dumps({"b": [1, None, "é\\n"], "a": {}}, indent=2, sort_keys=True)',
+        'import json\ntext = "x " + json.dumps([{"é": True}, 1.5], separators=(",", ":"), ensure_ascii=False)',
+        'text = " ".join(f"{n}. {rule}" for n, rule in enumerate(["one", "two"], 1))',
+        'parts = ["one"]\ndef add(word):\n    parts.append(word)\nfor word in ("two", "three"):\n    add(word)\n'
+        'text = " ".join(parts)',
+        'text = "the old one"\ndef shorten():\n    global text\n    text = "new one"\nshorten()',
+        "def add(words, word):\n    if not word:\n        return\n    words.append(word)\n"
+        'parts = ["one"]\nadd(parts, "two")\nadd(parts, "")\ntext = " ".join(parts)',
+        'def add(words):\n    words = list(words)\n    words.append("lost")\n'
+        'parts = ["one", "two"]\nadd(parts)\ntext = " ".join(parts)',
+        'text = "kept:"\nfor word in ("one", "two", "three"):\n    if word == "two":\n        continue\n'
+        "    text += word",
+        "class Sheet:\n    def __init__(self): self.parts = []\n"
+        "    def add(self, part):\n        self.parts.append(part)\n        return self\n"
+        '    def title(self, name):\n        self.add("# " + name)\n    def text(self): return " ".join(self.parts)\n'
+        'sheet = Sheet().add("one")\nsheet.title("two")\nsheet.add("three").add("four")\ntext = sheet.text()',
+        pytest.param("text = " + " + ".join(f'"w{number} "' for number in range(900)), id="a very long sum"),
         'match = "soft keywords"\ncase = match\ntext = case',
     ],
 )
@@ -70,6 +90,26 @@ def is_subsequence(part, whole):
 
 
 words = st.text(st.sampled_from("ab \n\t{}%\\'\"é日#"), max_size=8).map(repr)
+bounds = st.sampled_from(["", "0", "2", "-1", "30"])
+dump_options = st.sampled_from(["", "indent=2", "indent=0", "ensure_ascii=False", "separators=(',', ':')"])
+DEFINITIONS = """
+from json import dumps
+from string import Template
+from textwrap import dedent
+def twice(x): return x + x
+def fill(words, word): words.append(word)
+def grow(word):
+    global b
+    b += word
+class Sheet:
+    def __init__(self): self.parts = []
+    def put(self, part):
+        self.parts.append(part)
+        return self
+    def text(self): return "/".join(self.parts)
+a, b = ' one', 'two '
+sheet, listed = Sheet(), []
+"""
 
 
 def combined(texts):
@@ -82,19 +122,24 @@ def combined(texts):
         st.builds("('%s%%' % {})".format, texts),
         st.builds("({} or {})".format, texts, texts),
         st.builds("twice({})".format, texts),
+        st.builds("({})[{}:{}]".format, texts, bounds, bounds),
+        st.builds("dumps({{'k': [{}, 1]}}, {})".format, texts, dump_options),
+        st.builds("Sheet().put({}).put({}).text()".format, texts, texts),
+        st.builds("Template('$x $$').substitute(x={})".format, texts),
         st.builds("{{'k': {}}}['k']".format, texts),
     )
 
 
 expressions = st.recursive(words | st.sampled_from(["a", "b", "f'{a}-{b}'"]), combined, max_leaves=5)
-statements = st.builds("{} {} {}".format, st.sampled_from("ab"), st.sampled_from(["=", "+="]), expressions)
+statements = st.builds("{} {} {}".format, st.sampled_from("ab"), st.sampled_from(["=", "+="]), expressions) | st.builds(
+    str.format, st.sampled_from(["sheet.put({})", "fill(listed, {})", "grow({})"]), expressions
+)
 
 
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(statements, max_size=4))
 def test_any_program_of_string_operations_agrees_with_python(scratch, lines):
-    start = ["from textwrap import dedent", "def twice(x): return x + x", "a = ' one'", "b = 'two '"]
-    code = "\n".join([*start, *lines, "text = 'x' + a + b"])
+    code = "\n".join([DEFINITIONS, *lines, "text = 'x' + a + b + sheet.text() + ','.join(listed)"])
     got = sent(scratch, code)
     # Following calls has a budget; past it there are holes, but never a wrong word.
     assert got == really_sent(code) or ("?" in got and is_subsequence(got.replace("?", ""), really_sent(code)))
@@ -113,7 +158,7 @@ def test_any_program_of_string_operations_agrees_with_python(scratch, lines):
     ],
 )
 def test_what_is_not_certain_is_a_hole(scratch, code, expected):
-    assert sent(scratch, code).replace("??", "?") == expected
+    assert re.sub(r"\?+", "?", sent(scratch, code)) == expected
 
 
 @pytest.mark.parametrize(
@@ -147,7 +192,6 @@ def test_a_cycle_of_imports_is_a_hole(scratch):
         'import os\ntext = open(os.path.join(os.path.dirname(__file__), "texts", "main.md")).read()',
         'from importlib.resources import files\ntext = files("texts").joinpath("main.md").read_text()',
         'def load(name):\n    return (BASE / f"{name}.md").read_text()\ntext = load("main")',
-        'from somewhere import load_prompt\ntext = load_prompt("main")',
         'import yaml\ntext = yaml.safe_load(open("data.yaml"))["bot"]["words"]',
         'import json, pathlib\ntext = json.loads(pathlib.Path("data.json").read_text())["words"]',
     ],

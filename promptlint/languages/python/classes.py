@@ -1,13 +1,15 @@
 """Attributes of the project's classes and their instances, through inheritance."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import libcst as cst
 
 from promptlint.languages.python.arguments import describe_call
-from promptlint.languages.python.flow import value_at_end
-from promptlint.languages.python.frames import Class, Context, Frame, Function, Lambda, Self, line_location
+from promptlint.languages.python.changers import changers
+from promptlint.languages.python.flow import value_at_end, value_on_leaving
+from promptlint.languages.python.frames import Changed, Class, Context, Frame, Function, Lambda, Self, line_location
 from promptlint.languages.python.modules import module_name
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.signatures import bind, docstring_of, has_decorator, is_method
@@ -165,6 +167,8 @@ def _bound(value: Value, of: Class, receiver: Value) -> Value:
 
 
 def instance_attribute(instance: Call, of: Class, name: str, context: Context, location: Location) -> Value:
+    if isinstance(instance, Changed) and (written := instance.written(name)) is not ABSENT:
+        return written
     unknown = Unknown(location, key=name, owner=instance)
     key = (of.statement if isinstance(instance, Self) else instance, name, "attribute")
     if not isinstance(instance, Self):
@@ -192,6 +196,40 @@ def instance_attribute(instance: Call, of: Class, name: str, context: Context, l
         value = unknown
     context.memo[key] = value
     return value
+
+
+def after_method(method: Function, inside: Context) -> Value:
+    """Its receiver once it has run. `inside` binds its parameters."""
+    before, statement = method.receiver, method.statement
+    of = class_of(before) if before else None
+    if not isinstance(before, Call) or isinstance(before, Self) or not of:
+        return before or ABSENT
+    original = before.original if isinstance(before, Changed) else before
+
+    @cache
+    def initial(name: str) -> Value:
+        return _initial(original, of, name, inside.evaluator.root)
+
+    first = before.initial if isinstance(before, Changed) else initial
+
+    def earlier(name: str) -> Value:
+        return before.written(name) if isinstance(before, Changed) else ABSENT
+
+    def state(name: str) -> Value:
+        value = earlier(name)
+        value = first(name) if value is ABSENT else value
+        return Unknown(original.location, key=name) if value is ABSENT else value
+
+    @cache
+    def written(name: str) -> Value:
+        dotted = f"self.{name}"
+        if not changers(statement, dotted):
+            return earlier(name)
+        names = {**inside.bound[statement], dotted: lambda: state(name)}
+        return value_on_leaving(dotted, statement, inside.binding(statement, names))
+
+    call = (original.name, original.callee, original.arguments, original.keywords, original.location)
+    return Changed(*call, original=original, written=written, initial=first)
 
 
 def _instances_behind(of: Class, name: str, context: Context) -> list[Call]:

@@ -1,15 +1,13 @@
 """Works out what an expression is, as far as the source says, without running anything."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
 import libcst as cst
 
 from promptlint.errors import UnreadableError
-from promptlint.languages.data.suffixes import DATA_SUFFIXES
-from promptlint.languages.python import classes, flow, library, volatile
+from promptlint.languages.python import classes, flow, library, side_effects, volatile
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.callers import Callers
 from promptlint.languages.python.command_line import parsed_default
@@ -32,8 +30,9 @@ from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.signatures import bind, docstring_of, some_instance
 from promptlint.languages.python.syntax import BrokenStatementError, dotted_name, node_of
 from promptlint.project.files import Files
-from promptlint.values import containers, strings
+from promptlint.values import containers
 from promptlint.values.merge import merge
+from promptlint.values.slicing import sliced
 from promptlint.values.tracing import traced
 from promptlint.values.types import (
     ABSENT,
@@ -43,7 +42,6 @@ from promptlint.values.types import (
     Const,
     Item,
     Lazy,
-    Literal,
     Location,
     Map,
     Seq,
@@ -54,8 +52,6 @@ from promptlint.values.types import (
     choice,
     constant,
     is_none,
-    known,
-    leaves,
     literal,
     map_options,
     once,
@@ -77,7 +73,6 @@ SEARCH_STEPS = 100
 _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
 _STRINGS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
 _PROMPT_DECORATORS = from_all_frameworks(lambda framework: framework.prompt_decorators)
-_LOADER = re.compile(r"(?i)prompt|template|instruction")
 
 
 class Evaluator:
@@ -197,7 +192,8 @@ class Evaluator:
         container, location = frame.evaluate(node.value), frame.location(node)
         indexes = [element.slice.value for element in node.slice if isinstance(element.slice, cst.Index)]
         if not indexes:
-            return map_options(container, lambda option: _sliced(option, location))
+            bounds = _bounds(node.slice[0].slice, frame)
+            return map_options(container, lambda option: sliced(option, bounds, location))
         if len(indexes) > 1:
             index: Value = Seq(tuple(Item(frame.evaluate(part), frame.location(part)) for part in indexes), location)
         else:
@@ -218,12 +214,10 @@ class Evaluator:
             if is_plain and (value := library.call_method(receiver, call, frame)):
                 return value
         call.is_volatile = volatile.is_volatile_call(call)
-        value = map_options(call.callee(), lambda callee: self._result(callee, call, frame) or _made_by(callee, call))
-        if _LOADER.search(call.name) and call.name != "get_template" and call.arguments and not _holds_a_file(value):
-            # A project's own loader, whose way of building the path we could not follow.
-            # It would parse a data file, whose whole text is then not what it returns.
-            return library.read_file(call.argument(0), call, frame, bare_name=True, skip=DATA_SUFFIXES) or value
-        return value
+        return map_options(call.callee(), lambda callee: self._result(callee, call, frame) or _made_by(callee, call))
+
+    def after_call(self, name: str, old: Value, node: cst.Call, frame: Frame) -> Value:
+        return side_effects.after_call(name, old, node, frame)
 
     def _result(self, callee: Value, call: Call, frame: Frame) -> Value | None:
         if isinstance(callee, Function):
@@ -254,7 +248,7 @@ class Evaluator:
             receiver = function.receiver
             bound = bind(function, call) if call else {"self": lambda: receiver} if receiver else {}
             context = function.context.binding(statement, bound, caller)
-            results = [_returned(ending, context) for ending in _returns(statement, context)]
+            results = [_returned(ending, function, context) for ending in flow.reachable("return", statement, context)]
         except BrokenStatementError as error:
             self.broken[error.path] = error
             return None
@@ -356,20 +350,9 @@ def _made_by(callee: Value, call: Call) -> Call:
     return call
 
 
-def _returns(block: Statement, context: Context) -> Iterator[Statement]:
-    """The `return`s that this call can reach."""
-    for statement in block.children:
-        if statement.keyword == "return":
-            yield statement
-        elif not statement.name and any(block.outline.mentions("return", statement.header_end, statement.end)):
-            runs = flow.may_run(statement, context) if statement.clauses[0].keyword == "if" else None
-            if runs is not False:
-                yield from _returns(statement, context)
-            if runs and statement.children[-1].keyword == "return":
-                return
-
-
-def _returned(statement: Statement, context: Context) -> Value:
+def _returned(statement: Statement, function: Function, context: Context) -> Value:
+    if statement.code == "return self" and function.receiver:
+        return classes.after_method(function, context)
     node = node_of(statement)
     if isinstance(node, cst.Return) and node.value:
         return Frame(context, statement, TextOrigin(statement.scope.name, statement)).evaluate(node.value)
@@ -383,14 +366,9 @@ def _says_something(value: Value) -> bool:
     )
 
 
-def _holds_a_file(value: Value) -> bool:
-    value = known(value)
-    if isinstance(value, Map | Seq):
-        return True
-    return any(isinstance(leaf, Literal) and leaf.origin.is_template for leaf in leaves(value))
-
-
-def _sliced(value: Value, location: Location) -> Value:
-    if isinstance(value, Seq):
-        return Seq(tuple(item._replace(optional=True) for item in value.items), value.location, value.unordered)
-    return strings.optional(value) if isinstance(value, Str) else Unknown(location)
+def _bounds(node: cst.BaseSlice, frame: Frame) -> slice | None:
+    if not isinstance(node, cst.Slice):
+        return None
+    given = [frame.evaluate(bound) if bound else NONE for bound in (node.lower, node.upper, node.step)]
+    numbers = [bound.value for bound in given if isinstance(bound, Const) and not isinstance(bound.value, float)]
+    return slice(*numbers) if len(numbers) == len(given) else None

@@ -1,14 +1,17 @@
 """What a variable holds at a statement, found by reading backwards through only those that write it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import libcst as cst
+from msgspec.structs import replace
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.assignments import mutate, unpack
-from promptlint.languages.python.frames import Class, Context, Frame, Function, Module, line_location
+from promptlint.languages.python.changers import changers, functions_changing, only_mutates
+from promptlint.languages.python.frames import Changed, Class, Context, Frame, Function, Module, Self, line_location
 from promptlint.languages.python.modules import find_module, module_file, outline_of
 from promptlint.languages.python.outline import MUTATORS, Statement
 from promptlint.languages.python.signatures import has_decorator, is_method, signature_of, some_instance
@@ -17,18 +20,24 @@ from promptlint.values import containers
 from promptlint.values.merge import merge
 from promptlint.values.types import (
     ABSENT,
+    Call,
     Choice,
+    Const,
+    Item,
     Location,
     Map,
     Parameter,
     Range,
     Seq,
+    Str,
     TooLargeError,
     Unknown,
     Value,
     choice,
+    concat,
     map_options,
     once,
+    options,
     ready,
     truth,
 )
@@ -37,7 +46,8 @@ MAX_LOOP_TURNS = 200
 
 _STRIDE = 40
 _LEAVING = ("return", "raise", "continue", "break")
-_LEAVING_WORD = re.compile(rf"\b(?:{'|'.join(_LEAVING)})\b")
+_LEAVING_LOOP = re.compile(r"\b(?:return|break)\b")
+_TESTING_BUILTINS = frozenset({"isinstance", "str", "list", "dict", "tuple"})
 _VARIABLE = re.compile(r"(?<![\w.])(?!(?:if|elif|not|is|in|and|or)\b)[a-z_]\w*")
 _CHANGED_LATER = re.compile(rf"\.(?:{'|'.join(MUTATORS)})\(|\([^\n=]*\)\s*=(?!=)|\s*[+|]=")
 
@@ -48,7 +58,7 @@ def value_before(name: str, statement: Statement, context: Context) -> Value:
     if block is None:
         return ABSENT
     first = statement.clauses[0].index
-    earlier = [writer for writer in block.writers(name) if writer.index < first]
+    earlier = [writer for writer in changers(block, name) if writer.index < first]
     # Working up to it in strides keeps a thousand `+=` from being a thousand levels of recursion.
     for writer in earlier[_STRIDE::_STRIDE]:
         _after(name, writer, context)
@@ -56,8 +66,59 @@ def value_before(name: str, statement: Statement, context: Context) -> Value:
 
 
 def value_at_end(name: str, block: Statement, context: Context) -> Value:
-    writers = block.writers(name)
+    writers = changers(block, name)
     return _after(name, writers[-1], context) if writers else _on_entering(name, block, context)
+
+
+def value_on_leaving(name: str, block: Statement, context: Context, keyword: str = "return") -> Value:
+    """At the end of a function, or of a loop's turn with `continue`, whichever way it is left."""
+    exits = list(reachable(keyword, block, context))
+    ends = [value_before(name, statement, context) for statement in exits]
+    if not exits or not _is_surely_reached(exits[-1], block, context):
+        ends.append(value_at_end(name, block, context))
+    return _merged(ends)
+
+
+def reachable(keyword: str, block: Statement, context: Context) -> Iterator[Statement]:
+    """The block's `return` or `continue` statements that the current call can reach."""
+    for statement in block.children:
+        if statement.keyword == keyword:
+            yield statement
+        elif statement.name or (keyword == "continue" and statement.keyword in ("for", "while")):
+            continue
+        elif any(block.outline.mentions(keyword, statement.header_end, statement.end)):
+            runs = may_run(statement, context) if statement.clauses[0].keyword == "if" else None
+            if runs is not False:
+                yield from reachable(keyword, statement, context)
+            if runs and statement.children[-1].keyword == keyword:
+                return
+
+
+def _is_surely_reached(statement: Statement, block: Statement, context: Context) -> bool:
+    around = statement.parent
+    if around is None or around is block:
+        return True
+    is_taken = around.clauses[0].keyword == "if" and bool(may_run(around, context))
+    return is_taken and _is_surely_reached(around, block, context)
+
+
+def _merged(values: list[Value]) -> Value:
+    """As `merge`, where the values may be one object after different calls of its methods."""
+    values = list(dict.fromkeys(values))
+    changed = next((value for value in values if isinstance(value, Changed)), None)
+    if changed is None or len(values) == 1:
+        return merge(values)
+    if any(getattr(value, "original", value) is not changed.original for value in values):
+        return merge(values)
+
+    @cache
+    def written(name: str) -> Value:
+        ways = [value.written(name) if isinstance(value, Changed) else ABSENT for value in values]
+        if all(way is ABSENT for way in ways):
+            return ABSENT
+        return merge([changed.initial(name) if way is ABSENT else way for way in ways])
+
+    return replace(changed, written=written)
 
 
 def global_value(name: str, module: Statement, context: Context) -> Value:
@@ -66,14 +127,16 @@ def global_value(name: str, module: Statement, context: Context) -> Value:
 
     def compute() -> Value:
         value = value_at_end(name, module, root)
-        code = module.outline.code
+        functions = [function for _, function in functions_changing(module, name)]
+        if root.evaluator.callers:
+            value = _after_every_call(name, value, functions, root)
         if name in module.outline.rebound_globals:
-            rebinders = [function for function in module.children if _rebinds(function, name)]
-            rebound = [value_at_end(name, function, root) for function in rebinders if root.evaluator.callers]
-            return choice((value, *rebound, Unknown(line_location(module))))
+            return choice((value, Unknown(line_location(module))))
         if isinstance(value, Seq | Map | Choice):
             for offset in module.outline.mentions(name, 0, module.end):
-                changer = _CHANGED_LATER.match(code, offset + len(name)) and module.outline.statement_at(offset)
+                changer = _CHANGED_LATER.match(module.outline.code, offset + len(name)) and module.outline.statement_at(
+                    offset
+                )
                 if changer and changer.scope is not module:
                     return containers.opened(value, line_location(changer))
         return value
@@ -81,9 +144,16 @@ def global_value(name: str, module: Statement, context: Context) -> Value:
     return root.remembered((module, name, "global"), compute, Unknown(line_location(module)))
 
 
-def _rebinds(function: Statement, name: str) -> bool:
-    declared = (child.code for child in function.children if child.keyword == "global")
-    return function.keyword == "def" and bool(function.writers(name)) and any(name in code for code in declared)
+def _after_every_call(name: str, value: Value, functions: list[Statement], root: Context) -> Value:
+    """A registry with all that the project registers, or a singleton with what it is set to."""
+    for function in functions:
+        is_filled = isinstance(value, Seq | Map)
+        calls = root.evaluator.callers.contexts(function) if is_filled and root.evaluator.callers else []
+        for inside in calls or [root]:
+            names = {**inside.bound.get(function, {}), name: ready(value)}
+            after = value_on_leaving(name, function, inside.binding(function, names))
+            value = after if calls else merge([value, after])
+    return value
 
 
 def module_attribute(path: str, name: str, context: Context, location: Location) -> Value:
@@ -115,8 +185,12 @@ def may_run(clause: Statement, context: Context) -> bool | None:
 
 def _condition(clause: Statement, context: Context) -> bool | None:
     bound = {name for block in clause.ancestors() for name in context.bound.get(block, ())} - {"self", "cls"}
-    if not (context.evaluator.callers or (bound and bound.issuperset(_VARIABLE.findall(clause.code)))):
-        return None
+    if not context.evaluator.callers:
+        # Only a test on the arguments, or on local variables beside them, is likely to be decided.
+        others = set(_VARIABLE.findall(clause.code)) - bound - _TESTING_BUILTINS
+        is_local = clause.scope in context.bound and all(map(clause.scope.writers, others))
+        if not bound or (others and not is_local):
+            return None
     node = node_of(clause)
     if not isinstance(node, cst.If):
         return None
@@ -134,6 +208,18 @@ def _effect(name: str, statement: Statement, context: Context) -> Value:
     keyword = statement.keyword
     if keyword in ("def", "class"):
         return (Function if keyword == "def" else Class)(statement, context)
+    is_written = any(name in clause.written or clause.writers(name) for clause in statement.clauses)
+    if not is_written:
+        old = value_before(name, statement, context)
+        if not (any(map(_is_mutable, options(old))) or functions_changing(statement.scope, name)):
+            return old
+        if statement.header_end == statement.end:
+            node = node_of(statement)
+            node = node.value if isinstance(node, cst.Expr) else node
+            node = node.expression if isinstance(node, cst.Await) else node
+            if old is ABSENT or not isinstance(node, cst.Call):
+                return old
+            return context.evaluator.after_call(name, old, node, context.at(statement))
     if keyword == "with":
         return value_at_end(name, statement, context)
     if keyword == "for" and (unrolled := _after_loop(name, statement, context)) is not None:
@@ -145,6 +231,14 @@ def _effect(name: str, statement: Statement, context: Context) -> Value:
     else:
         value = _simple_effect(name, node_of(statement), context.at(statement))
     return value_before(name, statement, context) if value is None else value
+
+
+def _is_mutable(value: Value) -> bool:
+    return isinstance(value, Seq | Map) or _is_own_instance(value)
+
+
+def _is_own_instance(value: Value) -> bool:
+    return isinstance(value, Call) and not isinstance(value, Self) and isinstance(value.callee(), Class)
 
 
 def _after_branches(name: str, statement: Statement, context: Context) -> Value:
@@ -170,24 +264,35 @@ def _after_branches(name: str, statement: Statement, context: Context) -> Value:
         ends.append(value_before(name, statement, context))
     if statement.keyword == "try" and any(child.keyword in ("import", "from") for child in statement.children):
         ends = ends[:1]
-    return merge([end for end in ends if end is not ABSENT])
+    return _merged([end for end in ends if end is not ABSENT])
 
 
 def _after_loop(name: str, loop: Statement, context: Context) -> Value | None:
     """Runs a loop over a known list, turn by turn. None for any other loop."""
-    may_leave = _LEAVING_WORD.search(loop.outline.code, loop.start, loop.end)
+    may_leave = _LEAVING_LOOP.search(loop.outline.code, loop.start, loop.end)
     if may_leave or not isinstance(node := node_of(loop), cst.For):
         return None
     frame = context.at(loop)
     listed = frame.evaluate(node.iter)
     turns_outside = sum(block.keyword == "for" for block in context.bound)
-    if not (isinstance(listed, Seq) and listed.is_exact and len(listed.items) <= MAX_LOOP_TURNS and not turns_outside):
+    if not isinstance(listed, Seq) or len(listed.items) > MAX_LOOP_TURNS or turns_outside:
+        return None
+    if not listed.is_exact and all(item.spread for item in listed.items):
         return None
     value = value_before(name, loop, context)
     for item in listed.items:
-        names = {name: value} | unpack(node.target, item.value, item.location)
-        value = value_at_end(name, loop, context.binding(loop, {key: ready(names[key]) for key in names}))
+        names = {name: value} | unpack(node.target, containers.one_of(item), item.location)
+        inside = context.binding(loop, {key: ready(names[key]) for key in names})
+        after = value_on_leaving(name, loop, inside, "continue")
+        value = _after_some_turns(value, after, item) if item.optional or item.spread else after
     return Seq(value.items, value.location, listed.unordered) if isinstance(value, Seq) and listed.unordered else value
+
+
+def _after_some_turns(before: Value, after: Value, item: Item) -> Value:
+    """For an item of a loop that may be missing, or that stands for any number of them."""
+    if item.spread and isinstance(before, Seq) and isinstance(after, Seq) and after.items != before.items:
+        return Seq((*before.items, item), before.location, before.unordered)
+    return _merged([before, after])
 
 
 def _on_entering(name: str, block: Statement, context: Context) -> Value:
@@ -203,10 +308,23 @@ def _on_entering(name: str, block: Statement, context: Context) -> Value:
     if keyword in ("else", "finally") and block.clauses[0].keyword == "try":
         return value_at_end(name, block.clauses[0], context)
     value = value_before(name, block, context)
-    if keyword in ("for", "while") and block not in context.bound and block.writers(name):
-        # An earlier turn may have added to it.
-        return containers.opened(value, line_location(block))
+    if keyword in ("for", "while") and block not in context.bound and _is_changed_by(block, name, value, context):
+        # An earlier turn may have changed it.
+        unknown = Unknown(line_location(block))
+        if isinstance(value, Str) and only_mutates(block, name):
+            return concat((value, unknown))
+        return (
+            choice((value, unknown)) if isinstance(value, Const | Str) else containers.opened(value, unknown.location)
+        )
     return value
+
+
+def _is_changed_by(loop: Statement, name: str, value: Value, context: Context) -> bool:
+    if loop.writers(name):
+        return True
+    if not isinstance(value, Seq | Map) or not changers(loop, name):
+        return False
+    return value_at_end(name, loop, context.binding(loop, {name: ready(value)})) is not value
 
 
 def _target(name: str, block: Statement, context: Context) -> Value:
@@ -228,7 +346,12 @@ def _from_outside(name: str, function: Statement, context: Context) -> Value:
     if parameter := _parameter(name, function, context):
         return parameter
     outer = next(block for block in function.ancestors() if block.keyword in ("def", "module"))
-    return value_at_end(name, outer, context) if outer.keyword == "def" else global_value(name, outer, context)
+    if outer.keyword != "def":
+        return global_value(name, outer, context)
+    # A nested function is mostly called from the block that defines it, which may be a branch that returns.
+    block = function.parent if function.parent and function.scope is outer else outer
+    is_written_later = any(writer.start >= block.end for writer in outer.writers(name))
+    return value_at_end(name, outer if is_written_later else block, context)
 
 
 def _parameter(name: str, function: Statement, context: Context) -> Value | None:
@@ -241,7 +364,7 @@ def _parameter(name: str, function: Statement, context: Context) -> Value | None
         return owner if has_decorator(function, "classmethod") else some_instance(owner)
 
     callers = context.evaluator.callers
-    if callers and function not in context.bound and (passed := callers.passed(function, name)) is not ABSENT:
+    if callers and (passed := callers.passed(function, name)) is not ABSENT:
         return passed
 
     def evaluate(part: str) -> Value:
@@ -295,6 +418,9 @@ def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value |
     elif isinstance(node, cst.Expr) and isinstance(call := node.value, cst.Call):
         if isinstance(call.func, cst.Attribute) and call.func.attr.value in MUTATORS:
             described = describe_call(call, frame.naming(call, name.rpartition(".")[2]))
+            old = value_before(name, statement, frame.context)
+            if _is_own_instance(old):
+                return frame.context.evaluator.after_call(name, old, call, frame)
             return change(call.func.value, lambda old: mutate(old, described))
     elif isinstance(node, cst.TypeAlias):
         return frame.evaluate(node.value) if node.name.value == name else None

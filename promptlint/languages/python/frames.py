@@ -1,7 +1,7 @@
 """Where an expression is evaluated, and the values that only Python has."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Protocol
 
 import libcst as cst
@@ -39,6 +39,7 @@ class Evaluates(Protocol):
 
     def evaluate(self, node: cst.BaseExpression, frame: "Frame") -> Value: ...
     def attribute(self, owner: Value, name: str, frame: "Frame", location: Location) -> Value: ...
+    def after_call(self, name: str, old: Value, node: cst.Call, frame: "Frame") -> Value: ...
     def invoke(self, function: "Function", call: Call | None, caller: "Frame | None" = None) -> Value | None: ...
 
 
@@ -168,6 +169,16 @@ class Module(Value, eq=False):
 
 class Self(Call, eq=False):
     """An instance of a class whose constructor call is not known, such as a method's `self`."""
+
+
+class Changed(Call, eq=False, kw_only=True):
+    """An instance of one of the project's classes after some of its methods were called."""
+
+    original: Call
+    written: Callable[[str], Value]
+    """By name, an attribute that those methods write. `ABSENT` for any other."""
+    initial: Callable[[str], Value]
+    """By name, an attribute as the constructor left it."""
 
 
 class Super(Value, eq=False):

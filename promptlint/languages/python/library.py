@@ -12,7 +12,9 @@ from promptlint.languages.data.suffixes import DATA_SUFFIXES
 from promptlint.languages.python.frames import Frame
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.values import strings, templates
-from promptlint.values.containers import item_at, updated
+from promptlint.values.containers import item_at, one_of, updated
+from promptlint.values.json_text import JsonWriter
+from promptlint.values.slicing import sliced
 from promptlint.values.types import (
     ABSENT,
     EMPTY,
@@ -25,6 +27,7 @@ from promptlint.values.types import (
     Location,
     Map,
     Seq,
+    Serialized,
     Str,
     Unknown,
     Value,
@@ -149,6 +152,16 @@ def _replace(receiver: Value, call: Call, frame: Frame) -> Value | None:
     plain = constant(new)
     inserted = plain if plain is not None and len(plain) < 20 else new
     return strings.substitute(receiver, re.compile(re.escape(old)), lambda match: inserted)
+
+
+def _trim_end(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    text, end = constant(receiver), constant(call.argument(0))
+    if text is None or end is None:
+        return None
+    kept = len(getattr(text, call.name)(end))
+    return sliced(
+        receiver, slice(kept) if call.name == "removesuffix" else slice(len(text) - kept, None), call.location
+    )
 
 
 def _recase(receiver: Value, call: Call, frame: Frame) -> Value | None:
@@ -289,6 +302,59 @@ def _starts_or_ends(receiver: Value, call: Call, frame: Frame) -> Value | None:
     return Const(getattr(text, call.name)(tuple(ends)))
 
 
+def _dumps(call: Call, frame: Frame) -> Value | None:
+    value, indent, separators = call.argument(0, "obj"), call.argument("indent"), call.argument("separators")
+    if not isinstance(value, Map | Seq):
+        return None
+    step = (
+        " " * min(indent.value, 80) if isinstance(indent, Const) and isinstance(indent.value, int) else constant(indent)
+    )
+    given = [constant(item.value) or "" for item in separators.items] if isinstance(separators, Seq) else []
+    is_ascii = call.argument("ensure_ascii")
+    writer = JsonWriter(
+        location=call.location,
+        origin=frame.origin,
+        indent=step,
+        separators=(given[0], given[1]) if len(given) == 2 else (", " if step is None else ",", ": "),
+        ensure_ascii=is_ascii is ABSENT or bool(truth(is_ascii)),
+        sort_keys=bool(truth(call.argument("sort_keys"))),
+    )
+    text = writer.text_of(value)
+    return Serialized(text.parts, text.length, text.size, call)
+
+
+def _isinstance(call: Call, frame: Frame) -> Value | None:
+    kinds = {Str: "builtins.str", Serialized: "builtins.str", Map: "builtins.dict"}
+    asked = call.argument(1)
+    names = [
+        getattr(way, "dotted", "")
+        for way in ([item.value for item in asked.items] if isinstance(asked, Seq) else [asked])
+    ]
+    value = call.argument(0)
+    # A sum of two unknowns is held as text, though it may be a list.
+    if isinstance(value, Str) and not any(isinstance(part, Literal) for part in value.parts):
+        return None
+    if isinstance(value, Seq) and "builtins.list" in names:
+        return Const(True) if value.location.text.startswith("[") else None
+    kind = kinds.get(type(value))
+    if kind in names:
+        return Const(True)
+    is_other = isinstance(value, Str | Map | Seq) and set(names) <= {"builtins.str", "builtins.dict", "builtins.list"}
+    return Const(False) if is_other else None
+
+
+def _enumerate(call: Call, frame: Frame) -> Value | None:
+    listed, start = call.argument(0), call.argument(1, "start")
+    if not isinstance(listed, Seq) or not isinstance(start, Const):
+        return None
+    items = []
+    for number, item in enumerate(listed.items, int(start.value or 0)):
+        index = Const(number) if listed.is_exact else Unknown(call.location)
+        pair = Seq((Item(index, item.location), Item(one_of(item), item.location)), item.location)
+        items.append(item._replace(value=pair))
+    return Seq(tuple(items), call.location, listed.unordered)
+
+
 def _same(call: Call, frame: Frame) -> Value | None:
     return call.argument(0) if call.arguments else None
 
@@ -304,6 +370,9 @@ _BUILTINS: dict[str, Builtin] = {
     "dict": _dict,
     "filter": _filter,
     "getattr": _getattr,
+    "enumerate": _enumerate,
+    "isinstance": _isinstance,
+    "json.dumps": _dumps,
     **dict.fromkeys(("list", "tuple", "sorted", "set", "frozenset"), _list),
     **dict.fromkeys(("copy.copy", "copy.deepcopy", "types.MappingProxyType", "asyncio.run"), _same),
     **dict.fromkeys(("os.path.abspath", "os.path.realpath", "os.path.normpath", "os.fspath"), _same),
@@ -332,6 +401,7 @@ METHODS: dict[str, Method] = {
     **dict.fromkeys(("read", "read_text", "read_bytes"), _read),
     **dict.fromkeys(("copy", "resolve", "absolute", "expanduser", "decode", "as_posix"), _unchanged),
     **dict.fromkeys(("startswith", "endswith"), _starts_or_ends),
+    **dict.fromkeys(("removeprefix", "removesuffix"), _trim_end),
     "replace": _replace,
     "join": _join,
     "get": _get,

@@ -76,6 +76,8 @@ class Outline:
             self.is_sound = False
         if match[0][0] in "#\\":
             return " " * length
+        if "{" in match[0] and _ends_inside_a_field(match):
+            self.is_sound = False
         return '"' + "~" * (length - 2) + '"' if length > 1 else '"'
 
     @cached_property
@@ -120,6 +122,9 @@ class Statement:
         self.keyword = keyword
         self.parsed: Any = None
         """What the parser made of it, once that was needed."""
+        self.changers: dict[str, list[Statement]] = {}
+        self.functions_changing: dict[str, list[tuple[str, Statement]]] = {}
+        """By name, the answers of the functions so named in `changers.py`."""
         self._writers: dict[str, list[Statement]] = {}
 
     @cached_property
@@ -273,6 +278,13 @@ class Statement:
                 break
         mutation = _MUTATION.match(code)
         return frozenset([mutation[1]] if mutation else _NAME.findall(code.rpartition("=")[0]))
+
+
+def _ends_inside_a_field(string: re.Match[str]) -> bool:
+    """Whether it is an f-string that seems to end at a quote which it reuses, as `f"{row["` does."""
+    if not string.string[max(0, string.start() - 2) : string.start()].lower().endswith(("f", "fr")):
+        return False
+    return "{" in string[0].rpartition("}")[2].replace("{{", "")
 
 
 def _is_word(character: str) -> bool:

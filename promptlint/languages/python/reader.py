@@ -41,6 +41,7 @@ from promptlint.values.types import (
     Location,
     Map,
     Seq,
+    Serialized,
     TooLargeError,
     Unknown,
     Value,
@@ -224,5 +225,6 @@ def _bodies(call: Call, node: cst.Call, frame: Frame) -> list[Span]:
     """The dicts that the call sends, which would otherwise be requests of their own."""
     spread = [frame.evaluate(argument.value) for argument in node.args if argument.star == "**"]
     body = known(call.argument("body"))
-    spread += [body.argument(0)] if isinstance(body, Call) else []
+    made_by = body.call if isinstance(body, Serialized) else body
+    spread += [made_by.argument(0)] if isinstance(made_by, Call) else []
     return [option.location.span for value in spread for option in options(value) if isinstance(option, Map)]

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
@@ -19,6 +20,7 @@ from promptlint.values.types import Location
 # libcst's parser recurses on the machine's stack and would crash on far deeper code. Python's refuses it cleanly.
 _TOO_DEEP = ("too many nested", "too many levels", "too complex")
 _SHALLOW_LENGTH = 4000
+_FRAMES_PER_TERM = 8
 _SHALLOW_BRACKETS = 190
 _MAX_SOUND_DEFINITIONS = 50_000
 _DEFINITION_START = re.compile(r"\n\n(?=@|def |async def |class )")
@@ -41,7 +43,13 @@ class Parsed:
 
     @cached_property
     def _positions(self) -> Mapping[cst.CSTNode, CodeRange]:
-        return MetadataWrapper(self._module, unsafe_skip_copy=True).resolve(PositionProvider)
+        # libcst takes several stack frames for each term of a sum.
+        usual_limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(usual_limit + _FRAMES_PER_TERM * self._source.text.count("+"))
+        try:
+            return MetadataWrapper(self._module, unsafe_skip_copy=True).resolve(PositionProvider)
+        finally:
+            sys.setrecursionlimit(usual_limit)
 
     def offsets(self, node: cst.CSTNode) -> tuple[int, int]:
         if isinstance(node, cst.SimpleString) and self._source.text.count(node.value) == 1:

@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.selection import MAX_WRAPPER_PARAMETERS
 from promptlint.model import Request
-from promptlint.recognize.facts import WrapperFollowUp
+from promptlint.recognize.facts import FollowUp, WrapperFollowUp
 from promptlint.recognize.follow_ups import Sent
 from promptlint.values.types import Parameter
 
 MAX_WRAPPER_DEPTH = 4
-# In characters. With more of a user prompt than this, a function only takes the inputs of its own prompt.
-_WHOLE_PROMPT = 400
 
 
 def wrappers_around(
     statement: Statement, sent: Sent, requests: Sequence[Request], inner: WrapperFollowUp | None
 ) -> Iterator[WrapperFollowUp]:
     """`requests` are those found at the statement, and `inner` is the wrapper that it calls, if it does."""
+    if inner and not inner.may_chain:
+        return
     outline = statement.outline
     by_function: dict[int, list[Parameter]] = {}
     for parameter in sent.parameters:
@@ -31,7 +31,7 @@ def wrappers_around(
         if inner and (function.scope if is_constructor else function) not in statement.ancestors():
             continue
         roles = {role for parameter in parameters for role in sent.parameters[parameter]}
-        if roles == {"user"} and sent.content and sent.content.user > _WHOLE_PROMPT:
+        if roles == {"user"} and (sent.content.has_own_prompt if sent.content else inner):
             continue
         depth = inner.depth + 1 if inner else 1
         yield WrapperFollowUp(
@@ -47,3 +47,20 @@ def wrappers_around(
             covers=(*(inner.covers if inner else ()), *(request.span for request in requests)),
             inner=inner,
         )
+
+
+def without_needless(follow_ups: list[FollowUp]) -> list[FollowUp]:
+    """A function that sends the message which it builds needs following only once."""
+    sent = {
+        (follow_up.function, name)
+        for follow_up in follow_ups
+        if isinstance(follow_up, WrapperFollowUp) and follow_up.own
+        for name in follow_up.parameters
+    }
+    return [
+        follow_up
+        for follow_up in follow_ups
+        if not isinstance(follow_up, WrapperFollowUp)
+        or follow_up.own
+        or not sent.issuperset((follow_up.function, name) for name in follow_up.parameters)
+    ]

@@ -43,7 +43,7 @@ def _read_calls(reader: PythonReader, statement: Statement, follow_up: WrapperFo
         for request in replayed:
             if follow_up.own is None or not _is_own_request(Content.of(request), follow_up.own):
                 continue
-            if follow_up.is_constructor and follow_up.covers and follow_up.own.user >= _OWN_PROMPT:
+            if follow_up.is_constructor and follow_up.covers and follow_up.own.has_own_prompt:
                 # The constructor's text serves several methods, each with a prompt of its own.
                 requests.append(replace(request, span=follow_up.covers[-1], sent_at=request.span))
             else:
@@ -165,4 +165,4 @@ def _looks_like(call: Call, follow_up: WrapperFollowUp, passed: list[Value]) -> 
     parts = [part for value in passed for part in contents_of(value)]
     words = " ".join(part.text for part in parts if isinstance(part, Literal))
     is_message = any(field(part, "role") is not ABSENT for part in parts)
-    return is_message or (len(words) >= _OWN_PROMPT // 2 and gives_instructions(words))
+    return is_message or len(words) >= _OWN_PROMPT or gives_instructions(words)
