@@ -22,6 +22,8 @@ class Redefine(Struct, frozen=True):
     tool: Tool
     description: str
     schema: dict[str, Json]
+    keeps_docstring: bool = False
+    """The description is written in the tool's `description_slot`."""
 
 
 class Reword(Struct, frozen=True):

@@ -21,6 +21,14 @@ def pointer_steps(path: str) -> list[str]:
     return [step.replace("~1", "/").replace("~0", "~") for step in path.split("/")[1:]]
 
 
+class DescriptionSlot(Struct, frozen=True):
+    """Where a framework takes a description to send in place of the docstring."""
+
+    maker: Span
+    """The decorator or call that makes the tool."""
+    keyword: str
+
+
 class Tool(Struct, frozen=True, kw_only=True):
     name: str
     description: Text
@@ -54,6 +62,10 @@ class Tool(Struct, frozen=True, kw_only=True):
     What a framework generates has no place."""
     docstring: Text | None = None
     """The whole docstring, if descriptions are taken from one."""
+    description_slot: DescriptionSlot | None = None
+    """Set if the docstring also serves people, so that a shorter description is better written beside it."""
+    title_cure: str = ""
+    """How to have its framework generate no titles, if there is a way."""
 
     @property
     def key(self) -> tuple[Span, str]:

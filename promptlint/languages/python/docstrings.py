@@ -1,6 +1,7 @@
 """Reads a docstring as a framework would, and keeps track of where its words are written."""
 
 import inspect
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -68,3 +69,12 @@ def read_docstring(
     return Documentation(
         whole, description, {name: Text.of(words, span) for name, words in descriptions.parameters.items()}
     )
+
+
+def serves_people(function: Function, docstring: str, *, is_decorated: bool) -> bool:
+    """Whether a tool's function is also a plain one, which is called, tested or documented as such."""
+    if not is_decorated or ">>>" in docstring:
+        return True
+    name, code = function.statement.name, function.statement.outline.code
+    uses = rf"(?<!def )\b{name}(?:\(|(?:\.\w+)?\.__doc__)|\b(?:help|getdoc)\({name}\b"
+    return re.search(uses, code) is not None

@@ -53,6 +53,8 @@ class SchemaStyle(Struct, frozen=True, kw_only=True):
     """A format for the tool's name."""
     finish: tuple[steps.Step, ...] = ()
     """Applied in turn to the schema that pydantic would make."""
+    title_cure: str = ""
+    """Advice on how to be rid of the titles that it generates."""
     strict: bool | None = None
     snake_case_names: bool = False
     options: tuple[Option, ...] = ()
@@ -65,6 +67,14 @@ class Release(Struct, frozen=True):
     changes: dict[str, Any]
 
 
+class DescriptionArgument(Struct, frozen=True):
+    """The keyword by which its makers take a description to send in place of the docstring."""
+
+    keyword: str = "description"
+    since: str = ""
+    """A version from which all of them do, if older ones do not."""
+
+
 class ToolsetMaker(Struct, frozen=True):
     """A call that makes a group of tools, and where it takes their list."""
 
@@ -75,8 +85,9 @@ class ToolsetMaker(Struct, frozen=True):
 class PythonFramework(Framework, frozen=True, kw_only=True, eq=False):
     # How its tools are built.
     style: SchemaStyle = SchemaStyle()
+    description_argument: DescriptionArgument | None = None
     distributions: tuple[str, ...] = ()
-    """Its names in a list of requirements. Only needed with `releases`."""
+    """Its names in a list of requirements. Only needed where versions differ."""
     releases: tuple[Release, ...] = ()
     """Oldest first."""
     versions_by_import: dict[str, str] = field(default_factory=dict)

@@ -16,6 +16,7 @@ from promptlint.languages.python.docstrings import (
     cleaned,
     final_docstring,
     read_docstring,
+    serves_people,
     written_docstring,
 )
 from promptlint.languages.python.frames import Class, Context, Function, line_location
@@ -27,6 +28,7 @@ from promptlint.languages.python.schemas import SchemaBuilder, SchemaExport
 from promptlint.languages.python.signature_text import SignaturePrinter
 from promptlint.languages.python.signatures import is_method, signature_of
 from promptlint.model import Piece, Span, Text, Tool, pointer
+from promptlint.model.tool import DescriptionSlot
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.framework import ToolMaker
 from promptlint.recognize.tools import text_of, tool_name, with_schema
@@ -115,6 +117,7 @@ class ToolBuilder:
             served=recipe.framework.serves,
             own_format=recipe.framework.own_format,
             strict=self._style.strict,
+            title_cure=self._style.title_cure,
             deferred=bool(recipe.call and truth(recipe.call.argument("defer_loading"))),
         )
         if not is_none(recipe.schema):
@@ -130,7 +133,30 @@ class ToolBuilder:
         whole = self._documentation.whole
         sent = {piece.span for text in (tool.description, *tool.texts.values()) for piece in text.pieces}
         is_sent = whole is not None and any(piece.span in sent for piece in whole.pieces)
-        return replace(tool, docstring=whole if is_sent else None, estimated=tool.estimated or self._is_estimated)
+        return replace(
+            tool,
+            docstring=whole if is_sent else None,
+            description_slot=self._description_slot(tool, whole) if whole and is_sent else None,
+            estimated=tool.estimated or self._is_estimated,
+        )
+
+    def _description_slot(self, tool: Tool, docstring: Text) -> DescriptionSlot | None:
+        recipe, function = self._recipe, self._recipe.subject
+        argument, call = recipe.framework.description_argument, recipe.call
+        if not (argument and call and isinstance(function, Function)) or recipe.description is not ABSENT:
+            return None
+        # A call in a loop or a helper makes other tools too.
+        if not (recipe.is_decorated or re.search(rf"\b{function.statement.name}\b", call.location.text)):
+            return None
+        # A description that the framework has put into tags cannot be shortened in the docstring at all.
+        is_marked_up = tool.description.literal.startswith("<") and not docstring.literal.lstrip().startswith("<")
+        if not (is_marked_up or serves_people(function, docstring.literal, is_decorated=recipe.is_decorated)):
+            return None
+        if argument.since:
+            allowed = self._versions.of(recipe.location, recipe.framework.distributions)
+            if allowed.is_before(argument.since) or (allowed.lowest and allowed.spans(argument.since)):
+                return None
+        return DescriptionSlot(call.location.span, argument.keyword)
 
     def _name(self) -> str | None:
         given, subject = known(self._recipe.name), self._recipe.subject

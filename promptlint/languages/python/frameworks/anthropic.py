@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from promptlint.languages.python.framework import Option, PythonFramework, SchemaStyle
+from promptlint.languages.python.framework import DescriptionArgument, Option, PythonFramework, SchemaStyle
 from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink, ToolMaker
@@ -23,6 +23,7 @@ FRAMEWORK = PythonFramework(
     provider="anthropic",
     sinks=(_MESSAGES, replace(_MESSAGES, calls=("messages.tool_runner",), runs_tools="all")),
     makers=(ToolMaker(calls=("beta_tool", "beta_async_tool"), schema=("input_schema",)),),
+    description_argument=DescriptionArgument(),
     style=SchemaStyle(
         reader=readers.before_reference_sections,
         descriptions=("field", "docstring"),

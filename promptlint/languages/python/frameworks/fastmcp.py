@@ -1,6 +1,6 @@
 """FastMCP, the package of that name."""
 
-from promptlint.languages.python.framework import PythonFramework, Release, SchemaStyle
+from promptlint.languages.python.framework import DescriptionArgument, PythonFramework, Release, SchemaStyle
 from promptlint.languages.python.styles import readers
 from promptlint.languages.triggers import Trigger
 from promptlint.recognize import schema_steps as steps
@@ -20,6 +20,7 @@ FRAMEWORK = PythonFramework(
     ),
     mount_methods=("mount", "import_server"),
     triggers=(Trigger("mount(", "", "(?i)mcp|server", beside=("fastmcp", "mcp.mount(")),),
+    description_argument=DescriptionArgument(),
     style=SchemaStyle(
         reader=readers.before_stock_sections,
         descriptions=("field", "annotated", "docstring"),

@@ -1,6 +1,6 @@
 """LangChain, LangGraph and Deep Agents."""
 
-from promptlint.languages.python.framework import Option, PythonFramework, SchemaStyle
+from promptlint.languages.python.framework import DescriptionArgument, Option, PythonFramework, SchemaStyle
 from promptlint.languages.python.prompt_triggers import sending_triggers
 from promptlint.languages.python.styles import readers
 from promptlint.languages.triggers import Trigger
@@ -79,6 +79,8 @@ FRAMEWORK = PythonFramework(
         Trigger("human", r"message\w*(?:\.\w+)?\("),
         *sending_triggers("invoke", "stream", "from_template"),
     ),
+    description_argument=DescriptionArgument(since="0.3.40"),
+    distributions=("langchain-core", "langchain"),
     style=SchemaStyle(
         reader=readers.dedented,
         raw_docstring=True,

@@ -1,6 +1,6 @@
 """OpenAI's Agents SDK."""
 
-from promptlint.languages.python.framework import Option, PythonFramework, SchemaStyle
+from promptlint.languages.python.framework import DescriptionArgument, Option, PythonFramework, SchemaStyle
 from promptlint.languages.python.prompt_triggers import sending_triggers
 from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
@@ -44,6 +44,7 @@ FRAMEWORK = PythonFramework(
     run_methods=("run", "run_sync"),
     runner_classes=("Runner",),
     triggers=sending_triggers(".run", "run_sync"),
+    description_argument=DescriptionArgument("description_override"),
     style=SchemaStyle(
         reader=readers.first_text,
         descriptions=("docstring", "annotated", "field"),

@@ -1,6 +1,13 @@
 """Pydantic AI."""
 
-from promptlint.languages.python.framework import Option, PythonFramework, Release, SchemaStyle, ToolsetMaker
+from promptlint.languages.python.framework import (
+    DescriptionArgument,
+    Option,
+    PythonFramework,
+    Release,
+    SchemaStyle,
+    ToolsetMaker,
+)
 from promptlint.languages.python.prompt_triggers import PROMPT_OR_TEXT, sending_triggers
 from promptlint.languages.python.styles import readers
 from promptlint.languages.triggers import Trigger
@@ -36,6 +43,7 @@ FRAMEWORK = PythonFramework(
         Trigger("userpromptpart(", "", PROMPT_OR_TEXT),
         *sending_triggers(".run", "run_sync", "stream"),
     ),
+    description_argument=DescriptionArgument(since="1.10"),
     style=SchemaStyle(
         reader=readers.prose_and_returns_as_xml,
         descriptions=("field", "docstring"),

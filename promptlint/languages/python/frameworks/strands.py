@@ -1,6 +1,6 @@
 """Strands Agents."""
 
-from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.languages.python.framework import DescriptionArgument, PythonFramework, SchemaStyle
 from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.framework import Sink, ToolMaker
@@ -20,6 +20,7 @@ FRAMEWORK = PythonFramework(
     ),
     makers=(ToolMaker(calls=("tool",), schema=("inputSchema",), hidden=("context",)),),
     description_paths=('tool_spec["description"]',),
+    description_argument=DescriptionArgument(),
     style=SchemaStyle(
         reader=readers.all_but_args,
         descriptions=("field", "annotated", "docstring"),
