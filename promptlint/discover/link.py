@@ -32,9 +32,9 @@ def link(all_facts: Sequence[FileFacts]) -> Inventory:
     requests: dict[Span, Request] = {}
     for request in (request for facts in all_facts for request in facts.requests if request.span not in superseded):
         first = requests.setdefault(request.span, request)
-        if request.sent_at and not first.sent_at:
+        if _standing(request) > _standing(first):
             requests[request.span] = request
-        elif first.model != request.model:
+        elif _standing(request) == _standing(first) and first.model != request.model:
             # A wrapper can reach several calls, and we do not know which this caller takes.
             requests[request.span] = replace(first, model=None)
     linked = [_attach(request, attachments.get(span, ()), prompts) for span, request in requests.items()]
@@ -56,6 +56,11 @@ def link(all_facts: Sequence[FileFacts]) -> Inventory:
         requests=tuple(sorted(linked, key=lambda request: request.span)),
         unreadable=tuple({file.span.path: file for facts in reversed(all_facts) for file in facts.unreadable}.values()),
     )
+
+
+def _standing(request: Request) -> tuple[bool, bool]:
+    """At one place, a request read with a caller's arguments tells more, and an SDK's call more than its body."""
+    return request.sent_at is not None, request.framework is not None
 
 
 def _link_prompts(found: Iterable[Prompt]) -> dict[Span, Prompt]:
@@ -140,7 +145,7 @@ def _relink(request: Request, prompts: dict[Span, Prompt]) -> Request:
 
 def _is_worth_listing(request: Request) -> bool:
     """Code that only passes its caller's request along has nothing of its own to weigh."""
-    has_text = any(text.pieces for text in request.system)
+    has_text = any(text.pieces for text in request.system) or request.sent_at
     is_sent = request.kind == "call" and request.framework is not None and bool(request.model or request.history)
     return bool(has_text or request.prompts or request.tools or request.optional_tools or is_sent)
 

@@ -19,6 +19,7 @@ from promptlint.recognize.facts import FileFacts, FollowUp, WrapperFollowUp
 MAX_ROUNDS = 5
 # One adapter for each provider makes many follow-ups that would all find the same callers.
 MAX_OF_A_KIND = 3
+MAX_OF_A_NAME = 24
 FILES_PER_WORKER = 600
 TASKS_PER_WORKER = 20
 
@@ -135,7 +136,9 @@ def _new_follow_ups(latest: list[FileFacts], followed: dict[Hashable, set[Follow
     for facts in sorted(latest, key=lambda facts: not facts.requests):
         for follow_up in facts.follow_ups:
             alike = followed.setdefault(follow_up.kind, set())
-            if follow_up not in alike and len(alike) < MAX_OF_A_KIND:
+            namesakes = followed.setdefault(follow_up.name, set())
+            if follow_up not in alike and len(alike) < MAX_OF_A_KIND and len(namesakes) < MAX_OF_A_NAME:
                 alike.add(follow_up)
+                namesakes.add(follow_up)
                 new.append(follow_up)
     return new

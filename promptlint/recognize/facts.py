@@ -68,8 +68,10 @@ class WrapperFollowUp(Struct, frozen=True, tag=True):
     @property
     def kind(self) -> Hashable:
         """Follow-ups of one kind find the same calls."""
-        is_told_by_name = self.own is None and self.method_of and "_" in self.name.strip("_")
-        return self.name, self.parameters, self.own is None, "" if is_told_by_name else self.path
+        is_told_by_name = self.method_of and "_" in self.name.strip("_")
+        if self.own is None:
+            return self.name, self.parameters, "" if is_told_by_name else self.path
+        return self.path, self.function, self.inner and self.inner.kind
 
     @property
     def depth(self) -> int:

@@ -6,6 +6,7 @@ from promptlint.values.types import (
     Call,
     Choice,
     Entry,
+    Lazy,
     Map,
     Parameter,
     Seq,
@@ -26,8 +27,9 @@ def traced(value: Value) -> Value:
     Parameters and attributes hold what the project's callers pass, and settings their defaults. That takes a search
     of the project, so ask only when the plain value does not tell.
     """
-    if isinstance(value, Unknown | Call | Choice) and value.trace:
-        return value.trace()
+    trace: Lazy | None = getattr(value, "trace", None)
+    if trace:
+        return trace()
     if isinstance(value, Choice):
         return map_options(value, traced)
     if isinstance(value, Str):

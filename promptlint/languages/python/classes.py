@@ -12,7 +12,7 @@ from promptlint.languages.python.flow import value_at_end, value_on_leaving
 from promptlint.languages.python.frames import Changed, Class, Context, Frame, Function, Lambda, Self, line_location
 from promptlint.languages.python.modules import module_name
 from promptlint.languages.python.outline import Statement
-from promptlint.languages.python.signatures import bind, docstring_of, has_decorator, is_method
+from promptlint.languages.python.signatures import bind, docstring_of, has_decorator, is_method, some_instance
 from promptlint.languages.python.syntax import node_of
 from promptlint.values.merge import merge
 from promptlint.values.types import (
@@ -22,6 +22,7 @@ from promptlint.values.types import (
     Location,
     Map,
     Seq,
+    Str,
     TextOrigin,
     Unknown,
     Value,
@@ -196,6 +197,21 @@ def instance_attribute(instance: Call, of: Class, name: str, context: Context, l
         value = unknown
     context.memo[key] = value
     return value
+
+
+def annotated_attribute(owner: Unknown, of: Class, name: str, context: Context, location: Location) -> Value:
+    """An attribute of an object of which only the class is known. Whoever made it may have set any of its fields."""
+    value = instance_attribute(some_instance(of), of, name, context, location)
+    if isinstance(value, Unknown) and not value.parameter and isinstance(value.owner, Self):
+        return Unknown(location, key=name, owner=owner, kind=value.kind)
+    is_field = isinstance(value, Str) and any(
+        writer.code.startswith(f"{name}:") for ancestor in lineage(of) for writer in ancestor.statement.writers(name)
+    )
+    return (
+        choice((value, Unknown(location, key=name, owner=owner)))
+        if is_field and not context.evaluator.callers
+        else value
+    )
 
 
 def after_method(method: Function, inside: Context) -> Value:

@@ -74,6 +74,8 @@ _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
 _STRINGS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
 _PROMPT_DECORATORS = from_all_frameworks(lambda framework: framework.prompt_decorators)
 
+_Traceable = Unknown | Call | Choice | Function
+
 
 class Evaluator:
     callers: FindsCallers | None = None
@@ -115,11 +117,12 @@ class Evaluator:
         return self._finished(value, node, frame)
 
     def _finished(self, value: Value, node: cst.BaseExpression, frame: Frame) -> Value:
-        if type(value) in (Unknown, Call, Choice) and isinstance(value, Unknown | Call | Choice) and not value.trace:
+        is_settled = isinstance(value, Self) or (isinstance(value, Function) and not value.is_on_any_instance)
+        if isinstance(value, _Traceable) and not (is_settled or value.trace):
             value.trace = partial(self._trace, value, node, frame)
         return value
 
-    def _trace(self, value: Unknown | Call | Choice, node: cst.BaseExpression, frame: Frame) -> Value:
+    def _trace(self, value: _Traceable, node: cst.BaseExpression, frame: Frame) -> Value:
         # While it is being traced, a way back to it ends at the value itself.
         value.trace = ready(value)
         result = self._tracer.trace(node, frame)
@@ -175,8 +178,9 @@ class Evaluator:
                 return literal(owner.statement.name, line_location(owner.statement), frame.origin)
             return (name == "__doc__" and docstring_of(owner.statement, owner.context)) or ABSENT
         if isinstance(owner, Call | Unknown) and (of := classes.class_of(owner)):
-            instance = owner if isinstance(owner, Call) else some_instance(of)
-            return classes.instance_attribute(instance, of, name, frame.context, location)
+            if isinstance(owner, Unknown):
+                return classes.annotated_attribute(owner, of, name, frame.context, location)
+            return classes.instance_attribute(owner, of, name, frame.context, location)
         if isinstance(owner, Call):
             # `Agent(instructions=…).instructions` is a decorator, and not the text that was passed.
             return ABSENT if name in _PROMPT_DECORATORS else owner.keywords.get(name)

@@ -130,7 +130,7 @@ def global_value(name: str, module: Statement, context: Context) -> Value:
         functions = [function for _, function in functions_changing(module, name)]
         if root.evaluator.callers:
             value = _after_every_call(name, value, functions, root)
-        if name in module.outline.rebound_globals:
+        if name in module.outline.rebound_globals and not (root.evaluator.callers and functions):
             return choice((value, Unknown(line_location(module))))
         if isinstance(value, Seq | Map | Choice):
             for offset in module.outline.mentions(name, 0, module.end):

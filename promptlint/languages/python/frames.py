@@ -133,6 +133,7 @@ class Function(Value, eq=False):
     statement: Statement
     context: Context
     receiver: Value | None = None
+    trace: Lazy | None = None
 
     @property
     def is_on_any_instance(self) -> bool:

@@ -183,7 +183,7 @@ def _get(receiver: Value, call: Call, frame: Frame) -> Value | None:
         return None
     found, default = item_at(receiver, call.argument(0), call.location), call.argument(1, "default")
     if isinstance(found, Unknown) and not is_none(default):
-        return choice((default, found))
+        return _or_default(found, default, frame)
     return map_options(found, lambda option: (NONE if default is ABSENT else default) if option is ABSENT else option)
 
 
@@ -277,14 +277,21 @@ def _getattr(call: Call, frame: Frame) -> Value | None:
     if name is None:
         return None
     found = frame.context.evaluator.attribute(call.argument(0), name, frame, call.location)
-    return choice((call.argument(2), found)) if isinstance(found, Unknown) and not is_none(call.argument(2)) else found
+    default = call.argument(2)
+    return map_options(found, lambda way: _or_default(way, default, frame) if isinstance(way, Unknown) else way)
 
 
 def _getenv(call: Call, frame: Frame) -> Value:
-    default = call.argument(1, "default")
-    if frame.context.evaluator.callers and truth(default):
+    return _or_default(Unknown(call.location), call.argument(1, "default"), frame)
+
+
+def _or_default(setting: Unknown, default: Value, frame: Frame) -> Value:
+    """A trace takes the default, unless that is empty, as it is for a key that the user must set."""
+    if is_none(default):
+        return setting
+    if frame.context.evaluator.callers and (isinstance(default, Const) or truth(default)):
         return default
-    return Unknown(call.location) if is_none(default) else choice((default, Unknown(call.location)))
+    return choice((default, setting))
 
 
 def _option(call: Call, frame: Frame) -> Value:

@@ -23,6 +23,7 @@ from promptlint.values.types import ABSENT, Call, Literal, Unknown, Value, field
 # In characters. Less than this, put into a wrapper's longer prompt, is an input rather than a prompt.
 _OWN_PROMPT = 150
 _FEW_WORDS = 10
+_MAX_RECEIVERS = 4
 
 
 def follow_wrapper(reader: PythonReader, outline: Outline, follow_up: WrapperFollowUp) -> None:
@@ -100,8 +101,7 @@ def _calls(
             passed.append(given[name]())
         if not any(_has_words(value) or (follow_up.may_chain and any(parameters_in(value))) for value in passed):
             continue
-        function = _callee(call, on_any, follow_up, passed)
-        if function:
+        for function in _callees(call, on_any, follow_up, passed):
             bound = bind(function, call)
             if follow_up.is_constructor:
                 bound.pop("self", None)
@@ -123,26 +123,18 @@ def _has_words(value: Value) -> bool:
     )
 
 
-def _callee(call: Call, on_any: Function, follow_up: WrapperFollowUp, passed: list[Value]) -> Function | None:
-    """The wrapper with its receiver, if this is a call of it."""
+def _callees(call: Call, on_any: Function, follow_up: WrapperFollowUp, passed: list[Value]) -> list[Function]:
+    """The wrapper with each object that it may be called on. Empty if this is a call of something else."""
     wrapper, callee = on_any.statement, call.callee()
+    ways = list(options(callee))
     if follow_up.is_constructor:
-        methods = (class_attribute(way, "__init__", call) if isinstance(way, Class) else way for way in options(callee))
-        return next((way for way in methods if isinstance(way, Function) and is_same(way.statement, wrapper)), None)
-    if is_method(wrapper) and not all(map(_is_settled, options(callee))):
-        found = [way for way in options(traced(callee)) if _is_settled(way)]
-        if found and not any(isinstance(way, Unknown) for way in found):
-            return _among(found, wrapper)
-        if all(isinstance(way, Unknown) for way in options(callee)):
-            is_foreign = found or any(_is_settled(way) for way in options(callee))
-            return _among(found, wrapper) or (
-                on_any if not is_foreign and _looks_like(call, follow_up, passed) else None
-            )
-    return _among(list(options(callee)), wrapper)
-
-
-def _among(callees: list[Value], wrapper: Statement) -> Function | None:
-    return next(filter(None, (as_called(callee, wrapper) for callee in callees)), None)
+        methods = (class_attribute(way, "__init__", call) if isinstance(way, Class) else way for way in ways)
+        return [way for way in methods if isinstance(way, Function) and is_same(way.statement, wrapper)]
+    if is_method(wrapper) and not all(map(_is_settled, ways)):
+        ways = list(filter(_is_settled, options(traced(callee)))) or ways
+        if not any(_is_settled(way) or isinstance(way, Function) for way in ways):
+            return [on_any] if _looks_like(call, follow_up, passed) else []
+    return [function for way in ways if (function := as_called(way, wrapper))][:_MAX_RECEIVERS]
 
 
 def _is_settled(callee: Value) -> bool:
