@@ -71,8 +71,6 @@ class Turn:
 
     def _read_item(self, item: Item, argument: Location) -> None:
         calls, ways = self._collector.hooks.message_calls, options(item.value)
-        if item.spread:
-            self._collector.tracker.follow_unknowns(item.value, None)
         messages = [message for way in ways if (message := as_message(way, calls))]
         is_sure = not (item.optional or item.spread)
         place = messages[0].place if len(messages) == len(ways) == 1 else None
@@ -88,6 +86,7 @@ class Turn:
         elif is_sure and isinstance(item.value, Str):
             self.read_user(item.value, "sent as the user's message")
         else:
+            self._collector.tracker.follow_unknowns(item.value, None)
             self._add_unseen(item, argument)
             for message in messages[:1]:
                 for marker in (

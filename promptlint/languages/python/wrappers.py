@@ -145,7 +145,7 @@ def _is_settled(callee: Value) -> bool:
         return False
     if not isinstance(callee.owner, Unknown | Call):
         return True
-    return any(not origin.startswith(("typing.", "builtins.object")) for origin in origins(callee.owner)) and not (
+    return any(not origin.startswith(("typing.", "builtins.")) for origin in origins(callee.owner)) and not (
         isinstance(callee.owner, Call) and isinstance(callee.owner.callee(), Function)
     )
 
