@@ -9,6 +9,7 @@ from promptlint.project.file_types import FileType
 from promptlint.project.source import Source
 
 if TYPE_CHECKING:
+    from promptlint.languages.code_editor import CodeEditor
     from promptlint.languages.mentions import Mention
     from promptlint.languages.trigger_search import TriggerSearch
     from promptlint.languages.triggers import Trigger
@@ -62,4 +63,8 @@ class Language(FileType):
 
     def editor(self, source: Source) -> Editor | None:
         """Without an editor, a file gets no fix and no suppression comment."""
+        return None
+
+    def code_editor(self, files: "Files") -> "CodeEditor | None":
+        """Without one, no fix changes what the code sends: only texts and schemas are trimmed."""
         return None

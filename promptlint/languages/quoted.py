@@ -56,7 +56,7 @@ class QuotedString(StringLiteral):
                 first, last = self._starts[start], self._ends[end - 1]
             else:
                 first = last = self._ends[start - 1] if start else self._body_start
-            inside.append(Splice(first, last, self._escaped(text)))
+            inside.append(Splice(first, last, self.escaped(text)))
         new = spliced(self.written, inside)
         if not self.fits_in_quotes(new[self._body_start : -len(self.quote)]):
             raise NotEditableError
@@ -86,7 +86,7 @@ class QuotedString(StringLiteral):
                 start = escape.start()
         yield written[start:end], start, end
 
-    def _escaped(self, text: str) -> str:
+    def escaped(self, text: str) -> str:
         is_long = len(self.quote) == 3
         if self.is_raw:
             if "\n" in text and not is_long:

@@ -23,10 +23,48 @@ class Splice(NamedTuple):
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:
     parts, done = [], 0
-    for start, end, new in sorted(splices):
+    for start, end, new in _in_order(splices):
         parts += [text[done:start], new]
         done = end
     return "".join(parts) + text[done:]
+
+
+def _in_order(splices: Iterable[Splice]) -> list[Splice]:
+    """Insertions in one place keep their order."""
+    return sorted(splices, key=lambda splice: (splice.start, splice.end))
+
+
+class Rewriting:
+    """A text that is changed in several rounds, each of which works on the result of the one before."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._first_length = len(text)
+        self._origins = list(range(len(text)))
+        """For each character, its offset in the first text, or -1 if it is new."""
+
+    def apply(self, splices: Iterable[Splice]) -> None:
+        splices = _in_order(splices)
+        origins, done = [], 0
+        for start, end, text in splices:
+            if start < done:
+                raise NotEditableError("two of its edits would change the same text")
+            origins += self._origins[done:start] + [-1] * len(text)
+            done = end
+        self.text, self._origins = spliced(self.text, splices), origins + self._origins[done:]
+
+    def new_offsets(self) -> set[int]:
+        return {offset for offset, origin in enumerate(self._origins) if origin < 0}
+
+    def net_splices(self) -> list[Splice]:
+        """Those that turn the first text into the present one in one step."""
+        splices, old, new = [], 0, 0
+        for index, origin in enumerate([*self._origins, self._first_length]):
+            if origin >= 0:
+                if origin > old or index > new:
+                    splices.append(Splice(old, origin, self.text[new:index]))
+                old, new = origin + 1, index + 1
+        return splices
 
 
 def narrowed(start: int, old: str, new: str) -> Splice:

@@ -9,6 +9,10 @@ from msgspec import Struct
 from promptlint.model import Json
 
 
+class Code(str):
+    """Among values that are to be written out, source that stands as it is."""
+
+
 class ValueStyle(Struct, frozen=True, kw_only=True):
     """It writes JSON's notation. A language's subclass overrides what it spells differently."""
 

@@ -12,6 +12,7 @@ from promptlint.project.cache import Cache
 from promptlint.project.source import Source
 
 if TYPE_CHECKING:
+    from promptlint.languages.code_editor import CodeEditor
     from promptlint.languages.mentions import Mention
     from promptlint.languages.trigger_search import TriggerSearch
     from promptlint.languages.triggers import Trigger
@@ -71,6 +72,11 @@ class Python(Language):
         from promptlint.languages.python.editor import PythonEditor
 
         return PythonEditor(source)
+
+    def code_editor(self, files: "Files") -> "CodeEditor":
+        from promptlint.languages.python.edits.code_editor import PythonCodeEditor
+
+        return PythonCodeEditor(files)
 
 
 PYTHON = Python()

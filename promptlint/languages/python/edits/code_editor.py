@@ -1,0 +1,152 @@
+"""Changes what Python code sends."""
+
+import ast
+from collections.abc import Mapping, Sequence
+
+from promptlint.languages.code_editor import BlockEdit, CodeEditor
+from promptlint.languages.python.edits import blocks, json_calls, texts
+from promptlint.languages.python.edits.draft import Draft, Drafts
+from promptlint.languages.python.edits.imports import add_imports
+from promptlint.languages.python.edits.tree import Function, Tree, only_assignment, parameters, stores
+from promptlint.languages.python.requirements import Requirements
+from promptlint.languages.splice import NotEditableError, as_edits
+from promptlint.languages.style import Code
+from promptlint.model import Edit, Json, Slot, Span, Switch
+from promptlint.model.stretch import Stretch
+from promptlint.project.files import Files
+
+_REST = Code("\0")
+
+
+class PythonCodeEditor(CodeEditor):
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._drafts = Drafts(files)
+
+    def edits(self) -> list[Edit]:
+        return [edit for draft in self._drafts.values() for edit in as_edits(draft.tree.source, draft.finished())]
+
+    def may_have(self, path: str, distribution: str, version: str) -> bool:
+        return not Requirements(self._files, path).package(distribution, f"{distribution}-slim").is_before(version)
+
+    def turn_on(self, switch: Switch) -> None:
+        draft, call = self._call_at(switch.call)
+        add_imports(draft, switch.imports, call)
+        given = next((keyword.value for keyword in call.keywords if keyword.arg == switch.argument), None)
+        code = draft.requoted(switch.code)
+        if given is None:
+            draft.add_items(call, [draft.requoted(switch.written)])
+        elif switch.into == "value" or ast.unparse(given) == "None":
+            draft.replace(*draft.tree.range(given), draft.requoted(switch.written.partition("=")[2]))
+        elif switch.into == "list":
+            _add_item(draft, given, code, first=False)
+        elif isinstance(given, ast.Dict):
+            draft.add_items(given, [code], len(given.keys))
+        elif isinstance(given, ast.Name | ast.Attribute | ast.Call) and not _may_be_none(draft.tree, given):
+            draft.surround(given, "{**", f", {code}}}")
+        else:
+            raise NotEditableError(f"`{switch.argument}` is not written in a way that can be added to")
+
+    def add_arguments(self, beside: Span, added: Mapping[str, Json]) -> None:
+        draft, value = self._expression_at(beside)
+        parent = draft.tree.parents[value]
+        container = draft.tree.parents[parent] if isinstance(parent, ast.keyword) else parent
+        if not isinstance(container, ast.Call | ast.Dict):
+            raise NotEditableError("its arguments are not written in one call or dict")
+        is_positional = value in getattr(container, "args", ())
+        draft.add_entries(container, added, None if is_positional else draft.index_of(container, value) + 1)
+
+    def add_to_definition(self, definition: Span, added: Mapping[str, Json]) -> None:
+        draft = self._drafts[definition.path]
+        functions = (node for node in ast.walk(draft.tree.module) if isinstance(node, Function))
+        decorators = [function.decorator_list for function in functions if function.decorator_list]
+        decorator = next((found[0] for found in decorators if found[0].lineno == definition.line), None)
+        node = decorator or draft.tree.expression_at(definition)
+        if isinstance(node, ast.Dict) or (decorator and isinstance(node, ast.Call)):
+            draft.add_entries(node, added)
+        elif decorator:
+            draft.surround(
+                decorator, "", f"({', '.join(f'{key}={draft.render(value)}' for key, value in added.items())})"
+            )
+        else:
+            raise NotEditableError("a tool is not written out in place")
+
+    def add_item(
+        self, items: Span, item: Json, *, first: bool = False, imports: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        draft, node = self._expression_at(items)
+        add_imports(draft, imports, node)
+        _add_item(draft, node, draft.render(item), first=first)
+
+    def remove_marker(self, marker: Span) -> None:
+        draft, value = self._expression_at(marker)
+        parents = draft.tree.parents
+        container = parents[parents[value]] if isinstance(parents[value], ast.keyword) else parents[value]
+        if isinstance(container, ast.Dict) and len(container.keys) == 1:
+            value, container = container, parents[container]
+        if not isinstance(container, ast.Call | ast.Dict | ast.List):
+            raise NotEditableError("the marker is a constant that other code may use")
+        draft.remove_item(container, value)
+
+    def mark_block(self, edit: BlockEdit) -> None:
+        blocks.mark_block(self._drafts, edit)
+
+    def send_as_first_message(self, instructions: Span, messages: Span, *, is_text: bool | None) -> None:
+        draft, text = self._expression_at(instructions)
+        tree, (_, given) = draft.tree, self._expression_at(messages)
+        call = tree.parents[tree.parents[text]]
+        if not isinstance(call, ast.Call) or call is not tree.parents[tree.parents[given]]:
+            raise NotEditableError("its arguments are not written in one call")
+        message = {"role": "developer", "content": draft.take(*tree.range_with_parentheses(text))}
+        draft.remove_item(call, text)
+        if is_text or _is_annotated_as_string(tree, given):
+            before, _, after = draft.render([message, {"role": "user", "content": _REST}]).partition(_REST)
+            draft.surround(given, before, after)
+        elif is_text is False or isinstance(given, ast.List):
+            _add_item(draft, given, draft.render(message), first=True)
+        else:
+            raise NotEditableError("`input` may be a string or a list; annotate it to say which")
+
+    def move_last(self, changing: Sequence[Stretch], slot: Slot | None) -> None:
+        texts.move_last(self._drafts, changing, slot)
+
+    def cut(self, stretches: Sequence[Stretch]) -> None:
+        texts.cut(self._drafts, stretches)
+
+    def append_once(self, appended: Span, *, is_there_already: bool) -> None:
+        raise NotEditableError
+
+    def compact_json(self, call: Span, *, unindent: bool, unescape: bool) -> None:
+        json_calls.compact_json(*self._call_at(call), unindent=unindent, unescape=unescape)
+
+    def _expression_at(self, span: Span) -> tuple[Draft, ast.expr]:
+        draft = self._drafts[span.path]
+        return draft, draft.tree.expression_at(span)
+
+    def _call_at(self, span: Span) -> tuple[Draft, ast.Call]:
+        draft, node = self._expression_at(span)
+        if not isinstance(node, ast.Call):
+            raise NotEditableError
+        return draft, node
+
+
+def _add_item(draft: Draft, items: ast.expr, code: str, *, first: bool) -> None:
+    if isinstance(items, ast.List):
+        draft.add_items(items, [code], 0 if first else len(items.elts))
+    elif isinstance(items, ast.IfExp | ast.BoolOp) or _may_be_none(draft.tree, items):
+        raise NotEditableError("the list that it would be added to may not be given")
+    else:
+        draft.surround(items, *((f"[{code}, *", "]") if first else ("[*", f", {code}]")))
+
+
+def _may_be_none(tree: Tree, value: ast.expr) -> bool:
+    _, default = parameters(tree.scope_of(value)).get(getattr(value, "id", ""), (None, None))
+    return default is not None and ast.unparse(default) == "None"
+
+
+def _is_annotated_as_string(tree: Tree, value: ast.expr) -> bool:
+    scope, name = tree.scope_of(value), getattr(value, "id", "")
+    annotation, _ = parameters(scope).get(name, (None, None))
+    if stores(scope, name):
+        annotation = getattr(only_assignment(tree, scope, name), "annotation", None)
+    return annotation is not None and ast.unparse(annotation) == "str"

@@ -1,0 +1,178 @@
+"""The edits that are being made to one file: items added to and taken from brackets, and whole statements."""
+
+import ast
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+from promptlint.languages.python.edits.tree import Container, Range, Tree, tree_of
+from promptlint.languages.python.edits.wrapping import wrap_new_lines
+from promptlint.languages.splice import NotEditableError, Rewriting, Splice, line_start, margin_at, narrowed, spliced
+from promptlint.languages.style import Code, ValueStyle
+from promptlint.model import Json
+from promptlint.project.files import Files
+
+# In a longer one only what differs counts as new, so that no line is broken which the edit left as it was.
+LONG_REPLACEMENT = 200
+
+
+class PythonValues(ValueStyle, frozen=True, kw_only=True):
+    last_comma = ","
+
+    quote: str = '"'
+
+    def render_scalar(self, value: Json) -> str:
+        if isinstance(value, Code):
+            return value
+        return super().render_scalar(value) if isinstance(value, str) and self.quote == '"' else repr(value)
+
+
+class Draft:
+    """New code is written on one line. `finished` then breaks the lines that have become too long."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self._splices: list[Splice] = []
+
+    @cached_property
+    def quote(self) -> str:
+        """The kind that most of the file's short strings have."""
+        text = self.tree.text
+        openings = [text[found.start() : found.start() + 3] for found in re.finditer(r'"~*"', self.tree.code)]
+        kinds = [opening[0] for opening in openings if opening not in ('"""', "'''")]
+        return "'" if kinds.count("'") > kinds.count('"') else '"'
+
+    def render(self, value: Json) -> Code:
+        return Code(PythonValues(quote=self.quote).render_value(value))
+
+    def requoted(self, code: str) -> Code:
+        """Source that is written with double quotes, in the file's own."""
+        return Code(code if "'" in code else code.replace('"', self.quote))
+
+    def replace(self, start: int, end: int, text: str = "") -> None:
+        """Insertions in one place stand in the order in which they were made."""
+        splice = (
+            narrowed(start, self.tree.text[start:end], text)
+            if end - start > LONG_REPLACEMENT
+            else Splice(start, end, text)
+        )
+        if splice not in self._splices:
+            self._splices.append(splice)
+
+    def take(self, start: int, end: int) -> Code:
+        """The source as the edits so far leave it. Those edits are dropped, since the source is to go elsewhere."""
+        inside = [splice for splice in self._splices if start <= splice.start and splice.end <= end]
+        self._splices = [splice for splice in self._splices if splice not in inside]
+        moved = [Splice(first - start, last - start, text) for first, last, text in inside]
+        return Code(spliced(self.tree.text[start:end], moved))
+
+    def surround(self, node: ast.expr, before: str, after: str) -> None:
+        """Parentheses that only spread the expression over lines stay with it."""
+        start, end = self.tree.range_with_parentheses(node)
+        self.replace(start, start, before)
+        self.replace(end, end, after)
+
+    def add_entries(self, node: ast.Call | ast.Dict, entries: Mapping[str, Json], position: int | None = None) -> None:
+        """Keyword arguments, or the entries of a dict."""
+        if isinstance(node, ast.Dict):
+            self.add_items(
+                node, [f"{self.render(key)}: {self.render(value)}" for key, value in entries.items()], position
+            )
+        else:
+            self.add_items(node, [f"{key}={self.render(value)}" for key, value in entries.items()], position)
+
+    def add_items(self, node: Container, added: list[str], position: int | None = None) -> None:
+        """By default they go last, though before a `**`."""
+        tree, brackets = self.tree, self.tree.brackets(node)
+        items = brackets.items
+        if not items:
+            self.replace(brackets.inside.start, brackets.inside.start, ", ".join(added))
+            return
+        if position is None:
+            position = next((index for index, item in enumerate(items) if tree.code.startswith("**", item.start)), None)
+        has_own_lines = all(tree.starts_line(item.start) for item in items)
+        line_break = "\n" + margin_at(tree.text, items[-1].start)
+        separator = "," + (line_break if has_own_lines else " ")
+        last = items[-1 if position is None else position - 1].end
+        if position == 0:
+            self.replace(items[0].start, items[0].start, separator.join(added) + separator)
+        elif has_own_lines and (comment := re.compile(r"(,?)[ \t]*#.*").match(tree.text, last)):
+            if not comment[1]:
+                self.replace(last, last, ",")
+            self.replace(comment.end(), comment.end(), line_break + separator.join(added) + ",")
+        else:
+            self.replace(last, last, separator + separator.join(added))
+
+    def remove_item(self, node: Container, inner: ast.expr) -> None:
+        """Takes out the item, entry or argument that holds `inner`. A comment beside it stays."""
+        tree, brackets = self.tree, self.tree.brackets(node)
+        items = brackets.items
+        index = self.index_of(node, inner)
+        start, end = items[index]
+        with_comma = re.compile(r"\s*,[ \t]*").match(tree.text, end)
+        if (
+            len(items) == 1
+            and "#" not in tree.text[brackets.inside.start : start] + tree.text[end : brackets.inside.end]
+        ):
+            self.replace(*brackets.inside)
+        elif with_comma and tree.starts_line(start) and tree.text[with_comma.end()] == "\n":
+            self.replace(line_start(tree.text, start), with_comma.end() + 1)
+        elif with_comma:
+            self.replace(start, with_comma.end())
+        elif index and "#" not in tree.text[items[index - 1].end : start]:
+            self.replace(items[index - 1].end, end)
+        else:
+            self.replace(start, end)
+
+    def index_of(self, node: Container, inner: ast.expr) -> int:
+        wanted = self.tree.range(inner)
+        return next(index for index, item in enumerate(self.tree.brackets(node).items) if item.contains(wanted))
+
+    def remove_statement(self, statement: ast.stmt) -> None:
+        tree = self.tree
+        start, end = self.lines_of(statement)
+        if len(tree.siblings(statement)) == 1:
+            raise NotEditableError("its block would be left empty")
+        # No blank line is left to open a block, or to follow another.
+        if tree.text[end : end + 1] == "\n" and re.search(r"(?::|\n) *\n\Z", tree.code[:start][-200:]):
+            end += 1
+        self.replace(start, end)
+
+    def lines_of(self, statement: ast.stmt) -> Range:
+        """With the last line's ending. Raises `NotEditableError` if it shares a line with another statement."""
+        tree = self.tree
+        start, end = tree.range(statement)
+        rest = re.compile(r" *(?:\n|\Z)").match(tree.code, end)
+        if rest is None or not tree.starts_line(start):
+            raise NotEditableError
+        return Range(line_start(tree.text, start), rest.end())
+
+    def finished(self) -> list[Splice]:
+        if not self._splices:
+            return []
+        rewriting = Rewriting(self.tree.text)
+        rewriting.apply(self._splices)
+        wrap_new_lines(rewriting, self.tree)
+        return [narrowed(start, self.tree.text[start:end], text) for start, end, text in rewriting.net_splices()]
+
+
+class Drafts(dict[str, Draft]):
+    """By path. A look-up raises `NotEditableError` if the file is not Python that can be parsed."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+
+    def __missing__(self, path: str) -> Draft:
+        if not self.is_code(path):
+            raise NotEditableError("it is written in a data file, which code may use in other ways")
+        return self.setdefault(path, Draft(tree_of(path, self.files.source(path).text)))
+
+    def is_code(self, path: str) -> bool:
+        return path.endswith(".py")
+
+    def uses_of(self, name: str, *, attribute: bool = False) -> int:
+        """How often anything of this name is read in the whole project, or only as an attribute."""
+        nodes = (node for path in self.files.mentioning(name) for node in ast.walk(self[path].tree.module))
+        read = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Load)]
+        attributes = sum(getattr(node, "attr", "") == name for node in read)
+        return attributes if attribute else attributes + sum(getattr(node, "id", "") == name for node in read)

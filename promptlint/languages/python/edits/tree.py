@@ -1,0 +1,179 @@
+"""A file's syntax tree, with offsets into its text."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from promptlint.languages.python.outline import Outline
+from promptlint.languages.splice import NotEditableError
+from promptlint.model import Span
+from promptlint.project.source import Source
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Scope = Function | ast.Module
+Container = ast.Call | ast.List | ast.Dict
+
+_BRACKET_OR_COMMA = re.compile(r"[(),]")
+
+
+class Range(NamedTuple):
+    start: int
+    end: int
+
+    def contains(self, other: "Range") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+
+class Brackets(NamedTuple):
+    """What stands between a pair of brackets."""
+
+    inside: Range
+    items: list[Range]
+    has_last_comma: bool
+
+
+class Tree:
+    def __init__(self, source: Source) -> None:
+        """Raises `NotEditableError` if the interpreter that runs promptlint cannot parse the file."""
+        self.source, self.text = source, source.text
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self.module = ast.parse(source.text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            raise NotEditableError("the Python that runs promptlint cannot parse this file") from None
+        self.code = Outline(source).code
+        """As long as the text. A string is `"~~~"`, a comment is spaces, and every bracket is round."""
+
+    @cached_property
+    def parents(self) -> dict[ast.AST, ast.AST]:
+        return {child: node for node in ast.walk(self.module) for child in ast.iter_child_nodes(node)}
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parents:
+            node = self.parents[node]
+            yield node
+
+    def scope_of(self, node: ast.AST) -> Scope:
+        return next(above for above in self.ancestors(node) if isinstance(above, Scope))
+
+    def statement_of(self, node: ast.AST) -> ast.stmt:
+        return next(above for above in (node, *self.ancestors(node)) if isinstance(above, ast.stmt))
+
+    def siblings(self, statement: ast.stmt) -> list[ast.stmt]:
+        blocks = (value for _, value in ast.iter_fields(self.parents[statement]) if isinstance(value, list))
+        return next(block for block in blocks if statement in block)
+
+    def range(self, node: ast.expr | ast.stmt | ast.keyword | ast.alias) -> Range:
+        end = self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
+        return Range(self._offset(node.lineno, node.col_offset), end)
+
+    def range_with_parentheses(self, node: ast.expr) -> Range:
+        """The parentheses that only group the expression are part of it, but those of a call are not."""
+        start, end = self.range(node)
+        parent = self.parents[node]
+        first = self.brackets(parent).inside.start if isinstance(parent, ast.Call) and node in parent.args else 0
+        while True:
+            before = len(self.code[:start].rstrip()) - 1
+            after = len(self.code) - len(self.code[end:].lstrip())
+            if before < first or self.text[before] != "(" or self.text[after : after + 1] != ")":
+                return Range(start, end)
+            start, end = before, after + 1
+
+    def written(self, node: ast.expr) -> str:
+        return self.text[slice(*self.range(node))]
+
+    def expression_around(self, span: Span) -> ast.expr:
+        """The smallest expression that covers the span. An f-string counts as one, with all that is in it."""
+        wanted = Range(*self.source.offsets(span))
+        found: ast.expr | None = None
+        pending: list[ast.AST] = [self.module]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, ast.expr):
+                if not self.range(node).contains(wanted):
+                    continue
+                found = node
+            if not isinstance(node, ast.JoinedStr):
+                pending += ast.iter_child_nodes(node)
+        if found is None:
+            raise NotEditableError
+        return found
+
+    def expression_at(self, span: Span) -> ast.expr:
+        node = self.expression_around(span)
+        if self.range(node) != self.source.offsets(span):
+            raise NotEditableError
+        return node
+
+    def brackets(self, node: Container) -> Brackets:
+        start, end = self.range(node)
+        opening = self.code.index("(", self.range(node.func).end) if isinstance(node, ast.Call) else start
+        depth, edges = 0, [opening]
+        for match in _BRACKET_OR_COMMA.finditer(self.code, opening + 1, end - 1):
+            depth += {"(": 1, ")": -1, ",": 0}[match[0]]
+            if match[0] == "," and not depth:
+                edges.append(match.start())
+        items = []
+        for before, after in zip(edges, [*edges[1:], end - 1], strict=True):
+            code = self.code[before + 1 : after]
+            if code.strip():
+                items.append(Range(after - len(code.lstrip()), before + 1 + len(code.rstrip())))
+        return Brackets(Range(opening + 1, end - 1), items, has_last_comma=bool(items) and len(items) < len(edges))
+
+    def starts_line(self, offset: int) -> bool:
+        return not self.text[self.text.rfind("\n", 0, offset) + 1 : offset].strip()
+
+    def _offset(self, line: int, byte_column: int) -> int:
+        column = len(self.source.lines[line - 1].encode()[:byte_column].decode(errors="ignore"))
+        return self.source.offset(line, column + 1)
+
+
+@lru_cache(maxsize=8)
+def tree_of(path: str, text: str) -> Tree:
+    """The alternatives of a fix, and the requests of a file, all start from the same tree."""
+    return Tree(Source(path, text))
+
+
+def loads(within: ast.AST, name: str) -> list[ast.expr]:
+    """Where a name, or a dotted one such as `self.system`, is read."""
+    return [node for node in _named(within, name) if isinstance(node.ctx, ast.Load)]
+
+
+def stores(within: ast.AST, name: str) -> list[ast.expr]:
+    return [node for node in _named(within, name) if not isinstance(node.ctx, ast.Load)]
+
+
+def _named(within: ast.AST, name: str) -> Iterator[ast.Name | ast.Attribute]:
+    last = name.rpartition(".")[2]
+    for node in ast.walk(within):
+        is_attribute = isinstance(node, ast.Attribute) and node.attr == last and ast.unparse(node) == name
+        if isinstance(node, ast.Name | ast.Attribute) and (is_attribute or getattr(node, "id", "") == name):
+            yield node
+
+
+def parameters(scope: Scope) -> dict[str, tuple[ast.expr | None, ast.expr | None]]:
+    """Each one's annotation and default, in order."""
+    if isinstance(scope, ast.Module):
+        return {}
+    signature = scope.args
+    positional = [*signature.posonlyargs, *signature.args]
+    defaults = [*[None] * (len(positional) - len(signature.defaults)), *signature.defaults, *signature.kw_defaults]
+    named = zip([*positional, *signature.kwonlyargs], defaults, strict=True)
+    variadic = {argument.arg: (None, None) for argument in (signature.vararg, signature.kwarg) if argument}
+    return {argument.arg: (argument.annotation, default) for argument, default in named} | variadic
+
+
+def only_assignment(tree: Tree, scope: ast.AST, name: str) -> ast.Assign | ast.AnnAssign | None:
+    """The statement that gives the name its value, if nothing else in the scope does."""
+    targets = stores(scope, name)
+    statement = tree.parents[targets[0]] if len(targets) == 1 else None
+    is_plain = isinstance(statement, ast.AnnAssign) or (isinstance(statement, ast.Assign) and not statement.targets[1:])
+    return statement if is_plain and isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value else None
+
+
+def called_name(call: ast.Call) -> str:
+    """The last name in the callee."""
+    return call.func.attr if isinstance(call.func, ast.Attribute) else getattr(call.func, "id", "")

@@ -1,0 +1,96 @@
+"""Breaks the lines that an edit made too long, as a formatter would: outermost brackets first, one item to a line."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from promptlint.languages.python.edits.tree import Brackets, Container, Tree
+from promptlint.languages.splice import Rewriting, Splice, line_start, margin_at
+from promptlint.project.source import Source
+
+USUAL_WIDTHS = (88, 100, 120)
+# No edit nests deeper, so this only guards against a line that never gets short enough.
+MAX_BREAKS = 40
+
+
+def wrap_new_lines(rewriting: Rewriting, original: Tree) -> None:
+    width, step = _width_of(original), _step_of(original)
+    for _ in range(MAX_BREAKS):
+        tree = Tree(Source(original.source.path, rewriting.text))
+        crowded = next(_crowded(tree, rewriting, width), None)
+        if crowded is None:
+            return
+        rewriting.apply(list(_one_item_a_line(tree, crowded, step)))
+
+
+def _width_of(tree: Tree) -> int:
+    """The narrowest usual width that the file's code keeps to. Long strings and comments do not count."""
+    lines = (line.rstrip() for line in tree.code.split("\n") if "~" * 50 not in line)
+    longest = max(map(len, lines), default=0)
+    return next((width for width in USUAL_WIDTHS if longest <= width), USUAL_WIDTHS[-1])
+
+
+def _step_of(tree: Tree) -> str:
+    first_block = re.search(r"(?m)^\S.*: *\n(?: *\n)*([ \t]+)\S", tree.code)
+    return first_block[1] if first_block else "    "
+
+
+def _crowded(tree: Tree, rewriting: Rewriting, width: int) -> Iterator[Brackets]:
+    """Outermost first."""
+    text, new = tree.text, rewriting.new_offsets()
+    long_lines = {start for start in {line_start(text, offset) for offset in new} if _length(text, start) > width}
+    for node in _containers(tree.module, {tree.source.position(offset)[0] for offset in new}):
+        brackets = tree.brackets(node)
+        (start, end), items = brackets.inside, brackets.items
+        if not items or all(tree.starts_line(item.start) for item in items) or _has_comment(tree, brackets):
+            continue
+        if start - 1 in new and "\n" in text[start:end]:
+            yield brackets
+        lines = {line_start(text, item.start) for item in items}
+        changed = {line_start(text, offset) for offset in new if start <= offset < end}
+        if lines & changed & long_lines:
+            yield brackets
+
+
+def _containers(node: ast.AST, lines: set[int]) -> Iterator[Container]:
+    """Those that touch one of the lines and may end in a comma."""
+    if isinstance(node, ast.expr):
+        if isinstance(node, ast.JoinedStr) or lines.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1)):
+            return
+        children = list(ast.iter_child_nodes(node))
+        if isinstance(node, Container) and not any(
+            isinstance(child, ast.GeneratorExp | ast.Lambda) for child in children
+        ):
+            yield node
+    for child in ast.iter_child_nodes(node):
+        yield from _containers(child, lines)
+
+
+def _length(text: str, start: int) -> int:
+    end = text.find("\n", start)
+    return len(text[start : len(text) if end < 0 else end].expandtabs(4))
+
+
+def _gaps(brackets: Brackets) -> list[tuple[int, int]]:
+    starts = [brackets.inside.start, *(item.end for item in brackets.items)]
+    ends = [*(item.start for item in brackets.items), brackets.inside.end]
+    return list(zip(starts, ends, strict=True))
+
+
+def _has_comment(tree: Tree, brackets: Brackets) -> bool:
+    return any("#" in tree.text[start:end] for start, end in _gaps(brackets))
+
+
+def _one_item_a_line(tree: Tree, brackets: Brackets, step: str) -> Iterator[Splice]:
+    # In the blanked code, a line that a long string runs into still has the margin on which the string began.
+    outer = margin_at(tree.code, brackets.inside.start)
+    inner = outer + step
+    first, *between, last = _gaps(brackets)
+    yield Splice(*first, f"\n{inner}")
+    yield from (Splice(*gap, f",\n{inner}") for gap in between)
+    yield Splice(*last, f",\n{outer}")
+    for item in brackets.items:
+        old = margin_at(tree.code, item.start)
+        for margin in re.compile(rf"(?<=\n){re.escape(old)}(?=.)").finditer(tree.code, *item):
+            if old != inner:
+                yield Splice(*margin.span(), inner)
