@@ -533,7 +533,9 @@ def test_project_budget_is_one_answer_whichever_files_are_named(scratch):
 
 def test_history_advice_suits_the_model_and_traffic_makes_it_a_warning(scratch):
     files = next(iter(promptlint.rules()["unbounded-history"].examples())).files
-    [finding] = scratch.write(files).findings()
-    assert finding["severity"] == "hint" and "20 turns" in finding["message"] and "window" in finding["help"]
-    [finding] = scratch.write({"promptlint.toml": "calls-per-day = 10000"}).findings("--model", "claude-opus-5-5")
-    assert finding["severity"] == "warning" and "window" not in finding["help"] + str(finding["notes"])
+    [finding] = scratch.write(files).findings("--select", "unbounded-history")
+    assert finding["severity"] == "hint" and "20 turns" in finding["message"] and "cache" in finding["help"]
+    scratch.write({"promptlint.toml": "calls-per-day = 10000"})
+    found = {finding["rule"]: finding for finding in scratch.findings("--model", "claude-opus-5-5")}
+    finding = found["unbounded-history"]
+    assert found["uncached-prefix"]["severity"] == "warning" and "window" not in finding["help"] + str(finding["notes"])

@@ -3,11 +3,9 @@
 import argparse
 import sys
 
-from msgspec.structs import replace
-
 from promptlint.cli.options import add_output_format, add_project_options, open_project
-from promptlint.cost.conversation import Conversation, Outcome, outcome_of, simulate
-from promptlint.cost.forecast import as_sent
+from promptlint.cost.conversation import Conversation, simulate
+from promptlint.cost.forecast import as_written
 from promptlint.cost.request_layout import prompt_cache
 from promptlint.cost.scale import Scale
 from promptlint.errors import PromptlintError
@@ -89,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
         conversation=conversation,
         outcomes=simulate(conversation, price, prompt_cache(target), price and scale.price(summariser)),
         condition=scale.forecast(request).condition if request else "",
-        as_written=_as_written(scale, request, conversation) if request else None,
+        as_written=as_written(scale.layout(request), conversation) if request and request.history else None,
     )
     project.cache.save()
     if args.output_format == "json":
@@ -97,16 +95,6 @@ def run(args: argparse.Namespace) -> int:
     else:
         print("\n".join(simulation_lines(simulation, Style(sys.stdout))))
     return 0
-
-
-def _as_written(scale: Scale, request: Request, conversation: Conversation) -> Outcome | None:
-    """The same conversation with the request's own markers, run-time values and window, if it has a history."""
-    layout = scale.forecast(request).layout
-    if request.history is None:
-        return None
-    own, sending = as_sent(layout)
-    played = replace(conversation, fixed=own.fixed, window=own.window, step=own.step)
-    return outcome_of(played, replace(sending, warm_to=0), layout.price)
 
 
 def _size(text: str) -> int:

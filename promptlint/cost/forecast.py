@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.cost.conversation import Conversation, Sending, play
+from promptlint.cost.conversation import Conversation, Outcome, Sending, outcome_of, play
 from promptlint.cost.layout import Assumption, Layout, Part
 from promptlint.cost.prompt_cache import Breakpoint, PromptCache, Reach, Split
 from promptlint.model import Prompt, Rate, Tool
@@ -69,7 +69,14 @@ def forecast(layout: Layout, unknown: Assumption | None = None) -> Forecast:
     return replace(likely, condition=_condition(layout, likely))
 
 
-def as_sent(layout: Layout) -> tuple[Conversation, Sending]:
+def as_written(layout: Layout, conversation: Conversation) -> Outcome:
+    """A conversation of these sizes from a cold cache, with the layout's own markers, values and window."""
+    own, sending = _as_sent(layout.assuming())
+    played = replace(conversation, fixed=own.fixed, window=own.window, step=own.step)
+    return outcome_of(played, replace(sending, warm_to=0), layout.price)
+
+
+def _as_sent(layout: Layout) -> tuple[Conversation, Sending]:
     """The conversation to play for a layout in which no lifetime is unknown."""
     placed = list(layout.placed())
     size = sum(part.tokens for part in layout.parts)
@@ -88,7 +95,7 @@ def as_sent(layout: Layout) -> tuple[Conversation, Sending]:
 
 
 def _played(layout: Layout) -> Forecast:
-    conversation, sending = as_sent(layout)
+    conversation, sending = _as_sent(layout)
     requests = list(play(conversation, sending))
     total, dollars = Split(), 0.0
     for sent in requests:

@@ -123,5 +123,8 @@ class Layout(Struct, frozen=True, kw_only=True):
         conversation = self.conversation and replace(self.conversation, window=window, step=step)
         return replace(self, conversation=conversation, keeping="window")
 
-    def without_repeats(self) -> "Layout":
-        return replace(self, repeated=0, embeds_history=False)
+    def without_repeats(self, *, system: bool = True, embedded: bool = True) -> "Layout":
+        """With turns that add no copy of the system prompt, and none of the history."""
+        return replace(
+            self, repeated=0 if system else self.repeated, embeds_history=self.embeds_history and not embedded
+        )

@@ -42,10 +42,6 @@ class Price(Struct, frozen=True):
         """The rates for one request with this much input, cached or not."""
         return next((rates for rates in reversed(self.tiers) if input_tokens > rates.above), self.tiers[0])
 
-    @property
-    def charges_for_writes(self) -> bool:
-        return self.at().cache_write > self.at().uncached
-
 
 def price_of(
     target: Target, cache: Cache, *, day: str | None = None, context: Mapping[str, str] | None = None

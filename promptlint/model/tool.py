@@ -53,6 +53,8 @@ class Tool(Struct, frozen=True, kw_only=True):
     """The schema is rebuilt by rules that may not be those of the code that runs."""
     own_format: bool = False
     """Its framework takes the parameters in a format of its own, and makes the JSON Schema from that."""
+    raw_schema: bool = False
+    """It is given as Gemini's `parameters_json_schema`, which takes all of JSON Schema."""
     snapshot: bool = False
     """Recorded from someone else's server: it gets advice, but no fixes."""
     texts: dict[str, Text] = {}

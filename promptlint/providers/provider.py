@@ -30,6 +30,12 @@ class ModelFacts(Struct, frozen=True):
     """Thinking blocks are rejected when they are sent back after what came before them has changed."""
     searches_tools: bool = False
     """It supports its provider's `ToolSearch`."""
+    refuses_forced_tool: bool = False
+    """A `tool_choice` that requires a call is refused."""
+    most_strict_tools: int | None = None
+    """A request with more strict tools is refused."""
+    top_level_marker_refused_on: str | None = None
+    """The host that refuses a cache marker on the request as a whole."""
     has_older_cache: bool = False
     """Its cache follows its provider's `older_cache`."""
 
@@ -112,10 +118,6 @@ class CachePolicy(Struct, frozen=True, kw_only=True):
     lifetimes: tuple[int, ...] = (5,)
     """The minutes for which an entry can be kept, the default first."""
 
-    @property
-    def needs_marker(self) -> bool:
-        return self.automatic == "never" and bool(self.marker_names)
-
     def is_explicit(self, request: Request) -> bool:
         """Whether the request turns automatic caching off."""
         if self.explicit_mode is None:
@@ -131,6 +133,11 @@ class ToolLimits(Struct, frozen=True, kw_only=True):
     """What a whole name must match, in ASCII."""
     root_union: Literal["allowed", "refused when strict", "refused"] = "allowed"
     """An `anyOf`, `oneOf` or `allOf` at the root of a schema."""
+    needs_root_type: bool = False
+    """A schema must say `"type": "object"`."""
+    arrays_need_items: bool = False
+    strict_min_items: int | None = None
+    """The largest `minItems` that strict mode takes."""
     strict_refuses: tuple[str, ...] = ()
     """The keywords that strict mode does not take."""
     strict_closes_objects: bool = False

@@ -69,5 +69,8 @@ def identify_model(name: str) -> tuple[Provider, ModelFacts]:
                 if groups.get("major") and version in rows:
                     return provider, rows[version]
                 closest = min((known for known in rows if known >= version), default=max(rows))
-                return provider, replace(rows[closest], confirmed=False)
+                # Of what a model refuses, only what holds "from this version on" carries over.
+                refuses = rows[closest].refuses_forced_tool and version > closest
+                unlisted = replace(rows[closest], confirmed=False, most_strict_tools=None, refuses_forced_tool=refuses)
+                return provider, unlisted
     return UNKNOWN_PROVIDER, UNKNOWN_MODEL

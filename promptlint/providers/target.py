@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.model import Api, Count, Request
+from promptlint.model import Api, Count
 from promptlint.project.config import Config
 from promptlint.project.settings import ModelOverride
 from promptlint.providers.hosts import split_host
@@ -57,10 +57,9 @@ class Target(Struct, frozen=True, kw_only=True):
     def sends_instructions_last(self) -> bool:
         return self.model.startswith(self.cache.late_instructions)
 
-    def caches_unasked(self, request: Request) -> bool:
-        """Whether the unchanging start of the request, history included, is surely cached without a marker."""
-        policy = self.cache
-        return policy.automatic == "always" and not self.assumed and not policy.is_explicit(request)
+    @property
+    def refuses_top_level_marker(self) -> bool:
+        return self.host == self.facts.top_level_marker_refused_on and not self.assumed
 
     def weigh_tool(self, definition: Definition, count: CountTokens) -> Count:
         """What one more tool adds to a request that has tools."""

@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from promptlint.model import Json, Text, Tool
-from promptlint.providers.shapes import KeyPath, tool_layout
+from promptlint.providers.shapes import RAW_SCHEMA_KEYS, KeyPath, tool_layout
 from promptlint.recognize.collector import Collector
 from promptlint.values.export import split_texts, to_text
 from promptlint.values.types import (
@@ -79,6 +79,7 @@ def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool
             name_span=name_span,
             provider=shape.provider if shape else None,
             served=layout.is_mcp,
+            raw_schema=schema_key in RAW_SCHEMA_KEYS,
             strict=truth(strict) if isinstance(strict := fields.get("strict"), Const) and not is_none(strict) else None,
             deferred=bool(truth(fields.get("defer_loading")) or truth(outer.get("defer_loading"))),
         ),

@@ -2,6 +2,8 @@
 
 from promptlint.cost.agent_context import AgentContext
 from promptlint.cost.conversation import Outcome
+from promptlint.cost.forecast import Forecast
+from promptlint.cost.layout import Layout
 from promptlint.cost.scale import Scale
 from promptlint.providers.target import Target
 from promptlint.rule.context import Context, IdleSuppression
@@ -15,7 +17,9 @@ __all__ = [
     "AgentContext",
     "Context",
     "Example",
+    "Forecast",
     "IdleSuppression",
+    "Layout",
     "Outcome",
     "Rule",
     "Scale",

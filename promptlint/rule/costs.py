@@ -3,40 +3,46 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.cost import agent_context, savings
+from promptlint.cost import agent_context
 from promptlint.cost.agent_context import AgentContext, SessionCost
 from promptlint.cost.conversation import Conversation, Outcome, simulate
+from promptlint.cost.forecast import Forecast, as_written, forecast
+from promptlint.cost.layout import Layout
 from promptlint.cost.request_layout import prompt_cache
 from promptlint.cost.scale import Scale
 from promptlint.cost.traffic import DAYS_PER_MONTH
-from promptlint.model import ContextFile, Cost, Count, Inventory, Rate, Request
+from promptlint.model import ContextFile, Cost, Count, Inventory, Request
 
 
 class Caching(Struct, frozen=True):
-    """`context.caching`: what a provider's cache does for a request."""
+    """`context.caching`: what a request would cost if it were sent in another way."""
 
     scale: Scale
 
-    def stable_start(self, request: Request) -> Request:
-        """The request cut down to the part that is the same on every call."""
-        return savings.stable_start(request)
+    def forecast(self, layout: Layout) -> Forecast:
+        """Prices `scale.layout(request)` after any of its changes, such as `marked()`."""
+        return forecast(layout)
 
-    def saving(self, request: Request, tokens: int, instead_of: Rate = "uncached") -> Cost | None:
-        """What reading these tokens from a warm cache would save."""
-        return savings.saved_by_caching(self.scale, request, tokens, instead_of)
-
-    def simulate(self, request: Request) -> tuple[Conversation, list[Outcome]]:
-        """A typical conversation on this request, and its outcome for each way of keeping the history."""
+    def simulate(self, request: Request, **sizes: int) -> tuple[Conversation, list[Outcome]]:
+        """What `promptlint simulate` gives for the request, with these of its options."""
         target = self.scale.target(request)
-        price = self.scale.price(target)
-        conversation = Conversation(fixed=self.scale.request(request).total.tokens, ttl=target.cache.lifetimes[0])
-        return conversation, simulate(conversation, price, prompt_cache(target))
+        own = self.scale.layout(request).conversation
+        ttl = own.ttl if own else target.cache.lifetimes[0]
+        conversation = Conversation(fixed=self.scale.request(request).total.tokens, ttl=ttl, **sizes)
+        return conversation, simulate(conversation, self.scale.price(target), prompt_cache(target))
 
-    def saving_between(self, request: Request, before: Outcome, after: Outcome) -> Cost | None:
-        """Its `per_month` is what going from one outcome to the other saves. None unless traffic is known."""
-        cost, calls = self.scale.cost(1, request), self.scale.calls_per_day(request)
-        per_turn = (before.total.dollars - after.total.dollars) / len(before.turns)
-        return replace(cost, per_month=per_turn * calls * DAYS_PER_MONTH) if cost and calls else None
+    def as_written(self, request: Request, conversation: Conversation) -> Outcome:
+        """The conversation with the request's own markers, run-time values and window."""
+        return as_written(self.scale.layout(request), conversation)
+
+    def with_traffic(self, request: Request, per_1000_requests: float | None) -> Cost | None:
+        """An amount with what it comes to in a month. None unless the request's traffic is known."""
+        calls = self.scale.calls_per_day(request)
+        cost = self.scale.cost(1, request) if calls and per_1000_requests else None
+        if not (cost and calls and per_1000_requests):
+            return None
+        daily = per_1000_requests / 1000 * calls
+        return replace(cost, per_1000_requests=per_1000_requests, per_day=daily, per_month=daily * DAYS_PER_MONTH)
 
 
 class Agents(Struct, frozen=True):

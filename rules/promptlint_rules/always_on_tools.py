@@ -15,8 +15,9 @@ Give each flow only the tools that it needs, or let the provider load tools on d
 search). Keep the list the same within a conversation, since changing it invalidates the cache. For a server, let its
 users switch on the groups of tools that they need.
 
-More than 5 tools, or 1,500 tokens of them, is a hint. Over 10,000 tokens is a warning. Deferred tools, and tools
-that are sent on some paths only, do not count. Requests that send the same list get one finding.
+More than 5 tools, or 1,500 tokens of them, is a hint. Over 10,000 tokens is a warning. Tools that the request or its
+framework defers, and tools that are sent on some paths only, do not count. Requests that send the same list get one
+finding.
 
 With logs (`--usage`), it also fires when at most half of the tools serve 70% of conversations, and names them; that
 is a warning once it is worth $10 a month. Where under 60% of requests call a tool and no structured output is needed,
@@ -70,7 +71,7 @@ def check(context: Context) -> Iterator[Finding]:
                     notes.append(f"{recorded[0].agent} starts with only their names")
         else:
             message = f"`{request.name}` sends {tools}, {count} tokens, on every request"
-            advice = _advice(target)
+            advice = _advice(request, target)
             notes += _flows(requests)
             if scale.is_cached(request):
                 notes.append("they are cached, so keep the list the same within a conversation")
@@ -108,8 +109,10 @@ def check(context: Context) -> Iterator[Finding]:
         )
 
 
-def _advice(target: Target) -> str:
-    if target.tool_search is None:
+def _advice(request: Request, target: Target) -> str:
+    if request.defer_switch and target.facts.searches_tools:
+        return f"load the rarely used ones on demand with `{request.defer_switch.written}`, or give each flow its own"
+    if target.tool_search is None or request.kind == "agent":
         return "give each flow only the tools that it needs, the same ones throughout a conversation"
     how = target.tool_search.how
     return f"load the rarely used ones on demand with {how}, which keeps the cache, or give each flow its own subset"

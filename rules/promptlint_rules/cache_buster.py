@@ -1,73 +1,87 @@
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
-from promptlint.model import Finding, Hole, Request, Span, Text
-from promptlint.rule import Context, Example, Rule, Target, dollars
+from promptlint.model import Count, Finding, Hole, Prompt, Request
+from promptlint.rule import Context, Example, Rule, shorten
+from promptlint_rules._cache_faults import CACHE_LIMITS, Fault, faults_of
+from promptlint_rules._cache_findings import finding_for, how_to_mark, one_for_each_place, what_is_lost
 
 EXPLANATION = """
-A cache is read only if everything up to its marker is the same as last time. One clock time, random number or fresh
-UUID before that point, or a tool list in the order of a set, and each request pays to write a cache that none reads.
+A cache is read only as far as the request is the same as the last one. One clock time, counter, random number or
+fresh UUID, or a tool list whose order varies, and all that follows is paid for in full. Where writes are charged, it
+then costs more than with no cache.
 
-Move the value after the last marker, or into the user's message, and sort the tools. OpenAI caches the longest
-unchanged start unasked, so there the rule fires when such a value comes before text that would have been cached.
+Move the value into the user's latest message, or after the last marker, and sort the tools. A window of recent
+messages that slides on every turn has the same effect on the history: let it grow to twice its size, then cut it back.
 
-A date without a time is not reported, and neither is a value of which we cannot tell that it changes.
+It is a warning when the model is known, what is lost reaches the model's minimum, and the code either asks for
+caching or sends the request again. A clock in a system prompt whose request cannot be read in full is a hint. A date
+without a time is not reported.
 """
 
 
 def check(context: Context) -> Iterator[Finding]:
-    scale, reported = context.scale, set[Span]()
-    for request in context.inventory.requests:
-        target = scale.target(request)
-        blocks = _cacheable_blocks(request, target)
-        if blocks is None or target.facts.cache_minimum is None:
-            continue
-        system = request.system[:blocks]
-        hole = next((hole for text in system for hole in text.holes if hole.volatile), None)
-        span = request.unordered_tools or (hole and hole.span)
-        if not span or span in reported:
-            continue
-        count = scale.request(replace(request, system=system)).before_messages
-        if not count.exceeds(target.facts.cache_minimum):
-            continue
-        if hole and not request.unordered_tools and not request.cache_markers:
-            before = scale.request(replace(request, system=_before(system, hole))).before_messages
-            # What stands before the value is cached all the same, if it is long enough.
-            count = count - before if before.tokens >= target.facts.cache_minimum else count
-        if count.tokens < context.limits["cache-buster"]:
-            continue
-        reported.add(span)
-        saved = context.caching.saving(request, count.tokens, "cache write")
-        cause = "the order of a set" if request.unordered_tools or not hole else f"`{hole.source}`"
-        changes = "between runs" if request.unordered_tools else "on every request"
+    findings = [_value(fault, context) for fault in faults_of(context, "buster")]
+    findings += [_window(fault, context) for fault in faults_of(context, "window")]
+    judged = {hole.span for fault in faults_of(context, "buster", "late text") for hole in fault.holes}
+    for prompt in context.inventory.prompts:
+        findings += [finding for finding in _unjudged_clock(prompt, context) if finding.span not in judged]
+    return one_for_each_place(findings)
+
+
+def _value(fault: Fault, context: Context) -> Finding:
+    hole, layout = fault.holes[0], fault.cured.layout
+    lost = f"which keeps {what_is_lost(fault, context)} from being read from the cache"
+    if hole.span == fault.request.unordered_tools:
+        return finding_for(fault, context, f"the order of the tools can change, {lost}", hole.span, "sort the tools")
+    advice = "move it into the user's latest message"
+    if fault.is_asked and not layout.end_marker:
+        advice = "move it after the last marker, or into the user's message"
+    elif not (fault.is_asked or layout.cache.step or (layout.end_marker and fault.now.layout.cache.marks_end)):
+        advice += f", and {how_to_mark(fault, context)}"
+    changes = "may change" if fault.doubt else "changes"
+    message = f"`{shorten(hole.source, 60)}` {changes} on every request, {lost}"
+    return finding_for(fault, context, message, hole.span, advice)
+
+
+def _window(fault: Fault, context: Context) -> Finding:
+    request, history = fault.request, fault.request.history
+    size = history.size if history else None
+    cut = f"let it grow to {2 * size:,} messages, then cut it back to {size:,}" if size else "cut it in large steps"
+    fate = "written to the cache" if fault.now.total.written else "paid for in full"
+    message = f"once it is full, the window moves on every turn, so {what_is_lost(fault, context)} must be {fate} again"
+    return finding_for(fault, context, message, (history.cut or history.span) if history else request.span, cut)
+
+
+def _unjudged_clock(prompt: Prompt, context: Context) -> Iterator[Finding]:
+    """A clock in a system prompt is in the way of whatever follows it, although we cannot see what does."""
+    clock = next((hole for hole in prompt.text.holes if (hole.lifetime, hole.cause) == ("call", "clock")), None)
+    if clock is None or prompt.role != "system" or prompt.evidence == "wording":
+        return
+    requests = context.scale.requests_of(prompt)
+    if not requests or any(_may_block(clock, request, context) for request in requests):
         yield context.finding(
-            request,
-            "warning",
-            f"{cause} changes {changes}, which keeps {count} tokens from being read from the cache",
-            span=span,
-            count=count,
-            cost=scale.cost(count.tokens, request, "cache write"),
-            notes=(f"reading them would save {dollars(saved.per_1000_requests)} per 1,000 requests",) if saved else (),
-            help="sort the tools"
-            if request.unordered_tools
-            else "move it after the cached text, or into the user's message",
+            prompt,
+            "hint",
+            f"`{shorten(clock.source, 60)}` changes on every request, so nothing after it can be read from a cache",
+            span=clock.span,
+            count=Count(),
+            cost=None,
+            help="move it into the user's latest message, or give only the date",
         )
 
 
-def _cacheable_blocks(request: Request, target: Target) -> int | None:
-    """How many system blocks are meant to be cached with the tools. None if nothing is."""
-    if request.kind == "server":
-        return None
-    if request.cache_markers:
-        whole = len(request.system)
-        return max({"tools": 0, "system": marker.index + 1}.get(marker.on, whole) for marker in request.cache_markers)
-    return len(request.system) if target.caches_unasked(request) else None
-
-
-def _before(system: tuple[Text, ...], hole: Hole) -> tuple[Text, ...]:
-    index = next(index for index, text in enumerate(system) if hole in text.parts)
-    return (*system[:index], Text(system[index].parts[: system[index].parts.index(hole)]))
+def _may_block(clock: Hole, request: Request, context: Context) -> bool:
+    layout = context.scale.layout(request)
+    index = next((index for index, part in enumerate(layout.parts) if part.hole == clock), None)
+    if index is None:
+        return True
+    if layout.is_marked and not layout.is_before_marker(index):
+        return False
+    later = [part for part in layout.parts[index + 1 :] if part.section == "system"]
+    hides_text = any(part.hole and part.lifetime != "call" for part in later)
+    is_judged = layout.cache.minimum is not None and not request.more_tools
+    is_followed = sum(part.tokens for part in later) >= context.limits["cache-buster"]
+    return hides_text or layout.conversation is not None or (is_followed and not is_judged)
 
 
 def examples() -> Iterator[Example]:
@@ -96,9 +110,10 @@ def examples() -> Iterator[Example]:
 
 RULE = Rule(
     name="cache-buster",
-    summary="Something that changes comes before what is cached",
+    summary="Something that changes comes before or inside what is cached",
     explanation=EXPLANATION,
     check=check,
-    limits={"cache-buster": 200},
+    limits=CACHE_LIMITS,
     examples=examples,
+    is_about_size=False,
 )

@@ -2,20 +2,23 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from promptlint.model import Finding, Json, Span, Tool, pointer
+from promptlint.model import Count, Finding, Json, Request, Severity, Span, Tool, pointer
 from promptlint.rule import Context, Example, Rule, Target, shorten, subschemas, transform
 
 EXPLANATION = """
 One bad definition makes the provider refuse the whole request.
 
 The rule checks that a schema which is written out as data is valid JSON Schema. For a tool that is sent straight to a
-provider, it also checks what that provider documents: the length and characters of the name, a union at the root, and
-the demands of strict mode.
+provider, it also checks what that provider documents: the length and characters of the name, the root of the schema,
+an array without `items` (OpenAI and Gemini), and the demands of strict mode. Of a request to Claude it checks the
+number of strict tools, a forced tool on the models that refuse one, and deferred tools on those before 4.5.
 
 It is an error for a tool that a call sends or an MCP server lists. Elsewhere it is a hint, since other code may
-convert the definition first.
+convert the definition first. What only some of a server's clients refuse or cut is a hint too: an array without
+`items`, and a description or instructions past 2,048 characters, where some versions of Claude Code stop reading.
 """
 
+CLIENT_CUT = 2048
 UNIONS = ("anyOf", "oneOf", "allOf")
 PYTHON_TYPES = {
     "str": "string",
@@ -29,6 +32,8 @@ PYTHON_TYPES = {
 
 def check(context: Context) -> Iterator[Finding]:
     scale = context.scale
+    for request in context.inventory.requests:
+        yield from _refused_requests(request, context)
     for tool in context.inventory.tools:
         calls = [request for request in scale.requests_of(tool) if request.kind == "call" and request.api]
         # A gateway may convert the definition, and an API that several makers share has no limits of its own.
@@ -56,6 +61,55 @@ def check(context: Context) -> Iterator[Finding]:
                 cost=None,
                 notes=tuple(fault for fault, _ in faults[1:]),
             )
+        elif tool.served and not tool.snapshot:
+            yield from _at_risk_with_clients(tool, context)
+
+
+def _refused_requests(request: Request, context: Context) -> Iterator[Finding]:
+    """What a model refuses of a request's tools together. A gateway or a framework may mend any of it."""
+    target = context.scale.target(request)
+    facts, strict = target.facts, [tool for tool in request.tools if tool.strict]
+
+    def finding(severity: Severity, message: str, argument: str, advice: str) -> Finding:
+        span = request.arguments.get(argument, request.span)
+        return context.finding(request, severity, message, span=span, count=Count(), cost=None, help=advice)
+
+    if request.kind == "server" and (length := sum(len(text.literal) for text in request.system)) > CLIENT_CUT:
+        message = f"the instructions of `{request.name}` have {length:,} characters, and Claude Code may cut them"
+        yield finding("hint", f"{message} at {CLIENT_CUT:,}", "instructions", "put what matters most first")
+    if request.kind != "call" or request.api != target.api or target.assumed or not target.provider_known:
+        return
+    if facts.most_strict_tools is not None and len(strict) > facts.most_strict_tools:
+        message = f"`{request.name}` has {len(strict)} strict tools, and {target.model} takes {facts.most_strict_tools}"
+        yield finding("error", message, "tools", "keep `strict` for the tools whose arguments must be exact")
+    if facts.refuses_forced_tool and request.tool_choice.mode in ("any", "named"):
+        advice = "let the model choose, or ask for structured output"
+        yield finding("error", f"{target.model} refuses a `tool_choice` that forces a call", "tool_choice", advice)
+    search, has_deferred = target.provider.tool_search, any(tool.deferred for tool in request.tools)
+    if search and search.api == request.api and not facts.searches_tools and has_deferred:
+        message = f"{target.model} has no tool search, so it refuses deferred tools"
+        yield finding("error" if facts.confirmed else "hint", message, "tools", "use a later model, or load them all")
+
+
+def _at_risk_with_clients(tool: Tool, context: Context) -> Iterator[Finding]:
+    """An MCP server's clients can be anyone."""
+    if (length := len(tool.description.literal)) > CLIENT_CUT:
+        message = f"the description of `{tool.name}` has {length:,} characters, and Claude Code may cut it"
+        yield context.finding(
+            tool, "hint", f"{message} at {CLIENT_CUT:,}", cost=None, help="put what matters most first"
+        )
+    elif tool.has_plain_schema and not tool.partial and _has_array_without_items(tool.input_schema):
+        message = f"`{tool.name}` has an array without `items`, which clients on OpenAI and Gemini refuse"
+        yield context.finding(tool, "hint", message, cost=None, help="say what the array holds")
+
+
+def _has_array_without_items(schema: dict[str, Json]) -> bool:
+    def is_array(kind: Json) -> bool:
+        return kind in ("array", "ARRAY") or (isinstance(kind, list) and "array" in kind)
+
+    # A union or a reference may bring the `items`.
+    enough = ("items", "prefixItems", "$ref", *UNIONS)
+    return any(is_array(node.get("type")) and not any(key in node for key in enough) for node in subschemas(schema))
 
 
 def _refusals(tool: Tool, target: Target) -> Iterator[str]:
@@ -68,12 +122,24 @@ def _refusals(tool: Tool, target: Target) -> Iterator[str]:
     refuses_union = limits.root_union == "refused" or (limits.root_union == "refused when strict" and tool.strict)
     if refuses_union and (union := next((key for key in UNIONS if key in schema), None)):
         yield f"does not allow `{union}` at the root of a schema"
+    if (
+        limits.needs_root_type
+        and "type" not in schema
+        and tool.has_plain_schema
+        and tool.provider == target.provider.name
+    ):
+        yield 'needs `"type": "object"` at the root of a schema'
+    if limits.arrays_need_items and not tool.raw_schema and _has_array_without_items(schema):
+        yield "needs `items` on every array"
     if not tool.strict:
         return
     nodes = list(subschemas(schema))
     objects = [node for node in nodes if node.get("type") == "object" and isinstance(node.get("properties"), dict)]
     if keyword := next((key for node in nodes for key in limits.strict_refuses if key in node), None):
         yield f"does not allow `{keyword}` in strict mode"
+    least = [node["minItems"] for node in nodes if isinstance(node.get("minItems"), int)]
+    if limits.strict_min_items is not None and max(least, default=0) > limits.strict_min_items:
+        yield f"does not allow `minItems` over {limits.strict_min_items} in strict mode"
     if limits.strict_closes_objects and any(node.get("additionalProperties") is not False for node in objects):
         yield "needs `additionalProperties: false` on every object in strict mode"
     optional = [
@@ -131,6 +197,9 @@ def examples() -> Iterator[Example]:
     yield Example(title="A Python type in a schema", files=agent(type="str"), flagged=True)
     yield Example(title="`required` on the property itself", files=agent(type="string", required=True), flagged=True)
     yield Example(title="A dot in a name sent to Claude", files=agent("orders.find", type="string"), flagged=True)
+    forced = agent(type="string")["agent.py"].replace("tools=", 'tool_choice={"type": "any"}, tools=')
+    yield Example(title="A forced tool on Sonnet 5.5", files={"agent.py": forced.replace("4-6", "5-5")}, flagged=True)
+    yield Example(title="A forced tool on Sonnet 4.6", files={"agent.py": forced}, flagged=False)
     yield Example(title="A keyword of the author's own", files=agent(type="string", widget="map"), flagged=False)
 
 

@@ -1,72 +1,83 @@
 from collections.abc import Iterator
 
-from promptlint.model import Count, Finding, Request, Span
+from promptlint.model import Count, Finding, History, Request
 from promptlint.rule import Context, Example, Outcome, Rule, Target, dollars
+from promptlint_rules._cache_findings import one_for_each_place
 from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade_money
 
 EXPLANATION = """
 When every message is appended and sent again, the cost of a conversation grows with the square of its length. The
-finding quotes what 20 turns cost, as `promptlint simulate` works it out, and the cheapest way of keeping the history
-that the model allows.
+finding quotes what 20 turns cost, and its advice is the strategy that `promptlint simulate` finds cheapest.
 
-Cache the history, keep a window of recent turns, or summarise the older ones. The newest Claude models refuse
-thinking blocks whose history has been edited, so for those the advice is caching and the provider's own compaction.
+Where cache reads are cheap, that is the full history, cached: a window that slides on every turn costs more. A bound
+then pays only in a long conversation, and only if it cuts many turns at a time; the finding says from which turn. The
+newest Claude models refuse thinking blocks whose history has been edited, so for those the advice is the provider's
+own compaction.
 
 The rule is silent when there is a window, a summary, compaction or a loop of a few turns. It is a hint, unless
 traffic or logs put the saving at $10 a month.
 """
 
+LONG = {"turns": 100, "window": 10, "step": 10}
+
 
 def check(context: Context) -> Iterator[Finding]:
-    scale, reported = context.scale, set[Span]()
-    for request in context.inventory.requests:
-        history = request.history
-        if history is None or history.bounded or history.span in reported:
-            continue
-        reported.add(history.span)
-        target = scale.target(request)
-        price = scale.price(target)
-        conversation, outcomes = context.caching.simulate(request)
-        is_cached = _caches_history(request, target)
-        now = next(outcome for outcome in outcomes if outcome.keeping == "full" and outcome.cached == is_cached)
-        allowed = [outcome for outcome in outcomes if outcome.keeping == "full" or not target.facts.binds_history]
-        best = min(allowed, key=lambda outcome: (outcome.total.dollars, outcome.total.tokens))
-        # The sizes of the messages are assumed, so the count is an estimate.
-        count = Count(now.total.input).give_or_take(0.5)
-        money = f" and cost {dollars(now.total.dollars)} on {target.label}" if price else ""
-        yield context.finding(
-            request,
-            grade_money(context, context.caching.saving_between(request, now, best)),
-            f"the history grows without a bound: {conversation.turns} turns send {count} tokens{money}",
-            span=history.span,
-            count=count,
-            cost=None,
-            saving=max(now.total.input - best.total.input, 0) // conversation.turns,
-            notes=(
-                f"assuming {conversation.user} tokens from the user and {conversation.reply} in reply on each turn",
-                *_alternative(now, best),
-            ),
-            help=_advice(target, is_cached),
-        )
+    return one_for_each_place(
+        _finding(request, request.history, context)
+        for request in context.inventory.requests
+        if request.history and not request.history.bounded
+    )
 
 
-def _caches_history(request: Request, target: Target) -> bool:
-    is_marked = any(marker.on in ("messages", "request") for marker in request.cache_markers)
-    return target.facts.cache_minimum is not None and (is_marked or target.caches_unasked(request))
+def _finding(request: Request, history: History, context: Context) -> Finding:
+    target = context.scale.target(request)
+    conversation, outcomes = context.caching.simulate(request)
+    now = context.caching.as_written(request, conversation)
+    allowed = [outcome for outcome in outcomes if outcome.keeping == "full" or not target.facts.binds_history]
+    best = min(allowed, key=_cost)
+    # What caching alone saves is for the cache rules to claim.
+    full = min((outcome for outcome in outcomes if outcome.keeping == "full"), key=_cost)
+    saved = 1000 * (full.total.dollars - best.total.dollars) / conversation.turns or None
+    # The sizes of the messages are assumed, so the count is an estimate.
+    count = Count(now.total.input).give_or_take(0.5)
+    money = f" and cost {dollars(now.total.dollars)} on {target.label}" if now.total.dollars else ""
+    notes = [f"assuming {conversation.user} tokens from the user and {conversation.reply} in reply on each turn"]
+    if _cost(best) < _cost(now) and best.total.dollars < 0.95 * now.total.dollars:
+        notes.append(f"{best.name}: {dollars(best.total.dollars)}")
+    if best.keeping == "full":
+        advice = _advice_under_a_cache(request, target, context, is_cached=2 * now.total.cache_read > now.total.input)
+    else:
+        advice = f"keep a window of recent turns; the saving is for one of {conversation.window}"
+    return context.finding(
+        request,
+        grade_money(context, context.caching.with_traffic(request, saved)),
+        f"the history grows without a bound: {conversation.turns} turns send {count} tokens{money}",
+        span=history.span,
+        count=count,
+        cost=None,
+        saving=(full.total.input - best.total.input) // conversation.turns,
+        saving_usd=saved,
+        notes=tuple(notes),
+        help=advice,
+    )
 
 
-def _alternative(now: Outcome, best: Outcome) -> list[str]:
-    if best is now:
-        return []
-    return [f"{best.name}: {dollars(best.total.dollars) if best.total.dollars else f'{best.total.input:,} tokens'}"]
+def _cost(outcome: Outcome) -> tuple[float, int]:
+    return round(outcome.total.dollars, 10), outcome.total.tokens
 
 
-def _advice(target: Target, is_cached: bool) -> str:
+def _advice_under_a_cache(request: Request, target: Target, context: Context, *, is_cached: bool) -> str:
+    start = "" if is_cached or not target.is_cache_sure else "cache the history first; "
     if target.facts.binds_history:
-        start = "let" if is_cached else "cache the history, and let"
-        return f"{start} the provider compact it (`context_management`): {target.model} refuses edited history"
-    advice = "keep a window of recent turns, or summarise the older ones"
-    return f"cache the history, {advice}" if not is_cached and target.provider.cache.needs_marker else advice
+        return f"{start}let the provider compact it (`context_management`), as {target.model} refuses edited history"
+    _, outcomes = context.caching.simulate(request, **LONG)
+    cached = {outcome.keeping: outcome for outcome in outcomes if outcome.cached}
+    turn = cached["window"].break_even(cached["full"]) if cached else None
+    if turn is None:
+        return f"{start}bound it only to fit the context window, and then cut many turns at a time"
+    options = " ".join(f"--{name} {value}" for name, value in LONG.items())
+    cut = f"drop {LONG['step']} turns at a time, never one on each turn"
+    return f"{start}if conversations pass {turn} turns, {cut} (`promptlint simulate {options}`)"
 
 
 def examples() -> Iterator[Example]:
@@ -94,4 +105,5 @@ RULE = Rule(
     check=check,
     limits=WORTHWHILE_DOLLARS,
     examples=examples,
+    is_about_size=False,
 )

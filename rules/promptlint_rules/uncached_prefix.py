@@ -1,56 +1,68 @@
 from collections.abc import Iterator
 
-from promptlint.model import Change, Finding, MarkCache, Request
-from promptlint.rule import Context, Example, Rule, dollars
-from promptlint_rules._shared import WORTHWHILE_DOLLARS, grade_money
+from promptlint.model import Change, Finding, MarkCache, Request, Span
+from promptlint.rule import Context, Example, Rule
+from promptlint_rules._cache_faults import CACHE_LIMITS, Fault, faults_of
+from promptlint_rules._cache_findings import finding_for, how_to_mark, marker_name, one_for_each_place, tokens_of
+from promptlint_rules._shared import WORTHWHILE_DOLLARS
 
 EXPLANATION = """
-Claude caches nothing unless it is asked to. Tools and a system prompt that are read from the cache cost a tenth of
-the price, or less. Writing them costs a quarter more and lasts five minutes, so caching pays from the second request
-in that time.
+Claude and Nova cache nothing unless they are asked to, and most frameworks do not ask. On Claude, what is read from
+the cache costs a tenth of the price or less. Writing it costs a quarter more and lasts five minutes, so caching pays
+from the second request in that time.
 
-The rule fires on a call to Claude whose unchanging start reaches the model's minimum and has no marker. It is silent
-for providers that cache unasked, and where a framework or `**kwargs` may add a marker.
+The rule fires when a request's unchanging start reaches the model's minimum and no marker covers it, or when a growing
+history is not marked. It also fires on the GPT-6 models that never cache top-level `instructions`. The help names the
+marker of the request's API, or its framework's own switch.
 
-The unsafe fix marks the system prompt, or else the last tool. In a growing conversation it marks the request, which
-caches the history too. It is a hint, unless traffic or logs put the saving at $10 a month.
+It is a warning when the model is known and the code sends the request again: in a loop, a web route or an agent with
+tools. Otherwise it is a hint that states its condition, unless traffic or logs put the saving at $10 a month. It is
+silent where code that cannot be read may add a marker, and where logs show cache reads.
 """
 
 
 def check(context: Context) -> Iterator[Finding]:
-    scale = context.scale
-    for request in context.inventory.requests:
-        target = scale.target(request)
-        policy, minimum = target.provider.cache, target.facts.cache_minimum
-        marker = policy.marker_names.get(request.api) if request.api else None
-        if not (target.provider_known and policy.needs_marker and marker and _is_surely_unmarked(request)):
-            continue
-        if minimum is None:
-            continue
-        start = context.caching.stable_start(request)
-        count = scale.request(start).before_messages
-        logged = scale.logged(request)
-        if not count.exceeds(minimum) or (logged and logged.cache_reads):
-            continue
-        saved = context.caching.saving(request, count.tokens)
-        note = saved and f"while the cache stays warm, that saves {dollars(saved.per_1000_requests)} per 1,000 requests"
-        can_fix = (
-            policy.marker_value and request.api == target.api and not target.assumed and not request.unordered_tools
-        )
-        yield context.finding(
-            request,
-            grade_money(context, saved),
-            f"`{request.name}` starts with the same {count} tokens each time, but does not cache them",
-            span=request.arguments.get("system" if start.system else "tools", request.span),
-            count=count,
-            notes=(note,) if note else (),
-            help=f"put `{marker}` after the {'system prompt' if start.system else 'last tool'}",
-            changes=(Change(title=f"Add `{marker}`", safe=False, action=MarkCache(request)),) if can_fix else (),
-        )
+    faults = faults_of(context, "unmarked", "history", "instructions")
+    return one_for_each_place(_finding(fault, context) for fault in faults if _can_be_asked(fault.request, context))
 
 
-def _is_surely_unmarked(request: Request) -> bool:
-    return request.kind == "call" and not (request.cache_markers or request.more_arguments)
+def _can_be_asked(request: Request, context: Context) -> bool:
+    target = context.scale.target(request)
+    return bool(request.cache_switch) or (target.provider_known and marker_name(request, target) is not None)
+
+
+def _finding(fault: Fault, context: Context) -> Finding:
+    request, count = fault.request, tokens_of(fault, context)
+    target = context.scale.target(request)
+    if fault.kind == "instructions":
+        message = f"{target.model} never caches `instructions`, so these {count} tokens are paid for in full"
+        advice = "send them as a `developer` message at the start of `input`"
+        if not fault.cured.layout.end_marker:
+            advice += f", and {how_to_mark(fault, context)}"
+        return finding_for(fault, context, message, _place(request, "instructions"), advice)
+    if fault.kind == "history":
+        message = f"`{request.name}` sends its growing history again on every turn, but does not cache it"
+        span = _place(request, "messages")
+    elif fault.now.fixed.read:
+        message = f"`{request.name}` sends {count} more unchanging tokens after its last cache marker"
+        span = request.cache_markers[-1].span
+    else:
+        message = f"`{request.name}` starts with the same {count} tokens each time, but does not cache them"
+        span = _place(request, "system" if request.system else "tools")
+    return finding_for(fault, context, message, span, how_to_mark(fault, context), _marking(fault, context))
+
+
+def _place(request: Request, argument: str) -> Span:
+    return request.arguments.get(argument, request.span)
+
+
+def _marking(fault: Fault, context: Context) -> tuple[Change, ...]:
+    request = fault.request
+    target = context.scale.target(request)
+    is_own_api = request.kind == "call" and request.api == target.api and not target.assumed
+    if not (is_own_api and target.cache.marker_value) or fault.doubt or request.cache_markers:
+        return ()
+    return (Change(title=f"Add `{marker_name(request, target)}`", safe=False, action=MarkCache(request)),)
 
 
 def examples() -> Iterator[Example]:
@@ -64,14 +76,15 @@ def examples() -> Iterator[Example]:
     yield Example(title="A prompt of 1,400 tokens without a marker", files=agent("PROMPT"), flagged=True)
     yield Example(title="The same with a marker", files=agent(cached), flagged=False)
     yield Example(title="The same on a model whose minimum is 4,096", files=on_haiku, flagged=False)
-    yield Example(title="The prompt starts with a run-time value", files=agent("input() + PROMPT"), flagged=False)
+    yield Example(title="The prompt is too short to cache", files=agent("PROMPT", 30), flagged=False)
 
 
 RULE = Rule(
     name="uncached-prefix",
-    summary="A stable start that is long enough to cache is not cached",
+    summary="A stable start or a growing history is sent again and not cached",
     explanation=EXPLANATION,
     check=check,
-    limits=WORTHWHILE_DOLLARS,
+    limits=CACHE_LIMITS | WORTHWHILE_DOLLARS,
     examples=examples,
+    is_about_size=False,
 )

@@ -24,43 +24,61 @@ from promptlint.schema.sanitize import plain
 def _claude(
     tokenizer: str, style: str, minimum: int | None, auto: int, forced: int, confirmed: bool = True
 ) -> ModelFacts:
-    return ModelFacts(f"claude-{tokenizer}", style, minimum, auto, forced, confirmed, searches_tools=style != "3")
+    return ModelFacts(
+        f"claude-{tokenizer}",
+        style,
+        minimum,
+        auto,
+        forced,
+        confirmed,
+        searches_tools=style != "3",
+        most_strict_tools=20,
+        top_level_marker_refused_on="aws" if tokenizer == "3" else None,
+    )
 
 
-_LATEST_CLAUDE = replace(_claude("4.8", "4.8", 512, 286, 406, confirmed=False), binds_history=True)
+def _without_search(facts: ModelFacts) -> ModelFacts:
+    return replace(facts, searches_tools=False)
+
+
+_CLAUDE_5 = _claude("4.8", "4.8", 512, 286, 406, confirmed=False)
+_CLAUDE_5_5 = replace(_CLAUDE_5, binds_history=True, refuses_forced_tool=True)
+_CLAUDE_5_6 = replace(_CLAUDE_5_5, most_strict_tools=256)
 
 # Oldest first. The columns are tokenizer, style, cache minimum, preamble and forced preamble.
 FAMILIES: dict[str, dict[Version, ModelFacts]] = {
     "opus": {
         (3, 0): _claude("3", "3", 1024, 530, 281, confirmed=False),
-        (4, 0): _claude("3", "4", 1024, 313, 315),
-        (4, 1): _claude("3", "4", 1024, 313, 315),
+        (4, 0): _without_search(_claude("3", "4", 1024, 313, 315)),
+        (4, 1): _without_search(_claude("3", "4", 1024, 313, 315)),
         (4, 5): _claude("3", "4", 4096, 496, 588),
         (4, 6): _claude("3", "4.6", 4096, 497, 589),
         (4, 7): _claude("4.7", "4.7", 2048, 675, 804),
         (4, 8): _claude("4.8", "4.8", 1024, 290, 410),
         (5, 0): _claude("4.8", "4.8", 512, 286, 406),
-        (5, 5): _LATEST_CLAUDE,
+        (5, 5): _CLAUDE_5_5,
+        (5, 6): _CLAUDE_5_6,
     },
     "sonnet": {
         (3, 0): _claude("3", "3", None, 159, 235, confirmed=False),
         (3, 5): _claude("3", "3", 1024, 346, 313),
         (3, 7): _claude("3", "3", 1024, 346, 313),
-        (4, 0): _claude("3", "4", 1024, 313, 315),
+        (4, 0): _without_search(_claude("3", "4", 1024, 313, 315)),
         (4, 5): _claude("3", "4", 1024, 496, 588),
         (4, 6): _claude("3", "4.6", 1024, 497, 589),
         (5, 0): _claude("4.8", "4.8", 1024, 354, 474),
-        (5, 5): _LATEST_CLAUDE,
+        (5, 5): _CLAUDE_5_5,
+        (5, 6): _CLAUDE_5_6,
     },
     "early": {(3, 0): _claude("3", "3", None, 159, 235, confirmed=False)},
     "haiku": {
         (3, 0): _claude("3", "3", 2048, 264, 340),
         (3, 5): _claude("3", "3", 2048, 264, 355),
         (4, 5): _claude("3", "4", 4096, 496, 588),
-        (5, 5): _LATEST_CLAUDE,
+        (5, 5): replace(_CLAUDE_5_5, refuses_forced_tool=False),
     },
-    "fable": {(5, 0): replace(_LATEST_CLAUDE, binds_history=False), (5, 1): _LATEST_CLAUDE},
-    "mythos": {(5, 0): replace(_LATEST_CLAUDE, binds_history=False), (5, 1): _LATEST_CLAUDE},
+    "fable": {(5, 0): _CLAUDE_5, (5, 1): _CLAUDE_5_5},
+    "mythos": {(5, 0): _CLAUDE_5, (5, 1): _CLAUDE_5_5},
 }
 
 _VERSION = r"(?P<major>\d{1,2})(?:[-.](?P<minor>\d)(?![\dk]))?(?!\d)"
@@ -148,8 +166,10 @@ PROVIDER = Provider(
         root_union="refused",
         strict_refuses=(
             *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
-            *("minLength", "maxLength", "maxItems"),
+            *("minLength", "maxLength", "maxItems", "oneOf", "not"),
         ),
+        strict_min_items=1,
+        needs_root_type=True,
         strict_closes_objects=True,
     ),
     schemas=SchemaTraits(billed_as_written=True, billed_as_escapes=True, takes_type_lists=True, open_by_default=True),

@@ -185,7 +185,9 @@ PROVIDER = Provider(
     host_styles={"vertex": "strings"},
     renderer=RequestRenderer(tool=weigh_tool, request=weigh_request),
     cache=CachePolicy(automatic="best effort", step=1),
-    tool_limits=ToolLimits(name_pattern=r"[A-Za-z_][\w.:-]{0,127}", root_union="refused when strict"),
+    tool_limits=ToolLimits(
+        name_pattern=r"[A-Za-z_][\w.:-]{0,127}", root_union="refused when strict", arrays_need_items=True
+    ),
     schemas=SchemaTraits(hides_constraints=True),
     has_structured_output=True,
 )

@@ -190,6 +190,7 @@ PROVIDER = Provider(
         name_pattern=r"[\w-]{1,64}",
         root_union="refused when strict",
         strict_refuses=("allOf", "not", "if", "dependentRequired", "dependentSchemas"),
+        arrays_need_items=True,
         strict_closes_objects=True,
         strict_requires_all=True,
     ),
