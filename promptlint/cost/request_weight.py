@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from promptlint.model import Additions, Count, OutputSchema, Request, Text, Tool
+from promptlint.model import Additions, Count, Json, OutputSchema, Request, Text, Tool
 from promptlint.providers.payload import Definition, Payload, PayloadMessage, RequestWeight
 from promptlint.providers.provider import CountTokens
 
@@ -35,13 +35,19 @@ def weigh_request(
 ) -> RequestWeight:
     output, additions = request.output_schema, request.additions
     output_tools = [Definition(output.name, output.description, output.schema)] if _is_tool(output) and output else []
-    added_tools = [definition_of(tool) for tool in additions.tools]
+    added_tools = [definition_of(tool) for tool in additions.tools if additions.sends_tools]
     weight = weigh_payload(_payload(request, [*added_tools, *output_tools]))
     if request.kind == "server":
         weight = replace(weight, frame=Count(), preamble=Count())
     in_output_tools = sum(map(weigh_tool, output_tools), Count())
     in_added_tools = sum(map(weigh_tool, added_tools), Count())
     own_tools = qualified(weight.tools - in_output_tools - in_added_tools, request.tools)
+    listing = _listing(request.tools, additions, count)
+    in_additions = in_added_tools + _own_words(additions, count) + _listing(additions.tools, additions, count)
+    if additions.sends_tools:
+        in_additions += listing
+    else:
+        own_tools = qualified(listing, request.tools)
     unknown = {part.what for part in request.unresolved}
     blocks = [block for message in request.messages for block in message.blocks]
     return RequestWeight(
@@ -51,7 +57,7 @@ def weigh_request(
         system=weight.system.or_more(_has_holes(request.system)),
         messages=weight.messages.or_more(_has_holes(blocks)),
         output_schema=(in_output_tools + _format(output, count)).or_more("output_schema" in unknown),
-        framework=(in_added_tools + _own_words(additions, count)).or_more("framework" in unknown),
+        framework=in_additions.or_more("framework" in unknown),
     )
 
 
@@ -67,7 +73,7 @@ def _payload(request: Request, more_tools: list[Definition]) -> Payload:
     return Payload(
         system=tuple(system),
         messages=tuple(messages or [PayloadMessage("user")]),
-        tools=(*map(definition_of, request.tools), *more_tools),
+        tools=(*map(definition_of, request.tools if request.additions.sends_tools else ()), *more_tools),
         choice=request.tool_choice,
         options=request.options,
     )
@@ -87,10 +93,31 @@ def _format(output: OutputSchema | None, count: CountTokens) -> Count:
 
 
 def _own_words(additions: Additions, count: CountTokens) -> Count:
-    fixed = Count(additions.system_tokens + additions.user_tokens).give_or_take(FRAMEWORK_ERROR)
+    fixed = Count(additions.system_tokens + additions.user_tokens + additions.tool_tokens).give_or_take(FRAMEWORK_ERROR)
     if not additions.texts:
         return fixed
     return fixed + count(*(text.literal for text in additions.texts)).or_more(_has_holes(additions.texts))
+
+
+def _listing(tools: Sequence[Tool], additions: Additions, count: CountTokens) -> Count:
+    """The tools as a framework writes them into its prompt."""
+    if additions.tool_listing is None or not tools:
+        return Count()
+    texts = [
+        text
+        for tool in tools
+        for text in (tool.name, tool.description.literal, _parameters(tool.input_schema, additions.tool_listing))
+    ]
+    return (count(*texts) + Count(additions.tokens_per_listed_tool * len(tools))).give_or_take(FRAMEWORK_ERROR)
+
+
+def _parameters(schema: dict[str, Json], form: str) -> str:
+    properties = schema.get("properties", {})
+    if form != "signature" or not isinstance(properties, dict):
+        return json.dumps(schema if form == "schema" else properties, ensure_ascii=False)
+    described = {name: inner for name, inner in properties.items() if isinstance(inner, dict)}
+    typed = ", ".join(f"{name}: {inner.get('type', '')}" for name, inner in described.items())
+    return typed + "".join(f"\n        {name}: {inner.get('description', '')}" for name, inner in described.items())
 
 
 def _has_holes(texts: Sequence[Text]) -> bool:

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from promptlint.model import Request, Unresolved
+from promptlint.model import Hole, Message, Request, Text, Unresolved
 
 
 def with_unresolved(request: Request) -> Request:
+    if request.kind == "agent" and not request.messages:
+        unseen = Text((Hole(f"what {request.name} is run on", request.span),))
+        request = replace(request, messages=(Message("user", (unseen,), request.span),))
     return replace(
         request, unresolved=tuple(dict.fromkeys((*_in_text(request), *request.unresolved, *_in_tools(request))))
     )

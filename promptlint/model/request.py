@@ -49,10 +49,17 @@ class Additions(Struct, frozen=True, kw_only=True):
     """The size of its own words in the system prompt, in o200k tokens."""
     user_tokens: int = 0
     """The same for the first user message."""
+    tool_tokens: int = 0
+    """The same for the descriptions of the tools that it makes."""
     tools: tuple[Tool, ...] = ()
     """The tools that it makes, such as one for each handoff."""
     texts: tuple[Text, ...] = ()
     """The application's words that it repeats in its own, such as the descriptions of other agents."""
+    tool_listing: Literal["signature", "properties", "schema"] | None = None
+    """How it writes each tool into its system prompt, if it does."""
+    tokens_per_listed_tool: int = 0
+    sends_tools: bool = True
+    """False if that listing is all that the model gets of the tools."""
 
 
 class Unresolved(Struct, frozen=True):

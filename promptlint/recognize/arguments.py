@@ -1,6 +1,6 @@
 """Finds the arguments that a framework's entry names in a call."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from promptlint.recognize.framework import Arguments
@@ -8,7 +8,9 @@ from promptlint.text.strings import camel_case
 from promptlint.values.types import (
     ABSENT,
     Call,
+    Entry,
     Location,
+    Map,
     Serialized,
     Unknown,
     Value,
@@ -21,10 +23,12 @@ from promptlint.values.types import (
 def lookup(call: Call, where: str | int) -> Value:
     if isinstance(where, int):
         return call.argument(where)
+    if where == "()":
+        return call.callee()
     if where == "self":
         return map_options(call.callee(), lambda callee: (isinstance(callee, Unknown) and callee.owner) or ABSENT)
     first, *rest = where.split(".")
-    value = call.argument(first, camel_case(first))
+    value = call.argument(int(first)) if first.isdecimal() else call.argument(first, camel_case(first))
     for step in rest:
         value = map_options(value, partial(_step, key=step))
     return value
@@ -42,6 +46,15 @@ def given(call: Call, arguments: Arguments) -> Iterator[tuple[str | int, Value]]
     return ((where, value) for where in arguments if not is_none(value := lookup(call, where)))
 
 
+def first_given(call: Call, arguments: Arguments) -> Value:
+    return next((value for _, value in given(call, arguments)), ABSENT)
+
+
+def with_keywords(call: Call, entries: Mapping[str, Entry]) -> Call:
+    keywords = Map({**call.keywords.entries, **entries}, call.keywords.location, call.keywords.rest)
+    return Call(call.name, call.callee, call.arguments, keywords, call.location)
+
+
 def written(location: Location) -> str:
     """The code there, on one line, to name something that could not be read."""
     return " ".join(location.text[:200].split())
@@ -51,5 +64,8 @@ def place_of(call: Call, where: str | int) -> Location:
     """Where an argument is written, or else the call."""
     if isinstance(where, int):
         return call.arguments[where].location if where < len(call.arguments) else call.location
-    entry = call.keywords.entries.get(where.partition(".")[0])
+    first = where.partition(".")[0]
+    if first.isdecimal():
+        return place_of(call, int(first))
+    entry = call.keywords.entries.get(first)
     return entry.location if entry else call.location

@@ -6,9 +6,18 @@ from msgspec import Struct
 
 from promptlint.model import Api, Json, Role
 from promptlint.model.tool import ProviderName
+from promptlint.recognize.conventions import Arguments as Arguments
+from promptlint.recognize.conventions import Handoffs, OutputStyle, OwnWords, Run, ToolListing
 
-Arguments = tuple[str | int, ...]
-"""Where to look in a call: keywords, 0-based positions, or paths into an argument such as `config.tools`."""
+
+class Configuration(Struct, frozen=True):
+    """A call takes further arguments from a table."""
+
+    argument: str
+    files: dict[str, str] = {}
+    """The class attributes that the framework fills from a data file, each with the path that it has by default."""
+    part: str = ""
+    """An argument that is configured alike, and whose own arguments are part of the request."""
 
 
 class Sink(Struct, frozen=True, kw_only=True):
@@ -22,6 +31,8 @@ class Sink(Struct, frozen=True, kw_only=True):
     user: Arguments = ()
     messages: Arguments = ()
     tools: Arguments = ("tools",)
+    takes_first_tools: bool = False
+    """Only the first of `tools` that holds any is sent."""
     toolsets: Arguments = ()
     """Arguments that list groups of tools, such as servers made in the same process."""
     style_changes: dict[str, Any] | None = None
@@ -33,10 +44,29 @@ class Sink(Struct, frozen=True, kw_only=True):
     tool_choice: Arguments = ("tool_choice",)
     output: Arguments = ()
     """Arguments that ask for structured output."""
+    output_styles: tuple[OutputStyle, ...] = ()
+    default_model: str | None = None
+    placeholders: bool = False
+    """The framework fills `{name}` in the system and user text at run time."""
+    own_words: tuple[OwnWords, ...] = ()
+    own_tools: tuple[tuple[str, dict[str, Json]], ...] = ()
+    """The name and schema of each tool that the framework always adds."""
+    tool_listing: ToolListing | None = None
+    handoffs: Handoffs | None = None
+    configuration: Configuration | None = None
+    runs: tuple[Run, ...] = ()
+    holders: tuple[str, ...] = ()
+    """Calls whose result is run in place of the agent that they are given, or whose method they are."""
     runs_tools: Literal["none", "functions", "all"] = "none"
     """Which tools the SDK runs by itself, so that the calling code needs no dispatcher for them."""
     requires: tuple[str, ...] | None = None
     """Keywords that identify the call when its import cannot be traced. None if nothing else does."""
+
+    @property
+    def contents(self) -> Arguments:
+        """The arguments that say what is sent."""
+        handoffs = self.handoffs.arguments if self.handoffs else ()
+        return (*self.system, *self.tools, *self.toolsets, *self.more_tools, *self.model, *self.output, *handoffs)
 
 
 class ToolMaker(Struct, frozen=True, kw_only=True):
@@ -70,6 +100,12 @@ class MessageCalls(Struct, frozen=True, kw_only=True):
     """Classes whose first argument is a list of messages."""
     chat_template_methods: tuple[str, ...] = ()
     """Methods that make one of those from a list of messages."""
+    placeholders: tuple[str, ...] = ()
+    """Classes that stand in such a list for the messages in a variable."""
+    partial_methods: tuple[str, ...] = ()
+    """Methods of a template that fill some of its variables."""
+    filling_methods: tuple[str, ...] = ()
+    """Methods of a template that give its messages."""
 
     def role_of(self, name: str) -> Role | None:
         return "system" if name in self.system else "user" if name in self.user else None
@@ -78,7 +114,7 @@ class MessageCalls(Struct, frozen=True, kw_only=True):
 class Framework(Struct, frozen=True, kw_only=True, eq=False):
     name: str
     modules: tuple[str, ...] = ()
-    """What its imports start with."""
+    """What its imports start with. `name_` stands for all the packages whose names start so."""
     provider: ProviderName | None = None
     serves: bool = False
     """Its tools are served to others."""
@@ -87,5 +123,9 @@ class Framework(Struct, frozen=True, kw_only=True, eq=False):
     message_calls: MessageCalls = MessageCalls()
     template_makers: tuple[str, ...] = ()
     """Calls that make a template object from a text, which is their first argument or `template=`."""
+    default_models: dict[str, str] = {}
+    """By the name of a model's class, the model that it has if it is given none."""
+    model_aliases: dict[str, str | None] = {}
+    """Short names that it takes for a model. None for one that leaves the choice to something else."""
     own_format: bool = False
     """Its tools' parameters are written in a format that is not JSON Schema, so schema advice does not apply."""

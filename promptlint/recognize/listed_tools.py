@@ -8,6 +8,8 @@ from promptlint.recognize.arguments import written
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.framework import Framework
 from promptlint.recognize.messages import cache_marker, marker_at
+from promptlint.recognize.output_schemas import TypeSchema
+from promptlint.recognize.schema_steps import Step
 from promptlint.values.types import (
     ABSENT,
     Item,
@@ -31,6 +33,9 @@ class ToolResolver(Protocol):
 
     def members_of(self, toolsets: Value, location: Location) -> Value:
         """The items of all the toolsets in a list, as one `tools` list."""
+
+    def schema_of_type(self, value: Value, finish: tuple[Step, ...]) -> TypeSchema | None:
+        """The schema of a class or an annotation."""
 
 
 class ListedTools:

@@ -1,19 +1,23 @@
 """Reads a request out of a call's arguments or a request body."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
 from promptlint.model import Request, ToolChoice, Unresolved
 from promptlint.providers.shapes import MESSAGES_KEYS, MODEL_KEYS, SYSTEM_KEYS, api_of_body
+from promptlint.recognize.additions import combined, read_additions
 from promptlint.recognize.arguments import given, place_of, written
 from promptlint.recognize.collector import Collector
+from promptlint.recognize.default_models import model_of
 from promptlint.recognize.framework import Framework, Sink
 from promptlint.recognize.listed_tools import ListedTools, ToolResolver
 from promptlint.recognize.messages import cache_marker, marker_at
-from promptlint.recognize.model_names import model_name
+from promptlint.recognize.output_schemas import read_output
 from promptlint.recognize.tool_choice import read_tool_choice
 from promptlint.recognize.turn import Turn
 from promptlint.values.export import split_texts
+from promptlint.values.strings import substitute
 from promptlint.values.types import (
     ABSENT,
     Call,
@@ -30,6 +34,8 @@ _OPTIONS = (
     *("output_config", "tool_choice"),
     *("prompt_cache_options", "prompt_cache_key", "context_management", "truncation", "previous_response_id"),
 )
+
+_PLACEHOLDER = re.compile(r"\{+[A-Za-z_][\w.:-]*\??\}+")
 
 BODY = Framework(name="body")
 
@@ -74,10 +80,13 @@ class RequestReader:
         has_own = turn.prompts or tools.always or tools.sometimes or any(text.pieces for text in texts)
         # The model of a call with nothing of its own to weigh is not worth a search of the project.
         may_trace = bool(has_own) or sink.kind != "call"
-        model = next((model_name(model, may_trace) for _, model in given(call, sink.model)), None)
+        model = model_of(call, self._framework, sink, may_trace)
         if sink.kind == "call" and not (has_own or model or keep_empty):
             return None
         unread_tools = [*tools.unresolved, *self._unread("tools", [value for _, value in given(call, sink.more_tools)])]
+        output = read_output(call, sink, model, self._collector, self._resolver.schema_of_type)
+        added = read_additions(call, self._framework, sink, model)
+        written_choice = next((read_tool_choice(value) for _, value in given(call, sink.tool_choice)), None)
         request_marker = marker_at("request", 0, cache_marker(call.keywords), call.location)
         exported = {key: self._collector.hooks.exporter().convert(call.argument(key)) for key in _OPTIONS}
         return Request(
@@ -95,10 +104,17 @@ class RequestReader:
             more_tools=bool(unread_tools),
             listed_at=tools.listed_at,
             unordered_tools=tools.unordered,
-            tool_choice=next((read_tool_choice(value) for _, value in given(call, sink.tool_choice)), ToolChoice()),
+            tool_choice=written_choice or output.choice or ToolChoice(),
             cache_markers=(*tools.markers, *turn.markers, *request_marker),
             structured_output=any(given(call, sink.output)),
-            unresolved=(*unread_tools, *self._unread("arguments", call.keywords.rest)),
+            output_schema=output.schema,
+            additions=combined(added.additions, output.additions),
+            unresolved=(
+                *unread_tools,
+                *output.unresolved,
+                *added.unresolved,
+                *self._unread("arguments", call.keywords.rest),
+            ),
             arguments={key: entry.location.span for key, entry in call.keywords.entries.items()},
             options={key: split_texts(value, {}) for key, value in exported.items() if value is not ABSENT},
             more_arguments=bool(call.keywords.rest),
@@ -108,6 +124,8 @@ class RequestReader:
         call, tools = self._call, ListedTools(self._collector, self._resolver, self._framework)
         for _, listed in given(call, self._sink.tools):
             tools.read(listed, call.location)
+            if self._sink.takes_first_tools and truth(listed):
+                break
         for _, toolsets in given(call, self._sink.toolsets):
             tools.read(self._resolver.members_of(toolsets, call.location), call.location)
         return tools
@@ -116,12 +134,15 @@ class RequestReader:
         call, turn = self._call, Turn(self._collector, self._call.location)
         for where, system in given(call, self._sink.system):
             reason = f"passed as {where}" if isinstance(where, str) else f"passed to {call.name}"
-            turn.read_system(system, reason, place=place_of(call, where))
+            turn.read_system(self._with_placeholders(system), reason, place=place_of(call, where))
         for where, user in given(call, self._sink.user):
-            turn.read_user(user, f"passed to {call.name}", place_of(call, where))
+            turn.read_user(self._with_placeholders(user), f"passed to {call.name}", place_of(call, where))
         for where, messages in given(call, self._sink.messages):
             turn.read_messages(messages, place_of(call, where))
         return turn
+
+    def _with_placeholders(self, text: Value) -> Value:
+        return substitute(text, _PLACEHOLDER, lambda match: None) if self._sink.placeholders else text
 
     def _unread(self, what: Literal["tools", "arguments"], values: Sequence[Value]) -> list[Unresolved]:
         places = [location_of(value) or self._call.location for value in values if truth(value) is not False]

@@ -253,3 +253,4 @@ def without_titles_outside_unions(schema: Schema) -> Schema:
 
 without_titles = everywhere(without("title"))
 without_property_titles = everywhere(on_properties(without("title")))
+objects_closed = everywhere(lambda schema: closed(schema) if "properties" in schema else schema)

@@ -19,9 +19,11 @@ from promptlint.recognize.messages import (
 )
 from promptlint.values.export import to_text
 from promptlint.values.types import (
+    Call,
     Choice,
     Item,
     Location,
+    Map,
     Seq,
     Str,
     Unknown,
@@ -68,6 +70,15 @@ class Turn:
             listed = known(listed)
         for item in items_of(_with_one_opening(listed, self._collector.hooks.message_calls), self._location):
             self._read_item(item, argument)
+
+    def read_input(self, given: Value, argument: Location) -> None:
+        """What an agent is run on: a text, a message or a list of messages."""
+        if isinstance(made := known(given), Call | Map) and as_message(made, self._collector.hooks.message_calls):
+            self._read_item(Item(made, argument), argument)
+        elif any(isinstance(option, Seq) for option in options(given)):
+            self.read_messages(given, argument)
+        else:
+            self.read_user(given, "the input of an agent", argument)
 
     def _read_item(self, item: Item, argument: Location) -> None:
         calls, ways = self._collector.hooks.message_calls, options(item.value)

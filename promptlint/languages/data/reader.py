@@ -23,6 +23,7 @@ from promptlint.recognize.model_names import model_name
 from promptlint.recognize.prompt_parts import SHORTEST_PART
 from promptlint.recognize.prompt_paths import is_prompt_path
 from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink
+from promptlint.recognize.schema_steps import Step
 from promptlint.recognize.tools import as_tool
 from promptlint.values.types import Location, Map, Seq, Str, Value, constant, field, location_of
 
@@ -62,6 +63,9 @@ class DataReader:
 
     def members_of(self, toolsets: Value, location: Location) -> Value:
         return toolsets
+
+    def schema_of_type(self, value: Value, finish: tuple[Step, ...]) -> None:
+        return None
 
     def _visit(self, value: Value, key: str, in_prompt_place: bool) -> None:
         if value in self._seen or not isinstance(value, Map | Seq):

@@ -23,7 +23,7 @@ _IMPORTED = re.compile(r"^\s*(?:from|import) ([\w.]+)", re.M)
 class Catalog:
     def __init__(self, discovery: Discovery) -> None:
         self._frameworks = frameworks(discovery)
-        self._sinks = [(_as_used_by(entry, sink), sink) for entry in self._frameworks for sink in entry.sinks]
+        self._sinks = [(as_used_by(entry, sink), sink) for entry in self._frameworks for sink in entry.sinks]
         self._makers = [(entry, maker) for entry in self._frameworks for maker in entry.makers]
         self._sink_names = {call.rpartition(".")[2] for _, sink in self._sinks for call in sink.calls}
         self.maker_names = {call.rpartition(".")[2] for _, maker in self._makers for call in maker.calls}
@@ -57,9 +57,7 @@ class Catalog:
         return next((found for found in fitting if found[0] in imported or len(fitting) == 1), None)
 
     def framework_of(self, dotted: str) -> PythonFramework | None:
-        return next(
-            (entry for entry in self._frameworks if any(f"{dotted}.".startswith(f"{m}.") for m in entry.modules)), None
-        )
+        return next((entry for entry in self._frameworks if _is_inside(dotted, entry.modules)), None)
 
     def framework_behind(self, value: Value) -> PythonFramework | None:
         return next(filter(None, map(self.framework_of, origins(value))), None)
@@ -73,8 +71,12 @@ class Catalog:
             yield from ((entry, part) for entry, part in parts if entry.name == name and _ends_with(origin, part.calls))
 
 
-def _as_used_by(framework: PythonFramework, sink: Sink) -> PythonFramework:
+def as_used_by(framework: PythonFramework, sink: Sink) -> PythonFramework:
     return replace(framework, style=replace(framework.style, **sink.style_changes)) if sink.style_changes else framework
+
+
+def _is_inside(dotted: str, modules: tuple[str, ...]) -> bool:
+    return any(f"{dotted}.".startswith(module if module.endswith("_") else f"{module}.") for module in modules)
 
 
 def _ends_with(dotted: str, endings: tuple[str, ...]) -> bool:

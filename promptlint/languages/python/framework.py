@@ -8,7 +8,7 @@ from promptlint.languages.python.styles import readers
 from promptlint.languages.python.styles.sections import Dialect
 from promptlint.languages.triggers import Trigger
 from promptlint.recognize import schema_steps as steps
-from promptlint.recognize.framework import Arguments, Framework
+from promptlint.recognize.framework import Arguments, Framework, Sink
 
 
 class Option(Struct, frozen=True):
@@ -82,6 +82,27 @@ class ToolsetMaker(Struct, frozen=True):
     tools: Arguments
 
 
+class Chains(Struct, frozen=True, kw_only=True):
+    """A model is an object, which gathers its tools, schema and template, and has methods that send them."""
+
+    models: str
+    """A regex that is found in the imported names of the models' classes and factories."""
+    sink: Sink
+    """Reads the request: its messages are at position 0, the object at `llm`, and each setting at its name."""
+    run_methods: tuple[str, ...]
+    batch_methods: tuple[str, ...] = ()
+    """Those that take a list of inputs."""
+    input: Arguments = (0,)
+    run_settings: dict[str, Arguments] = {}
+    """By name, the settings that a sending call may give."""
+    binders: dict[str, dict[str, Arguments]] = {}
+    """The methods that return the same model, each with the settings that it gives."""
+    joiners: dict[str, tuple[Arguments, ...]] = {}
+    """The calls that do what `|` does, each with where its steps are."""
+    is_told_by_input: bool = False
+    """An object that cannot be traced is taken for a model if it is given messages or instructions."""
+
+
 class PythonFramework(Framework, frozen=True, kw_only=True, eq=False):
     # How its tools are built.
     style: SchemaStyle = SchemaStyle()
@@ -92,6 +113,8 @@ class PythonFramework(Framework, frozen=True, kw_only=True, eq=False):
     """Oldest first."""
     versions_by_import: dict[str, str] = field(default_factory=dict)
     """Modules that only some versions have, with those versions. They overrule the requirements."""
+
+    chains: Chains | None = None
 
     # The rest are names that count wherever they stand, whether or not they can be traced to its import.
     prompt_decorators: tuple[str, ...] = ()

@@ -14,6 +14,10 @@ class PythonHooks(LanguageHooks):
     message_calls = MessageCalls(
         system=from_all_frameworks(lambda framework: framework.message_calls.system),
         user=from_all_frameworks(lambda framework: framework.message_calls.user),
+        assistant=from_all_frameworks(lambda framework: framework.message_calls.assistant),
+        placeholders=from_all_frameworks(lambda framework: framework.message_calls.placeholders),
+        partial_methods=from_all_frameworks(lambda framework: framework.message_calls.partial_methods),
+        filling_methods=from_all_frameworks(lambda framework: framework.message_calls.filling_methods),
         template_methods=from_all_frameworks(lambda framework: framework.message_calls.template_methods),
         chat_templates=from_all_frameworks(lambda framework: framework.message_calls.chat_templates),
         chat_template_methods=from_all_frameworks(lambda framework: framework.message_calls.chat_template_methods),

@@ -11,6 +11,9 @@ from promptlint.errors import UnreadableError
 from promptlint.languages.python import classes
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.catalog import Catalog
+from promptlint.languages.python.chains import ChainRequest, put_together, sent_by
+from promptlint.languages.python.chat_templates import with_template
+from promptlint.languages.python.configured import configured
 from promptlint.languages.python.decorators import owner_of
 from promptlint.languages.python.evaluator import Evaluator
 from promptlint.languages.python.expressions import expressions
@@ -24,6 +27,7 @@ from promptlint.languages.python.heuristics.prompts import PromptFinder
 from promptlint.languages.python.heuristics.tool_lists import returns_tools, tools_passed_to
 from promptlint.languages.python.hooks import PythonHooks
 from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.runs import AgentUses, with_input
 from promptlint.languages.python.signatures import some_instance
 from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.languages.python.tools import ToolFinder
@@ -54,6 +58,8 @@ from promptlint.values.types import (
 
 _METHOD_LISTS = from_all_frameworks(lambda framework: framework.method_lists)
 _MOUNT_METHODS = from_all_frameworks(lambda framework: framework.mount_methods)
+_JOINERS = from_all_frameworks(lambda framework: framework.chains.joiners if framework.chains else ())
+_CHAIN_MODULES = re.compile("|".join(from_all_frameworks(lambda entry: entry.modules if entry.chains else ())))
 _ADDING = re.compile(r"\.append\(|\.extend\(|\+=")
 
 
@@ -103,6 +109,8 @@ class PythonReader:
         for node, inner in expressions(statement, frame):
             if isinstance(node, cst.Call):
                 self._call(node, inner)
+            elif isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.BitOr):
+                self._pipe(node, inner)
             elif isinstance(node, cst.Dict):
                 self._fields(inner.evaluate(node), inner)
             elif isinstance(node, cst.Tuple) and len(node.elements) == 2:
@@ -134,6 +142,8 @@ class PythonReader:
             self._fields(frame.evaluate(node), frame)
         elif found := self._catalog.sink_of(call, dotted_name(node.func)) or home_made_agent(call):
             self._request(*found, call, node, frame)
+        elif chained := sent_by(call, self._catalog, self.files) or self._joined(call, node, frame):
+            self._chain(chained, node, frame)
         elif message := as_message(call, PythonHooks.message_calls):
             add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
         elif tool := self._tool_finder.made_by(call):
@@ -147,6 +157,23 @@ class PythonReader:
         else:
             self._prompt_finder.arguments(call, dotted_name(node.func))
             self._loose_tools(tools_passed_to(call, frame), call.location)
+
+    def _joined(self, call: Call, node: cst.Call, frame: Frame) -> ChainRequest | None:
+        unsent = Call(call.name, call.callee, (), Map({}, call.location), call.location)
+        return put_together(call, unsent, self._catalog, self.files) if call.name in _JOINERS else None
+
+    def _pipe(self, node: cst.BinaryOperation, frame: Frame) -> None:
+        if not _CHAIN_MODULES.search(frame.statement.outline.code) or frame.statement.keyword == "def":
+            return
+        unsent = as_call(Map({}, frame.location(node)), "")
+        if chained := put_together(frame.evaluate(node), unsent, self._catalog, self.files):
+            self._chain(chained, None, frame)
+
+    def _chain(self, chained: ChainRequest, node: cst.Call | None, frame: Frame) -> None:
+        before = len(self.facts.requests)
+        self._request(chained.framework, chained.sink, chained.call, node, frame)
+        if len(self.facts.requests) > before:
+            self.facts.superseded += chained.covers
 
     def _fields(self, value: Value, frame: Frame) -> None:
         if not isinstance(value, Map):
@@ -186,7 +213,14 @@ class PythonReader:
                 if tool and tool.description.parts:
                     self._collector.add_tool(tool)
 
-    def _request(self, framework: Framework, sink: Sink, call: Call, node: cst.Call, frame: Frame) -> None:
+    def _request(self, framework: Framework, sink: Sink, call: Call, node: cst.Call | None, frame: Frame) -> None:
+        """`node` is the call as written, if there is one."""
+        if sink.configuration:
+            call, covers = configured(call, sink.configuration, frame)
+            self.facts.superseded += covers
+        uses = AgentUses(call, sink, frame) if sink.runs else None
+        if uses:
+            call, sink = with_template(uses.call, sink, self.files)
         name = constant(call.argument("name", *((0,) if sink.kind == "server" else ()))) or request_name(frame)
         scope = frame.statement.scope
         may_have_history = _ADDING.search(scope.outline.code, scope.start, scope.end) is not None
@@ -196,14 +230,16 @@ class PythonReader:
         self.tracker.note_request(Content.of(request) if request else Content())
         if request is None:
             return
-        if sink.kind == "call":
+        if uses:
+            request = with_input(request, uses.runs, self._collector)
+        if sink.kind == "call" and node:
             names = [tool.name for tool in request.tools]
             has_functions = any(tool.framework for tool in request.tools)
             is_run_by_sdk = sink.runs_tools == "all" or (sink.runs_tools == "functions" and has_functions)
             dispatch = dispatch_of(node, frame, names) if names and not is_run_by_sdk else None
             request = replace(request, dispatch=dispatch, history=history_of(node, frame, sink, request))
         self.facts.requests.append(request)
-        self.facts.superseded += _bodies(call, node, frame)
+        self.facts.superseded += _bodies(call, node, frame) if node else []
 
     def _mount(self, call: Call) -> None:
         given = [known(entry.value()) for entry in (*call.arguments, *call.keywords.entries.values())]

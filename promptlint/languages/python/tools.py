@@ -19,13 +19,17 @@ from promptlint.languages.python.heuristics.tool_shapes import (
     with_named_arguments,
 )
 from promptlint.languages.python.outline import Outline, Statement
+from promptlint.languages.python.output_types import schema_of_type
 from promptlint.languages.python.syntax import NodeLocation, dotted_name, node_of
 from promptlint.languages.python.tool_building import Recipe, ToolBuilder, Versions
 from promptlint.languages.python.toolsets import members_of
 from promptlint.model import Tool
+from promptlint.recognize.arguments import first_given, lookup
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.facts import Attachment
 from promptlint.recognize.framework import Framework, ToolMaker
+from promptlint.recognize.output_schemas import TypeSchema
+from promptlint.recognize.schema_steps import Step
 from promptlint.recognize.tools import as_tool
 from promptlint.values.types import ABSENT, Call, Location, Map, Str, Value, constant, known
 
@@ -48,6 +52,9 @@ class ToolFinder:
 
     def members_of(self, toolsets: Value, location: Location) -> Value:
         return members_of(toolsets, location, self._root)
+
+    def schema_of_type(self, value: Value, finish: tuple[Step, ...]) -> TypeSchema | None:
+        return schema_of_type(value, finish, self._root)
 
     def tool_of(self, value: Value, framework: Framework) -> Tool | None:
         """For an item of a `tools` list, where a plain function or a model class is a tool too."""
@@ -162,10 +169,10 @@ def _recipe(framework: PythonFramework, maker: ToolMaker, call: Call, subject: V
     names = (
         value
         for where in places
-        if (value := call.argument(where)) is not ABSENT
+        if (value := lookup(call, where)) is not ABSENT
         and (where not in maker.function or isinstance(known(value), Str))
     )
-    name, description = next(names, ABSENT), call.argument(*maker.description)
+    name, description = next(names, ABSENT), first_given(call, maker.description)
     return Recipe(framework, location, subject, name, description, call.argument(*maker.schema), maker, call)
 
 

@@ -10,6 +10,8 @@ from promptlint.languages.triggers import GETS, Trigger, key_triggers
 from promptlint.project.settings import Discovery
 from promptlint.recognize.framework import Framework
 
+_OF_MODELS = ("llm", "prompt", "chain.", "model.invoke", "model.ainvoke")
+
 
 def python_triggers(discovery: Discovery) -> tuple[Trigger, ...]:
     decorators = [Trigger(name.rpartition(".")[2].lower() or "@", r"\b") for name in discovery.tool_decorators]
@@ -21,15 +23,32 @@ def python_triggers(discovery: Discovery) -> tuple[Trigger, ...]:
 def _triggers_of(entry: PythonFramework) -> Iterator[Trigger]:
     yield from entry.triggers
     yield from _call_triggers(entry)
+    yield from _chain_triggers(entry)
     for name in (*entry.system_keys, *entry.method_lists):
         yield Trigger(name.lower(), GETS)
     for name in (*entry.message_calls.chat_templates, *entry.message_calls.chat_template_methods):
         yield Trigger(f"{name.lower()}(", "")
 
 
+def _imports_of(entry: Framework) -> tuple[str, ...]:
+    return tuple({f"{verb} {name.partition('.')[0]}": None for name in entry.modules for verb in ("import", "from")})
+
+
+def _chain_triggers(entry: PythonFramework) -> Iterator[Trigger]:
+    if entry.chains is None:
+        return
+    for method in (*entry.chains.run_methods, *entry.chains.batch_methods):
+        yield Trigger(f".{method}(", "", beside=_imports_of(entry))
+        if entry.chains.is_told_by_input:
+            # A function may be handed a model without its file importing the framework.
+            yield Trigger(f".{method}(", r"\s*[^\s)]", r"(?i)llm|model|chain|chat|prompt|messages", beside=_OF_MODELS)
+    for name in entry.chains.joiners:
+        yield Trigger(f"{name.lower()}(", "", beside=_imports_of(entry))
+
+
 def _call_triggers(entry: Framework) -> Iterator[Trigger]:
     """A call is a framework's if its keywords say so, or if the file imports the framework."""
-    imports = tuple({f"{verb} {name.partition('.')[0]}": None for name in entry.modules for verb in ("import", "from")})
+    imports = _imports_of(entry)
     calls = [(call, sink.requires) for sink in entry.sinks for call in sink.calls]
     for call, keywords in calls + [(call, None) for maker in entry.makers for call in maker.calls]:
         word = call.lower() + "("

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from promptlint.languages.python.framework import DescriptionArgument, Option, PythonFramework, SchemaStyle
 from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import OutputStyle
 from promptlint.recognize.framework import Sink, ToolMaker
 
 _MESSAGES = Sink(
@@ -14,6 +15,7 @@ _MESSAGES = Sink(
     messages=("messages",),
     more_tools=("mcp_servers",),
     output=("output_format", "output_config.format"),
+    output_styles=(OutputStyle(finish=(steps.objects_closed,)),),
     requires=("model", "messages"),
 )
 

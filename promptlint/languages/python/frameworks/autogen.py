@@ -4,6 +4,7 @@ from promptlint.languages.python.framework import Option, PythonFramework, Schem
 from promptlint.languages.python.prompt_triggers import PROMPT_OR_TEXT
 from promptlint.languages.triggers import Trigger
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import Handoffs, OutputStyle, OwnWords, Run
 from promptlint.recognize.framework import MessageCalls, Sink, ToolMaker
 
 FRAMEWORK = PythonFramework(
@@ -15,9 +16,27 @@ FRAMEWORK = PythonFramework(
             kind="agent",
             system=("system_message",),
             tools=("tools", "functions"),
-            more_tools=("workbench", "handoffs"),
-            model=("model_client", "llm_config"),
+            more_tools=("workbench",),
+            model=("model_client", "llm_config", 1),
             output=("output_content_type",),
+            output_styles=(OutputStyle(finish=(steps.openai_strict,)),),
+            own_words=(
+                OwnWords(unless_given=("system_message",), system_tokens=24),
+                OwnWords(when_given=("memory",), unknown="memories"),
+            ),
+            handoffs=Handoffs(
+                arguments=("handoffs",),
+                tool_name="transfer_to_{}",
+                tool_tokens=4,
+                wrapper="Handoff",
+                wrapped=("target",),
+                new_name=("name",),
+                new_description=("description",),
+            ),
+            runs=(
+                Run(methods=("run", "run_stream"), messages=("task", "message")),
+                Run(methods=("initiate_chat", "a_initiate_chat"), agent=("recipient", 0), messages=("message",)),
+            ),
         ),
     ),
     makers=(

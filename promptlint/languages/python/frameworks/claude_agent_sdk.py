@@ -2,7 +2,10 @@
 
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle, ToolsetMaker
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import OwnWords, Run
 from promptlint.recognize.framework import Sink, ToolMaker
+
+_BUILT_IN = (OwnWords(unknown="the prompt and tools of Claude Code"),)
 
 FRAMEWORK = PythonFramework(
     name="claude-agent-sdk",
@@ -18,6 +21,13 @@ FRAMEWORK = PythonFramework(
             tools=(),
             toolsets=("mcp_servers",),
             more_tools=("tools", "allowed_tools"),
+            output=("output_format",),
+            own_words=_BUILT_IN,
+            runs=(
+                Run(methods=("query",), agent=("options",), messages=("prompt",)),
+                Run(methods=("query", "connect"), messages=("prompt", 0)),
+            ),
+            holders=("ClaudeSDKClient",),
         ),
         Sink(
             calls=("AgentDefinition",),
@@ -26,6 +36,7 @@ FRAMEWORK = PythonFramework(
             system=("prompt",),
             tools=(),
             more_tools=("tools",),
+            own_words=_BUILT_IN,
         ),
         Sink(calls=("create_sdk_mcp_server",), kind="server", tools=("tools", 2)),
     ),
@@ -34,6 +45,15 @@ FRAMEWORK = PythonFramework(
             calls=("tool",), function=(), name=("name", 0), description=("description", 1), schema=("input_schema", 2)
         ),
     ),
+    # Each stands for the latest model of its family.
+    model_aliases={
+        "opus": "claude-opus-5-6",
+        "sonnet": "claude-sonnet-5-6",
+        "opusplan": "claude-sonnet-5-6",
+        "haiku": "claude-haiku-5-5",
+        "inherit": None,
+        "default": None,
+    },
     toolsets=(ToolsetMaker("create_sdk_mcp_server", ("tools", 2)),),
     style=SchemaStyle(
         descriptions=("annotated",),

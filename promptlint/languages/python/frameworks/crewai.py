@@ -2,14 +2,57 @@
 
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.recognize import schema_steps as steps
-from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.conventions import OutputStyle, OwnWords, Run, same_names
+from promptlint.recognize.framework import Configuration, Sink, ToolMaker
+
+_PERSONA = ("role", "backstory", "goal")
+_MORE_TOOLS = ("allow_delegation", "allow_code_execution", "mcps", "apps")
+_FILES = {"agents_config": "config/agents.yaml", "tasks_config": "config/tasks.yaml"}
+_DEFAULT_MODEL = "gpt-6-luna"
 
 FRAMEWORK = PythonFramework(
     name="crewai",
     modules=("crewai", "crewai_tools"),
     sinks=(
         Sink(
-            calls=("Agent",), kind="agent", system=("backstory", "goal"), model=("llm",), requires=("goal", "backstory")
+            calls=("Agent",),
+            kind="agent",
+            system=_PERSONA,
+            placeholders=True,
+            more_tools=_MORE_TOOLS,
+            model=("llm",),
+            default_model=_DEFAULT_MODEL,
+            output=("response_format",),
+            own_words=(OwnWords(system_tokens=9),),
+            configuration=Configuration("config", _FILES),
+            runs=(
+                Run(
+                    methods=("kickoff", "kickoff_async"),
+                    messages=("messages", 0),
+                    settings=same_names("response_format"),
+                ),
+            ),
+            requires=("goal", "backstory"),
+        ),
+        Sink(
+            calls=("Task", "ConditionalTask"),
+            kind="agent",
+            system=tuple(f"agent.{key}" for key in _PERSONA),
+            user=("description", "expected_output"),
+            placeholders=True,
+            tools=("tools", "agent.tools"),
+            takes_first_tools=True,
+            more_tools=tuple(f"agent.{key}" for key in _MORE_TOOLS),
+            model=("agent.llm",),
+            default_model=_DEFAULT_MODEL,
+            output=("output_pydantic", "output_json", "response_model"),
+            output_styles=(
+                OutputStyle(
+                    finish=(steps.openai_strict,), restated=(steps.openai_strict, steps.inlined({})), tokens=80
+                ),
+            ),
+            own_words=(OwnWords(system_tokens=7, user_tokens=24, unknown="the results of earlier tasks"),),
+            configuration=Configuration("config", _FILES, part="agent"),
         ),
     ),
     makers=(ToolMaker(calls=("tool",), schema=("args_schema",)),),

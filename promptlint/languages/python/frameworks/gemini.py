@@ -3,7 +3,11 @@
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.languages.python.prompt_triggers import sending_triggers
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import OutputStyle, Run, same_names
 from promptlint.recognize.framework import Sink
+
+_RESPONSE_SCHEMA = OutputStyle(finish=(steps.inlined({}), steps.everywhere(steps.null_dropped)))
+_SENDING = ("generate_content", "generate_content_async", "send_message", "send_message_async")
 
 FRAMEWORK = PythonFramework(
     name="gemini",
@@ -18,6 +22,7 @@ FRAMEWORK = PythonFramework(
             tools=("config.tools",),
             tool_choice=("config.tool_config.function_calling_config",),
             output=("config.response_schema", "config.response_json_schema"),
+            output_styles=(_RESPONSE_SCHEMA,),
             runs_tools="functions",
             requires=("model",),
         ),
@@ -27,6 +32,16 @@ FRAMEWORK = PythonFramework(
             api="gemini",
             system=("system_instruction",),
             model=("model_name", 0),
+            output=("generation_config.response_schema",),
+            output_styles=(_RESPONSE_SCHEMA,),
+            runs=(
+                Run(
+                    methods=_SENDING,
+                    messages=("contents", "content", 0),
+                    settings=same_names("generation_config", "tools"),
+                ),
+            ),
+            holders=("start_chat",),
             requires=("system_instruction",),
         ),
     ),

@@ -2,6 +2,7 @@
 
 from promptlint.languages.python.framework import PythonFramework, Release, SchemaStyle
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import Handoffs, OutputStyle, OwnWords, Run
 from promptlint.recognize.framework import Sink, ToolMaker
 
 _AS_GEMINI_SCHEMA = (
@@ -23,11 +24,37 @@ FRAMEWORK = PythonFramework(
             calls=("Agent", "LlmAgent"),
             kind="agent",
             system=("global_instruction", "static_instruction", "instruction"),
-            more_tools=("sub_agents",),
+            placeholders=True,
             output=("output_schema",),
+            output_styles=(OutputStyle(finish=(steps.inlined({}), steps.everywhere(steps.null_dropped))),),
+            default_model="gemini-3.5-flash",
+            own_words=(
+                OwnWords(system_tokens=11, repeats=("name",)),
+                OwnWords(when_given=("description",), system_tokens=7, repeats=("description",)),
+            ),
+            handoffs=Handoffs(
+                arguments=("sub_agents",),
+                tool_name="transfer_to_agent",
+                parameter="agent_name",
+                tool_tokens=60,
+                system_tokens=88,
+                system_tokens_each=11,
+                family=("disallow_transfer_to_parent", "disallow_transfer_to_peers"),
+            ),
+            runs=(Run(methods=("run", "run_async", "run_debug"), messages=("new_message", "user_messages", 0)),),
+            holders=("Runner", "InMemoryRunner", "App"),
         ),
     ),
-    makers=(ToolMaker(calls=("FunctionTool", "LongRunningFunctionTool"), function=("func", 0)),),
+    makers=(
+        ToolMaker(calls=("FunctionTool", "LongRunningFunctionTool"), function=("func", 0)),
+        ToolMaker(
+            calls=("AgentTool",),
+            function=(),
+            name=("agent.name", "0.name"),
+            description=("agent.description", "0.description"),
+            fixed_schema={"type": "object", "properties": {"request": {"type": "string"}}, "required": ["request"]},
+        ),
+    ),
     style=SchemaStyle(
         injected_names=("tool_context", "input_stream"),
         injected_types=("ToolContext", "CallbackContext", "Context"),

@@ -1,17 +1,29 @@
 """LangChain, LangGraph and Deep Agents."""
 
-from promptlint.languages.python.framework import DescriptionArgument, Option, PythonFramework, SchemaStyle
+from msgspec.structs import replace
+
+from promptlint.languages.python.framework import Chains, DescriptionArgument, Option, PythonFramework, SchemaStyle
 from promptlint.languages.python.prompt_triggers import sending_triggers
 from promptlint.languages.python.styles import readers
 from promptlint.languages.triggers import Trigger
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import Arguments, OutputStyle, OwnWords, Run
 from promptlint.recognize.framework import MessageCalls, Sink, ToolMaker
 
 _PARSED = {"reader": readers.paragraphs_before_args, "raw_docstring": False}
+_RUN_METHODS = ("invoke", "ainvoke", "stream", "astream")
+_BOUND: dict[str, Arguments] = {
+    "tools": ("tools", "functions"),
+    "tool_choice": ("tool_choice",),
+    "output": ("response_format",),
+}
+_AS_FORMAT = OutputStyle(finish=(steps.openai_strict,))
+_AS_TOOL = OutputStyle(sent_as="tool", finish=(steps.inlined({}), steps.without_titles), choice="named")
+_TEMPLATE_WORDS = ("prompttemplate",)
 
 FRAMEWORK = PythonFramework(
     name="langchain",
-    modules=("langchain", "langchain_core", "langchain_classic", "langchain_community", "langgraph", "deepagents"),
+    modules=("langchain", "langchain_", "langgraph", "deepagents"),
     sinks=(
         Sink(
             calls=(
@@ -20,18 +32,67 @@ FRAMEWORK = PythonFramework(
                 "create_deep_agent",
                 "create_tool_calling_agent",
                 "create_openai_tools_agent",
+                "create_openai_functions_agent",
+                "create_structured_chat_agent",
             ),
             kind="agent",
-            system=("system_prompt", "prompt", "state_modifier"),
+            system=("system_prompt", "prompt", "state_modifier", 2),
             tools=("tools", 1),
             more_tools=("middleware", "subagents"),
             model=("model", "llm", 0),
             output=("response_format",),
+            output_styles=(
+                replace(_AS_TOOL, when_inside="ToolStrategy", choice="any"),
+                replace(_AS_FORMAT, when_inside="ProviderStrategy"),
+                _AS_FORMAT,
+            ),
+            own_words=(OwnWords(when_given=("subagents",), unknown="the prompt and tools of Deep Agents"),),
+            runs=(Run(methods=(*_RUN_METHODS, "astream_events"), messages=("0.messages", "input.messages")),),
+            holders=("AgentExecutor", "from_agent_and_tools", "with_config"),
         ),
         Sink(
             calls=("bind_tools",), kind="agent", tools=("tools", 0), model=("self",), requires=(), style_changes=_PARSED
         ),
     ),
+    chains=Chains(
+        models=r"\.(?:\w*Chat(?!Prompt|Message|Gen|Res)\w*|\w*LLM|\w*LanguageModel\w*|init_chat_model)$|llms\.\w+$|\.OpenAI$",
+        sink=Sink(
+            calls=(),
+            messages=(0,),
+            model=("model", "llm"),
+            output=("output",),
+            output_styles=(
+                OutputStyle(when_given=("method", "json_mode"), sent_as="nothing"),
+                replace(_AS_FORMAT, when_given=("method", "json_schema")),
+                replace(_AS_TOOL, when_given=("method", "function_calling")),
+                replace(_AS_TOOL, when_model="claude|nova"),
+                _AS_FORMAT,
+            ),
+            # The tool calls are usually read by another node of a graph.
+            runs_tools="all",
+            style_changes=_PARSED,
+        ),
+        run_methods=_RUN_METHODS,
+        batch_methods=("batch", "abatch"),
+        input=(0, "input", "inputs"),
+        run_settings={"model": ("config.configurable.model", "1.configurable.model"), **_BOUND},
+        binders={
+            "bind_tools": {"tools": ("tools", 0), "tool_choice": ("tool_choice",)},
+            "with_structured_output": {"output": ("schema", 0), "method": ("method",), "tools": ("tools",)},
+            "with_config": {"model": ("0.model", "0.configurable.model", "configurable.model", "config.model")},
+            "bind": _BOUND,
+            **{name: {} for name in ("with_retry", "with_fallbacks", "configurable_fields", "with_types")},
+        },
+        joiners={
+            "pipe": (("self",), (0,), (1,)),
+            "RunnableWithMessageHistory": (("runnable", 0),),
+            "LLMChain": (("prompt",), ("llm",)),
+            "create_stuff_documents_chain": (("prompt", 1), ("llm", 0)),
+            "create_history_aware_retriever": (("prompt", 2), ("llm", 0)),
+        },
+        is_told_by_input=True,
+    ),
+    default_models={"ChatOpenAI": "gpt-3.5-turbo"},
     makers=(
         ToolMaker(calls=("tool",), schema=("args_schema",)),
         ToolMaker(
@@ -66,17 +127,25 @@ FRAMEWORK = PythonFramework(
     message_calls=MessageCalls(
         system=("SystemMessage", "SystemMessagePromptTemplate"),
         user=("HumanMessage", "HumanMessagePromptTemplate"),
+        assistant=("AIMessage", "AIMessagePromptTemplate"),
+        placeholders=("MessagesPlaceholder",),
+        partial_methods=("partial",),
+        filling_methods=("invoke", "ainvoke", "format", "format_messages", "format_prompt", "to_messages"),
         template_methods=("from_template",),
         chat_templates=("ChatPromptTemplate",),
         chat_template_methods=("from_messages",),
     ),
     template_makers=("from_template", "PromptTemplate"),
     user_templates=("PromptTemplate",),
-    run_methods=("invoke", "ainvoke", "stream", "astream"),
+    run_methods=_RUN_METHODS,
     tool_results=("ToolMessage",),
     triggers=(
         Trigger("system", r"(?:message|messageprompttemplate\.from_template)\("),
         Trigger("human", r"message\w*(?:\.\w+)?\("),
+        # `prompt | model`, and not a union of types.
+        Trigger(
+            "|", r"\s*(?!(?:none|str|int|float|bool|list|dict)\b)[a-z_]", r"\A(?!def |async )", beside=_TEMPLATE_WORDS
+        ),
         *sending_triggers("invoke", "stream", "from_template"),
     ),
     description_argument=DescriptionArgument(since="0.3.40"),

@@ -1,22 +1,57 @@
 """LlamaIndex."""
 
-from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from msgspec.structs import replace
+
+from promptlint.languages.python.framework import Chains, PythonFramework, SchemaStyle
 from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import OutputStyle, OwnWords, Run, ToolListing, same_names
 from promptlint.recognize.framework import Sink, ToolMaker
+
+_AGENT = Sink(
+    calls=("FunctionAgent", "from_tools", "from_tools_or_functions"),
+    kind="agent",
+    system=("system_prompt",),
+    messages=("chat_history",),
+    tools=("tools", 0),
+    more_tools=("can_handoff_to", "tool_retriever"),
+    model=("llm",),
+    output=("output_cls",),
+    # The schema goes in a request of its own, after the agent's.
+    output_styles=(OutputStyle(sent_as="nothing"),),
+    runs=(
+        Run(methods=("run", "chat", "achat"), messages=("user_msg", "message", 0), settings=same_names("chat_history")),
+    ),
+)
 
 FRAMEWORK = PythonFramework(
     name="llama-index",
     modules=("llama_index",),
     sinks=(
-        Sink(
-            calls=("FunctionAgent", "ReActAgent", "CodeActAgent", "from_tools", "from_tools_or_functions"),
-            kind="agent",
-            system=("system_prompt",),
-            tools=("tools", 0),
-            model=("llm",),
-            output=("output_cls",),
+        replace(
+            _AGENT,
+            calls=("ReActAgent", "ReActAgent.from_tools"),
+            own_words=(OwnWords(system_tokens=455),),
+            tool_listing=ToolListing(form="schema", tokens_each=14),
         ),
+        replace(_AGENT, calls=("CodeActAgent",), own_words=(OwnWords(unknown="its prompt for writing code"),)),
+        _AGENT,
+    ),
+    chains=Chains(
+        models=r"\.llms\.(?!ChatMessage|MessageRole)(?:\w+\.)*[A-Z]\w*$|Settings\.llm$",
+        sink=Sink(
+            calls=(),
+            messages=(0,),
+            model=("llm",),
+            output=("output",),
+            output_styles=(OutputStyle(sent_as="tool", choice="any"),),
+            runs_tools="all",
+        ),
+        run_methods=tuple(
+            prefix + method for method in ("complete", "chat", "predict") for prefix in ("", "a", "stream_", "astream_")
+        ),
+        input=("prompt", "messages", 0),
+        binders={"as_structured_llm": {"output": ("output_cls", 0)}},
     ),
     makers=(
         ToolMaker(

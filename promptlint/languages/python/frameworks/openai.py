@@ -2,7 +2,10 @@
 
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import OutputStyle
 from promptlint.recognize.framework import Sink, ToolMaker
+
+_STRICT = OutputStyle(finish=(steps.openai_strict,))
 
 FRAMEWORK = PythonFramework(
     name="openai",
@@ -23,6 +26,7 @@ FRAMEWORK = PythonFramework(
             tools=("tools", "functions"),
             tool_choice=("tool_choice", "function_call"),
             output=("response_format", "response_model"),
+            output_styles=(OutputStyle(when_keyword="response_model", sent_as="tool", choice="named"), _STRICT),
             requires=("messages",),
         ),
         Sink(
@@ -31,6 +35,7 @@ FRAMEWORK = PythonFramework(
             system=("instructions",),
             messages=("input",),
             output=("text_format", "text.format"),
+            output_styles=(_STRICT,),
             requires=("model",),
         ),
         Sink(

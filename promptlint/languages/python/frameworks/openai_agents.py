@@ -4,6 +4,7 @@ from promptlint.languages.python.framework import DescriptionArgument, Option, P
 from promptlint.languages.python.prompt_triggers import sending_triggers
 from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import Handoffs, OutputStyle, Run
 from promptlint.recognize.framework import Sink, ToolMaker
 
 FRAMEWORK = PythonFramework(
@@ -16,9 +17,27 @@ FRAMEWORK = PythonFramework(
             kind="agent",
             api="openai-responses",
             system=("instructions",),
-            more_tools=("mcp_servers", "handoffs"),
+            more_tools=("mcp_servers",),
             tool_choice=("model_settings.tool_choice",),
             output=("output_type",),
+            output_styles=(
+                OutputStyle(when_inside="AgentOutputSchema", name="final_output"),
+                OutputStyle(name="final_output", finish=(steps.openai_strict,)),
+            ),
+            default_model="gpt-5.6-luna",
+            handoffs=Handoffs(
+                arguments=("handoffs",),
+                tool_name="transfer_to_{}",
+                description=("handoff_description",),
+                tool_tokens=10,
+                wrapper="handoff",
+                wrapped=("agent", 0),
+                new_name=("tool_name_override",),
+                new_description=("tool_description_override",),
+            ),
+            runs=(
+                Run(methods=("run", "run_sync", "run_streamed"), agent=("starting_agent", 0), messages=("input", 1)),
+            ),
         ),
     ),
     makers=(

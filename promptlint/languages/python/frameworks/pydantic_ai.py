@@ -1,5 +1,7 @@
 """Pydantic AI."""
 
+from msgspec.structs import replace
+
 from promptlint.languages.python.framework import (
     DescriptionArgument,
     Option,
@@ -12,7 +14,11 @@ from promptlint.languages.python.prompt_triggers import PROMPT_OR_TEXT, sending_
 from promptlint.languages.python.styles import readers
 from promptlint.languages.triggers import Trigger
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import OutputStyle, OwnWords, Run, same_names
 from promptlint.recognize.framework import MessageCalls, Sink, ToolMaker
+
+_UNTITLED = (steps.without_titles,)
+_OUTPUT_TOOL = OutputStyle(sent_as="tool", name="final_result", finish=_UNTITLED, choice="any")
 
 FRAMEWORK = PythonFramework(
     name="pydantic-ai",
@@ -22,10 +28,29 @@ FRAMEWORK = PythonFramework(
             calls=("Agent",),
             kind="agent",
             system=("system_prompt", "instructions"),
+            messages=("message_history",),
             model=("model", 0),
             toolsets=("toolsets",),
             more_tools=("mcp_servers", "capabilities"),
             output=("output_type", "result_type"),
+            output_styles=(
+                OutputStyle(when_inside="NativeOutput", finish=(steps.without_property_titles,)),
+                OutputStyle(when_inside="PromptedOutput", sent_as="text", finish=_UNTITLED, tokens=30),
+                OutputStyle(when_inside="TextOutput", sent_as="nothing"),
+                replace(_OUTPUT_TOOL, when_inside="ToolOutput"),
+                _OUTPUT_TOOL,
+            ),
+            # It tells this model how its own messages to it are marked.
+            own_words=(OwnWords(when_model="claude-sonnet-4-6", system_tokens=220),),
+            runs=(
+                Run(
+                    methods=("run", "run_sync", "run_stream", "run_stream_sync", "run_stream_events", "iter"),
+                    messages=("user_prompt", 0),
+                    settings=same_names(
+                        "output_type", "result_type", "model", "instructions", "toolsets", "message_history"
+                    ),
+                ),
+            ),
         ),
     ),
     makers=(

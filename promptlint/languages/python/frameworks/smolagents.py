@@ -1,23 +1,41 @@
 """Hugging Face's smolagents."""
 
+from msgspec.structs import replace
+
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import OwnWords, Run, ToolListing
 from promptlint.recognize.framework import Sink, ToolMaker
 
 _KEYWORDS = ("type", "properties", "description", "items", "prefixItems", "additionalProperties", "enum", "nullable")
+_AGENT = Sink(
+    calls=(),
+    kind="agent",
+    system=("instructions", "prompt_templates.system_prompt"),
+    tools=("tools", 0),
+    model=("model", 1),
+    more_tools=("managed_agents", "add_base_tools"),
+    own_tools=(("final_answer", {"type": "object", "properties": {"answer": {"type": "string"}}}),),
+    runs=(Run(methods=("run",), messages=("task", 0)),),
+)
+_OWN_TEMPLATES = OwnWords(when_given=("prompt_templates",), unknown="what it fills the templates with")
 
 FRAMEWORK = PythonFramework(
     name="smolagents",
     modules=("smolagents",),
     sinks=(
-        Sink(
-            calls=("CodeAgent", "ToolCallingAgent"),
-            kind="agent",
-            system=("instructions",),
-            tools=("tools", 0),
-            model=("model", 1),
-            more_tools=("managed_agents", "add_base_tools"),
+        replace(
+            _AGENT,
+            calls=("CodeAgent",),
+            own_words=(OwnWords(unless_given=("prompt_templates",), system_tokens=1930, user_tokens=3), _OWN_TEMPLATES),
+            tool_listing=ToolListing(form="signature", tokens_each=14),
+        ),
+        replace(
+            _AGENT,
+            calls=("ToolCallingAgent",),
+            own_words=(OwnWords(unless_given=("prompt_templates",), system_tokens=735, user_tokens=3), _OWN_TEMPLATES),
+            tool_listing=ToolListing(form="properties", tokens_each=15, is_all=False),
         ),
     ),
     makers=(ToolMaker(calls=("tool",)),),

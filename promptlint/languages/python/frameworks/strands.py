@@ -3,7 +3,12 @@
 from promptlint.languages.python.framework import DescriptionArgument, PythonFramework, SchemaStyle
 from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import OutputStyle, Run, same_names
 from promptlint.recognize.framework import Sink, ToolMaker
+
+_DEFAULT_MODEL = "global.anthropic.claude-sonnet-4-6"
+_RUN_SETTINGS = same_names("structured_output_model")
+_STRUCTURED = ("structured_output", "structured_output_async")
 
 FRAMEWORK = PythonFramework(
     name="strands",
@@ -15,9 +20,18 @@ FRAMEWORK = PythonFramework(
             kind="agent",
             system=("system_prompt",),
             model=("model", 0),
-            output=("structured_output_model",),
+            output=("structured_output_model", "output_model"),
+            output_styles=(OutputStyle(sent_as="tool", finish=(steps.inlined({}),), tokens=45),),
+            messages=("messages",),
+            default_model=_DEFAULT_MODEL,
+            runs=(
+                Run(methods=("invoke_async", "stream_async"), messages=("prompt", 0), settings=_RUN_SETTINGS),
+                Run(methods=_STRUCTURED, messages=("prompt", 1), settings={"output_model": ("output_model", 0)}),
+                Run(methods=(), agent=("()",), messages=("prompt", 0), settings=_RUN_SETTINGS),
+            ),
         ),
     ),
+    default_models={"BedrockModel": _DEFAULT_MODEL},
     makers=(ToolMaker(calls=("tool",), schema=("inputSchema",), hidden=("context",)),),
     description_paths=('tool_spec["description"]',),
     description_argument=DescriptionArgument(),
