@@ -358,7 +358,10 @@ def test_prompt_changes_only_when_asked_and_keeps_its_holes(scratch):
         )
 
     assert fixed(scratch, {"a.py": agent(" " * 8)}) == agent(" " * 8)
-    assert fixed(scratch, {"a.py": agent(" " * 8)}, *UNSAFE) == agent("")
+    after = fixed(scratch, {"a.py": agent(" " * 8)}, *UNSAFE)
+    assert after.startswith(
+        'def ask(user):\n    SYSTEM_PROMPT = (\n        f"\\nYou help {user} with {{braces}}.\\n"\n'
+    )
 
 
 def test_unused_tool_leaves_its_list(scratch):

@@ -55,6 +55,9 @@ def reword(text: Text, new: str, editors: Editors, *, label: str | None = None) 
         splices = _as_splices(removed, added.get(span, {}))
         if label is not None:
             splices = _closing_cleanly(value, splices)
+            is_test_lost = spliced(value, splices).count(">>>") < value.count(">>>")
+            if is_test_lost and "doctest" in editors[span.path].source.text:
+                raise NotEditableError("its examples are run as doctests")
         changes.setdefault(span.path, {})[span] = splices
     return [
         edit

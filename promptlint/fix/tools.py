@@ -23,7 +23,10 @@ def plan_parts(action: Redefine, editors: Editors) -> list[SchemaPart]:
     planned = []
     for part in parts:
         try:
-            planned.append(_with_holders(_with_edits(part, tool, editors), tool, editors))
+            if part.path is None and action.keeps_docstring:
+                planned.append(_beside_docstring(part, tool, editors))
+            else:
+                planned.append(_with_holders(_with_edits(part, tool, editors), tool, editors))
         except NotEditableError as error:
             planned.append(replace(part, refusal=str(error)))
     return planned
@@ -58,6 +61,15 @@ def _differences(old: dict[str, Json], new: dict[str, Json], path: Path) -> Iter
 def _is_same_object(old: Json, new: Json) -> bool:
     """Whether it can be changed entry by entry. An object that gains its first or loses its last is written anew."""
     return isinstance(old, dict) and isinstance(new, dict) and bool(old) and bool(new)
+
+
+def _beside_docstring(part: SchemaPart, tool: Tool, editors: Editors) -> SchemaPart:
+    """It changes no value that is there, so whatever else reads the docstring is not affected."""
+    if (slot := tool.description_slot) is None:
+        raise NotEditableError
+    editor = editors[slot.maker.path]
+    splices = editor.add_text_argument(slot.maker, slot.keyword, part.put["description"])
+    return replace(part, edits=tuple(as_edits(editor.source, splices)))
 
 
 def _with_edits(part: SchemaPart, tool: Tool, editors: Editors) -> SchemaPart:

@@ -69,6 +69,10 @@ class Editor:
         """`changes` gives each literal, in source order, the splices of its value."""
         return [splice for span, splices in changes.items() for splice in self.literal_at(span).write(splices)]
 
+    def add_text_argument(self, call: Span, keyword: str, text: str) -> list[Splice]:
+        """Gives a call or a decorator one more keyword argument."""
+        raise NotEditableError
+
     def find_parameter_description(self, docstring: str, name: str) -> int:
         """The offset after a parameter's label, such as `city (str):`, or 0 if the docstring has none."""
         return 0

@@ -37,6 +37,8 @@ PromptTrim = Literal["whitespace", "filler", "repeats"]
 
 # In tokens. A smaller saving is not worth a line in anyone's diff.
 LEAST_SAVING = 3
+# A description beside the docstring is a second text to maintain, so it has to be well shorter.
+MOST_LEFT_BESIDE_DOCSTRING = 0.75
 
 
 class Trimmed(Struct, frozen=True):
@@ -48,9 +50,10 @@ class Trimmed(Struct, frozen=True):
     labels: list[str]
     """What the trims took out."""
     saving: int
+    keeps_docstring: bool = False
 
     def as_change(self, tool: Tool, title: str) -> Change:
-        action = Redefine(tool, self.description, self.schema)
+        action = Redefine(tool, self.description, self.schema, self.keeps_docstring)
         return Change(title=title, safe=self.safe, action=action, saving=self.saving)
 
 
@@ -78,17 +81,37 @@ class Trims(Struct, frozen=True):
             results: list[Trimmed] = []
             current, labels, best = original, list[str](), 0
             for is_safe in (True, False):
+                before = current
                 current, more = trimmed(
                     current, trims, options, unsafe=not is_safe, weigh=weigh if weighs_each_trim else None
                 )
+                keeps_docstring = False
+                if tool.description_slot and current.description != before.description and not is_safe:
+                    description = _beside_docstring(before.description, current.description)
+                    current, keeps_docstring = (
+                        replace(current, description=description or before.description),
+                        bool(description),
+                    )
                 labels = list(dict.fromkeys([*labels, *more]))
                 if more and (saving := weigh(original) - weigh(current)) >= best + LEAST_SAVING:
-                    results.append(Trimmed(is_safe, current.description, current.schema, labels, saving))
+                    results.append(
+                        Trimmed(is_safe, current.description, current.schema, labels, saving, keeps_docstring)
+                    )
                     best = saving
             return results
 
-        key = (group, original, options, target.provider.name, target.facts, target.api)
+        key = (group, original, options, bool(tool.description_slot), target.provider.name, target.facts, target.api)
         return remember(self.cache, "trims", list[Trimmed], key, compute)
+
+    def repeated_subschema(self, schema: dict[str, Json]) -> tuple[str, list[str]]:
+        """The JSON of the property whose copies take the most room, and the name of each copy."""
+
+        def compute() -> tuple[str, list[str]]:
+            from promptlint.trim.defs import heaviest_repeat
+
+            return heaviest_repeat(schema)
+
+        return remember(self.cache, "repeated-subschemas", tuple[str, list[str]], schema, compute)
 
     def prompt(self, prompt: Prompt, trim: PromptTrim, title: str, *, least: int = 1) -> Change | None:
         """None unless it saves `least` tokens. Repeats are looked for across the whole of a composed prompt."""
@@ -155,6 +178,9 @@ class Trims(Struct, frozen=True):
 
             return without_sentences(old, sentences)
 
+        # A docstring that people read has to stand by itself.
+        if tool.description_slot:
+            return None
         if not sentences or (new := remember(self.cache, "boilerplate", str, (old, sorted(sentences)), compute)) == old:
             return None
         return self._unsafe_change(Redefine(tool, new, marked_schema(tool)), title)
@@ -164,6 +190,14 @@ class Trims(Struct, frozen=True):
         left = self.scale.tool(redefined(tool, action.description, action.schema), self.scale.target(tool))
         saving = self.scale.tool(tool).tokens - left.tokens
         return Change(title=title, safe=False, action=action, saving=saving) if saving >= LEAST_SAVING else None
+
+
+def _beside_docstring(old: str, new: str) -> str:
+    """The new description without the docstring's margin. Empty if it is not worth writing."""
+    import inspect
+
+    is_shorter = len(new.split()) <= len(old.split()) * MOST_LEFT_BESIDE_DOCSTRING
+    return inspect.cleandoc(new).rstrip() if is_shorter and HOLE not in new else ""
 
 
 def _trimmed_prompt(trim: PromptTrim, is_in_code: bool, old: str) -> str:

@@ -59,19 +59,11 @@ def repeated_subschemas(tool: ToolDefinition, options: TrimOptions) -> ToolDefin
     """Shares repeated subschemas through `$defs`, which saves nothing where each reference is expanded."""
     if not options.schemas.billed_as_written or options.strict or options.served:
         return tool
-    named = [
-        (name, json.dumps(child, sort_keys=True))
-        for node in subschemas(tool.schema)
-        if isinstance(node.get("properties"), dict)
-        for name, child in node["properties"].items()
-        if isinstance(child, dict) and name.isidentifier() and name.isascii()
-    ]
-    uses = Counter(text for _, text in named if len(text) >= SHORTEST_SHARED)
-    text = max(uses, key=lambda text: (uses[text] - 1) * len(text), default="")
-    name = next((name for name, written in named if written == text), "")
+    text, names = heaviest_repeat(tool.schema)
+    name = names[0] if names else ""
     group = "definitions" if "definitions" in tool.schema else "$defs"
     reference, existing = {"$ref": f"#/{group}/{name}"}, tool.schema.get(group, {})
-    saved = (uses[text] - 1) * len(text) - (uses[text] + 1) * len(json.dumps(reference))
+    saved = (len(names) - 1) * len(text) - (len(names) + 1) * len(json.dumps(reference))
     if saved < LEAST_SAVED_BY_SHARING or not isinstance(existing, dict) or name in existing:
         return tool
     if not is_movable(tool.schema):
@@ -86,6 +78,17 @@ def repeated_subschemas(tool: ToolDefinition, options: TrimOptions) -> ToolDefin
 
     schema = transform(tool.schema, change)
     return replace(tool, schema=schema | {group: schema.get(group, {}) | shared})
+
+
+def heaviest_repeat(schema: Schema) -> tuple[str, list[str]]:
+    """The JSON of the property whose copies take the most room, and the name of each copy."""
+    names: dict[str, list[str]] = {}
+    for node in subschemas(schema):
+        for name, child in node["properties"].items() if isinstance(node.get("properties"), dict) else ():
+            if isinstance(child, dict) and name.isidentifier() and name.isascii():
+                names.setdefault(json.dumps(child, sort_keys=True), []).append(name)
+    repeats = [(text, copies) for text, copies in names.items() if copies[1:] and len(text) >= SHORTEST_SHARED]
+    return max(repeats, key=lambda repeat: (len(repeat[1]) - 1) * len(repeat[0]), default=("", []))
 
 
 def _without_definitions(schema: Schema, dropped: set[str]) -> Schema:

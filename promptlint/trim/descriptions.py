@@ -64,11 +64,16 @@ def result_sections(tool: ToolDefinition, options: TrimOptions) -> ToolDefinitio
     # With no summary, what the tool returns is all that says what it does.
     if not has_summary(tool.description):
         return tool
-    text = re.sub(r"(?s)\A<summary>(.*)</summary>\Z", r"\1", without_sections(tool.description, RETURNS))
-    return with_description(tool, text)
+    # Pydantic AI puts the rest in tags only to set it apart from what is returned.
+    if tagged := re.fullmatch(r"(?s)<summary>(.*)</summary>\n(<returns>.*)", tool.description):
+        is_dropped = without_sections(f"Summary\n{tagged[2]}", RETURNS) == "Summary"
+        return with_description(tool, tagged[1]) if is_dropped else tool
+    return with_description(tool, without_sections(tool.description, RETURNS))
 
 
 def example_sections(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
+    if tool.description.startswith("<summary>"):
+        return tool
     return with_description(tool, without_sections(tool.description, EXAMPLES))
 
 

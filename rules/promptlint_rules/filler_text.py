@@ -9,8 +9,8 @@ EXPLANATION = """
 "It is important to note that", "please" and "in order to" tell a model nothing that the rest of the sentence does
 not. The rule knows such phrases in English and Spanish.
 
-The unsafe fix drops or shortens them. Quoted words and code blocks are left alone. It is a warning from 50 tokens,
-and silent under 10.
+The unsafe fix drops or shortens them. Quotations, code, examples and words that the model is told to say are left
+alone. It is a warning from 50 tokens, and silent under 10.
 """
 
 LEAST_SAVING = 10

@@ -9,7 +9,8 @@ EXPLANATION = """
 A string in triple quotes keeps the indentation of the code around it, and the model is sent every space: about a
 token a line.
 
-Wrap the string in `textwrap.dedent` or `inspect.cleandoc`, or write it at the margin, as the unsafe fix does.
+The unsafe fix wraps the string in `textwrap.dedent`. That cannot be trusted with an f-string, whose values may have
+lines of their own, so a short one is written as one literal to a line, and a long one is left to you.
 Indentation that shows structure, such as that of a nested list or inside a code block, is left alone. It is a
 warning from 50 tokens, and silent under 5.
 """

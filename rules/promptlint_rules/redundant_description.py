@@ -12,9 +12,10 @@ The model reads a tool's schema as well as its prose. An `Args` section that rep
 "(default: 10)" beside `"default": 10`, and "The user id" on `user_id` are all paid for twice. So is indentation that
 a string took along from the source.
 
-The safe fix drops only what the tool still says elsewhere. The unsafe one also drops `Returns` and `Raises` sections,
-filler, decoration and descriptions that the names imply. Neither drops a warning or a prohibition. It is a warning
-once the safe fix saves 50 tokens.
+The safe fix drops only what the schema is shown to say of the same parameter. The unsafe one also drops examples,
+`Returns` and `Raises` sections, filler, decoration and descriptions that the names imply. Neither drops a warning, a
+prohibition or a notice about untrusted content. Where a docstring also serves people, the unsafe fix leaves it whole
+and hands the framework a shorter description. It is a warning once the safe fix saves 50 tokens, and silent under 3.
 
 A hint is minor if the safe fix saves under 20 tokens and the unsafe one under 50. More than five of those are counted
 but not listed. `--fix`, `--diff`, JSON output and editors still have them all.

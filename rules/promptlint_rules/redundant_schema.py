@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from promptlint.model import Count, Finding, Json, Tool
-from promptlint.rule import Context, Example, Rule, Trimmed, plural
-from promptlint_rules._shared import WORTHWHILE_SAVING
+from promptlint.rule import Context, Example, Rule, Trimmed, plural, shorten
+from promptlint_rules._shared import WORTHWHILE_SAVING, is_ours_to_trim
 from promptlint_rules._trims import redundant_tool
 
 EXPLANATION = """
@@ -13,34 +13,77 @@ The safe fix drops what changes nothing. The unsafe one also drops what seldom m
 default of an optional parameter, and `additionalProperties: false` outside strict mode. A keyword that is free on the
 tool's provider is no finding. It is a warning once the safe fix saves 50 tokens.
 
-What a framework generates is not in the source, so those tools get one hint for each file. Pass their definitions
-through `promptlint.trim_tools` instead.
+What a framework generates is not in the source, so the tools that are sent together get one hint with its cheapest
+cure: a release that writes no titles, `SkipJsonSchema[None]` in place of `None`, or `promptlint.trim_tools`.
+
+A subschema that is spelt out several times moves to `$defs` if the tool goes only to Claude. Elsewhere it is a hint
+with no fix, since not every client of a server follows a `$ref`, and other providers bill each use in full.
 """
+
+LEAST_GENERATED = 10
+NULL_UNIONS = "null for optional parameters"
 
 
 def check(context: Context) -> Iterator[Finding]:
-    generated: dict[str, list[tuple[Tool, Trimmed]]] = {}
+    generated: dict[object, list[tuple[Tool, list[Trimmed]]]] = {}
     for tool in context.inventory.tools:
-        if tool.has_guessed_schema or not (results := context.trims.tool(tool, "schema")):
+        if tool.has_guessed_schema:
             continue
-        if tool.is_written_as_data:
+        results = context.trims.tool(tool, "schema")
+        if results and tool.is_written_as_data:
             yield redundant_tool(context, tool, results, "schema")
-        elif results[0].safe:
-            generated.setdefault(tool.span.path, []).append((tool, results[0]))
-
+        elif results and is_ours_to_trim(tool):
+            senders = tuple(request.span for request in context.scale.requests_of(tool))
+            generated.setdefault((senders or tool.span.path, tool.framework), []).append((tool, results))
+        yield from _repeated(context, tool, results[-1].schema if results else tool.input_schema)
     for group in generated.values():
-        first, saving = group[0][0], sum(trimmed.saving for _, trimmed in group)
-        if saving >= context.limits["worthwhile-saving"]:
-            yield context.finding(
-                first,
-                "hint",
-                f"the schemas generated for {plural(len(group), 'tool')} have {saving:,} needless tokens",
-                count=sum((context.scale.tool(tool) for tool, _ in group), Count()),
-                saving=saving,
-                cost=context.scale.cost(saving, first),
-                notes=(", ".join(dict.fromkeys(label for _, trimmed in group for label in trimmed.labels)),),
-                help="pass the definitions through `promptlint.trim_tools` before they are sent",
-            )
+        yield from _generated(context, group)
+
+
+def _generated(context: Context, group: list[tuple[Tool, list[Trimmed]]]) -> Iterator[Finding]:
+    """Of what an unsafe trim takes, only the null unions count, since they have a cure in the source."""
+    counted = [
+        (tool, useful[-1])
+        for tool, results in group
+        if (useful := [result for result in results if result.safe or NULL_UNIONS in result.labels])
+    ]
+    saving = sum(trimmed.saving for _, trimmed in counted)
+    if saving < LEAST_GENERATED:
+        return
+    first = counted[0][0]
+    labels = list(dict.fromkeys(label for _, trimmed in counted for label in trimmed.labels))
+    cures = [first.title_cure] if first.title_cure else []
+    if NULL_UNIONS in labels:
+        cures.append("annotate optional parameters as `T | SkipJsonSchema[None]` (from pydantic.json_schema)")
+    if not cures or (not first.title_cure and any(results[0].safe for _, results in group)):
+        cures.append("pass the definitions through `promptlint.trim_tools` before they are sent")
+    yield context.finding(
+        first,
+        "hint",
+        f"the schemas generated for {plural(len(counted), 'tool')} have {saving:,} needless tokens",
+        count=sum((context.scale.tool(tool) for tool, _ in counted), Count()),
+        saving=saving,
+        cost=context.scale.cost(saving, first),
+        notes=(", ".join(labels),),
+        help="; ".join(cures),
+    )
+
+
+def _repeated(context: Context, tool: Tool, schema: dict[str, Json]) -> Iterator[Finding]:
+    """What the trims have left spelt out more than once."""
+    text, names = context.trims.repeated_subschema(schema)
+    if not names:
+        return
+    copies = context.scale.text(text, context.scale.target(tool)).tokens * (len(names) - 1)
+    if copies >= context.limits["worthwhile-saving"]:
+        yield context.finding(
+            tool,
+            "hint",
+            f"`{tool.name}` spells out one subschema {len(names)} times, and the copies are about {copies:,} tokens",
+            count=context.scale.tool(tool).part(copies),
+            notes=(f"the same in: {shorten(', '.join(names), 80)}",),
+            help="describe its fields in the first copy only, or take one list of such values",
+        )
 
 
 def examples() -> Iterator[Example]:
@@ -53,6 +96,13 @@ def examples() -> Iterator[Example]:
     dialect = catalog(**{"$schema": "http://json-schema.org/draft-07/schema#"})
     titled = catalog(properties={"order_id": {"title": "Order Id", "type": "string"}})
     yield Example(title="A title that repeats the name", files=titled, flagged=True)
+    address = {"type": "object", "properties": {f"line_{number}": {"type": "string"} for number in range(8)}}
+    thrice = {"type": "object", "properties": dict.fromkeys(("home", "work", "depot"), address)}
+    yield Example(
+        title="A server spells out one object three times",
+        files={"tools.json": listed([{"name": "ship", "description": "Ship a parcel.", "inputSchema": thrice}])},
+        flagged=True,
+    )
     yield Example(title="`$schema`", files=dialect, flagged=True)
     yield Example(
         title="`$schema` on OpenAI, where it is free",

@@ -11,9 +11,9 @@ EXPLANATION = """
 A passage that stands twice in a prompt is paid for twice. It usually comes from a paste, or from two parts of a
 composed prompt that each bring their own copy.
 
-The rule looks for paragraphs, lines and sentences of 80 characters or more. It passes over code blocks, and over a
-passage that directly follows a heading or a label, where the same words can belong to two sections. The unsafe fix
-keeps the first copy. It is a warning from 50 tokens.
+The rule looks for paragraphs, lines and sentences of 80 characters or more. It passes over code, examples,
+warnings, and a passage that directly follows a heading or a label, where the same words can belong to two sections.
+The unsafe fix keeps the first copy. It is a warning from 50 tokens.
 
 It also looks across the files that one coding agent always loads, such as a CLAUDE.md that repeats the AGENTS.md
 which it imports. Those get no fix.

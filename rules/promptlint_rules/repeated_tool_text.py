@@ -11,8 +11,8 @@ that they all take. Say it once, in the system prompt or the server's instructio
 many times.
 
 The rule looks for text in three or more tools that are sent together, and gives one finding for the list. The unsafe
-fix leaves a repeated sentence in the first tool only, unless it is a warning or a restriction. It is a warning when
-the copies come to 500 tokens, and silent under 50.
+fix leaves a repeated sentence in the first tool only, unless it is a warning, a restriction or a notice about untrusted
+content, or stands beside one. It is a warning when the copies come to 500 tokens, and silent under 50.
 """
 
 FEWEST_TOOLS = 3

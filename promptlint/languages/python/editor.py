@@ -5,15 +5,18 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from msgspec.structs import asdict
 
 from promptlint.languages.brackets import REACH, BracketEditor, without_strings
 from promptlint.languages.editor import StringLiteral, Use
+from promptlint.languages.python.edits.long_strings import indented_anyway, moves_to_column_zero, with_text_argument
+from promptlint.languages.python.edits.tree import Tree, tree_of
 from promptlint.languages.python.outline import Outline
 from promptlint.languages.python.quoted import PythonString
 from promptlint.languages.python.references import find_use
-from promptlint.languages.splice import NotEditableError, Splice, margin_at, spliced
+from promptlint.languages.splice import NotEditableError, Splice, margin_at, narrowed, spliced
 from promptlint.languages.style import ValueStyle
 from promptlint.model import Json, Span
 
@@ -52,9 +55,38 @@ class PythonEditor(BracketEditor):
         return PythonString(self.source.text[start:end], start)
 
     def rewrite_literals(self, changes: Mapping[Span, list[Splice]]) -> list[Splice]:
+        changes = self._without_lone_punctuation(changes)
         kept = {span: splices for span, splices in changes.items() if spliced(self.literal_at(span).value, splices)}
         emptied = [span for span in changes if span not in kept]
-        return [*super().rewrite_literals(kept), *self._without_literals(emptied)]
+        written = [splice for span, splices in kept.items() for splice in self._rewritten(span, splices)]
+        return [*written, *self._without_literals(emptied)]
+
+    def add_text_argument(self, call: Span, keyword: str, text: str) -> list[Splice]:
+        return with_text_argument(self._tree, call, keyword, text)
+
+    def _rewritten(self, span: Span, splices: list[Splice]) -> list[Splice]:
+        start, end = self.source.offsets(span)
+        old = PythonString(self.source.text[start:end], 0)
+        new = PythonString(spliced(old.written, old.write(splices)), 0)
+        if moves_to_column_zero(old, new):
+            return indented_anyway(self._tree, span, old, new)
+        return self.literal_at(span).write(splices)
+
+    def _without_lone_punctuation(self, changes: Mapping[Span, list[Splice]]) -> dict[Span, list[Splice]]:
+        """What would be left as `"Rows" ". "` becomes `"Rows. "`."""
+        result = dict(changes)
+        for previous, span in pairwise(changes):
+            before, value = self.literal_at(previous).value, self.literal_at(span).value
+            between = self.source.text[self.source.offsets(previous)[1] : self.source.offsets(span)[0]]
+            left = spliced(value, result[span])
+            if not between.strip() and re.fullmatch(r"[.,;]\s*", left):
+                result[previous] = [narrowed(0, before, spliced(before, result[previous]) + left)]
+                result[span] = [Splice(0, len(value))]
+        return result
+
+    @property
+    def _tree(self) -> Tree:
+        return tree_of(self.source.path, self.source.text)
 
     def _without_literals(self, literals: list[Span]) -> Iterator[Splice]:
         """An emptied literal goes altogether if it is joined to another, as in `"a" "b"`. Alone, it becomes `""`."""
