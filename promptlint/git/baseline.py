@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from msgspec import Struct
 from msgspec.structs import replace
 
+from promptlint.cost.repricing import reprice
 from promptlint.cost.scale import Scale
 from promptlint.git.match import compare
 from promptlint.git.past_project import Archive, PastProject
@@ -87,6 +88,7 @@ class PastRevision:
     def __init__(
         self, repository: Repository, revision: str, project: Project, inventory: Inventory, scale: Scale, purpose: str
     ) -> None:
+        self._scale = scale
         self._now = weigh_all(inventory, scale)
         self._commit = commit = repository.commit(revision)
         self._archive, self._tree = Archive(project, repository), repository.tree(commit)
@@ -112,7 +114,11 @@ class PastRevision:
         return self._baseline(then)
 
     def _baseline(self, then: Revision) -> Baseline:
-        return Baseline(self._commit, then, tuple(compare(then.items, self._now)))
+        return Baseline(self._commit, then, tuple(map(self._repriced, compare(then.items, self._now))))
+
+    def _repriced(self, difference: Difference) -> Difference:
+        old, new = (side.request if side else None for side in (difference.before, difference.after))
+        return replace(difference, repricing=reprice(self._scale, old, new)) if old and new else difference
 
 
 @contextmanager

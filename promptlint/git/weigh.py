@@ -45,6 +45,7 @@ def _sent(inventory: Inventory, scale: Scale) -> Iterator[Weighed]:
             sure=sure,
             parts=tuple(parts),
             files=tuple(dict.fromkeys(files)),
+            request=item if isinstance(item, Request) else None,
         )
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from promptlint.model.count import Cost, Count
+from promptlint.model.request import Request
 from promptlint.model.text import Span
 
 Kind = Literal["request", "prompt", "tool", "context"]
@@ -27,10 +28,25 @@ class Weighed(Struct, frozen=True, kw_only=True):
     """The `key` of each prompt and tool of a request."""
     files: tuple[str, ...] = ()
     """Where its text is written, and where the requests that send it are."""
+    request: Request | None = None
+    """The request itself, so that two revisions can be priced on the same terms."""
 
     @property
     def key(self) -> tuple[Span, str]:
         return self.span, self.name
+
+
+class Repricing(Struct, frozen=True, kw_only=True):
+    """A request whose cost has changed for another reason than its text."""
+
+    before: float
+    after: float
+    """Dollars for the input of 1,000 average requests in steady use, history included."""
+    growth: float
+    """0.2 is a fifth dearer than added text alone would have made it."""
+    sure_growth: float
+    """As much of that as holds whatever is unknown."""
+    reason: str
 
 
 class Difference(Struct, frozen=True):
@@ -38,6 +54,7 @@ class Difference(Struct, frozen=True):
 
     before: Weighed | None
     after: Weighed | None
+    repricing: Repricing | None = None
 
     @property
     def latest(self) -> Weighed:
@@ -56,6 +73,8 @@ class Difference(Struct, frozen=True):
     def status(self) -> Literal["added", "removed", "changed", "renamed", "moved", "same"]:
         if self.before is None or self.after is None:
             return "added" if self.after else "removed"
+        if self.repricing:
+            return "changed"
         if self.before.name != self.after.name and (self.before.text == self.after.text):
             return "renamed"
         if self.before.text != self.after.text or self.growth.tokens or self.before.model != self.after.model:

@@ -38,7 +38,7 @@ def origin(difference: Difference) -> str:
     was = [
         f"was {before.name}" if before.name != after.name else "",
         f"from {display_path(before.span.path)}" if before.span.path != after.span.path else "",
-        f"was on {before.model}" if before.model != after.model else "",
+        f"was on {before.model}" if before.model != after.model and not difference.repricing else "",
     ]
     return ", ".join(filter(None, was))
 
@@ -48,7 +48,8 @@ def terminal_lines(diff: RevisionDiff, style: Style) -> Iterator[str]:
         header, *lines = aligned(_table(changes))
         yield style(header, "bold")
         for change, line in zip(changes, lines, strict=True):
-            yield style(line, "red" if change.growth.tokens > 0 else "green") if change.growth.tokens else line
+            rise = change.repricing.after - change.repricing.before if change.repricing else change.growth.tokens
+            yield style(line, "red" if rise > 0 else "green") if rise else line
         yield ""
     yield from map(for_terminal, [*_summary(diff), *_notes(diff)])
 
@@ -97,6 +98,7 @@ def difference_json(difference: Difference) -> dict[str, Json]:
         "at_least": any(count.at_least for count in counts),
         "old_name": before and before.name,
         "old_path": before and display_path(before.span.path),
+        "reason": difference.repricing and difference.repricing.reason,
         "cost_before": cost_json(before.cost) if before else None,
         "cost_after": cost_json(after.cost) if after else None,
     }
@@ -125,6 +127,9 @@ def _money(difference: Difference, field: str) -> str:
         return getattr(side.cost, field, None) if side else 0.0
 
     before, after = amount(difference.before), amount(difference.after)
+    if difference.repricing and (cost := difference.latest.cost) and after is not None and cost.per_1000_requests:
+        thousands = after / cost.per_1000_requests
+        before, after = difference.repricing.before * thousands, difference.repricing.after * thousands
     if before is None or after is None:
         return ""
     return ("+" if after > before else "") + dollars(after - before)
@@ -151,6 +156,10 @@ def _summary(diff: RevisionDiff) -> Iterator[str]:
             before, after = diff.total(kind)
             growth = sum((change.growth for change in of_kind), Count())
             yield f"  {title}: {before} → {after} tokens ({signed(growth)})"
+    for change in changes:
+        if repricing := change.repricing:
+            amounts = f"{dollars(repricing.before)} → {dollars(repricing.after)} per 1,000 requests"
+            yield f"  {shorten(change.latest.name, NAME_WIDTH)}: {amounts}, since {repricing.reason}"
 
 
 def _notes(diff: RevisionDiff) -> Iterator[str]:
@@ -159,6 +168,8 @@ def _notes(diff: RevisionDiff) -> Iterator[str]:
     if rates:
         basis = "; ".join(sorted(rates)) if len(rates) <= RATES_NAMED else "each on its own model, with its own caching"
         yield f"Money is the change per 1,000 requests: {basis}."
+    if any(change.repricing and change.latest.request and change.latest.request.history for change in diff.changes):
+        yield "Where a reason is given, the cost is that of an average request in a typical conversation."
     kinds = {change.latest.kind for change in diff.changes}
     if "request" in kinds and kinds & {"prompt", "tool"}:
         yield "A request's figures include its prompts and tools, so do not add the rows up."

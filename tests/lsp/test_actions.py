@@ -107,7 +107,9 @@ def test_a_finding_can_be_suppressed_where_a_comment_can_go(scratch, start):
         client.open(name)
         before = client.text(name)
         client.apply(action(client, name, before[:6], "Suppress oversized-prompt here"))
-        assert client.text(name) == f"# promptlint: ignore[oversized-prompt]{ending}{before}"
+        assert re.fullmatch(
+            rf"# promptlint: ignore\[oversized-prompt<=\d+\]{ending}{re.escape(before)}", client.text(name)
+        )
         assert "oversized-prompt" not in client.rules(name)
     client.open("a.json")
     assert "oversized-prompt" in client.rules("a.json")
