@@ -18,7 +18,7 @@ def test_a_write_that_is_called_off_leaves_no_trace(tmp_path):
     file = tmp_path / "file"
     file.write_bytes(b"old")
 
-    def call_off():
+    def call_off(draft):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

@@ -10,22 +10,25 @@ from promptlint.cost.scale import Scale
 from promptlint.errors import UnreadableError
 from promptlint.fix.editors import Editors
 from promptlint.fix.parts import SchemaPart, redefined, with_parts
-from promptlint.fix.sharing import Sharing
+from promptlint.fix.readers import Objection, Readers
+from promptlint.languages.project_uses import ProjectUses
 from promptlint.languages.splice import NotEditableError
 from promptlint.model import Change, Edit, Finding, Fix, Inventory, Span, Withheld
 from promptlint.model.fix import Action, Redefine, Reword, subject_of
 from promptlint.project.cache import digest
+from promptlint.project.ownership import Ownership
 from promptlint.project.project import Project
 
 
 class Planner:
-    def __init__(self, project: Project, inventory: Inventory, scale: Scale) -> None:
+    def __init__(self, project: Project, inventory: Inventory, scale: Scale, uses: ProjectUses | None = None) -> None:
         self._project = project
         self._scale = scale
         self._editors = Editors(project)
-        self._sharing = Sharing(project, inventory)
+        self._readers = Readers(project, inventory, uses or ProjectUses(project))
+        self._ownership = Ownership(project)
         self._digests: dict[str, str] = {}
-        self._editable: dict[str, bool] = {}
+        self._not_editable: dict[str, str] = {}
 
     def with_fixes(self, finding: Finding) -> Finding:
         planned = [outcome for change in finding.changes for outcome in self.plan(change)]
@@ -52,30 +55,30 @@ class Planner:
         if isinstance(action, Redefine) and action.tool.snapshot:
             return []
         parts = self._parts(action)
-        refusals = [self._refusal(part, action) for part in parts]
-        usable = [part for part, refusal in zip(parts, refusals, strict=True) if not refusal]
-        variants = self._variants(change, action, usable, parts) if isinstance(action, Redefine) else [(change, usable)]
+        objections = [self._objection(part, action) for part in parts]
+        judged = list(zip(parts, objections, strict=True))
+        usable = _without_broken_links([part for part, found in judged if not (found and found.breaks)], parts)
+        own = _without_broken_links([part for part, found in judged if not found], parts)
+        if isinstance(action, Redefine):
+            variants = list(self._variants(change, action, own, usable, parts))
+        else:
+            variants = [(change if len(own) == len(parts) else replace(change, safe=False), usable)]
         planned = [self._fix(variant, chosen) for variant, chosen in variants if chosen]
-        if planned or not any(refusals):
-            return planned
-        return [Withheld.of(change, next(filter(None, refusals)))]
+        refusal = next((found.reason for found in objections if found and found.breaks), "")
+        return planned or ([Withheld.of(change, refusal)] if refusal else [])
 
-    def _refusal(self, part: SchemaPart, action: Action) -> str:
-        """Why the part must not be written, or nothing if it may be."""
+    def _objection(self, part: SchemaPart, action: Action) -> Objection | None:
+        """Why the part must not be written, or not without a review."""
         if not part.edits:
-            return part.refusal or str(NotEditableError())
-        if not all(map(self._may_edit, part.edits)):
-            return "it is written in a file that is excluded or outside the project"
-        if isinstance(action, Redefine) and self._sharing.is_read(part, action.tool):
-            return "other code looks up what would go"
-        return ""
+            return Objection(part.refusal or str(NotEditableError()), breaks=True)
+        if reason := next(filter(None, (self._why_not_editable(edit.span.path) for edit in part.edits)), ""):
+            return Objection(reason, breaks=True)
+        return self._readers.objection(part, action)
 
     def _variants(
-        self, change: Change, action: Redefine, usable: list[SchemaPart], parts: list[SchemaPart]
+        self, change: Change, action: Redefine, own: list[SchemaPart], usable: list[SchemaPart], parts: list[SchemaPart]
     ) -> Iterator[tuple[Change, list[SchemaPart]]]:
-        """As much of the change as touches only the tool's own values, and then as much as can be written."""
-        usable = _without_broken_links(usable, parts)
-        own = _without_broken_links([part for part in usable if not self._sharing.is_shared(part)], parts)
+        """As much of the change as touches what only this tool's model sees, and then as much as can be written."""
         shared = replace(change, title=f"{change.title}, in shared values too", safe=False)
         for variant, chosen in [(change, own), *([(shared, usable)] if len(usable) > len(own) else [])]:
             if chosen and len(chosen) < len(parts):
@@ -138,12 +141,13 @@ class Planner:
             self._digests[path] = digest(self._project.source(path).text)
         return self._digests[path]
 
-    def _may_edit(self, edit: Edit) -> bool:
-        """Imports can lead into excluded files, and links out of the project."""
-        path, project = edit.span.path, self._project
-        if path not in self._editable:
-            self._editable[path] = path in project.named_files or (path in self._walked and project.holds(path))
-        return self._editable[path]
+    def _why_not_editable(self, path: str) -> str:
+        if path not in self._not_editable:
+            # Imports can lead into excluded files.
+            is_excluded = path not in self._project.named_files and path not in self._walked
+            excluded = "it is written in a file that is excluded" if is_excluded else ""
+            self._not_editable[path] = self._ownership.why_not_editable(path) or excluded
+        return self._not_editable[path]
 
     @cached_property
     def _walked(self) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """The one place that writes to a user's source files."""
 
+import errno
 import os
 import re
 from collections.abc import Iterable
@@ -37,7 +38,8 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
 def write_edits(source: Source, edits: Iterable[Edit]) -> None:
     """Applies edits that were worked out on `source` to its file, wholly or not at all.
 
-    The file keeps its mode, owner, encoding, byte order mark and line endings, and a link stays a link.
+    The file keeps its mode, owner, extended attributes, encoding, byte order mark and line endings, and a link stays
+    a link.
     Raises `RewriteError` if it cannot be written or no longer holds that text, or else `UnreadableError`.
     """
     before = read_bytes(source.path)
@@ -57,11 +59,39 @@ def write_edits(source: Source, edits: Iterable[Edit]) -> None:
 
 def _replace(path: str, before: bytes, after: bytes) -> None:
     # Renaming over a file needs no permission on the file itself.
-    if not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK)):
+    status = os.stat(path)
+    if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
         raise RewriteError("it is read-only")
 
-    def require_unchanged() -> None:
+    if status.st_nlink > 1:
+        raise RewriteError("it has other hard links, which would change too or be cut off")
+
+    def finish(draft: str) -> None:
+        drafted = os.stat(draft)
+        if (drafted.st_uid, drafted.st_gid) != (status.st_uid, status.st_gid):
+            raise RewriteError("it would get another owner or group")
+        _copy_attributes(path, draft)
         if read_bytes(path) != before:
             raise RewriteError("it changed while promptlint was running")
 
-    write_atomically(path, after, before_rename=require_unchanged)
+    write_atomically(path, after, before_rename=finish)
+
+
+def _copy_attributes(path: str, draft: str) -> None:
+    """Access control lists are among them, and a new file may inherit one that the old file does not have."""
+    wanted, present = _attributes(path), _attributes(draft)
+    for name in present.keys() - wanted.keys():
+        os.removexattr(draft, name)
+    for name, value in wanted.items() - present.items():
+        os.setxattr(draft, name, value)
+
+
+def _attributes(path: str) -> dict[str, bytes]:
+    try:
+        names = os.listxattr(path) if hasattr(os, "listxattr") else []
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            raise
+        return {}
+    # The kernel derives these two from the content.
+    return {name: os.getxattr(path, name) for name in names if name not in ("security.ima", "security.evm")}

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from promptlint.languages.mentions import Mention
     from promptlint.languages.trigger_search import TriggerSearch
     from promptlint.languages.triggers import Trigger
+    from promptlint.languages.uses import Follower
+    from promptlint.project.corpus import Corpus
     from promptlint.project.files import Files
     from promptlint.project.settings import Discovery
     from promptlint.recognize.facts import FileFacts, FollowUp
@@ -25,6 +27,8 @@ class Language(FileType):
     """
 
     name: str
+    has_structure: bool = False
+    """Whether its files are data, into which code and other data can reach by keys."""
 
     def wants_path(self, path: str, root: str) -> bool:
         """Whether a file is read for its name and folder alone."""
@@ -60,6 +64,12 @@ class Language(FileType):
     def layout(self, source: Source) -> Layout:
         """Where the file's comments are, so that suppressions can be read."""
         raise NotImplementedError
+
+    def follower(self, corpus: "Corpus") -> "Follower":
+        """Tells what its files do with a value that a fix would change. Without one of its own, no fix is safe."""
+        from promptlint.languages.uses import Follower
+
+        return Follower(corpus)
 
     def editor(self, source: Source) -> Editor | None:
         """Without an editor, a file gets no fix and no suppression comment."""

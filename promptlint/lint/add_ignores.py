@@ -14,6 +14,7 @@ from promptlint.languages.registry import LANGUAGES
 from promptlint.lint.engine import Result
 from promptlint.lint.suppress.comments import ACCEPTED_SIZE
 from promptlint.model import Edit, Finding, Inventory, Span
+from promptlint.project.ownership import Ownership
 from promptlint.project.project import Project
 from promptlint.project.source import Source
 
@@ -66,7 +67,7 @@ def ignore_edits(result: Result, finding: Finding, path: str) -> list[Edit]:
 
 def takes_comments(project: Project, path: str) -> bool:
     try:
-        return _comment_mark(project.source(path)) is not None
+        return _comment_mark(project.source(path)) is not None and not Ownership(project).why_not_editable(path)
     except UnreadableError:
         return False
 
@@ -91,6 +92,8 @@ def _best_span(finding: Finding, candidates: list[Span]) -> Span:
 
 
 def _comments(result: Result, source: Source, findings: Iterable[Finding], reason: str) -> list[Edit]:
+    if refusal := Ownership(result.project).why_not_editable(source.path):
+        raise RewriteError(refusal)
     mark = _comment_mark(source)
     if mark is None:
         raise RewriteError("this kind of file cannot take a comment")

@@ -9,6 +9,9 @@ from msgspec.structs import replace
 from promptlint.cost.scale import Item, Scale
 from promptlint.discover.run import discover
 from promptlint.fix.plan import Planner
+from promptlint.languages.project_uses import ProjectUses
+from promptlint.lint.certainty import Certainty
+from promptlint.lint.dispatch import with_dispatch
 from promptlint.lint.registry import load_rules
 from promptlint.lint.selection import RuleSet, Selection
 from promptlint.lint.suppress.matching import Suppressions
@@ -97,7 +100,8 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
 def _lint_own_files(project: Project, selection: Selection, progress: Progress | None) -> Result:
     rules = RuleSet(load_rules(project.cache), project.config, selection)
     weighed = weigh_project(project, progress)
-    inventory, scale = weighed.inventory, weighed.scale
+    uses = ProjectUses(project)
+    inventory, scale = with_dispatch(weighed.inventory, uses), weighed.scale
     baseline = _baseline(project, inventory, scale, selection, progress)
     suppressions = Suppressions(project, inventory.commented)
     context = Context(
@@ -129,8 +133,9 @@ def _lint_own_files(project: Project, selection: Selection, progress: Progress |
         if not any(rules.is_ignored_in(finding.rule, place.path) for place in finding.places)
     ]
     findings = sorted(filter(is_reported, _count_savings_once(kept)), key=_source_order)
+    findings = list(map(Certainty(project, inventory, scale, uses).judged, findings))
     reported = baseline.new_or_worse(findings) if baseline else findings
-    planned = map(Planner(project, inventory, scale).with_fixes, _price_savings(reported, inventory, scale))
+    planned = map(Planner(project, inventory, scale, uses).with_fixes, _price_savings(reported, inventory, scale))
     return Result(
         project=project,
         inventory=inventory,

@@ -55,6 +55,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     overlap: Overlap = Overlap()
     is_minor: bool = False
     """A hint so small that a long list of them is not worth reading. It is still fixed, and shown in editors."""
+    assumes_as_written: bool = False
+    """It holds only if the tool is sent as it is written. It becomes a hint if code changes the tool."""
     removable: tuple[Span, ...] = ()
     """Source that could go, which editors fade."""
     changes: tuple[Change, ...] = ()

@@ -204,6 +204,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """None if there is none, or if it could not be read."""
     additions: Additions = Additions()
     unresolved: tuple[Unresolved, ...] = ()
+    reply_at: Span | None = None
+    """The call that gives the reply, if running the tools is left to the code that gets it."""
     dispatch: Dispatch | None = None
     """None when dispatch is dynamic, unresolved or a framework's job."""
     history: History | None = None

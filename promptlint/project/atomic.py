@@ -7,12 +7,13 @@ from contextlib import suppress
 
 
 def write_atomically(
-    path: str, data: bytes, *, mode: int = 0o666, sync: bool = True, before_rename: Callable[[], None] | None = None
+    path: str, data: bytes, *, mode: int = 0o666, sync: bool = True, before_rename: Callable[[str], None] | None = None
 ) -> None:
     """Writes a temporary file beside `path` and renames it. Raises `OSError`.
 
-    An existing file keeps its mode and owner; a new one gets `mode`, less the umask. A link is replaced, not followed.
-    `sync` waits for the disk, which a cache need not do. If `before_rename` raises, the file stays as it was.
+    An existing file keeps its mode and, if allowed, its owner; a new one gets `mode`, less the umask. A link is
+    replaced, not followed. `sync` waits for the disk, which a cache need not do. `before_rename` is given the
+    temporary file, and if it raises, the file stays as it was.
     """
     existing = _regular_file(path)
     temporary = os.path.join(os.path.dirname(path), f".promptlint-{os.urandom(8).hex()}")
@@ -29,7 +30,7 @@ def write_atomically(
                     os.chown(temporary, existing.st_uid, existing.st_gid)
             os.chmod(temporary, stat.S_IMODE(existing.st_mode))
         if before_rename:
-            before_rename()
+            before_rename(temporary)
         os.replace(temporary, path)
     finally:
         with suppress(FileNotFoundError):

@@ -37,10 +37,14 @@ class Listing(Struct):
 
 
 class Walker:
-    def __init__(self, config: Config, file_types: FileTypes[FileType], cache: Cache | None = None) -> None:
+    def __init__(
+        self, config: Config, file_types: FileTypes[FileType], cache: Cache | None = None, *, lists_all: bool = False
+    ) -> None:
+        """With `lists_all`, tests and what the config excludes are listed too."""
+        self._lists_all = lists_all
         self._root = config.root
         self._file_types = file_types
-        self._exclude = Globs(config.root, config.settings.exclude)
+        self._exclude = Globs(config.root, () if lists_all else config.settings.exclude)
         self._include = Globs(config.root, config.settings.include)
         self._prompt_files = Globs(config.root, config.settings.discovery.prompt_files)
         self._listings = (cache or Cache()).table("listings", Listing)
@@ -50,7 +54,7 @@ class Walker:
         """What is under `top`, which is entered even if it is itself excluded. Links are not followed."""
         ignores = self._ignores_above(top)
         filters = [self._exclude, self._include, self._prompt_files, *(ignores or ())]
-        key = digest(top, repr([globs.patterns for globs in filters]))
+        key = digest(top, repr([self._lists_all, *(globs.patterns for globs in filters)]))
         listing = self._cached(key, lambda: self._list(top, ignores))
         tracked = [
             path
@@ -151,9 +155,9 @@ class Walker:
         if self._exclude.matches(path):
             return True
         if path.endswith(os.sep):
-            by_default = name in FOREIGN_FOLDERS or name.lower() in TEST_FOLDERS
+            by_default = name in FOREIGN_FOLDERS or (name.lower() in TEST_FOLDERS and not self._lists_all)
         else:
-            by_default = self._file_types.read_as(name).is_test(name)
+            by_default = self._file_types.read_as(name).is_test(name) and not self._lists_all
         return (by_default or _is_ignored(path, ignores or ())) and not self._include.matches(path)
 
     def _ignores_above(self, path: str) -> list[Globs] | None:

@@ -136,6 +136,12 @@ def gives_instructions(text: str) -> bool:
     return is_fixed or len(text) >= 300 or orders >= (1 if len(text) < 120 else 2) or _OPENING.search(text) is not None
 
 
+def addresses_a_model(name: str, text: str) -> bool:
+    """For a project with no other sign of one, where a "system message" may well be a notice for people."""
+    is_named_so = not _PROMPT_WORDS.isdisjoint(words_in(name))
+    return is_named_so or bool(_OPENING.search(text) or _ADDRESS.match(text)) or count_imperatives(text) >= 3
+
+
 def count_imperatives(text: str) -> int:
     return len(set(map(str.lower, _ORDERS.findall(text[:4000]))))
 

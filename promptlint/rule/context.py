@@ -55,6 +55,7 @@ class FindingFields(TypedDict, total=False):
     changes: tuple[Change, ...]
     removable: tuple[Span, ...]
     is_minor: bool
+    assumes_as_written: bool
     scope: Scope
     overlap: Overlap
 

@@ -59,6 +59,7 @@ def check(context: Context) -> Iterator[Finding]:
                 f"`{tool.name}` is not valid: {faults[0][0]}",
                 span=faults[0][1] or tool.name_span or tool.span,
                 cost=None,
+                assumes_as_written=True,
                 notes=tuple(fault for fault, _ in faults[1:]),
             )
         elif tool.served and not tool.snapshot:

@@ -16,9 +16,10 @@ takes it out of the list and leaves its definition, unless that is written in th
 With logs (`--usage`), it also fires for a tool that was sent on 100 requests or more, in at least 10 conversations,
 and never called. That is a hint if the logs do not list the tools that were sent.
 
-Without logs, it is silent when dispatch is dynamic, unresolved or a framework's job. It is always silent for a
-server's tools, which others call; for a tool that carries structured output, a final answer or the model's thoughts,
-and so needs no handler; and for a list that is kept whole so that a cache stays valid.
+Without logs, it is silent unless all the code that can see the reply is known: in callers, subclasses and other
+modules, in `else` branches and in tables of handlers. It is always silent for a server's tools, which others call; for
+a tool that carries structured output, a final answer or the model's thoughts, and so needs no handler; when the model
+must call some tool, since each is then an answer; and for a list that is kept whole so that a cache stays valid.
 """
 
 # Patterns, not compiled, since most runs never need them.
@@ -133,7 +134,7 @@ def _carries_the_answer(tool: Tool, request: Request) -> bool:
     mode = request.tool_choice.mode
     return bool(
         mode == "named"
-        or (mode == "any" and not (request.dispatch and request.dispatch.handled))
+        or mode == "any"
         or re.fullmatch(ANSWER_NAME, tool.name.replace("-", "_"), re.IGNORECASE)
         or re.search(ANSWER_DESCRIPTION, tool.description.literal, re.IGNORECASE)
     )

@@ -371,7 +371,7 @@ def test_a_dispatcher_is_looked_for_unless_the_sdk_runs_the_tools(read, method, 
         print(reply.content[0].text)
     """
     [request] = read(source).requests
-    assert (request.dispatch is not None) == is_traced
+    assert (request.reply_at is not None) == is_traced
 
 
 @pytest.mark.parametrize(("module", "own_format"), [("smolagents", True), ("strands", False)])

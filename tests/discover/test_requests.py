@@ -5,6 +5,10 @@ import textwrap
 import pytest
 from discovering import PERSONA, inventory_of, request_of, system_of
 
+from promptlint.languages.registry import LANGUAGES
+from promptlint.lint.engine import lint
+from promptlint.project.project import Project
+
 SCHEMA = '{"type": "object", "properties": {"city": {"type": "string", "description": "Where"}}}'
 FUNCTION = f'"name": "weather", "description": "Get the weather", "parameters": {SCHEMA}'
 CLAUDE_TOOL = f'{{"name": "weather", "description": "Get the weather", "input_schema": {SCHEMA}}}'
@@ -163,7 +167,9 @@ def test_a_wrapper_class_takes_its_prompt_from_its_constructor(scratch):
 def dispatch_of(scratch, handling, helpers=""):
     body = "".join(f"    {line}\n" for line in handling.strip().splitlines())
     call = f'client.messages.create(model="m", messages=messages, tools=[{tool("a")}, {tool("b")}, {tool("c")}])'
-    return request_of(scratch, {"app.py": f"{helpers}\ndef ask(messages):\n    response = {call}\n{body}"}).dispatch
+    scratch.write({"app.py": f"{helpers}\ndef ask(messages):\n    response = {call}\n{body}"})
+    (request,) = lint(Project.open(use_cache=False, file_types=LANGUAGES)).inventory.requests
+    return request.dispatch
 
 
 EACH = 'for block in response.content:\n    if block.type != "tool_use":\n        continue\n'

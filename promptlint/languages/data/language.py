@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from promptlint.languages.mentions import Mention
     from promptlint.languages.trigger_search import TriggerSearch
     from promptlint.languages.triggers import Trigger
+    from promptlint.languages.uses import Follower
+    from promptlint.project.corpus import Corpus
     from promptlint.project.files import Files
     from promptlint.project.settings import Discovery
     from promptlint.recognize.facts import FileFacts, FollowUp
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 class DataLanguage(Language):
     """The three differ in how they are parsed and edited. Their values are searched in the same way."""
+
+    has_structure = True
 
     def triggers(self, discovery: "Discovery") -> "tuple[Trigger, ...]":
         from promptlint.languages.data.triggers import data_triggers
@@ -47,6 +51,11 @@ class DataLanguage(Language):
         from promptlint.languages.data.documents import read_document
 
         read_document(source, cache)
+
+    def follower(self, corpus: "Corpus") -> "Follower":
+        from promptlint.languages.data.follower import DataFollower
+
+        return DataFollower(corpus)
 
 
 class Yaml(DataLanguage):

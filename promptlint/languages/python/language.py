@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from promptlint.languages.mentions import Mention
     from promptlint.languages.trigger_search import TriggerSearch
     from promptlint.languages.triggers import Trigger
+    from promptlint.languages.uses import Follower
+    from promptlint.project.corpus import Corpus
     from promptlint.project.files import Files
     from promptlint.project.settings import Discovery
     from promptlint.recognize.facts import FileFacts, FollowUp
@@ -67,6 +69,11 @@ class Python(Language):
         from promptlint.languages.python.layout import python_layout
 
         return python_layout(source)
+
+    def follower(self, corpus: "Corpus") -> "Follower":
+        from promptlint.languages.python.escape.follower import PythonFollower
+
+        return PythonFollower(corpus)
 
     def editor(self, source: Source) -> Editor:
         from promptlint.languages.python.editor import PythonEditor

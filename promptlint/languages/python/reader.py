@@ -21,7 +21,6 @@ from promptlint.languages.python.frames import Class, Context, Frame, Function, 
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.frameworks.home_made import HOME_MADE
 from promptlint.languages.python.heuristics.agents import home_made_agent
-from promptlint.languages.python.heuristics.dispatch import dispatch_of
 from promptlint.languages.python.heuristics.history import history_of
 from promptlint.languages.python.heuristics.prompts import PromptFinder
 from promptlint.languages.python.heuristics.tool_lists import returns_tools, tools_passed_to
@@ -233,11 +232,10 @@ class PythonReader:
         if uses:
             request = with_input(request, uses.runs, self._collector)
         if sink.kind == "call" and node:
-            names = [tool.name for tool in request.tools]
             has_functions = any(tool.framework for tool in request.tools)
             is_run_by_sdk = sink.runs_tools == "all" or (sink.runs_tools == "functions" and has_functions)
-            dispatch = dispatch_of(node, frame, names) if names and not is_run_by_sdk else None
-            request = replace(request, dispatch=dispatch, history=history_of(node, frame, sink, request))
+            reply_at = frame.location(node).span if request.tools and not is_run_by_sdk else None
+            request = replace(request, reply_at=reply_at, history=history_of(node, frame, sink, request))
         self.facts.requests.append(request)
         self.facts.superseded += _bodies(call, node, frame) if node else []
 

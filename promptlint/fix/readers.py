@@ -1,0 +1,148 @@
+"""Who sees a value besides the model, and whether a change to it would matter to them."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from promptlint.fix.parts import SchemaPart, marked_schema
+from promptlint.fix.write import apply_edits
+from promptlint.languages.project_uses import ProjectUses
+from promptlint.languages.uses import Subject, Use
+from promptlint.model import Edit, Inventory, Json, Span, Tool, pointer
+from promptlint.model.fix import Action, Redefine, Reword, Unlist, marked
+from promptlint.project.project import Project
+
+# Whatever else a schema loses or gains can decide whether strict mode accepts it.
+_ANNOTATIONS = frozenset({"title", "description", "$schema", "$comment", "examples"})
+
+
+class Objection(NamedTuple):
+    reason: str
+    breaks: bool
+    """Code depends on what would change, so that not even an unsafe fix may be made."""
+
+
+class Readers:
+    def __init__(self, project: Project, inventory: Inventory, uses: ProjectUses) -> None:
+        self._project = project
+        self._inventory = inventory
+        self._uses = uses
+
+    def objection(self, part: SchemaPart, action: Action) -> Objection | None:
+        """The strongest. None if the part is shown to change only what the model is sent."""
+        return max(self._objections(part, action), key=lambda objection: objection.breaks, default=None)
+
+    def _objections(self, part: SchemaPart, action: Action) -> Iterator[Objection]:
+        if isinstance(action, Redefine):
+            if any(self._users[place] > 1 for place in part.places):
+                yield Objection("other tools or prompts share it", breaks=False)
+            yield from self._to_redefining(part, action.tool)
+        elif isinstance(action, Reword):
+            touched = [piece.span for piece in action.old.pieces if _is_edited(piece.span, part.edits)]
+            yield from self._to_rewording(touched, marked(action.old), action.text)
+        elif isinstance(action, Unlist):
+            for name in action.names:
+                for use in self._uses.of(Subject("item", action.request.listed_at[name], name)):
+                    if use.kind == "looks up":
+                        yield Objection(f"{self._place(use)} depends on what the list holds", breaks=True)
+
+    def _to_redefining(self, part: SchemaPart, tool: Tool) -> Iterator[Objection]:
+        where = pointer(*part.path or ())
+        if part.is_wording:
+            text = tool.description if part.path is None else tool.texts[f"{where}/description"]
+            yield from self._to_rewording(list(part.places), marked(text), part.put["description"])
+            if tool.docstring and self._changes_doctest(part):
+                yield Objection("it would change a doctest", breaks=True)
+        elif where in tool.places and tool.has_plain_schema:
+            yield from self._to_restructuring(part, tool, tool.places[where])
+        else:
+            # A generated schema loses a description, which code then finds to be None.
+            for use in self._uses.of(Subject("text", part.places[0])):
+                if use.kind in ("escapes", "looks up", "searches"):
+                    yield Objection(f"{self._place(use)} reads the description", breaks=True)
+
+    def _to_rewording(self, literals: list[Span], old: str, new: str) -> Iterator[Objection]:
+        for use in (use for literal in dict.fromkeys(literals) for use in self._uses.of(Subject("text", literal))):
+            if use.kind == "looks up":
+                yield Objection(f"{self._place(use)} depends on the exact text", breaks=True)
+            elif use.kind == "searches" and _search_differs(use.detail, old, new):
+                yield Objection(f"{self._place(use)} looks for {_shortened(use.detail)} in the text", breaks=True)
+            elif use.kind == "escapes":
+                yield self._escape(use)
+
+    def _to_restructuring(self, part: SchemaPart, tool: Tool, container: Span) -> Iterator[Objection]:
+        node: Json = marked_schema(tool)
+        for step in part.path or ():
+            node = node[step]
+        for key in (*part.dropped, *part.put):
+            for use in self._uses.of(Subject("key", container, key, json.dumps(node.get(key)))):
+                if use.kind == "looks up" or (use.kind == "searches" and key in use.detail):
+                    yield Objection(f"{self._place(use)} reads `{key}`", breaks=True)
+                elif use.kind == "sets" and use.detail == "strict" and not tool.strict and key not in _ANNOTATIONS:
+                    yield Objection(f"{self._place(use)} sets `strict`, which may need `{key}`", breaks=True)
+                elif use.kind in ("escapes", "searches"):
+                    yield self._escape(use)
+        if part.is_linked and (properties := tool.places.get("/properties")):
+            for use in self._uses.of(Subject("object", properties)):
+                if use.kind == "replaces":
+                    yield Objection(f"{self._place(use)} adds parameters, which may use the definitions", breaks=True)
+
+    def _changes_doctest(self, part: SchemaPart) -> bool:
+        """All of a docstring's examples may go, but those that stay must stay as they are."""
+        for literal in part.places:
+            source = self._project.source(literal.path)
+            if ">>>" in (before := source.slice(literal)):
+                edited = apply_edits(source.text, [edit for edit in part.edits if literal.contains(edit.span)])
+                start, end = source.offsets(literal)
+                after = edited[start : end + len(edited) - len(source.text)]
+                if _examples(after) not in ([], _examples(before)):
+                    return True
+        return False
+
+    def _escape(self, use: Use) -> Objection:
+        return Objection(
+            f"{use.detail if use.kind == 'escapes' and use.detail else self._place(use)} uses it too", False
+        )
+
+    def _place(self, use: Use) -> str:
+        return f"{os.path.relpath(use.span.path, self._project.root)}:{use.span.line}"
+
+    @cached_property
+    def _users(self) -> Counter[Span]:
+        users: Counter[Span] = Counter()
+        for tool in self._inventory.tools:
+            texts = [{piece.span for piece in text.pieces} for text in (tool.description, *tool.texts.values())]
+            # One docstring describes both a tool and its parameters.
+            docstring = {piece.span for piece in tool.docstring.pieces} if tool.docstring else set()
+            users.update([*docstring, *(span for spans in texts for span in spans - docstring)])
+            users.update(span for path, span in tool.places.items() if path not in tool.texts)
+        for prompt in self._inventory.prompts:
+            users.update({piece.span for piece in prompt.text.pieces})
+        return users
+
+
+def _is_edited(literal: Span, edits: tuple[Edit, ...]) -> bool:
+    return any(literal.contains(edit.span) or edit.span.contains(literal) for edit in edits)
+
+
+def _search_differs(needle: str, old: str, new: str) -> bool:
+    """The text may be a part of the one that is searched, and so a part of the needle."""
+    return old.count(needle) != new.count(needle) or old.strip() in needle
+
+
+def _shortened(needle: str) -> str:
+    return json.dumps(needle if len(needle) <= 40 else f"{needle[:39]}…", ensure_ascii=False)
+
+
+def _examples(docstring: str) -> list[list[str]]:
+    """Each runs from `>>>` to a blank line, and its output is compared with its margin taken off."""
+    examples = []
+    for paragraph in "\n".join(line.rstrip() for line in docstring.rstrip("\"' \n").split("\n")).split("\n\n"):
+        lines = paragraph.split("\n")
+        if first := next((line for line in lines if line.lstrip().startswith(">>>")), None):
+            margin = first[: len(first) - len(first.lstrip())]
+            examples.append([line.removeprefix(margin) for line in lines[lines.index(first) :]])
+    return examples

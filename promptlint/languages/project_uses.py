@@ -1,0 +1,120 @@
+"""Asks every language what its files do with a subject. Tests and excluded files count: they run too."""
+
+import os
+from functools import cached_property
+
+from promptlint.languages.base import Language
+from promptlint.languages.registry import LANGUAGES
+from promptlint.languages.uses import Follower, Steps, Subject, Use
+from promptlint.model import Dispatch, Span
+from promptlint.project.corpus import Corpus
+from promptlint.project.file_types import FileType, FileTypes
+from promptlint.project.ownership import outermost
+from promptlint.project.project import Project
+from promptlint.project.walk import Walker
+
+
+class _OtherCode(Language):
+    """Code that we cannot read. If it names a data file, it may do anything with it."""
+
+    name = "other code"
+    suffixes = (
+        *(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".vue", ".svelte", ".ipynb", ".go", ".rs"),
+        *(".java", ".kt", ".cs", ".rb", ".php", ".swift"),
+    )
+
+
+_OTHER_CODE = _OtherCode()
+
+
+class ProjectUses:
+    """Answers are cached, and only a language whose files have changed in a way that matters is loaded."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._corpora: dict[Language, Corpus] = {}
+        self._followers: dict[Language, Follower] = {}
+        self._known: dict[Subject, list[Use]] = {}
+
+    def of(self, subject: Subject) -> list[Use]:
+        if subject not in self._known:
+            self._known[subject] = self._find(subject)
+        return self._known[subject]
+
+    def dispatch(self, call: Span) -> Dispatch | None:
+        language = LANGUAGES.read_as(call.path)
+        found = self._corpus(language).remember(
+            repr(call), tuple[Dispatch | None], lambda: (self._follower(language).dispatch(call),)
+        )
+        return found[0]
+
+    def imports_a_framework(self) -> bool:
+        return any(self._imports_a_framework(language) for language in self._files if language.is_code)
+
+    def _imports_a_framework(self, language: Language) -> bool:
+        return self._corpus(language).remember("imports", bool, lambda: self._follower(language).imports_a_framework())
+
+    def _find(self, subject: Subject) -> list[Use]:
+        path = subject.span.path
+        own = LANGUAGES.read_as(path)
+        if own.is_code:
+            return self._corpus(own).remember(repr(subject), list[Use], lambda: self._follower(own).uses(subject))
+        uses: list[Use] = []
+        ways: list[Steps] = [()]
+        names = {os.path.basename(path)}
+        if own.has_structure:
+            uses, ways, names = self._corpus(own).remember(
+                repr(subject), tuple[list[Use], list[Steps], set[str]], lambda: self._place(own, subject)
+            )
+        readers = [language for language in self._files if language is _OTHER_CODE or language.is_code]
+        readers += [language for language in self._files if language.has_structure and own.has_structure]
+        return [
+            *uses,
+            *(use for steps in ways for other in readers for use in self._loads(other, subject, steps, names)),
+        ]
+
+    def _place(self, language: Language, subject: Subject) -> tuple[list[Use], list[Steps], set[str]]:
+        follower = self._follower(language)
+        return follower.uses(subject), follower.steps_to(subject), follower.names_of(subject.span.path)
+
+    def _loads(self, language: Language, subject: Subject, steps: Steps, names: set[str]) -> list[Use]:
+        key = repr((subject, steps, sorted(names)))
+        return self._corpus(language).remember(
+            key, list[Use], lambda: self._follower(language).uses_of_file(subject, steps, names)
+        )
+
+    def _follower(self, language: Language) -> Follower:
+        if language not in self._followers:
+            self._followers[language] = language.follower(self._corpus(language))
+        return self._followers[language]
+
+    def _corpus(self, language: Language) -> Corpus:
+        if language not in self._corpora:
+            # The config adds sinks and decorators.
+            name = repr((language.name, self._project.settings.discovery))
+            self._corpora[language] = Corpus(self._project, name, self._files.get(language, []))
+        return self._corpora[language]
+
+    @cached_property
+    def _files(self) -> dict[Language, list[str]]:
+        project = self._project
+        # A later entry wins, so a suffix that gains a language of its own leaves the first.
+        languages: FileTypes[Language] = FileTypes([_OTHER_CODE, *LANGUAGES], _OTHER_CODE)
+        kinds: FileTypes[FileType] = languages
+        walker = Walker(project.config, kinds, project.cache, lists_all=True)
+        found = set(project.files)
+        for top in [outermost(project.root)] if project.config.is_project else project.targets:
+            found.update(walker.walk(top).files if os.path.isdir(top) else _beside(top))
+        files: dict[Language, list[str]] = {}
+        for path in sorted(found):
+            if language := languages.get(path):
+                files.setdefault(language, []).append(path)
+        return files
+
+
+def _beside(file: str) -> list[str]:
+    try:
+        with os.scandir(os.path.dirname(file)) as entries:
+            return [entry.path for entry in entries if entry.is_file()]
+    except OSError:
+        return []

@@ -1,0 +1,153 @@
+"""A set of files that can be searched for words, and results that are kept until a file which matters changes."""
+
+import os
+from collections.abc import Callable, Collection, Hashable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from msgspec import Raw, Struct, msgpack
+
+from promptlint.errors import UnreadableError
+from promptlint.project.cache import digest
+from promptlint.project.project import Project
+from promptlint.project.source import Source, read_bytes
+from promptlint.project.stamps import FileStamps, stem_of
+
+T = TypeVar("T")
+
+# Marks, among the words searched for, a look-up of files by their name.
+_NAMESAKES = "\0"
+
+
+class _Mentions(Struct, frozen=True, array_like=True):
+    state: str
+    paths: list[str]
+
+
+class _Remembered(Struct, frozen=True, array_like=True):
+    state: str
+    words: frozenset[str]
+    paths: frozenset[str]
+    result: Raw
+
+
+class Consulted:
+    """The searches and files that a result rests on."""
+
+    def __init__(self) -> None:
+        self.words: set[str] = set()
+        self.paths: set[str] = set()
+        self.unread: set[str] = set()
+        """Those of the files that could not be understood."""
+
+    def add(self, other: "Consulted") -> None:
+        self.words |= other.words
+        self.paths |= other.paths
+        self.unread |= other.unread
+
+
+class Corpus:
+    def __init__(self, project: Project, name: str, paths: Collection[str]) -> None:
+        self.project = project
+        self.paths = paths
+        self.consulted = Consulted()
+        self._name = name
+        self._bytes: dict[str, bytes] = {}
+        self._results: dict[Hashable, tuple[Any, Consulted]] = {}
+
+    def mentioning(self, word: str) -> list[str]:
+        """The files that hold this text anywhere."""
+        self.consulted.words.add(word)
+        state, earlier_state, changed = self._changes
+        table, key = self.project.cache.table("mentions", _Mentions), digest(self._name, word)
+        saved = table.get(key)
+        if saved is None or saved.state != state:
+            known, stale = (saved.paths, changed) if saved and saved.state == earlier_state else ([], self._stamps)
+            encoded = word.encode(errors="replace")
+            found = [path for path in stale if path in self._stamps and encoded in self._read(path)]
+            saved = table.put(key, _Mentions(state, sorted([*(path for path in known if path not in stale), *found])))
+        return saved.paths
+
+    def files_named(self, stem: str) -> list[str]:
+        """The files of this name, less its suffix, and those that stand for a folder of this name."""
+        self.consulted.words.add(_NAMESAKES + stem)
+        return self._by_stem.get(stem, [])
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for path in self.paths:
+            index.setdefault(self._stem(path), []).append(path)
+        return index
+
+    def _stem(self, path: str) -> str:
+        folder, name = os.path.split(path)
+        return stem_of(folder if name in self.project.file_types.package_files else name)
+
+    def source(self, path: str) -> Source:
+        """Raises `UnreadableError`."""
+        self.consulted.paths.add(path)
+        return self.project.source(path)
+
+    def remember(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
+        """`compute` may depend on the key, and on what it asks of this corpus."""
+        state, earlier_state, _ = self._changes
+        table, key = self.project.cache.table("searches", _Remembered), digest(self._name, key)
+        saved = table.get(key)
+        if saved and saved.state == earlier_state != state and not self._is_touched(saved):
+            saved = table.put(key, _Remembered(state, saved.words, saved.paths, saved.result))
+        if saved is None or saved.state != state:
+            result, consulted = self._recorded(compute)
+            encoded = Raw(msgpack.encode(result))
+            saved = table.put(key, _Remembered(state, frozenset(consulted.words), frozenset(consulted.paths), encoded))
+        return msgpack.decode(saved.result, type=kind)
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """A step that several results share. Each of them then rests on all that the step consulted."""
+        if key not in self._results:
+            self._results[key] = self._recorded(compute)
+        result: T = self._results[key][0]
+        self.consulted.add(self._results[key][1])
+        return result
+
+    def _recorded(self, compute: Callable[[], T]) -> tuple[T, Consulted]:
+        outer, self.consulted = self.consulted, Consulted()
+        try:
+            return compute(), self.consulted
+        finally:
+            self.consulted = outer
+
+    def _is_touched(self, saved: _Remembered) -> bool:
+        changed = self._changes[2]
+        if not saved.paths.isdisjoint(changed) or any(_NAMESAKES + self._stem(path) in saved.words for path in changed):
+            return True
+        return any(not changed.isdisjoint(self.mentioning(word)) for word in saved.words if word[:1] != _NAMESAKES)
+
+    @cached_property
+    def _stamps(self) -> dict[str, str]:
+        stamps = FileStamps(self.project)
+        return {path: stamps.stamp(path) for path in self.paths}
+
+    @cached_property
+    def _changes(self) -> tuple[str, str, set[str]]:
+        """The state of the files now and on the last run, and the files that differ between the two."""
+        table = self.project.cache.table("search-stamps", dict[str, str])
+        earlier, now = table.get(self._name) or {}, self._stamps
+        state = _state_of(now)
+        if earlier == now:
+            return state, state, set()
+        table.put(self._name, now)
+        return state, _state_of(earlier), {path for path in {*now, *earlier} if earlier.get(path) != now.get(path)}
+
+    def _read(self, path: str) -> bytes:
+        if path not in self._bytes:
+            buffer = self.project.buffers.get(path)
+            try:
+                self._bytes[path] = read_bytes(path) if buffer is None else buffer.encode(errors="replace")
+            except UnreadableError:
+                self._bytes[path] = b""
+        return self._bytes[path]
+
+
+def _state_of(stamps: dict[str, str]) -> str:
+    return digest("\0".join([*stamps, *stamps.values()]))
