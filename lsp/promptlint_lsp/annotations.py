@@ -135,7 +135,7 @@ def _details(entry: ReportEntry[Prompt] | ReportEntry[Tool] | ReportEntry[Reques
         notes.append(f"Not counted: {', '.join(list_unresolved(item.unresolved, MAX_UNRESOLVED))}.")
     if entry.cost is None:
         notes.append(f"There is no price for {entry.target.model}.")
-    elif entry.cost.rate != "uncached" or entry.cost.per_day is not None:
+    elif entry.cost.rate != "uncached" or entry.cost.condition or entry.cost.per_day is not None:
         notes.append(f"As sent: {describe_cost(entry.cost)}.")
     minimum = entry.target.facts.cache_minimum
     largest = max((scale.request(request).total.tokens for request in scale.requests_of(item)), default=tokens)

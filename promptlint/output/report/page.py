@@ -42,7 +42,8 @@ def _tiles(report: Report) -> str:
         top = report.requests[0]
         tiles.append(("Heaviest request", str(top.part.count), f"tokens in {top.item.name}"))
         if cost := top.cost:
-            tiles.append((f"Per 1,000, {cost.rate}", dollars(cost.per_1000_requests), f"on {top.target.label}"))
+            caption = f"on {top.target.label} {cost.condition}".rstrip()
+            tiles.append((f"Per 1,000, {cost.rate}", dollars(cost.per_1000_requests), caption))
         if top.saving:
             tiles.append(("Possible saving", f"{top.saving:,}", f"tokens in {top.item.name}"))
     return tile_row(tiles)

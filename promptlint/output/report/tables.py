@@ -193,5 +193,5 @@ def _cost(cost: Cost | None) -> Row:
         "Per 1,000": money_cell(cost.per_1000_requests if cost else None),
         "A day": money_cell(cost.per_day if cost else None),
         "A month": money_cell(cost.per_month if cost else None),
-        "Rate": cost.rate if cost else "no price",
+        "Rate": f"{cost.rate} {cost.condition}".rstrip() if cost else "no price",
     }
