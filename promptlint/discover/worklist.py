@@ -1,10 +1,12 @@
 """Reads the files that are worth it, then reads for their follow-ups until there are no new ones."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from contextlib import closing
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from promptlint.discover.read_file import read_file
 from promptlint.discover.scan import Scanner, ScanResult
@@ -19,7 +21,11 @@ from promptlint.recognize.facts import FileFacts, FollowUp, WrapperFollowUp
 MAX_ROUNDS = 5
 # One adapter for each provider makes many follow-ups that would all find the same callers.
 MAX_OF_A_KIND = 3
-MAX_OF_A_NAME = 24
+MAX_OF_A_NAME = 16
+# A method that more files define converts between APIs, and is not called with prompts.
+MAX_ADAPTERS = 12
+# A wrapper whose name stands in more files is a general-purpose API: only callers that hold prompts are read.
+MAX_CALLING_FILES = 30
 FILES_PER_WORKER = 600
 TASKS_PER_WORKER = 20
 
@@ -94,10 +100,14 @@ class Worklist:
                 if mention := language.mention_of(follow_up):
                     by_language[language.name].setdefault(mention, []).append(follow_up)
         self._search({name: set(by_mention) for name, by_mention in by_language.items()}, scan)
+        counts = Counter(mention for file in scan.by_path.values() for mention in file.mentions)
         for path, file in scan.by_path.items():
             for mention in sorted(file.mentions):
                 for follow_up in by_language[LANGUAGES.read_as(path).name].get(mention, ()):
-                    by_path.setdefault(path, {})[follow_up] = None
+                    if not isinstance(follow_up, WrapperFollowUp) or counts[mention] <= MAX_CALLING_FILES:
+                        by_path.setdefault(path, {})[follow_up] = None
+                    elif file.is_wanted:
+                        by_path.setdefault(path, {})[replace(follow_up, may_chain=False)] = None
         return {path: tuple(by_path[path]) for path in sorted(by_path) if path in scan.by_path}
 
     def _search(self, wanted: dict[str, set[Mention]], scan: _ProjectScan) -> None:
@@ -132,9 +142,17 @@ class Worklist:
 def _new_follow_ups(latest: list[FileFacts], followed: dict[Hashable, set[FollowUp]]) -> list[FollowUp]:
     """Those not yet in `followed`, to which they are added."""
     new = []
+    defined_in = Counter(
+        name
+        for name, _ in {
+            (one.name, one.path) for facts in latest for one in facts.follow_ups if isinstance(one, WrapperFollowUp)
+        }
+    )
     # A wrapper that sends a request tells more about its callers than one that only builds a message.
     for facts in sorted(latest, key=lambda facts: not facts.requests):
         for follow_up in facts.follow_ups:
+            if isinstance(follow_up, WrapperFollowUp) and defined_in[follow_up.name] > MAX_ADAPTERS:
+                continue
             alike = followed.setdefault(follow_up.kind, set())
             namesakes = followed.setdefault(follow_up.name, set())
             if follow_up not in alike and len(alike) < MAX_OF_A_KIND and len(namesakes) < MAX_OF_A_NAME:

@@ -58,6 +58,8 @@ class WrapperFollowUp(Struct, frozen=True, tag=True):
     is_constructor: bool
     may_chain: bool
     """Whether callers that only pass their own parameter on are wrappers in turn."""
+    is_sent: bool = False
+    """It sends a request, rather than only building a body or a message."""
     own: Content | None = None
     """What it sends whoever calls it. None if it only builds a message."""
     covers: tuple[Span, ...] = ()

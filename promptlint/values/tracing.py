@@ -48,16 +48,29 @@ def _traced_entry(entry: Entry) -> Entry:
 
 
 def parameters_in(value: Value) -> Iterator[Parameter]:
-    """The unbound parameters that the value holds or is read from, as `request` in `request.prompt.strip()`."""
+    """The unbound parameters that the value holds or is read from, as `request` in `request.prompt`."""
     for part in contents_of(value):
-        while isinstance(part, Unknown) and not part.parameter and part.owner is not None:
+        while isinstance(part, Unknown) and part.owner is not None and _is_part_of_owner(part):
             part = part.owner
         if isinstance(part, Unknown) and part.parameter:
             yield part.parameter
 
 
+def _is_part_of_owner(value: Unknown) -> bool:
+    """An item, a slice or a field. A key of a dict is left out: too many functions hand their dicts around."""
+    if not value.key:
+        return True
+    is_item_or_parameter = isinstance(value.owner, Unknown) and not value.owner.key
+    return is_item_or_parameter and (value.index is None or value.key in ("role", "content"))
+
+
+def _may_keep_arguments(call: Call) -> bool:
+    """A constructor does, and so may the project's own function. What a library's function makes of them is lost."""
+    return call.name[:1].isupper() or call.name == "dumps" or not isinstance(call.callee(), Unknown)
+
+
 def contents_of(value: Value) -> Iterator[Value]:
-    """The value and all that is in it: parts, options, items, entries, and a call's arguments and object."""
+    """The value and all that is in it: parts, options, items, entries, and a call's arguments."""
     pending, seen = [value], set[Value]()
     while pending and len(seen) < _MAX_CONTENTS:
         value = pending.pop()
@@ -71,8 +84,7 @@ def contents_of(value: Value) -> Iterator[Value]:
             pending += [item.value for item in reversed(value.items)]
         elif isinstance(value, Map):
             pending += [*value.rest, *(entry.value() for entry in value.entries.values())]
-        elif isinstance(value, Call):
+        elif isinstance(value, Call) and _may_keep_arguments(value):
             pending += [value.keywords, *(argument.value() for argument in value.arguments)]
-            pending += [callee] if isinstance(callee := value.callee(), Unknown) else []
         elif isinstance(value, Unknown) and isinstance(value.owner, Choice):
             pending.append(value.owner)

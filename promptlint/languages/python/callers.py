@@ -14,8 +14,8 @@ from promptlint.languages.python.signatures import bind, is_method, some_instanc
 from promptlint.values.types import ABSENT, Call, Value, choice, options
 
 # A name that is used more widely belongs to a general-purpose API, and no one caller says much about it.
-MAX_FILES = 40
-MAX_STATEMENTS = 30
+MAX_FILES = 25
+MAX_STATEMENTS = 25
 
 Found = TypeVar("Found")
 
@@ -66,10 +66,10 @@ class Callers:
 
     def _mentions(self, definition: Statement) -> list[tuple[str, Statement]]:
         """The statements that may call or subclass it, each with the name that it goes by there."""
-        if not self._may_search():
-            return []
         files, name = self._root.evaluator.files, definition.name
-        is_local = definition.scope.keyword == "def"
+        is_local = definition.scope.keyword == "def" or name.startswith("_")
+        if not (is_local or self._may_search()):
+            return []
         paths = [definition.outline.source.path] if is_local else files.mentioning(name)
         found: dict[tuple[str, Statement], None] = {}
         for path in paths if len(paths) <= MAX_FILES else ():

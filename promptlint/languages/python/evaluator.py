@@ -68,7 +68,7 @@ CALL_STEP_BUDGET = 80
 PROSE_LENGTH = 40
 # For each value that is traced, and what a search of the project counts for.
 TRACE_STEPS = 4000
-SEARCH_STEPS = 100
+SEARCH_STEPS = 400
 
 _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
 _STRINGS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)

@@ -1,5 +1,6 @@
 """Tells which functions are wrappers of a model: those whose parameters a statement was seen to send."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from promptlint.languages.python.outline import Statement
@@ -10,6 +11,9 @@ from promptlint.recognize.follow_ups import Sent
 from promptlint.values.types import Parameter
 
 MAX_WRAPPER_DEPTH = 4
+
+_BODY = re.compile(r"""\A(?:return|[\w.]+(?::[^=]+)? =)\s*(?:\{|dict\(|[A-Z]\w*(?:Request|Params?|Body)\w*\()""")
+_POSTING = re.compile(r"\.(?:post|request|send|stream|invoke_model\w*)\(|urlopen\(")
 
 
 def wrappers_around(
@@ -31,7 +35,10 @@ def wrappers_around(
         if inner and (function.scope if is_constructor else function) not in statement.ancestors():
             continue
         roles = {role for parameter in parameters for role in sent.parameters[parameter]}
-        if roles == {"user"} and (sent.content.has_own_prompt if sent.content else inner):
+        if roles == {"user"} and sent.content and sent.content.has_own_prompt:
+            continue
+        is_sent = sent.content is not None and (inner.is_sent if inner else _sends(statement))
+        if not (is_sent or "system" in roles or None in roles or sent.content):
             continue
         depth = inner.depth + 1 if inner else 1
         yield WrapperFollowUp(
@@ -42,11 +49,20 @@ def wrappers_around(
             statement=statement.start,
             method_of=function.scope.name if function.scope.keyword == "class" and not is_constructor else "",
             is_constructor=is_constructor,
-            may_chain=depth < MAX_WRAPPER_DEPTH and ("system" in roles or sent.content is not None),
+            may_chain=depth < MAX_WRAPPER_DEPTH and ("system" in roles or is_sent),
+            is_sent=is_sent,
             own=sent.content,
             covers=(*(inner.covers if inner else ()), *(request.span for request in requests)),
             inner=inner,
         )
+
+
+def _sends(statement: Statement) -> bool:
+    """False for a function that only puts a request's body together, as an adapter between two APIs does."""
+    if not _BODY.search(statement.text):
+        return True
+    function = statement.scope
+    return _POSTING.search(function.outline.code, function.start, function.end) is not None
 
 
 def without_needless(follow_ups: list[FollowUp]) -> list[FollowUp]:

@@ -18,7 +18,7 @@ from promptlint.model import Request, Span
 from promptlint.recognize.classify import gives_instructions
 from promptlint.recognize.facts import Content, WrapperFollowUp
 from promptlint.values.tracing import contents_of, parameters_in, traced
-from promptlint.values.types import ABSENT, Call, Literal, Unknown, Value, field, is_none, options
+from promptlint.values.types import ABSENT, Call, Literal, Seq, Unknown, Value, field, is_none, options
 
 # In characters. Less than this, put into a wrapper's longer prompt, is an input rather than a prompt.
 _OWN_PROMPT = 150
@@ -99,9 +99,13 @@ def _calls(
         for name in filter(given.__contains__, follow_up.parameters):
             reader.evaluator.renew_budget()
             passed.append(given[name]())
-        if not any(_has_words(value) or (follow_up.may_chain and any(parameters_in(value))) for value in passed):
+        if any(map(_has_words, passed)):
+            functions = _callees(call, on_any, follow_up, passed)
+        elif follow_up.may_chain and any(any(parameters_in(value)) for value in passed):
+            functions = _possible_callees(call, on_any, follow_up)[:1]
+        else:
             continue
-        for function in _callees(call, on_any, follow_up, passed):
+        for function in functions:
             bound = bind(function, call)
             if follow_up.is_constructor:
                 bound.pop("self", None)
@@ -116,25 +120,45 @@ def _on_any_instance(wrapper: Statement, root: Context) -> Function:
 
 def _has_words(value: Value) -> bool:
     """Whether it holds any text or definition of the project's, rather than only what came from further out."""
-    return any(
-        isinstance(part, Function | Class)
-        or (isinstance(part, Literal) and (" " in part.text or not part.text.isascii()))
-        for part in contents_of(value)
-    )
+    length = 0
+    for part in contents_of(value):
+        if isinstance(part, Literal) and (" " in part.text or not part.text.isascii()):
+            length += len(part.text)
+        is_listed = isinstance(part, Seq) and any(isinstance(item.value, Function | Class) for item in part.items)
+        if is_listed or length >= _FEW_WORDS:
+            return True
+    return False
 
 
 def _callees(call: Call, on_any: Function, follow_up: WrapperFollowUp, passed: list[Value]) -> list[Function]:
     """The wrapper with each object that it may be called on. Empty if this is a call of something else."""
     wrapper, callee = on_any.statement, call.callee()
-    ways = list(options(callee))
+    possible = _possible_callees(call, on_any, follow_up)
+    if not possible or not follow_up.method_of or all(map(_is_settled, options(callee))):
+        return possible[:_MAX_RECEIVERS]
+    if found := list(filter(_is_settled, options(traced(callee)))):
+        return [function for way in found if (function := as_called(way, wrapper))][:_MAX_RECEIVERS]
+    return possible[:1] if possible != [on_any] or _looks_like(call, follow_up, passed) else []
+
+
+def _possible_callees(call: Call, on_any: Function, follow_up: WrapperFollowUp) -> list[Function]:
+    """As far as can be told without tracing. `on_any` stands for the wrapper on an object that is not known."""
+    wrapper, ways = on_any.statement, options(call.callee())
     if follow_up.is_constructor:
         methods = (class_attribute(way, "__init__", call) if isinstance(way, Class) else way for way in ways)
         return [way for way in methods if isinstance(way, Function) and is_same(way.statement, wrapper)]
-    if is_method(wrapper) and not all(map(_is_settled, ways)):
-        ways = list(filter(_is_settled, options(traced(callee)))) or ways
-        if not any(_is_settled(way) or isinstance(way, Function) for way in ways):
-            return [on_any] if _looks_like(call, follow_up, passed) else []
-    return [function for way in ways if (function := as_called(way, wrapper))][:_MAX_RECEIVERS]
+    found = [function for way in ways if (function := as_called(way, wrapper))]
+    is_open = follow_up.method_of and any(_is_open(way) for way in ways)
+    return found or ([on_any] if is_open else [])
+
+
+def _is_open(callee: Value) -> bool:
+    """Whether it is a method of an unknown object, or one that an abstract class or a protocol only declares."""
+    if isinstance(callee, Function):
+        return callee.is_on_any_instance and not any(
+            child.keyword == "return" for child in callee.statement.descendants()
+        )
+    return isinstance(callee, Unknown) and callee.owner is not None and not _is_settled(callee)
 
 
 def _is_settled(callee: Value) -> bool:
