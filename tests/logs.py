@@ -1,4 +1,4 @@
-"""Made-up logs in each format."""
+"""Made-up logs in each format, and what `promptlint usage` makes of them."""
 
 import json
 from datetime import UTC, datetime
@@ -48,7 +48,7 @@ def exchange(number, tools, at=0, system="", **response):
     return {"timestamp": iso(at), "request": request, "response": message(number, **response)}
 
 
-def span(number, attributes, parent=None, trace="a", at=0):
+def span(number, attributes, parent=None, trace="a", at=0, prefix="gen_ai."):
     def value(plain):
         if isinstance(plain, list):
             return {"arrayValue": {"values": [value(each) for each in plain]}}
@@ -61,7 +61,7 @@ def span(number, attributes, parent=None, trace="a", at=0):
         "spanId": str(number),
         "parentSpanId": str(parent or ""),
         "startTimeUnixNano": str(int((START + at) * 1e9)),
-        "attributes": [{"key": f"gen_ai.{key}", "value": value(each)} for key, each in attributes.items()],
+        "attributes": [{"key": prefix + key, "value": value(each)} for key, each in attributes.items()],
     }
 
 
@@ -71,3 +71,18 @@ def chat(tokens, **more):
 
 def otlp(*spans):
     return {"resourceSpans": [{"scopeSpans": [{"spans": list(spans)}]}]}
+
+
+def usage(scratch, records, *arguments):
+    scratch.write({"log.jsonl": records if isinstance(records, bytes) else lines(records)})
+    outcome = scratch.run("usage", "log.jsonl", "--output-format", "json", *arguments)
+    assert outcome.code == 0, outcome.err
+    return outcome.json
+
+
+def tokens(document):
+    return [document["totals"][f"{kind}_tokens"] for kind in ("uncached_input", "cache_read", "cache_write", "output")]
+
+
+def tool_calls(document):
+    return {entry["name"]: entry["calls"] for entry in document["tools"]}

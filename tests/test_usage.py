@@ -5,7 +5,7 @@ import json
 import tracemalloc
 
 import pytest
-from logs import SONNET, boundary, chat, exchange, iso, lines, message, otlp, span, turn
+from logs import SONNET, boundary, chat, exchange, iso, lines, message, otlp, span, tokens, tool_calls, turn, usage
 from pytest import approx
 from samples import tool
 
@@ -16,23 +16,8 @@ MILLION = 1_000_000
 
 @pytest.fixture(autouse=True)
 def empty_home(tmp_path, monkeypatch):
-    for name in ("HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR"):
+    for name in ("HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
-
-
-def usage(scratch, records, *arguments):
-    scratch.write({"log.jsonl": records if isinstance(records, bytes) else lines(records)})
-    outcome = scratch.run("usage", "log.jsonl", "--output-format", "json", *arguments)
-    assert outcome.code == 0, outcome.err
-    return outcome.json
-
-
-def tokens(document):
-    return [document["totals"][f"{kind}_tokens"] for kind in ("uncached_input", "cache_read", "cache_write", "output")]
-
-
-def calls(document):
-    return {each["name"]: each["calls"] for each in document["tools"]}
 
 
 def test_each_kind_of_token_has_its_own_rate(scratch):
@@ -49,7 +34,11 @@ def test_each_kind_of_token_has_its_own_rate(scratch):
 def test_lines_of_one_response_are_one_request(scratch, line):
     parts = [{"output": 9, "calls": ["Read"]}, {"output": 159}, {"output": 9, "calls": ["Edit"]}]
     document = usage(scratch, [turn(1, line=line, **part) for part in parts])
-    assert (document["totals"]["requests"], tokens(document)[3], calls(document)) == (1, 159, {"Edit": 1, "Read": 1})
+    assert (document["totals"]["requests"], tokens(document)[3], tool_calls(document)) == (
+        1,
+        159,
+        {"Edit": 1, "Read": 1},
+    )
 
 
 def test_what_a_fork_copies_is_billed_once(scratch):
@@ -212,7 +201,7 @@ def test_openai_input_includes_what_was_cached(scratch):
         "usage": {"input_tokens": 1000, "output_tokens": 3, "input_tokens_details": details},
     }
     document = usage(scratch, [request, completion, response, {**response, "id": "r2", "previous_response_id": "r1"}])
-    assert (tokens(document), calls(document)) == ([700, 1700, 1600, 13], {"find": 3, "refund": 0})
+    assert (tokens(document), tool_calls(document)) == ([700, 1700, 1600, 13], {"find": 3, "refund": 0})
     assert (document["tools"][0]["sent"], len(document["sessions"]), document["skipped_lines"]) == (3, 2, 0)
 
 
@@ -221,7 +210,7 @@ def test_batch_files_are_paired_and_priced_as_a_batch(scratch):
     result = {"custom_id": "a", "timestamp": iso(0), "result": {"message": message(1, uncached=100_000)}}
     for records in ([request, result], [result, request]):
         document = usage(scratch, records)
-        assert (document["totals"]["cost_usd"], calls(document)) == (approx(0.15), {"refund": 0})
+        assert (document["totals"]["cost_usd"], tool_calls(document)) == (approx(0.15), {"refund": 0})
 
 
 def test_requests_that_share_an_opening_are_one_conversation(scratch):
@@ -252,7 +241,7 @@ def test_tool_call_in_a_message_and_in_a_span_is_one_call(scratch):
     ran = span(2, {"operation.name": "execute_tool", "tool.name": "find"}, at=1)
     for recorded in ({"output.messages": output}, {"output.messages": json.dumps(output)}, {}):
         document = usage(scratch, [otlp(span(1, chat(10, **listed, **recorded)), ran)])
-        assert calls(document) == {"find": 1, "refund": 0}
+        assert tool_calls(document) == {"find": 1, "refund": 0}
         assert (document["tools"][1]["never_called"], document["tools"][1]["cost_usd"]) == (True, None)
     blind = usage(scratch, [otlp(span(1, chat(10, **listed, **{"response.finish_reasons": ["tool_calls"]})))])
     assert not any(each["never_called"] for each in blind["tools"])

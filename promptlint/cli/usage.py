@@ -15,19 +15,24 @@ from promptlint.cli.output_file import (
     write_output,
 )
 from promptlint.errors import PromptlintError
+from promptlint.model import Inventory
 from promptlint.output.progress import progress_bar
 from promptlint.output.usage.render import render_usage
 from promptlint.output.usage.tables import skipped
+from promptlint.project.project import Project
 from promptlint.text.wording import plural
 from promptlint.usage.bill import add_up
-from promptlint.usage.files import claude_code_folder, log_files
+from promptlint.usage.files import claude_code_folder, codex_folders, log_files
 from promptlint.usage.pricing import SECONDS_PER_DAY
 from promptlint.usage.reader import read_logs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "logs", nargs="*", metavar="LOG", help="files or folders (default: the configured logs, else Claude Code's)"
+        "logs",
+        nargs="*",
+        metavar="LOG",
+        help="files or folders (default: the configured logs, else Claude Code's, else Codex's)",
     )
     parser.add_argument("--since", type=_midnight, metavar="DATE", help="leave out what was before this day, in UTC")
     parser.add_argument("--until", type=_midnight, metavar="DATE", help="leave out what was after this day")
@@ -43,8 +48,10 @@ def run(args: argparse.Namespace) -> int:
         files = log_files(project.settings.usage, project.root)
     elif os.path.isdir(folder := claude_code_folder()):
         files = log_files([folder])
+    elif rollouts := list(filter(os.path.isdir, codex_folders())):
+        files = log_files(rollouts)
     else:
-        raise PromptlintError(f"name a log: there are no Claude Code transcripts in {folder}")
+        raise PromptlintError(f"name a log: there are no Claude Code transcripts in {folder}, nor Codex rollouts")
     refuse_to_overwrite(args, files, "read as a log")
     with progress_bar("Reading logs (MB)") as progress:
         log = read_logs(files, progress)
@@ -52,14 +59,24 @@ def run(args: argparse.Namespace) -> int:
         why = f" {skipped(log)}" if log.skipped else ""
         raise PromptlintError(
             f"found no billed request in {plural(len(files), 'file')}.{why} "
-            "Logs are Claude Code transcripts, OTLP JSON, or JSON Lines of API responses"
+            "Logs are Claude Code transcripts, Codex rollouts, OTLP JSON, or JSON Lines of API responses"
         )
     if args.since or args.until:
         log.keep_between(args.since or 0, args.until + SECONDS_PER_DAY if args.until else inf)
-    bill = add_up(log, project.config, project.cache)
+    bill = add_up(log, project.config, project.cache, lambda: _source(project))
     project.cache.save()
     write_output(render_usage(bill, chosen_format(args, REPORT_FORMATS), style_for(args), args.all) + "\n", args)
     return 0
+
+
+def _source(project: Project) -> Inventory:
+    """The code in the working directory's project. A home folder is no project, and would take long to read."""
+    if os.path.join(os.path.expanduser("~"), "").startswith(os.path.join(project.root, "")):
+        return Inventory()
+    from promptlint.discover.run import discover
+
+    with progress_bar() as progress:
+        return discover(project, progress)
 
 
 def _midnight(text: str) -> float:

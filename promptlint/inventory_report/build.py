@@ -8,7 +8,6 @@ from promptlint.inventory_report.context import agent_entries, context_entries, 
 from promptlint.inventory_report.entries import ModelComparison, Report, ReportEntry, ReportPart, Saving
 from promptlint.lint.engine import Result
 from promptlint.model import Cost, Count, Finding, Prompt, Rate, Request, Span, Text, Tool
-from promptlint.project.project import Project
 from promptlint.providers.target import Target
 from promptlint.schema.sanitize import literal, plain
 from promptlint.usage.bill import Bill, add_up
@@ -64,7 +63,7 @@ def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Re
         agents=agent_entries(result, context),
         servers=server_entries(result),
         usage_match=scale.usage_match,
-        bill=_bill(project) if project.settings.usage else None,
+        bill=_bill(result) if project.settings.usage else None,
         overhead=_group("project", "project", overhead),
         savings=[Saving(finding, _cost_of_saving(finding, items_at, scale)) for finding in savings],
         models=[_compare(name, other, fixed_items) for name, other in models] if fixed_items and compare else [],
@@ -72,8 +71,10 @@ def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Re
     )
 
 
-def _bill(project: Project) -> Bill:
-    return add_up(read_logs(log_files(project.settings.usage, project.root)), project.config, project.cache)
+def _bill(result: Result) -> Bill:
+    project = result.project
+    log = read_logs(log_files(project.settings.usage, project.root))
+    return add_up(log, project.config, project.cache, lambda: result.inventory)
 
 
 def _entry(item: T, scale: Scale, savings_at: dict[Span, list[Finding]]) -> ReportEntry[T]:

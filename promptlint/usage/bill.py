@@ -1,8 +1,10 @@
 """Adds up the requests of a log: by rate, by model, by day and by session."""
 
 import time
+from collections.abc import Callable
 from itertools import pairwise
 from math import ceil
+from operator import add
 from typing import TypeVar
 
 from msgspec import Struct, field
@@ -13,8 +15,13 @@ from promptlint.model import Inventory
 from promptlint.project.cache import Cache
 from promptlint.project.config import Config
 from promptlint.usage.breaks import HistoryBreak, find_breaks
-from promptlint.usage.log import LoggedCall, Tokens, UsageLog
+from promptlint.usage.changes import Change, best_changes
+from promptlint.usage.log import HOUR, Tokens, UsageLog
+from promptlint.usage.misses import CacheMiss, MissFinder, Unmarked
+from promptlint.usage.places import Places
 from promptlint.usage.pricing import SECONDS_PER_DAY, Pricer
+from promptlint.usage.results import ResultMeter
+from promptlint.usage.steps import Step, steps_of
 from promptlint.usage.summary import days_between
 from promptlint.usage.tools import ToolUse, tool_uses
 
@@ -32,6 +39,9 @@ class Tally(Struct):
     tokens: list[int] = field(default_factory=lambda: [0, 0, 0, 0])
     dollars: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0, 0.0])
     written_1h: int = 0
+    written_12h: int = 0
+    unfinished: int = 0
+    """How many of the requests had their output counted before it had ended."""
     at_full_rate: float = 0.0
     """What the same tokens would cost if none were cached."""
 
@@ -43,9 +53,12 @@ class Tally(Struct):
     def input(self) -> int:
         return sum(self.tokens[:3])
 
-    def add(self, used: Tokens, rates: Rates | None) -> None:
+    def add(self, used: Tokens, rates: Rates | None, long_lifetime: int = HOUR) -> None:
         self.requests += 1
-        self.written_1h += used.cache_write_1h
+        if long_lifetime == HOUR:
+            self.written_1h += used.cache_write_long
+        else:
+            self.written_12h += used.cache_write_long
         tokens, dollars = self.tokens, self.dollars
         tokens[0] += used.uncached
         tokens[1] += used.written
@@ -55,10 +68,20 @@ class Tally(Struct):
             self.unpriced += 1
             return
         dollars[0] += used.uncached * rates.uncached / 1e6
-        dollars[1] += (used.cache_write * rates.cache_write + used.cache_write_1h * rates.cache_write_1h) / 1e6
+        dollars[1] += (used.cache_write * rates.cache_write + used.cache_write_long * rates.cache_write_1h) / 1e6
         dollars[2] += used.cache_read * rates.cache_read / 1e6
         dollars[3] += used.output * rates.output / 1e6
         self.at_full_rate += (used.input * rates.uncached + used.output * rates.output) / 1e6
+
+    def include(self, other: "Tally") -> None:
+        self.requests += other.requests
+        self.unpriced += other.unpriced
+        self.unfinished += other.unfinished
+        self.written_1h += other.written_1h
+        self.written_12h += other.written_12h
+        self.at_full_rate += other.at_full_rate
+        self.tokens = list(map(add, self.tokens, other.tokens))
+        self.dollars = list(map(add, self.dollars, other.dollars))
 
 
 class BilledSession(Struct, kw_only=True):
@@ -93,8 +116,22 @@ class Bill(Struct, kw_only=True):
     """The most costly first."""
     breaks: list[HistoryBreak] = []
     tools: list[ToolUse] = []
+    results_include_replies: bool = False
+    misses: list[CacheMiss] = []
+    changes: list[Change] = []
+    """Those that would have saved most, best first."""
     start: float | None = None
     end: float | None = None
+
+    @property
+    def is_lower_bound(self) -> bool:
+        """Something was billed that the log does not count, or that has no price."""
+        lacks_summaries = any(event.lacks_summary for event in self.breaks)
+        return bool(self.total.unpriced or self.total.unfinished or self.log.streams_without_usage or lacks_summaries)
+
+    @property
+    def caches_nothing(self) -> bool:
+        return self.total.requests > 1 and self.total.input == self.total.tokens[0]
 
     @property
     def span_in_days(self) -> float | None:
@@ -111,29 +148,33 @@ class Bill(Struct, kw_only=True):
         return cost / self.total.cost if cost is not None and self.total.cost else None
 
 
-def add_up(log: UsageLog, config: Config, cache: Cache) -> Bill:
+def add_up(log: UsageLog, config: Config, cache: Cache, source: Callable[[], Inventory] | None = None) -> Bill:
+    """`source` gives the project's code. It is only asked if there is something to point at."""
     pricer, threads, bill = Pricer(config, cache), log.threads(), Bill(log=log, priced_as=config.forced_model)
+    results, finder = ResultMeter(), MissFinder(pricer)
     sessions: dict[str, BilledSession] = {}
     days: dict[float, Tally] = {}
+    compactions: dict[tuple[str, str], list[float]] = {}
+    for boundary in sorted(log.boundaries, key=lambda boundary: boundary.time):
+        compactions.setdefault((boundary.session, boundary.thread), []).append(boundary.time)
     for (name, thread), calls in threads.items():
         session = sessions.setdefault(name, BilledSession(name=name, folder=log.folders.get(name, "")))
         if not thread or ((name, "") not in threads and len(calls) > len(session.context)):
             session.context = [call.tokens.input for call in calls]
-        before: LoggedCall | None = None
-        for call in calls:
-            rates = pricer.rates(call)
-            tallies = [bill.total, session.tally, _tally(bill.models, call.model)]
-            if call.time:
-                tallies.append(_tally(days, call.time // SECONDS_PER_DAY))
-                session.start = min(session.start or call.time, call.time)
-                session.end = max(session.end or call.time, call.time)
-            for tally in tallies:
-                tally.add(call.tokens, rates)
-            session.tool_calls += len(call.tool_calls)
-            # A history that has shrunk was compacted, and what is sent then is new.
-            if before and before.tool_calls and before.tokens.input <= call.tokens.input:
-                bill.reread.add(call.tokens.first(before.tokens.input), rates)
-            before = call
+        by_model_and_day: dict[tuple[str, float | None], Tally] = {}
+        for step in steps_of(calls, compactions.get((name, thread), []), pricer):
+            _count(step, by_model_and_day, bill.reread)
+            results.add(step)
+            finder.add(step)
+        results.end_thread()
+        for (model, day), tally in by_model_and_day.items():
+            for total in (bill.total, session.tally, _tally(bill.models, model)):
+                total.include(tally)
+            if day is not None:
+                _tally(days, day).include(tally)
+        session.tool_calls += sum([len(call.tool_calls) for call in calls])
+        if times := list(filter(None, [session.start, session.end, *(call.time for call in calls)])):
+            session.start, session.end = min(times), max(times)
     for boundary in log.boundaries:
         if boundary.session in sessions:
             sessions[boundary.session].compactions += 1
@@ -144,8 +185,33 @@ def add_up(log: UsageLog, config: Config, cache: Cache) -> Bill:
     bill.start = min((session.start for session in bill.sessions if session.start), default=None)
     bill.end = max((session.end for session in bill.sessions if session.end), default=None)
     bill.breaks = find_breaks(log, threads, pricer)
-    bill.tools = tool_uses(log.calls.values(), pricer, Scale(config, cache, Inventory()))
+    bill.tools = tool_uses(log.calls.values(), results.tools, pricer, Scale(config, cache, Inventory()))
+    bill.results_include_replies = results.include_replies
+    bill.misses, unmarked = finder.finish(), list(finder.unmarked.values())
+    if source:
+        _point_at_source([*bill.misses, *unmarked], log, source)
+    bill.changes = best_changes(log, bill.misses, unmarked, bill.breaks, bill.tools, pricer, bill.total.cost or 0)
     return bill
+
+
+def _count(step: Step, tallies: dict[tuple[str, float | None], Tally], reread: Tally) -> None:
+    call, before = step.call, step.before
+    tally = _tally(tallies, (call.model, call.time // SECONDS_PER_DAY if call.time else None))
+    tally.add(call.tokens, step.rates, call.long_lifetime)
+    tally.unfinished += call.unfinished
+    # A history that has shrunk was cut, and what is sent then is new.
+    if before and before.call.tool_calls and before.input <= step.input:
+        reread.add(call.tokens.first(before.input), step.rates)
+
+
+def _point_at_source(faults: list[CacheMiss | Unmarked], log: UsageLog, source: Callable[[], Inventory]) -> None:
+    own = [
+        fault for fault in faults if fault.call.session not in log.agents and (fault.call.prompt or fault.call.toolset)
+    ]
+    if own:
+        places = Places(source())
+        for fault in own:
+            fault.source = places.find(fault.call, fault.difference if isinstance(fault, CacheMiss) else fault.obstacle)
 
 
 def _tally(tallies: dict[Key, Tally], key: Key) -> Tally:

@@ -11,9 +11,6 @@ from promptlint.cost.prices import Rates
 from promptlint.usage.log import Boundary, LoggedCall, Tokens, UsageLog
 from promptlint.usage.pricing import Pricer, cost_of
 
-SHORT_LIFETIME = 300
-LONG_LIFETIME = 3600
-
 
 class HistoryBreak(Struct, frozen=True, kw_only=True):
     """Money is None where the model has no price."""
@@ -33,8 +30,12 @@ class HistoryBreak(Struct, frozen=True, kw_only=True):
     """Of the summary, if there is one, and of the input of the next request."""
     cost_if_cleared: float | None
     """Of that request's input, had it held no more than the smallest request of its history."""
-    estimated: bool = False
+    lacks_summary: bool = False
     """The log lacks the request that wrote the summary, so its input is estimated and its output left out."""
+
+    @property
+    def is_lower_bound(self) -> bool:
+        return self.lacks_summary or self.context_after is None
 
 
 def find_breaks(log: UsageLog, threads: dict[tuple[str, str], list[LoggedCall]], pricer: Pricer) -> list[HistoryBreak]:
@@ -57,10 +58,10 @@ def _breaks(
 ) -> Iterator[HistoryBreak]:
     floor = min(call.tokens.input for call in calls)
     compacted_before = {bisect_left(calls, boundary.time, key=_time): boundary for boundary in boundaries}
-    lifetime = SHORT_LIFETIME
+    lifetime = pricer.lifetime(calls[0])
     for index, (before, after) in enumerate(zip_longest(calls, calls[1:]), start=1):
         if before.tokens.written:
-            lifetime = LONG_LIFETIME if before.tokens.cache_write_1h else SHORT_LIFETIME
+            lifetime = pricer.lifetime(before)
         if boundary := compacted_before.get(index):
             start, end = (bisect_right(summaries, time, key=_time) for time in (_time(before), boundary.time))
             yield _compaction(boundary, before, summaries[start:end], after, floor, lifetime, pricer)
@@ -109,7 +110,7 @@ def _compaction(
         warm=warm,
         cost=sum(costs) if len(costs) == len(steps) else None,
         cost_if_cleared=cost_of(after.tokens.first(floor), rates) if after and rates else None,
-        estimated=not summaries,
+        lacks_summary=not summaries,
     )
 
 

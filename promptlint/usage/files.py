@@ -37,6 +37,11 @@ def claude_code_folder() -> str:
     return os.path.join(home, "projects")
 
 
+def codex_folders() -> list[str]:
+    home = os.environ.get("CODEX_HOME") or os.path.join(os.path.expanduser("~"), ".codex")
+    return [os.path.join(home, name) for name in ("sessions", "archived_sessions")]
+
+
 def _matching(pattern: str, root: str) -> list[str]:
     """The `**` of `glob` follows links, and two that loop would keep it busy for ever. A walk does not follow them."""
     head, stars, tail = pattern.replace(os.sep, "/").partition("**/")
@@ -52,5 +57,9 @@ def _files_in(top: str) -> Iterator[str]:
         # Beside its transcripts, Claude Code keeps indexes and the results of tools, which are not logs.
         has_transcripts = os.path.basename(folder) in ("subagents", "tool-results") or "sessions-index.json" in names
         suffixes = ".jsonl" if has_transcripts else SUFFIXES
-        paths = (os.path.join(folder, name) for name in names if name.lower().removesuffix(".gz").endswith(suffixes))
+        paths = (os.path.join(folder, name) for name in names if _unpacked(name).endswith(suffixes))
         yield from filter(os.path.isfile, paths)
+
+
+def _unpacked(name: str) -> str:
+    return name.lower().removesuffix(".gz").removesuffix(".zst")

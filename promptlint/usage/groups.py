@@ -4,13 +4,14 @@ import os
 from collections import Counter
 
 from promptlint.model.usage import Conversations, RequestUsage, SessionShape
+from promptlint.usage.formats.claude_code import AGENT as CLAUDE_CODE
 from promptlint.usage.log import LoggedCall, UsageLog
 from promptlint.usage.summary import RequestGroup, UsageSummary, days_between
 
 
 def summarize(log: UsageLog, root: str) -> UsageSummary:
     threads = log.threads()
-    own = [call for call in log.calls.values() if call.session not in log.folders]
+    own = [call for call in log.calls.values() if call.session not in log.agents]
     days = _days(own)
     called_in: dict[str, set[str]] = {}
     for call in own:
@@ -19,12 +20,14 @@ def summarize(log: UsageLog, root: str) -> UsageSummary:
     for call in own:
         tools = tuple(sorted(call.toolset.names)) if call.toolset else None
         called = frozenset(called_in[call.session] if tools is None else ())
-        groups.setdefault((tools, call.system, called), []).append(call)
+        groups.setdefault((tools, call.prompt.fingerprint if call.prompt else "", called), []).append(call)
     inside = os.path.join(root, "")
     sessions = [
         calls
         for (session, thread), calls in threads.items()
-        if not thread and os.path.join(log.folders.get(session, ""), "").startswith(inside)
+        if not thread
+        and log.agents.get(session) == CLAUDE_CODE
+        and os.path.join(log.folders.get(session, ""), "").startswith(inside)
     ]
     return UsageSummary(
         requests=len(log.calls),
@@ -67,7 +70,7 @@ def _session_shape(sessions: list[list[LoggedCall]], log: UsageLog) -> SessionSh
     for session in sessions:
         floor = min(call.tokens.input - call.tokens.uncached for call in session)
         cold += 1 + sum(call.tokens.cache_read < floor for call in session[1:])
-    hour = sum(call.tokens.cache_write_1h for call in calls)
+    hour = sum(call.tokens.cache_write_long for call in calls)
     return SessionShape(
         sessions=len(sessions),
         requests=len(calls) / len(sessions),

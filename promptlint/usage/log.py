@@ -11,6 +11,11 @@ from promptlint.providers.payload import Definition
 
 TokenCount = Annotated[int, Meta(ge=0, le=10**12)]
 SYSTEM_START = 60
+HOUR = 3600
+# The characters of system prompts that are held, to tell where two of them differ.
+KEPT_TEXT = 16 * 2**20
+# In `LoggedCall.results`, what the history gained besides the results of tools.
+OTHER_CONTENT = ""
 
 
 class Tokens(Struct, frozen=True, gc=False):
@@ -19,23 +24,29 @@ class Tokens(Struct, frozen=True, gc=False):
     uncached: int = 0
     cache_read: int = 0
     cache_write: int = 0
-    cache_write_1h: int = 0
+    cache_write_long: int = 0
+    """Written for the longer lifetime, which costs more."""
     output: int = 0
 
     @property
     def written(self) -> int:
-        return self.cache_write + self.cache_write_1h
+        return self.cache_write + self.cache_write_long
+
+    @property
+    def cached(self) -> int:
+        return self.cache_read + self.cache_write + self.cache_write_long
 
     @property
     def input(self) -> int:
-        return self.uncached + self.cache_read + self.cache_write + self.cache_write_1h
+        return self.uncached + self.cache_read + self.cache_write + self.cache_write_long
 
     def first(self, count: int) -> "Tokens":
         """How the start of the input was billed. A cache holds a prefix, so reads come first, then writes."""
-        read = min(count, self.cache_read)
-        hour = min(count - read, self.cache_write_1h)
-        write = min(count - read - hour, self.cache_write)
-        return Tokens(min(count - read - hour - write, self.uncached), read, write, hour)
+        if count <= self.cache_read:
+            return Tokens(0, count)
+        long = min(count - self.cache_read, self.cache_write_long)
+        write = min(count - self.cache_read - long, self.cache_write)
+        return Tokens(min(count - self.cache_read - long - write, self.uncached), self.cache_read, write, long)
 
 
 class LoggedToolset(Struct, frozen=True, eq=False):
@@ -44,6 +55,39 @@ class LoggedToolset(Struct, frozen=True, eq=False):
     names: tuple[str, ...]
     definitions: dict[str, Definition]
     """Those that the log spells out."""
+    size: int
+    """In characters, as are all sizes here."""
+
+
+class LoggedPrompt(Struct, frozen=True, gc=False):
+    """A system prompt. Requests with the same one share this."""
+
+    digest: int
+    family: int
+    """The same for prompts that are filled in from one template: a digest of the longest sentence."""
+    size: int
+    fingerprint: str
+    text: str
+    """Never printed or stored. Empty once `KEPT_TEXT` is used up."""
+
+
+class Comparison(Struct, kw_only=True):
+    """How a request's messages compare with those of the earlier request whose cache it could have used."""
+
+    previous: "LoggedCall | None" = None
+    continues: bool = False
+    """It carries on that request's conversation. Otherwise the two only start alike."""
+    size: int = 0
+    """Of all its messages."""
+    unchanged: int = 0
+    """The size of the start that the two have in common."""
+    repeated: int = 0
+    """The size of all that they have in common, wherever it stands."""
+    edited: int | None = None
+    """The number of the first message that was changed or taken out, from 1."""
+    dropped_results: frozenset[str] = frozenset()
+    marks_system: bool = False
+    """The system prompt ends a cached prefix."""
 
 
 class LoggedCall(Struct, kw_only=True, gc=False):
@@ -59,14 +103,22 @@ class LoggedCall(Struct, kw_only=True, gc=False):
     tier: tuple[tuple[str, str], ...] = ()
     """What chooses other rates than the standard ones, in the price table's terms."""
     us_only: bool = False
+    long_lifetime: int = HOUR
+    """In seconds, that of `Tokens.cache_write_long`."""
     tool_calls: tuple[tuple[str, str], ...] = ()
     """The id and name of each."""
     hides_tool_calls: bool = False
     """It may have called tools that the log does not name."""
+    results: dict[str, int] | None = None
+    """The size of what came back, by the id of the tool call. None if the log has no messages."""
+    reply_size: int = 0
+    unfinished: bool = False
+    """The output was counted before the reply had ended."""
     toolset: LoggedToolset | None = None
     """None if the log does not say which tools were sent."""
-    system: str = ""
-    """The `fingerprint` of its system prompt."""
+    prompt: LoggedPrompt | None = None
+    comparison: Comparison | None = None
+    """None if the log does not hold the request's messages."""
     is_summary: bool = False
     """It writes the summary for a compaction."""
 
@@ -83,14 +135,20 @@ class Boundary(Struct, frozen=True):
 class UsageLog(Struct):
     calls: dict[str | int, LoggedCall] = {}
     boundaries: set[Boundary] = set()
+    agents: dict[str, str] = {}
+    """For each session of a coding agent, which agent that is."""
     folders: dict[str, str] = {}
-    """The working directory of each Claude Code session."""
+    """The working directory of each of those."""
     files: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     """How many lines were passed over, by reason."""
     exclusive_inputs: int = 0
     """How many requests had more cached tokens than input tokens, so that the input cannot have included them."""
-    _toolsets: dict[str, LoggedToolset] = {}
+    streams_without_usage: int = 0
+    summaries_without_cache_counts: int = 0
+    _toolsets: dict[int, LoggedToolset] = {}
+    _prompts: dict[int, LoggedPrompt] = {}
+    _kept_text: int = 0
     _anonymous: int = 0
 
     def add(self, identity: str | None, call: LoggedCall) -> LoggedCall:
@@ -99,32 +157,44 @@ class UsageLog(Struct):
         known = self.calls.setdefault(identity or self._anonymous, call)
         if known is not call:
             # Output is counted while it streams, so the largest figure is the last.
-            if (call.tokens.output, call.tokens.cache_write_1h) > (known.tokens.output, known.tokens.cache_write_1h):
-                known.tokens = call.tokens
-            known.tool_calls += tuple(tool_call for tool_call in call.tool_calls if tool_call not in known.tool_calls)
+            new, old = call.tokens, known.tokens
+            if (new.output, new.cache_write_long) > (old.output, old.cache_write_long):
+                known.tokens = new
+            if added := [tool_call for tool_call in call.tool_calls if tool_call not in known.tool_calls]:
+                known.tool_calls += tuple(added)
+                known.reply_size += call.reply_size
             known.hides_tool_calls &= call.hides_tool_calls
+            known.unfinished &= call.unfinished
             known.toolset = known.toolset or call.toolset
-            known.system = known.system or call.system
+            known.prompt = known.prompt or call.prompt
         return known
 
-    def toolset(self, written: bytes | str, definitions: Iterable[Definition]) -> LoggedToolset:
+    def toolset(self, written: bytes, definitions: Iterable[Definition]) -> LoggedToolset:
         """`definitions` is only read the first time that tools are written this way."""
-        key = digest(written)
+        key = hash(written)
         if key not in self._toolsets:
             loaded = [definition for definition in definitions if not definition.deferred]
             spelt_out = {definition.name: definition for definition in loaded if definition.schema}
-            self._toolsets[key] = LoggedToolset(
-                tuple(dict.fromkeys(definition.name for definition in loaded)), spelt_out
-            )
+            names = tuple(dict.fromkeys(definition.name for definition in loaded))
+            self._toolsets[key] = LoggedToolset(names, spelt_out, len(written))
         return self._toolsets[key]
 
-    def split_input(self, total: int, read: int, written: int, written_1h: int, output: int) -> Tokens:
+    def prompt(self, text: str) -> LoggedPrompt | None:
+        key = hash(text)
+        if text and key not in self._prompts:
+            self._kept_text += len(text)
+            family = hash(max(sentences(text), key=len))
+            kept = text if self._kept_text <= KEPT_TEXT else ""
+            self._prompts[key] = LoggedPrompt(key, family, len(text), fingerprint(text), kept)
+        return self._prompts.get(key)
+
+    def split_input(self, total: int, read: int, written: int, written_long: int, output: int) -> Tokens:
         """For the logs whose input count includes what was cached."""
         if read + written > total:
             self.exclusive_inputs += 1
             total += read + written
-        hour = min(written_1h, written)
-        return Tokens(total - read - written, read, written - hour, hour, output)
+        long = min(written_long, written)
+        return Tokens(total - read - written, read, written - long, long, output)
 
     def keep_between(self, start: float, end: float) -> None:
         """Requests that have no time go too."""
@@ -146,3 +216,8 @@ def fingerprint(system: str) -> str:
     """Recognises a system prompt by how it starts, without keeping its words. Empty if it is too short to tell."""
     start = "".join(system[: 10 * SYSTEM_START].split())[:SYSTEM_START]
     return digest(start) if len(start) == SYSTEM_START else ""
+
+
+def sentences(text: str) -> list[str]:
+    """Roughly: a line ends one too."""
+    return text.replace(". ", ".\n").split("\n")

@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import re
+import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO, cast
@@ -14,10 +15,16 @@ from msgspec import Raw
 from promptlint.errors import PromptlintError
 from promptlint.project.project import Progress
 from promptlint.usage.formats.claude_code import TranscriptLine, TranscriptReader
+from promptlint.usage.formats.codex import Payload, RolloutReader
 from promptlint.usage.formats.exchanges import ExchangeReader
 from promptlint.usage.formats.otlp import SpanReader
 from promptlint.usage.formats.response import ABSENT
 from promptlint.usage.log import UsageLog
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 MAX_RECORD_BYTES = 128 * 2**20
 MEGABYTE = 2**20
@@ -28,10 +35,16 @@ TOO_LONG = f"longer than {MAX_RECORD_BYTES // MEGABYTE} MB"
 
 # JavaScript cuts strings between the halves of a character, and writes the half that is left.
 _SURROGATE_ESCAPE = rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
+# A line of server-sent events, with its data if that is an object.
+_SERVER_SENT = re.compile(rb"data: ?(\{.*)|data: ?\[DONE\]|(?:event|id|retry|):", re.DOTALL)
+ROLLOUT_TYPES = frozenset(
+    {"session_meta", "turn_context", "response_item", "event_msg", "token_usage_record", "compacted"}
+)
 
 
 class _Line(TranscriptLine, rename="camel"):
     resource_spans: Raw = ABSENT
+    payload: Payload | str | None = None
 
 
 def read_logs(files: Sequence[str], progress: Progress | None = None) -> UsageLog:
@@ -49,7 +62,7 @@ def read_logs(files: Sequence[str], progress: Progress | None = None) -> UsageLo
                         progress(min(done // MEGABYTE, total), total)
         except EOFError:
             reader.log.skipped[NOT_JSON] += 1
-        except (OSError, zlib.error) as error:
+        except (OSError, zlib.error, zstd.ZstdError) as error:
             raise PromptlintError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
         reader.end_file()
     return reader.finish()
@@ -60,12 +73,15 @@ class _LogReader:
         self.log = UsageLog()
         self._decode = msgspec.json.Decoder(_Line).decode
         self._transcripts = TranscriptReader(self.log)
+        self._rollouts = RolloutReader(self.log)
         self._spans = SpanReader(self.log)
         self._exchanges = ExchangeReader(self.log)
 
     def read(self, record: bytes, file: str) -> None:
         fault = TOO_LONG if len(record) > MAX_RECORD_BYTES else self._fault(record, file)
-        if fault == NOT_JSON:
+        if fault == NOT_JSON and (event := _SERVER_SENT.match(record)):
+            fault = self._fault(event[1], file) if event[1] else None
+        elif fault == NOT_JSON:
             mended = re.sub(_SURROGATE_ESCAPE, rb"\\ufffd", record.decode(errors="replace").encode())
             fault = fault if mended == record else self._fault(mended, file)
         if fault:
@@ -73,10 +89,13 @@ class _LogReader:
 
     def end_file(self) -> None:
         self.log.files += 1
+        self._rollouts.end_file()
         self._exchanges.end_file()
 
     def finish(self) -> UsageLog:
+        self._rollouts.finish()
         self._spans.finish()
+        self._exchanges.finish()
         return self.log
 
     def _fault(self, record: bytes, file: str) -> str | None:
@@ -84,6 +103,9 @@ class _LogReader:
             line = self._decode(record)
             if line.resource_spans:
                 self._spans.read(line.resource_spans)
+                return None
+            if isinstance(line.payload, Payload) and (line.type in ROLLOUT_TYPES or self._rollouts.is_open):
+                self._rollouts.read(line.type or "", line.payload, line.timestamp, file)
                 return None
             is_exchange = line.type in ("request", "response", "message")
             is_known = not is_exchange and self._transcripts.read(line, file)
@@ -97,6 +119,8 @@ class _LogReader:
 def _open(path: str) -> BinaryIO:
     if path.lower().endswith(".gz"):
         return cast(BinaryIO, gzip.open(path))
+    if path.lower().endswith(".zst"):
+        return cast(BinaryIO, zstd.open(path))
     return open(path, "rb", buffering=MEGABYTE)
 
 

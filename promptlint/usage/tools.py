@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from promptlint.cost.scale import Scale
 from promptlint.model import Count
 from promptlint.usage.log import LoggedCall, LoggedToolset
 from promptlint.usage.pricing import Pricer, cost_of
+from promptlint.usage.results import ToolResults
 
 
 class ToolUse(Struct):
@@ -22,6 +23,7 @@ class ToolUse(Struct):
     """Of sending the definition on those requests."""
     unsure: bool = False
     """Some of those requests called tools that the log does not name."""
+    results: ToolResults = field(default_factory=ToolResults)
 
     @property
     def never_called(self) -> bool:
@@ -36,7 +38,9 @@ class _Sending(Struct):
     hides_tool_calls: bool = False
 
 
-def tool_uses(calls: Iterable[LoggedCall], pricer: Pricer, scale: Scale) -> list[ToolUse]:
+def tool_uses(
+    calls: Iterable[LoggedCall], results: dict[str, ToolResults], pricer: Pricer, scale: Scale
+) -> list[ToolUse]:
     """The most called first, then the most costly."""
     called: Counter[str] = Counter()
     sendings: dict[tuple[LoggedToolset, str], _Sending] = {}
@@ -54,7 +58,7 @@ def tool_uses(calls: Iterable[LoggedCall], pricer: Pricer, scale: Scale) -> list
                 None if rates is None or so_far is None else so_far + cost_of(call.tokens.first(1), rates)
             )
 
-    uses = {name: ToolUse(name, number) for name, number in called.items()}
+    uses = {name: ToolUse(name, number, results=results.get(name) or ToolResults()) for name, number in called.items()}
     for (toolset, model), sending in sendings.items():
         target = pricer.target(model)
         counts = {name: scale.definition(definition, target) for name, definition in toolset.definitions.items()}

@@ -7,7 +7,19 @@ from math import ceil, floor, log10
 from promptlint.output.escape import for_html
 from promptlint.output.page import page, tile_row
 from promptlint.output.table import Table, html_section
-from promptlint.output.usage.tables import LEGEND, caveats, observations, priced, short_name, summary, usage_tables
+from promptlint.output.usage.tables import (
+    CHANGES_NOTE,
+    CHANGES_TITLE,
+    LEGEND,
+    billed,
+    caveats,
+    change_lines,
+    observations,
+    priced,
+    short_name,
+    summary,
+    usage_tables,
+)
 from promptlint.text.wording import dollars, plural
 from promptlint.usage.bill import KINDS, Bill, Tally
 
@@ -31,6 +43,9 @@ def usage_sections(bill: Bill) -> list[str]:
         _tiles(bill),
         _section("Where the bill comes from", _split(bill.total) + f"<ul>{notes}</ul>", _rate_key()),
     ]
+    if changes := change_lines(bill):
+        items = "".join(f"<li><b>{for_html(saving)}</b> {for_html(advice)}</li>" for saving, advice in changes)
+        sections.append(_section(CHANGES_TITLE, f'<p class="note">{CHANGES_NOTE}</p><ol>{items}</ol>', ""))
     if len(bill.days) > 1 and bill.total.cost:
         sections.append(_section(f"Cost by day, for up to {CHARTED_DAYS} days", _days(bill), _rate_key()))
     if len(bill.sessions) > 1 and bill.total.cost:
@@ -57,7 +72,7 @@ def _capped(table: Table) -> Table:
 
 def _tiles(bill: Bill) -> str:
     total = bill.total
-    tiles = [("Billed", priced(total), f"for {plural(total.requests, 'request')}")]
+    tiles = [("Billed", billed(bill), f"for {plural(total.requests, 'request')}")]
     if total.cost is not None:
         tiles.append(("At the full rate", dollars(total.at_full_rate), "if nothing had been cached"))
     if total.input:

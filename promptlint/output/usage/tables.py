@@ -13,13 +13,17 @@ from promptlint.output.table import (
     number_cell,
     tokens_cell,
 )
+from promptlint.output.usage.causes import HAPPENED, describe_change, describe_miss, duration, source_line
 from promptlint.text.wording import dollars, plural, shorten
 from promptlint.usage.bill import KINDS, Bill, BilledSession, Tally
 from promptlint.usage.breaks import HistoryBreak
 from promptlint.usage.log import UsageLog
+from promptlint.usage.misses import CacheMiss
 from promptlint.usage.tools import ToolUse
 
 LEGEND = "Money is at the list price of each request's model and date. Times are in UTC. ~ marks an estimate."
+CHANGES_TITLE = "What would have saved most"
+CHANGES_NOTE = "Each is priced alone, so they may overlap."
 NO_MODEL = "(no model named)"
 
 
@@ -29,7 +33,12 @@ def summary(bill: Bill) -> str:
         return "No billed requests."
     days = " to ".join(dict.fromkeys(moment(seconds)[:10] for seconds in (bill.start, bill.end) if seconds))
     counted = f"{plural(total.requests, 'request')} in {plural(len(bill.sessions), 'session')}"
-    return f"{counted}{days and ', '}{days}: {priced(total)}."
+    return f"{counted}{days and ', '}{days}: {billed(bill)}."
+
+
+def billed(bill: Bill) -> str:
+    cost = bill.total.cost
+    return f"at least {dollars(cost)}" if cost is not None and bill.is_lower_bound else priced(bill.total)
 
 
 def priced(tally: Tally) -> str:
@@ -44,6 +53,16 @@ def observations(bill: Bill) -> list[str]:
     if total.cost and total.input > total.tokens[0]:
         claimed = f"{dollars(total.at_full_rate)}, {total.at_full_rate / total.cost:.1f}× the bill"
         found.append(f"Counting all input at the full rate would have claimed {claimed}.")
+    if bill.caches_nothing:
+        found.append("Nothing was cached: the log shows no read from a cache, and no write.")
+    if bill.misses:
+        lost = sum(miss.cost or 0 for miss in bill.misses)
+        cost = f", which cost {dollars(lost)}, {bill.share(lost):.0%} of the bill" if lost else ""
+        found.append(f"{plural(len(bill.misses), 'request')} missed the cache{cost}.")
+    if lost := sum(tool.results.cost or 0 for tool in bill.tools):
+        found.append(
+            f"The results of tools cost ~{dollars(lost)} with their rereads, {bill.share(lost):.0%} of the bill."
+        )
     if bill.reread.requests and total.input:
         share = bill.share(bill.reread.cost)
         cost = "" if share is None else f": {priced(bill.reread)}, {share:.0%} of the bill"
@@ -53,13 +72,9 @@ def observations(bill: Bill) -> list[str]:
         which = "session" if len(longest) == 1 else f"{len(longest):,} sessions"
         found.append(f"The longest {which} of {len(bill.sessions):,} carried {share:.0%} of the bill.")
     for kind in ("compaction", "resumption"):
-        breaks = [
-            event for event in bill.breaks if event.kind == kind and event.cost and event.cost_if_cleared is not None
-        ]
-        if breaks:
-            cost = ("~" if any(event.estimated for event in breaks) else "") + dollars(
-                sum(event.cost or 0 for event in breaks)
-            )
+        if breaks := [event for event in bill.breaks if event.kind == kind and event.cost]:
+            at_least = "at least " if any(event.is_lower_bound for event in breaks) else ""
+            cost = at_least + dollars(sum(event.cost or 0 for event in breaks))
             cleared = dollars(sum(event.cost_if_cleared or 0 for event in breaks))
             cold = sum(not event.warm for event in breaks)
             found.append(
@@ -81,6 +96,20 @@ def caveats(bill: Bill) -> list[str]:
     if unpriced := {name: tally for name, tally in bill.models.items() if tally.unpriced}:
         listed = (f"{name or NO_MODEL} ({plural(tally.unpriced, 'request')})" for name, tally in unpriced.items())
         found.append(f"No price is known for {', '.join(listed)}; `models.NAME.like` in the config gives one.")
+    if bill.total.unfinished:
+        requests = plural(bill.total.unfinished, "request")
+        found.append(f"The output of {requests} may have been counted before it had ended, so output is a lower bound.")
+    if bill.results_include_replies:
+        found.append(
+            "Where the log has neither a result's text nor a final output count, the result includes its call."
+        )
+    if lacking := sum(event.lacks_summary for event in bill.breaks):
+        found.append(f"The log lacks the request that wrote the summary for {plural(lacking, 'compaction')}.")
+    if log.streams_without_usage:
+        found.append(f"The log has no usage for {plural(log.streams_without_usage, 'streamed response')}.")
+    if log.summaries_without_cache_counts:
+        compactions = plural(log.summaries_without_cache_counts, "compaction")
+        found.append(f"The input of {compactions} is priced as uncached, since spans do not say what was read.")
     if log.skipped:
         found.append(skipped(log))
     if log.exclusive_inputs:
@@ -100,6 +129,7 @@ def usage_tables(bill: Bill) -> list[Table]:
     if not bill.total.requests:
         return []
     idle = [tool for tool in bill.tools if tool.never_called]
+    called = sorted((tool for tool in bill.tools if not tool.never_called), key=lambda tool: -(tool.results.cost or 0))
     breaks = sorted(bill.breaks, key=lambda event: -(event.cost or 0))
     every = [
         Table(_rates(bill), "By rate"),
@@ -114,10 +144,28 @@ def usage_tables(bill: Bill) -> list[Table]:
             "Compactions and resumptions",
             "Cost is the summary and the next input. Cold: the history had left the cache.",
         ),
-        Table([_tool(tool, bill) for tool in bill.tools if not tool.never_called], "Tools called"),
+        Table(_misses(bill.misses), "Cache misses", "Cost is what was paid over the price of reading."),
+        Table(
+            [_tool(tool, bill) for tool in called],
+            "Tools called",
+            "Results are in tokens, counted once. Their cost includes every later reread.",
+        ),
         Table([_tool(tool, bill) for tool in idle], "Tools never called", "Cost is that of sending the definition."),
     ]
     return [table for table in every if table.rows]
+
+
+def change_lines(bill: Bill) -> list[tuple[str, str]]:
+    """The saving and the advice, best first."""
+    return [
+        (
+            f"~{dollars(change.saving)} ({bill.share(change.saving):.0%})",
+            f"{describe_change(change)} See {source_line(change.source)}."
+            if change.source
+            else describe_change(change),
+        )
+        for change in bill.changes
+    ]
 
 
 def moment(seconds: float | None) -> str:
@@ -176,19 +224,49 @@ def _break(event: HistoryBreak) -> Row:
         "Event": f"{event.trigger} {event.kind}".strip(),
         "Session": short_name(event.session),
         "When": moment(event.time),
-        "Idle": Number(_duration(event.idle), event.idle),
+        "Idle": Number(duration(event.idle), event.idle),
         "Before": number_cell(event.context_before),
         "After": number_cell(event.context_after),
         "Cache": "warm" if event.warm else "cold",
-        "Cost": Number("~" + cost.text, cost.value) if event.estimated and event.cost else cost,
+        "Cost": Number(f"at least {cost.text}", cost.value) if event.is_lower_bound and event.cost else cost,
         "If cleared": money_cell(event.cost_if_cleared),
     }
+
+
+def _misses(misses: list[CacheMiss]) -> list[Row]:
+    """A row for each cause and place, the most costly first."""
+    groups: dict[object, list[CacheMiss]] = {}
+    for miss in misses:
+        family = miss.call.prompt.family if miss.call.prompt and miss.cause == "system" else None
+        groups.setdefault((miss.difference.reason, family, miss.source), []).append(miss)
+    ranked = sorted(groups.values(), key=lambda group: -sum(miss.cost or 0 for miss in group))
+    return [
+        {
+            "Cause": group[0].cause,
+            "Requests": number_cell(len(group)),
+            "Tokens": number_cell(sum(miss.tokens for miss in group)),
+            "Cost": money_cell(sum(miss.cost or 0 for miss in group) or None),
+            "Why": _why(group),
+            "Where": source_line(group[0].source),
+        }
+        for group in ranked
+    ]
+
+
+def _why(group: list[CacheMiss]) -> str:
+    """The details, if the misses share them. A clock differs in a new column each time, so there the first counts."""
+    if group[0].cause == "system":
+        return describe_miss(min(group, key=lambda miss: (miss.difference.offset is None, miss.difference.offset)))
+    described = set(map(describe_miss, group))
+    return described.pop() if len(described) == 1 else HAPPENED[group[0].difference.reason]
 
 
 def _tool(tool: ToolUse, bill: Bill) -> Row:
     return {
         "Tool": tool.name,
         "Calls": NO_NUMBER if tool.never_called else number_cell(tool.calls),
+        "Results": Number(f"~{tool.results.tokens:,}", tool.results.tokens) if tool.results.tokens else NO_NUMBER,
+        "Their cost": money_cell(tool.results.cost),
         "Sent on": number_cell(tool.sent or None),
         "Tokens": tokens_cell(tool.count) if tool.count else NO_NUMBER,
         "Cost": money_cell(tool.cost),
@@ -198,12 +276,6 @@ def _tool(tool: ToolUse, bill: Bill) -> Row:
 
 def _cost(tally: Tally, bill: Bill) -> Row:
     return {"Cost": Number(priced(tally), tally.cost or 0), "Share": _share(bill.share(tally.cost))}
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 7200:
-        return f"{seconds / 60:.0f} min"
-    return f"{seconds / 3600:.0f} h" if seconds < 172_800 else f"{seconds / 86_400:.0f} days"
 
 
 def _share(share: float | None) -> Number:

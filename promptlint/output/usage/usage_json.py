@@ -2,10 +2,14 @@
 
 import time
 
-from promptlint.model import Json
+from promptlint.model import Json, Span
+from promptlint.output.escape import display_path
+from promptlint.output.usage.causes import describe_change, describe_miss, prompt_position
 from promptlint.output.usage.tables import caveats, monthly
 from promptlint.usage.bill import KINDS, Bill, BilledSession, Tally
 from promptlint.usage.breaks import HistoryBreak
+from promptlint.usage.changes import Change
+from promptlint.usage.misses import CacheMiss
 from promptlint.usage.tools import ToolUse
 
 
@@ -14,6 +18,7 @@ def usage_json(bill: Bill) -> dict[str, Json]:
     return {
         "totals": _tally(bill.total)
         | {
+            "at_least": bill.is_lower_bound,
             "tool_calls": sum(tool.calls for tool in bill.tools),
             "compactions": sum(session.compactions for session in bill.sessions),
             "start": _time(bill.start),
@@ -34,6 +39,9 @@ def usage_json(bill: Bill) -> dict[str, Json]:
         "sessions": [_session(session) for session in bill.sessions],
         "events": [_break(event) for event in bill.breaks],
         "tools": [_tool(tool, bill) for tool in bill.tools],
+        "cache_misses": [_miss(miss) for miss in bill.misses],
+        "nothing_cached": bill.caches_nothing,
+        "changes": [_change(change) for change in bill.changes],
         "files": bill.log.files,
         "skipped_lines": bill.log.skipped.total(),
         "notes": caveats(bill),
@@ -50,6 +58,7 @@ def _tally(tally: Tally) -> dict[str, Json]:
         "cache_read_tokens": read,
         "cache_write_tokens": written,
         "cache_write_1h_tokens": tally.written_1h,
+        "cache_write_12h_tokens": tally.written_12h,
         "output_tokens": output,
         "cost_usd": _rounded(tally.cost),
         "cost_usd_by_rate": by_rate if has_price else None,
@@ -84,7 +93,8 @@ def _break(event: HistoryBreak) -> dict[str, Json]:
         "warm": event.warm,
         "cost_usd": _rounded(event.cost),
         "cost_if_cleared_usd": _rounded(event.cost_if_cleared),
-        "estimated": event.estimated,
+        "estimated": event.lacks_summary,
+        "at_least": event.is_lower_bound,
     }
 
 
@@ -97,7 +107,34 @@ def _tool(tool: ToolUse, bill: Bill) -> dict[str, Json]:
         **(tool.count.as_json() if tool.count else {}),
         "cost_usd": _rounded(tool.cost),
         "usd_per_month": _rounded(monthly(tool, bill)),
+        "result_tokens": tool.results.tokens,
+        "result_cost_usd": _rounded(tool.results.cost) if tool.results.tokens else 0.0,
     }
+
+
+def _miss(miss: CacheMiss) -> dict[str, Json]:
+    position = prompt_position(miss.call, miss.difference)
+    return {
+        "session": miss.call.session,
+        "time": _time(miss.call.time),
+        "model": miss.call.model,
+        "cause": miss.cause,
+        "message": describe_miss(miss),
+        "tokens": miss.tokens,
+        "cost_usd": _rounded(miss.cost),
+        "idle_seconds": None if miss.idle is None else round(miss.idle),
+        "system_prompt": position and {"line": position[0], "column": position[1]},
+        **_source(miss.source),
+    }
+
+
+def _change(change: Change) -> dict[str, Json]:
+    about = {"kind": change.kind, "message": describe_change(change), "saving_usd": _rounded(change.saving)}
+    return about | {"tools": list(change.tools)} | _source(change.source)
+
+
+def _source(span: Span | None) -> dict[str, Json]:
+    return {"path": display_path(span.path) if span else None, "line": span.line if span else None}
 
 
 def _time(seconds: float | None) -> str | None:

@@ -1,1 +1,1 @@
-"""One reader for each kind of log. None of them keeps any conversation text."""
+"""One reader for each kind of log. Of a conversation they keep sizes and digests, not the text."""

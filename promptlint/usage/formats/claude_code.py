@@ -5,9 +5,11 @@ from sys import intern
 import msgspec
 from msgspec import Raw, Struct
 
+from promptlint.usage.formats.conversations import text_of
 from promptlint.usage.formats.response import ABSENT, Response, record, seconds, toolset_of
-from promptlint.usage.log import Boundary, LoggedCall, LoggedToolset, Tokens, UsageLog
+from promptlint.usage.log import OTHER_CONTENT, Boundary, LoggedCall, LoggedPrompt, LoggedToolset, Tokens, UsageLog
 
+AGENT = "Claude Code"
 # The lines of bookkeeping that do not name their session.
 SESSIONLESS_TYPES = frozenset({"summary", "file-history-snapshot", "file-history-delta", "api-request-blob"})
 PLACEHOLDER_MODEL = "<synthetic>"
@@ -20,6 +22,7 @@ class _Compaction(Struct, rename="camel"):
 
 class _Shape(Struct):
     tools: Raw = ABSENT
+    system: Raw = ABSENT
 
 
 class TranscriptLine(Struct, rename="camel"):
@@ -31,33 +34,42 @@ class TranscriptLine(Struct, rename="camel"):
     request_id: str | None = None
     timestamp: str | float | None = None
     cwd: str | None = None
-    message: Raw = ABSENT
+    message: Response | str | None = None
+    attachment: Raw = ABSENT
     compact_metadata: _Compaction | None = None
     shape: _Shape | None = None
     shape_hash: str | None = None
 
 
+Shape = tuple[LoggedToolset | None, LoggedPrompt | None]
+NO_SHAPE: Shape = None, None
+
+
 class TranscriptReader:
     def __init__(self, log: UsageLog) -> None:
         self._log = log
-        self._decode = msgspec.json.Decoder(Response, strict=False).decode
-        self._shapes: dict[str | None, LoggedToolset] = {}
-        self._sent: dict[tuple[str, str], LoggedToolset | None] = {}
+        self._shapes: dict[str | None, Shape] = {}
+        self._sent: dict[tuple[str, str], Shape] = {}
+        self._latest: dict[tuple[str, str], LoggedCall] = {}
         self._boundaries: dict[object, Boundary] = {}
 
     def read(self, line: TranscriptLine, file: str) -> bool:
         """Whether the line is a transcript's."""
         if not (line.type and line.session_id) and line.type != "assistant":
-            return line.type in SESSIONLESS_TYPES
-        session = intern(line.session_id or file)
-        thread = intern(line.agent_id or ("subagent" if line.is_sidechain else ""))
+            # The line that ends `claude -p` repeats the sum of the responses before it.
+            is_sum = line.type == "result" and (file, "") in self._latest
+            return is_sum or line.type in SESSIONLESS_TYPES
+        session = line.session_id or file
+        thread = line.agent_id or ("subagent" if line.is_sidechain else "")
         if line.type == "assistant":
-            return bool(line.message) and self._response(line, session, thread)
-        if line.type == "api-request-shape" and line.shape and line.shape.tools:
-            toolset = toolset_of(bytes(line.shape.tools), self._log)
-            self._sent[session, thread] = self._shapes[line.shape_hash] = toolset
+            return isinstance(line.message, Response) and self._response(line, line.message, session, thread)
+        if line.type in ("user", "attachment"):
+            if caller := self._latest.get((session, thread)):
+                _note_results(line, caller)
+        elif line.type == "api-request-shape" and line.shape:
+            self._sent[session, thread] = self._shapes[line.shape_hash] = self._shape(line.shape)
         elif line.type == "api-request":
-            self._sent[session, thread] = self._shapes.get(line.shape_hash)
+            self._sent[session, thread] = self._shapes.get(line.shape_hash, NO_SHAPE)
         elif line.subtype == "compact_boundary" and (time := seconds(line.timestamp)):
             trigger = line.compact_metadata.trigger if line.compact_metadata else ""
             # A fork copies the line under a new session and uuid, but keeps its time and the size of its history.
@@ -66,19 +78,47 @@ class TranscriptReader:
             self._log.boundaries.add(boundary)
         return True
 
-    def _response(self, line: TranscriptLine, session: str, thread: str) -> bool:
-        response = self._decode(line.message)
+    def _shape(self, shape: _Shape) -> Shape:
+        toolset = toolset_of(bytes(shape.tools), self._log) if shape.tools else None
+        return toolset, self._log.prompt(text_of(msgspec.json.decode(shape.system))) if shape.system else None
+
+    def _response(self, line: TranscriptLine, response: Response, session: str, thread: str) -> bool:
         if response.usage is None or response.model == PLACEHOLDER_MODEL:
             return response.model == PLACEHOLDER_MODEL
+        toolset, prompt = self._sent.get((session, thread), NO_SHAPE)
         call = LoggedCall(
             model="",
             tokens=Tokens(),
             time=seconds(line.timestamp),
-            session=session,
-            thread=thread,
-            toolset=self._sent.get((session, thread)),
+            session=intern(session),
+            thread=intern(thread),
+            unfinished=response.stop_reason is None,
+            toolset=toolset,
+            prompt=prompt,
             is_summary=thread.startswith("acompact"),
         )
-        record(response, call, self._log, line.request_id)
-        self._log.folders.setdefault(session, line.cwd or "")
+        if isinstance(response.content, list):
+            for block in response.content:
+                call.reply_size += len(block.input) + len(block.text)
+        self._latest[session, thread] = record(response, call, self._log, line.request_id)
+        if session not in self._log.agents:
+            self._log.agents[session], self._log.folders[session] = AGENT, line.cwd or ""
         return True
+
+
+def _note_results(line: TranscriptLine, caller: LoggedCall) -> None:
+    # What a fork has copied was noted when its own session was read.
+    if not caller.tool_calls or (caller.results and caller.session != line.session_id):
+        return
+    results = caller.results = caller.results or {}
+    content = line.message.content if isinstance(line.message, Response) else line.message
+    other = len(line.attachment)
+    if isinstance(content, list):
+        for block in content:
+            if block.tool_use_id:
+                results[block.tool_use_id] = len(block.content)
+            other += len(block.text)
+    elif content:
+        other += len(content)
+    if other:
+        results[OTHER_CONTENT] = results.get(OTHER_CONTENT, 0) + other

@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 
 from promptlint.providers.payload import Definition
 from promptlint.providers.wire import read_body
-from promptlint.usage.log import Boundary, LoggedCall, LoggedToolset, TokenCount, Tokens, UsageLog
+from promptlint.usage.log import HOUR, Boundary, LoggedCall, LoggedToolset, TokenCount, Tokens, UsageLog
 
 ABSENT = Raw()
 LATEST_TIME = 4e9
@@ -20,9 +20,14 @@ class _Lifetimes(Struct):
     ephemeral_1h_input_tokens: TokenCount | None = None
 
 
-class _Details(Struct):
+class _WriteLifetimes(Struct):
+    ttl_12h_tokens: TokenCount | None = None
+
+
+class UsageDetails(Struct):
     cached_tokens: TokenCount | None = None
     cache_write_tokens: TokenCount | None = None
+    cache_write_tokens_details: _WriteLifetimes | None = None
 
 
 class Usage(Struct):
@@ -31,10 +36,16 @@ class Usage(Struct):
     cache_read_input_tokens: TokenCount | None = None
     cache_creation_input_tokens: TokenCount | None = None
     cache_creation: _Lifetimes | None = None
-    input_tokens_details: _Details | None = None
+    input_tokens_details: UsageDetails | None = None
     prompt_tokens: TokenCount | None = None
     completion_tokens: TokenCount | None = None
-    prompt_tokens_details: _Details | None = None
+    prompt_tokens_details: UsageDetails | None = None
+    # Gemini's Interactions API.
+    total_input_tokens: TokenCount | None = None
+    total_cached_tokens: TokenCount | None = None
+    total_tool_use_tokens: TokenCount | None = None
+    total_output_tokens: TokenCount | None = None
+    total_thought_tokens: TokenCount | None = None
     service_tier: str | None = None
     speed: str | None = None
     inference_geo: str | None = None
@@ -43,26 +54,47 @@ class Usage(Struct):
     """That of an iteration, which may also have a model of its own."""
     model: str | None = None
 
+    @property
+    def counts_input(self) -> bool:
+        return (self.input_tokens, self.prompt_tokens, self.total_input_tokens) != (None, None, None)
+
+    @property
+    def written_for_12_hours(self) -> int:
+        details = self.input_tokens_details or self.prompt_tokens_details
+        lifetimes = details.cache_write_tokens_details if details else None
+        return (lifetimes.ttl_12h_tokens or 0) if lifetimes else 0
+
 
 class _Named(Struct):
     name: str | None = None
 
 
-class _Block(Struct):
+class Block(Struct):
     type: str = ""
     id: str | None = None
+    call_id: str | None = None
     name: str | None = None
     function: _Named | None = None
     custom: _Named | None = None
+    input: Raw = ABSENT
+    text: Raw = ABSENT
+    # Those of a result, in a user's message.
+    tool_use_id: str | None = None
+    content: Raw = ABSENT
+
+    @property
+    def tool_name(self) -> str | None:
+        return (self.function or self.custom or self).name
 
 
 class _ChatMessage(Struct):
-    tool_calls: list[_Block] | None = None
+    tool_calls: list[Block] | None = None
     function_call: _Named | None = None
 
 
 class _Choice(Struct):
     message: _ChatMessage | None = None
+    delta: _ChatMessage | None = None
 
 
 class Response(Struct):
@@ -70,8 +102,10 @@ class Response(Struct):
     model: str | None = None
     usage: Usage | None = None
     service_tier: str | None = None
-    content: list[_Block] | str | None = None
-    output: list[_Block] | str | None = None
+    stop_reason: str | None = ""
+    """Null while the reply is still streaming."""
+    content: list[Block] | str | None = None
+    output: list[Block] | str | None = None
     choices: list[_Choice] | None = None
 
 
@@ -82,7 +116,9 @@ def record(response: Response, call: LoggedCall, log: UsageLog, fallback_id: str
     call.tokens = _tokens(usage, log)
     call.tier = tier_of(usage.service_tier or response.service_tier, usage.speed) or call.tier
     call.us_only = usage.inference_geo == "us"
-    call.tool_calls = tuple(_tool_calls(response))
+    if call.tokens.cache_write_long and usage.written_for_12_hours:
+        call.long_lifetime = 12 * HOUR
+    call.tool_calls = _tool_calls(response)
     has_content = isinstance(response.content, list) or isinstance(response.output, list)
     call.hides_tool_calls = not (has_content or any(choice.message for choice in response.choices or ()))
     identity = response.id or fallback_id
@@ -112,7 +148,7 @@ def tier_of(service_tier: str | None, speed: str | None = None) -> tuple[tuple[s
     return () if service_tier in (None, "standard", "default", "auto") else (("service_tier", str(service_tier)),)
 
 
-def toolset_of(tools: bytes | str, log: UsageLog) -> LoggedToolset:
+def toolset_of(tools: bytes, log: UsageLog) -> LoggedToolset:
     """For a JSON list of tools, in any provider's shape."""
 
     def definitions() -> Iterator[Definition]:
@@ -136,27 +172,35 @@ def seconds(written: str | float | None) -> float | None:
 
 
 def _tokens(usage: Usage, log: UsageLog) -> Tokens:
+    if usage.total_input_tokens is not None:
+        total = usage.total_input_tokens + (usage.total_tool_use_tokens or 0)
+        output = (usage.total_output_tokens or 0) + (usage.total_thought_tokens or 0)
+        return log.split_input(total, usage.total_cached_tokens or 0, 0, 0, output)
     read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
-    hour = (usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens) or 0
+    long = (usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens) or 0
     output = usage.output_tokens or usage.completion_tokens or 0
     details = usage.input_tokens_details or usage.prompt_tokens_details
     if details is None and usage.prompt_tokens is None:
         # Anthropic's input count leaves out what was cached. OpenAI's includes it.
-        return Tokens(usage.input_tokens or 0, read, max(written - hour, 0), hour, output)
+        return Tokens(usage.input_tokens or 0, read, max(written - long, 0), long, output)
     if details:
         read, written = details.cached_tokens or read, details.cache_write_tokens or written
-    return log.split_input(usage.prompt_tokens or usage.input_tokens or 0, read, written, hour, output)
+        long = usage.written_for_12_hours or long
+    return log.split_input(usage.prompt_tokens or usage.input_tokens or 0, read, written, long, output)
 
 
-def _tool_calls(response: Response) -> Iterator[tuple[str, str]]:
+def _tool_calls(response: Response) -> tuple[tuple[str, str], ...]:
     blocks = response.content or response.output
     calls = (
         [block for block in blocks if block.type.endswith(("tool_use", "_call"))] if isinstance(blocks, list) else []
     )
-    for message in (choice.message for choice in response.choices or () if choice.message):
-        calls += message.tool_calls or ()
-        calls += [_Block(function=message.function_call)] if message.function_call else ()
-    for index, block in enumerate(calls):
-        # A tool that OpenAI hosts has no name but the type of its call.
-        name = (block.function or block.custom or block).name or block.type.removesuffix("_call")
-        yield block.id or str(index), intern(name)
+    for choice in response.choices or ():
+        if message := choice.message:
+            calls += message.tool_calls or ()
+            calls += [Block(function=message.function_call)] if message.function_call else ()
+    # A tool that OpenAI hosts has no name but the type of its call.
+    named = [
+        (block.call_id or block.id or str(index), intern(block.tool_name or block.type.removesuffix("_call")))
+        for index, block in enumerate(calls)
+    ]
+    return tuple(named)
