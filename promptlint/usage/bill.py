@@ -73,7 +73,7 @@ class Tally(Struct):
         dollars[3] += used.output * rates.output / 1e6
         self.at_full_rate += (used.input * rates.uncached + used.output * rates.output) / 1e6
 
-    def include(self, other: "Tally") -> None:
+    def include(self, other: "Tally") -> "Tally":
         self.requests += other.requests
         self.unpriced += other.unpriced
         self.unfinished += other.unfinished
@@ -82,6 +82,7 @@ class Tally(Struct):
         self.at_full_rate += other.at_full_rate
         self.tokens = list(map(add, self.tokens, other.tokens))
         self.dollars = list(map(add, self.dollars, other.dollars))
+        return self
 
 
 class BilledSession(Struct, kw_only=True):
@@ -153,25 +154,23 @@ def add_up(log: UsageLog, config: Config, cache: Cache, source: Callable[[], Inv
     pricer, threads, bill = Pricer(config, cache), log.threads(), Bill(log=log, priced_as=config.forced_model)
     results, finder = ResultMeter(), MissFinder(pricer)
     sessions: dict[str, BilledSession] = {}
-    days: dict[float, Tally] = {}
+    by_model_and_day: dict[tuple[str, float | None], Tally] = {}
     compactions: dict[tuple[str, str], list[float]] = {}
     for boundary in sorted(log.boundaries, key=lambda boundary: boundary.time):
         compactions.setdefault((boundary.session, boundary.thread), []).append(boundary.time)
     for (name, thread), calls in threads.items():
-        session = sessions.setdefault(name, BilledSession(name=name, folder=log.folders.get(name, "")))
+        session = sessions[name] = sessions.get(name) or (BilledSession(name=name, folder=log.folders.get(name, "")))
         if not thread or ((name, "") not in threads and len(calls) > len(session.context)):
             session.context = [call.tokens.input for call in calls]
-        by_model_and_day: dict[tuple[str, float | None], Tally] = {}
+        tallies: dict[tuple[str, float | None], Tally] = {}
         for step in steps_of(calls, compactions.get((name, thread), []), pricer):
-            _count(step, by_model_and_day, bill.reread)
+            _count(step, tallies, bill.reread)
             results.add(step)
             finder.add(step)
         results.end_thread()
-        for (model, day), tally in by_model_and_day.items():
-            for total in (bill.total, session.tally, _tally(bill.models, model)):
-                total.include(tally)
-            if day is not None:
-                _tally(days, day).include(tally)
+        for key, tally in tallies.items():
+            _tally(by_model_and_day, key).include(tally)
+            session.tally = session.tally.include(tally) if session.tally.requests else tally
         session.tool_calls += sum([len(call.tool_calls) for call in calls])
         if times := list(filter(None, [session.start, session.end, *(call.time for call in calls)])):
             session.start, session.end = min(times), max(times)
@@ -179,6 +178,12 @@ def add_up(log: UsageLog, config: Config, cache: Cache, source: Callable[[], Inv
         if boundary.session in sessions:
             sessions[boundary.session].compactions += 1
 
+    days: dict[float, Tally] = {}
+    for (model, day), tally in by_model_and_day.items():
+        bill.total.include(tally)
+        _tally(bill.models, model).include(tally)
+        if day is not None:
+            _tally(days, day).include(tally)
     bill.models = dict(sorted(bill.models.items(), key=lambda item: -(item[1].cost or 0)))
     bill.days = {time.strftime("%Y-%m-%d", time.gmtime(day * SECONDS_PER_DAY)): days[day] for day in sorted(days)}
     bill.sessions = sorted(sessions.values(), key=lambda session: (-(session.tally.cost or 0), -session.tally.input))

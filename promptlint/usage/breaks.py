@@ -48,7 +48,7 @@ def find_breaks(log: UsageLog, threads: dict[tuple[str, str], list[LoggedCall]],
         summaries.setdefault(call.session, []).append(call)
     found: list[HistoryBreak] = []
     for key, calls in threads.items():
-        if all(call.time and not call.is_summary for call in calls):
+        if (len(calls) > 1 or key in boundaries) and all(call.time and not call.is_summary for call in calls):
             found += _breaks(calls, boundaries.get(key, []), summaries.get(key[0], []), pricer)
     return sorted(found, key=lambda event: event.time)
 
@@ -60,7 +60,7 @@ def _breaks(
     compacted_before = {bisect_left(calls, boundary.time, key=_time): boundary for boundary in boundaries}
     lifetime = pricer.lifetime(calls[0])
     for index, (before, after) in enumerate(zip_longest(calls, calls[1:]), start=1):
-        if before.tokens.written:
+        if before.tokens.cache_write or before.tokens.cache_write_long:
             lifetime = pricer.lifetime(before)
         if boundary := compacted_before.get(index):
             start, end = (bisect_right(summaries, time, key=_time) for time in (_time(before), boundary.time))

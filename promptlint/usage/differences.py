@@ -88,11 +88,13 @@ class Overlaps:
     def _repeated_prompt(self, old: LoggedPrompt | None, new: LoggedPrompt | None) -> int:
         if old is None or new is None or old is new:
             return new.size if new and old else 0
-        if old.text and new.text:
-            self._fixed_shares[new.family] = min(repeated_size(old.text, new.text) / new.size, 1)
-        elif old.family != new.family:
-            return 0
-        return round(new.size * self._fixed_shares.get(new.family, 0))
+        is_known = old.family == new.family and new.family in self._fixed_shares
+        if old.text and new.text and not is_known:
+            share = min(repeated_size(old.text, new.text) / new.size, 1)
+            if old.family == new.family:
+                self._fixed_shares[new.family] = share
+            return round(new.size * share)
+        return round(new.size * self._fixed_shares[new.family]) if is_known else 0
 
 
 def _new_messages(comparison: Comparison, in_place: bool) -> int:

@@ -49,6 +49,9 @@ class Tokens(Struct, frozen=True, gc=False):
         return Tokens(min(count - self.cache_read - long - write, self.uncached), self.cache_read, write, long)
 
 
+NO_TOKENS = Tokens()
+
+
 class LoggedToolset(Struct, frozen=True, eq=False):
     """The tools that a request carries. Requests with the same tools share one."""
 
@@ -62,7 +65,6 @@ class LoggedToolset(Struct, frozen=True, eq=False):
 class LoggedPrompt(Struct, frozen=True, gc=False):
     """A system prompt. Requests with the same one share this."""
 
-    digest: int
     family: int
     """The same for prompts that are filled in from one template: a digest of the longest sentence."""
     size: int
@@ -122,6 +124,11 @@ class LoggedCall(Struct, kw_only=True, gc=False):
     is_summary: bool = False
     """It writes the summary for a compaction."""
 
+    def add_tool_calls(self, tool_calls: tuple[tuple[str, str], ...], size: int) -> None:
+        if added := [tool_call for tool_call in tool_calls if tool_call not in self.tool_calls]:
+            self.tool_calls += tuple(added)
+            self.reply_size += size
+
 
 class Boundary(Struct, frozen=True):
     """The moment at which a history was replaced by a summary."""
@@ -148,6 +155,8 @@ class UsageLog(Struct):
     summaries_without_cache_counts: int = 0
     _toolsets: dict[int, LoggedToolset] = {}
     _prompts: dict[int, LoggedPrompt] = {}
+    _latest_family: tuple[str, int] = ("", 0)
+    """Its longest sentence and its size. Looking for that is quicker than splitting a prompt."""
     _kept_text: int = 0
     _anonymous: int = 0
 
@@ -160,9 +169,7 @@ class UsageLog(Struct):
             new, old = call.tokens, known.tokens
             if (new.output, new.cache_write_long) > (old.output, old.cache_write_long):
                 known.tokens = new
-            if added := [tool_call for tool_call in call.tool_calls if tool_call not in known.tool_calls]:
-                known.tool_calls += tuple(added)
-                known.reply_size += call.reply_size
+            known.add_tool_calls(call.tool_calls, call.reply_size)
             known.hides_tool_calls &= call.hides_tool_calls
             known.unfinished &= call.unfinished
             known.toolset = known.toolset or call.toolset
@@ -183,9 +190,12 @@ class UsageLog(Struct):
         key = hash(text)
         if text and key not in self._prompts:
             self._kept_text += len(text)
-            family = hash(max(sentences(text), key=len))
+            longest, size = self._latest_family
+            if longest not in text or abs(len(text) - size) > size // 10:
+                longest = max(sentences(text), key=len)
+                self._latest_family = longest, len(text)
             kept = text if self._kept_text <= KEPT_TEXT else ""
-            self._prompts[key] = LoggedPrompt(key, family, len(text), fingerprint(text), kept)
+            self._prompts[key] = LoggedPrompt(hash(longest), len(text), fingerprint(text), kept)
         return self._prompts.get(key)
 
     def split_input(self, total: int, read: int, written: int, written_long: int, output: int) -> Tokens:

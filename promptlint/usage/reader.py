@@ -7,6 +7,8 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, filterfalse
 from typing import BinaryIO, cast
 
 import msgspec
@@ -56,9 +58,10 @@ def read_logs(files: Sequence[str], progress: Progress | None = None) -> UsageLo
         try:
             with _open(path) as stream:
                 for record in _records(stream, path):
-                    reader.read(record, name)
-                    done += len(record)
+                    if fault := reader.read(record, name):
+                        reader.retry(record, name, fault)
                     if progress:
+                        done += len(record)
                         progress(min(done // MEGABYTE, total), total)
         except EOFError:
             reader.log.skipped[NOT_JSON] += 1
@@ -76,14 +79,15 @@ class _LogReader:
         self._rollouts = RolloutReader(self.log)
         self._spans = SpanReader(self.log)
         self._exchanges = ExchangeReader(self.log)
+        self._reads_exchanges = False
 
-    def read(self, record: bytes, file: str) -> None:
-        fault = TOO_LONG if len(record) > MAX_RECORD_BYTES else self._fault(record, file)
+    def retry(self, record: bytes, file: str, fault: str | None) -> None:
+        """Reads what can be saved of a line, or counts it as skipped."""
         if fault == NOT_JSON and (event := _SERVER_SENT.match(record)):
-            fault = self._fault(event[1], file) if event[1] else None
+            fault = self.read(event[1], file) if event[1] else None
         elif fault == NOT_JSON:
             mended = re.sub(_SURROGATE_ESCAPE, rb"\\ufffd", record.decode(errors="replace").encode())
-            fault = fault if mended == record else self._fault(mended, file)
+            fault = fault if mended == record else self.read(mended, file)
         if fault:
             self.log.skipped[fault] += 1
 
@@ -98,8 +102,15 @@ class _LogReader:
         self._exchanges.finish()
         return self.log
 
-    def _fault(self, record: bytes, file: str) -> str | None:
+    def read(self, record: bytes, file: str) -> str | None:
+        """Why the line could not be read, if it could not."""
+        if len(record) > MAX_RECORD_BYTES:
+            return TOO_LONG
         try:
+            # Lines tend to be like the one before, which saves a pass over the request's bytes.
+            if self._reads_exchanges and self._exchanges.read_if_untyped(record):
+                return None
+            self._reads_exchanges = False
             line = self._decode(record)
             if line.resource_spans:
                 self._spans.read(line.resource_spans)
@@ -108,8 +119,11 @@ class _LogReader:
                 self._rollouts.read(line.type or "", line.payload, line.timestamp, file)
                 return None
             is_exchange = line.type in ("request", "response", "message")
-            is_known = not is_exchange and self._transcripts.read(line, file)
-            return None if is_known or self._exchanges.read(record.lstrip()) else UNKNOWN
+            if not is_exchange and self._transcripts.read(line, file):
+                return None
+            is_known = self._exchanges.read(record.lstrip())
+            self._reads_exchanges = is_known and line.type is None
+            return None if is_known else UNKNOWN
         except (msgspec.ValidationError, RecursionError, OverflowError):
             return UNKNOWN
         except (msgspec.DecodeError, UnicodeError):
@@ -143,9 +157,8 @@ def _records(stream: BinaryIO, path: str) -> Iterator[bytes]:
             map(bytes, documents) if documents is not None else filter(bytes.strip, re.split(rb"(?<=\n\})", whole))
         )
         return
-    while line:
-        if not line.isspace():
-            yield line
-        while len(line) > MAX_RECORD_BYTES and not line.endswith(b"\n"):
-            line = stream.readline(MAX_RECORD_BYTES + 1)
-        line = stream.readline(MAX_RECORD_BYTES + 1)
+    next_line = partial(stream.readline, MAX_RECORD_BYTES + 1)
+    for record in filterfalse(bytes.isspace, chain([line] if line else [], iter(next_line, b""))):
+        yield record
+        while len(record) > MAX_RECORD_BYTES and not record.endswith(b"\n"):
+            record = next_line()

@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Raw, Struct
 
 from promptlint.usage.formats.conversations import text_of
-from promptlint.usage.formats.response import ABSENT, Response, record, seconds, toolset_of
-from promptlint.usage.log import OTHER_CONTENT, Boundary, LoggedCall, LoggedPrompt, LoggedToolset, Tokens, UsageLog
+from promptlint.usage.formats.response import ABSENT, Response, Usage, record, seconds, tool_calls_of, toolset_of
+from promptlint.usage.log import NO_TOKENS, OTHER_CONTENT, Boundary, LoggedCall, LoggedPrompt, LoggedToolset, UsageLog
 
 AGENT = "Claude Code"
 # The lines of bookkeeping that do not name their session.
@@ -51,6 +51,7 @@ class TranscriptReader:
         self._shapes: dict[str | None, Shape] = {}
         self._sent: dict[tuple[str, str], Shape] = {}
         self._latest: dict[tuple[str, str], LoggedCall] = {}
+        self._usage: Usage | None = None
         self._boundaries: dict[object, Boundary] = {}
 
     def read(self, line: TranscriptLine, file: str) -> bool:
@@ -85,22 +86,29 @@ class TranscriptReader:
     def _response(self, line: TranscriptLine, response: Response, session: str, thread: str) -> bool:
         if response.usage is None or response.model == PLACEHOLDER_MODEL:
             return response.model == PLACEHOLDER_MODEL
-        toolset, prompt = self._sent.get((session, thread), NO_SHAPE)
+        key, size = (session, thread), 0
+        for block in response.content if isinstance(response.content, list) else ():
+            size += len(block.input) + len(block.text)
+        known = self._log.calls.get(response.id or "")
+        if known and response.usage == self._usage and known is self._latest.get(key):
+            # One more block of the response on the line before, which is half of all lines.
+            known.add_tool_calls(tool_calls_of(response), size)
+            known.unfinished &= response.stop_reason is None
+            return True
+        toolset, prompt = self._sent.get(key, NO_SHAPE)
         call = LoggedCall(
             model="",
-            tokens=Tokens(),
+            tokens=NO_TOKENS,
             time=seconds(line.timestamp),
             session=intern(session),
             thread=intern(thread),
+            reply_size=size,
             unfinished=response.stop_reason is None,
             toolset=toolset,
             prompt=prompt,
             is_summary=thread.startswith("acompact"),
         )
-        if isinstance(response.content, list):
-            for block in response.content:
-                call.reply_size += len(block.input) + len(block.text)
-        self._latest[session, thread] = record(response, call, self._log, line.request_id)
+        self._latest[key], self._usage = record(response, call, self._log, line.request_id), response.usage
         if session not in self._log.agents:
             self._log.agents[session], self._log.folders[session] = AGENT, line.cwd or ""
         return True

@@ -1,6 +1,6 @@
 """Finds the earlier request that a logged request carries on, and how their messages differ."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from itertools import islice
 from operator import attrgetter
 from typing import TypeVar
@@ -10,11 +10,14 @@ from msgspec import Raw, Struct
 
 from promptlint.model import Json
 from promptlint.usage.log import OTHER_CONTENT, Comparison, LoggedCall
-from promptlint.usage.texts import common_start, repeated_size
+from promptlint.usage.texts import common_end, common_start
 
 MARKER_KEYS = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
 # A marker moves from turn to turn, and a string becomes a block in order to carry it. Neither changes what is cached.
 UNBILLED_KEYS = frozenset({*MARKER_KEYS, "type"})
+# These hold a tool's own data, in which any key may stand.
+OPAQUE_KEYS = frozenset({"input", "args", "response"})
+RESULT_KEYS = frozenset({"tool_use_id", "tool_call_id", "output", "functionResponse", "function_response"})
 REMEMBERED = 50_000
 REMEMBERED_OPENINGS = 256
 # A system prompt of this size tells which call site a request came from. Without one, the first message must.
@@ -62,11 +65,12 @@ class Conversations:
 
     def turns(self, messages: Sequence[Raw]) -> list[Turn]:
         """A history is sent again and again, but each message of it is decoded once."""
-        known = self._turns.get
-        return [
-            known(key) or remember(self._turns, key, _turn(message))
-            for key, message in zip(map(hash, map(bytes, messages)), messages, strict=True)
-        ]
+        keys = list(map(hash, map(bytes, messages)))
+        known = map(self._turns.get, keys)
+        return [turn or self._learn(keys[index], messages[index]) for index, turn in enumerate(known)]
+
+    def _learn(self, key: int, message: Raw) -> Turn:
+        return remember(self._turns, key, _turn(message))
 
     def compare(self, call: LoggedCall, messages: Messages) -> Comparison:
         """`call.session` is what the log calls the session, if anything."""
@@ -113,10 +117,10 @@ class Conversations:
         for edge in (opening[:TELLING_EDGE], opening[-TELLING_EDGE:]):
             if known := self._by_opening.get((site, edge)):
                 alike, text = known
-                repeated = repeated_size(text, opening)
+                start = common_start(text, opening)
+                repeated = start + common_end(text[start:], opening[start:])
                 if repeated > comparison.repeated:
-                    comparison.previous, comparison.repeated = alike, repeated
-                    comparison.unchanged = min(common_start(text, opening), repeated)
+                    comparison.previous, comparison.unchanged, comparison.repeated = alike, start, repeated
             remember(self._by_opening, (site, edge), (call, opening), REMEMBERED_OPENINGS)
 
 
@@ -174,33 +178,33 @@ def _turn(written: Raw) -> Turn:
     message: Json = msgspec.json.decode(written)
     if not isinstance(message, dict):
         message = {"role": "user", "content": message}
-    words = _words(message, [])
-    role = str(message.get("role") or ("user" if "parts" in message else ""))
-    results = tuple(_results_in(message))
-    return Turn(hash(tuple(words)), role, sum(map(len, words)) - len(str(message.get("role") or "")), results)
+    role = str(message.pop("role", None) or ("user" if "parts" in message else ""))
+    words: list[str] = []
+    results: list[tuple[str, int]] = []
+    _gather(message, words, results)
+    return Turn(hash((role, *words)), role, sum(map(len, words)), tuple(results))
 
 
-def _words(value: Json, found: list[str]) -> list[str]:
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            if key not in UNBILLED_KEYS:
-                _words(inner, found)
-    elif isinstance(value, list):
-        for inner in value:
-            _words(inner, found)
-    elif value is not None:
-        found.append(str(value))
-    return found
-
-
-def _results_in(message: dict[str, Json]) -> Iterator[tuple[str, int]]:
-    """A result is a message of its own for OpenAI, and a block for the others. Gemini's may go by the tool's name."""
-    blocks = message.get("content") or message.get("parts")
-    for part in [message, *(blocks if isinstance(blocks, list) else ())]:
-        if not isinstance(part, dict):
+def _gather(part: dict[str, Json], words: list[str], results: list[tuple[str, int]]) -> None:
+    """Adds the values in a message or a block, and the results among them."""
+    start = len(words)
+    for key, value in part.items():
+        if value is None or key in UNBILLED_KEYS:
             continue
-        call_id = part.get("tool_use_id") or part.get("tool_call_id") or ("output" in part and part.get("call_id"))
-        if isinstance(answer := part.get("functionResponse") or part.get("function_response"), dict):
-            call_id = answer.get("id") or answer.get("name")
-        if call_id:
-            yield str(call_id), sum(map(len, _words(part, [])))
+        if key in OPAQUE_KEYS or not isinstance(value, list | dict):
+            words.append(value if isinstance(value, str) else str(value))
+            continue
+        for item in value if isinstance(value, list) else (value,):
+            if isinstance(item, dict):
+                _gather(item, words, results)
+            else:
+                words.append(str(item))
+    if not RESULT_KEYS.isdisjoint(part) and (call_id := _answered_call(part)):
+        results.append((str(call_id), sum(map(len, words[start:]))))
+
+
+def _answered_call(part: dict[str, Json]) -> Json:
+    """A result is a message of its own for OpenAI, and a block for the others. Gemini's may go by the tool's name."""
+    if isinstance(answer := part.get("functionResponse") or part.get("function_response"), dict):
+        return answer.get("id") or answer.get("name")
+    return part.get("tool_use_id") or part.get("tool_call_id") or part.get("call_id")

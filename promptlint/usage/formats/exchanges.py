@@ -10,11 +10,13 @@ from msgspec import Raw, Struct, field
 from promptlint.usage.formats.conversations import MARKER_KEYS, Conversations, Messages, remember, text_of
 from promptlint.usage.formats.response import ABSENT, BATCH, Response, record, seconds, toolset_of
 from promptlint.usage.formats.streams import ANTHROPIC_EVENTS, CHAT_CHUNK, Stream, read_event
-from promptlint.usage.log import LoggedCall, LoggedPrompt, LoggedToolset, Tokens, UsageLog
+from promptlint.usage.log import NO_TOKENS, LoggedCall, LoggedPrompt, LoggedToolset, UsageLog
 
 MAX_WRAPPERS = 4
 SYSTEM_ROLES = ("system", "developer")
 _STREAMED_DATA = re.compile(rb"^data: ?(\{.*)$", re.MULTILINE)
+_NULL = Raw(b"null")
+_GEMINI_COUNTS = re.compile(b"prompt_?[tT]oken")
 _MARKERS = [key.encode() for key in MARKER_KEYS]
 
 
@@ -73,7 +75,7 @@ class _Layer(Struct):
     def is_gemini(self) -> bool:
         # LangChain's messages have a `usage_metadata` of another shape.
         counts = self.camel_usage_metadata or self.usage_metadata
-        return bool(self.candidates) or (bool(counts) and re.search(b"prompt_?[tT]oken", bytes(counts)) is not None)
+        return bool(self.candidates or (counts and _GEMINI_COUNTS.search(bytes(counts))))
 
     @property
     def is_event(self) -> bool:
@@ -118,11 +120,23 @@ class ExchangeReader:
 
     def read(self, line: bytes) -> bool:
         """Whether the line holds a request, a response with its usage, or a streamed event."""
-        found = self._unwrap(line, MAX_WRAPPERS)
+        return self._read(self._unwrap(line, MAX_WRAPPERS))
+
+    def read_if_untyped(self, line: bytes) -> bool:
+        """The lines of the other formats have a `type`, or nothing that is read here."""
+        try:
+            layer = self._layer(line)
+        except msgspec.ValidationError:
+            return False
+        return layer.type is None and self._read(self._with_inner(layer, line, MAX_WRAPPERS))
+
+    def _read(self, found: Unwrapped) -> bool:
         named, time, request, answer, events = "", None, None, None, []
         for layer, data in found:
-            named = named or intern(str(layer.session_id or layer.conversation_id or ""))
-            time = time or seconds(layer.timestamp or layer.time or layer.created or layer.created_at)
+            if not named and (name := layer.session_id or layer.conversation_id):
+                named = intern(str(name))
+            if not time and (written := layer.timestamp or layer.time or layer.created or layer.created_at):
+                time = seconds(written)
             if request is None and (layer.messages or layer.input or _is_given(layer.contents)):
                 request = layer
             if layer.is_event:
@@ -130,13 +144,13 @@ class ExchangeReader:
             elif data and _is_given(layer.usage):
                 answer = layer, data
         custom_id = found[0][0].custom_id if found else None
-        if request or answer:
+        if self._streams and (request or answer):
             self._end_stream(named)
         if request:
             self._asked[custom_id] = self._request(request, named, time)
             if custom_id in self._answered and not (answer or events):
                 self._attach(self._asked.pop(custom_id), self._answered.pop(custom_id))
-        call = LoggedCall(model="", tokens=Tokens(), time=time, session=named, tier=(BATCH,) if custom_id else ())
+        call = LoggedCall(model="", tokens=NO_TOKENS, time=time, session=named, tier=(BATCH,) if custom_id else ())
         if events:
             self._read_events(events, call, custom_id)
             return True
@@ -176,7 +190,7 @@ class ExchangeReader:
 
     def _with_inner(self, layer: _Layer, data: bytes | Raw, depth: int) -> Unwrapped:
         found = [(layer, data)]
-        if layer.is_event and not layer.data:
+        if layer.type in ANTHROPIC_EVENTS and not layer.data:
             return found
         if isinstance(layer.request, _Layer):
             found += self._with_inner(layer.request, ABSENT, depth - 1)
@@ -285,4 +299,4 @@ def _starts_with(data: bytes | Raw, start: bytes) -> bool:
 
 
 def _is_given(value: Raw) -> bool:
-    return bool(value) and not _starts_with(value, b"null")
+    return bool(value) and value != _NULL

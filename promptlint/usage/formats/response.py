@@ -118,7 +118,7 @@ def record(response: Response, call: LoggedCall, log: UsageLog, fallback_id: str
     call.us_only = usage.inference_geo == "us"
     if call.tokens.cache_write_long and usage.written_for_12_hours:
         call.long_lifetime = 12 * HOUR
-    call.tool_calls = _tool_calls(response)
+    call.tool_calls = tool_calls_of(response)
     has_content = isinstance(response.content, list) or isinstance(response.output, list)
     call.hides_tool_calls = not (has_content or any(choice.message for choice in response.choices or ()))
     identity = response.id or fallback_id
@@ -189,7 +189,7 @@ def _tokens(usage: Usage, log: UsageLog) -> Tokens:
     return log.split_input(usage.prompt_tokens or usage.input_tokens or 0, read, written, long, output)
 
 
-def _tool_calls(response: Response) -> tuple[tuple[str, str], ...]:
+def tool_calls_of(response: Response) -> tuple[tuple[str, str], ...]:
     blocks = response.content or response.output
     calls = (
         [block for block in blocks if block.type.endswith(("tool_use", "_call"))] if isinstance(blocks, list) else []
