@@ -43,6 +43,8 @@ class Table(Struct, frozen=True):
     rows: list[Row]
     title: str = ""
     note: str = ""
+    left_out: int = 0
+    """How many more rows there are, which were not worth making."""
 
     @property
     def columns(self) -> list[str]:
@@ -84,8 +86,8 @@ def terminal_section(table: Table, style: Style, everything: bool = False) -> It
     else:
         yield from ("", title, *(style(line, "dim") for line in wrap(note, style.width)))
     yield from (style(header, "bold"), *lines)
-    if len(rows) < len(table.rows):
-        yield style(f"… and {len(table.rows) - len(rows):,} more; --all shows them", "dim")
+    if more := len(table.rows) - len(rows) + table.left_out:
+        yield style(f"… and {more:,} more; --all shows them", "dim")
 
 
 def markdown_rows(table: Table, dividers: tuple[str, str] = SPACED, *, escape: bool = True) -> Iterator[str]:

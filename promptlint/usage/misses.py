@@ -95,7 +95,7 @@ class MissFinder:
             if difference := difference or _unexplained(call, readable):
                 self._add_miss(step, difference, readable, idle, lifetime, continues)
         if reports_writes and step.rates and not is_expired and repeated - call.tokens.cached >= LEAST_LOST:
-            self._add_unmarked(old, call, step.rates, minimum or 0, held)
+            self._add_unmarked(old, call, step.rates, minimum or 0, held, repeated)
 
     def _add_miss(
         self, step: Step, difference: Difference, readable: int, idle: float | None, lifetime: int, continues: bool
@@ -111,12 +111,14 @@ class MissFinder:
             CacheMiss(call=call, difference=difference, tokens=lost, cost=cost, idle=idle, lifetime=lifetime)
         )
 
-    def _add_unmarked(self, old: LoggedCall, call: LoggedCall, rates: Rates, minimum: int, held: int) -> None:
+    def _add_unmarked(
+        self, old: LoggedCall, call: LoggedCall, rates: Rates, minimum: int, held: int, repeated: int
+    ) -> None:
         obstacle = first_difference(old, call)
         if obstacle and obstacle.reason in ("model", "tools changed", "history shrank"):
             return
         is_edited = obstacle is not None and obstacle.reason == "history edited"
-        readable = self._overlaps.repeated(old, call, in_place=is_edited)
+        readable = self._overlaps.repeated(old, call, in_place=True) if is_edited else repeated
         gained = readable - max(call.tokens.cached, held)
         if readable < minimum or gained < LEAST_LOST:
             return

@@ -66,6 +66,9 @@ def cost_of(tokens: Tokens, rates: Rates) -> float:
 
 def cost_between(tokens: Tokens, start: int, end: int, rates: Rates) -> float:
     """Of a stretch of the input."""
+    if start >= tokens.cache_read and end <= tokens.cache_read + tokens.cache_write and not tokens.cache_write_long:
+        # Nearly always, what is new in a history is written.
+        return (end - start) * rates.cache_write / 1e6
     return cost_of(tokens.first(end), rates) - cost_of(tokens.first(start), rates)
 
 

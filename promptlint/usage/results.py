@@ -91,7 +91,7 @@ class ResultMeter:
             reply = max(caller.tokens.output, caller.reply_size // CHARACTERS_PER_TOKEN if caller.unfinished else 0)
             gained = max(growth - reply, min(growth, total // SPARSEST))
         # The reply's count is too low, so only the text can tell the result from the call's arguments and thinking.
-        includes_reply = caller.unfinished and not any(size > EMPTY for size in known.values())
+        includes_reply = caller.unfinished and max(known.values(), default=0) <= EMPTY
         if caller.unfinished and not includes_reply:
             gained = min(gained, total // DENSEST)
         self.include_replies |= includes_reply

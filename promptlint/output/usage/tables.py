@@ -125,19 +125,21 @@ def skipped(log: UsageLog) -> str:
     return f"Skipped {plural(log.skipped.total(), 'line')}: {reasons}."
 
 
-def usage_tables(bill: Bill) -> list[Table]:
+def usage_tables(bill: Bill, most_sessions: int | None = None) -> list[Table]:
     if not bill.total.requests:
         return []
     idle = [tool for tool in bill.tools if tool.never_called]
     called = sorted((tool for tool in bill.tools if not tool.never_called), key=lambda tool: -(tool.results.cost or 0))
+    sessions = bill.sessions[:most_sessions]
     breaks = sorted(bill.breaks, key=lambda event: -(event.cost or 0))
     every = [
         Table(_rates(bill), "By rate"),
         Table([_model(name, tally, bill) for name, tally in bill.models.items()], "By model"),
         Table(
-            [_session(session, bill) for session in bill.sessions],
+            [_session(session, bill) for session in sessions],
             "Sessions",
             "Context is one request's input. Growth is what it gains with each.",
+            left_out=len(bill.sessions) - len(sessions),
         ),
         Table(
             [_break(event) for event in breaks],

@@ -6,6 +6,7 @@ from textwrap import wrap
 from promptlint.output.escape import for_markdown, for_terminal
 from promptlint.output.style import Style
 from promptlint.output.table import (
+    SHOWN_ROWS,
     markdown_section,
     terminal_section,
 )
@@ -25,7 +26,7 @@ from promptlint.usage.bill import Bill
 def usage_lines(bill: Bill, style: Style, everything: bool = False) -> Iterator[str]:
     yield style(summary(bill), "bold")
     yield from (f"  {for_terminal(line)}" for line in observations(bill))
-    for table in usage_tables(bill):
+    for table in usage_tables(bill, None if everything else SHOWN_ROWS):
         yield from terminal_section(table, style, everything)
     yield ""
     yield from (style(for_terminal(line), "yellow") for line in caveats(bill))
