@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from promptlint.cost.scale import Scale
@@ -13,17 +14,29 @@ from promptlint.fix.parts import SchemaPart, redefined, with_parts
 from promptlint.fix.readers import Objection, Readers
 from promptlint.languages.project_uses import ProjectUses
 from promptlint.languages.splice import NotEditableError
-from promptlint.model import Change, Edit, Finding, Fix, Inventory, Span, Withheld
-from promptlint.model.fix import Action, Redefine, Reword, subject_of
+from promptlint.model import Change, Edit, Finding, Fix, Inventory, JsonDump, Span, Withheld
+from promptlint.model.fix import Action, Compact, Redefine, RequestAction, Reword, subject_of
 from promptlint.project.cache import digest
+from promptlint.project.files import Files
 from promptlint.project.ownership import Ownership
 from promptlint.project.project import Project
+from promptlint.project.stamps import FileStamps
+
+# What is left of a change is not worth an edit if it saves fewer tokens than this.
+LEAST_REMAINDER = 3
+
+
+class _Plan(Struct, frozen=True):
+    parts: list[SchemaPart]
+    consulted: dict[str, str]
+    """What else it rests on, such as the project's requirements, as `FileStamps.agree` takes it."""
 
 
 class Planner:
     def __init__(self, project: Project, inventory: Inventory, scale: Scale, uses: ProjectUses | None = None) -> None:
         self._project = project
         self._scale = scale
+        self._stamps = FileStamps(project)
         self._editors = Editors(project)
         self._readers = Readers(project, inventory, uses or ProjectUses(project))
         self._ownership = Ownership(project)
@@ -85,7 +98,7 @@ class Planner:
                 partly, tool = with_parts(action.tool, chosen), action.tool
                 left = self._scale.tool(redefined(tool, partly.description, partly.schema), self._scale.target(tool))
                 variant = replace(variant, action=partly, saving=self._scale.tool(tool).tokens - left.tokens)
-            if variant.saving > 0:
+            if variant.saving >= min(change.saving, LEAST_REMAINDER) and variant.saving > 0:
                 yield variant, chosen
 
     def _fix(self, change: Change, parts: list[SchemaPart]) -> Fix | Withheld:
@@ -105,7 +118,8 @@ class Planner:
 
     def _ends_caching(self, change: Change) -> bool:
         """A cached prefix that falls below the model's minimum costs more than it did."""
-        for request in self._scale.requests_of(subject_of(change.action)):
+        subject = subject_of(change.action)
+        for request in () if isinstance(subject, JsonDump) else self._scale.requests_of(subject):
             steady = self._scale.forecast(request)
             read, minimum = steady.reach.read_to, steady.layout.cache.minimum or 0
             if read and read - change.saving < minimum:
@@ -113,16 +127,21 @@ class Planner:
         return False
 
     def _parts(self, action: Action) -> list[SchemaPart]:
-        table = self._project.cache.table("plans", list[SchemaPart])
+        table = self._project.cache.table("plans", _Plan)
         try:
             key = digest(repr(action), *map(self._digest, sorted({span.path for span in _spans(action)})))
-            parts = table.get(key)
-            return table.put(key, self._plan(action)) if parts is None else parts
+            if isinstance(action, RequestAction):
+                key = digest(key, self._scale.target(action.request).model)
+            plan = table.get(key)
+            if plan is None or not self._stamps.agree(plan.consulted):
+                files = Files(self._project, self._stamps)
+                plan = table.put(key, _Plan(self._plan(action, files), files.consulted))
+            return plan.parts
         except UnreadableError as error:
             return [SchemaPart(refusal=f"a file that it needs cannot be read: {error}")]
 
-    def _plan(self, action: Action) -> list[SchemaPart]:
-        from promptlint.fix.requests import plan_request
+    def _plan(self, action: Action, files: Files) -> list[SchemaPart]:
+        from promptlint.fix.requests import plan_compact, plan_request
         from promptlint.fix.texts import reword
         from promptlint.fix.tools import plan_parts
 
@@ -130,11 +149,14 @@ class Planner:
             return plan_parts(action, self._editors)
         try:
             if isinstance(action, Reword):
-                return [SchemaPart(edits=tuple(reword(action.old, action.text, self._editors)))]
-            target = self._scale.target(action.request)
-            return [SchemaPart(edits=tuple(plan_request(action, target, self._editors)))]
+                edits = reword(action.old, action.text, self._editors)
+            elif isinstance(action, Compact):
+                edits = plan_compact(action, files)
+            else:
+                edits = plan_request(action, self._scale.target(action.request), self._editors, files)
         except NotEditableError as error:
             return [SchemaPart(refusal=str(error))]
+        return [SchemaPart(edits=tuple(edits))]
 
     def _digest(self, path: str) -> str:
         if path not in self._digests:
@@ -180,5 +202,5 @@ def _spans(action: Action) -> Iterator[Span]:
         yield from (piece.span for text in (tool.description, *tool.texts.values()) for piece in text.pieces)
     elif isinstance(action, Reword):
         yield from (piece.span for piece in action.old.pieces)
-    else:
+    elif isinstance(action, RequestAction):
         yield from action.request.listed_at.values()

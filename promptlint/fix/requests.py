@@ -1,83 +1,188 @@
-"""Works out the edits that change a request's arguments."""
+"""Works out the edits that change what a request sends."""
 
-from collections.abc import Mapping
+from itertools import groupby
 
 from promptlint.fix.editors import Editors
-from promptlint.languages.editor import KEPT_VALUE, Editor, KeyedValue
+from promptlint.fix.texts import reword
+from promptlint.languages.code_editor import BlockEdit, CodeEditor
 from promptlint.languages.registry import LANGUAGES
-from promptlint.languages.splice import NotEditableError, Splice, as_edits
-from promptlint.model import Edit, Json, Request, Span, Tool
-from promptlint.model.fix import Defer, MarkCache, Unlist
+from promptlint.languages.splice import NotEditableError, Splice, as_edits, spliced
+from promptlint.model import (
+    Compact,
+    Cut,
+    Defer,
+    Edit,
+    Json,
+    MarkCache,
+    MoveLast,
+    Piece,
+    Request,
+    Stretch,
+    Switch,
+    Text,
+    Unlist,
+    marked,
+)
+from promptlint.model.fix import RequestAction
+from promptlint.project.files import Files
+from promptlint.providers.marking import Marking, marking_for
 from promptlint.providers.target import Target
 
+_TURN_ARGUMENTS = ("messages", "input")
 
-def plan_request(action: Unlist | Defer | MarkCache, target: Target, editors: Editors) -> list[Edit]:
+
+def plan_request(action: RequestAction, target: Target, editors: Editors, files: Files) -> list[Edit]:
     """Raises `NotEditableError`."""
     request = action.request
     if isinstance(action, Unlist):
-        if any(name not in request.listed_at for name in action.names):
-            raise NotEditableError
-        items = [request.listed_at[name] for name in action.names]
-        editor = editors[_only_path(items)]
-        return as_edits(editor.source, editor.remove_items(items))
-    # What reads a request from a data file may not pass a new argument on.
-    if not LANGUAGES.read_as(request.span.path).is_code:
-        raise NotEditableError
-    editor = editors[request.span.path]
-    splices = _defer(editor, action, target) if isinstance(action, Defer) else _mark_cache(editor, request, target)
-    return as_edits(editor.source, splices)
+        return _unlist(action, editors)
+    if isinstance(action, Cut) and all(_is_in_data(stretch) for stretch in action.stretches):
+        return _cut_from_data(action, editors)
+    editor = _code_editor(request.span.path, files)
+    if isinstance(action, MarkCache):
+        _mark_cache(editor, action, target)
+    elif isinstance(action, Defer):
+        _defer(editor, action, target)
+    elif isinstance(action, MoveLast):
+        editor.move_last(action.changing, action.last.slot)
+    elif isinstance(action, Cut):
+        editor.cut(action.stretches)
+    elif request.history and request.history.repeats_system:
+        editor.append_once(request.history.repeats_system)
+    return editor.edits()
 
 
-def _only_path(spans: list[Span]) -> str:
-    """Edits that need each other stay in one file, which is written wholly or not at all."""
-    if len({span.path for span in spans}) != 1:
-        raise NotEditableError
-    return spans[0].path
+def plan_compact(action: Compact, files: Files) -> list[Edit]:
+    dump = action.dump
+    editor = _code_editor(dump.span.path, files)
+    editor.compact_json(dump.span, unindent=dump.is_indented, unescape=dump.is_escaped)
+    return editor.edits()
 
 
-def _mark_cache(editor: Editor, request: Request, target: Target) -> list[Splice]:
-    """A marker on the request moves along with a conversation, but on a one-off message it would never be read."""
-    policy = target.provider.cache
-    if policy.marker_value is None:
-        raise NotEditableError
-    marker = {policy.marker_names[target.api]: policy.marker_value}
-    if request.history and not request.history.bounded and "messages" in request.arguments:
-        return editor.add_after(_argument(request, "messages"), marker)
-    if "system" in request.arguments and not any(text.holes for text in request.system):
-        return _mark_system(editor, request, marker)
-    if not request.tools or request.optional_tools or request.more_tools:
-        raise NotEditableError
-    _only_path([request.span, request.tools[-1].span])
-    return _add_to_tool(editor, request.tools[-1], marker)
+def _code_editor(path: str, files: Files) -> CodeEditor:
+    editor = LANGUAGES.read_as(path).code_editor(files)
+    if editor is None:
+        raise NotEditableError("the request is data, and the code that reads it may not pass a change on")
+    return editor
 
 
-def _mark_system(editor: Editor, request: Request, marker: Mapping[str, Json]) -> list[Splice]:
-    """The marker goes on the last block. A plain string becomes a list of one block first."""
-    system = _argument(request, "system")
-    try:
-        return editor.add_to_last_item(system, marker)
-    except NotEditableError:
-        if len(request.system) != 1:
-            raise
-    return editor.wrap_value(system, [{"type": "text", "text": KEPT_VALUE, **marker}])
+def _unlist(action: Unlist, editors: Editors) -> list[Edit]:
+    listed_at = action.request.listed_at
+    items = [listed_at[name] for name in action.names if name in listed_at]
+    if len(items) < len(action.names) or len({item.path for item in items}) != 1:
+        raise NotEditableError("the tools are not items of one list")
+    editor = editors[items[0].path]
+    return as_edits(editor.source, editor.remove_items(items))
 
 
-def _defer(editor: Editor, action: Defer, target: Target) -> list[Splice]:
+def _is_in_data(stretch: Stretch) -> bool:
+    return all(isinstance(part, Piece) and not LANGUAGES.read_as(part.span.path).is_code for part in stretch.parts)
+
+
+def _cut_from_data(action: Cut, editors: Editors) -> list[Edit]:
+    edits = []
+    for text, stretches in groupby(action.stretches, key=lambda stretch: stretch.text):
+        left = spliced(marked(text), [Splice(stretch.start, stretch.end) for stretch in stretches])
+        edits += reword(text, left, editors)
+    return edits
+
+
+def _mark_cache(editor: CodeEditor, action: MarkCache, target: Target) -> None:
+    request, marking = action.request, marking_for(action.request, target)
+    for marker in action.dropped:
+        editor.remove_marker(marker.span)
+    if marking and action.prefix:
+        _mark_prefix(editor, action, marking)
+    elif action.prefix:
+        raise NotEditableError("its framework takes no cache marker")
+    if marking and request.has_instructions and (action.prefix or target.sends_instructions_last):
+        _send_instructions_first(editor, request)
+    if action.switch:
+        _turn_on(editor, action.switch)
+    elif marking and action.history and marking.marks_requests:
+        _add_argument(editor, request, marking, marking.marker)
+    mode = target.cache.explicit_mode
+    if marking and mode and not (action.history or action.switch or target.cache.is_explicit(request)):
+        _add_argument(editor, request, marking, {mode.argument: {mode.key: mode.value}})
+
+
+def _mark_prefix(editor: CodeEditor, action: MarkCache, marking: Marking) -> None:
     request = action.request
-    tools = [tool for tool in request.tools if tool.name in action.names]
-    _only_path([request.span, *(tool.span for tool in tools)])
+    last = action.last or next(iter(request.system[-1:]), None)
+    if last is None or (last.holes and not action.changing and action.last is None):
+        _mark_last_tool(editor, request, marking)
+        return
+    if last.slot is None:
+        raise NotEditableError("its fixed text is not handed over as one string or block")
+    edit = BlockEdit(
+        slot=last.slot,
+        marking=marking,
+        is_marked=_is_marked(action, last),
+        changing=action.changing,
+        may_be_whole_input=not any(text is last for text in request.system),
+        caller=request.span if request.sent_at else None,
+        spares_wrapper=action.spares_wrapper,
+    )
+    editor.mark_block(edit)
+
+
+def _is_marked(action: MarkCache, text: Text) -> bool:
+    request = action.request
+    for marker in request.cache_markers:
+        blocks = request.system if marker.on == "system" else ()
+        index = marker.index
+        if marker.on == "messages" and index < len(request.messages):
+            blocks, index = request.messages[index].blocks, -1 if marker.block is None else marker.block
+        if index < len(blocks) and blocks and blocks[index] is text and not marker.switch:
+            return marker not in action.dropped
+    return False
+
+
+def _mark_last_tool(editor: CodeEditor, request: Request, marking: Marking) -> None:
+    loaded = [tool for tool in request.tools if not tool.deferred]
+    if marking.name != "cache_control" or not loaded or request.optional_tools or loaded[-1].framework:
+        raise NotEditableError("it has no fixed text, and no last tool that can take a marker")
+    editor.add_to_definition(loaded[-1].span, marking.marker)
+
+
+def _send_instructions_first(editor: CodeEditor, request: Request) -> None:
+    """Top-level `instructions` cannot carry a marker."""
+    arguments = request.arguments
+    if not {"instructions", "input"} <= arguments.keys() or {"previous_response_id", "conversation"} & arguments.keys():
+        raise NotEditableError("as a message, its instructions would be stored again on every turn")
+    slots = [block.slot for message in request.messages for block in message.blocks]
+    is_text = True if any(slot and slot.span == arguments["input"] for slot in slots) else None
+    is_list = request.history is not None or len(request.messages) > 1
+    editor.send_as_first_message(arguments["instructions"], arguments["input"], is_text=False if is_list else is_text)
+
+
+def _add_argument(editor: CodeEditor, request: Request, marking: Marking, added: dict[str, Json]) -> None:
+    """An SDK that is too old to know the argument still sends what is in `extra_body`."""
+    beside = next((request.arguments[name] for name in _TURN_ARGUMENTS if name in request.arguments), None)
+    if beside is None or request.more_arguments or request.api is None:
+        raise NotEditableError("not all of its arguments can be read")
+    if request.framework and marking.sdk and not editor.may_have(beside.path, *marking.sdk):
+        added = {"extra_body": added}
+    if taken := added.keys() & request.arguments.keys():
+        raise NotEditableError(f"it passes `{taken.pop()}` already")
+    editor.add_arguments(beside, added)
+
+
+def _turn_on(editor: CodeEditor, switch: Switch) -> None:
+    if switch.needs and not editor.may_have(switch.call.path, *switch.needs):
+        raise NotEditableError("`{}` needs {} {} or later".format(switch.written, *switch.needs))
+    editor.turn_on(switch)
+
+
+def _defer(editor: CodeEditor, action: Defer, target: Target) -> None:
+    request = action.request
+    if request.defer_switch:
+        _turn_on(editor, request.defer_switch)
+        return
     search_tool = target.tool_search.search_tool if target.tool_search else None
     if search_tool is None or "tools" not in request.arguments:
         raise NotEditableError
-    splices = [splice for tool in tools for splice in _add_to_tool(editor, tool, {"defer_loading": True})]
-    return splices + editor.prepend_item(request.arguments["tools"], search_tool, tools[0].name_span or tools[0].span)
-
-
-def _argument(request: Request, name: str) -> KeyedValue:
-    return KeyedValue(request.span, name, request.arguments[name])
-
-
-def _add_to_tool(editor: Editor, tool: Tool, added: Mapping[str, Json]) -> list[Splice]:
-    if tool.name_span is None or not editor.is_object(tool.span):
-        raise NotEditableError
-    return editor.add_after(KeyedValue(tool.span, "name", tool.name_span), added)
+    for tool in request.tools:
+        if tool.name in action.names:
+            editor.add_to_definition(tool.span, {"defer_loading": True})
+    editor.add_item(request.arguments["tools"], search_tool, first=True)

@@ -8,12 +8,26 @@ from promptlint.cost.scale import Scale
 from promptlint.discover.run import discover
 from promptlint.errors import UnreadableError
 from promptlint.fix.editors import editor_for
+from promptlint.fix.effects import Bills, may_mark_no_text, sends_the_same
 from promptlint.fix.parts import marked_schema
 from promptlint.fix.successors import successors_by_key
 from promptlint.fix.write import RewriteError, apply_edits
 from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Edit, Fix, Inventory, Request, Span, Text, Tool
-from promptlint.model.fix import Action, Defer, MarkCache, Redefine, Reword, Unlist, marked, subject_of
+from promptlint.model.fix import (
+    Action,
+    Compact,
+    Cut,
+    Defer,
+    MarkCache,
+    MoveLast,
+    Redefine,
+    Reword,
+    SendOnce,
+    Unlist,
+    marked,
+    subject_of,
+)
 from promptlint.project.project import Project
 from promptlint.schema.equivalence import accept_the_same
 from promptlint.schema.walk import Schema, Site, same, transform
@@ -101,11 +115,13 @@ class _Comparison:
     def __init__(self, inventory: Inventory, project: Project, fixes: list[Fix]) -> None:
         self._fixes = fixes
         self._actions = [action for fix in fixes for action in fix.actions]
+        self._rearranges = any(isinstance(action, MarkCache | MoveLast | Cut | SendOnce) for action in self._actions)
         self._old = inventory
         # Logs are joined to the source by place, which edits move, so both sides are weighed without them.
         self._old_scale = Scale(project.config, project.cache, self._old)
         self._new: Inventory = discover(project)
         self._new_scale = Scale(project.config, project.cache, self._new)
+        self._bills = Bills(self._old_scale, self._new_scale)
         self._tools = successors_by_key(self._old.tools, self._new.tools)
         self._prompts = successors_by_key(self._old.prompts, self._new.prompts)
         self._requests = successors_by_key(self._old.requests, self._new.requests)
@@ -144,11 +160,18 @@ class _Comparison:
                 if any(expected in text for text in sent):
                     return fix.saving > 0
             return fix.saving > 0 and any(marked(text).strip() == expected for text in texts)
+        if isinstance(action, Compact):
+            compacted = {other.dump.span for other in self._actions if isinstance(other, Compact)}
+            return len(self._new.json_dumps) <= len(self._old.json_dumps) - len(compacted)
         request = self._requests.get((action.request.span, action.request.name))
         if request is None:
             return False
-        if isinstance(action, MarkCache):
-            return self._new_scale.is_cached(request) and _texts(request.system) == _texts(action.request.system)
+        if isinstance(action, MarkCache | MoveLast):
+            return self._bills.is_lower(action.request, request)
+        if isinstance(action, Cut):
+            return sends_the_same(action.request, request, action.stretches)
+        if isinstance(action, SendOnce):
+            return request.history is not None and request.history.repeats_system is None
         if isinstance(action, Defer):
             return {tool.name for tool in request.tools if tool.deferred} >= set(action.names)
         return not {tool.name for tool in request.tools} & set(action.names)
@@ -159,6 +182,7 @@ class _Comparison:
         meant = {(subject.span, subject.name) for subject in map(subject_of, actions)}
         unlisted = {name for action in actions if isinstance(action, Unlist) for name in action.names}
         reworded = {piece.span for action in actions if isinstance(action, Reword) for piece in action.old.pieces}
+        reworded |= {action.dump.span for action in actions if isinstance(action, Compact)}
         harmed = set()
         for tool in self._old.tools:
             new = self._tools.get(tool.key)
@@ -166,7 +190,8 @@ class _Comparison:
             is_same = new and is_same and same(new.input_schema, tool.input_schema)
             if tool.key not in meant and not (is_same or (new is None and tool.name in unlisted)):
                 harmed |= {tool.span, *tool.places.values(), *_literals([tool.description, *tool.texts.values()])}
-        for prompt in self._old.prompts:
+        # Where texts are rearranged, prompts are split and joined, so what each request sends is compared instead.
+        for prompt in () if self._rearranges else self._old.prompts:
             after = self._prompts.get((prompt.span, prompt.name))
             own = _literals([prompt.text])
             if own.isdisjoint(reworded) and not (after and marked(after.text) == marked(prompt.text)):
@@ -188,12 +213,31 @@ class _Comparison:
         ]
         if [(tool.name, tool.deferred) for tool in (*new.tools, *new.optional_tools)] != expected:
             return f"it would also change the tools of `{request.name}`"
-        is_marked = any(isinstance(action, MarkCache) for action in actions)
-        if len(new.cache_markers) != len(request.cache_markers) + (1 if is_marked else 0):
+        if self._rearranges:
+            return self._harm_of_rearranging(request, new)
+        if len(new.cache_markers) != len(request.cache_markers):
             return f"it would also change the cache markers of `{request.name}`"
-        if self._old_scale.is_cached(request) and not (deferred or self._new_scale.is_cached(new)):
+        if (
+            self._old_scale.is_cached(request)
+            and not self._new_scale.is_cached(new)
+            and self._bills.may_be_higher(request, new)
+        ):
             return f"`{request.name}` would lose its cache, and so cost more"
         return None
+
+    def _harm_of_rearranging(self, old: Request, new: Request) -> str | None:
+        """A wrapper or a constant may serve other requests than the one that the fix was meant for."""
+        actions = [action for action in self._actions if subject_of(action).span == old.span]
+        loses_words = any(isinstance(action, Cut | SendOnce) for action in actions)
+        if not (loses_words or sends_the_same(old, new)):
+            return f"it would change the words that `{old.name}` sends"
+        if not actions and may_mark_no_text(old, new):
+            return f"`{old.name}` goes through the same code, and may not give it a text to mark"
+        own_markers = [marker for marker in new.cache_markers if not marker.switch]
+        allowed = self._new_scale.target(new).cache.max_markers
+        if allowed and len(own_markers) > max(allowed, len(old.cache_markers)):
+            return f"`{old.name}` would have more than {allowed} cache markers"
+        return f"`{old.name}` could cost more" if self._bills.may_be_higher(old, new) else None
 
 
 def _unreadable_paths(inventory: Inventory) -> set[str]:

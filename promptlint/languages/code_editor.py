@@ -76,7 +76,7 @@ class CodeEditor:
     def cut(self, stretches: Sequence[Stretch]) -> None:
         raise NotEditableError
 
-    def append_once(self, appended: Span, *, is_there_already: bool) -> None:
+    def append_once(self, appended: Span) -> None:
         """A message that each turn appends is dropped if the list has it already, and else starts the list."""
         raise NotEditableError
 

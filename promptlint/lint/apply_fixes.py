@@ -13,19 +13,30 @@ from promptlint.fix.parts import marked_schema, redefined
 from promptlint.fix.plan import Planner, overlap
 from promptlint.fix.successors import successors
 from promptlint.fix.verify import by_file, verify, with_fixes
-from promptlint.languages.splice import Splice, as_edits
+from promptlint.languages.splice import Rewriting, Splice, as_edits
 from promptlint.lint.engine import AS_CONFIGURED, Result, WeighedProject, lint
 from promptlint.lint.selection import Selection
-from promptlint.model import Change, Cost, Edit, Finding, Fix, Prompt, Request, Tool, Withheld
-from promptlint.model.fix import HOLE, Defer, MarkCache, Redefine, Reword, Unlist, subject_of
-from promptlint.project.source import Source
+from promptlint.model import Change, Cost, Edit, Finding, Fix, JsonDump, Prompt, Request, Tool, Withheld
+from promptlint.model.fix import (
+    HOLE,
+    Compact,
+    Cut,
+    Defer,
+    MarkCache,
+    MoveLast,
+    Redefine,
+    Reword,
+    SendOnce,
+    Unlist,
+    subject_of,
+)
 
 # Each pass lowers the cost, so this only guards against a rule from elsewhere that does not.
 MAX_PASSES = 200
 
 # Caching saves the most, and a prefix that is trimmed first may fall below the minimum for it. After that, what is
 # removed need not be trimmed, and only what is left after trimming is worth deferring.
-_ORDER = {MarkCache: 0, Unlist: 1, Redefine: 2, Reword: 2, Defer: 3}
+_ORDER = {SendOnce: 0, MarkCache: 1, MoveLast: 1, Unlist: 2, Cut: 2, Compact: 3, Redefine: 4, Reword: 4, Defer: 5}
 
 Attempt = tuple[str, str, str, tuple[tuple[str, str], ...]]
 """A fix by its rule, subject, title and new texts, which stay the same while other fixes move its lines."""
@@ -80,7 +91,7 @@ def fix_all(
 
     first = result.project
     applied: list[AppliedFix] = []
-    origins: dict[str, list[int]] = {}
+    rewritings: dict[str, Rewriting] = {}
     rejected: dict[Attempt, str] = {}
     applied_at_last_retry = 0
     for _ in range(MAX_PASSES):
@@ -98,13 +109,11 @@ def fix_all(
         applied += [AppliedFix(rule, fix, _saved_apart(fix, result.scale)) for fix in fixes]
         for path, edits in by_file(fixes).items():
             source = result.project.source(path)
-            origins[path] = _origins_after(origins.get(path) or list(range(len(source.text))), source, edits)
+            rewriting = rewritings.get(path) or rewritings.setdefault(path, Rewriting(source.text))
+            rewriting.apply(Splice(*source.offsets(edit.span), edit.replacement) for edit in edits)
         result = lint(with_fixes(result.project, fixes), selection)
     edits_by_file = {
-        path: as_edits(
-            first.source(path), _net_splices(len(first.source(path).text), result.project.source(path).text, kept)
-        )
-        for path, kept in sorted(origins.items())
+        path: as_edits(first.source(path), rewriting.net_splices()) for path, rewriting in sorted(rewritings.items())
     }
     withheld = [left for left in _withheld(result, rejected) if is_wanted(left.withheld)]
     return FixOutcome(result=result, applied=applied, withheld=withheld, edits=edits_by_file)
@@ -115,8 +124,11 @@ def cost_changes(before: WeighedProject, after: WeighedProject) -> list[CostChan
     changes = []
     requests = before.inventory.requests
     for old, new in zip(requests, successors(requests, after.inventory.requests), strict=True):
-        old_cost, new_cost = _cost(before, old), new and _cost(after, new)
-        if new and old_cost and new_cost and old_cost.per_1000_requests != new_cost.per_1000_requests:
+        if new is None:
+            continue
+        turns = max(before.scale.forecast(old).turns, after.scale.forecast(new).turns)
+        old_cost, new_cost = _cost(before.scale, old, turns), _cost(after.scale, new, turns)
+        if old_cost and new_cost and old_cost.per_1000_requests != new_cost.per_1000_requests:
             changes.append(CostChange(new, old_cost, new_cost))
     return sorted(changes, key=lambda change: change.after.per_1000_requests - change.before.per_1000_requests)
 
@@ -213,28 +225,13 @@ def _compatible(fixes: list[Fix]) -> tuple[list[Fix], list[Fix]]:
 
 def _saved_apart(fix: Fix, scale: Scale) -> Cost | None:
     subject = subject_of(fix.actions[0])
-    return None if scale.requests_of(subject) else scale.cost(fix.saving, subject)
+    return None if isinstance(subject, JsonDump) or scale.requests_of(subject) else scale.cost(fix.saving, subject)
 
 
-def _cost(weighed: WeighedProject, request: Request) -> Cost | None:
-    return weighed.scale.cost(weighed.scale.request(request).total.tokens, request)
-
-
-def _origins_after(origins: list[int], source: Source, edits: list[Edit]) -> list[int]:
-    """For each character after the edits, its offset in the first text, or -1 if it is new."""
-    moved, done = [], 0
-    for edit in sorted(edits, key=lambda edit: edit.span):
-        start, end = source.offsets(edit.span)
-        moved += origins[done:start] + [-1] * len(edit.replacement)
-        done = end
-    return moved + origins[done:]
-
-
-def _net_splices(length: int, text: str, origins: list[int]) -> Iterator[Splice]:
-    """The splices that turn the first text, of this length, into `text` in one step."""
-    old, new = 0, 0
-    for index, origin in enumerate([*origins, length]):
-        if origin >= 0:
-            if origin > old or index > new:
-                yield Splice(old, origin, text[new:index])
-            old, new = origin + 1, index + 1
+def _cost(scale: Scale, request: Request, turns: int) -> Cost | None:
+    """All the input of an average request, with typical sizes for the history and for run-time values."""
+    fixed = scale.cost(scale.request(request).total.tokens, request)
+    dollars = scale.forecast(request, turns=turns).dollars
+    if not (fixed and fixed.per_1000_requests and dollars):
+        return None
+    return fixed.scaled(1000 * dollars / fixed.per_1000_requests)

@@ -4,8 +4,25 @@ from promptlint.model.context import ConfiguredServer, ContextFile, Load
 from promptlint.model.count import Cost, Count, Rate
 from promptlint.model.difference import Difference, Weighed
 from promptlint.model.finding import Finding, Overlap, Scope, Severity
-from promptlint.model.fix import HOLE, Change, Defer, Edit, Fix, MarkCache, Redefine, Reword, Unlist, Withheld, marked
+from promptlint.model.fix import (
+    HOLE,
+    Change,
+    Compact,
+    Cut,
+    Defer,
+    Edit,
+    Fix,
+    MarkCache,
+    MoveLast,
+    Redefine,
+    Reword,
+    SendOnce,
+    Unlist,
+    Withheld,
+    marked,
+)
 from promptlint.model.inventory import Inventory, Unreadable
+from promptlint.model.json_dump import JsonDump
 from promptlint.model.prompt import Evidence, Prompt, Role
 from promptlint.model.request import (
     Additions,
@@ -21,6 +38,7 @@ from promptlint.model.request import (
     ToolChoice,
     Unresolved,
 )
+from promptlint.model.stretch import Stretch
 from promptlint.model.text import Cause, Hole, Lifetime, Piece, Slot, Span, Text
 from promptlint.model.tool import Json, Tool, pointer, pointer_steps
 from promptlint.model.usage import RequestUsage, SessionShape, UsageMatch
@@ -32,10 +50,12 @@ __all__ = [
     "CacheMarker",
     "Cause",
     "Change",
+    "Compact",
     "ConfiguredServer",
     "ContextFile",
     "Cost",
     "Count",
+    "Cut",
     "Defer",
     "Difference",
     "Dispatch",
@@ -47,10 +67,12 @@ __all__ = [
     "Hole",
     "Inventory",
     "Json",
+    "JsonDump",
     "Lifetime",
     "Load",
     "MarkCache",
     "Message",
+    "MoveLast",
     "OutputSchema",
     "Overlap",
     "Piece",
@@ -63,10 +85,12 @@ __all__ = [
     "Reword",
     "Role",
     "Scope",
+    "SendOnce",
     "SessionShape",
     "Severity",
     "Slot",
     "Span",
+    "Stretch",
     "Switch",
     "Text",
     "Tool",

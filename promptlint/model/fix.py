@@ -2,8 +2,10 @@
 
 from msgspec import Struct
 
+from promptlint.model.json_dump import JsonDump
 from promptlint.model.prompt import Prompt
-from promptlint.model.request import Request
+from promptlint.model.request import CacheMarker, Request, Switch
+from promptlint.model.stretch import Stretch
 from promptlint.model.text import Piece, Span, Text
 from promptlint.model.tool import Json, Tool
 
@@ -54,17 +56,61 @@ class Defer(Struct, frozen=True):
 
 
 class MarkCache(Struct, frozen=True):
-    """Has the provider cache a request's tools and system prompt."""
+    """Has the provider cache the start of a request. By default that is its tools and its system prompt."""
+
+    request: Request
+    prefix: bool = True
+    """Whether a marker is put after the fixed text."""
+    last: Text | None = None
+    """The last block of that text, if it is not the last of `Request.system`."""
+    changing: tuple[Stretch, ...] = ()
+    """What has to leave that block, or those before it, for a new block after the marker."""
+    history: bool = False
+    """Whether the end of the conversation is marked too."""
+    switch: Switch | None = None
+    """The framework's setting to turn on."""
+    dropped: tuple[CacheMarker, ...] = ()
+    """Markers that would be written and never read."""
+    spares_wrapper: bool = False
+    """The project's wrapper is left as it is, and only the call to it changes."""
+
+
+class MoveLast(Struct, frozen=True):
+    """Moves what changes to the end of a text, for a provider that caches any unchanged start."""
+
+    request: Request
+    changing: tuple[Stretch, ...]
+    last: Text
+
+
+class Cut(Struct, frozen=True):
+    """Takes stretches out of a request's texts, with the values in them."""
+
+    request: Request
+    stretches: tuple[Stretch, ...]
+
+
+class SendOnce(Struct, frozen=True):
+    """Has a history hold the system prompt once, where each turn appended it again."""
 
     request: Request
 
 
-Action = Redefine | Reword | Unlist | Defer | MarkCache
+class Compact(Struct, frozen=True):
+    """Writes JSON without indentation and escapes."""
+
+    dump: JsonDump
 
 
-def subject_of(action: Action) -> Tool | Prompt | Request:
+RequestAction = Unlist | Defer | MarkCache | MoveLast | Cut | SendOnce
+Action = Redefine | Reword | Compact | RequestAction
+
+
+def subject_of(action: Action) -> Tool | Prompt | Request | JsonDump:
     if isinstance(action, Redefine):
         return action.tool
+    if isinstance(action, Compact):
+        return action.dump
     return action.prompt if isinstance(action, Reword) else action.request
 
 
@@ -83,7 +129,9 @@ class Change(Struct, frozen=True, kw_only=True):
     @property
     def keeps_words(self) -> bool:
         """The model reads the same words in the same order, so only the bill changes."""
-        return isinstance(self.action, MarkCache)
+        if isinstance(self.action, MarkCache):
+            return all(stretch.is_last and stretch.text is self.action.last for stretch in self.action.changing)
+        return isinstance(self.action, Compact)
 
 
 class Withheld(Struct, frozen=True, kw_only=True):

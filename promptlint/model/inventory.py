@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from promptlint.model.context import ConfiguredServer, ContextFile
+from promptlint.model.json_dump import JsonDump
 from promptlint.model.prompt import Prompt
 from promptlint.model.request import Request
 from promptlint.model.text import Span
@@ -25,6 +26,7 @@ class Inventory(Struct, frozen=True, kw_only=True):
     prompts: tuple[Prompt, ...] = ()
     tools: tuple[Tool, ...] = ()
     requests: tuple[Request, ...] = ()
+    json_dumps: tuple[JsonDump, ...] = ()
     context: tuple[ContextFile, ...] = ()
     servers: tuple[ConfiguredServer, ...] = ()
     unreadable: tuple[Unreadable, ...] = ()

@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from promptlint.errors import UnreadableError
 from promptlint.model import Finding, Fix, Span
@@ -34,9 +35,14 @@ def details(finding: Finding) -> list[str]:
     return [
         *finding.notes,
         *([f"help: {finding.help}"] if finding.help else []),
-        *map(_describe_fix, finding.fixes[:2]),
+        *map(_describe_fix, _first_of_each_kind(finding.fixes)),
         *([f"no fix: {finding.withheld[0].reason}"] if finding.withheld and not finding.fixes else []),
     ]
+
+
+def _first_of_each_kind(fixes: Iterable[Fix]) -> Iterator[Fix]:
+    """Later ones of a kind are only tried if the first fails."""
+    return (next(alike) for _, alike in groupby(fixes, key=lambda fix: fix.safe))
 
 
 def _describe_fix(fix: Fix) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from promptlint.lint.apply_fixes import AppliedFix, CostChange, WithheldFix
 from promptlint.model import Cost, Span
 from promptlint.output.escape import display_path, for_terminal
-from promptlint.output.money import RATE_WORDS, model_of
+from promptlint.output.money import describe_rate, model_of
 from promptlint.text.wording import dollars, plural
 
 REQUESTS_SHOWN = 20
@@ -66,12 +66,12 @@ def _saved_apart_lines(costs: list[Cost]) -> Iterator[str]:
 
 def _cost_lines(costs: list[CostChange]) -> Iterator[str]:
     if costs:
-        yield "Cost of 1,000 requests, before any message:"
+        yield "Input cost of 1,000 requests in steady use, with typical questions and history:"
     for change in costs[:REQUESTS_SHOWN]:
         before, after = change.before, change.after
         share = after.per_1000_requests / before.per_1000_requests - 1
         percent = f"{share:+.0%}" if abs(share) >= 0.1 else f"{share:+.1%}"
-        rates = " and then ".join(dict.fromkeys(RATE_WORDS[cost.rate] for cost in (before, after)))
+        rates = " and then ".join(dict.fromkeys(describe_rate(cost) for cost in (before, after)))
         monthly = ""
         if before.per_month is not None and after.per_month is not None:
             monthly = f"; {dollars(before.per_month)} to {dollars(after.per_month)} a month"

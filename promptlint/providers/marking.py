@@ -1,8 +1,13 @@
 """How a cache marker is written in each API."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from promptlint.model import Api, Json
+from promptlint.model import Api, Json, Request
+from promptlint.providers.target import Target
+
+# The frameworks that hand a list of blocks on to the provider as it is, markers included.
+PASSING_BLOCKS = ("langchain",)
 
 
 class Marking(Struct, frozen=True, kw_only=True):
@@ -15,7 +20,6 @@ class Marking(Struct, frozen=True, kw_only=True):
     refuses_empty_blocks: bool = False
     marks_requests: bool = False
     """As an argument of the request it marks the last block, and so moves along with a conversation."""
-    hosts_without_request_marker: tuple[str, ...] = ()
     sdk: tuple[str, str] | None = None
     """The SDK, and its first version that takes the cache's arguments to a request."""
 
@@ -40,7 +44,6 @@ MARKINGS: dict[Api, Marking] = {
         value={"type": "ephemeral"},
         refuses_empty_blocks=True,
         marks_requests=True,
-        hosts_without_request_marker=("aws", "vertex"),
         sdk=("anthropic", "0.83"),
     ),
     "litellm": Marking(block_type="text", name="cache_control", value={"type": "ephemeral"}, refuses_empty_blocks=True),
@@ -50,3 +53,18 @@ MARKINGS: dict[Api, Marking] = {
     "openai-chat": _openai("text"),
     "openai-responses": _openai("input_text"),
 }
+
+
+def marking_for(request: Request, target: Target) -> Marking | None:
+    """None if markers cannot be written into this request, or would mean nothing to its model."""
+    api = request.api
+    if api is None and request.framework in PASSING_BLOCKS and target.host != "aws":
+        api = "anthropic" if "anthropic" in target.cache.marker_names else "openai-chat"
+    if request.kind != "call" or api is None or api not in target.cache.marker_names or api not in MARKINGS:
+        return None
+    marking = MARKINGS[api]
+    if request.api is None or target.refuses_top_level_marker:
+        marking = replace(marking, marks_requests=False)
+    # A long-lived marker after a short-lived one is refused, so new ones live as long as those that are there.
+    ttl = next((marker.ttl for marker in request.cache_markers if marker.ttl), None)
+    return replace(marking, value=marking.value | {"ttl": ttl}) if ttl and not target.cache.explicit_mode else marking

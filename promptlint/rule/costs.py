@@ -12,6 +12,7 @@ from promptlint.cost.request_layout import prompt_cache
 from promptlint.cost.scale import Scale
 from promptlint.cost.traffic import DAYS_PER_MONTH
 from promptlint.model import ContextFile, Cost, Count, Inventory, Request
+from promptlint.providers.marking import marking_for
 
 
 class Caching(Struct, frozen=True):
@@ -22,6 +23,10 @@ class Caching(Struct, frozen=True):
     def forecast(self, layout: Layout) -> Forecast:
         """Prices `scale.layout(request)` after any of its changes, such as `marked()`."""
         return forecast(layout)
+
+    def takes_markers(self, request: Request) -> bool:
+        """Whether a fix can write a cache marker into the request's own blocks."""
+        return marking_for(request, self.scale.target(request)) is not None
 
     def simulate(self, request: Request, **sizes: int) -> tuple[Conversation, list[Outcome]]:
         """What `promptlint simulate` gives for the request, with these of its options."""

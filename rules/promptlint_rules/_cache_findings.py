@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from promptlint.model import Change, Count, Finding, Request, Severity, Span
+from promptlint.model import Count, Finding, Request, Severity, Span
 from promptlint.rule import Context, Target, dollars
 from promptlint_rules._cache_faults import Fault
+from promptlint_rules._cache_fixes import with_cure
 from promptlint_rules._shared import file_and_line, grade_money
 
 
@@ -33,13 +34,11 @@ def what_is_lost(fault: Fault, context: Context) -> str:
     return f"{count} tokens and the history" if fault.request.history and reads_history else f"{count} tokens"
 
 
-def finding_for(
-    fault: Fault, context: Context, message: str, span: Span, advice: str, changes: tuple[Change, ...] = ()
-) -> Finding:
+def finding_for(fault: Fault, context: Context, message: str, span: Span, advice: str) -> Finding:
     scale, request, count = context.scale, fault.request, tokens_of(fault, context)
     is_written = fault.now.fixed.written > fault.cured.fixed.written
     cost = scale.cost(count.tokens, request, "cache write" if is_written else "uncached")
-    return context.finding(
+    finding = context.finding(
         request,
         _severity(fault, context),
         f"{message}, {fault.doubt}" if fault.doubt else message,
@@ -49,8 +48,8 @@ def finding_for(
         saving_usd=fault.saving_usd,
         notes=tuple(_notes(fault, scale.target(request))),
         help=advice,
-        changes=changes,
     )
+    return with_cure(finding, fault, context)
 
 
 def _severity(fault: Fault, context: Context) -> Severity:

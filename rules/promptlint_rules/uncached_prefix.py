@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from promptlint.model import Change, Finding, MarkCache, Request, Span
+from promptlint.model import Finding, Request, Span
 from promptlint.rule import Context, Example, Rule
 from promptlint_rules._cache_faults import CACHE_LIMITS, Fault, faults_of
 from promptlint_rules._cache_findings import finding_for, how_to_mark, marker_name, one_for_each_place, tokens_of
@@ -49,20 +49,11 @@ def _finding(fault: Fault, context: Context) -> Finding:
     else:
         message = f"`{request.name}` starts with the same {count} tokens each time, but does not cache them"
         span = _place(request, "system" if request.system else "tools")
-    return finding_for(fault, context, message, span, how_to_mark(fault, context), _marking(fault, context))
+    return finding_for(fault, context, message, span, how_to_mark(fault, context))
 
 
 def _place(request: Request, argument: str) -> Span:
     return request.arguments.get(argument, request.span)
-
-
-def _marking(fault: Fault, context: Context) -> tuple[Change, ...]:
-    request = fault.request
-    target = context.scale.target(request)
-    is_own_api = request.kind == "call" and request.api == target.api and not target.assumed
-    if not (is_own_api and target.cache.marker_value) or fault.doubt or request.cache_markers:
-        return ()
-    return (Change(title=f"Add `{marker_name(request, target)}`", safe=False, action=MarkCache(request)),)
 
 
 def examples() -> Iterator[Example]:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Mapping, Sequence
 
 from promptlint.languages.code_editor import BlockEdit, CodeEditor
-from promptlint.languages.python.edits import blocks, json_calls, texts
+from promptlint.languages.python.edits import blocks, histories, json_calls, texts
 from promptlint.languages.python.edits.draft import Draft, Drafts
 from promptlint.languages.python.edits.imports import add_imports
 from promptlint.languages.python.edits.tree import Function, Tree, only_assignment, parameters, stores
@@ -113,8 +113,11 @@ class PythonCodeEditor(CodeEditor):
     def cut(self, stretches: Sequence[Stretch]) -> None:
         texts.cut(self._drafts, stretches)
 
-    def append_once(self, appended: Span, *, is_there_already: bool) -> None:
-        raise NotEditableError
+    def append_once(self, appended: Span) -> None:
+        draft = self._drafts[appended.path]
+        histories.append_once(
+            draft, draft.tree.expression_around(Span(appended.path, *[appended.line, appended.column] * 2))
+        )
 
     def compact_json(self, call: Span, *, unindent: bool, unescape: bool) -> None:
         json_calls.compact_json(*self._call_at(call), unindent=unindent, unescape=unescape)

@@ -1,0 +1,78 @@
+"""Takes a message that every turn appends out of the loop."""
+
+import ast
+
+from promptlint.languages.python.edits.draft import Draft
+from promptlint.languages.python.edits.tree import Scope, Tree, called_name, loads, parameters, stores
+from promptlint.languages.splice import NotEditableError
+
+
+def append_once(draft: Draft, appended: ast.expr) -> None:
+    """It goes to the start of the list wherever that is made, unless it is there already."""
+    tree, statement = draft.tree, draft.tree.statement_of(appended)
+    history, message = _appending(statement, appended)
+    name = ast.unparse(history)
+    scopes = [above for above in tree.ancestors(statement) if isinstance(above, Scope | ast.ClassDef)]
+    owner = next((scope for scope in scopes if _is_made_in(tree, scope, name)), None)
+    if owner is None or any(getattr(tree.parents[use], "attr", "") in ("clear", "pop") for use in loads(owner, name)):
+        raise NotEditableError(f"it is not clear where `{name}` starts")
+    for start in _starts(tree, owner, name):
+        if not isinstance(start, ast.List):
+            raise NotEditableError(f"`{name}` does not always start as a list that is written out")
+        if ast.unparse(message) not in map(ast.unparse, start.elts):
+            _require_known_at(tree, message, start)
+            draft.add_items(start, [tree.written(message)], 0)
+    listed = tree.parents[message]
+    if isinstance(listed, ast.List) and len(listed.elts) > 1:
+        draft.remove_item(listed, message)
+    else:
+        draft.remove_statement(statement)
+
+
+def _appending(statement: ast.stmt, appended: ast.expr) -> tuple[ast.expr, ast.expr]:
+    """The list and the message."""
+    call = getattr(statement, "value", None)
+    if isinstance(statement, ast.AugAssign):
+        history: ast.expr = statement.target
+        added = statement.value
+    elif (
+        isinstance(statement, ast.Expr)
+        and isinstance(call, ast.Call)
+        and isinstance(call.func, ast.Attribute)
+        and call.args
+    ):
+        history, added = call.func.value, call.args[-1]
+        if called_name(call) != "extend":
+            return history, added
+    else:
+        raise NotEditableError
+    if not isinstance(added, ast.List) or not added.elts:
+        raise NotEditableError
+    return history, next((item for item in added.elts if appended in ast.walk(item)), added.elts[0])
+
+
+def _starts(tree: Tree, scope: ast.AST, name: str) -> list[ast.expr | None]:
+    statements = [tree.parents[target] for target in stores(scope, name)]
+    return [getattr(statement, "value", None) for statement in statements if not isinstance(statement, ast.AugAssign)]
+
+
+def _is_made_in(tree: Tree, scope: ast.AST, name: str) -> bool:
+    is_shared = isinstance(scope, ast.ClassDef) == name.startswith("self.")
+    return is_shared and bool(_starts(tree, scope, name))
+
+
+def _require_known_at(tree: Tree, message: ast.expr, start: ast.List) -> None:
+    """Each name in the message must have its one value by the time that the list is made."""
+    here, there = tree.scope_of(message), tree.scope_of(start)
+    names = [node for node in ast.walk(message) if isinstance(node, ast.Name | ast.Attribute)]
+    for name in map(ast.unparse, names):
+        is_local = "." not in name and name != "self" and (name in parameters(here) or stores(here, name))
+        is_later = any(target.lineno >= start.lineno for target in stores(there, name))
+        is_set_elsewhere = "." in name and len(stores(tree.module, name)) > len(stores(there, name))
+        if (
+            is_later
+            or is_set_elsewhere
+            or (is_local and here is not there)
+            or (name == "self" and name not in parameters(there))
+        ):
+            raise NotEditableError(f"`{name}` is not yet known where the history starts")

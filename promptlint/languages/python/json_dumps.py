@@ -1,0 +1,268 @@
+"""Finds the wasteful JSON that a model reads, by going back from messages and tools' results to where it is written."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import libcst as cst
+from msgspec.structs import replace
+
+from promptlint.errors import UnreadableError
+from promptlint.languages.python.arguments import describe_call
+from promptlint.languages.python.evaluator import Evaluator
+from promptlint.languages.python.expressions import expressions
+from promptlint.languages.python.frames import Function, Site
+from promptlint.languages.python.modules import outline_of
+from promptlint.languages.python.outline import Outline, Statement
+from promptlint.languages.python.syntax import node_of
+from promptlint.model import JsonDump, Span, Tool
+from promptlint.recognize.facts import FileFacts
+from promptlint.values.export import to_text
+from promptlint.values.json_text import JsonWriter
+from promptlint.values.types import (
+    ABSENT,
+    Call,
+    Choice,
+    Const,
+    Literal,
+    Map,
+    Seq,
+    Str,
+    Unknown,
+    Value,
+    constant,
+    is_none,
+    leaves,
+    options,
+    truth,
+)
+
+MAX_FUNCTION_DEPTH = 4
+MAX_VALUES_SEARCHED = 2000
+# A few accents cost little. Whole words in another script cost many times their size.
+LEAST_ESCAPED_LETTERS = 12
+
+_RESULT_CLASSES = ("ToolMessage", "FunctionMessage", "TextContent", "ToolResult")
+_RESULT_TYPES = ("tool_result", "function_call_output")
+_TEXT_KEYS = ("content", "output", "text", "toolResult")
+_TOOL_METHODS = ("_run", "_arun", "run", "forward", "execute", "call", "__call__")
+_MAY_BE_RESULT = re.compile(rf"""{"|".join((*_RESULT_CLASSES, *_RESULT_TYPES))}|tool_call_id|toolResult""")
+_MAY_BE_MESSAGE = re.compile(r"""["']role["']\s*:\s*["'](?:user|system|function)""")
+_WRITES_JSON = re.compile(r"[\w.\[\]()]*\b(?:dumps|model_dump_json)\(")
+_RETURNS_A_CALL = re.compile(r"return\s+(?:await\s+)?(?:self\.)?\w+\(")
+
+
+class DumpFinder:
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
+        self._found: dict[Span, JsonDump] = {}
+        self._followed: set[Statement] = set()
+        self._prints_results = False
+
+    def find(self, outline: Outline, facts: FileFacts) -> list[JsonDump]:
+        """Those behind this file's messages, and behind the prompts, tools and requests that were found in it."""
+        for span, owner in _dumped_parts(facts, self._evaluator):
+            with suppress(UnreadableError, RecursionError):
+                self._in_text(span, owner)
+        for tool in facts.tools:
+            with suppress(UnreadableError, RecursionError):
+                for function in self._functions_of(tool, outline):
+                    self._in_returns(Function(function, self._evaluator.root), tool.span, 0)
+        for statement in _statements_with_messages(outline):
+            with suppress(UnreadableError, RecursionError):
+                self._in_messages(statement)
+        return [replace(dump, is_printed=dump.is_result and self._prints_results) for dump in self._found.values()]
+
+    def _statement_at(self, span: Span) -> Statement | None:
+        outline = outline_of(self._evaluator.files, span.path)
+        return outline.statement_at(outline.source.offsets(span)[0])
+
+    def _in_text(self, span: Span, owner: Span | None) -> None:
+        statement = self._statement_at(span)
+        self._evaluator.renew_budget()
+        for node, frame in expressions(statement, self._evaluator.root.at(statement)) if statement else ():
+            if isinstance(node, cst.Call) and (site := Site(frame, node)).span == span:
+                self._add(site, owner, is_result=False)
+
+    def _functions_of(self, tool: Tool, reading: Outline) -> list[Statement]:
+        """A tool that is written as data is answered by the function of its name."""
+        statement = self._statement_at(tool.span) if tool.span.path.endswith(".py") else None
+        definition = statement.decorated if statement else None
+        if definition and definition.keyword == "def":
+            return [definition]
+        if definition and definition.keyword == "class":
+            return [method for method in definition.children if method.name in _TOOL_METHODS]
+        outlines = dict.fromkeys([reading, *([statement.outline] if statement else [])])
+        named = [
+            outline.statement_at(found.start())
+            for outline in outlines
+            for found in re.finditer(rf"def {re.escape(tool.name)}\(", outline.code)
+        ]
+        return list(filter(None, named))
+
+    def _in_returns(self, function: Function, owner: Span | None, depth: int) -> None:
+        definition = function.statement
+        if definition in self._followed or depth > MAX_FUNCTION_DEPTH:
+            return
+        self._followed.add(definition)
+        dumps = "dump" in definition.outline.source.text[definition.start : definition.end]
+        for statement in definition.descendants():
+            is_own = statement.keyword == "return" and statement.scope is definition
+            node = node_of(statement) if is_own and (dumps or _RETURNS_A_CALL.match(statement.code)) else None
+            if isinstance(node, cst.Return) and node.value:
+                frame = function.context.at(statement)
+                returned = node.value.expression if isinstance(node.value, cst.Await) else node.value
+                self._evaluator.renew_budget()
+                # Most functions write no JSON, and then only the function that they hand over to is worth a look.
+                if isinstance(returned, cst.Call) and not dumps:
+                    value: Value = describe_call(returned, frame)
+                else:
+                    value = frame.evaluate(returned)
+                self._in_value(value, owner, depth + 1, is_result=True)
+
+    def _in_messages(self, statement: Statement) -> None:
+        self._evaluator.renew_budget()
+        for node, frame in expressions(statement, self._evaluator.root.at(statement)):
+            if isinstance(node, cst.Call | cst.Dict):
+                message = describe_call(node, frame) if isinstance(node, cst.Call) else frame.evaluate(node)
+                fields = message.keywords if isinstance(message, Call) else message
+                if isinstance(fields, Map) and (_is_result(message, fields) or "role" in fields.entries):
+                    is_result = _is_result(message, fields)
+                    self._in_value(message, None, 0, is_result=is_result)
+                    self._prints_results |= is_result and _is_also_printed(fields, statement)
+
+    def _in_value(self, value: Value, owner: Span | None, depth: int, *, is_result: bool) -> None:
+        for leaf in leaves(value):
+            site = getattr(leaf, "location", None)
+            if (
+                isinstance(site, Site)
+                and isinstance(leaf, Call | Literal)
+                and self._add(site, owner, is_result=is_result)
+            ):
+                continue
+            for inner in _contents(leaf) if depth <= 2 * MAX_FUNCTION_DEPTH else ():
+                self._in_value(inner, owner, depth + isinstance(leaf, Seq), is_result=is_result)
+            for callee in options(leaf.callee()) if isinstance(leaf, Call) and is_result else ():
+                if isinstance(callee, Function):
+                    self._in_returns(callee, owner, depth)
+
+    def _add(self, site: Site, owner: Span | None, *, is_result: bool) -> bool:
+        """Whether the call writes JSON."""
+        if not isinstance(site.node, cst.Call):
+            return False
+        call = describe_call(site.node, site.frame)
+        is_standard = call.name == "dumps" and getattr(call.callee(), "dotted", "") == "json.dumps"
+        if not (is_standard or call.name == "model_dump_json"):
+            return False
+        if dump := _as_dump(call, site, owner, is_result=is_result):
+            self._found.setdefault(dump.span, dump)
+        return True
+
+
+def _as_dump(call: Call, site: Site, owner: Span | None, *, is_result: bool) -> JsonDump | None:
+    data, indent, ensure_ascii = call.argument(0, "obj"), call.argument("indent"), call.argument("ensure_ascii")
+    step = (
+        " " * min(indent.value, 80) if isinstance(indent, Const) and isinstance(indent.value, int) else constant(indent)
+    )
+    escapes = call.name == "dumps" and (ensure_ascii is ABSENT or truth(ensure_ascii) is True)
+    is_escaped = escapes and _letters_outside_ascii(data) >= LEAST_ESCAPED_LETTERS
+    if call.keywords.rest or not (step is not None or is_escaped):
+        return None
+    written, compact, is_partial = "", "", True
+    if isinstance(data, Map | Seq):
+        usual = (", " if step is None else ",", ": ")
+        as_written = JsonWriter(site, site.frame.origin, step, usual, escapes, sort_keys=False)
+        compacted = as_written._replace(
+            indent=None, separators=usual if step is None else (",", ":"), ensure_ascii=escapes and not is_escaped
+        )
+        text = to_text(as_written.text_of(data))
+        written, compact, is_partial = text.literal, to_text(compacted.text_of(data)).literal, bool(text.holes)
+    statement = site.statement
+    return JsonDump(
+        name=statement.scope.name or next(iter(sorted(statement.written)), "<module>"),
+        span=site.span,
+        is_result=is_result,
+        is_indented=step is not None,
+        is_escaped=is_escaped,
+        written=written,
+        compact=compact,
+        is_partial=is_partial,
+        owner=owner,
+    )
+
+
+def _dumped_parts(facts: FileFacts, evaluator: Evaluator) -> Iterator[tuple[Span, Span | None]]:
+    """Where the texts that reach a message hold the result of a call that may write JSON, and in which request."""
+    texts = [
+        (text, request.span)
+        for request in facts.requests
+        for text in (*request.system, *(block for message in request.messages for block in message.blocks))
+    ]
+    loose = [(prompt.whole or prompt.text, None) for prompt in facts.prompts if prompt.evidence != "wording"]
+    spans = {part.span: owner for text, owner in reversed([*texts, *loose]) for part in text.parts}
+    for span, owner in spans.items():
+        if span.path.endswith(".py"):
+            source = evaluator.files.source(span.path)
+            if _WRITES_JSON.match(source.text, *source.offsets(span)):
+                yield span, owner
+
+
+def _statements_with_messages(outline: Outline) -> list[Statement]:
+    text = outline.source.text
+    results = [outline.statement_at(found.start()) for found in _MAY_BE_RESULT.finditer(text)]
+    messages = filter(None, (outline.statement_at(found.start()) for found in _MAY_BE_MESSAGE.finditer(text)))
+    dumping = [message for message in messages if "dumps(" in text[message.scope.start : message.scope.end]]
+    return [
+        statement
+        for statement in dict.fromkeys([*results, *dumping])
+        if statement and statement.keyword in ("", "return")
+    ]
+
+
+def _is_result(message: Value, fields: Map) -> bool:
+    if (isinstance(message, Call) and message.name in _RESULT_CLASSES) or "toolResult" in fields.entries:
+        return True
+    return constant(fields.get("role")) in ("tool", "function") or constant(fields.get("type")) in _RESULT_TYPES
+
+
+def _contents(value: Value) -> list[Value]:
+    """What the model reads of a list of blocks, a block, a message, or a call that only hands its argument on."""
+    if isinstance(value, Seq):
+        return [item.value for item in value.items]
+    if isinstance(value, Map):
+        return [value.get(key) for key in _TEXT_KEYS if key in value.entries]
+    if isinstance(value, Call) and value.name in (*_RESULT_CLASSES, "str", "dict"):
+        return [value.argument(*_TEXT_KEYS, 0)]
+    return []
+
+
+def _is_also_printed(message: Map, statement: Statement) -> bool:
+    names = [entry.location.text for key, entry in message.entries.items() if key in _TEXT_KEYS]
+    scope = statement.scope
+    printing = [inner.text for inner in scope.descendants() if inner.code.startswith("print(")]
+    return any(name.isidentifier() and re.search(rf"[({{,]\s*{name}\b", text) for name in names for text in printing)
+
+
+def _letters_outside_ascii(data: Value) -> int:
+    texts = (value.text for value in islice(_reachable(data), MAX_VALUES_SEARCHED) if isinstance(value, Literal))
+    return sum(letter.isalpha() and not letter.isascii() for text in texts if not text.isascii() for letter in text)
+
+
+def _reachable(data: Value) -> Iterator[Value]:
+    """The data, and whatever it may be taken from."""
+    pending, seen = [data], set[Value]()
+    while pending:
+        value = pending.pop()
+        if value in seen or is_none(value):
+            continue
+        seen.add(value)
+        yield value
+        if isinstance(value, Str | Choice):
+            pending += leaves(value)
+        elif isinstance(value, Seq):
+            pending += [item.value for item in value.items]
+        elif isinstance(value, Map):
+            pending += map(value.get, value.entries)
+        elif isinstance(value, Unknown) and value.owner:
+            pending.append(value.owner)

@@ -1,0 +1,193 @@
+"""The changes that cure a cache fault. They are alternatives, the one that saves most first."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from promptlint.model import CacheMarker, Change, Finding, MarkCache, MoveLast, Request, Stretch, Text, Withheld, marked
+from promptlint.rule import Context
+from promptlint_rules._cache_faults import Fault
+from promptlint_rules._movable import offsets_of, stretches_around, tail_from, why_order_matters
+
+# Fewer characters of fixed text than this are not worth a block of their own.
+WORTH_A_BLOCK = 400
+
+
+class _NoFixError(Exception):
+    """It gives the reason."""
+
+
+def with_cure(finding: Finding, fault: Fault, context: Context) -> Finding:
+    if fault.kind == "window":
+        # How much of a conversation the model sees is its author's choice.
+        return finding
+    moves_words = fault.kind in ("buster", "late text")
+    try:
+        _require_worthwhile(fault, context)
+        changes = _moving(fault, context) if moves_words else _marking(fault, context)
+        return replace(finding, changes=tuple(changes))
+    except _NoFixError as error:
+        withheld = Withheld(title="Cache the request", reason=str(error), keeps_words=not moves_words)
+        return replace(finding, withheld=(withheld,))
+
+
+def _require_worthwhile(fault: Fault, context: Context) -> None:
+    request = fault.request
+    if context.scale.target(request).assumed:
+        raise _NoFixError("its model is not known; set `model` in the config")
+    if request.repetition.kind == "once":
+        raise _NoFixError("the program sends it only once")
+    if fault.doubt:
+        raise _NoFixError(f"it would only help {fault.doubt}")
+    if request.unordered_tools or any(hole.volatile for tool in request.tools for hole in tool.description.holes):
+        raise _NoFixError("its tools change between requests, which only its author can mend")
+    if not all(marker.is_ttl_known for marker in request.cache_markers):
+        raise _NoFixError("it has a cache marker that cannot be read")
+
+
+def _marking(fault: Fault, context: Context) -> Iterator[Change]:
+    """Markers and switches, with every word left in its place."""
+    request, layout = fault.request, fault.cured.layout
+    history = layout.end_marker is not None and (layout.unseen_history is None or fault.now.layout.cache.marks_end)
+    last, tail = _end_of_fixed_text(request, in_conversation=layout.conversation is not None)
+    is_worth_marking = fault.cured.fixed.read > 0 and (not history or _reaches_minimum(request, last, context))
+    can_mark = context.caching.takes_markers(request)
+    action = MarkCache(
+        request,
+        prefix=is_worth_marking and can_mark and not (history and fault.now.layout.cache.marks_end),
+        last=last,
+        changing=tail,
+        history=history,
+        switch=request.cache_switch,
+        dropped=() if history else _never_read(request, last),
+    )
+    if action.switch and request.api is not None and not tail:
+        # The switch of a library that speaks a provider's own format marks the system prompt too.
+        action = replace(action, prefix=False)
+    if not (can_mark or action.switch):
+        raise _NoFixError("its framework has no switch for that")
+    yield from _alternatives(action, "Cache")
+
+
+def _moving(fault: Fault, context: Context) -> Iterator[Change]:
+    request = fault.request
+    texts = _texts(request, in_conversation=fault.cured.layout.conversation is not None)
+    holding = [index for index, text in enumerate(texts) if not set(text.holes).isdisjoint(fault.holes)]
+    if not holding:
+        raise _NoFixError("the value is not in the text of a prompt")
+    # A value in the system prompt stays in the system prompt.
+    texts = texts[: len(request.system)] if holding[0] < len(request.system) else texts
+    last = max(texts[holding[0] :], key=lambda text: (len(text.literal) >= WORTH_A_BLOCK, texts.index(text)))
+    moved, passed = _moved_behind(texts[: texts.index(last) + 1])
+    if reason := why_order_matters([stretch for stretch in moved if not _stays(stretch, last)], passed):
+        raise _NoFixError(reason)
+    name = f"`{fault.holes[0].source}`" if len(fault.holes[0].source) <= 30 else "what changes"
+    if fault.now.layout.cache.step:
+        if not (moving := tuple(stretch for stretch in moved if not _stays(stretch, last))):
+            raise _NoFixError("only the history follows the value, and it has to go after that")
+        yield Change(title=f"Move {name} after the fixed text", safe=False, action=MoveLast(request, moving, last))
+        return
+    if not context.caching.takes_markers(request):
+        raise _NoFixError("its framework sends the prompt as one block")
+    action = MarkCache(request, last=last, changing=tuple(moved), dropped=_never_read(request, last))
+    yield from _alternatives(action, f"Move {name} to the end, and cache")
+
+
+def _alternatives(action: MarkCache, verb: str) -> Iterator[Change]:
+    """Less is tried if all cannot be written, or does not suit a wrapper's other callers."""
+    ways = [action]
+    if action.prefix and (action.history or action.switch):
+        ways += [replace(action, prefix=False, changing=()), replace(action, history=False, switch=None)]
+    if action.prefix and action.request.sent_at:
+        ways.append(replace(action, history=False, switch=None, spares_wrapper=True))
+    for way in ways:
+        yield Change(title=_title(way, verb), safe=False, action=way)
+
+
+def _title(action: MarkCache, verb: str) -> str:
+    if action.switch:
+        also = "the fixed text, and turn on" if action.prefix else "with"
+        return f"{verb} {also} `{action.switch.written}`"
+    if not (action.prefix or action.history):
+        return "Stop writing to the cache"
+    parts = [part for part, is_cached in (("fixed text", action.prefix), ("history", action.history)) if is_cached]
+    return f"{verb} the {' and the '.join(parts)}" + (" of this call alone" if action.spares_wrapper else "")
+
+
+def _texts(request: Request, *, in_conversation: bool) -> list[Text]:
+    """Those that open every request."""
+    texts = list(request.system)
+    for message in () if in_conversation else request.messages:
+        if message.is_history:
+            break
+        texts += message.blocks
+    return texts
+
+
+def _changing(text: Text) -> list[int]:
+    return [offset for offset, hole in offsets_of(text) if hole.lifetime != "process"]
+
+
+def _end_of_fixed_text(request: Request, *, in_conversation: bool) -> tuple[Text | None, tuple[Stretch, ...]]:
+    """The last block that is worth marking, and what has to be split off its end."""
+    last = None
+    for index, text in enumerate(_texts(request, in_conversation=in_conversation)):
+        if changing := _changing(text):
+            tail = tail_from(text, changing[0])
+            return (text, (tail,)) if tail.start >= WORTH_A_BLOCK else (last, ())
+        if (
+            index < len(request.system)
+            or len(text.literal) >= WORTH_A_BLOCK
+            or last is None
+            or text is not _last_block(request)
+        ):
+            last = text
+    return last, ()
+
+
+def _last_block(request: Request) -> Text | None:
+    return request.messages[-1].blocks[-1] if request.messages and request.messages[-1].blocks else None
+
+
+def _reaches_minimum(request: Request, last: Text | None, context: Context) -> bool:
+    """Beside a marker on the history, one on a prefix that is too short would do nothing."""
+    system = request.system[: request.system.index(last) + 1] if last in request.system else ()
+    prefix = context.scale.request(replace(request, system=system, messages=())).total.tokens
+    is_marked = any(marker.on == "system" and marker.index == len(system) - 1 for marker in request.cache_markers)
+    return not is_marked and prefix >= (context.scale.target(request).facts.cache_minimum or 0)
+
+
+def _moved_behind(texts: list[Text]) -> tuple[list[Stretch], str]:
+    """What changes in these texts, and the fixed text that follows the first of it."""
+    moved, passed = list[Stretch](), ""
+    for text in texts:
+        done = 0
+        is_short = len(text.literal) < WORTH_A_BLOCK and text is not texts[-1] and _changing(text)
+        whole = [Stretch(text, 0, len(marked(text)))]
+        for stretch in whole if is_short else stretches_around(text, _changing(text)):
+            passed += marked(text)[done : stretch.start] if moved else ""
+            moved.append(stretch)
+            done = stretch.end
+        passed += marked(text)[done:] if moved else ""
+    # A label at the very end belongs to the value that follows it.
+    return moved, passed + ("." if moved and _stays(moved[-1], texts[-1]) else "")
+
+
+def _stays(stretch: Stretch, last: Text) -> bool:
+    return stretch.text is last and stretch.is_last
+
+
+def _never_read(request: Request, last: Text | None) -> tuple[CacheMarker, ...]:
+    """The program's own markers that come after the last fixed block."""
+    ends = [("system", index) for index, text in enumerate(request.system) if text is last]
+    ends += [("messages", index) for index, message in enumerate(request.messages) if last in message.blocks]
+    order = ("tools", "system", "messages", "request")
+    on, index = ends[0] if ends else ("tools", len(request.tools))
+
+    def is_later(marker: CacheMarker) -> bool:
+        if marker.on == on == "messages" and marker.index == index:
+            blocks = request.messages[index].blocks
+            return blocks[-1 if marker.block is None else marker.block] is not last
+        return (order.index(marker.on), marker.index) > (order.index(on), index)
+
+    return tuple(marker for marker in request.cache_markers if is_later(marker) and not marker.switch)
