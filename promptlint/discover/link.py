@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from promptlint.discover.unresolved import with_unresolved
 from promptlint.languages.registry import LANGUAGES
-from promptlint.model import Inventory, Prompt, Request, Span, Tool
+from promptlint.model import Inventory, Prompt, Repetition, Request, Span, Tool
 from promptlint.recognize.facts import Attachment, FileFacts
 
 _EVIDENCE_RANK = {evidence: rank for rank, evidence in enumerate(("declared", "flow", "name", "wording"))}
@@ -128,6 +128,10 @@ def _attach(request: Request, attachments: Sequence[Attachment], prompts: dict[S
         for attachment in dict.fromkeys(attachment for attachment in attachments if not attachment.tool)
         if len(attachment.prompts) == 1 and attachment.prompts[0] in prompts
     ]
+    if added and request.kind == "agent":
+        request = _with_tool_loop(request, next(iter(added.values())))
+    if request.defers_all:
+        added = {key: replace(tool, deferred=True) for key, tool in added.items()}
     return replace(
         request,
         tools=(*request.tools, *(tool for key, tool in added.items() if key in sure)),
@@ -135,6 +139,16 @@ def _attach(request: Request, attachments: Sequence[Attachment], prompts: dict[S
         system=(*request.system, *system),
         prompts=(*request.prompts, *spans),
     )
+
+
+def _with_tool_loop(request: Request, tool: Tool) -> Request:
+    """An agent that is given a tool after it was made calls the model again with the tool's result."""
+    if request.repetition.kind == "conversation":
+        return request
+    switch = request.cache_switch
+    if switch and switch.code_for_conversation:
+        switch = replace(switch, code=switch.code_for_conversation)
+    return replace(request, repetition=Repetition("conversation", tool.name_span or tool.span), cache_switch=switch)
 
 
 def _relink(request: Request, prompts: dict[Span, Prompt]) -> Request:

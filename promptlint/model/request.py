@@ -100,6 +100,8 @@ class Switch(Struct, frozen=True, kw_only=True):
     argument: str
     code: str
     """What to write, as source."""
+    code_for_conversation: str | None = None
+    """What to write instead, if the request turns out to be sent as a conversation."""
     into: Literal["value", "list", "dict"] = "value"
     """`code` is the argument's whole value, an item of its list, or a `key: value` entry of its dict."""
     imports: tuple[tuple[str, str], ...] = ()
@@ -196,6 +198,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """What would turn its framework's caching on. None if it is on, or if the framework has no switch."""
     defer_switch: Switch | None = None
     """The same for deferring its tools."""
+    defers_all: bool = False
+    """Its framework defers every tool, those that we cannot see too."""
     has_instructions: bool = False
     """`system[0]` is sent as the Responses API's top-level `instructions`, and not as a message."""
     repetition: Repetition = Repetition()

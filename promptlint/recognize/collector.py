@@ -34,7 +34,8 @@ class Collector:
         if evidence == "flow":
             self.tracker.follow_unknowns(value, role)
         value = self.filled(value) if evidence == "flow" else with_holes(value, self.files)
-        prompts = [prompt for way in options(value) for prompt in prompts_in(way, role, evidence, reason)]
+        timer = self.hooks.timing_of if role == "system" else None
+        prompts = [prompt for way in options(value) for prompt in prompts_in(way, role, evidence, reason, timer)]
         self.facts.prompts += prompts
         return [prompt.span for prompt in prompts]
 

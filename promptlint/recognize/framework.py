@@ -8,6 +8,7 @@ from promptlint.model import Api, Json, Role
 from promptlint.model.tool import ProviderName
 from promptlint.recognize.conventions import Arguments as Arguments
 from promptlint.recognize.conventions import Handoffs, OutputStyle, OwnWords, Run, ToolListing
+from promptlint.recognize.switch_entries import Switches
 
 
 class Configuration(Struct, frozen=True):
@@ -59,8 +60,21 @@ class Sink(Struct, frozen=True, kw_only=True):
     """Calls whose result is run in place of the agent that they are given, or whose method they are."""
     runs_tools: Literal["none", "functions", "all"] = "none"
     """Which tools the SDK runs by itself, so that the calling code needs no dispatcher for them."""
+    has_tool_loop: bool = True
+    """As an agent, or if it runs its tools, it calls the model again with their results."""
+    memory: Arguments = ()
+    """Arguments, of the call or of a run, with which the earlier turns are kept and sent again."""
+    remembering: tuple[str, ...] = ()
+    """Those of `calls` whose object keeps the earlier turns unasked."""
+    sends_instructions: bool = False
+    """Its system text goes as the Responses API's top-level `instructions`."""
+    switches: Switches = Switches()
     requires: tuple[str, ...] | None = None
     """Keywords that identify the call when its import cannot be traced. None if nothing else does."""
+
+    @property
+    def loops_itself(self) -> bool:
+        return self.has_tool_loop and (self.kind == "agent" or self.runs_tools == "all")
 
     @property
     def contents(self) -> Arguments:

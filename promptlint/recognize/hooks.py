@@ -1,7 +1,7 @@
 """What the recognisers need to ask a language about its values."""
 
 from promptlint.recognize.framework import MessageCalls
-from promptlint.values.export import JsonExport
+from promptlint.values.export import UNTIMED, JsonExport, Timing
 from promptlint.values.types import Value
 
 
@@ -18,6 +18,10 @@ class LanguageHooks:
     def class_name_of(self, value: Value) -> str:
         """The name of the project's class that the value is an instance of, or an empty string."""
         return ""
+
+    def timing_of(self, value: Value) -> Timing:
+        """How long a run-time value stays the same, in the request that is being read."""
+        return UNTIMED
 
     def exporter(self) -> JsonExport:
         """A new converter from values to JSON."""

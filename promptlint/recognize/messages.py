@@ -9,6 +9,7 @@ from promptlint.recognize.classify import gives_instructions
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.framework import MessageCalls
 from promptlint.values import strings, templates
+from promptlint.values.tracing import traced
 from promptlint.values.types import (
     ABSENT,
     Call,
@@ -36,6 +37,7 @@ _ROLES: dict[str, Role] = {"system": "system", "developer": "system", "user": "u
 _REPLY_ROLES = ("assistant", "ai", "model")
 _CONTENT_KEYS = ("content", "parts", "text", "blocks", "contents", "append", "template")
 _MAX_NESTING = 6
+_UNREAD = "?"
 
 
 class Block(NamedTuple):
@@ -113,17 +115,42 @@ def _role_of(value: Value) -> Role | None:
 
 
 def cache_marker(value: Value) -> Value:
-    marker = known(field(value, *MARKER_KEYS))
-    return ABSENT if is_none(marker) else marker
+    """If it is there on some paths only, a choice with `ABSENT`."""
+    marker = field(value, *MARKER_KEYS)
+    return ABSENT if all(map(is_none, options(marker))) else marker
 
 
 def marker_at(
     on: Literal["tools", "system", "messages", "request"], index: int, marker: Value, around: Location
 ) -> list[CacheMarker]:
     """The marker, if there is one."""
-    if marker is ABSENT:
+    present = [way for way in options(marker) if not is_none(way)]
+    if not present:
         return []
-    return [CacheMarker(on, max(index, 0), (location_of(marker) or around).span, constant(field(marker, "ttl")))]
+    span = (location_of(known(marker)) or around).span
+    lifetimes = _lifetimes(choice(present))
+    if _UNREAD in lifetimes:
+        lifetimes = _lifetimes(traced(choice(present)))
+    is_known = len(lifetimes) == 1 and _UNREAD not in lifetimes
+    ttl = lifetimes.pop() if is_known else None
+    is_optional = len(present) < len(options(marker))
+    return [CacheMarker(on, max(index, 0), span, ttl, is_ttl_known=is_known, is_optional=is_optional)]
+
+
+def _lifetimes(marker: Value) -> set[str | None]:
+    """Each `ttl` that it can have. None is the provider's default."""
+    found: set[str | None] = set()
+    for way in (way for way in options(marker) if not is_none(way)):
+        fields = fields_of(way)
+        if (
+            fields is None
+            or (fields.rest and "ttl" not in fields.entries)
+            or (isinstance(way, Call) and not fields.entries)
+        ):
+            found.add(_UNREAD)
+        else:
+            found |= {None if is_none(ttl) else constant(ttl) or _UNREAD for ttl in options(fields.get("ttl"))}
+    return found
 
 
 def blocks_of(content: Value, collector: Collector, depth: int = 0) -> Iterator[Block]:

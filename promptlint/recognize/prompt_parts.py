@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from promptlint.model import Evidence, Prompt, Role, Text
 from promptlint.recognize.classify import count_imperatives, is_prose
-from promptlint.values.export import to_text
+from promptlint.values.export import Timer, to_text
 from promptlint.values.types import Choice, Literal, Range, Str, TextOrigin, Value, concat, leaves
 
 # A shorter part of a composed prompt counts towards the whole, but is not listed. Nor is a shorter user message.
@@ -12,7 +12,7 @@ SHORTEST_PART = 100
 MOST_PARTS = 40
 
 
-def prompts_in(value: Value, role: Role, evidence: Evidence, reason: str) -> list[Prompt]:
+def prompts_in(value: Value, role: Role, evidence: Evidence, reason: str, timer: Timer | None = None) -> list[Prompt]:
     origins: dict[TextOrigin, list[Literal]] = {}
     # A template that is used twice is still written once.
     distinct = {(leaf.origin, leaf.text): leaf for leaf in leaves(value) if isinstance(leaf, Literal) and leaf.text}
@@ -38,15 +38,15 @@ def prompts_in(value: Value, role: Role, evidence: Evidence, reason: str) -> lis
             leaf.location.offsets for leaf in leaves(value) if isinstance(leaf, Literal) and leaf.origin == origin
         ]
         span = Range(parts[0].location.source, min(places)[0], max(end for _, end in places)).span
-        text = to_text(_around(value, origin), only=origin)
+        text = to_text(_around(value, origin), only=origin, timer=timer)
         if len(text.literal) < lengths[origin] / 3:
             # Nearly all of it is conditional, so it is weighed as it is when it is sent.
-            text = to_text(_around(value, origin), only=origin, pick=max)
+            text = to_text(_around(value, origin), only=origin, pick=max, timer=timer)
         prompts.append(Prompt(name=origin.name, role=role, text=text, span=span, evidence=evidence, reason=reason))
     if len(origins) == 1 or not prompts:
         return prompts
     # Parts that are not always sent are judged on their own, the rest by their sum.
-    whole = to_text(value)
+    whole = to_text(value, timer=timer)
     always = [prompt for prompt in prompts if any(prompt.span.contains(piece.span) for piece in whole.pieces)]
     main = max(always, key=lambda prompt: len(prompt.text.literal), default=None)
     return [

@@ -107,10 +107,12 @@ class Turn:
                     self._mark("messages", len(self.messages) - 1, marker)
 
     def _add_message(self, role: Literal["user", "assistant"], blocks: list[Block], location: Location) -> None:
-        texts = tuple(text for block in blocks for text in self._texts(block))
-        self.messages.append(Message(role, texts, location.span))
+        texts: list[Text] = []
         for block in blocks:
-            self._mark("messages", len(self.messages) - 1, block.marker)
+            texts += self._texts(block)
+            markers = marker_at("messages", len(self.messages), block.marker, self._location)
+            self.markers += [replace(marker, block=max(len(texts) - 1, 0)) for marker in markers]
+        self.messages.append(Message(role, tuple(texts), location.span))
 
     def _add_unseen(self, item: Item, argument: Location) -> None:
         """Messages that are unknown, or sent on some paths only. Those that follow each other are one entry."""
@@ -126,7 +128,9 @@ class Turn:
         location = location_of(text)
         if location is None:
             return []
-        return [to_text(Unknown(location)) if block.is_optional else replace(to_text(text), slot=block.slot)]
+        if block.is_optional:
+            return [to_text(Unknown(location))]
+        return [replace(to_text(text, timer=self._collector.hooks.timing_of), slot=block.slot)]
 
     def _mark(self, on: Literal["system", "messages"], index: int, marker: Value) -> None:
         self.markers += marker_at(on, index, marker, self._location)

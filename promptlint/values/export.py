@@ -1,9 +1,9 @@
 """Turns evaluated values into the model's `Text` and into JSON."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from promptlint.model import Hole, Json, Piece, Span, Text, pointer
+from promptlint.model import Cause, Hole, Json, Lifetime, Piece, Span, Text, pointer
 from promptlint.values.types import (
     ABSENT,
     MAX_TEXT_LENGTH,
@@ -18,7 +18,6 @@ from promptlint.values.types import (
     TextOrigin,
     TooLargeError,
     Value,
-    is_volatile,
     known,
     leaves,
     location_of,
@@ -42,11 +41,22 @@ class Worded(str):
         return self
 
 
-def to_text(value: Value, only: TextOrigin | None = None, pick: Pick = min) -> Text:
+class Timing(NamedTuple):
+    lifetime: Lifetime = "unknown"
+    cause: Cause = "other"
+
+
+UNTIMED = Timing()
+
+Timer = Callable[[Value], Timing]
+"""Tells how long a run-time value stays the same."""
+
+
+def to_text(value: Value, only: TextOrigin | None = None, pick: Pick = min, timer: Timer | None = None) -> Text:
     """What is certainly sent: the shortest option of each choice. With `only`, text of other origins is a hole."""
     parts: list[Piece | Hole] = []
     last: Piece | Hole | None = None
-    for part in _certain(value, only, pick):
+    for part in _certain(value, only, pick, timer or (lambda value: UNTIMED)):
         if isinstance(part, TagMark):
             last = None
         elif isinstance(part, Piece) and isinstance(last, Piece) and last.span == part.span:
@@ -56,7 +66,7 @@ def to_text(value: Value, only: TextOrigin | None = None, pick: Pick = min) -> T
     return Text(tuple(parts))
 
 
-def _certain(value: Value, only: TextOrigin | None, pick: Pick) -> Iterator[Piece | Hole | TagMark]:
+def _certain(value: Value, only: TextOrigin | None, pick: Pick, timer: Timer) -> Iterator[Piece | Hole | TagMark]:
     if isinstance(value, TagMark):
         yield value
     elif isinstance(value, Literal):
@@ -66,20 +76,16 @@ def _certain(value: Value, only: TextOrigin | None, pick: Pick) -> Iterator[Piec
             yield Hole(value.origin.name, value.location.span)
     elif isinstance(value, Str):
         for part in value.parts:
-            yield from _certain(part, only, pick)
+            yield from _certain(part, only, pick, timer)
     elif isinstance(value, Choice):
-        ways = [list(_certain(option, only, pick)) for option in value.options if isinstance(option, Str)]
+        ways = [list(_certain(option, only, pick, timer)) for option in value.options if isinstance(option, Str)]
         yield from pick(
             ways, key=lambda way: sum(len(part.text) for part in way if isinstance(part, Piece)), default=()
         )
         if location := location_of(value):
-            yield _hole("…", location.span, all(map(is_volatile, value.options)))
+            yield Hole("…", location.span, *timer(value))
     elif location := location_of(value):
-        yield _hole(" ".join(location.text[:200].split()), location.span, is_volatile(value))
-
-
-def _hole(source: str, span: Span, is_clock: bool) -> Hole:
-    return Hole(source, span, "call", "clock") if is_clock else Hole(source, span)
+        yield Hole(" ".join(location.text[:200].split()), location.span, *timer(value))
 
 
 class JsonExport:

@@ -142,6 +142,8 @@ class PythonFramework(Framework, frozen=True, kw_only=True, eq=False):
     """Enums whose members are JSON Schema's types in capitals."""
     kept_between_runs: tuple[str, ...] = ()
     """Objects that keep their values while the script is run again for each message."""
+    rerunning_calls: tuple[str, ...] = ()
+    """The full names of the calls that show a script to be run again for each message."""
 
     triggers: tuple[Trigger, ...] = ()
     """More signs for the byte scan. Sinks, makers, `system_keys`, `method_lists` and chat templates make their own."""

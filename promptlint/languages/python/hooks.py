@@ -6,7 +6,7 @@ from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.schemas import SchemaExport
 from promptlint.recognize.framework import MessageCalls
 from promptlint.recognize.hooks import LanguageHooks
-from promptlint.values.export import JsonExport
+from promptlint.values.export import UNTIMED, JsonExport, Timer, Timing
 from promptlint.values.types import Value
 
 
@@ -24,6 +24,12 @@ class PythonHooks(LanguageHooks):
     )
     # The standard library and Jinja each have a `Template`.
     template_makers = ("Template", *from_all_frameworks(lambda framework: framework.template_makers))
+
+    timer: Timer | None = None
+    """The reader sets it for each statement and request."""
+
+    def timing_of(self, value: Value) -> Timing:
+        return self.timer(value) if self.timer else UNTIMED
 
     def result_of(self, value: Value) -> Value:
         return result_of(value)

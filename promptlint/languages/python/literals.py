@@ -8,11 +8,9 @@ import libcst as cst
 from promptlint.languages.python.assignments import unpack
 from promptlint.languages.python.frames import Frame
 from promptlint.languages.python.syntax import string_value
-from promptlint.languages.python.volatile import shows_time
 from promptlint.values.containers import key_of, one_of, updated
 from promptlint.values.strings import as_text
 from promptlint.values.types import (
-    Call,
     Const,
     Item,
     Literal,
@@ -54,15 +52,10 @@ def _formatted_string(node: cst.FormattedString, frame: Frame) -> Value:
         elif isinstance(part, cst.FormattedStringExpression):
             value = frame.evaluate(part.expression)
             is_changed = part.format_spec or part.equal or part.conversion not in (None, "s")
-            # A clock that is shown to the minute stays a clock, which is worth knowing; a date is just a hole.
-            if is_changed and not (isinstance(value, Call) and _keeps_time(part, frame)):
+            if is_changed:
                 value = frame.unknown(part.expression)
             parts.append(as_text(value, location, frame.origin))
     return concat(parts)
-
-
-def _keeps_time(part: cst.FormattedStringExpression, frame: Frame) -> bool:
-    return not part.format_spec or shows_time(frame.location(part).text)
 
 
 def _number(node: cst.Integer | cst.Float, frame: Frame) -> Value:

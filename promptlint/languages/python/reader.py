@@ -17,21 +17,23 @@ from promptlint.languages.python.configured import configured
 from promptlint.languages.python.decorators import owner_of
 from promptlint.languages.python.evaluator import Evaluator
 from promptlint.languages.python.expressions import expressions
-from promptlint.languages.python.frames import Class, Context, Frame, Function, line_location
+from promptlint.languages.python.frames import Class, Context, Frame, Function, Site, line_location
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.frameworks.home_made import HOME_MADE
 from promptlint.languages.python.heuristics.agents import home_made_agent
-from promptlint.languages.python.heuristics.history import history_of
 from promptlint.languages.python.heuristics.prompts import PromptFinder
 from promptlint.languages.python.heuristics.tool_lists import returns_tools, tools_passed_to
 from promptlint.languages.python.hooks import PythonHooks
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.runs import AgentUses, with_input
+from promptlint.languages.python.runtime.function_uses import UseFinder
+from promptlint.languages.python.runtime.lifetimes import Lifetimes
+from promptlint.languages.python.runtime.sending import Sending
 from promptlint.languages.python.signatures import some_instance
 from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.languages.python.tools import ToolFinder
 from promptlint.languages.python.wrapper_finding import wrappers_around
-from promptlint.model import Span, Unreadable
+from promptlint.model import Request, Span, Unreadable
 from promptlint.project.files import Files
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.facts import Attachment, Content, FieldFollowUp, Mount, WrapperFollowUp
@@ -66,7 +68,9 @@ class PythonReader:
     def __init__(self, files: Files, path: str, fields: Iterable[FieldFollowUp] = ()) -> None:
         self.files = files
         self.evaluator = Evaluator(files)
-        self._collector = Collector(files, PythonHooks())
+        self._hooks = PythonHooks()
+        self._function_uses = UseFinder(self.evaluator.root)
+        self._collector = Collector(files, self._hooks)
         self.facts = self._collector.facts
         self.tracker = self._collector.tracker
         self._catalog = Catalog(files.project.settings.discovery)
@@ -96,6 +100,7 @@ class PythonReader:
 
     def recognise(self, statement: Statement, context: Context) -> None:
         frame = context.at(statement)
+        self._hooks.timer = Lifetimes.of_loose_text(frame, self._function_uses).timing_of
         if statement.keyword == "def":
             self._function(Function(statement, context), frame)
         elif statement.keyword == "class" and (tool := self._tool_finder.tool_class(Class(statement, context))):
@@ -182,10 +187,7 @@ class PythonReader:
         elif tool := as_tool(value, self._collector):
             self._collector.add_tool(tool)
         elif sink := body_sink(value):
-            request = RequestReader(self._collector, self._tool_finder, BODY, sink, as_call(value, "")).read(
-                request_name(frame)
-            )
-            self.tracker.note_request(Content.of(request) if request else Content())
+            request = self._read_request(BODY, sink, as_call(value, ""), request_name(frame), None)
             self.facts.requests += [request] if request else []
         else:
             self._prompt_finder.keys(value)
@@ -223,21 +225,30 @@ class PythonReader:
         name = constant(call.argument("name", *((0,) if sink.kind == "server" else ()))) or request_name(frame)
         scope = frame.statement.scope
         may_have_history = _ADDING.search(scope.outline.code, scope.start, scope.end) is not None
-        request = RequestReader(self._collector, self._tool_finder, framework, sink, call).read(
-            name, keep_empty=may_have_history
-        )
-        self.tracker.note_request(Content.of(request) if request else Content())
+        request = self._read_request(framework, sink, call, name, uses, keep_empty=may_have_history)
         if request is None:
             return
-        if uses:
-            request = with_input(request, uses.runs, self._collector)
         if sink.kind == "call" and node:
             has_functions = any(tool.framework for tool in request.tools)
             is_run_by_sdk = sink.runs_tools == "all" or (sink.runs_tools == "functions" and has_functions)
             reply_at = frame.location(node).span if request.tools and not is_run_by_sdk else None
-            request = replace(request, reply_at=reply_at, history=history_of(node, frame, sink, request))
+            request = replace(request, reply_at=reply_at)
         self.facts.requests.append(request)
         self.facts.superseded += _bodies(call, node, frame) if node else []
+
+    def _read_request(
+        self, framework: Framework, sink: Sink, call: Call, name: str, uses: AgentUses | None, keep_empty: bool = False
+    ) -> Request | None:
+        runs = [(run.call, Site(run.frame, run.node)) for run in uses.runs] if uses else []
+        site = call.location
+        sending = Sending(call, site, sink, self._function_uses, runs) if isinstance(site, Site) else None
+        outer_timer, self._hooks.timer = self._hooks.timer, sending.lifetimes.timing_of if sending else None
+        request = RequestReader(self._collector, self._tool_finder, framework, sink, call).read(name, keep_empty)
+        self.tracker.note_request(Content.of(request) if request else Content())
+        if request and uses:
+            request = with_input(request, uses.runs, self._collector)
+        self._hooks.timer = outer_timer
+        return sending.completed(request, framework) if request and sending else request
 
     def _mount(self, call: Call) -> None:
         given = [known(entry.value()) for entry in (*call.arguments, *call.keywords.entries.values())]

@@ -118,7 +118,7 @@ class ToolBuilder:
             own_format=recipe.framework.own_format,
             strict=self._style.strict,
             title_cure=self._style.title_cure,
-            deferred=bool(recipe.call and truth(recipe.call.argument("defer_loading"))),
+            deferred=bool(recipe.call and _is_deferred(recipe.call)),
         )
         if not is_none(recipe.schema):
             tool = self._with_given_schema(tool, recipe.schema)
@@ -330,3 +330,8 @@ def _with_parameter_list(tool: Tool, listed: Seq) -> Tool:
         required += [name] if truth(fields.get("required")) else []
     schema = {"type": "object", "properties": properties, "required": required}
     return replace(_with_built(tool, schema, export.is_partial), estimated=True)
+
+
+def _is_deferred(making: Call) -> bool:
+    """LangChain takes the flag among a tool's `extras`."""
+    return any(truth(field(fields, "defer_loading")) for fields in (making, making.argument("extras")))

@@ -13,6 +13,7 @@ FRAMEWORK = PythonFramework(
     sinks=(
         Sink(
             calls=("AssistantAgent", "ConversableAgent"),
+            remembering=("AssistantAgent", "ConversableAgent"),
             kind="agent",
             system=("system_message",),
             tools=("tools", "functions"),

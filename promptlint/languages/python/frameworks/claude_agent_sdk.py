@@ -4,8 +4,13 @@ from promptlint.languages.python.framework import PythonFramework, SchemaStyle, 
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import OwnWords, Run
 from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.switch_entries import CacheSetting, DeferSetting, Setting, Switches
 
 _BUILT_IN = (OwnWords(unknown="the prompt and tools of Claude Code"),)
+
+_SWITCHES = Switches(
+    caching=(CacheSetting(),), deferring=(DeferSetting(),), not_deferring=(Setting(path="env.ENABLE_TOOL_SEARCH"),)
+)
 
 FRAMEWORK = PythonFramework(
     name="claude-agent-sdk",
@@ -23,11 +28,13 @@ FRAMEWORK = PythonFramework(
             more_tools=("tools", "allowed_tools"),
             output=("output_format",),
             own_words=_BUILT_IN,
+            switches=_SWITCHES,
             runs=(
                 Run(methods=("query",), agent=("options",), messages=("prompt",)),
                 Run(methods=("query", "connect"), messages=("prompt", 0)),
             ),
             holders=("ClaudeSDKClient",),
+            memory=("resume", "continue_conversation"),
         ),
         Sink(
             calls=("AgentDefinition",),
@@ -37,6 +44,7 @@ FRAMEWORK = PythonFramework(
             tools=(),
             more_tools=("tools",),
             own_words=_BUILT_IN,
+            switches=_SWITCHES,
         ),
         Sink(calls=("create_sdk_mcp_server",), kind="server", tools=("tools", 2)),
     ),

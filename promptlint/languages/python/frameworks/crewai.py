@@ -4,11 +4,22 @@ from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import OutputStyle, OwnWords, Run, same_names
 from promptlint.recognize.framework import Configuration, Sink, ToolMaker
+from promptlint.recognize.switch_entries import CacheSetting, DeferSetting, Offer, Switches
 
 _PERSONA = ("role", "backstory", "goal")
 _MORE_TOOLS = ("allow_delegation", "allow_code_execution", "mcps", "apps")
 _FILES = {"agents_config": "config/agents.yaml", "tasks_config": "config/tasks.yaml"}
 _DEFAULT_MODEL = "gpt-6-luna"
+
+# Only its own provider for Anthropic's API does either.
+_NATIVE_CLAUDE = "^(?:anthropic/)?claude"
+_SWITCHES = Switches(
+    caching=(CacheSetting(marks=("system", "request"), when_model=_NATIVE_CLAUDE),),
+    deferring=(DeferSetting(path="tool_search", when_model=_NATIVE_CLAUDE),),
+    defer_offers=(
+        Offer(argument="tool_search", code="True", calls=("LLM",), when_model=_NATIVE_CLAUDE, needs=("crewai", "1.15")),
+    ),
+)
 
 FRAMEWORK = PythonFramework(
     name="crewai",
@@ -22,6 +33,7 @@ FRAMEWORK = PythonFramework(
             more_tools=_MORE_TOOLS,
             model=("llm",),
             default_model=_DEFAULT_MODEL,
+            switches=_SWITCHES,
             output=("response_format",),
             own_words=(OwnWords(system_tokens=9),),
             configuration=Configuration("config", _FILES),
@@ -45,6 +57,7 @@ FRAMEWORK = PythonFramework(
             more_tools=tuple(f"agent.{key}" for key in _MORE_TOOLS),
             model=("agent.llm",),
             default_model=_DEFAULT_MODEL,
+            switches=_SWITCHES,
             output=("output_pydantic", "output_json", "response_model"),
             output_styles=(
                 OutputStyle(

@@ -17,6 +17,7 @@ FRAMEWORK = PythonFramework(
         Sink(
             calls=("models.generate_content", "models.generate_content_stream", "chats.create"),
             api="gemini",
+            remembering=("chats.create",),
             system=("config.system_instruction",),
             messages=("contents", "history"),
             tools=("config.tools",),

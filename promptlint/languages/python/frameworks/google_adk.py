@@ -4,6 +4,7 @@ from promptlint.languages.python.framework import PythonFramework, Release, Sche
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import Handoffs, OutputStyle, OwnWords, Run
 from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.switch_entries import CacheSetting, Switches
 
 _AS_GEMINI_SCHEMA = (
     steps.inlined({}),
@@ -22,6 +23,10 @@ FRAMEWORK = PythonFramework(
     sinks=(
         Sink(
             calls=("Agent", "LlmAgent"),
+            # It is set on the `App` that holds the agents. Gemini caches without markers.
+            switches=Switches(
+                caching=(CacheSetting(path="context_cache_config", is_global=True, when_model="claude"),)
+            ),
             kind="agent",
             system=("global_instruction", "static_instruction", "instruction"),
             placeholders=True,

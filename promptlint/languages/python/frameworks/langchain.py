@@ -9,6 +9,7 @@ from promptlint.languages.triggers import Trigger
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import Arguments, OutputStyle, OwnWords, Run
 from promptlint.recognize.framework import MessageCalls, Sink, ToolMaker
+from promptlint.recognize.switch_entries import CacheSetting, DeferSetting, Offer, Switches
 
 _PARSED = {"reader": readers.paragraphs_before_args, "raw_docstring": False}
 _RUN_METHODS = ("invoke", "ainvoke", "stream", "astream")
@@ -20,6 +21,70 @@ _BOUND: dict[str, Arguments] = {
 _AS_FORMAT = OutputStyle(finish=(steps.openai_strict,))
 _AS_TOOL = OutputStyle(sent_as="tool", finish=(steps.inlined({}), steps.without_titles), choice="named")
 _TEMPLATE_WORDS = ("prompttemplate",)
+
+_ON_BEDROCK = ("ChatBedrock", "ChatBedrockConverse")
+_ON_ANTHROPIC = ("ChatAnthropic", "init_chat_model")
+_ON_THE_MODEL = tuple(
+    CacheSetting(path=path, marks=("request",), when_model="claude|nova")
+    for path in ("cache_control", "model_kwargs.cache_control")
+)
+_AGENT_SWITCHES = Switches(
+    caching=(
+        CacheSetting(path="middleware", made_by="AnthropicPromptCachingMiddleware", when_model="claude"),
+        CacheSetting(path="middleware", made_by="BedrockPromptCachingMiddleware", when_model="claude|nova"),
+        CacheSetting(calls=("create_deep_agent",), when_model="claude|nova"),
+        *_ON_THE_MODEL,
+    ),
+    cache_offers=(
+        Offer(
+            argument="middleware",
+            code="AnthropicPromptCachingMiddleware()",
+            into="list",
+            imports=(("langchain_anthropic.middleware", "AnthropicPromptCachingMiddleware"),),
+            needs=("langchain-anthropic", "1.0"),
+            calls=("create_agent",),
+            when_class=_ON_ANTHROPIC,
+            when_model="^(?:anthropic:)?claude",
+        ),
+        Offer(
+            argument="middleware",
+            code="BedrockPromptCachingMiddleware()",
+            into="list",
+            imports=(("langchain_aws.middleware", "BedrockPromptCachingMiddleware"),),
+            needs=("langchain-aws", "1.10"),
+            calls=("create_agent",),
+            when_class=(*_ON_BEDROCK, "init_chat_model"),
+            when_model=r"anthropic\.claude|amazon\.nova",
+        ),
+    ),
+    deferring=(DeferSetting(path="middleware", made_by="ProviderToolSearchMiddleware", selection="searchable_tools"),),
+    defer_offers=(
+        Offer(
+            argument="middleware",
+            code="ProviderToolSearchMiddleware(searchable_tools={tools})",
+            into="list",
+            imports=(("langchain.agents.middleware", "ProviderToolSearchMiddleware"),),
+            needs=("langchain", "1.7"),
+            calls=("create_agent", "create_deep_agent"),
+            when_model="^(?:anthropic:|openai:)?(?:claude|gpt)",
+        ),
+    ),
+)
+_MODEL_SWITCHES = Switches(
+    caching=_ON_THE_MODEL,
+    cache_offers=(
+        Offer(
+            argument="cache_control",
+            code='{"type": "ephemeral"}',
+            calls=_RUN_METHODS,
+            # A chain would hand the keyword to its first step.
+            receivers=(*_ON_ANTHROPIC, "bind_tools", "bind"),
+            when_class=_ON_ANTHROPIC,
+            when_model="^(?:anthropic:)?claude",
+            is_for_conversations=True,
+        ),
+    ),
+)
 
 FRAMEWORK = PythonFramework(
     name="langchain",
@@ -49,9 +114,18 @@ FRAMEWORK = PythonFramework(
             own_words=(OwnWords(when_given=("subagents",), unknown="the prompt and tools of Deep Agents"),),
             runs=(Run(methods=(*_RUN_METHODS, "astream_events"), messages=("0.messages", "input.messages")),),
             holders=("AgentExecutor", "from_agent_and_tools", "with_config"),
+            memory=("checkpointer",),
+            switches=_AGENT_SWITCHES,
         ),
         Sink(
-            calls=("bind_tools",), kind="agent", tools=("tools", 0), model=("self",), requires=(), style_changes=_PARSED
+            calls=("bind_tools",),
+            kind="agent",
+            tools=("tools", 0),
+            model=("self",),
+            requires=(),
+            style_changes=_PARSED,
+            has_tool_loop=False,
+            switches=Switches(caching=_ON_THE_MODEL),
         ),
     ),
     chains=Chains(
@@ -70,6 +144,8 @@ FRAMEWORK = PythonFramework(
             ),
             # The tool calls are usually read by another node of a graph.
             runs_tools="all",
+            has_tool_loop=False,
+            switches=_MODEL_SWITCHES,
             style_changes=_PARSED,
         ),
         run_methods=_RUN_METHODS,

@@ -2,6 +2,25 @@
 
 from promptlint.languages.python.framework import PythonFramework
 from promptlint.recognize.framework import Sink
+from promptlint.recognize.switch_entries import CacheSetting, Offer, Switches
+
+_SWITCHES = Switches(
+    caching=(
+        CacheSetting(path="cache_control_injection_points", lists_points=True, when_model="claude|nova|gemini"),
+        CacheSetting(path="enable_prompt_caching", marks=("system", "request"), when_model="claude"),
+        CacheSetting(
+            path="enable_anthropic_prompt_caching", is_global=True, marks=("system", "request"), when_model="claude"
+        ),
+    ),
+    cache_offers=(
+        Offer(
+            argument="cache_control_injection_points",
+            code='[{"location": "message", "role": "system"}, {"location": "message", "index": -1}]',
+            code_for_batch='[{"location": "message", "role": "system"}]',
+            when_model="claude",
+        ),
+    ),
+)
 
 FRAMEWORK = PythonFramework(
     name="litellm",
@@ -14,6 +33,7 @@ FRAMEWORK = PythonFramework(
             model=("model", 0),
             tools=("tools", "functions"),
             output=("response_format",),
+            switches=_SWITCHES,
             requires=("model", "messages"),
         ),
         Sink(
@@ -21,6 +41,8 @@ FRAMEWORK = PythonFramework(
             api="litellm",
             system=("instructions",),
             messages=("input",),
+            memory=("previous_response_id",),
+            sends_instructions=True,
             output=("text_format", "text.format"),
         ),
     ),

@@ -7,9 +7,16 @@ from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import OutputStyle, OwnWords, Run, ToolListing, same_names
 from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.switch_entries import CacheSetting, Offer, Switches
 
+_SWITCHES = Switches(
+    caching=(CacheSetting(path="cache_idx", marks=("request",), when_model="claude"),),
+    cache_offers=(Offer(argument="cache_idx", code="-1", calls=("Anthropic",), is_for_conversations=True),),
+)
 _AGENT = Sink(
     calls=("FunctionAgent", "from_tools", "from_tools_or_functions"),
+    memory=("memory", "ctx", "chat_history"),
+    switches=_SWITCHES,
     kind="agent",
     system=("system_prompt",),
     messages=("chat_history",),
@@ -41,6 +48,8 @@ FRAMEWORK = PythonFramework(
         models=r"\.llms\.(?!ChatMessage|MessageRole)(?:\w+\.)*[A-Z]\w*$|Settings\.llm$",
         sink=Sink(
             calls=(),
+            has_tool_loop=False,
+            switches=_SWITCHES,
             messages=(0,),
             model=("llm",),
             output=("output",),

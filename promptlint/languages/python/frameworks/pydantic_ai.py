@@ -16,9 +16,53 @@ from promptlint.languages.triggers import Trigger
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import OutputStyle, OwnWords, Run, same_names
 from promptlint.recognize.framework import MessageCalls, Sink, ToolMaker
+from promptlint.recognize.switch_entries import CacheSetting, DeferSetting, Offer, Place, Switches
 
 _UNTITLED = (steps.without_titles,)
 _OUTPUT_TOOL = OutputStyle(sent_as="tool", name="final_result", finish=_UNTITLED, choice="any")
+
+_MARKED_BY: dict[str, Place] = {"tool_definitions": "tools", "instructions": "system", "messages": "request"}
+_CAPABILITIES = "pydantic_ai.capabilities"
+_SWITCHES = Switches(
+    caching=(
+        CacheSetting(path="capabilities", made_by="Caching", ttl=("retention", 0), left_out_by={"messages": "request"}),
+        *(
+            setting
+            for settings in ("model_settings", "settings")
+            for setting in (
+                CacheSetting(path=f"{settings}.cache", ttl=("retention",), left_out_by={"messages": "request"}),
+                CacheSetting(path=f"{settings}.anthropic_cache", marks=("request",), when_model="claude"),
+                *(
+                    CacheSetting(
+                        path=f"{settings}.{host}_cache_{part}", marks=(place,), when_model="claude|nova|gemini"
+                    )
+                    for host in ("anthropic", "bedrock", "openrouter")
+                    for part, place in _MARKED_BY.items()
+                ),
+            )
+        ),
+    ),
+    cache_offers=(
+        Offer(
+            argument="capabilities",
+            code="Caching()",
+            code_for_batch="Caching(messages=False)",
+            into="list",
+            imports=((_CAPABILITIES, "Caching"),),
+            needs=("pydantic-ai", "2.85"),
+        ),
+    ),
+    deferring=(DeferSetting(path="capabilities", made_by="ToolSearch", selection="tools"),),
+    defer_offers=(
+        Offer(
+            argument="capabilities",
+            code='ToolSearch(tools="all")',
+            into="list",
+            imports=((_CAPABILITIES, "ToolSearch"),),
+            needs=("pydantic-ai", "2.85"),
+        ),
+    ),
+)
 
 FRAMEWORK = PythonFramework(
     name="pydantic-ai",
@@ -31,6 +75,8 @@ FRAMEWORK = PythonFramework(
             messages=("message_history",),
             model=("model", 0),
             toolsets=("toolsets",),
+            memory=("message_history",),
+            switches=_SWITCHES,
             more_tools=("mcp_servers", "capabilities"),
             output=("output_type", "result_type"),
             output_styles=(

@@ -5,10 +5,31 @@ from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import OutputStyle, Run, same_names
 from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.switch_entries import CacheSetting, Offer, Switches
 
 _DEFAULT_MODEL = "global.anthropic.claude-sonnet-4-6"
 _RUN_SETTINGS = same_names("structured_output_model")
 _STRUCTURED = ("structured_output", "structured_output_async")
+
+_SWITCHES = Switches(
+    caching=(
+        CacheSetting(
+            path="cache_config",
+            left_out_by={"tools_ttl": "tools", "system_prompt_ttl": "system", "messages_ttl": "request"},
+        ),
+        CacheSetting(path="cache_prompt", marks=("system",)),
+        CacheSetting(path="cache_tools", marks=("tools",)),
+    ),
+    cache_offers=(
+        Offer(
+            argument="cache_config",
+            code='CacheConfig(strategy="auto")',
+            imports=(("strands.models", "CacheConfig"),),
+            needs=("strands-agents", "1.72"),
+            calls=("BedrockModel", "AnthropicModel"),
+        ),
+    ),
+)
 
 FRAMEWORK = PythonFramework(
     name="strands",
@@ -23,6 +44,9 @@ FRAMEWORK = PythonFramework(
             output=("structured_output_model", "output_model"),
             output_styles=(OutputStyle(sent_as="tool", finish=(steps.inlined({}),), tokens=45),),
             messages=("messages",),
+            memory=("session_manager",),
+            remembering=("Agent",),
+            switches=_SWITCHES,
             default_model=_DEFAULT_MODEL,
             runs=(
                 Run(methods=("invoke_async", "stream_async"), messages=("prompt", 0), settings=_RUN_SETTINGS),

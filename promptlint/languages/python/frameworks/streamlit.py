@@ -2,4 +2,6 @@
 
 from promptlint.languages.python.framework import PythonFramework
 
-FRAMEWORK = PythonFramework(name="streamlit", kept_between_runs=("session_state",))
+FRAMEWORK = PythonFramework(
+    name="streamlit", kept_between_runs=("session_state",), rerunning_calls=("streamlit.chat_input",)
+)

@@ -1,0 +1,1 @@
+"""What happens from one call to the next: how a request repeats, and what changes in between."""

@@ -1,0 +1,445 @@
+"""How long a run-time value stays the same, as one request sees it.
+
+Two things bound that: what the value is made from, and how often it is computed. A clock that is read ahead of the
+loop that sends the request is the same for all of that loop's calls.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import libcst as cst
+
+from promptlint.errors import UnreadableError
+from promptlint.languages.python.arguments import describe_call
+from promptlint.languages.python.classes import class_of, origins
+from promptlint.languages.python.frames import Class, Frame, Function, Lambda, Module, Self, Site
+from promptlint.languages.python.modules import outline_of
+from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.runtime import sources
+from promptlint.languages.python.runtime.function_uses import Use, UseFinder, caller_of
+from promptlint.languages.python.runtime.route import Repeater, Route, Step, step_of
+from promptlint.languages.python.runtime.sites import (
+    COMPREHENSIONS,
+    SETUP_METHODS,
+    is_inside,
+    last_name,
+    loops_around,
+    nodes_in,
+    number_of,
+    parents_of,
+)
+from promptlint.languages.python.signatures import bind, has_decorator
+from promptlint.languages.python.syntax import children, node_of
+from promptlint.model import Lifetime
+from promptlint.values.export import UNTIMED, Timing
+from promptlint.values.types import (
+    Call,
+    Choice,
+    Const,
+    Literal,
+    Location,
+    Map,
+    Parameter,
+    Seq,
+    Str,
+    Unknown,
+    Value,
+    constant,
+    known,
+    location_of,
+    options,
+)
+
+MAX_DEPTH = 14
+# For one hole.
+MAX_VALUES = 120
+
+_FIXED = Timing("process")
+_ORDER: tuple[Lifetime, ...] = ("process", "conversation", "unknown", "call")
+_CACHING_DECORATORS = ("cache", "cached", "cached_property", "cache_data", "cache_resource")
+# These give the same for the same arguments.
+_PURE_MODULES = ("builtins", "json", "textwrap", "re", "math", "string", "html", "base64", "yaml", "datetime")
+_PURE_METHODS = frozenset(dir(str)) | {"get", "items", "keys", "values", "isoformat", "strftime", "model_dump_json"}
+
+
+class Lifetimes:
+    def __init__(self, find_route: Callable[[], Route], uses: UseFinder, is_sent: bool = True) -> None:
+        """Without `is_sent`, the route ends at a text that we do not see sent, and callers are not searched."""
+        self._find_route = find_route
+        self._uses = uses
+        self._is_sent = is_sent
+        self._budget = [0]
+        self._depth = 0
+        self._known: dict[Value, Timing] = {}
+
+    @classmethod
+    def of_loose_text(cls, frame: Frame, uses: UseFinder) -> "Lifetimes":
+        """For the text of a statement that is not seen to send it."""
+        return cls(lambda: Route((Step(Site(frame, cst.Ellipsis()), ()),)), uses, is_sent=False)
+
+    @cached_property
+    def _route(self) -> Route:
+        return self._find_route()
+
+    def timing_of(self, value: Value) -> Timing:
+        if value not in self._known:
+            self._budget[0] = MAX_VALUES
+            try:
+                self._known[value] = self._of(value)
+            except UnreadableError:
+                self._known[value] = UNTIMED
+        return self._known[value]
+
+    def _of(self, value: Value) -> Timing:
+        if isinstance(value, Const | Literal | Function | Class | Lambda | Module):
+            return _FIXED
+        self._budget[0] -= 1
+        if self._budget[0] < 0 or self._depth > MAX_DEPTH:
+            return UNTIMED
+        self._depth += 1
+        try:
+            if isinstance(value, Choice):
+                return self._of_choice(value)
+            if isinstance(value, Unknown | Call):
+                return self._of_opaque(value)
+            return self._of_all(_members(value))
+        finally:
+            self._depth -= 1
+
+    def _of_all(self, values: Iterable[Value]) -> Timing:
+        return _shortest(map(self._of, values))
+
+    def _of_choice(self, value: Choice) -> Timing:
+        if not self._is_sent and len(value.options) > 2:
+            return UNTIMED
+        if picked := self._picked_by_loop(value):
+            return picked
+        fixed = [option for option in value.options if isinstance(option, Const) or constant(option) is not None]
+        others = [option for option in value.options if option not in fixed]
+        timings = [self._of(option) for option in others]
+        timing = _shortest(timings)
+        # A default beside a value is no branch. Among texts, we do not know which is taken or what decides that.
+        is_default = len(others) == 1 and len(fixed) == 1 and isinstance(others[0], Unknown | Call)
+        is_counter = timing.cause == "counter" and not any(isinstance(option, Str) for option in others)
+        if is_default or is_counter or (timings and not fixed and len(set(timings)) == 1 and timing != _FIXED):
+            return timing
+        places = [self.pace_of(place) for option in value.options if (place := location_of(option))]
+        if places and set(places) == {"process"} and not value.trace:
+            return _FIXED
+        return timing if others and not fixed and timing.lifetime == "conversation" else Timing("unknown", timing.cause)
+
+    def _picked_by_loop(self, value: Choice) -> Timing | None:
+        """For the variable of a loop over a list that is written out."""
+        places = [location_of(option) for option in value.options]
+        for repeater in self._route.repeaters:
+            loop = repeater.loop
+            if loop and loop.keyword == "for" and isinstance(node := node_of(loop), cst.For):
+                step = next(step for step in self._route.steps if repeater in step.repeaters)
+                frame = step.site.frame.context.at(loop)
+                listed = _iterated(frame.evaluate(node.iter))
+                if isinstance(listed, Seq | Map) and all(place and _holds(listed.location, place) for place in places):
+                    return Timing(self._pace_at(frame, is_in_body=True), "item")
+        return None
+
+    def _of_opaque(self, value: Unknown | Call) -> Timing:
+        if isinstance(value, Unknown) and value.parameter:
+            return self._of_parameter(value.parameter)
+        if isinstance(value, Self):
+            return self._of_instance(value)
+        location = value.location
+        if not isinstance(location, Site):
+            return self._of_name(value) or self._of_statement(location)
+        timing = self._of_call(value, location) if isinstance(value, Call) else self._of_unknown(value, location)
+        if timing.cause == "clock" and _is_shown_coarsely(location):
+            return Timing("process", "date")
+        if timing.lifetime == "process":
+            return timing
+        return _capped(timing, self.pace_of(location))
+
+    def _of_name(self, value: Value) -> Timing | None:
+        """For a library's object that stands for settings, or for the web request in hand."""
+        cause = sources.cause_of(value.dotted) if isinstance(value, Unknown) else None
+        if cause == "setting":
+            return Timing("process", cause)
+        return Timing("call", cause) if cause == "input" else None
+
+    def _of_instance(self, value: Value) -> Timing:
+        is_settings = class_of(value) and any(sources.cause_of(origin) == "setting" for origin in origins(value))
+        return Timing("process", "setting") if is_settings else UNTIMED
+
+    def _of_statement(self, location: Location) -> Timing:
+        """For a value that stands for what a loop or an augmented assignment leaves in a variable."""
+        start, end = location.offsets
+        files = self._uses.root.evaluator.files
+        is_python = location.source.path.endswith(".py") and start < end
+        statement = outline_of(files, location.source.path).statement_at(start) if is_python else None
+        if statement is None or statement.start != start or statement.name:
+            return UNTIMED
+        node, frame = node_of(statement), self._uses.root.at(statement)
+        if self._route.position_in(statement.scope) is None:
+            return UNTIMED
+        if isinstance(node, cst.For) and self._is_on_route(statement):
+            is_counting = last_name(node.iter) in ("range", "count")
+            return Timing(self._pace_at(frame, is_in_body=True), "counter" if is_counting else "item")
+        if isinstance(node, cst.For):
+            return self._of(frame.evaluate(node.iter))
+        if isinstance(node, cst.While) and self._is_on_route(statement):
+            return Timing(self._pace_at(frame, is_in_body=True), "counter")
+        if isinstance(node, cst.AugAssign) and isinstance(frame.evaluate(node.value), Const):
+            is_kept = isinstance(node.target, cst.Attribute) or any(map(self._is_on_route, loops_around(statement)))
+            return Timing(self._pace_at(frame), "counter") if is_kept else UNTIMED
+        return _capped(UNTIMED, self._pace_at(frame))
+
+    def _is_on_route(self, loop: Statement) -> bool:
+        """Whether the request is sent from inside that loop."""
+        return any(is_inside(step.site.statement, loop) for step in self._route.steps)
+
+    def _of_unknown(self, value: Unknown, site: Site) -> Timing:
+        node, frame = site.node, site.frame
+        if named := self._of_name(value):
+            return named
+        if value.owner is not None:
+            return self._of_part(value, value.owner)
+        if isinstance(node, COMPREHENSIONS):
+            is_sending = any(getattr(repeater.location, "node", None) is node for repeater in self._route.repeaters)
+            return Timing("call", "item") if is_sending else self._of(frame.evaluate(node.for_in.iter))
+        if isinstance(node, cst.Param):
+            is_mapped = any(repeater.kind == "items" for repeater in self._route.repeaters)
+            return Timing("call", "item") if is_mapped else UNTIMED
+        if isinstance(node, cst.Call):
+            return self._of_call(describe_call(node, frame), site)
+        if isinstance(node, cst.Name | cst.Attribute):
+            # A format in an f-string hides the value that it is applied to.
+            plain = frame.evaluate(node)
+            return UNTIMED if _is_at(plain, node) and not getattr(plain, "owner", None) else self._of(plain)
+        if isinstance(node, cst.BinaryOperation | cst.UnaryOperation | cst.Subscript):
+            operands = [child for child in children(node) if isinstance(child, cst.BaseExpression)]
+            timing = self._of_all(map(frame.evaluate, operands))
+            return Timing("process", "date") if timing.cause == "clock" and _is_cut_to_date(site) else timing
+        return UNTIMED
+
+    def _of_part(self, value: Unknown, owner: Value) -> Timing:
+        """For an attribute or an item."""
+        if class_of(owner) and isinstance(known(owner), Call):
+            # The evaluator has read what the class sets, so this is set from outside.
+            return self._of_instance(owner)
+        timing = self._of(owner)
+        if timing.cause == "clock" and value.key in sources.COARSE_PARTS:
+            return Timing("process", "date")
+        return _shortest((timing, self._of(value.index()))) if value.index else timing
+
+    def _of_call(self, call: Call, site: Site) -> Timing:
+        callee = known(call.callee())
+        dotted = callee.dotted if isinstance(callee, Unknown) else ""
+        cause = sources.cause_of(dotted)
+        if cause == "clock" and sources.is_source(dotted) and len(call.arguments) <= sources.CONVERTERS.get(dotted, 9):
+            return _formatted(Timing("call", cause), call)
+        if cause in ("date", "setting"):
+            return Timing("process", cause)
+        if cause in ("random", "input"):
+            return Timing("call", cause)
+        if isinstance(callee, Class) and (settings := self._of_instance(call)) != UNTIMED:
+            return settings
+        receiver = callee.owner if isinstance(callee, Unknown) else getattr(callee, "receiver", None)
+        is_module = isinstance(receiver, Unknown) and receiver.dotted and not cause and not _is_made(receiver)
+        of_receiver = _FIXED if receiver is None or is_module else self._of(receiver)
+        if of_receiver.cause == "clock":
+            return _formatted(of_receiver, call)
+        if not self._is_sent and dotted.partition(".")[0] not in _PURE_MODULES:
+            return UNTIMED
+        arguments = [entry.value for entry in (*call.arguments, *call.keywords.entries.values())]
+        timing = _shortest((of_receiver, self._of_all(argument() for argument in arguments)))
+        is_pure = dotted.partition(".")[0] in _PURE_MODULES or (receiver is not None and call.name in _PURE_METHODS)
+        if (is_pure and dotted not in ("builtins.open", "builtins.next")) or dotted in sources.CONVERTERS:
+            if call.name in ("len", "type", "bool") and timing.lifetime == "call":
+                # Many inputs have the same length or type.
+                return UNTIMED
+            return _formatted(timing, call) if timing.cause == "clock" and call.name == "strftime" else timing
+        if call.name == "next" and isinstance(counter := known(call.argument(0)), Call) and counter.name == "count":
+            return Timing("call", "counter")
+        # What is looked up for each new input is new too. What is made of a clock may be as coarse as a greeting.
+        return Timing("call") if timing.lifetime == "call" and timing.cause in ("item", "input", "other") else UNTIMED
+
+    def _of_parameter(self, parameter: Parameter) -> Timing:
+        if not self._is_sent:
+            return UNTIMED
+        function = outline_of(self._uses.root.evaluator.files, parameter.path).statement_at(parameter.offset)
+        if function is None:
+            return UNTIMED
+        position = self._route.position_in(function)
+        steps = self._route.steps if position is None else self._route.steps[: position + 1]
+        pace: Lifetime = "call" if position is None else self._pace_on_entering(position)
+        if position is not None and any(map(_is_own_handler, steps[-1].repeaters)):
+            return _capped(UNTIMED if _is_injected(function, parameter.name) else Timing("call", "input"), pace)
+        timings = [
+            self._passed(use, parameter.name, self._route if position is None else Route((*steps, step_of(use))))
+            for use in self._uses.of(function).found
+            if position is None or Route(steps).position_in(use.site.statement.scope) is None
+        ]
+        return _capped(_shortest(timings) if timings else UNTIMED, pace)
+
+    def _pace_on_entering(self, position: int) -> Lifetime:
+        """How often the function of that step is called, against how often the request is sent."""
+        inner = Route(self._route.steps[: position + 1]).repeaters
+        is_repeated = any(_separates(repeater) and not _is_own_handler(repeater) for repeater in inner)
+        return "conversation" if is_repeated else "call"
+
+    def _passed(self, use: Use, name: str, route: Route) -> Timing:
+        if use.call is None:
+            kinds = {repeater.kind for repeater in step_of(use).repeaters if repeater.location is use.site}
+            first = list(use.function.statement.parameters)[use.function.receiver is not None :][:1]
+            if "handler" in kinds:
+                return Timing("call", "input")
+            return Timing("call", "item") if "items" in kinds and [name] == first else UNTIMED
+        outer = Lifetimes(lambda: route, self._uses)
+        outer._budget, outer._depth = self._budget, self._depth
+        passed = bind(use.function, use.call).get(name)
+        return outer._of(passed()) if passed else UNTIMED
+
+    def pace_of(self, location: Location) -> Lifetime:
+        """How often the code there runs."""
+        return self._pace_at(location.frame) if isinstance(location, Site) else "unknown"
+
+    def _pace_at(self, frame: Frame, is_in_body: bool = False) -> Lifetime:
+        """How often the statement runs, against how often the request is sent. For a loop, `is_in_body` asks that of
+        its turns."""
+        statement, scope = frame.statement, frame.statement.scope
+        position = self._route.position_in(scope)
+        if position is None:
+            return self._pace_elsewhere(frame)
+        steps = self._route.steps
+        between = [repeater for step in steps[:position] for repeater in step.repeaters]
+        between += [
+            repeater
+            for repeater in steps[position].repeaters
+            if not _encloses(repeater, statement, steps[position].site.statement, is_in_body)
+        ]
+        is_ahead_of_loop = not self._is_sent and any(
+            later.keyword in ("for", "while") and later.start > statement.start for later in scope.children
+        )
+        is_at_import = scope.keyword != "def" and not loops_around(statement) and not is_in_body
+        # A script that sends its one request straight away computes all of it anew on each run.
+        is_sent_from_here = self._route.is_single or statement.start == steps[position].site.statement.start
+        is_kept = is_at_import and not (self._is_sent and (is_sent_from_here or position == 0))
+        if any(map(_separates, between)) or is_ahead_of_loop or is_kept:
+            is_rerun = any(repeater.kind == "handler" for repeater in steps[position].repeaters)
+            return "process" if is_at_import and not is_rerun else "conversation"
+        return "call"
+
+    def _pace_elsewhere(self, frame: Frame) -> Lifetime:
+        scope = frame.statement.scope
+        if scope.keyword != "def":
+            return "unknown" if loops_around(frame.statement) else "process"
+        if has_decorator(scope, *_CACHING_DECORATORS):
+            return "conversation" if scope.parameters else "process"
+        if caller := caller_of(frame):
+            return self._pace_at(caller.frame)
+        if scope.name in SETUP_METHODS:
+            return "conversation"
+        # With no caller, it is a property or a function that the framework calls for each request.
+        bound = frame.context.bound.get(scope)
+        return "call" if bound is not None and not any("." in name for name in bound) else "unknown"
+
+
+def _separates(repeater: Repeater) -> bool:
+    return repeater.kind != "retry"
+
+
+def _is_own_handler(repeater: Repeater) -> bool:
+    """Whether the step's own function is the handler, and not one that the step registers."""
+    return repeater.kind == "handler" and not isinstance(repeater.location, Site)
+
+
+def _encloses(repeater: Repeater, statement: Statement, sending: Statement, is_in_body: bool) -> bool:
+    """Whether the statement runs anew each time that the repeater sends the request."""
+    if repeater.loop:
+        is_header = statement.start == repeater.loop.start
+        return is_inside(statement, repeater.loop) or (is_header and (is_in_body or statement.keyword == "while"))
+    if _is_own_handler(repeater):
+        return True
+    return repeater.kind == "items" and statement.start == sending.start
+
+
+def _capped(timing: Timing, pace: Lifetime) -> Timing:
+    """A value changes no more often than it is computed."""
+    if pace == "unknown":
+        return timing if timing.lifetime in ("process", "conversation") else timing._replace(lifetime="unknown")
+    return timing._replace(lifetime=min(timing.lifetime, pace, key=_ORDER.index))
+
+
+def _shortest(timings: Iterable[Timing]) -> Timing:
+    return max(timings, key=lambda timing: (_ORDER.index(timing.lifetime), timing.cause != "other"), default=_FIXED)
+
+
+def _members(value: Value) -> list[Value]:
+    if isinstance(value, Str):
+        return list(value.parts)
+    if isinstance(value, Seq):
+        return [item.value for item in value.items]
+    return [*map(value.get, value.entries), *value.rest] if isinstance(value, Map) else []
+
+
+def _iterated(value: Value) -> Value:
+    while isinstance(value, Call) and value.name in ("enumerate", "tqdm", "reversed") and value.arguments:
+        value = value.argument(0)
+    return value
+
+
+def _holds(outer: Location, inner: Location) -> bool:
+    return outer.source.path == inner.source.path and outer.offsets[0] <= inner.offsets[0] < outer.offsets[1]
+
+
+def _is_at(value: Value, node: cst.CSTNode) -> bool:
+    return getattr(getattr(value, "location", None), "node", None) is node
+
+
+def _is_made(value: Value | None) -> bool:
+    """Whether it is read from the result of a call, and is not a module or a class that was imported."""
+    while isinstance(value, Unknown):
+        value = value.owner
+    return value is not None
+
+
+def _is_injected(function: Statement, name: str) -> bool:
+    """Whether a web framework fills the parameter with a dependency, which need not come from the request."""
+    node = node_of(function)
+    parameters = (*node.params.params, *node.params.kwonly_params) if isinstance(node, cst.FunctionDef) else ()
+    return any(
+        isinstance(part, cst.Call) and last_name(part) in ("Depends", "Security", "Provide")
+        for parameter in parameters
+        if parameter.name.value == name
+        for part in nodes_in(parameter)
+    )
+
+
+def _formatted(clock: Timing, call: Call) -> Timing:
+    """What a method makes of a clock."""
+    if call.name in sources.COARSE_PARTS and (call.name != "replace" or "minute" in call.keywords.entries):
+        return Timing("process", "date")
+    if call.name == "isoformat" and constant(call.argument("timespec")) == "hours":
+        return Timing("process", "date")
+    if call.name in ("split", "partition"):
+        return Timing("unknown", "clock")
+    if call.name not in sources.FORMATTERS or not (call.arguments or call.keywords.entries):
+        return clock
+    formats = [constant(option) for option in options(call.argument(0, "format", "fmt"))]
+    shown = {sources.shows_time(written) for written in formats if written is not None}
+    if shown == {False} and None not in formats:
+        return Timing("process", "date")
+    return clock if shown == {True} else Timing("unknown", "clock")
+
+
+def _is_shown_coarsely(site: Site) -> bool:
+    """For a clock in an f-string, as in `{now:%Y-%m-%d}`."""
+    field = next(iter(parents_of(site)), None) if ":" in site.statement.text else None
+    if not isinstance(field, cst.FormattedStringExpression) or not field.format_spec:
+        return False
+    written = "".join([getattr(part, "value", "") for part in field.format_spec])
+    return "%" in written and not sources.shows_time(written)
+
+
+def _is_cut_to_date(site: Site) -> bool:
+    """As in `now.isoformat()[:10]`."""
+    cut = site.node.slice[0].slice if isinstance(site.node, cst.Subscript) else None
+    end = number_of(cut.upper, site.frame) if isinstance(cut, cst.Slice) and cut.upper else None
+    return end is not None and 0 < end <= sources.COARSE_LENGTH
