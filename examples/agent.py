@@ -72,7 +72,7 @@ def chat() -> None:
         messages.append({"role": "user", "content": question})
         while True:
             reply = client.messages.create(
-                model="claude-opus-4-5",
+                model="claude-opus-5-6",
                 max_tokens=1024,
                 system=SYSTEM_PROMPT,
                 tools=TOOLS,

@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from promptlint.cost.scale import Item, Scale
 from promptlint.inventory_report.context import agent_entries, context_entries, server_entries
-from promptlint.inventory_report.entries import ModelComparison, Report, ReportEntry, ReportPart, Saving
+from promptlint.inventory_report.entries import ModelComparison, Report, ReportEntry, ReportPart
+from promptlint.inventory_report.savings import ranked_savings
 from promptlint.lint.engine import Result
 from promptlint.model import Cost, Count, Finding, Prompt, Rate, Request, Span, Text, Tool
 from promptlint.providers.target import Target
@@ -27,11 +28,9 @@ T = TypeVar("T", Request, Prompt, Tool)
 
 def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Report:
     project, inventory, scale = result.project, result.inventory, result.scale
-    savings = sorted(
-        (finding for finding in result.findings if finding.saving > 0), key=lambda finding: -finding.saving
-    )
+    savings = ranked_savings(result)
     savings_at: dict[Span, list[Finding]] = {}
-    for finding in savings:
+    for finding in (saving.finding for saving in savings):
         savings_at.setdefault(finding.owner or finding.span, []).append(finding)
 
     def entries(items: Iterable[T]) -> list[ReportEntry[T]]:
@@ -52,8 +51,6 @@ def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Re
     overhead += [_group("other system prompts", "system", [entry.part for entry in loose_prompts])]
     overhead += [_group("other tools", "tools", [entry.part for entry in loose_tools])]
     models = [("as written", scale), *((model, scale.on_model(model)) for model in compare)]
-    everything: list[Item] = [*inventory.requests, *inventory.prompts, *inventory.tools]
-    items_at = {item.span: item for item in everything}
     return Report(
         root=project.root,
         requests=requests,
@@ -65,7 +62,7 @@ def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Re
         usage_match=scale.usage_match,
         bill=_bill(result) if project.settings.usage else None,
         overhead=_group("project", "project", overhead),
-        savings=[Saving(finding, _cost_of_saving(finding, items_at, scale)) for finding in savings],
+        savings=savings,
         models=[_compare(name, other, fixed_items) for name, other in models] if fixed_items and compare else [],
         unreadable=[file for file in inventory.unreadable if project.reports_on(file.span.path)],
     )
@@ -97,13 +94,6 @@ def _entry(item: T, scale: Scale, savings_at: dict[Span, list[Finding]]) -> Repo
     return ReportEntry(
         item, target, part, scale.cost(part.count.tokens, item), saving, scale.logged(item), output_schema
     )
-
-
-def _cost_of_saving(finding: Finding, items_at: dict[Span, Item], scale: Scale) -> Cost | None:
-    item = items_at.get(finding.owner or finding.span)
-    if item is None and finding.cost and finding.count.tokens:
-        return finding.cost.scaled(finding.saving / finding.count.tokens)
-    return None if item is None else scale.cost(finding.saving, item)
 
 
 def _request_part(request: Request, scale: Scale) -> ReportPart:

@@ -5,7 +5,8 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from promptlint.inventory_report.context import AgentEntry, ContextEntry, ServerEntry
-from promptlint.model import Cost, Count, Finding, Prompt, Request, RequestUsage, Tool, Unreadable, UsageMatch
+from promptlint.inventory_report.savings import Saving
+from promptlint.model import Cost, Count, Prompt, Request, RequestUsage, Tool, Unreadable, UsageMatch
 from promptlint.providers.target import Target
 from promptlint.usage.bill import Bill
 
@@ -38,12 +39,6 @@ class ReportEntry(Struct, Generic[T], frozen=True):
         if self.usage and isinstance(self.item, Tool) and not self.usage.hides_tool_calls:
             return self.usage.calls.get(self.item.name, 0)
         return None
-
-
-class Saving(Struct, frozen=True):
-    finding: Finding
-    cost: Cost | None
-    """Of the tokens saved, at the rate that they are paid at."""
 
 
 class ModelComparison(Struct, frozen=True):

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from promptlint.cost.agent_context import AgentContext, agent_contexts
+from promptlint.inventory_report.savings import plan, ranked_savings
 from promptlint.lint.engine import Result
 from promptlint.model import ConfiguredServer, Count, Request
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.findings import COLORS
 from promptlint.output.money import describe_cost
+from promptlint.output.plan import plan_lines
 from promptlint.output.style import Style
 from promptlint.output.unresolved import list_unresolved
 from promptlint.output.usage_match import describe_match
@@ -77,6 +79,7 @@ def summary_lines(result: Result, style: Style) -> Iterator[str]:
     yield _found(summary)
     yield _verdict(result, style)
     yield from _available_fixes(result)
+    yield from plan_lines(plan(ranked_savings(result)), style)
 
 
 def _available_fixes(result: Result) -> Iterator[str]:

@@ -1,7 +1,8 @@
 """The report as a JSON document."""
 
 from promptlint.inventory_report.context import AgentEntry, ContextEntry, ServerEntry
-from promptlint.inventory_report.entries import ModelComparison, Report, ReportEntry, ReportPart, Saving
+from promptlint.inventory_report.entries import ModelComparison, Report, ReportEntry, ReportPart
+from promptlint.inventory_report.savings import Saving
 from promptlint.model import Count, Json, Prompt, Request, Span, Tool
 from promptlint.output.escape import display_path
 from promptlint.output.money import cost_json
@@ -151,8 +152,8 @@ def _server(entry: ServerEntry) -> dict[str, Json]:
 
 def _saving(saving: Saving) -> dict[str, Json]:
     finding = saving.finding
-    about = {"rule": finding.rule, "message": finding.message, **_place(finding.span)}
-    return about | {"saving": finding.saving, "cost": cost_json(saving.cost)}
+    about = {"rule": finding.rule, "message": finding.message, "help": saving.advice, **_place(finding.span)}
+    return about | {"saving": finding.saving, "cost": cost_json(saving.cost), "share": saving.share}
 
 
 def _comparison(comparison: ModelComparison) -> dict[str, Json]:

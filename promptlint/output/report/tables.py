@@ -5,7 +5,8 @@ from collections.abc import Sequence, Sized
 
 from promptlint.cost.agent_context import EXAMPLE_REQUESTS
 from promptlint.inventory_report.context import AgentEntry, ContextEntry, ServerEntry
-from promptlint.inventory_report.entries import Report, ReportEntry, ReportPart, Saving
+from promptlint.inventory_report.entries import Report, ReportEntry, ReportPart
+from promptlint.inventory_report.savings import Saving
 from promptlint.model import Cost, Count, Prompt, Request, Span, Tool
 from promptlint.output.escape import display_path
 from promptlint.output.table import (
@@ -78,7 +79,7 @@ def tables(report: Report) -> list[Table]:
         Table(
             [_saving(saving) for saving in report.savings],
             "Possible savings",
-            "Tokens on each request. Run promptlint check --show-hints to see how.",
+            "Ranked by money. Caching saves no tokens. Run promptlint check --show-hints to see how.",
         ),
         Table(
             models,
@@ -174,7 +175,7 @@ def _server(entry: ServerEntry) -> Row:
 def _saving(saving: Saving) -> Row:
     finding = saving.finding
     row: Row = {"Rule": finding.rule, "About": finding.subject, "Where": place(finding.span)}
-    return row | {"Saves": tokens_cell(Count(finding.saving))} | _cost(saving.cost)
+    return row | {"Saves": tokens_cell(Count(finding.saving)) if finding.saving else NO_NUMBER} | _cost(saving.cost)
 
 
 def _row(kind: str, entry: ReportEntry[Request] | ReportEntry[Prompt] | ReportEntry[Tool], extras: Row) -> Row:
