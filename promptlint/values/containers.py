@@ -58,7 +58,7 @@ def item_at(container: Value, index: Value, location: Location) -> Value:
         return container.argument(keys[0] or "")
     item = Unknown(location, key=(keys[0] or "") if len(keys) == 1 else "", owner=container, index=ready(index))
     if isinstance(container, Unknown):
-        item.dotted, item.is_volatile = container.dotted, container.is_volatile
+        item.dotted = container.dotted
     return item
 
 

@@ -123,8 +123,6 @@ class Unknown(Value, eq=False):
     """What stood in the brackets, if it is `owner[index]`."""
     kind: Lazy | None = None
     """Its annotation."""
-    is_volatile: bool = False
-    """It differs on every request, as a clock does. The language's evaluator decides."""
     trace: Lazy | None = None
     """See `tracing.traced`."""
 
@@ -207,7 +205,6 @@ class Call(Value, eq=False):
     arguments: tuple[Entry, ...]
     keywords: Map
     location: Location
-    is_volatile: bool = False
     trace: Lazy | None = None
 
     def argument(self, *names: str | int) -> Value:
@@ -264,10 +261,6 @@ def choice(values: Iterable[Value]) -> Value:
 def map_options(value: Value, change: Callable[[Value], Value]) -> Value:
     """Applies a change to each option of a choice, or else to the value itself."""
     return choice(map(change, value.options)) if isinstance(value, Choice) else change(value)
-
-
-def is_volatile(value: Value) -> bool:
-    return isinstance(value, Unknown | Call) and value.is_volatile
 
 
 def is_none(value: Value) -> bool:

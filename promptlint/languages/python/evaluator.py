@@ -7,7 +7,7 @@ from typing import Any
 import libcst as cst
 
 from promptlint.errors import UnreadableError
-from promptlint.languages.python import classes, flow, library, side_effects, volatile
+from promptlint.languages.python import classes, flow, library, side_effects
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.callers import Callers
 from promptlint.languages.python.command_line import parsed_default
@@ -164,7 +164,7 @@ class Evaluator:
             return value
         made_by = owner.callee() if isinstance(owner, Call) else owner
         dotted = f"{made_by.dotted}.{name}" if isinstance(made_by, Unknown) and made_by.dotted else ""
-        return Unknown(location, dotted, name, owner, is_volatile=volatile.is_volatile_name(dotted))
+        return Unknown(location, dotted, name, owner)
 
     def _known_attribute(self, owner: Value, name: str, frame: Frame, location: Location) -> Value:
         if isinstance(owner, Module):
@@ -217,7 +217,6 @@ class Evaluator:
             )
             if is_plain and (value := library.call_method(receiver, call, frame)):
                 return value
-        call.is_volatile = volatile.is_volatile_call(call)
         return map_options(call.callee(), lambda callee: self._result(callee, call, frame) or _made_by(callee, call))
 
     def after_call(self, name: str, old: Value, node: cst.Call, frame: Frame) -> Value:
@@ -232,8 +231,6 @@ class Evaluator:
             return callee.frame.with_locals(given).evaluate(callee.node.body)
         if not isinstance(callee, Unknown):
             return None
-        if volatile.is_clock_or_random(callee.dotted) and frame.may_run_once:
-            return Unknown(call.location)
         if callee.dotted == "builtins.super" and (owner := frame.statement.scope.scope).keyword == "class":
             return Super(Class(owner, frame.context), frame.evaluate(cst.Name("self")), call.location)
         return library.call_builtin(callee.dotted, call, frame)

@@ -330,6 +330,7 @@ def _is_changed_by(loop: Statement, name: str, value: Value, context: Context) -
 def _target(name: str, block: Statement, context: Context) -> Value:
     node, frame, location = node_of(block), context.at(block), line_location(block)
     if isinstance(node, cst.For):
+        location = frame.location(node.target)
         item = containers.any_item(frame.evaluate(node.iter), location)
         return unpack(node.target, item, location).get(name, Unknown(location))
     for opened in node.items if isinstance(node, cst.With) else ():

@@ -1,6 +1,5 @@
 """Where an expression is evaluated, and the values that only Python has."""
 
-import re
 from collections.abc import Callable, Hashable, Mapping
 from typing import Protocol
 
@@ -8,18 +7,10 @@ import libcst as cst
 from msgspec import Struct
 
 from promptlint.errors import UnreadableError
-from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.syntax import NodeLocation
 from promptlint.project.files import Files
 from promptlint.values.types import Call, Entry, Lazy, Location, Range, TextOrigin, Unknown, Value, once
-
-_LOOPS = ("for", "while")
-_SENDING_CALLS = from_all_frameworks(
-    lambda framework: (call for sink in framework.sinks if sink.kind == "call" for call in sink.calls)
-)
-# Of `messages.create` only `.create(` is looked for, since the object may go by any name.
-_SENDING = re.compile("|".join(re.escape(call[max(0, call.rfind(".")) :] + "(") for call in _SENDING_CALLS))
 
 
 class FindsCallers(Protocol):
@@ -77,25 +68,6 @@ class Frame(Struct, eq=False):
     """The variables of the comprehensions and lambdas around the expression."""
     inside: Location | None = None
     """The literal that holds the expression, for a quoted annotation."""
-
-    @property
-    def may_run_once(self) -> bool:
-        """Whether what is computed here may serve many requests: at import, at set-up, or ahead of a loop."""
-        statement, scope = self.statement, self.statement.scope
-        if any(block.keyword in _LOOPS and block.scope is scope for block in statement.ancestors()):
-            return False
-        if scope.keyword == "module":
-            # A script that sends its one request straight away computes it anew on each run.
-            return not any(_SENDING.search(later.code) for later in statement.siblings[statement.index :])
-        if (
-            scope.keyword != "def"
-            or scope.name.startswith("__")
-            or any("cache" in decorator.code for decorator in scope.decorators)
-        ):
-            return True
-        if self.context.caller and scope in self.context.bound:
-            return self.context.caller.may_run_once
-        return any(inner.keyword in _LOOPS and inner.start > statement.start for inner in scope.descendants())
 
     def evaluate(self, node: cst.BaseExpression) -> Value:
         return self.context.evaluator.evaluate(node, self)

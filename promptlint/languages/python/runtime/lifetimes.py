@@ -147,6 +147,12 @@ class Lifetimes:
         if isinstance(value, Self):
             return self._of_instance(value)
         location = value.location
+        if (
+            isinstance(location, Site)
+            and location.node is getattr(node_of(location.statement), "target", None)
+            and location.statement.keyword == "for"
+        ):
+            return self._of_loop_variable(location.frame)
         if not isinstance(location, Site):
             return self._of_name(value) or self._of_statement(location)
         timing = self._of_call(value, location) if isinstance(value, Call) else self._of_unknown(value, location)
@@ -178,17 +184,23 @@ class Lifetimes:
         node, frame = node_of(statement), self._uses.root.at(statement)
         if self._route.position_in(statement.scope) is None:
             return UNTIMED
-        if isinstance(node, cst.For) and self._is_on_route(statement):
-            is_counting = last_name(node.iter) in ("range", "count")
-            return Timing(self._pace_at(frame, is_in_body=True), "counter" if is_counting else "item")
-        if isinstance(node, cst.For):
-            return self._of(frame.evaluate(node.iter))
-        if isinstance(node, cst.While) and self._is_on_route(statement):
-            return Timing(self._pace_at(frame, is_in_body=True), "counter")
+        if statement.keyword in ("for", "while"):
+            # An earlier turn has changed it.
+            is_sending = self._is_on_route(statement)
+            return Timing(self._pace_at(frame, is_in_body=True), "counter") if is_sending else UNTIMED
         if isinstance(node, cst.AugAssign) and isinstance(frame.evaluate(node.value), Const):
             is_kept = isinstance(node.target, cst.Attribute) or any(map(self._is_on_route, loops_around(statement)))
             return Timing(self._pace_at(frame), "counter") if is_kept else UNTIMED
         return _capped(UNTIMED, self._pace_at(frame))
+
+    def _of_loop_variable(self, frame: Frame) -> Timing:
+        node = node_of(frame.statement)
+        if not isinstance(node, cst.For):
+            return UNTIMED
+        if not self._is_on_route(frame.statement):
+            return self._of(frame.evaluate(node.iter))
+        is_counting = last_name(node.iter) in ("range", "count")
+        return Timing(self._pace_at(frame, is_in_body=True), "counter" if is_counting else "item")
 
     def _is_on_route(self, loop: Statement) -> bool:
         """Whether the request is sent from inside that loop."""
