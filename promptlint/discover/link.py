@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from promptlint.discover.unresolved import with_unresolved
 from promptlint.languages.registry import LANGUAGES
-from promptlint.model import Inventory, Prompt, Repetition, Request, Span, Tool
+from promptlint.model import Inventory, JsonDump, Prompt, Repetition, Request, Span, Tool
 from promptlint.recognize.facts import Attachment, FileFacts
 
 _EVIDENCE_RANK = {evidence: rank for rank, evidence in enumerate(("declared", "flow", "name", "wording"))}
@@ -54,8 +54,15 @@ def link(all_facts: Sequence[FileFacts]) -> Inventory:
         prompts=tuple(distinct_prompts[span] for span in sorted(distinct_prompts)),
         tools=tuple(sorted(tools.values(), key=lambda tool: tool.key)),
         requests=tuple(sorted(linked, key=lambda request: request.span)),
+        json_dumps=_link_dumps(dump for facts in all_facts for dump in facts.json_dumps),
         unreadable=tuple({file.span.path: file for facts in reversed(all_facts) for file in facts.unreadable}.values()),
     )
+
+
+def _link_dumps(found: Iterable[JsonDump]) -> tuple[JsonDump, ...]:
+    """Several files can lead to one call. The find that knows the most stands for them."""
+    ranked = sorted(found, key=lambda dump: (dump.span, dump.is_printed, dump.owner is not None, len(dump.written)))
+    return tuple({dump.span: dump for dump in ranked}.values())
 
 
 def _standing(request: Request) -> tuple[bool, bool]:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from msgspec import Struct
 
-from promptlint.model import Piece, Prompt, Request, Role, Span, Tool, Unreadable
+from promptlint.model import JsonDump, Piece, Prompt, Request, Role, Span, Tool, Unreadable
 
 
 class FieldFollowUp(Struct, frozen=True, tag=True):
@@ -107,6 +107,7 @@ class FileFacts(Struct, omit_defaults=True):
     """Requests that another one covers: a dict that a call spreads, or a wrapper whose callers are known."""
     attachments: list[Attachment] = []
     mounts: list[Mount] = []
+    json_dumps: list[JsonDump] = []
     follow_ups: list[FollowUp] = []
     unreadable: list[Unreadable] = []
     consulted: dict[str, str] = {}

@@ -20,6 +20,12 @@ TOOL_TRIGGERS = (
     Trigger("tools=", r"\w+", r"super\(\)\.__init__", beside=("super().__init__(",)),
     Trigger("return [", r"\s*self\.\w+\s*[,\]]", function=r"\A(?:async )?def (?:get_)?tools\b"),
     Trigger("args_schema", GETS),
+    # A tool's result, in a file that may write it as JSON.
+    *(
+        Trigger(word, r"""["'=]""", beside=("dump",))
+        for word in ("tool_result", "tool_call_id", "function_call_output")
+    ),
+    Trigger("textcontent(", "", beside=("dump",)),
     Trigger("parameters", r"""(?:: [^=\n]{1,40})? = \{\s*["']type"""),
     *(Trigger(word, "", r"\Aclass ") for word in ("openaischema)", "functionschema)")),
     Trigger("tools=", r"""\[\s*[a-z_][\w.]*\s*[,\]]"""),
