@@ -70,8 +70,10 @@ def server_entries(result: Result) -> list[ServerEntry]:
 
 def _server(server: ConfiguredServer, result: Result) -> ServerEntry:
     scale, target = result.scale, agent_target(server.agent, result.scale)
-    tools = [tool for tool in result.inventory.tools if tool.span.path == server.snapshot]
+    taken, up_front = set(server.tools), set(server.up_front)
+    tools = [tool for tool in result.inventory.tools if tool.span.path == server.snapshot and tool.name in taken]
     count = sum((scale.tool(tool, target) for tool in tools), Count())
-    names = scale.text("".join(f"mcp__{server.name}__{tool.name}\n" for tool in tools), target)
+    loaded = sum((scale.tool(tool, target) for tool in tools if tool.name in up_front), Count())
+    names = "".join(f"mcp__{server.name}__{tool.name}\n" for tool in tools if tool.name not in up_front)
     # A server's instructions are loaded with the names.
-    return ServerEntry(server, len(tools), count, names.or_more() if server.deferred else count)
+    return ServerEntry(server, len(tools), count, loaded + scale.text(names, target).or_more(server.deferred))

@@ -59,3 +59,7 @@ class ConfiguredServer(Struct, frozen=True, kw_only=True):
     """The agent starts with the names of its tools, and loads a definition when it needs it."""
     snapshot: str | None = None
     """The file in which `promptlint snapshot` recorded its tools. Without one, it is not measured."""
+    tools: tuple[str, ...] = ()
+    """The recorded tools that the agent's settings let it have."""
+    up_front: tuple[str, ...] = ()
+    """Those of them whose definitions it starts with."""

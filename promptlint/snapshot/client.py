@@ -8,11 +8,12 @@ from typing import TextIO
 
 import anyio
 import httpx2
-from mcp import Client
+from mcp import Client, MCPError, Tool
 from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from promptlint.discover.agents.tool_loading import ALWAYS_LOAD
 from promptlint.errors import PromptlintError
 from promptlint.model import Json
 from promptlint.snapshot.launch import Launch
@@ -43,20 +44,34 @@ def ask_server(launch: Launch, timeout: float) -> dict[str, Json]:
 async def _ask(launch: Launch, timeout: float, errors: TextIO) -> dict[str, Json]:
     with anyio.fail_after(timeout):
         async with _connect(launch, errors) as client:
-            tools: list[Json] = []
-            cursor = None
-            while client.server_capabilities.tools is not None:
-                page = await client.list_tools(cursor=cursor)
-                tools += [
-                    tool.model_dump(mode="json", by_alias=True, include=KEPT_FIELDS, exclude_none=True)
-                    for tool in page.tools
-                ]
-                if len(tools) > MAX_TOOLS:
-                    raise PromptlintError(f"it lists more than the limit of {MAX_TOOLS:,} tools")
-                if not (cursor := page.next_cursor):
-                    break
+            tools = await _list_tools(client) if client.server_capabilities.tools is not None else []
             version = client.server_info.version if client.server_info else None
             return {"serverVersion": version or None, "serverInstructions": client.instructions, "tools": tools}
+
+
+async def _list_tools(client: Client) -> list[Json]:
+    tools: dict[str, Json] = {}
+    cursor: str | None = None
+    asked = set()
+    # An empty cursor is a cursor too. But some servers end their list with one, and then start again or refuse it.
+    while cursor not in asked:
+        asked.add(cursor)
+        try:
+            page = await client.list_tools(cursor=cursor)
+        except MCPError:
+            if cursor != "":
+                raise
+            break
+        tools |= {tool.name: _kept(tool) for tool in page.tools}
+        if len(tools) > MAX_TOOLS:
+            raise PromptlintError(f"it lists more than the limit of {MAX_TOOLS:,} tools")
+        cursor = page.next_cursor
+    return list(tools.values())
+
+
+def _kept(tool: Tool) -> Json:
+    kept = tool.model_dump(mode="json", by_alias=True, include=KEPT_FIELDS, exclude_none=True)
+    return kept | {"_meta": {ALWAYS_LOAD: True}} if (tool.meta or {}).get(ALWAYS_LOAD) is True else kept
 
 
 @asynccontextmanager

@@ -11,7 +11,16 @@ from promptlint.project.globs import Globs
 NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", ".cursorrules", ".mcp.json")
 # In each agent's folder: the files that it reads, and the folders whose Markdown it reads.
 FOLDERS = {
-    ".claude": ("CLAUDE.md", "settings.json", "settings.local.json", "rules", "skills", "commands", "agents"),
+    ".claude": (
+        "CLAUDE.md",
+        "AGENTS.md",
+        "settings.json",
+        "settings.local.json",
+        "rules",
+        "skills",
+        "commands",
+        "agents",
+    ),
     ".codex": ("config.toml", "skills"),
     ".agents": ("skills",),
     ".gemini": ("settings.json", "skills"),

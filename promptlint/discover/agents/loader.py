@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from promptlint.discover.agents.listing import AgentFiles
 from promptlint.discover.agents.markdown import Markdown
-from promptlint.discover.agents.settings import plain_data
+from promptlint.discover.agents.settings import flag, merged, plain_data
 from promptlint.errors import UnreadableError
 from promptlint.languages.data.documents import read_document
 from promptlint.model import ContextFile, Json, Load, Piece, Text, Unreadable
 from promptlint.model.context import ContextKind
 from promptlint.project.files import Files
 from promptlint.project.source import unreadable_file
+from promptlint.project.stamps import stem_of
 from promptlint.values.types import Value
 
 
@@ -27,6 +28,17 @@ class PathMatch(NamedTuple):
     @property
     def when(self) -> str:
         return f"for files in {self.folder}" if self.folder else ""
+
+
+class Skill(NamedTuple):
+    name: str
+    document: Markdown
+    when: str
+    """What makes the agent list it. Empty if it always does."""
+
+    @property
+    def is_for_users_only(self) -> bool:
+        return flag(self.document.value("disable-model-invocation")) is True
 
 
 class Loader:
@@ -49,6 +61,23 @@ class Loader:
         ]
         return sorted(found, key=lambda match: match.folder)
 
+    def named(self, name: str) -> list[PathMatch]:
+        """The files with a name that an agent's settings give, in any folder."""
+        if "\0" in name:
+            return []
+        prefix = os.path.join(self.listing.base, "")
+        found = {match.folder: match for match in self.matches(re.escape(name))}
+        for path in (self.path(name), *self.files.named(stem_of(name))):
+            relative = path.removeprefix(prefix).replace(os.sep, "/")
+            if f"/{relative}".endswith(f"/{name}") and path.startswith(prefix) and self.files.exists(path):
+                found.setdefault(relative.removesuffix(name), PathMatch(path, relative.removesuffix(name)))
+        if not found and self.files.exists(self.path(name)):
+            return [PathMatch(self.path(name), "")]
+        return sorted(found.values(), key=lambda match: match.folder)
+
+    def has_any(self, *starts: str) -> bool:
+        return any(relative.startswith(starts) for relative in self.listing.paths)
+
     def path(self, relative: str) -> str:
         return os.path.normpath(os.path.join(self.listing.base, relative))
 
@@ -63,6 +92,16 @@ class Loader:
             return plain_data(self.documents(self.path(relative)))
         except UnreadableError as error:
             self.note_unreadable(self.path(relative), error)
+            return {}
+
+    def claude_settings(self) -> dict[str, Json]:
+        return merged(self.settings(".claude/settings.json"), self.settings(".claude/settings.local.json"))
+
+    def side_settings(self, path: str) -> dict[str, Json]:
+        """From a file that is mostly about other things, so a fault in it is not ours to report."""
+        try:
+            return plain_data(self.documents(path)) if self.files.exists(path) else {}
+        except UnreadableError:
             return {}
 
     def note_unreadable(self, path: str, error: UnreadableError) -> None:
@@ -137,19 +176,25 @@ class Loader:
             line = Piece(f"- {name}: {words[: limit or None]}\n", given[0].span)
             self.add(load, document, "description", Text((line,)), name=f"{kind} {name}", cut=cut)
 
-    def add_skills(self, agent: str, folders: str, limit: int = 0) -> None:
-        for match in self.matches(rf"(?:{folders})/skills/[^/]+/SKILL\.md"):
-            self.add_skill(agent, match, os.path.basename(os.path.dirname(match.path)), limit)
+    def skills(self, folders: str) -> list[Skill]:
+        """Of two with one name, that in the folder listed first."""
+        found: dict[tuple[str, str], Skill] = {}
+        for folder in folders.split():
+            for match in self.matches(rf"{re.escape(folder)}/skills/[^/]+/SKILL\.md"):
+                if skill := self.skill(match, os.path.basename(os.path.dirname(match.path))):
+                    found.setdefault((match.folder, skill.name), skill)
+        return list(found.values())
 
-    def add_skill(self, agent: str, match: PathMatch, default_name: str, limit: int) -> None:
-        if document := self.read(match.path):
-            name = str(document.value("name") or default_name)
-            if document.value("disable-model-invocation") is not True:
-                load = Load(agent=agent, when=match.when)
-                self.add_listed(load, document, "skill", name, ("description", "when_to_use"), limit)
-            self.add(
-                Load(agent=agent, when="when it is used"), document, "skill", document.body(), name=f"skill {name}"
-            )
+    def skill(self, match: PathMatch, default_name: str) -> Skill | None:
+        document = self.read(match.path)
+        return Skill(str(document.value("name") or default_name), document, match.when) if document else None
+
+    def add_skill(self, agent: str, skill: Skill, *, is_listed: bool, limit: int = 0) -> None:
+        if is_listed:
+            fields = ("description", "when_to_use")
+            self.add_listed(Load(agent=agent, when=skill.when), skill.document, "skill", skill.name, fields, limit)
+        load = Load(agent=agent, when="when it is used")
+        self.add(load, skill.document, "skill", skill.document.body(), name=f"skill {skill.name}")
 
     def entries(self) -> tuple[ContextFile, ...]:
         found = []

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from promptlint.discover.agents.loader import Loader
 from promptlint.discover.agents.settings import plain_data, table
+from promptlint.discover.agents.tool_loading import Entry, asks_to_be_loaded, defers, is_enabled, takes
 from promptlint.errors import UnreadableError
 from promptlint.model import ConfiguredServer, Json, Span
 from promptlint.project.cache import digest
@@ -33,24 +34,51 @@ class Server(NamedTuple):
 
 
 def configured_servers(loader: Loader) -> Iterator[Server]:
-    claude = [loader.settings(f".claude/{name}.json") for name in ("settings", "settings.local")]
-    searches_tools = all(
-        table(settings.get("env")).get("ENABLE_TOOL_SEARCH") not in ("false", False) for settings in claude
-    )
-    for relative, (agent, key) in CONFIGS.items():
-        path = loader.path(relative)
-        for name, entry in table(loader.settings(relative).get(key)).items():
-            if not isinstance(entry, dict) or entry.get("disabled") is True or entry.get("enabled") is False:
-                continue
+    for relative, (_, key) in CONFIGS.items():
+        path, entries = loader.path(relative), list(filter(is_enabled, _entries(loader, relative)))
+        snapshots = {entry.name: _snapshot(loader, entry.name) for entry in entries}
+        taken = {
+            entry.name: [tool for tool in _recorded(loader, snapshots[entry.name]) if takes(entry, tool["name"])]
+            for entry in entries
+        }
+        all_tools = [tool for tools in taken.values() for tool in tools]
+        for entry in entries:
             listed = fields_of(field(loader.documents(path)[0], key))
+            tools, deferred = taken[entry.name], defers(entry, all_tools)
             server = ConfiguredServer(
-                name=name,
-                agent=agent,
-                span=listed.entries[name].location.span if listed else Span(path),
-                deferred=agent == "Claude Code" and searches_tools and entry.get("alwaysLoad") is not True,
-                snapshot=_snapshot(loader, name),
+                name=entry.name,
+                agent=entry.agent,
+                span=listed.entries[entry.name].location.span if listed else Span(path),
+                deferred=deferred,
+                snapshot=snapshots[entry.name],
+                tools=tuple(tool["name"] for tool in tools),
+                up_front=tuple(tool["name"] for tool in tools if not deferred or asks_to_be_loaded(entry, tool)),
             )
-            yield Server(server, entry)
+            yield Server(server, entry.options)
+
+
+def unloaded_tools(loader: Loader, servers: Sequence[ConfiguredServer]) -> dict[str, list[str]]:
+    """By snapshot, the tools that every agent's settings turn off."""
+    unloaded = {}
+    for name in dict.fromkeys(entry.name for relative in CONFIGS for entry in _entries(loader, relative)):
+        path = _snapshot(loader, name)
+        taken = {tool for server in servers if server.name == name for tool in server.tools}
+        if path and (names := [tool["name"] for tool in _recorded(loader, path) if tool["name"] not in taken]):
+            unloaded[path] = names
+    return unloaded
+
+
+def _entries(loader: Loader, relative: str) -> list[Entry]:
+    agent, key = CONFIGS[relative]
+    own = loader.settings(relative)
+    settings = loader.claude_settings() if agent == "Claude Code" else own
+    listed = table(own.get(key)).items()
+    return [Entry(agent, name, options, settings) for name, options in listed if isinstance(options, dict)]
+
+
+def _recorded(loader: Loader, snapshot: str | None) -> list[dict[str, Json]]:
+    tools = plain_data(loader.documents(snapshot)).get("tools") if snapshot else None
+    return [tool for tool in tools if isinstance(table(tool).get("name"), str)] if isinstance(tools, list) else []
 
 
 def snapshot_path(base: str, name: str) -> str:

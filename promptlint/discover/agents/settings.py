@@ -5,6 +5,7 @@ from promptlint.values.types import Const, Map, Seq, Value, constant
 
 # Settings are shallow, and the limit ends YAML aliases that hold each other.
 MAX_DEPTH = 6
+FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
 def plain_data(documents: list[Value]) -> dict[str, Json]:
@@ -19,6 +20,22 @@ def table(value: Json) -> dict[str, Json]:
 def strings(value: Json) -> list[str]:
     """For a setting that is one string or a list of them."""
     return [item for item in (value if isinstance(value, list) else [value]) if item and isinstance(item, str)]
+
+
+def flag(value: Json) -> bool | None:
+    """Claude Code takes several words for true and false. None if it is none of them."""
+    return FLAGS.get(str(value).strip().lower())
+
+
+def merged(base: dict[str, Json], override: dict[str, Json]) -> dict[str, Json]:
+    """Tables are merged and lists joined. Any other value is overridden."""
+    result = base | override
+    for key in base.keys() & override.keys():
+        if isinstance(base[key], dict) and isinstance(override[key], dict):
+            result[key] = merged(base[key], override[key])
+        elif isinstance(base[key], list) and isinstance(override[key], list):
+            result[key] = base[key] + override[key]
+    return result
 
 
 def _plain(value: Value, depth: int, done: dict[Value, Json]) -> Json:
