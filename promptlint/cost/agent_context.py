@@ -66,7 +66,7 @@ def agent_target(agent: str, scale: Scale) -> Target:
     if shape := _logged(agent, scale):
         return scale.target_for(shape.model)
     target = scale.target_for(provider=AGENTS[agent])
-    if scale.config.forced_model or AGENTS[agent] in (None, target.provider.name):
+    if scale.config.forced_model or (not target.assumed and AGENTS[agent] in (None, target.provider.name)):
         return target
     return replace(scale.target_for(default_model(AGENTS[agent])), assumed=True)
 

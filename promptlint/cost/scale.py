@@ -1,5 +1,6 @@
 """Weighs and prices what was found in a project. Every command and rule goes through this."""
 
+from collections import Counter
 from functools import cached_property
 
 from msgspec import Struct
@@ -88,8 +89,14 @@ class Scale:
         """The target for a model as written. With no arguments, the project's default."""
         key = model, api, provider
         if key not in self._targets:
-            self._targets[key] = choose_target(self.config, *key)
+            self._targets[key] = choose_target(self.config, *key, usual=() if model else self._usual_models)
         return self._targets[key]
+
+    @cached_property
+    def _usual_models(self) -> list[str]:
+        """The models that the project's requests name, the most used first."""
+        named = Counter(request.model for request in self._inventory.requests if request.model)
+        return [model for model, _ in named.most_common()]
 
     def requests_of(self, item: Item) -> list[Request]:
         """The requests that can send the item, in source order."""

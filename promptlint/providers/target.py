@@ -1,6 +1,7 @@
 """Turns a model's name, in any host's spelling, into what a request is weighed and priced for."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -75,13 +76,25 @@ class Target(Struct, frozen=True, kw_only=True):
         return replace(weight, messages=messages.or_more(bool(payload.uncounted)))
 
 
-def choose_target(config: Config, written: str | None, api: Api | None = None, provider: str | None = None) -> Target:
-    """`--model`, else the model as written, else the configured one, else the provider's default."""
+def choose_target(
+    config: Config, written: str | None, api: Api | None = None, provider: str | None = None, usual: Sequence[str] = ()
+) -> Target:
+    """`--model`, else the model as written, else the configured one.
+
+    Failing those it assumes the first of the project's `usual` models that fits, or the provider's default.
+    """
     named = config.forced_model or written or config.settings.model
-    target = resolve(named or default_model(api or provider), api, config.settings.models)
+    fitting = (model for model in usual if _fits(resolve(model, api, config.settings.models), api, provider))
+    target = resolve(named or next(fitting, None) or default_model(api or provider), api, config.settings.models)
     if named:
         return target
     return replace(target, assumed=True, provider_known=api == target.api and not target.provider.shares_apis)
+
+
+def _fits(target: Target, api: Api | None, provider: str | None) -> bool:
+    if not target.provider_known:
+        return False
+    return api in (target.api, "litellm") if api else provider in (None, target.provider.name)
 
 
 def resolve(written: str, api: Api | None = None, overrides: dict[str, ModelOverride] | None = None) -> Target:

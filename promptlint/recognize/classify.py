@@ -158,7 +158,7 @@ def classify_text(
     words = set(words_in(name))
     imperatives = count_imperatives(text)
     has_persona = bool(_OPENING.search(text[:300]) or (in_prompt_place and _ADDRESS.match(text)))
-    if words & _OTHER_WORDS and not SYSTEM_NAME.fullmatch(name):
+    if _names_something_else(name, has_persona):
         return None
     if words & {"system", "sys"} and not words & _USER_WORDS:
         is_plain = words & {"prompt", "prompts", "instruction", "instructions"} or (
@@ -185,6 +185,14 @@ def classify_text(
     if is_named and is_long:
         return Verdict("user", "wording", "named a prompt, but nothing shows that it is a system prompt")
     return None
+
+
+def _names_something_else(name: str, has_persona: bool) -> bool:
+    """`PROMPT_HELP` is about a prompt. `SYSTEM_PROMPT_HELP_DESK` is one, if it reads like one."""
+    words = words_in(name)
+    if _OTHER_WORDS.isdisjoint(words) or SYSTEM_NAME.fullmatch(name):
+        return False
+    return not has_persona or _PROMPT_WORDS.isdisjoint(words) or not {"example", "examples", "sample"}.isdisjoint(words)
 
 
 def marked_role(location: Location, comment_start: str) -> Role | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from promptlint.values.tracing import traced
-from promptlint.values.types import ABSENT, Call, Map, Unknown, Value, constant, field, known, options
+from promptlint.values.types import ABSENT, Call, Map, Unknown, Value, choice, constant, field, options
 
 _MODEL_NAME_KEYS = ("model", "model_id", "model_name", "modelId", "id", "deployment_name", "azure_deployment")
 _MAX_DEPTH = 8
@@ -44,5 +44,5 @@ def _inner(value: Call | Map) -> Value:
     inner = field(value, *_MODEL_NAME_KEYS)
     if inner is not ABSENT or isinstance(value, Map):
         return inner
-    callee = known(value.callee())
-    return callee.owner if isinstance(callee, Unknown) and isinstance(callee.owner, Call) else ABSENT
+    owners = (callee.owner for callee in options(value.callee()) if isinstance(callee, Unknown))
+    return choice(owner for owner in owners if isinstance(owner, Call))

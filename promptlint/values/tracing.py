@@ -65,8 +65,11 @@ def _is_part_of_owner(value: Unknown) -> bool:
 
 
 def _may_keep_arguments(call: Call) -> bool:
-    """A constructor does, and so may the project's own function. What a library's function makes of them is lost."""
-    return call.name[:1].isupper() or call.name == "dumps" or not isinstance(call.callee(), Unknown)
+    """A class and its methods may, as may the project's functions. What a library's function does with them is lost."""
+    if call.name[:1].isupper() or call.name == "dumps":
+        return True
+    callee = call.callee()
+    return not isinstance(callee, Unknown) or ("." in callee.dotted and not callee.dotted.islower())
 
 
 def contents_of(value: Value) -> Iterator[Value]:
@@ -86,5 +89,6 @@ def contents_of(value: Value) -> Iterator[Value]:
             pending += [*value.rest, *(entry.value() for entry in value.entries.values())]
         elif isinstance(value, Call) and _may_keep_arguments(value):
             pending += [value.keywords, *(argument.value() for argument in value.arguments)]
+            pending += [callee.owner] if isinstance(callee := value.callee(), Unknown) and callee.owner else []
         elif isinstance(value, Unknown) and isinstance(value.owner, Choice):
             pending.append(value.owner)

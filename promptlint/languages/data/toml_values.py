@@ -13,6 +13,8 @@ _STRING_OR_COMMENT = re.compile(
     r'''\#[^\n]*|"""(?:[^"\\]++|\\.|"(?!""))*+"{3,5}|"(?:[^"\\\n]++|\\.)*+"''' r"""|'''.*?'{3,5}|'[^'\n]*+'""", re.S
 )
 _KEY_END = re.compile(r"[ \t]*[=.]")
+# In an array that spans lines, a row such as `["a"]` looks like a header but is followed by a comma or a bracket.
+_HEADER_END = re.compile(r"""(?:[^\]\n,"']|"[^"\n]*"|'[^'\n]*')*+\]\]?[ \t]*(?:#[^\n]*)?(?:\n(?!\s*[\],])|\Z)""")
 _HEADER_START = re.compile(r"[ \t]*\[\[?[^=,\n]*")
 
 
@@ -21,7 +23,7 @@ def parse(source: Source) -> list[Value]:
 
     def marked(match: re.Match[str]) -> str:
         line_start = text.rfind("\n", 0, match.start()) + 1
-        is_header = _HEADER_START.fullmatch(text, line_start, match.start()) and text[line_start] == "["
+        is_header = _HEADER_START.fullmatch(text, line_start, match.start()) and _HEADER_END.match(text, match.end())
         if match[0][0] == "#" or is_header or _KEY_END.match(text, match.end()):
             return match[0]
         return f'"\\u0000{match.start()} {match.end()}"'

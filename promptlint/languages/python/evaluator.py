@@ -66,9 +66,9 @@ MAX_STEPS = 200_000
 # So calls are followed for this many steps, and for this many more after each string that reads like words.
 CALL_STEP_BUDGET = 80
 PROSE_LENGTH = 40
-# For each value that is traced, and what a search of the project counts for.
+# For each value that is traced: steps, and searches of the project.
 TRACE_STEPS = 4000
-SEARCH_STEPS = 400
+TRACE_SEARCHES = 10
 
 _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
 _STRINGS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
@@ -271,7 +271,7 @@ class Tracer(Evaluator):
         self._depth = 0
 
     def renew_budget(self) -> None:
-        self._steps = 0
+        self._steps = self._searches = 0
         self._follow_calls_until = TRACE_STEPS
 
     def trace(self, node: cst.BaseExpression, frame: Frame) -> Value:
@@ -295,8 +295,8 @@ class Tracer(Evaluator):
             self._depth -= 1
 
     def _may_search(self) -> bool:
-        self._steps += SEARCH_STEPS
-        return self._steps < TRACE_STEPS
+        self._searches += 1
+        return self._searches <= TRACE_SEARCHES
 
     def _finished(self, value: Value, node: cst.BaseExpression, frame: Frame) -> Value:
         return value

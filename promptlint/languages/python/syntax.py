@@ -2,7 +2,6 @@
 
 import ast
 import re
-import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
@@ -20,7 +19,6 @@ from promptlint.values.types import Location
 # libcst's parser recurses on the machine's stack and would crash on far deeper code. Python's refuses it cleanly.
 _TOO_DEEP = ("too many nested", "too many levels", "too complex")
 _SHALLOW_LENGTH = 4000
-_FRAMES_PER_TERM = 8
 _SHALLOW_BRACKETS = 190
 _MAX_SOUND_DEFINITIONS = 50_000
 _DEFINITION_START = re.compile(r"\n\n(?=@|def |async def |class )")
@@ -42,20 +40,31 @@ class Parsed:
         self.node: cst.CSTNode = first.body[0] if isinstance(first, cst.SimpleStatementLine) else first
 
     @cached_property
-    def _positions(self) -> Mapping[cst.CSTNode, CodeRange]:
-        # libcst takes several stack frames for each term of a sum.
-        usual_limit = sys.getrecursionlimit()
-        sys.setrecursionlimit(usual_limit + _FRAMES_PER_TERM * self._source.text.count("+"))
+    def _positions(self) -> Mapping[cst.CSTNode, CodeRange] | None:
+        """None for a sum of many hundreds of terms, for each of which libcst takes several stack frames."""
         try:
             return MetadataWrapper(self._module, unsafe_skip_copy=True).resolve(PositionProvider)
-        finally:
-            sys.setrecursionlimit(usual_limit)
+        except RecursionError:
+            return None
+
+    @cached_property
+    def _strings(self) -> dict[cst.CSTNode, tuple[int, int]]:
+        """Where the plain strings are, found by reading the text along with the tree."""
+        found: dict[cst.CSTNode, tuple[int, int]] = {}
+        end = 0
+        for node, _ in walk(self.node):
+            if isinstance(node, cst.SimpleString) and (start := self._source.text.find(node.value, end)) >= 0:
+                end = start + len(node.value)
+                found[node] = start, end
+        return found
 
     def offsets(self, node: cst.CSTNode) -> tuple[int, int]:
         if isinstance(node, cst.SimpleString) and self._source.text.count(node.value) == 1:
             # Most prompts are one literal, and this spares them the slow pass over the tree.
             start = self._source.text.index(node.value)
             return start, start + len(node.value)
+        if self._positions is None:
+            return self._strings.get(node, (0, len(self._source.text)))
         found = self._positions[node]
         return (
             self._source.offset(found.start.line, found.start.column + 1),

@@ -96,6 +96,9 @@ class ToolFinder:
         statement, written = call.location.statement, dotted_name(call.location.node.func)
         if written.endswith("()"):
             return self._applied(call, written.removesuffix("()"), statement.outline)
+        if call.name in self._catalog.maker_names and statement.outline.code.startswith("(", call.location.offsets[1]):
+            # The decorator of `server.tool(name=…)(function)`, which makes no tool by itself.
+            return None
         is_factory = is_factory_name(call.name)
         if call.name not in self._catalog.maker_names and not is_factory:
             return None

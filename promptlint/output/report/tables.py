@@ -88,7 +88,13 @@ def tables(report: Report) -> list[Table]:
         ),
         Table([{"Where": place(file.span), "Why": file.reason} for file in report.unreadable], "Not read"),
     ]
-    return [_with_model_in_note(table) for table in every if table.rows]
+    return [_with_model_in_note(_with_advice_on_model(table)) for table in every if table.rows]
+
+
+def _with_advice_on_model(table: Table) -> Table:
+    is_assumed = any(str(row.get("Model", "")).endswith("(assumed)") and "Request" in row for row in table.rows)
+    advice = "To replace an assumed model, set `model` in the config or pass --model."
+    return Table(table.rows, table.title, f"{table.note} {advice}") if is_assumed else table
 
 
 def _with_model_in_note(table: Table) -> Table:

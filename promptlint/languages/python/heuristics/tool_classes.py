@@ -42,6 +42,7 @@ _NEVER_TOOLS = ("Error", "Exception", "Enum", "TypedDict", "Protocol")
 _TOOL_BASE = re.compile(r"\w*Tool(?:Base|Definition|Def|Spec|Mixin|Interface|ABC|With\w+)?")
 _FUNCTION_MODEL = re.compile(r"\w*(?:OpenAI|Function)Schema")
 _PLACEHOLDER = re.compile(r"(?i)this is an? \w+ tool\.?")
+_TYPE_KEY = re.compile(r"""["']type["']\s*:""")
 _ABSTRACT = re.compile(r"(?:Base|Abstract)[A-Z]\w*|\w+Base")
 
 
@@ -58,7 +59,7 @@ class ToolClass:
             return None
         if not self._adds_something() or (self._is_abstract() and not self._writes(*_DESCRIPTIONS)):
             return None
-        if "@abstractmethod" in _code_of(self._of.statement):
+        if "@abstractmethod" in _code_of(self._of.statement) or self._is_defined_by_provider():
             return None
         description = self._description()
         name = None if description is None else self._name(description)
@@ -69,6 +70,18 @@ class ToolClass:
             docstring = written_docstring(self._of) if description is ABSENT else None
             schema, description = self._of, shrink(docstring, cleaned) if docstring else description
         return Recipe(self._framework, self._of.location, self._run, name, description, schema)
+
+    def _is_defined_by_provider(self) -> bool:
+        """One of its methods returns all that is sent of it: a type and a name, with no description or schema."""
+        for method in (method for ancestor in lineage(self._of) for method in ancestor.statement.children):
+            text = method.outline.source.text[method.start : method.end]
+            if method.keyword == "def" and len(method.parameters) == 1 and _TYPE_KEY.search(text):
+                function = class_attribute(self._of, method.name, self._instance)
+                result = function.context.evaluator.invoke(function, None) if isinstance(function, Function) else None
+                keys = set(result.entries) if isinstance(result, Map) else set()
+                if {"type", "name"} <= keys and keys.isdisjoint((*_DESCRIPTIONS, *SCHEMA_NAMES)):
+                    return True
+        return False
 
     def _fields_are_arguments(self) -> bool:
         """Some bases are pydantic models, filled in by the model's call and then run."""
