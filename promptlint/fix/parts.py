@@ -27,12 +27,6 @@ class SchemaPart(Struct, frozen=True, kw_only=True):
     """Why it cannot be written, if it has no edits."""
     places: tuple[Span, ...] = ()
     """The values that it changes."""
-    holders: tuple[tuple[str, str], ...] = ()
-    """The file and name of each constant or function outside the tool's definition that holds those values."""
-    owner: tuple[str, str] | None = None
-    """The same for the definition itself."""
-    is_aliased: bool = False
-    """Another place in the file stands for one of those values, as a YAML alias does."""
 
 
 def marked_schema(tool: Tool) -> dict[str, Json]:

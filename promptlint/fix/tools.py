@@ -26,7 +26,7 @@ def plan_parts(action: Redefine, editors: Editors) -> list[SchemaPart]:
             if part.path is None and action.keeps_docstring:
                 planned.append(_beside_docstring(part, tool, editors))
             else:
-                planned.append(_with_holders(_with_edits(part, tool, editors), tool, editors))
+                planned.append(_with_edits(part, tool, editors))
         except NotEditableError as error:
             planned.append(replace(part, refusal=str(error)))
     return planned
@@ -116,25 +116,6 @@ def _without_field_description(part: SchemaPart, tool: Tool, editors: Editors) -
         span, str(part.path[-1]), tool.docstring.literal if tool.docstring else ""
     )
     return replace(part, edits=tuple(as_edits(editor.source, splices)), places=(span,))
-
-
-def _with_holders(part: SchemaPart, tool: Tool, editors: Editors) -> SchemaPart:
-    """Notes the constants, functions and aliases through which other code can reach the changed values."""
-    steps = part.path or ()
-    above = [tool.places.get(pointer(*steps[:depth])) for depth in range(len(steps) + 1) if part.path is not None]
-    around = [*part.places, *filter(None, above), tool.span]
-    holders = {_holder(span, editors) for span in around if not tool.span.contains(span)}
-    return replace(
-        part,
-        holders=tuple(sorted(filter(None, holders))),
-        owner=_holder(tool.span, editors),
-        is_aliased=any(editors[span.path].is_aliased(span) for span in around),
-    )
-
-
-def _holder(span: Span, editors: Editors) -> tuple[str, str] | None:
-    name = editors[span.path].holder(span)
-    return None if name is None else (span.path, name)
 
 
 def _is_in_docstring(span: Span, tool: Tool) -> bool:

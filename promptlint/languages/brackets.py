@@ -109,7 +109,21 @@ class BracketEditor(Editor):
         return [Splice(offset, offset, separator + style.render_value(dict(added))[1:-1])]
 
     def remove_items(self, items: Sequence[Span]) -> list[Splice]:
-        return self.remove_entries([Splice(*self.source.offsets(item)) for item in items], ValueStyle())
+        entries = [Splice(*self.source.offsets(item)) for item in items]
+        return [self._with_comments_kept(splice) for splice in self.remove_entries(entries, ValueStyle())]
+
+    def _with_comments_kept(self, removal: Splice) -> Splice:
+        """The comments inside what goes stay in its place, each on a line of its own."""
+        text, (start, end, replacement) = self.source.text, removal
+        pattern = rf"""(?s)\"\"\".*?\"\"\"|'''.*?'''|{_STRING.pattern[4:]}|({re.escape(self.line_comment)}[^\n]*)"""
+        comments = [found[1] for found in re.finditer(pattern, text[start:end]) if found[1]]
+        if not comments:
+            return removal
+        if start == line_start(text, start):
+            margin = margin_at(text, end - len(text[start:end].lstrip()))
+            return Splice(start, end, "".join(f"{margin}{comment}\n" for comment in comments) + replacement)
+        line_break = f"\n{margin_at(text, start)}"
+        return Splice(start, end, f" {line_break.join(comments)}{line_break}{replacement}")
 
     def remove_entries(self, entries: Sequence[Splice], style: ValueStyle) -> list[Splice]:
         """They are entries or items of one container, in which at least one other stays."""

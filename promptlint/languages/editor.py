@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from msgspec import Struct
-
 from promptlint.languages.splice import NotEditableError, Splice
 from promptlint.model import Json, Span
 from promptlint.project.source import Source
@@ -19,14 +17,6 @@ class KeyedValue(NamedTuple):
     container: Span
     key: str
     value: Span
-
-
-class Use(Struct, frozen=True):
-    """What code does with a constant, a function or a data file."""
-
-    references: int = 0
-    keys: frozenset[str] = frozenset()
-    """The keys that the code looks up in what may be a schema."""
 
 
 class StringLiteral:
@@ -114,20 +104,6 @@ class Editor:
     def add_to_last_item(self, entry: KeyedValue, added: Mapping[str, Json]) -> list[Splice]:
         """Adds entries to the object that ends the list which is the entry's value."""
         raise NotEditableError
-
-    # What else an edit would reach
-
-    def holder(self, value: Span) -> str | None:
-        """The name of the constant that holds a value, or of the function that returns it."""
-        return None
-
-    def is_aliased(self, value: Span) -> bool:
-        """Whether another place in the file stands for this same value, as a YAML alias does."""
-        return False
-
-    def references(self, name: str, *, needs_import: bool) -> Use:
-        """What this file's code does with a name. `needs_import` is set if another module defines it."""
-        return Use()
 
     # The whole file
 

@@ -9,7 +9,7 @@ from promptlint.languages.brackets import REACH, BracketEditor, without_strings
 from promptlint.languages.data.yaml_scalar import YamlScalar
 from promptlint.languages.editor import StringLiteral
 from promptlint.languages.quoted import QuotedString
-from promptlint.languages.splice import Splice, line_start
+from promptlint.languages.splice import NotEditableError, Splice, line_start
 from promptlint.languages.style import ValueStyle, is_flat
 from promptlint.model import Json, Span
 
@@ -83,6 +83,8 @@ class YamlEditor(BracketEditor):
         for start, end in map(self.source.offsets, items):
             if not (dash := _DASH.match(text, line_start(text, start), start)):
                 return super().remove_items(items)
+            if re.search(r"(?m)(?:^|\s)#", text[start:end]):
+                raise NotEditableError("a comment inside it would go too")
             with_dashes.append(Splice(dash.start(1), end))
         return self.remove_entries(with_dashes, BlockStyle())
 
@@ -90,10 +92,6 @@ class YamlEditor(BracketEditor):
         if isinstance(style, BlockStyle):
             return [self._without_block_run(run) for run in self.adjacent_runs(entries)]
         return super().remove_entries(entries, style)
-
-    def is_aliased(self, value: Span) -> bool:
-        anchor = re.compile(r"&(\S+)").match(self.source.text, self.source.offsets(value)[0])
-        return anchor is not None and f"*{anchor[1]}" in self.source.text
 
     def _without_block_run(self, run: Splice) -> Splice:
         text = self.source.text

@@ -4,18 +4,15 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import pairwise
 
 from msgspec.structs import asdict
 
 from promptlint.languages.brackets import REACH, BracketEditor, without_strings
-from promptlint.languages.editor import StringLiteral, Use
+from promptlint.languages.editor import StringLiteral
 from promptlint.languages.python.edits.long_strings import indented_anyway, moves_to_column_zero, with_text_argument
 from promptlint.languages.python.edits.tree import Tree, tree_of
-from promptlint.languages.python.outline import Outline
 from promptlint.languages.python.quoted import PythonString
-from promptlint.languages.python.references import find_use
 from promptlint.languages.splice import NotEditableError, Splice, margin_at, narrowed, spliced
 from promptlint.languages.style import ValueStyle
 from promptlint.model import Json, Span
@@ -161,20 +158,3 @@ class PythonEditor(BracketEditor):
         if any(text[start] == "," and _CLOSING_PARENTHESIS.match(text, end) for start, end, _ in splices):
             raise NotEditableError
         return splices
-
-    def holder(self, value: Span) -> str | None:
-        statement = self._outline.statement_at(self.source.offsets(value)[0])
-        if statement is None:
-            return None
-        if statement.keyword == "return":
-            return statement.scope.name
-        # The name of a model's field refers to its value, and not to its description.
-        assigned = re.match(r"(?:\w+\.)*(\w+)\s*(?::[^=]+)?=(?!=)", statement.code)
-        return assigned[1] if assigned and not re.search(r"Field\(|Annotated\(", statement.code) else None
-
-    def references(self, name: str, *, needs_import: bool) -> Use:
-        return find_use(self.source.text, name, needs_import=needs_import)
-
-    @cached_property
-    def _outline(self) -> Outline:
-        return Outline(self.source)

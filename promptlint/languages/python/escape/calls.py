@@ -83,6 +83,7 @@ class Calls(Parts):
             for inner in [route] if is_text(route) else self.iterate(state):
                 self.follow(state.at(call, as_text(inner)))
         elif name in ("format", "format_map", "substitute", "safe_substitute") or (name, slot) == ("replace", 1):
+            self.check_key_names(state.at(call))
             self.follow(state.at(call, as_text(route)))
         else:
             return False
@@ -95,6 +96,11 @@ class Calls(Parts):
             self.give_to_framework(state, call, callee, slot, role)
             return
         meanings = self._callees(state.module, callee)
+        if isinstance(callee, ast.Attribute) and written == ".__init__":
+            # For `super().__init__(…)`, whose base may be a dataclass.
+            meanings = [
+                base for base in self.program.meanings(state.module, callee.value) if as_class(base)
+            ] or meanings
         is_traced = bool(meanings) and all(self._is_understood(meaning) for meaning in meanings)
         if not is_traced and "." in written:
             if role := self.frameworks.likely_role(written, call):
@@ -193,8 +199,8 @@ class Calls(Parts):
         if callers and callers[-1].function is function:
             module, call, _ = callers[-1]
             if isinstance(call, ast.Call):
-                route = (Mark.ITEM, *state.route) if dotted(call.func) == "map" else state.route
-                self.follow(State(module, call, route, callers[:-1]))
+                wrapper = {"map": (Mark.ITEM,), "partial": (Mark.RESULT,)}.get(last_name(call.func), ())
+                self.follow(State(module, call, (*wrapper, *state.route), callers[:-1]))
         elif isinstance(function, ast.Lambda):
             self.follow(state.at(function, (Mark.RESULT, *state.route)))
         elif function.name.startswith("__") and function.name.endswith("__"):
@@ -308,6 +314,8 @@ class Calls(Parts):
             self._copy(state, call, slot, name)
         elif effect is not Effect.NOTHING and slot != "key":
             for inner in self.iterate(state):
+                for key in (keyword.value for keyword in call.keywords if keyword.arg == "key"):
+                    self._call(state.at(call, inner), key, key, 0)
                 position = 1 if name == "enumerate" else slot if isinstance(slot, int) else Mark.ITEM
                 wrappers = {Effect.PICKS: (), Effect.REORDERS: (Mark.ITEM,), Effect.PAIRS: (Mark.ITEM, position)}
                 self.follow(result.at(call, (*wrappers[effect], *inner)))
@@ -359,7 +367,8 @@ class Calls(Parts):
         if name.rpartition(".")[2] in HTTP_CALLS and slot in ("json", "data", "content") and _is_request_body(route):
             return
         self.escape(state.at(call))
-        if isinstance(call, ast.Call) and self.subject.kind == "key" and not is_sealed(route):
+        is_data = not (is_sealed(route) or is_text(route) or route[0] is Mark.DEEP)
+        if isinstance(call, ast.Call) and self.subject.kind == "key" and is_data:
             # What comes back may be the value again, so that a later look-up still shows.
             self.follow(state.at(call, somewhere(route)))
 

@@ -82,6 +82,16 @@ class Flow:
     def escape(self, state: State) -> None:
         if not is_sealed(state.route):
             self.report(Use("escapes", state.module.span(state.node)))
+            self.check_key_names(state)
+
+    def check_key_names(self, state: State) -> None:
+        """A call that spells the key may look it up, as `itemgetter("title")(schema)` and `"{0[title]}".format` do."""
+        if self.subject.kind == "key" and isinstance(state.node, ast.Call):
+            key = re.escape(self.subject.name)
+            for node in ast.walk(state.node):
+                is_given = isinstance(node, ast.Constant) and not isinstance(state.module.parents[node], ast.Dict)
+                if is_given and re.search(rf"(?:^|[.\[{{/]){key}(?:$|[.\]}}/])", str(getattr(node, "value", ""))):
+                    self.look_up(state)
 
     def look_up(self, state: State) -> None:
         self.report(Use("looks up", state.module.span(state.node)))
@@ -133,6 +143,8 @@ class Flow:
         if isinstance(scope, ast.ClassDef):
             self.bind_attribute(Class(module, scope), name, route)
         elif scope is module.tree:
+            for other, loader in self.program.loaders(module, name):
+                self.follow(State(other, loader, (Mark.MODULE, name, *route)))
             for other, imported, attributes in self.program.importers(module, name):
                 through = tuple(step for attribute in attributes for step in (Mark.MODULE, attribute))
                 self.bind_variable(State(other, other.tree, (*through, *route)), (other.tree, imported))

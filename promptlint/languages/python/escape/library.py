@@ -36,9 +36,9 @@ _NAMES = {
     Effect.REORDERS: "sorted reversed filter set frozenset itertools.chain itertools.islice collections.deque",
     Effect.PICKS: "next min max random.choice",
     Effect.PAIRS: "enumerate zip",
-    Effect.SERIALISES: "str repr format json.dumps orjson.dumps yaml.dump yaml.safe_dump pprint.pformat",
+    Effect.SERIALISES: "str repr format json.dumps orjson.dumps yaml.dump yaml.safe_dump pickle.dumps pprint.pformat",
     Effect.PARSES: "json.load json.loads orjson.loads json5.load json5.loads yaml.load yaml.safe_load yaml.full_load "
-    "tomllib.load tomllib.loads tomli.load tomli.loads toml.load toml.loads ast.literal_eval",
+    "tomllib.load tomllib.loads tomli.load tomli.loads toml.load toml.loads ast.literal_eval pickle.loads",
     Effect.INSPECTS: "inspect.signature inspect.getsource inspect.getfullargspec inspect.get_annotations "
     "typing.get_type_hints typing.get_args dataclasses.fields",
     Effect.SHOWS: "print help json.dump pprint.pprint",
@@ -67,7 +67,7 @@ HTTP_CALLS = frozenset({"post", "request", "stream", "Request"})
 
 
 def effect_of(name: str) -> Effect | None:
-    return _EFFECTS.get(name.removeprefix("builtins.").removesuffix("()").removeprefix("unittest.mock."))
+    return _EFFECTS.get(name.removeprefix("builtins.").removeprefix("unittest.mock."))
 
 
 def only_reports(module: Module, node: ast.AST) -> bool:
@@ -92,7 +92,9 @@ class Frameworks:
     def __init__(self, discovery: Discovery) -> None:
         entries = frameworks(discovery)
         self._results = {name for entry in entries for name in entry.tool_results}
-        self.modules = tuple(f"{module}." for entry in entries for module in entry.modules)
+        self.modules = tuple(
+            module if module.endswith("_") else f"{module}." for entry in entries for module in entry.modules
+        )
         self._sinks = [(call, sink) for entry in entries for sink in entry.sinks for call in sink.calls]
         self._makers = [call for entry in entries for maker in entry.makers for call in maker.calls]
         self._methods = {name for entry in entries for name in (*entry.run_methods, *entry.prompt_decorators)}

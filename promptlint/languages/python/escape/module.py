@@ -108,6 +108,16 @@ class Module:
     def named(self, name: str) -> list[ast.Name]:
         return self._names.get(name, [])
 
+    def calls_of(self, name: str) -> list[ast.Call]:
+        """Of a function or a method of that name."""
+        callees: list[ast.expr] = [*self.named(name), *self.attributes.get(name, ())]
+        parents = [self.parents[callee] for callee in callees]
+        return [
+            call
+            for call, callee in zip(parents, callees, strict=True)
+            if isinstance(call, ast.Call) and call.func is callee
+        ]
+
     def _of(self, name: str) -> "_Variables":
         if name not in self._variables:
             self._variables[name] = _Variables(

@@ -95,6 +95,21 @@ class Program:
     def _is_package(self, folder: str) -> bool:
         return os.path.join(folder, "__init__.py") in self.corpus.files_named(os.path.basename(folder))
 
+    def imported_as(self, importer: Module, name: str) -> list[Module]:
+        """For `importlib.import_module(name)`."""
+        plain = name.lstrip(".")
+        return self._parsed(self.files_of(importer, len(name) - len(plain), plain)) if name else []
+
+    def loaders(self, module: Module, name: str) -> list[Place]:
+        """The calls that may import the module by a name in a string, in files that spell one of its variables."""
+        paths = set(self.corpus.mentioning("import_module(")) & set(self.corpus.mentioning(name))
+        return [
+            Place(other, call)
+            for other in self._parsed(sorted(paths))
+            for call in other.calls_of("import_module")
+            if self.meanings(other, call) in ([], [module])
+        ]
+
     def origins(self, module: Module, alias: ast.alias) -> list[Module]:
         """The files that `from … import name` may take the name from."""
         statement = module.parents[alias]
@@ -160,7 +175,14 @@ class Program:
             return [meaning for owner in owners for meaning in self._member(owner, node.attr, hops + 1)]
         if isinstance(node, ast.Await):
             return self.meanings(module, node.value, hops)
+        if isinstance(node, ast.Subscript):
+            # A generic class with its arguments is still that class.
+            owners = self.meanings(module, node.value, hops + 1)
+            return [owner for owner in owners if as_class(owner) or (isinstance(owner, str) and "()" not in owner)]
         if isinstance(node, ast.Call):
+            if last_name(node.func) == "import_module" and node.args:
+                name = self.constant(module, node.args[0])
+                return [*self.imported_as(module, name)] if isinstance(name, str) else []
             if dotted(node.func) == "super":
                 classes = [outer for outer in module.ancestors(node) if isinstance(outer, ast.ClassDef)]
                 return self.bases(Class(module, classes[0])) if classes else []
@@ -295,12 +317,10 @@ class Program:
         return list(dict.fromkeys(kin for member in (cls, *self.descendants(cls)) for kin in self.lineage(member)))
 
     def calls_named(self, name: str) -> list[Place]:
-        return [
-            Place(module, call)
-            for module in self.modules_with(f"{name}(")
-            for callee in (*module.named(name), *module.attributes.get(name, ()))
-            if isinstance(call := module.parents[callee], ast.Call) and call.func is callee
-        ]
+        return self.corpus.once(("calls", name), lambda: self._calls_named(name))
+
+    def _calls_named(self, name: str) -> list[Place]:
+        return [Place(module, call) for module in self.modules_with(f"{name}(") for call in module.calls_of(name)]
 
     def methods_named(self, name: str) -> list[Place]:
         return [

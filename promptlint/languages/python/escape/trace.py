@@ -5,6 +5,7 @@ import ast
 from promptlint.languages.python.escape.calls import Calls, as_text
 from promptlint.languages.python.escape.flow import State
 from promptlint.languages.python.escape.module import Definition, Function, positional_parameters
+from promptlint.languages.python.escape.program import Place
 from promptlint.languages.python.escape.routes import DOCSTRING, Mark, Route, is_sealed, is_text, somewhere, unordered
 from promptlint.languages.uses import Use
 
@@ -151,8 +152,14 @@ class Trace(Calls):
             self.argument(state, call, None)
         elif len(route) > 1:
             self.argument(state.at(state.node, route[1:]), call, None)
+        elif self.subject.kind == "key" and self._has_parameter(state, call, self.subject.name):
+            self.look_up(state.at(call))
         else:
-            self.escape(state)
+            self.escape(state.at(call))
+
+    def _has_parameter(self, state: State, call: ast.Call, name: str) -> bool:
+        callees = [callee for callee in self.program.meanings(state.module, call.func) if isinstance(callee, Place)]
+        return any(isinstance(node, ast.ClassDef) or module.writes((node, name)) for module, node in callees)
 
     def _spread(self, state: State, starred: ast.Starred) -> None:
         outer = state.module.parents[starred]
