@@ -4,7 +4,7 @@ This is redone whenever any file changes: a new importer can turn an untouched c
 """
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -37,7 +37,7 @@ def link(all_facts: Sequence[FileFacts]) -> Inventory:
         elif _standing(request) == _standing(first) and first.model != request.model:
             # A wrapper can reach several calls, and we do not know which this caller takes.
             requests[request.span] = replace(first, model=None)
-    linked = [_attach(request, attachments.get(span, ()), prompts) for span, request in requests.items()]
+    linked = [_attach(request, attachments.get(span, ())) for span, request in requests.items()]
     prefixes = {mount.server: mount.prefix for facts in all_facts for mount in facts.mounts}
     for index, request in enumerate(linked):
         if prefix := prefixes.get(request.span):
@@ -48,7 +48,9 @@ def link(all_facts: Sequence[FileFacts]) -> Inventory:
             tools |= {(tool.span, tool.name.removeprefix(prefix)): tool for tool in (*always, *sometimes)}
             linked[index] = replace(request, tools=always, optional_tools=sometimes)
     linked = _with_served_tools(linked, sorted(tools.values(), key=lambda tool: tool.key))
-    linked = [with_unresolved(_relink(request, prompts)) for request in linked if _is_worth_listing(request)]
+    linked = [
+        with_unresolved(_relink(request, prompts)) for request in _once_each(linked) if _is_worth_listing(request)
+    ]
     distinct_prompts = {prompt.span: prompt for prompt in prompts.values()}
     return Inventory(
         prompts=tuple(distinct_prompts[span] for span in sorted(distinct_prompts)),
@@ -120,7 +122,7 @@ def _link_tools(found: Iterable[Tool]) -> dict[tuple[Span, str], Tool]:
     return tools
 
 
-def _attach(request: Request, attachments: Sequence[Attachment], prompts: dict[Span, Prompt]) -> Request:
+def _attach(request: Request, attachments: Sequence[Attachment]) -> Request:
     tools = {tool.key: tool for tool in request.tools}
     added = {
         attachment.tool.key: attachment.tool
@@ -129,16 +131,11 @@ def _attach(request: Request, attachments: Sequence[Attachment], prompts: dict[S
     }
     sure = {attachment.tool.key for attachment in attachments if attachment.tool and not attachment.is_optional}
     spans = dict.fromkeys(span for attachment in attachments for span in attachment.prompts)
-    # A function's branches cannot be told apart here, so only a lone text counts as always sent.
-    system = [
-        prompts[attachment.prompts[0]].text
-        for attachment in dict.fromkeys(attachment for attachment in attachments if not attachment.tool)
-        if len(attachment.prompts) == 1 and attachment.prompts[0] in prompts
-    ]
     if added and request.kind == "agent":
         request = _with_tool_loop(request, next(iter(added.values())))
     if request.defers_all:
         added = {key: replace(tool, deferred=True) for key, tool in added.items()}
+    system = dict.fromkeys(text for attachment in attachments for text in attachment.system)
     return replace(
         request,
         tools=(*request.tools, *(tool for key, tool in added.items() if key in sure)),
@@ -167,8 +164,27 @@ def _relink(request: Request, prompts: dict[Span, Prompt]) -> Request:
 def _is_worth_listing(request: Request) -> bool:
     """Code that only passes its caller's request along has nothing of its own to weigh."""
     has_text = any(text.pieces for text in request.system) or request.sent_at
-    is_sent = request.kind == "call" and request.framework is not None and bool(request.model or request.history)
-    return bool(has_text or request.prompts or request.tools or request.optional_tools or is_sent)
+    has_tools = request.tools or request.optional_tools or request.additions.tools or request.output_schema
+    if request.kind == "agent":
+        is_sent = any(block.pieces for message in request.messages for block in message.blocks) or any(
+            part.what == "tool" for part in request.unresolved
+        )
+    else:
+        is_sent = request.kind == "call" and bool(request.model or request.history)
+    return bool(has_text or request.prompts or has_tools or (is_sent and request.framework is not None))
+
+
+def _once_each(requests: list[Request]) -> list[Request]:
+    """A chain that is invoked in several places, or again in a retry, is one request."""
+    distinct: dict[Hashable, Request] = {}
+    for request in sorted(requests, key=lambda request: request.span):
+        texts = (*request.system, *(block for message in request.messages for block in message.blocks))
+        pieces = tuple(piece for text in texts for piece in text.pieces)
+        is_chain = request.kind == "call" and request.framework and not request.api and request.prompts
+        output = request.output_schema and request.output_schema.span
+        content = request.model, pieces, tuple(tool.key for tool in request.tools), output, request.repetition.kind
+        distinct.setdefault(content if is_chain else id(request), request)
+    return list(distinct.values())
 
 
 def _with_served_tools(requests: list[Request], tools: list[Tool]) -> list[Request]:

@@ -31,7 +31,8 @@ def discover(project: Project, progress: Progress | None = None) -> Inventory:
 def _discover_in_source(stamps: FileStamps, progress: Progress | None) -> Inventory:
     project = stamps.project
     settings_key = digest(msgspec.msgpack.encode(project.settings.discovery))
-    state = digest(*sorted(project.named_files), "\0".join([f"{path} {stamps.stamp(path)}" for path in project.files]))
+    paths = (*project.files, *project.other_code)
+    state = digest(*sorted(project.named_files), "\0".join([f"{path} {stamps.stamp(path)}" for path in paths]))
     table = project.cache.table("inventory", _CachedInventory)
     last = table.get(settings_key)
     if last and last.files == state and stamps.agree(last.consulted):
@@ -39,6 +40,7 @@ def _discover_in_source(stamps: FileStamps, progress: Progress | None) -> Invent
 
     from promptlint.discover.generator_templates import is_template
     from promptlint.discover.link import link
+    from promptlint.discover.not_read import not_read
     from promptlint.discover.worklist import Worklist
 
     all_facts, scans = Worklist(stamps, settings_key, progress).run()
@@ -49,6 +51,7 @@ def _discover_in_source(stamps: FileStamps, progress: Progress | None) -> Invent
             replace(file, named=file.span.path in project.named_files, is_template=is_template(project, file.span))
             for file in sorted(inventory.unreadable, key=lambda file: file.span)
         ),
+        not_read=not_read(inventory, all_facts, scans, stamps),
         commented=tuple(path for path, scan in scans.items() if scan.is_commented),
     )
     # Code can refer to files that the walk passed by, or that are not there yet.

@@ -20,6 +20,8 @@ class ScanResult(Struct, array_like=True):
     is_commented: bool = False
     """It holds the word `promptlint:`."""
     mentions: list[Mention] = []
+    library: str = ""
+    """The LLM library that it seems to call."""
 
 
 class _Searches:
@@ -55,7 +57,9 @@ class Scanner:
             return ScanResult(stamp, is_wanted or language.is_code)
         if not is_wanted and language in self._searched_languages:
             is_wanted = _is_garbled(path, data) or self.is_triggered(language, data.lower())
-        return ScanResult(stamp, is_wanted, b"promptlint:" in data, self._mentions_in(data, mentions))
+        return ScanResult(
+            stamp, is_wanted, b"promptlint:" in data, self._mentions_in(data, mentions), language.library_called(data)
+        )
 
     def is_triggered(self, language: Language, lowered: bytes) -> bool:
         return not language.rules_out(lowered) and any(self._searches[language].primary.hits(lowered))

@@ -64,6 +64,7 @@ def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Re
         overhead=_group("project", "project", overhead),
         savings=savings,
         models=[_compare(name, other, fixed_items) for name, other in models] if fixed_items and compare else [],
+        not_read=[file for file in inventory.not_read if project.reports_on(file.path)],
         unreadable=[file for file in inventory.unreadable if project.reports_on(file.span.path)],
     )
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from promptlint.inventory_report.context import AgentEntry, ContextEntry, ServerEntry
 from promptlint.inventory_report.savings import Saving
-from promptlint.model import Cost, Count, Prompt, Request, RequestUsage, Tool, Unreadable, UsageMatch
+from promptlint.model import Cost, Count, NotRead, Prompt, Request, RequestUsage, Tool, Unreadable, UsageMatch
 from promptlint.providers.target import Target
 from promptlint.usage.bill import Bill
 
@@ -67,4 +67,5 @@ class Report(Struct, frozen=True, kw_only=True):
     """Each request once, and each system prompt and tool that is in none."""
     savings: list[Saving]
     models: list[ModelComparison]
+    not_read: list[NotRead]
     unreadable: list[Unreadable]

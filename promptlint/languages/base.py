@@ -44,6 +44,10 @@ class Language(FileType):
         """Whether a file with these lower-cased bytes only looks as if it held prompts or tools."""
         return False
 
+    def library_called(self, data: bytes) -> str:
+        """The LLM library through which a file with these bytes seems to call a model, or an empty string."""
+        return ""
+
     def mention_of(self, follow_up: "FollowUp") -> "Mention | None":
         """What a file must hold to be read again for this follow-up. None if no file of this language can matter."""
         return None

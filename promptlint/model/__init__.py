@@ -21,7 +21,7 @@ from promptlint.model.fix import (
     Withheld,
     marked,
 )
-from promptlint.model.inventory import Inventory, Unreadable
+from promptlint.model.inventory import Inventory, NotRead, Unreadable
 from promptlint.model.json_dump import JsonDump
 from promptlint.model.prompt import Evidence, Prompt, Role
 from promptlint.model.request import (
@@ -73,6 +73,7 @@ __all__ = [
     "MarkCache",
     "Message",
     "MoveLast",
+    "NotRead",
     "OutputSchema",
     "Overlap",
     "Piece",

@@ -20,6 +20,13 @@ class Unreadable(Struct, frozen=True):
     """It only becomes source once a project generator has filled it in."""
 
 
+class NotRead(Struct, frozen=True):
+    """A file that uses an LLM library, and gave no request."""
+
+    path: str
+    reason: str
+
+
 class Inventory(Struct, frozen=True, kw_only=True):
     """It covers the whole project, whichever paths were asked about. Each tuple is in source order."""
 
@@ -30,5 +37,6 @@ class Inventory(Struct, frozen=True, kw_only=True):
     context: tuple[ContextFile, ...] = ()
     servers: tuple[ConfiguredServer, ...] = ()
     unreadable: tuple[Unreadable, ...] = ()
+    not_read: tuple[NotRead, ...] = ()
     commented: tuple[str, ...] = ()
     """The files that hold the word `promptlint:`, and so may have suppression comments."""

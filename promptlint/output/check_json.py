@@ -6,6 +6,7 @@ from promptlint.output.escape import display_path
 from promptlint.output.findings import headline
 from promptlint.output.money import cost_json
 from promptlint.output.summary import summarize
+from promptlint.output.unresolved import unresolved_json
 from promptlint.output.usage_match import match_json
 
 
@@ -22,6 +23,7 @@ def check_document(result: Result) -> Json:
             "requests": [_request_json(request, result) for request in summary.requests],
             "agents": [{"name": agent.agent, **agent.total.as_json()} for agent in summary.agents],
             "unmeasured_servers": [server.name for server in summary.unmeasured],
+            "not_read": [{"path": display_path(file.path), "reason": file.reason} for file in summary.not_read],
             "logs": match_json(result.scale.usage_match),
         },
     }
@@ -53,6 +55,7 @@ def _request_json(request: Request, result: Result) -> Json:
         "line": request.span.line,
         "model": result.scale.target(request).model,
         **total.as_json(),
+        "unresolved": unresolved_json(request),
         "cost": cost_json(result.scale.cost(total.tokens, request)),
     }
 

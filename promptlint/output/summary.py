@@ -8,7 +8,7 @@ from msgspec import Struct
 from promptlint.cost.agent_context import AgentContext, agent_contexts
 from promptlint.inventory_report.savings import plan, ranked_savings
 from promptlint.lint.engine import Result
-from promptlint.model import ConfiguredServer, Count, Request
+from promptlint.model import ConfiguredServer, Count, NotRead, Request
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.findings import COLORS
 from promptlint.output.money import describe_cost
@@ -20,6 +20,7 @@ from promptlint.text.wording import plural, shorten
 
 HEAVIEST_SHOWN = 3
 UNRESOLVED_SHOWN = 2
+NOT_READ_SHOWN = 3
 NOTHING_FOUND = (
     "To point promptlint at one, put `# promptlint: prompt` above a string, or name your prompt files and\n"
     "wrappers under [tool.promptlint.discovery] (see docs/discovery.md in promptlint's repository)."
@@ -38,6 +39,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     agents: list[AgentContext]
     """Those that always load one of the context files."""
     unmeasured: list[ConfiguredServer]
+    not_read: list[NotRead]
 
 
 def summarize(result: Result) -> Summary:
@@ -53,6 +55,7 @@ def summarize(result: Result) -> Summary:
         context_files=len(context),
         agents=[agent for agent in agents if any(file.span.path in context for file, _ in agent.always)],
         unmeasured=[server for server in inventory.servers if not server.snapshot and asked(server.span.path)],
+        not_read=[file for file in inventory.not_read if asked(file.path)],
     )
 
 
@@ -74,12 +77,23 @@ def summary_lines(result: Result, style: Style) -> Iterator[str]:
     if names := list(dict.fromkeys(server.name for server in summary.unmeasured)):
         listed = for_terminal(shorten(", ".join(names), 60))
         yield f"{plural(len(names), 'MCP server')} not measured ({listed}): run `promptlint snapshot`."
+    if summary.not_read:
+        yield _not_read(summary.not_read)
     if result.scale.usage_match:
         yield describe_match(result.scale.usage_match)
     yield _found(summary)
     yield _verdict(result, style)
     yield from _available_fixes(result)
     yield from plan_lines(plan(ranked_savings(result)), style)
+
+
+def _not_read(files: list[NotRead]) -> str:
+    names = [display_path(file.path) for file in files[:NOT_READ_SHOWN]]
+    rest = f" and {len(files) - len(names):,} more" if len(files) > len(names) else ""
+    verb = "uses" if len(files) == 1 else "use"
+    return for_terminal(
+        f"{plural(len(files), 'file')} {verb} an LLM library and gave no request: {', '.join(names)}{rest}."
+    )
 
 
 def _available_fixes(result: Result) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from promptlint.model import Unresolved
+from promptlint.model import Json, Request, Unresolved
 from promptlint.output.escape import display_path
 from promptlint.text.wording import shorten
 
@@ -34,3 +34,10 @@ def list_unresolved(parts: Sequence[Unresolved], limit: int | None = None) -> li
     if limit is None or len(described) <= limit:
         return described
     return [*described[:limit], f"{len(described) - limit:,} more"]
+
+
+def unresolved_json(request: Request) -> list[Json]:
+    return [
+        {"what": part.what, "name": part.name, "path": display_path(part.span.path), "line": part.span.line}
+        for part in request.unresolved
+    ]

@@ -12,7 +12,7 @@ from promptlint.project.cache import Cache
 from promptlint.project.config import CONFIG_NAMES, Config, config_in, find_config, load_config, upwards
 from promptlint.project.file_types import FileType, FileTypes
 from promptlint.project.source import Source, lies_in, read_bytes
-from promptlint.project.walk import Listing, Walker
+from promptlint.project.walk import OTHER_CODE, Listing, Walker
 
 Progress = Callable[[int, int], None]
 """Told how many files are done, and how many there are."""
@@ -115,6 +115,12 @@ class Project:
         # A buffer that was never saved is on no walk.
         unsaved = [path for path in self.buffers if path not in found and not os.path.exists(path)]
         return sorted([*found, *(path for path in unsaved if self.holds(path) and not self._walker.excludes(path))])
+
+    @property
+    def other_code(self) -> list[str]:
+        """The files of code that no language reads, among the targets and the rest."""
+        walked = (file for listing in self._listings for file in listing.other_code)
+        return sorted({*walked, *(file for file in self._target_files if file.lower().endswith(OTHER_CODE))})
 
     @property
     def unreadable_folders(self) -> dict[str, str]:

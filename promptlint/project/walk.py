@@ -21,6 +21,8 @@ FOREIGN_FOLDERS = frozenset(
     | {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"}
 )
 ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+OTHER_CODE = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".ipynb")
+_NOT_SOURCE = (".d.ts", ".min.", ".test.", ".spec.")
 TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "testdata", "cassettes"})
 
 
@@ -30,6 +32,8 @@ SETTLE_NS = 2 * 10**9
 
 class Listing(Struct):
     files: list[str] = []
+    other_code: list[str] = []
+    """Files of code that no language reads."""
     unreadable: dict[str, str] = {}
     """The folders that could not be listed, with why."""
     stamps: dict[str, int] = {}
@@ -122,6 +126,8 @@ class Walker:
                     and not self._skips(name, entry.path, ignores)
                 ):
                     listing.files.append(entry.path)
+                elif _is_other_code(entry) and not self._skips(name, entry.path, ignores):
+                    listing.other_code.append(entry.path)
         listing.files.sort()
         return listing
 
@@ -167,6 +173,15 @@ class Walker:
             return None
         repository = _read_ignores(folders[0], exclude_file(folders[0]))
         return [repository, *(_read_ignores(folder, os.path.join(folder, ".gitignore")) for folder in folders)]
+
+
+def _is_other_code(entry: os.DirEntry[str]) -> bool:
+    name = entry.name.lower()
+    return (
+        name.endswith(OTHER_CODE)
+        and not any(part in name for part in _NOT_SOURCE)
+        and entry.is_file(follow_symlinks=False)
+    )
 
 
 def _is_ignored(path: str, ignores: Sequence[Globs]) -> bool:

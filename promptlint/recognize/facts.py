@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from msgspec import Struct
 
-from promptlint.model import JsonDump, Piece, Prompt, Request, Role, Span, Tool, Unreadable
+from promptlint.model import JsonDump, Piece, Prompt, Request, Role, Span, Text, Tool, Unreadable
 
 
 class FieldFollowUp(Struct, frozen=True, tag=True):
@@ -89,6 +89,7 @@ class Attachment(Struct, frozen=True):
     owner: Span
     tool: Tool | None = None
     prompts: tuple[Span, ...] = ()
+    system: tuple[Text, ...] = ()
     is_optional: bool = False
 
 
@@ -105,6 +106,8 @@ class FileFacts(Struct, omit_defaults=True):
     requests: list[Request] = []
     superseded: list[Span] = []
     """Requests that another one covers: a dict that a call spreads, or a wrapper whose callers are known."""
+    runs: list[Span] = []
+    """Where its agents are run."""
     attachments: list[Attachment] = []
     mounts: list[Mount] = []
     json_dumps: list[JsonDump] = []

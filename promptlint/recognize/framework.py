@@ -137,6 +137,8 @@ class Framework(Struct, frozen=True, kw_only=True, eq=False):
     message_calls: MessageCalls = MessageCalls()
     template_makers: tuple[str, ...] = ()
     """Calls that make a template object from a text, which is their first argument or `template=`."""
+    library_tools: dict[str, str] = {}
+    """By class, the names of the ready-made tools that it ships. Their definitions are not in the project."""
     default_models: dict[str, str] = {}
     """By the name of a model's class, the model that it has if it is given none."""
     model_aliases: dict[str, str | None] = {}

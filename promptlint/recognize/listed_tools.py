@@ -12,6 +12,7 @@ from promptlint.recognize.output_schemas import TypeSchema
 from promptlint.recognize.schema_steps import Step
 from promptlint.values.types import (
     ABSENT,
+    Call,
     Item,
     Location,
     Seq,
@@ -70,15 +71,17 @@ class ListedTools:
                 (self.sometimes if item.optional else self.always).append(self._collector.add_tool(tool))
             self.listed_at[tool.name] = item.location.span
         elif not is_none(item.value) and field(item.value, "cachePoint") is ABSENT:
-            self.unresolved.append(_unread(item))
+            self.unresolved.append(_unread(item, self._framework))
             self._collector.tracker.follow_unknowns(item.value, None)
         self.markers += marker_at("tools", len(self.always) - 1, cache_marker(item.value), item.location)
 
 
-def _unread(item: Item) -> Unresolved:
+def _unread(item: Item, framework: Framework) -> Unresolved:
     if item.spread:
         location = location_of(item.value) or item.location
         return Unresolved("tools", written(location), location.span)
     # A tool that the provider hosts has a name or a type, and nothing else to read.
     name = constant(field(item.value, "name", "type"))
+    if name is None and isinstance(made := item.value, Call) and made.name[:1].isupper():
+        name = framework.library_tools.get(made.name, made.name)
     return Unresolved("tool", name or written(item.location), item.location.span)

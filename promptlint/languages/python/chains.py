@@ -36,6 +36,7 @@ from promptlint.values.types import (
     is_none,
     items_of,
     known,
+    location_of,
     once,
     options,
     ready,
@@ -97,7 +98,7 @@ class _ChainReader:
         self._files = files
 
     def has_template(self, value: Value) -> bool:
-        return any(is_template(known(step)) for step in self._steps(value) or ())
+        return any(is_template(known(step)) for step in self._steps(value))
 
     def request(self, call: Call, receiver: Value) -> ChainRequest | None:
         ways = self._ways(receiver, 0)
@@ -143,8 +144,9 @@ class _ChainReader:
         return [way for option in present[:_MAX_WAYS] for way in self._ways_of_one(option, depth + 1, is_traced)]
 
     def _ways_of_one(self, value: Value, depth: int, is_traced: bool) -> list[_Chain]:
-        if (steps := self._steps(value)) and isinstance(value, Unknown | Map | Call):
-            return [replace(way, steps=(*way.steps, value.location.span)) for way in self._joined(steps, depth)]
+        if steps := self._steps(value):
+            joints = self._joints(value)
+            return [replace(way, steps=(*way.steps, *joints)) for way in self._joined(steps, depth)]
         if isinstance(value, Call) and value.name in self._entry.binders:
             return self._bound(value, depth)
         if not isinstance(value, Unknown | Call):
@@ -171,9 +173,16 @@ class _ChainReader:
         callees = options(value.callee())
         return self._catalog.framework_behind(value) is not None or any(isinstance(way, Class) for way in callees)
 
-    def _steps(self, value: Value) -> list[Value] | None:
+    def _steps(self, value: Value) -> list[Value]:
+        return [step for part in self._parts(value) for step in self._steps(part) or [part]]
+
+    def _joints(self, value: Value) -> list[Span]:
+        parts, location = self._parts(value), location_of(value)
+        return [location.span, *(span for part in parts for span in self._joints(part))] if parts and location else []
+
+    def _parts(self, value: Value) -> list[Value]:
         """What is joined, in order, by `|` or by a call that does the same."""
-        parts: list[Value]
+        parts: list[Value] = []
         if isinstance(value, Unknown) and value.dotted == "typing.Union" and value.index:
             parts = [item.value for item in items_of(value.index(), value.location)]
         elif isinstance(value, Map) and value.rest:
@@ -181,9 +190,7 @@ class _ChainReader:
             parts = list(value.rest)
         elif isinstance(value, Call) and value.name in self._entry.joiners:
             parts = [first_given(value, where) for where in self._entry.joiners[value.name]]
-        else:
-            return None
-        return [step for part in parts if part is not ABSENT for step in self._steps(part) or [part]]
+        return [part for part in parts if part is not ABSENT]
 
     def _joined(self, steps: list[Value], depth: int) -> list[_Chain]:
         """The first model among the steps, with the template before it."""

@@ -48,6 +48,11 @@ class Python(Language):
 
         return python_triggers(discovery)
 
+    def library_called(self, data: bytes) -> str:
+        from promptlint.languages.python.libraries import library_called
+
+        return library_called(data)
+
     def mention_of(self, follow_up: "FollowUp") -> "Mention":
         from promptlint.languages.python.mentions import mention_of
 

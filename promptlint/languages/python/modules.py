@@ -68,7 +68,11 @@ def find_module(files: Files, importer: str, level: int, dotted: str) -> str | N
         and (len(steps) > 1 or path.endswith("__init__.py") or stem.endswith(os.sep + "src" + ending))
         and len(package_folders(files, stem.removesuffix(ending) + os.sep + "_")) == 0
     ]
-    return candidates[0] if len(candidates) == 1 else None
+    if len(candidates) == 1:
+        return candidates[0]
+    # A script is run from its own folder, even if that is also a package.
+    beside = module_file(files, os.path.join(os.path.dirname(importer), *steps))
+    return beside if beside and beside != importer and "__main__" in files.source(importer).text else None
 
 
 def module_file(files: Files, stem: str) -> str | None:

@@ -24,6 +24,7 @@ from promptlint.languages.python.heuristics.agents import home_made_agent
 from promptlint.languages.python.heuristics.prompts import PromptFinder
 from promptlint.languages.python.heuristics.tool_lists import returns_tools, tools_passed_to
 from promptlint.languages.python.hooks import PythonHooks
+from promptlint.languages.python.loops import turns_around
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.runs import AgentUses, with_input
 from promptlint.languages.python.runtime.function_uses import UseFinder
@@ -41,6 +42,7 @@ from promptlint.recognize.framework import Framework, Sink
 from promptlint.recognize.messages import add_content, as_message
 from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink
 from promptlint.recognize.tools import as_tool
+from promptlint.recognize.turn import Turn
 from promptlint.values.types import (
     Call,
     Location,
@@ -75,10 +77,20 @@ class PythonReader:
         self.tracker = self._collector.tracker
         self._catalog = Catalog(files.project.settings.discovery)
         self._tool_finder = ToolFinder(self._collector, self._catalog, self.evaluator.root)
+        self._covered: set[cst.CSTNode] = set()
+        """Nodes that were read as part of a larger one, as the first half of `tool(name=…)(f)` or `a | b | c` is."""
         self._prompt_finder = PromptFinder(self._collector, path, fields)
 
     def read(self, statement: Statement) -> None:
-        self.guarded(statement, partial(self.recognise, statement, self.evaluator.root), None)
+        self.guarded(statement, partial(self._read_each_turn, statement), None)
+
+    def _read_each_turn(self, statement: Statement) -> None:
+        """A loop that registers tools makes one on each turn."""
+        root = self.evaluator.root
+        registers = statement.keyword == "" and any(f"{name}(" in statement.code for name in self._catalog.maker_names)
+        for context in turns_around(statement, root) if registers else [root]:
+            self.evaluator.renew_budget()
+            self.recognise(statement, context)
 
     def guarded(self, statement: Statement, work: Callable[[], None], inner: WrapperFollowUp | None) -> None:
         """Does the work on one statement, and notes the functions whose parameters it found to reach a model."""
@@ -111,7 +123,7 @@ class PythonReader:
             for name in filter(statement.code.startswith, _METHOD_LISTS):
                 self._listed_methods(Class(statement.scope, context), name)
         for node, inner in expressions(statement, frame):
-            if isinstance(node, cst.Call):
+            if isinstance(node, cst.Call) and node not in self._covered:
                 self._call(node, inner)
             elif isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.BitOr):
                 self._pipe(node, inner)
@@ -130,11 +142,12 @@ class PythonReader:
             if isinstance(node, cst.Expr):
                 method = node.value.func if isinstance(node.value, cst.Call) else node.value
                 agent = function.context.at(decorator).evaluate(method)
-                _, prompts = add_content(
-                    self._collector, function, "system", f"returned to `@{dotted_name(method)}`", is_sent=True
-                )
+                turn = Turn(self._collector, function.location)
+                turn.read_system(function, f"returned to `@{dotted_name(method)}`")
                 if isinstance(agent, Unknown) and isinstance(owner := agent.owner and known(agent.owner), Call):
-                    self.facts.attachments.append(Attachment(owner.location.span, prompts=tuple(prompts)))
+                    self.facts.attachments.append(
+                        Attachment(owner.location.span, prompts=tuple(turn.prompts), system=tuple(turn.system))
+                    )
 
     def _call(self, node: cst.Call, frame: Frame) -> None:
         call = describe_call(node, frame)
@@ -151,6 +164,7 @@ class PythonReader:
         elif message := as_message(call, PythonHooks.message_calls):
             add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
         elif tool := self._tool_finder.made_by(call):
+            self._covered.add(node.func)
             self._collector.add_tool(tool)
         elif {"model", "messages"} <= call.keywords.entries.keys() and (sink := body_sink(call.keywords)):
             self._prompt_finder.keys(call.keywords)
@@ -167,7 +181,8 @@ class PythonReader:
         return put_together(call, unsent, self._catalog, self.files) if call.name in _JOINERS else None
 
     def _pipe(self, node: cst.BinaryOperation, frame: Frame) -> None:
-        if not _CHAIN_MODULES.search(frame.statement.outline.code) or frame.statement.keyword == "def":
+        self._covered.update([node.left] if isinstance(node.left, cst.BinaryOperation) else [])
+        if node in self._covered or frame.statement.name or not _CHAIN_MODULES.search(frame.statement.outline.code):
             return
         unsent = as_call(Map({}, frame.location(node)), "")
         if chained := put_together(frame.evaluate(node), unsent, self._catalog, self.files):
@@ -247,6 +262,7 @@ class PythonReader:
         self.tracker.note_request(Content.of(request) if request else Content())
         if request and uses:
             request = with_input(request, uses.runs, self._collector)
+            self.facts.runs += [run.call.location.span for run in uses.runs]
         self._hooks.timer = outer_timer
         return sending.completed(request, framework) if request and sending else request
 

@@ -170,7 +170,10 @@ def with_input(request: Request, runs: list[AgentRun], collector: Collector) -> 
 def _inputs(run: AgentRun, collector: Collector) -> list[Turn]:
     turns = []
     for where, value in list(given(run.call, run.entry.messages))[:1]:
-        is_passed_on = any(isinstance(option, Unknown) and option.parameter for option in options(value))
+        # A decorated function, such as a tool or a route, is called by a framework and not by the callers that we see.
+        is_passed_on = not run.frame.statement.scope.decorators and any(
+            isinstance(option, Unknown) and option.parameter for option in options(value)
+        )
         for way in (value, *options(traced(value))) if is_passed_on else (value,):
             turns.append(turn := Turn(collector, run.call.location))
             turn.read_input(way, place_of(run.call, where))

@@ -167,7 +167,7 @@ class ToolBuilder:
             name = text if (text := constant(given)) and len(text) <= 100 and "\n" not in text else None
         else:
             name = tool_name(given)
-        if name and self._recipe.framework.style.snake_case_names:
+        if name and self._style.snake_case_names:
             return "_".join(re.findall(r"[A-Z]+\d*(?![a-z])|[A-Z]?[a-z\d]+", name.replace("'", ""))).lower() or name
         return name
 
@@ -199,7 +199,9 @@ class ToolBuilder:
 
     def _allowed_versions(self) -> VersionRange:
         framework, call = self._recipe.framework, self._recipe.call
-        for origin in origins(call.callee()) if call else ():
+        subject = self._recipe.subject
+        receiver = subject.receiver if isinstance(subject, Function) else None
+        for origin in origins(call.callee() if call else receiver or ABSENT):
             for module, versions in framework.versions_by_import.items():
                 if origin.startswith(module):
                     return VersionRange.parse(versions)

@@ -6,6 +6,7 @@ from promptlint.inventory_report.savings import Saving
 from promptlint.model import Count, Json, Prompt, Request, Span, Tool
 from promptlint.output.escape import display_path
 from promptlint.output.money import cost_json
+from promptlint.output.unresolved import unresolved_json
 from promptlint.output.usage.usage_json import usage_json
 from promptlint.output.usage_match import match_json
 from promptlint.schema.sanitize import plain
@@ -35,6 +36,7 @@ def report_json(report: Report) -> dict[str, Json]:
         "usage": usage_json(report.bill) if report.bill else None,
         "savings": [_saving(saving) for saving in report.savings],
         "models": [_comparison(comparison) for comparison in report.models],
+        "not_read": [{"path": display_path(file.path), "reason": file.reason} for file in report.not_read],
         "unreadable": [{**_place(file.span), "reason": file.reason} for file in report.unreadable],
     }
 
@@ -96,7 +98,7 @@ def _request(entry: ReportEntry[Request]) -> dict[str, Json]:
         "tools": _parts(split["tools"], "tools"),
         "deferred_tools": [tool.name for tool in request.tools if tool.deferred],
         "optional_tools": [tool.name for tool in request.optional_tools],
-        "unresolved": [{"what": part.what, "name": part.name, **_place(part.span)} for part in request.unresolved],
+        "unresolved": unresolved_json(request),
     }
 
 

@@ -63,6 +63,8 @@ def tables(report: Report) -> list[Table]:
         }
         for comparison in report.models
     ]
+    not_read = [(place(file.span), file.reason) for file in report.unreadable]
+    not_read += [(display_path(file.path), file.reason) for file in report.not_read]
     every = [
         Table(
             [_request(entry) for entry in report.requests], "Requests", "Fixed overhead. Money is per 1,000 requests."
@@ -86,7 +88,7 @@ def tables(report: Report) -> list[Table]:
             "On other models",
             "All the fixed overhead, per 1,000 of each request. A request too short to cache is priced uncached.",
         ),
-        Table([{"Where": place(file.span), "Why": file.reason} for file in report.unreadable], "Not read"),
+        Table([{"Where": where, "Why": why} for where, why in not_read], "Not read"),
     ]
     return [_with_model_in_note(_with_advice_on_model(table)) for table in every if table.rows]
 

@@ -22,6 +22,7 @@ from promptlint.output.table import (
     terminal_section,
     tokens_cell,
 )
+from promptlint.output.unresolved import list_unresolved
 from promptlint.text.wording import shorten
 
 SHOWN_REQUESTS = 3
@@ -38,6 +39,7 @@ def terminal_lines(report: Report, style: Style, everything: bool = False) -> It
             for entry in _split_requests(report, everything):
                 yield from ("", style(for_terminal(_heading(entry)), "bold"))
                 yield from aligned(_terminal_tree(entry.part, everything), header=False)
+                yield from (style(f"  {for_terminal(line)}", "dim") for line in _not_counted(entry, everything))
         if table.title == "Agent context":
             notes = (f"{entry.file.name}: {note}" for entry in report.context for note in entry.file.notes)
             yield from (style(for_terminal(note), "dim") for note in notes)
@@ -53,17 +55,26 @@ def markdown_lines(report: Report, everything: bool = False) -> Iterator[str]:
             for entry in _split_requests(report, everything):
                 yield from ("", f"### {for_markdown(_heading(entry))}", "")
                 yield from markdown_rows(_markdown_tree(entry.part, everything), COMPACT, escape=False)
+                for line in _not_counted(entry, everything):
+                    yield from ("", for_markdown(line))
     yield from ("", LEGEND)
 
 
 def _split_requests(report: Report, everything: bool) -> list[ReportEntry[Request]]:
-    weighty = [entry for entry in report.requests if any(part.parts for part in entry.part.parts)]
+    weighty = [
+        entry for entry in report.requests if any(part.parts for part in entry.part.parts) or entry.item.unresolved
+    ]
     return weighty if everything else weighty[:SHOWN_REQUESTS]
 
 
 def _heading(entry: ReportEntry[Request]) -> str:
     cost = f", {describe_cost(entry.cost)}" if entry.cost else ""
     return f"{entry.item.name} ({place(entry.item.span)}): {entry.part.count} tokens{cost}"
+
+
+def _not_counted(entry: ReportEntry[Request], everything: bool) -> list[str]:
+    parts = list_unresolved(entry.item.unresolved, None if everything else SHOWN_PARTS)
+    return [f"Not counted: {', '.join(parts)}."] if parts else []
 
 
 def _terminal_tree(whole: ReportPart, everything: bool) -> Table:

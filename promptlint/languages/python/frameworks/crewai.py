@@ -1,6 +1,6 @@
 """CrewAI."""
 
-from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.languages.python.framework import PythonFramework, Release, SchemaStyle
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import OutputStyle, OwnWords, Run, same_names
 from promptlint.recognize.framework import Configuration, Sink, ToolMaker
@@ -68,6 +68,21 @@ FRAMEWORK = PythonFramework(
             configuration=Configuration("config", _FILES, part="agent"),
         ),
     ),
+    library_tools={
+        "BraveSearchTool": "Brave Search",
+        "CSVSearchTool": "Search a CSV's content",
+        "DirectoryReadTool": "List files in directory",
+        "DirectorySearchTool": "Search a directory's content",
+        "FileReadTool": "Read a file's content",
+        "FileWriterTool": "File Writer Tool",
+        "GithubSearchTool": "Search a github repo's content",
+        "PDFSearchTool": "Search a PDF's content",
+        "ScrapeWebsiteTool": "Read website content",
+        "SerperDevTool": "Search the internet with Serper",
+        "TXTSearchTool": "Search a txt's content",
+        "TavilySearchTool": "Tavily Search",
+        "WebsiteSearchTool": "Search in a specific website",
+    },
     makers=(ToolMaker(calls=("tool",), schema=("args_schema",)),),
     system_keys=("backstory",),
     style=SchemaStyle(
@@ -82,4 +97,7 @@ FRAMEWORK = PythonFramework(
         strict=True,
         snake_case_names=True,
     ),
+    distributions=("crewai",),
+    releases=(Release("1.9", {"snake_case_names": False}),),
+    versions_by_import={"crewai_tools.BaseTool": "<1"},
 )

@@ -169,6 +169,16 @@ FRAMEWORK = PythonFramework(
         is_told_by_input=True,
     ),
     default_models={"ChatOpenAI": "gpt-3.5-turbo"},
+    library_tools={
+        "ArxivQueryRun": "arxiv",
+        "DuckDuckGoSearchResults": "duckduckgo_results_json",
+        "DuckDuckGoSearchRun": "duckduckgo_search",
+        "ShellTool": "terminal",
+        "TavilyExtract": "tavily_extract",
+        "TavilySearch": "tavily_search",
+        "TavilySearchResults": "tavily_search_results_json",
+        "WikipediaQueryRun": "wikipedia",
+    },
     makers=(
         ToolMaker(calls=("tool",), schema=("args_schema",)),
         ToolMaker(

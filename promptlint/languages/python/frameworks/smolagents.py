@@ -38,6 +38,14 @@ FRAMEWORK = PythonFramework(
             tool_listing=ToolListing(form="properties", tokens_each=15, is_all=False),
         ),
     ),
+    library_tools={
+        "DuckDuckGoSearchTool": "web_search",
+        "GoogleSearchTool": "web_search",
+        "PythonInterpreterTool": "python_interpreter",
+        "VisitWebpageTool": "visit_webpage",
+        "WebSearchTool": "web_search",
+        "WikipediaSearchTool": "wikipedia_search",
+    },
     makers=(ToolMaker(calls=("tool",)),),
     own_format=True,
     style=SchemaStyle(

@@ -1,0 +1,67 @@
+"""Finds the files that use an LLM library and gave no request, so that silence is never taken for a clean bill."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from promptlint.discover.scan import ScanResult
+from promptlint.errors import UnreadableError
+from promptlint.languages.registry import LANGUAGES
+from promptlint.model import Inventory, NotRead
+from promptlint.project.source import read_bytes
+from promptlint.project.stamps import FileStamps
+from promptlint.recognize.facts import FileFacts
+
+_PACKAGES = (
+    *("@anthropic-ai/", "openai", "@openai/", "ai", "@ai-sdk/", "@langchain/", "langchain", "@google/genai"),
+    *("@google/generative-ai", "@mastra/core", "@aws-sdk/client-bedrock-runtime", "llamaindex", "ollama", "groq-sdk"),
+    *("@mistralai/", "cohere-ai", "genkit"),
+)
+_NAMES = "|".join(re.escape(name) + ("[\\w-]+" if name.endswith("/") else "") for name in _PACKAGES)
+_SCRIPT_IMPORT = re.compile(rf"""(?:from |require\(|import\()["']({_NAMES})["'/]""".encode())
+_SCRIPT_CALL = re.compile(
+    rb"\.(?:create|parse|stream|invoke|generate\w*|chat|send\w*)\(|(?:generate|stream)(?:Text|Object)\(|Agent\(|query\("
+)
+
+
+def not_read(
+    inventory: Inventory, all_facts: Sequence[FileFacts], scans: Mapping[str, ScanResult], stamps: FileStamps
+) -> tuple[NotRead, ...]:
+    understood = {*_with_a_request(inventory, all_facts), *(file.span.path for file in inventory.unreadable)}
+    found = [
+        NotRead(path, f"it uses `{scan.library}`, but no request was recognised")
+        for path, scan in scans.items()
+        if scan.library and path not in understood
+    ]
+    found += filter(None, (_in_other_code(path, stamps) for path in stamps.project.other_code))
+    return tuple(sorted(found, key=lambda file: file.path))
+
+
+def _with_a_request(inventory: Inventory, all_facts: Sequence[FileFacts]) -> Iterator[str]:
+    """The files that send one, make its agent, or run that."""
+    for request in inventory.requests:
+        places = (request.span, request.sent_at, *(message.span for message in request.messages))
+        yield from (place.path for place in places if place)
+    for facts in all_facts:
+        yield from (span.path for span in (*facts.superseded, *facts.runs))
+
+
+def _in_other_code(path: str, stamps: FileStamps) -> NotRead | None:
+    table = stamps.project.cache.table("other code", tuple[str, str])
+    stamp, reason = table.get(path) or ("", "")
+    if stamp != stamps.stamp(path):
+        _, reason = table.put(path, (stamps.stamp(path), _why_not_read(path)))
+    return NotRead(path, reason) if reason else None
+
+
+def _why_not_read(path: str) -> str:
+    try:
+        data = read_bytes(path)
+    except UnreadableError:
+        return ""
+    if path.lower().endswith(".ipynb"):
+        library = LANGUAGES.read_as(".py").library_called(data.replace(b'"', b"\n"))
+        return library and f"it uses `{library}`, but notebooks are not read"
+    imported = _SCRIPT_IMPORT.search(data)
+    if imported and _SCRIPT_CALL.search(data):
+        return f"it uses `{imported[1].decode()}`, but TypeScript and JavaScript are not read"
+    return ""
