@@ -1,0 +1,224 @@
+"""The cache and history rules on whole programs: which rule speaks, how loudly, and what it advises."""
+
+import pytest
+from samples import prose
+
+CACHE_RULES = "uncached-prefix,cache-buster,ineffective-cache,late-fixed-text,repeated-message"
+HEAD = f'''\
+import os
+import time
+
+import anthropic
+import openai
+
+RULES = """{prose(70)}"""
+MARK = {{"type": "ephemeral"}}
+claude, gpt = anthropic.Anthropic(), openai.OpenAI()
+'''
+QUESTION = '[{"role": "user", "content": line}]'
+
+
+def marked(text):
+    return f'{{"type": "text", "text": {text}, "cache_control": MARK}}'
+
+
+def to_claude(arguments, model='"claude-sonnet-4-6"'):
+    return f"claude.messages.create(model={model}, max_tokens=9, {arguments})"
+
+
+def to_gpt(model, system, rest='{"role": "user", "content": line}'):
+    messages = f'[{{"role": "system", "content": {system}}}, {rest}]'
+    return f'gpt.chat.completions.create(model="{model}", messages={messages})'
+
+
+def once(call):
+    return f"{HEAD}line = input()\n{call}\n"
+
+
+def batch(call):
+    return f'{HEAD}for number, line in enumerate(open("lines.txt")):\n    {call}\n'
+
+
+def chat(call, content="input()"):
+    return f"""{HEAD}history = []
+while True:
+    history.append({{"role": "user", "content": {content}}})
+    reply = {call}
+    history.append({{"role": "assistant", "content": reply.content}})
+"""
+
+
+def found_in(scratch, source, rules=CACHE_RULES):
+    return scratch.write({"app.py": source}).findings("--select", rules)
+
+
+def rate_of(scratch):
+    [request] = scratch.run("report", "--no-compare", "--output-format", "json").json["requests"]
+    return request["cost"]["rate"]
+
+
+CLOCKED = 'f"{time.ctime()} {RULES}"'
+PAGE_FIRST = '[{"role": "user", "content": f"{line} {RULES}"}]'
+BREAKPOINT = '[{"type": "text", "text": RULES, "prompt_cache_breakpoint": {"mode": "explicit"}}]'
+MARKED_QUESTION = f'[{{"role": "user", "content": [{marked("line")}]}}]'
+PROGRAMS = {
+    "unmarked, in a loop": (
+        batch(to_claude(f"system=RULES, messages={QUESTION}")),
+        "uncached",
+        "uncached-prefix warning",
+    ),
+    "unmarked, once": (once(to_claude(f"system=RULES, messages={QUESTION}")), "uncached", "uncached-prefix hint"),
+    "unmarked, on an assumed model": (
+        batch(to_claude(f"system=RULES, messages={QUESTION}", 'os.environ["MODEL"]')),
+        "uncached",
+        "uncached-prefix hint",
+    ),
+    "marked": (batch(to_claude(f"system=[{marked('RULES')}], messages={QUESTION}")), "cache read", None),
+    "only the question is marked": (
+        batch(to_claude(f"system=RULES, messages={MARKED_QUESTION}")),
+        "cache write",
+        "ineffective-cache warning",
+    ),
+    "a top-level marker in a batch": (
+        batch(to_claude(f"system=RULES, cache_control=MARK, messages={QUESTION}")),
+        "cache write",
+        "ineffective-cache warning",
+    ),
+    "a top-level marker in a chat": (
+        chat(to_claude("system=RULES, cache_control=MARK, messages=history")),
+        "cache read",
+        None,
+    ),
+    "a chat with only its prompt marked": (
+        chat(to_claude(f"system=[{marked('RULES')}], messages=history")),
+        "cache read",
+        "uncached-prefix warning",
+    ),
+    "a clock opens the marked block": (
+        batch(to_claude(f"system=[{marked(CLOCKED)}], messages={QUESTION}")),
+        "cache write",
+        "cache-buster warning",
+    ),
+    "a counter ends the marked block": (
+        batch(to_claude(f"system=[{marked('RULES + str(number)')}], messages={QUESTION}")),
+        "cache write",
+        "cache-buster warning",
+    ),
+    "a clock follows the marker": (
+        batch(to_claude(f'system=[{marked("RULES")}, {{"type": "text", "text": time.ctime()}}], messages={QUESTION}')),
+        "cache read",
+        None,
+    ),
+    "a setting opens the marked block": (
+        batch(to_claude(f"""system=[{marked("os.environ['SHOP'] + RULES")}], messages={QUESTION}""")),
+        "cache read",
+        None,
+    ),
+    "the page comes first, on Claude": (
+        batch(to_claude(f"messages={PAGE_FIRST}")),
+        "uncached",
+        "late-fixed-text warning",
+    ),
+    "a window slides under a marker": (
+        chat(to_claude("system=RULES, cache_control=MARK, messages=history[-21:]")),
+        "cache write",
+        "cache-buster warning",
+    ),
+    "a window slides after the last marker": (
+        chat(to_claude(f"system=[{marked('RULES')}], messages=history[-7:]")),
+        "cache read",
+        None,
+    ),
+    "GPT-5.4 in a batch": (batch(to_gpt("gpt-5.4", "RULES")), "cache read", None),
+    "GPT-5.4 after a clock": (batch(to_gpt("gpt-5.4", CLOCKED)), "uncached", "cache-buster warning"),
+    "GPT-5.4 before a clock": (batch(to_gpt("gpt-5.4", "RULES + time.ctime()")), "cache read", None),
+    "GPT-5.4 with a clock before its history": (
+        chat(to_gpt("gpt-5.4", "RULES + time.ctime()", "*history")),
+        "cache read",
+        "cache-buster warning",
+    ),
+    "GPT-5.6 in a batch": (batch(to_gpt("gpt-5.6", "RULES")), "cache write", "ineffective-cache warning"),
+    "GPT-5.6 with a breakpoint": (batch(to_gpt("gpt-5.6", BREAKPOINT)), "cache read", None),
+    "GPT-5.6 in a chat": (chat(to_gpt("gpt-5.6", "RULES", "*history")), "cache read", None),
+    "GPT-5.6 with a stored history": (
+        batch(
+            'last = gpt.responses.create(model="gpt-5.6", instructions=RULES, input=line, previous_response_id=last.id)'
+        ),
+        "cache read",
+        None,
+    ),
+    "instructions on GPT-6.2": (
+        chat('gpt.responses.create(model="gpt-6.2-sol", instructions=RULES, input=history)'),
+        "uncached",
+        "uncached-prefix warning",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "rate", "verdict"), PROGRAMS.values(), ids=PROGRAMS)
+def test_one_cause_is_one_finding_and_the_price_agrees(scratch, source, rate, verdict):
+    findings = found_in(scratch, source)
+    assert [f"{finding['rule']} {finding['severity']}" for finding in findings] == ([verdict] if verdict else [])
+    assert all(finding["saving_usd_per_1000_requests"] > 0 for finding in findings)
+    assert rate_of(scratch) == rate
+
+
+def test_the_saving_is_the_difference_between_the_rates(scratch):
+    [finding] = found_in(scratch, batch(to_claude(f"system=RULES, messages={QUESTION}")))
+    assert finding["saving_usd_per_1000_requests"] == pytest.approx(finding["tokens"] * (3 - 0.3) / 1000)
+
+
+def test_two_causes_share_the_saving(scratch):
+    findings = found_in(scratch, batch(to_claude(f'system="Sort. " + RULES, messages={PAGE_FIRST}')))
+    assert sorted(finding["rule"] for finding in findings) == ["late-fixed-text", "uncached-prefix"]
+    for finding in findings:
+        assert finding["saving_usd_per_1000_requests"] == pytest.approx(finding["tokens"] * 2.7 / 1000)
+
+
+def test_a_value_of_unknown_lifetime_makes_a_hint_with_its_condition(scratch):
+    call = to_claude(f"system=shop + RULES, messages={QUESTION}")
+    [finding] = found_in(scratch, f"{HEAD}def answer(shop, lines):\n    for line in lines:\n        {call}\n")
+    assert finding["severity"] == "hint" and "if `shop` stays the same" in finding["message"]
+
+
+def test_a_clock_is_a_hint_although_no_request_is_found(scratch):
+    source = 'import time\n\ndef opening():\n    system_prompt = f"It is {time.ctime()}. You are a support agent."\n'
+    [finding] = found_in(scratch, source + "    return system_prompt\n")
+    assert (finding["rule"], finding["severity"]) == ("cache-buster", "hint")
+
+
+@pytest.mark.parametrize(("sent", "is_refused"), [("history", True), ("history[-5:]", False)])
+def test_markers_pile_up_unless_a_window_drops_them(scratch, sent, is_refused):
+    source = chat(to_claude(f"system=RULES, messages={sent}"), f"[{marked('input()')}]")
+    assert any(finding["severity"] == "error" for finding in found_in(scratch, source)) == is_refused
+
+
+@pytest.mark.parametrize(("model", "is_refused"), [("claude-sonnet-4-6", True), ("claude-opus-5", False)])
+def test_bedrock_refuses_a_top_level_marker_on_older_models(scratch, model, is_refused):
+    source = chat(to_claude("system=RULES, cache_control=MARK, messages=history", f'"global.anthropic.{model}"'))
+    assert [finding["severity"] for finding in found_in(scratch, source)] == (["error"] if is_refused else [])
+
+
+def test_the_help_names_the_frameworks_own_switch(scratch):
+    agent = 'from pydantic_ai import Agent\nagent = Agent("anthropic:claude-sonnet-4-6", instructions=RULES)\n'
+    [finding] = found_in(scratch, HEAD + agent + 'for line in open("lines.txt"):\n    agent.run_sync(line)\n')
+    assert finding["severity"] == "warning" and "Caching(" in finding["help"]
+
+
+@pytest.mark.parametrize("model", ["claude-sonnet-4-6", "gpt-4o", "gpt-5.4", "gpt-5.6", "gpt-4", "gemini-2.5-pro"])
+def test_history_advice_is_what_simulate_finds_cheapest(scratch, model):
+    scratch.write({"app.py": chat(to_gpt(model, "RULES", "*history"))})
+    [finding] = scratch.findings("--select", "unbounded-history")
+    simulation = scratch.run("simulate", "--output-format", "json").json
+    assert finding["help"].startswith("keep a window") == ("window" in simulation["cheapest"])
+    assert f"cost ${simulation['as_written']['cost_usd']:.2f}" in finding["message"]
+
+
+def test_a_window_cut_in_steps_is_cheaper_under_a_cache_than_one_that_slides(scratch):
+    def costs(step):
+        options = ("--fixed", 2000, "--turns", 100, "--window", 10, "--step", step, "--output-format", "json")
+        return {row["name"]: row["total"]["cost_usd"] for row in scratch.run("simulate", *options).json["strategies"]}
+
+    sliding, stepped = costs(1), costs(10)
+    assert stepped["sliding window, cached"] < sliding["full history, cached"] < sliding["sliding window, cached"]
+    assert scratch.run("simulate", "--fixed", 9, "--step", 0).code == 2
