@@ -352,7 +352,7 @@ def test_toml_string_and_prompt_file(scratch):
 
 def test_prompt_changes_only_when_asked_and_keeps_its_holes(scratch):
     def agent(margin):
-        lines = f"You help {{user}} with {{{{braces}}}}.\n{prose(8)}\n".splitlines(keepends=True)
+        lines = f"You help {{user}} with {{{{braces}}}}.\n{prose(11)}\n".splitlines(keepends=True)
         return (
             "def ask(user):\n    SYSTEM_PROMPT = f'''\n" + "".join(margin + line for line in lines) + f"{margin}'''\n"
         )

@@ -239,3 +239,11 @@ def test_a_docstring_closes_cleanly(scratch, opening, left):
     docstring = f'"""{opening}Open a valve.\n\n    Args:\n        bed_id: The ID of the bed \n    """'
     scratch.write({"server.py": f"{head}{docstring}\n"}).run("--fix")
     assert (scratch.path / "server.py").read_text() == f"{head}{left}\n"
+
+
+def test_a_default_after_other_sentences_goes_only_when_unsafe():
+    text = "Rows to show. Large pages are slow. Default: 50"
+    assert described(text, default=50) == text
+    assert described(text, default=50, unsafe=True) == "Rows to show. Large pages are slow."
+    other = "Rows to show. See also `page_size`. Default: 50"
+    assert described(other, default=50, unsafe=True) == other

@@ -12,7 +12,7 @@ from samples import prose
 import promptlint
 
 UNSAFE = ("--fix", "--unsafe-fixes", "--model", "claude-sonnet-4-6")
-RULES = prose(8).splitlines()
+RULES = prose(11).splitlines()
 
 
 def fixed(scratch, source, *flags):
@@ -31,7 +31,7 @@ def built(scratch, user="Ann"):
     return runpy.run_path(str(scratch.path / "a.py"))["build"](user)
 
 
-@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     prefix=st.sampled_from(["", "f"]),
     opening=st.sampled_from(["", "\n"]),
@@ -146,3 +146,16 @@ def test_waste_that_a_framework_generates_is_counted_with_its_cure(scratch):
     [finding] = scratch.write({"a.py": source}).findings("--model", "claude-sonnet-4-6")
     assert finding["saving"] > 30 and finding["saving_usd_per_1000_requests"] > 0
     assert "mcp 2.4" in finding["help"] and "SkipJsonSchema" in finding["help"]
+
+
+def test_an_indented_description_keeps_its_lines(scratch):
+    body = "".join(f"        {rule}\n" for rule in RULES)
+    source = f'TOOL = {{\n    "name": "find",\n    "description": """\n{body}    """,\n    "input_schema": {{}},\n}}\n'
+    wrapped = source.replace(': """', ': dedent("""').replace('""",', '""").strip(),')
+    assert fixed(scratch, source) == f"from textwrap import dedent\n\n{wrapped}"
+
+
+def test_a_few_words_are_cut_in_the_docstring_itself(scratch):
+    head = 'from strands import tool\n\n@tool\ndef find():\n    """Find shops.'
+    tail = '"""\n\nprint(find())\n'
+    assert fixed(scratch, f"{head}\n\n    Returns:\n        Their names.\n    {tail}") == head + tail

@@ -188,7 +188,7 @@ def _aligned(text: str, value: str, position: int) -> tuple[list[int | None], in
 
 def _origin_at(origins: list[Origin], position: int) -> tuple[Span, int]:
     if position >= len(origins) or (origin := origins[position]) is None:
-        raise NotEditableError
+        raise NotEditableError("what would go is not written in the source as it is sent")
     return origin
 
 

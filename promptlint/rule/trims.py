@@ -39,6 +39,8 @@ PromptTrim = Literal["whitespace", "filler", "repeats"]
 LEAST_SAVING = 3
 # A description beside the docstring is a second text to maintain, so it has to be well shorter.
 MOST_LEFT_BESIDE_DOCSTRING = 0.75
+# Nobody misses fewer words than this from a docstring.
+FEW_WORDS = 15
 
 
 class Trimmed(Struct, frozen=True):
@@ -86,12 +88,8 @@ class Trims(Struct, frozen=True):
                     current, trims, options, unsafe=not is_safe, weigh=weigh if weighs_each_trim else None
                 )
                 keeps_docstring = False
-                if tool.description_slot and current.description != before.description and not is_safe:
-                    description = _beside_docstring(before.description, current.description)
-                    current, keeps_docstring = (
-                        replace(current, description=description or before.description),
-                        bool(description),
-                    )
+                if tool.description_slot and not is_safe:
+                    current, keeps_docstring = _sparing_docstring(before, current)
                 labels = list(dict.fromkeys([*labels, *more]))
                 if more and (saving := weigh(original) - weigh(current)) >= best + LEAST_SAVING:
                     results.append(
@@ -192,12 +190,18 @@ class Trims(Struct, frozen=True):
         return Change(title=title, safe=False, action=action, saving=saving) if saving >= LEAST_SAVING else None
 
 
-def _beside_docstring(old: str, new: str) -> str:
-    """The new description without the docstring's margin. Empty if it is not worth writing."""
+def _sparing_docstring(old: ToolDefinition, new: ToolDefinition) -> tuple[ToolDefinition, bool]:
+    """What to send if people read the docstring too, and whether that is written beside it."""
     import inspect
 
-    is_shorter = len(new.split()) <= len(old.split()) * MOST_LEFT_BESIDE_DOCSTRING
-    return inspect.cleandoc(new).rstrip() if is_shorter and HOLE not in new else ""
+    before, after = len(old.description.split()), len(new.description.split())
+    is_doctest_kept = old.description.count(">>>") == new.description.count(">>>")
+    # What the framework has put into tags cannot be cut in the docstring.
+    if before - after < FEW_WORDS and is_doctest_kept and not old.description.startswith("<"):
+        return new, False
+    if after > before * MOST_LEFT_BESIDE_DOCSTRING or HOLE in new.description:
+        return replace(new, description=old.description), False
+    return replace(new, description=inspect.cleandoc(new.description).rstrip()), True
 
 
 def _trimmed_prompt(trim: PromptTrim, is_in_code: bool, old: str) -> str:
@@ -240,6 +244,7 @@ def _options(tool: Tool, scale: Scale) -> TrimOptions:
         strict=may_be_strict(tool, requests),
         partial=tool.partial or tool.has_guessed_schema,
         needs_descriptions=is_documented or tool.has_guessed_schema,
+        is_generated=not tool.is_written_as_data,
         is_docstring=any(piece.span in documented for piece in tool.description.pieces),
         documents_parameters=is_documented,
     )

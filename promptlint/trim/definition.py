@@ -20,6 +20,8 @@ class TrimOptions(Struct, frozen=True, kw_only=True):
     """Some of the schema is unknown."""
     needs_descriptions: bool = False
     """A framework reads each parameter's description, and may insist on one."""
+    is_generated: bool = False
+    """The schema is made from a signature or a class, whose descriptions document the code too."""
     is_docstring: bool = False
     """The tool's description is a docstring."""
     documents_parameters: bool = False

@@ -37,6 +37,15 @@ def restated_keywords(tool: ToolDefinition, options: TrimOptions) -> ToolDefinit
     )
 
 
+def distant_keywords(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
+    """The same in a later sentence, which is only likely to be about the parameter."""
+
+    def change(text: str, node: Schema, site: Site) -> str:
+        return text if site == ROOT else without_restatements(text, node, site, options, anywhere=True)
+
+    return _in_parameters(tool, change)
+
+
 def echoes(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """A description that is the parameter's own name again."""
     if options.needs_descriptions:
@@ -46,7 +55,7 @@ def echoes(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
 
 def near_echoes(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     """A description made only of words from the parameter's name, the tool's name and its first sentence."""
-    if options.needs_descriptions:
+    if options.needs_descriptions or options.is_generated:
         return tool
     summary = re.split(r"[.\n]", tool.description.strip(), maxsplit=1)[0]
 

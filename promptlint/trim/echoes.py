@@ -28,7 +28,8 @@ def is_echo(text: str, name: str, node: Schema) -> bool:
 def is_implied(text: str, name: str, node: Schema, context: str) -> bool:
     """Whether each of its words is in the name or the context, or only joins those."""
     known = stems(f"{name} {context}") | set(_TYPE_WORDS.get(str(node.get("type")), ()))
-    return bool(name) and _is_phrase(text) and stems(text) <= known
+    # "A file or a folder" says that either will do.
+    return bool(name) and _is_phrase(text) and stems(text) <= known - {"or", "and", "not"}
 
 
 def stems(text: str) -> set[str]:

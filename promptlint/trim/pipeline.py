@@ -45,6 +45,7 @@ WORDING = (
     Trim("examples", descriptions.example_sections, safe=False),
     Trim("`Args` that the schema covers", arguments.similar_arguments, safe=False),
     Trim("`Returns` and `Raises`", descriptions.result_sections, safe=False),
+    Trim("later sentences that repeat a keyword", descriptions.distant_keywords, safe=False),
     Trim("descriptions that the names imply", descriptions.near_echoes, safe=False),
     Trim("repeats", descriptions.repeats, safe=False),
     Trim("filler", descriptions.filler, safe=False),

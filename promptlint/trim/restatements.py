@@ -33,10 +33,12 @@ _COMPLICATION = (
     r"(?i)[,;()`\"]|:\D|(?<!\w)'|[a-z]_\w|\b(?:and|or|plus|with|without|then|followed|including|if|when|unless|except|but"
     r"|e\.g|like|such|first|last|respectively|ordered|ranked|\w+ing order|in order|from \w+ to)\b"
 )
+_OTHER_NAME = r"`|[a-z]_[a-z]|[a-z][A-Z]"
 _REFERS_BACK = r"(?i)(?:this|that|these|those|it|which|but|however|otherwise|the (?:former|latter|first|last))\b"
 
 
-def without_restatements(text: str, node: Schema, site: Site, options: TrimOptions) -> str:
+def without_restatements(text: str, node: Schema, site: Site, options: TrimOptions, *, anywhere: bool = False) -> str:
+    """With `anywhere`, a sentence goes even after others, if those name nothing that it could be about."""
     # Most descriptions have no such clause, and compiling patterns costs far more than this test.
     if "enum" not in node and not re.search(r"(?i)\d|default|optional|required", text):
         return text
@@ -53,11 +55,13 @@ def without_restatements(text: str, node: Schema, site: Site, options: TrimOptio
     gaps, sentences = rest[::2], rest[1::2]
     kept = _without_closing_clause(first, said, node)
     # A sentence of its own is about the parameter for as long as no other sentence has changed the subject.
-    while sentences and re.fullmatch(rf"(?:{said}|\({said}\))\.?", sentences[0]):
-        if sentences[1:] and re.match(_REFERS_BACK, sentences[1]):
-            break
-        del sentences[0], gaps[0]
-    return kept + "".join(gap + sentence for gap, sentence in zip(gaps, sentences, strict=True)) + ending
+    is_on_subject = True
+    for gap, sentence, following in zip(gaps, sentences, [*sentences[1:], ""], strict=False):
+        is_restated = re.fullmatch(rf"(?:{said}|\({said}\))\.?", sentence) and not re.match(_REFERS_BACK, following)
+        if not (is_restated and is_on_subject):
+            kept += gap + sentence
+            is_on_subject = anywhere and not re.search(_OTHER_NAME, kept[len(first) :])
+    return kept + ending
 
 
 def _without_closing_clause(sentence: str, said: str, node: Schema) -> str:

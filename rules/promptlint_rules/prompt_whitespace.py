@@ -12,10 +12,10 @@ token a line.
 The unsafe fix wraps the string in `textwrap.dedent`. That cannot be trusted with an f-string, whose values may have
 lines of their own, so a short one is written as one literal to a line, and a long one is left to you.
 Indentation that shows structure, such as that of a nested list or inside a code block, is left alone. It is a
-warning from 50 tokens, and silent under 5.
+warning from 50 tokens, and silent under 10.
 """
 
-LEAST_SAVING = 5
+LEAST_SAVING = 10
 
 
 def check(context: Context) -> Iterator[Finding]:

@@ -98,8 +98,11 @@ def _add_statement(draft: Draft, new: Import, needed_at: ast.expr) -> None:
     if not group:
         first = tree.module.body[1 if ast.get_docstring(tree.module) else 0]
         top = tree.source.offset(min(node.lineno for node in (first, *getattr(first, "decorator_list", ()))), 1)
-        draft.replace(top, top, f"{code}\n\n")
+        is_definition = isinstance(first, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+        draft.replace(top, top, f"{code}\n\n\n" if is_definition else f"{code}\n\n")
         return
+    # In a group that mixes both kinds, it goes among its own.
+    group = [statement for statement in group if _is_standard(statement) == _is_standard(new)] or group
     margin = margin_at(tree.text, tree.range(group[0]).start)
     is_apart = _is_standard(new) != _is_standard(group[-1]) and not _kinship(group, new)[0]
     later = next((statement for statement in group if _order(statement) > _order(new)), None)

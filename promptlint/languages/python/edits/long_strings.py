@@ -13,7 +13,7 @@ from promptlint.model import Span
 
 WIDTH = 88
 # Past this, a column of literals is harder to keep up than the triple quotes were.
-MAX_JOINED_LINES = 12
+MAX_JOINED_LINES = 16
 
 _STAYS = "its text would have to move to column 0"
 
@@ -38,13 +38,18 @@ def indented_anyway(tree: Tree, span: Span, old: PythonString, new: PythonString
         margin = margin_at(tree.text, start)
         literals = _literal_per_line(new)
         return [Splice(start, end, f"\n{margin}".join(literals) if is_bracketed else _column(literals, margin))]
-    draft, literal = Draft(tree), _with_margin(old, new)
     if isinstance(parent, ast.Call) and called_name(parent) == "dedent":
-        return [Splice(start, end, literal)]
+        return [Splice(start, end, _with_margin(old, new))]
+    stripping = ""
+    if new.value == new.value.strip() and old.written.rpartition("\n")[2].strip() == old.quote:
+        # The closing quotes keep the line that they had to themselves.
+        opening = new.written[: len(new.prefix + new.quote)]
+        new, stripping = PythonString(f"{opening}\n{_body(new)}\n{new.quote}", 0), ".strip()"
+    draft, call = Draft(tree), f"dedent({_with_margin(old, new)}){stripping}"
     if import_of(tree, "textwrap") and not import_of(tree, "dedent"):
-        return [Splice(start, end, f"textwrap.dedent({literal})")]
+        return [Splice(start, end, f"textwrap.{call}")]
     add_imports(draft, [("textwrap", "dedent")], node)
-    return [*draft.finished(), Splice(start, end, f"dedent({literal})")]
+    return [*draft.finished(), Splice(start, end, call)]
 
 
 def with_text_argument(tree: Tree, maker: Span, keyword: str, text: str) -> list[Splice]:
