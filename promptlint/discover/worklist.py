@@ -152,6 +152,8 @@ def _new_follow_ups(latest: list[FileFacts], followed: dict[Hashable, set[Follow
     for facts in sorted(latest, key=lambda facts: not facts.requests):
         for follow_up in facts.follow_ups:
             if isinstance(follow_up, WrapperFollowUp) and defined_in[follow_up.name] > MAX_ADAPTERS:
+                followed.setdefault((follow_up.name, "adapter"), set())
+            if (follow_up.name, "adapter") in followed:
                 continue
             alike = followed.setdefault(follow_up.kind, set())
             namesakes = followed.setdefault(follow_up.name, set())

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import time
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
@@ -18,6 +19,8 @@ EXISTS = "?"
 NAMESAKES = "*"
 # Like `NAMESAKES`, a question about the walked files. No file's name holds a slash.
 MENTIONING = NAMESAKES + "/"
+# Indexing every word takes about as long as a hundred searches for one.
+_SEARCHES_BEFORE_INDEX = 50
 
 
 class FileStamps:
@@ -32,6 +35,7 @@ class FileStamps:
         """The answers that `mentioning` has given."""
         self._earlier_by_word: Mapping[str, list[str]] = {}
         self._changed: Collection[str] = ()
+        self._searches = 0
         self._bytes: dict[str, bytes] = {}
 
     def stamp(self, question: str) -> str:
@@ -78,12 +82,33 @@ class FileStamps:
         """The files of code that hold the word."""
         if word not in self.by_word:
             earlier = self._earlier_by_word.get(word)
-            searched = self._code if earlier is None else self._code.intersection(self._changed)
-            encoded = word.encode(errors="replace")
-            whole = re.compile(rb"%b\b(?<!\w%b)" % (re.escape(encoded), re.escape(encoded)))
-            found = [path for path in searched if encoded in (data := self._bytes_of(path)) and whole.search(data)]
-            self.by_word[word] = sorted([*found, *(self._code.intersection(earlier or ()) - searched)])
+            if earlier is None:
+                self.by_word[word] = sorted(self._holding(word))
+            else:
+                changed = self._code.intersection(self._changed)
+                kept = self._code.intersection(earlier) - changed
+                self.by_word[word] = sorted([*kept, *self._search(word, changed)])
         return self.by_word[word]
+
+    def _holding(self, word: str) -> list[str]:
+        self._searches += 1
+        if self._searches <= _SEARCHES_BEFORE_INDEX or not (word.isascii() and word.isidentifier()):
+            return self._search(word, self._code)
+        return self._index.get(word.encode(), [])
+
+    def _search(self, word: str, paths: set[str]) -> list[str]:
+        encoded = word.encode(errors="replace")
+        whole = re.compile(rb"%b\b(?<!\w%b)" % (re.escape(encoded), re.escape(encoded)))
+        return [path for path in paths if encoded in (data := self._bytes_of(path)) and whole.search(data)]
+
+    @cached_property
+    def _index(self) -> dict[bytes, list[str]]:
+        only_words = re.sub(rb"\W", b" ", bytes(range(256)))
+        index = defaultdict[bytes, list[str]](list)
+        for path in self._code:
+            for word in set(self._bytes_of(path).translate(only_words).split()):
+                index[word].append(path)
+        return index
 
     @cached_property
     def _code(self) -> set[str]:

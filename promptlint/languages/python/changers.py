@@ -1,21 +1,27 @@
 """Picks, without parsing, the statements whose calls may change what a name holds."""
 
 import re
+from collections.abc import Iterator
 
-from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.outline import MUTATORS, Statement
 
 _CALL = re.compile(r"(?:await +)?([\w.]+)\(")
+_USED_IN_CALL = re.compile(r"\.\w+\(|\(|\s*[,)]")
+_MUTATED = re.compile(rf"(?:\([^\n=]*\))?(?:\.(?:{'|'.join(MUTATORS)})\(|\s*[+|]=)|\([^\n=]*\)\s*=(?!=)")
+_WRITTEN = re.compile(rf"{_MUTATED.pattern}|\s*(?::[^=\n]+)?=(?!=)")
 
 
 def changers(block: Statement, name: str) -> list[Statement]:
     """The children that write the name, or hold a call that may change it."""
     if name not in block.changers:
-        words = (name, *(spelled for spelled, _ in functions_changing(block, name)))
         found = dict.fromkeys(block.writers(name))
+        if block.keyword == "module" and not found:
+            # A builtin, or a name from a star import.
+            return []
+        words = (name, *(spelled for spelled, _ in functions_changing(block, name)))
         for word in words:
-            for offset in block.outline.mentions(word, block.header_end, block.end):
-                child = block.child_at(offset)
-                if child and child not in found and not child.name and _changes(child, name, word):
+            for child in _mentioning(block, word, _USED_IN_CALL):
+                if child not in found and not child.name and _changes(child, name, word):
                     found[child] = None
         block.changers[name] = sorted(found, key=lambda child: child.index)
     return block.changers[name]
@@ -38,18 +44,27 @@ def functions_changing(block: Statement, name: str) -> list[tuple[str, Statement
     scope = block if block.keyword in ("def", "class", "module") else block.scope
     if name not in scope.functions_changing:
         if name.startswith("self.") and scope.scope.keyword == "class":
-            methods = _mentioning(scope.scope, name)
+            methods = [child for child in _mentioning(scope.scope, name, _WRITTEN) if child.keyword == "def"]
             found = [(f"self.{method.name}", method) for method in methods if method.writers(name)]
         else:
-            functions = _mentioning(scope, name) if scope.keyword != "class" else []
+            may_rebind = name in scope.outline.rebound_globals or scope.keyword == "def"
+            children = (
+                _mentioning(scope, name, _WRITTEN if may_rebind else _MUTATED) if scope.keyword != "class" else ()
+            )
+            functions = [child for child in children if child.keyword == "def"]
             found = [(function.name, function) for function in functions if _writes_outer(function, name)]
         scope.functions_changing[name] = [(spelled, function) for spelled, function in found if function is not scope]
     return scope.functions_changing[name]
 
 
-def _mentioning(scope: Statement, name: str) -> list[Statement]:
-    children = dict.fromkeys(map(scope.child_at, scope.outline.mentions(name, scope.header_end, scope.end)))
-    return [child for child in children if child and child.keyword == "def"]
+def _mentioning(block: Statement, name: str, following: re.Pattern[str]) -> Iterator[Statement]:
+    """The children in which the pattern follows the name."""
+    outline, done = block.outline, block.header_end
+    while (offset := next(outline.mentions(name, done, block.end), None)) is not None:
+        done = offset + len(name)
+        if following.match(outline.code, done) and (child := block.child_at(offset)):
+            yield child
+            done = child.end
 
 
 def _writes_outer(function: Statement, name: str) -> bool:

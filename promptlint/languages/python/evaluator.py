@@ -162,6 +162,9 @@ class Evaluator:
         value = self._known_attribute(owner, name, frame, location)
         if value is not ABSENT:
             return value
+        if isinstance(owner, Super) and self.callers and isinstance(owner.receiver, Call):
+            # A method of a library's base class.
+            owner = owner.receiver
         made_by = owner.callee() if isinstance(owner, Call) else owner
         dotted = f"{made_by.dotted}.{name}" if isinstance(made_by, Unknown) and made_by.dotted else ""
         return Unknown(location, dotted, name, owner)

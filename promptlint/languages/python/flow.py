@@ -127,10 +127,10 @@ def global_value(name: str, module: Statement, context: Context) -> Value:
 
     def compute() -> Value:
         value = value_at_end(name, module, root)
-        functions = [function for _, function in functions_changing(module, name)]
-        if root.evaluator.callers:
+        functions = [function for _, function in functions_changing(module, name)] if root.evaluator.callers else []
+        if functions:
             value = _after_every_call(name, value, functions, root)
-        if name in module.outline.rebound_globals and not (root.evaluator.callers and functions):
+        if name in module.outline.rebound_globals and not functions:
             return choice((value, Unknown(line_location(module))))
         if isinstance(value, Seq | Map | Choice):
             for offset in module.outline.mentions(name, 0, module.end):
