@@ -77,6 +77,8 @@ def test_readers_are_found_in_other_modules_and_in_tests(scratch, path, code):
     "code",
     [
         "print(TOOLS)",
+        'import boto3, json\nboto3.client("s3").put_object(Bucket="b", Key="k", Body=json.dumps(TOOLS))',
+        'import json, openai\nopenai.OpenAI().embeddings.create(model="e", input=[json.dumps(t) for t in TOOLS])',
         'import json\nopen("out", "w").write(json.dumps(TOOLS))',
         'import forms\nforms.render(TOOLS[0]["input_schema"])',
         'from flask import Flask\napp = Flask("a")\n@app.get("/")\ndef tools():\n    return {"all": TOOLS}',

@@ -8,11 +8,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from promptlint.fix.parts import SchemaPart, marked_schema
-from promptlint.fix.write import apply_edits
 from promptlint.languages.project_uses import ProjectUses
 from promptlint.languages.uses import Subject, Use
-from promptlint.model import Edit, Inventory, Json, Span, Tool, pointer
-from promptlint.model.fix import Action, Redefine, Reword, Unlist, marked
+from promptlint.model import Edit, Inventory, Json, Request, Span, Tool, pointer
+from promptlint.model.fix import Action, Redefine, Reword, Unlist, marked, subject_of
 from promptlint.project.project import Project
 
 # Whatever else a schema loses or gains can decide whether strict mode accepts it.
@@ -48,6 +47,13 @@ class Readers:
                 for use in self._uses.of(Subject("item", action.request.listed_at[name], name)):
                     if use.kind == "looks up":
                         yield Objection(f"{self._place(use)} depends on what the list holds", breaks=True)
+        elif isinstance(request := subject_of(action), Request):
+            # Words that are moved or cut are no longer there for code that looks for them.
+            texts = (*request.system, *(block for message in request.messages for block in message.blocks))
+            for literal in dict.fromkeys(piece.span for text in texts for piece in text.pieces):
+                old, new = self._before_and_after(literal, part.edits)
+                found = self._to_rewording([literal], old, new) if old != new else ()
+                yield from (objection for objection in found if objection.breaks)
 
     def _to_redefining(self, part: SchemaPart, tool: Tool) -> Iterator[Objection]:
         where = pointer(*part.path or ())
@@ -61,8 +67,10 @@ class Readers:
         else:
             # A generated schema loses a description, which code then finds to be None.
             for use in self._uses.of(Subject("text", part.places[0])):
-                if use.kind in ("escapes", "looks up", "searches"):
+                if use.kind == "takes":
                     yield Objection(f"{self._place(use)} reads the description", breaks=True)
+                elif use.kind == "escapes":
+                    yield self._escape(use)
 
     def _to_rewording(self, literals: list[Span], old: str, new: str) -> Iterator[Objection]:
         for use in (use for literal in dict.fromkeys(literals) for use in self._uses.of(Subject("text", literal))):
@@ -92,15 +100,19 @@ class Readers:
 
     def _changes_doctest(self, part: SchemaPart) -> bool:
         """All of a docstring's examples may go, but those that stay must stay as they are."""
-        for literal in part.places:
-            source = self._project.source(literal.path)
-            if ">>>" in (before := source.slice(literal)):
-                edited = apply_edits(source.text, [edit for edit in part.edits if literal.contains(edit.span)])
-                start, end = source.offsets(literal)
-                after = edited[start : end + len(edited) - len(source.text)]
-                if _examples(after) not in ([], _examples(before)):
-                    return True
-        return False
+        versions = [self._before_and_after(literal, part.edits) for literal in part.places]
+        return any(">>>" in before and _examples(after) not in ([], _examples(before)) for before, after in versions)
+
+    def _before_and_after(self, literal: Span, edits: tuple[Edit, ...]) -> tuple[str, str]:
+        """The literal as it is written, and with the edits that lie inside it."""
+        source = self._project.source(literal.path)
+        done, end = source.offsets(literal)
+        edited = []
+        for edit in sorted((edit for edit in edits if literal.contains(edit.span)), key=lambda edit: edit.span):
+            start, stop = source.offsets(edit.span)
+            edited += [source.text[done:start], edit.replacement]
+            done = stop
+        return source.slice(literal), "".join([*edited, source.text[done:end]])
 
     def _escape(self, use: Use) -> Objection:
         return Objection(

@@ -26,11 +26,16 @@ class Subject(Struct, frozen=True, array_like=True):
 class Use(Struct, frozen=True, array_like=True):
     """Something that the project does with a subject, other than sending it to a model."""
 
-    kind: Literal["escapes", "looks up", "searches", "rewrites", "sets", "replaces"]
-    """`escapes`: it is shown, stored or given to code that cannot be followed. `looks up`: code asks for that very
-    key or item, or depends on the exact text. `searches`: code looks for `detail` in the text. `rewrites`: code makes
-    another text of it. `sets`: code sets the key `detail` in an object around it. `replaces`: code puts something
-    else in its place."""
+    kind: Literal["escapes", "looks up", "takes", "searches", "rewrites", "sets", "replaces"]
+    """
+    - `escapes`: it is shown, stored or given to code that cannot be followed.
+    - `looks up`: code asks for that very key or item, or depends on the exact text.
+    - `takes`: code takes the text out of what holds it.
+    - `searches`: code looks for `detail` in the text.
+    - `rewrites`: code makes another text of it.
+    - `sets`: code sets the key `detail` in an object around it.
+    - `replaces`: code puts something else in its place.
+    """
     span: Span
     detail: str = ""
 

@@ -26,9 +26,14 @@ class _Mentions(Struct, frozen=True, array_like=True):
 
 class _Remembered(Struct, frozen=True, array_like=True):
     state: str
-    words: frozenset[str]
-    paths: frozenset[str]
+    grounds: str
+    """The key of what it rests on. Many results share that, and it is loaded only after a change."""
     result: Raw
+
+
+class _Grounds(Struct, frozen=True, array_like=True):
+    words: list[str]
+    paths: list[str]
 
 
 class Consulted:
@@ -52,6 +57,7 @@ class Corpus:
         self.paths = paths
         self.consulted = Consulted()
         self._name = name
+        self._touched: dict[str, bool] = {}
         self._bytes: dict[str, bytes] = {}
         self._results: dict[Hashable, tuple[Any, Consulted]] = {}
 
@@ -94,12 +100,14 @@ class Corpus:
         state, earlier_state, _ = self._changes
         table, key = self.project.cache.table("searches", _Remembered), digest(self._name, key)
         saved = table.get(key)
-        if saved and saved.state == earlier_state != state and not self._is_touched(saved):
-            saved = table.put(key, _Remembered(state, saved.words, saved.paths, saved.result))
+        if saved and saved.state == earlier_state != state and not self._is_touched(saved.grounds):
+            saved = table.put(key, _Remembered(state, saved.grounds, saved.result))
         if saved is None or saved.state != state:
             result, consulted = self._recorded(compute)
-            encoded = Raw(msgpack.encode(result))
-            saved = table.put(key, _Remembered(state, frozenset(consulted.words), frozenset(consulted.paths), encoded))
+            words, paths = sorted(consulted.words), sorted(consulted.paths)
+            grounds = digest("\n".join(words), "\n".join(paths))
+            self.project.cache.table("search-grounds", _Grounds).put(grounds, _Grounds(words, paths))
+            saved = table.put(key, _Remembered(state, grounds, Raw(msgpack.encode(result))))
         return msgpack.decode(saved.result, type=kind)
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -117,11 +125,18 @@ class Corpus:
         finally:
             self.consulted = outer
 
-    def _is_touched(self, saved: _Remembered) -> bool:
+    def _is_touched(self, key: str) -> bool:
+        if key not in self._touched:
+            grounds = self.project.cache.table("search-grounds", _Grounds).get(key)
+            self._touched[key] = grounds is None or self._has_changed(grounds.words, grounds.paths)
+        return self._touched[key]
+
+    def _has_changed(self, words: list[str], paths: list[str]) -> bool:
         changed = self._changes[2]
-        if not saved.paths.isdisjoint(changed) or any(_NAMESAKES + self._stem(path) in saved.words for path in changed):
+        if not changed.isdisjoint(paths) or not {_NAMESAKES + self._stem(path) for path in changed}.isdisjoint(words):
             return True
-        return any(not changed.isdisjoint(self.mentioning(word)) for word in saved.words if word[:1] != _NAMESAKES)
+        searched = [word.encode(errors="replace") for word in words if not word.startswith(_NAMESAKES)]
+        return any(word in self._read(path) for path in changed for word in searched)
 
     @cached_property
     def _stamps(self) -> dict[str, str]:

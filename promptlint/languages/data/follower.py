@@ -17,7 +17,7 @@ class _Document:
         self.ways: dict[Span, list[Steps]] = defaultdict(list)
         """An alias stands for the value at its anchor, so that value can be reached in several ways."""
         self.spans: dict[Steps, Span] = {}
-        self.references: list[tuple[str, Steps, Span]] = []
+        self.references: list[tuple[str, Span]] = []
         self.identifiers: set[str] = set()
         for value in values:
             if isinstance(value, Map | Seq):
@@ -33,7 +33,11 @@ class _Document:
             for index, item in enumerate(value.items):
                 self._add(item.value, item.location, (*steps, index))
         elif steps[-1:] == ("$ref",):
-            self.references.append((location.text.strip("\"'"), steps, span))
+            # These start from the top of their own schema, and the trims keep them whole.
+            if not (reference := location.text.strip("\"'")).startswith(
+                ("#/$defs/", "#/definitions/", "#/properties/")
+            ):
+                self.references.append((reference, span))
         elif steps[-1:] == ("$id",):
             self.identifiers.add(location.text.strip("\"'#").rpartition("/")[2])
 
@@ -62,13 +66,10 @@ class DataFollower(Follower):
 
     def _references(self, path: str, subject: Subject, steps: Steps, names: set[str]) -> Iterator[Use]:
         wanted = [str(step) for step in steps]
-        for reference, _, span in self._document(path).references:
+        for reference, span in self._document(path).references:
             address, _, fragment = reference.partition("#")
             if os.path.basename(address) in names if address else path == subject.span.path and fragment:
                 target = pointer_steps(unquote(fragment))
-                if not address and target[:1] in (["$defs"], ["definitions"], ["properties"]):
-                    # It starts from the top of its own schema, and the trims keep such references whole.
-                    continue
                 if subject.kind == "item" and target[: len(wanted) - 1] == wanted[:-1] and len(target) >= len(wanted):
                     yield Use("looks up", span)
                 elif target[: len(wanted)] == wanted:

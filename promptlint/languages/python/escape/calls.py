@@ -241,7 +241,10 @@ class Calls(Parts):
             self.bind_attribute(Class(state.module, owner), slot, route)
             if self.frameworks.owns(origin) or origin.startswith("pydantic."):
                 return
-        if self.frameworks.owns(origin) and not name.endswith(".Field"):
+        is_bare_text = is_text(tuple(step for step in route if step is not Mark.ITEM and not isinstance(step, int)))
+        if self.frameworks.is_for_a_model(origin) and not name.endswith(".Field"):
+            if is_bare_text and not self.frameworks.takes_text(origin, slot):
+                self.escape(state.at(call))
             self.give_to_framework(state, call, callee, slot, self.frameworks.role(origin))
         elif not isinstance(call, ast.Call):
             if name != "functools.wraps" and effect_of(origin) not in (Effect.SAME, Effect.NOTHING):

@@ -51,7 +51,7 @@ def dispatch_of(program: Program, frameworks: Frameworks, call: Span) -> Dispatc
         trace.follow(State(module, node, REPLY))
         trace.run()
         return None if program.corpus.consulted.unread else trace.verdict()
-    except _NotUnderstood:
+    except (_NotUnderstood, RecursionError):
         return None
 
 
@@ -84,7 +84,7 @@ class _ReplyTrace(Trace):
     # Where the reply goes
 
     def report(self, use: Use) -> None:
-        if use.kind not in ("sets", "replaces"):
+        if use.kind not in ("sets", "replaces", "takes"):
             raise _NotUnderstood
 
     def escape(self, state: State) -> None:
@@ -193,7 +193,6 @@ class _ReplyTrace(Trace):
 
     def _look_up_handler(self, module: Module, look_up: ast.expr, table: ast.expr) -> None:
         self._handled |= self._keys(module, table)
-        self._dispatchers.append(module.span(look_up))
         for outer in module.ancestors(look_up):
             if isinstance(outer, ast.Try) and not all(refuses(module, handler.body) for handler in outer.handlers):
                 raise _NotUnderstood
@@ -230,6 +229,8 @@ class _ReplyTrace(Trace):
     def _written_keys(self, table: object) -> list[str]:
         if not isinstance(table, Place) or not isinstance(table.node, ast.Dict | ast.List | ast.Tuple | ast.Set):
             raise _NotUnderstood
+        if isinstance(table.node, ast.Dict):
+            self._dispatchers.append(table.module.span(table.node))
         trace = Trace(self.program, Subject("object", table.module.span(table.node)), self.frameworks)
         trace.follow(State(table.module, table.node, (Mark.ENTRY,)))
         if trace.run():

@@ -132,7 +132,7 @@ class Flow:
         callers = () if isinstance(scope, ast.Module | ast.ClassDef) else state.callers
         if not self.is_new((variable, route, callers)):
             return
-        for read in module.reads(variable):
+        for read in self._reads(module, variable, route):
             self.follow(State(module, read, route, callers))
         for namespace in ("globals",) if scope is module.tree else ("locals", "vars"):
             for read in module.named(namespace):
@@ -148,6 +148,28 @@ class Flow:
             for other, imported, attributes in self.program.importers(module, name):
                 through = tuple(step for attribute in attributes for step in (Mark.MODULE, attribute))
                 self.bind_variable(State(other, other.tree, (*through, *route)), (other.tree, imported))
+
+    def _reads(self, module: Module, variable: Variable, route: Route) -> list[ast.Name]:
+        """Those that can matter. A table of tools is read or added to once for each, and each tool asks."""
+
+        def by_key() -> dict[str | None, list[ast.Name]]:
+            reads: dict[str | None, list[ast.Name]] = {}
+            for read in module.reads(variable):
+                match module.parents[read]:
+                    case ast.Attribute(attr="append" | "extend"):
+                        pass
+                    case ast.Subscript(slice=ast.Constant(value=str(key))) if key != "strict":
+                        reads.setdefault(key, []).append(read)
+                    case _:
+                        reads.setdefault(None, []).append(read)
+            return reads
+
+        if self.subject.kind == "object" or not route or route[0] is Mark.TEXT:
+            return module.reads(variable)
+        reads = self.program.corpus.once(variable, by_key)
+        if isinstance(route[0], str):
+            return [*reads.get(None, ()), *reads.get(route[0], ())]
+        return [read for group in reads.values() for read in group]
 
     def bind_attribute(self, owner: Class | None, name: str, route: Route) -> None:
         """Follows each read of an attribute of that name, unless its object is known to be of another class."""

@@ -30,26 +30,25 @@ class PythonFollower(Follower):
     def uses_of_file(self, subject: Subject, steps: Steps, names: set[str]) -> list[Use]:
         path = subject.span.path
         route: Route = (Mark.FILE, *steps, *((Mark.ENTRY,) if subject.kind == "object" else ()))
+        places = self.corpus.once(("places", path), lambda: self._places_that_name(path))
+        return self._trace(subject, [place._replace(route=(*place.route, *route)) for place in places])
+
+    def _places_that_name(self, path: str) -> list[State]:
         folder, name = os.path.split(path)
         stem, suffix = os.path.splitext(name)
-        naming = self._program.modules_with(name)
         # As in `glob("tools/*.json")` and `f"{name}.json"`, in a file that also spells the folder or the stem.
         near = {*self.corpus.mentioning(os.path.basename(folder)), *self.corpus.mentioning(stem)}
-        near |= {other for other in self.corpus.mentioning(suffix) if os.path.dirname(other) == folder}
-        guessing = [
-            module
-            for other in self.corpus.mentioning(suffix)
-            if other in near and (module := self._program.module(other))
-        ]
-        starts = []
-        for module in dict.fromkeys([*naming, *guessing]):
+        guessing = {other for word in (suffix, "listdir(", "iterdir(") for other in self.corpus.mentioning(word)}
+        paths = {other for other in guessing if other in near or os.path.dirname(other) == folder}
+        places = []
+        for module in filter(None, map(self._program.module, sorted(paths))):
             for string in module.strings:
                 if not isinstance(module.parents[string], ast.Expr) and _may_name(module, string, path):
-                    starts.append(State(module, string, route))
-            for listing in (*module.attributes.get("listdir", ()), *module.attributes.get("iterdir", ())):
-                if os.path.basename(folder) in _path_parts(module):
-                    starts.append(State(module, module.parents[listing], (Mark.ITEM, *route)))
-        return self._trace(subject, starts)
+                    places.append(State(module, string, ()))
+            listings = [*module.calls_of("listdir"), *module.calls_of("iterdir")]
+            if listings and os.path.basename(folder) in _path_parts(module):
+                places += [State(module, listing, (Mark.ITEM,)) for listing in listings]
+        return places
 
     def dispatch(self, call: Span) -> Dispatch | None:
         return dispatch_of(self._program, self._frameworks, call)
@@ -69,7 +68,10 @@ class PythonFollower(Follower):
         trace = Trace(self._program, subject, self._frameworks)
         for start in starts:
             trace.follow(start)
-        uses = trace.run()
+        try:
+            uses = trace.run()
+        except RecursionError:
+            uses = [*trace.uses, Use("escapes", subject.span)]
         return [*uses, *(Use("escapes", Span(path)) for path in sorted(self.corpus.consulted.unread))]
 
 

@@ -85,12 +85,25 @@ class Role(Enum):
     """It gives a tool's definition back, as data or as text."""
 
 
+_TEXT_KEYWORDS = frozenset(
+    {"description", "content", "text", "template", "prompt", "instructions", "system_prompt", "system_instruction"}
+)
 _DESCRIBERS = ("convert_to_", "render_text_", "format_tool", "function_schema", "function_to_", "get_json_schema")
 
 
 class Frameworks:
     def __init__(self, discovery: Discovery) -> None:
         entries = frameworks(discovery)
+        calls = [entry.message_calls for entry in entries]
+        self._messages = {name for known in calls for name in (*known.system, *known.user, *known.chat_templates)}
+        self._messages |= {call.partition(".")[0] for entry in entries for call in entry.template_makers}
+        # These libraries do much besides calling a model, such as storing files.
+        self._general = tuple(
+            f"{module}."
+            for entry in entries
+            if entry.sinks and not entry.makers and all(sink.kind == "call" for sink in entry.sinks)
+            for module in entry.modules
+        )
         self._results = {name for entry in entries for name in entry.tool_results}
         self.modules = tuple(
             module if module.endswith("_") else f"{module}." for entry in entries for module in entry.modules
@@ -102,6 +115,16 @@ class Frameworks:
 
     def owns(self, origin: str) -> bool:
         return origin.replace("()", ".").startswith(self.modules)
+
+    def is_for_a_model(self, origin: str) -> bool:
+        is_general = origin.replace("()", ".").startswith(self._general)
+        return self.owns(origin) and (not is_general or self._listed(origin.replace("()", "")) is not None)
+
+    def takes_text(self, origin: str, keyword: object) -> bool:
+        """Whether a text that it is given is for the model. An embedding or an upload is not."""
+        steps = origin.replace("()", "").split(".")
+        is_message = not self._messages.isdisjoint(steps[-2:]) or steps[-1] in self._methods
+        return is_message or keyword in _TEXT_KEYWORDS or self._listed(".".join(steps)) is not None
 
     def labels_result(self, name: str) -> bool:
         return name in self._results

@@ -60,6 +60,8 @@ class Parts(Flow):
 
     def _arrive(self, state: State, routes: list[Route]) -> None:
         for route in routes:
+            if not route and self.subject.kind == "text":
+                self.report(Use("takes", state.module.span(state.node)))
             if route or self.subject.kind == "text":
                 self.follow(state.at(state.node, route))
             elif self.subject.kind == "key":

@@ -194,6 +194,9 @@ class Program:
         return [Place(module, node)]
 
     def _of_variable(self, module: Module, variable: tuple[ast.AST, str], hops: int) -> list[Meaning]:
+        return self.corpus.once((variable, hops), lambda: list(dict.fromkeys(self._assigned(module, variable, hops))))
+
+    def _assigned(self, module: Module, variable: tuple[ast.AST, str], hops: int) -> list[Meaning]:
         writes, name = module.writes(variable), variable[1]
         if not writes:
             starred = [alias for alias in module.imports if alias.name == "*"]
