@@ -30,13 +30,17 @@ def link(all_facts: Sequence[FileFacts]) -> Inventory:
         attachments.setdefault(attachment.owner, []).append(attachment)
     superseded = {span for facts in all_facts for span in facts.superseded}
     requests: dict[Span, Request] = {}
+    disputed: set[Span] = set()
     for request in (request for facts in all_facts for request in facts.requests if request.span not in superseded):
         first = requests.setdefault(request.span, request)
         if _standing(request) > _standing(first):
             requests[request.span] = request
-        elif _standing(request) == _standing(first) and first.model != request.model:
+        elif _standing(request) == _standing(first) and first.model != request.model and request.span not in disputed:
             # A wrapper can reach several calls, and we do not know which this caller takes.
-            requests[request.span] = replace(first, model=None)
+            is_alike = first.framework == request.framework and None in (first.model, request.model)
+            requests[request.span] = replace(first, model=(first.model or request.model) if is_alike else None)
+            if not is_alike:
+                disputed.add(request.span)
     linked = [_attach(request, attachments.get(span, ())) for span, request in requests.items()]
     prefixes = {mount.server: mount.prefix for facts in all_facts for mount in facts.mounts}
     for index, request in enumerate(linked):

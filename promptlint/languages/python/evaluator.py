@@ -1,5 +1,6 @@
 """Works out what an expression is, as far as the source says, without running anything."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
@@ -27,6 +28,7 @@ from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.literals import LITERALS
 from promptlint.languages.python.operators import OPERATORS
 from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.selection import speaks_to_people
 from promptlint.languages.python.signatures import bind, docstring_of, some_instance
 from promptlint.languages.python.syntax import BrokenStatementError, dotted_name, node_of
 from promptlint.project.files import Files
@@ -66,10 +68,13 @@ MAX_STEPS = 200_000
 # So calls are followed for this many steps, and for this many more after each string that reads like words.
 CALL_STEP_BUDGET = 80
 PROSE_LENGTH = 40
+# Up to here, a function that has such a string in it is followed in any case.
+PROSE_STEP_BUDGET = 3000
 # For each value that is traced: steps, and searches of the project.
 TRACE_STEPS = 4000
 TRACE_SEARCHES = 10
 
+_LONG_STRING = re.compile(f'"~{{{PROSE_LENGTH}}}')
 _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
 _STRINGS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
 _PROMPT_DECORATORS = from_all_frameworks(lambda framework: framework.prompt_decorators)
@@ -101,9 +106,9 @@ class Evaluator:
         }
         self.renew_budget()
 
-    def renew_budget(self) -> None:
+    def renew_budget(self, steps: int = CALL_STEP_BUDGET) -> None:
         self._steps = 0
-        self._follow_calls_until = CALL_STEP_BUDGET
+        self._follow_calls_until = steps
 
     def evaluate(self, node: cst.BaseExpression, frame: Frame) -> Value:
         self._steps += 1
@@ -241,6 +246,8 @@ class Evaluator:
     def invoke(self, function: Function, call: Call | None, caller: Frame | None = None) -> Value | None:
         """What the function returns, or None if nothing is known of that. Without a `call`, parameters are unknown."""
         statement = function.statement
+        if self._follow_calls_until - CALL_STEP_BUDGET < self._steps < PROSE_STEP_BUDGET and _holds_prose(statement):
+            self._follow_calls_until = self._steps + CALL_STEP_BUDGET
         if (
             len(self._calling) >= self._max_call_depth
             or statement in self._calling
@@ -273,9 +280,9 @@ class Tracer(Evaluator):
         self._contexts: dict[Context, Context] = {}
         self._depth = 0
 
-    def renew_budget(self) -> None:
+    def renew_budget(self, steps: int = TRACE_STEPS) -> None:
         self._steps = self._searches = 0
-        self._follow_calls_until = TRACE_STEPS
+        self._follow_calls_until = steps
 
     def trace(self, node: cst.BaseExpression, frame: Frame) -> Value:
         try:
@@ -345,6 +352,15 @@ def result_of(value: Value) -> Value:
         names = [parameter.name.value for parameter in value.node.params.params]
         return value.frame.with_locals(dict.fromkeys(names, Unknown(value.location))).evaluate(value.node.body)
     return value
+
+
+def _holds_prose(function: Statement) -> bool:
+    outline = function.outline
+    for string in _LONG_STRING.finditer(outline.code, function.header_end, function.end):
+        statement = outline.statement_at(string.start())
+        if statement and not (statement.is_bare_string or speaks_to_people(statement)):
+            return True
+    return False
 
 
 def _made_by(callee: Value, call: Call) -> Call:

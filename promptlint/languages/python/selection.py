@@ -49,10 +49,14 @@ def triggered_statements(outline: Outline, triggers: TriggerSearch, in_prompt_pl
     return sorted(wanted, key=lambda statement: statement.start)
 
 
+def speaks_to_people(statement: Statement) -> bool:
+    return statement.keyword == "raise" or bool(_FOR_PEOPLE.match(statement.code) and "=" not in statement.code)
+
+
 def _is_not_worth_parsing(statement: Statement) -> bool:
     """It speaks to people, has no words, or hands a general-purpose API's many arguments to the next layer."""
     code, function = statement.code, statement.scope
-    if statement.keyword == "raise" or (_FOR_PEOPLE.match(code) and "=" not in code):
+    if speaks_to_people(statement):
         return True
     if len(code) > _LONG and not _OWN_NAMES.search(code):
         # A long table or call is slow to parse, and without a sentence in it there is nothing to find.

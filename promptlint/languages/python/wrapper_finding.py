@@ -11,6 +11,8 @@ from promptlint.recognize.follow_ups import Sent
 from promptlint.values.types import Parameter
 
 MAX_WRAPPER_DEPTH = 4
+# In characters. A function that sends more of its own is followed to its direct callers only.
+_MUCH_TEXT = 600
 
 _BODY = re.compile(r"""\A(?:return|[\w.]+(?::[^=]+)? =)\s*(?:\{|dict\(|[A-Z]\w*(?:Request|Params?|Body)\w*\()""")
 _POSTING = re.compile(r"\.(?:post|request|send|stream|invoke_model\w*)\(|urlopen\(")
@@ -40,6 +42,7 @@ def wrappers_around(
         is_sent = sent.content is not None and (inner.is_sent if inner else _sends(statement))
         if not (is_sent or "system" in roles or None in roles or sent.content):
             continue
+        has_own_text = sent.content is not None and sent.content.system + sent.content.user > _MUCH_TEXT
         depth = inner.depth + 1 if inner else 1
         yield WrapperFollowUp(
             name=parameters[0].called_as,
@@ -49,7 +52,7 @@ def wrappers_around(
             statement=statement.start,
             method_of=function.scope.name if function.scope.keyword == "class" and not is_constructor else "",
             is_constructor=is_constructor,
-            may_chain=depth < MAX_WRAPPER_DEPTH and ("system" in roles or is_sent),
+            may_chain=depth < MAX_WRAPPER_DEPTH and not has_own_text and ("system" in roles or is_sent),
             is_sent=is_sent,
             own=sent.content,
             covers=(*(inner.covers if inner else ()), *(request.span for request in requests)),

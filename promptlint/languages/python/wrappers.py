@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from promptlint.languages.python.callers import as_called
 from promptlint.languages.python.classes import class_attribute, class_of, origins
+from promptlint.languages.python.evaluator import CALL_STEP_BUDGET
 from promptlint.languages.python.expressions import calls_to, may_call
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, is_same
 from promptlint.languages.python.modules import outline_of
@@ -24,6 +25,8 @@ from promptlint.values.types import ABSENT, Call, Literal, Seq, Unknown, Value, 
 _OWN_PROMPT = 150
 _FEW_WORDS = 10
 _MAX_RECEIVERS = 4
+# A caller's words are followed this far through the helpers that copy and tidy them.
+_REPLAY_STEPS = 1500
 
 
 def follow_wrapper(reader: PythonReader, outline: Outline, follow_up: WrapperFollowUp) -> None:
@@ -37,9 +40,9 @@ def follow_wrapper(reader: PythonReader, outline: Outline, follow_up: WrapperFol
 
 def _read_calls(reader: PythonReader, statement: Statement, follow_up: WrapperFollowUp) -> None:
     requests = reader.facts.requests
-    for call, frame, context in _calls(reader, statement, reader.evaluator.root, follow_up):
+    for call, frame, context, has_words in _calls(reader, statement, reader.evaluator.root, follow_up):
         before = len(requests)
-        _replay(reader, follow_up, context)
+        _replay(reader, follow_up, context, has_words)
         replayed, requests[before:] = requests[before:], []
         for request in replayed:
             if follow_up.own is None or not _is_own_request(Content.of(request), follow_up.own):
@@ -72,20 +75,20 @@ def _is_own_request(sent: Content, own: Content) -> bool:
     return added >= max(_FEW_WORDS, own.system + own.user) or added >= max(_OWN_PROMPT, own.user)
 
 
-def _replay(reader: PythonReader, follow_up: WrapperFollowUp, context: Context) -> None:
+def _replay(reader: PythonReader, follow_up: WrapperFollowUp, context: Context, has_words: bool) -> None:
     statement = outline_of(reader.files, follow_up.path).statement_at(follow_up.statement)
-    reader.evaluator.renew_budget()
+    reader.evaluator.renew_budget(_REPLAY_STEPS if has_words else CALL_STEP_BUDGET)
     if statement and follow_up.inner:
-        for _, _, inner in _calls(reader, statement, context, follow_up.inner):
-            _replay(reader, follow_up.inner, inner)
+        for _, _, inner, passes_words in _calls(reader, statement, context, follow_up.inner, has_words):
+            _replay(reader, follow_up.inner, inner, passes_words)
     elif statement:
         reader.recognise(statement, context)
 
 
 def _calls(
-    reader: PythonReader, statement: Statement, context: Context, follow_up: WrapperFollowUp
-) -> Iterator[tuple[Call, Frame, Context]]:
-    """Each call to the wrapper that passes it something to send, with the context inside it."""
+    reader: PythonReader, statement: Statement, context: Context, follow_up: WrapperFollowUp, is_replay: bool = False
+) -> Iterator[tuple[Call, Frame, Context, bool]]:
+    """Each call to the wrapper that passes it something to send, with its context and whether it has words."""
     wrapper = outline_of(reader.files, follow_up.path).statement_at(follow_up.function)
     if wrapper is None:
         return
@@ -97,9 +100,9 @@ def _calls(
         given = bind(on_any, call)
         passed = []
         for name in filter(given.__contains__, follow_up.parameters):
-            reader.evaluator.renew_budget()
+            reader.evaluator.renew_budget(_REPLAY_STEPS if is_replay else CALL_STEP_BUDGET)
             passed.append(given[name]())
-        if any(map(_has_words, passed)):
+        if has_words := any(map(_has_words, passed)):
             functions = _callees(call, on_any, follow_up, passed)
         elif follow_up.may_chain and any(any(parameters_in(value)) for value in passed):
             functions = _possible_callees(call, on_any, follow_up)[:1]
@@ -111,7 +114,7 @@ def _calls(
                 bound.pop("self", None)
             # A traced object is only the receiver: the wrapper itself is read as the code stands.
             outer = function.context if function.context.evaluator is context.evaluator else on_any.context
-            yield call, frame, outer.binding(wrapper, bound, frame)
+            yield call, frame, outer.binding(wrapper, bound, frame), has_words
 
 
 def _on_any_instance(wrapper: Statement, root: Context) -> Function:
