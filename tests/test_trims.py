@@ -174,7 +174,7 @@ def test_nodes_that_references_point_into_stay_put():
         ({"default": 10}, "Rows to show. Defaults to 10.5 on Sundays.", None),
         ({"default": 1}, "Rows to show. Default is true.", None),
         ({"default": "asc"}, "Order. Default: ASC.", None),
-        ({"enum": ["asc", "desc"]}, "Direction of the sort: 'asc' or 'desc'.", "Direction of the sort."),
+        ({"enum": ["asc", "desc"]}, "Direction of the sort ('asc' or 'desc').", "Direction of the sort."),
         ({"enum": ["asc", "desc"]}, "Direction: asc, desc, or anything else.", None),
         ({"enum": ["asc", "desc"]}, "Direction of the sort, either desc or asc.", "Direction of the sort."),
         ({"enum": ["asc", "desc"]}, "Direction of the sort, can be asc or desc or empty.", None),

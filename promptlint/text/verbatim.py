@@ -14,9 +14,9 @@ _EXACTLY = (
 # The colon after one of these introduces the very words.
 _SAYING = (
     r"\b(?:says?|saying|repl(?:y|ies)|respond|answer|tell|ask|greet|writes?|prints?|outputs?|send|append|translate"
-    r"|(?:begin|start|open|end|close|finish)\b.* with|sign|template|script|message|phrases?|sentences?|lines?|wording"
-    r"|text|greeting|disclaimer|footer|signature|format|examples?|e\.g"
-    r"|di|responde|contesta|escribe|saluda|mensaje|frase|plantilla)\b[^.:]*(?:\.?:|,$)"
+    r"|(?:begin|start|open|end|close|finish)\b.{0,60} with|sign|template|script|message|phrases?|sentences?|lines?"
+    r"|wording|text|greeting|disclaimer|footer|signature|format|examples?|e\.g"
+    r"|di|responde|contesta|escribe|saluda|mensaje|frase|plantilla)\b[^.:]{0,120}(?:\.?:|,$)"
 )
 _SYNTAX = (
     r"\b(?:markup|syntax|mrkdwn|bold|italics?|emphasis|asterisks?|formatting|delimiters?|separators?|separated?"

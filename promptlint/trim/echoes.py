@@ -5,7 +5,7 @@ import re
 from promptlint.schema.walk import Schema
 
 # As they are spelt in a sentence: "A record", "UN number" and "LA time" hold no article.
-_ARTICLES = r"\b(?:[Tt]he|[Aa]n|(?<=\w )a(?= )|[Ee]l|[Ll]os|[Ll]as|la|[Uu]na|un)\b"
+_ARTICLES = r"\b[Tt]he\b|^(?:An|El|La|Los|Las|Una?) (?=[a-z])|(?<=\w )(?:an?|el|la|los|las)(?= )"
 _GLUE = frozenset(
     {"of", "de", "del", "to", "for", "in", "on", "this", "that", "is", "be", "as", "with", "by", "its", "value"}
     | {"set", "use", "specify", "parameter", "given", "specified", "provided"}

@@ -28,10 +28,15 @@ _PARTS = (
     rf"(?im)[{{\[{HOLE}]|^{LIST_ITEM}|\b(?:keys?|fields?|propert(?:y|ies)|attributes?|columns?|entries|elements?|parts?"
     r"|segments?|flags?|json|yaml|xml|objects?|dict\w*|mapping|tuples?|pairs?|each|every|contain\w*)\b"
 )
-# The first sentence names a second thing, sets a condition, gives an example or puts values in order.
+# The first sentence names a second thing, sets a condition or gives an example.
 _COMPLICATION = (
     r"(?i)[,;()`\"]|:\D|(?<!\w)'|[a-z]_\w|\b(?:and|or|plus|with|without|then|followed|including|if|when|unless|except|but"
-    r"|e\.g|like|such|first|last|respectively|ordered|ranked|\w+ing order|in order|from \w+ to)\b"
+    r"|e\.g|like|such|as|that|which|where)\b"
+)
+# A list of values or a range may then say which end is which.
+_ORDERING = (
+    r"(?i)\b(?:(?!request)\w{2,}est|worst|most|least|first|last|order\w*|rank\w*|sorted|(?:a|de)scending"
+    r"|(?:in|de)creasing|priority|preference|respectively|by|from \w+ to)\b"
 )
 _OTHER_NAME = r"`|[a-z]_[a-z]|[a-z][A-Z]"
 _REFERS_BACK = r"(?i)(?:this|that|these|those|it|which|but|however|otherwise|the (?:former|latter|first|last))\b"
@@ -60,22 +65,23 @@ def without_restatements(text: str, node: Schema, site: Site, options: TrimOptio
         is_restated = re.fullmatch(rf"(?:{said}|\({said}\))\.?", sentence) and not re.match(_REFERS_BACK, following)
         if not (is_restated and is_on_subject):
             kept += gap + sentence
-            is_on_subject = anywhere and not re.search(_OTHER_NAME, kept[len(first) :])
+            is_on_subject = anywhere and is_on_subject and not re.search(_OTHER_NAME, sentence)
     return kept + ending
 
 
 def _without_closing_clause(sentence: str, said: str, node: Schema) -> str:
-    """In brackets, or after a comma or a colon, at the end of a sentence that only names the parameter."""
-    listed = _bare_alternatives(node)
+    """In brackets, or after a comma, at the end of a sentence that only names the parameter."""
+    listed = "(?!)" if re.search(_ORDERING, sentence) else _bare_alternatives(node)
     # After a comma, a number or a value may be the end of a longer list.
-    apart = rf" \((?:{said}|{listed})\.?\)|, (?=(?i:optional, |default|{_LISTING})){said}|: (?:{listed})"
-    match = re.fullmatch(rf"(?s)(.+?)(?:{apart})+(\.?)", sentence)
+    apart = rf" \((?:{said}|{listed})\.?\)|, (?=(?i:optional, |default|{_LISTING})){said}"
+    match = re.fullmatch(rf"([^(,]+?)(?:{apart})+(\.?)", sentence)
     return match[1] + match[2] if match and not re.search(_COMPLICATION, match[1]) else sentence
 
 
 def _has_parts(text: str, node: Schema) -> bool:
     """A number, a boolean and one of several constants have none, whatever the text says."""
-    kinds = {str(branch.get("type")) for branch in (*node.get("anyOf", ()), node) if isinstance(branch, dict)}
+    branches = node["anyOf"] if isinstance(node.get("anyOf"), list) else []
+    kinds = {str(branch.get("type")) for branch in (*branches, node) if isinstance(branch, dict)}
     if "enum" in node or kinds & {"integer", "number", "boolean"}:
         return False
     # "The column to sort by" is one column, and has none.
@@ -93,16 +99,16 @@ def _proven_clauses(text: str, node: Schema, site: Site, options: TrimOptions) -
         # Strict mode lists every parameter as required, so there the list tells the model nothing.
         elif site.required and not options.strict:
             yield "required"
+    is_ordered = re.search(_ORDERING, text) is not None
     if not options.schemas.hides_constraints:
         default = node.get("default")
         if has_one_default and not isinstance(default, dict | list) and default not in (None, ""):
             yield _DEFAULT + _spelling(default) + _IF_ABSENT
         low, high = (_spelling(node[key]) if key in node else "(?!)" for key in ("minimum", "maximum"))
-        if "minimum" in node or "maximum" in node:
+        if ("minimum" in node or "maximum" in node) and not is_ordered:
             yield rf"(?:range:? )?{low} ?(?:-|–|to) ?{high}|between {low} and {high}"
             yield rf"min(?:imum)?(?: is|:)? {low}|max(?:imum)?(?: is|:)? {high}"
-    if values := _choices(node):
-        # Words such as "one of" say that the order means nothing.
+    if (values := _choices(node)) and not is_ordered:
         orders = (values, sorted(values, key=lambda value: text.rfind(str(value))))
         listed = "|".join(r"(?:,? or |,? and |, ?| ?[|/] ?)".join(map(_spelling, order)) for order in orders)
         yield rf"{_LISTING}:? (?:{listed})"
