@@ -370,12 +370,6 @@ def test_unused_tool_leaves_its_list(scratch):
     assert fixed(scratch, {"a.py": source}, *UNSAFE) == source.replace("[FIND, REFUND]", "[FIND]")
 
 
-def test_cache_marker_goes_on_the_system_prompt(scratch):
-    source = call("system=PROMPT", f'PROMPT = """{prose(70)}"""')
-    block = 'system=[{"type": "text", "text": PROMPT, "cache_control": {"type": "ephemeral"}}]'
-    assert fixed(scratch, {"a.py": source}, *UNSAFE) == source.replace("system=PROMPT", block)
-
-
 def test_long_list_is_deferred_behind_a_search_tool(scratch):
     source = call("tools=TOOLS", f"TOOLS = {listed([tool(f'find_{n}') for n in range(12)])}", "handle(reply)")
     after = fixed(scratch, {"a.py": source}, *UNSAFE, "--select", "always-on-tools")

@@ -176,13 +176,13 @@ def _turn_on(editor: CodeEditor, switch: Switch) -> None:
 
 def _defer(editor: CodeEditor, action: Defer, target: Target) -> None:
     request = action.request
+    search_tool = target.tool_search.search_tool if target.tool_search else None
     if request.defer_switch:
         _turn_on(editor, request.defer_switch)
-        return
-    search_tool = target.tool_search.search_tool if target.tool_search else None
-    if search_tool is None or "tools" not in request.arguments:
+    elif search_tool and "tools" in request.arguments:
+        editor.add_item(request.arguments["tools"], search_tool, first=True)
+    else:
         raise NotEditableError
-    for tool in request.tools:
-        if tool.name in action.names:
+    if request.defer_switch is None or request.defer_switch.is_search_tool:
+        for tool in (tool for tool in request.tools if tool.name in action.names):
             editor.add_to_definition(tool.span, {"defer_loading": True})
-    editor.add_item(request.arguments["tools"], search_tool, first=True)

@@ -51,9 +51,7 @@ class CodeEditor:
         """Adds entries to an object that is written out in place, or arguments to a function's decorator."""
         raise NotEditableError
 
-    def add_item(
-        self, items: Span, item: Json, *, first: bool = False, imports: Sequence[tuple[str, str]] = ()
-    ) -> None:
+    def add_item(self, items: Span, item: Json, *, first: bool = False) -> None:
         """Adds it to the list that is passed there. A list that has a name stays as it is."""
         raise NotEditableError
 

@@ -92,6 +92,10 @@ class CacheMarker(Struct, frozen=True):
     """The framework's setting that sends it, or the framework's name if it does so unasked."""
 
 
+GIVEN = "..."
+"""In a switch's code, it stands for what the argument holds now."""
+
+
 class Switch(Struct, frozen=True, kw_only=True):
     """How to turn a framework's caching or tool search on, for one request."""
 
@@ -108,6 +112,13 @@ class Switch(Struct, frozen=True, kw_only=True):
     """What `code` needs, as module and name."""
     needs: tuple[str, str] | None = None
     """The distribution and the first version of it that is known to have the switch."""
+    marks_prefix: bool = True
+    """False if it marks only the end of a conversation, so that the next one starts cold."""
+
+    @property
+    def is_search_tool(self) -> bool:
+        """It only adds the search to the list of tools, and each tool says itself whether it is deferred."""
+        return self.argument == "tools"
 
     @property
     def written(self) -> str:

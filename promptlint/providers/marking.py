@@ -6,8 +6,9 @@ from msgspec.structs import replace
 from promptlint.model import Api, Json, Request
 from promptlint.providers.target import Target
 
-# The frameworks that hand a list of blocks on to the provider as it is, markers included.
-PASSING_BLOCKS = ("langchain",)
+# The frameworks that hand a list of blocks on to the provider as it is, markers included. An agent of theirs takes the
+# list in a message of this class.
+PASSING_BLOCKS = {"langchain": ("langchain_core.messages", "SystemMessage")}
 
 
 class Marking(Struct, frozen=True, kw_only=True):
@@ -20,6 +21,8 @@ class Marking(Struct, frozen=True, kw_only=True):
     refuses_empty_blocks: bool = False
     marks_requests: bool = False
     """As an argument of the request it marks the last block, and so moves along with a conversation."""
+    message_class: tuple[str, str] | None = None
+    """The module and name of the class that has to hold the blocks."""
     sdk: tuple[str, str] | None = None
     """The SDK, and its first version that takes the cache's arguments to a request."""
 
@@ -60,9 +63,15 @@ def marking_for(request: Request, target: Target) -> Marking | None:
     api = request.api
     if api is None and request.framework in PASSING_BLOCKS and target.host != "aws":
         api = "anthropic" if "anthropic" in target.cache.marker_names else "openai-chat"
-    if request.kind != "call" or api is None or api not in target.cache.marker_names or api not in MARKINGS:
+    message_class = PASSING_BLOCKS.get(request.framework or "") if request.kind == "agent" else None
+    if (
+        not (request.kind == "call" or message_class)
+        or api is None
+        or api not in target.cache.marker_names
+        or api not in MARKINGS
+    ):
         return None
-    marking = MARKINGS[api]
+    marking = replace(MARKINGS[api], message_class=message_class)
     if request.api is None or target.refuses_top_level_marker:
         marking = replace(marking, marks_requests=False)
     # A long-lived marker after a short-lived one is refused, so new ones live as long as those that are there.

@@ -45,7 +45,7 @@ class Offer(Struct, frozen=True, kw_only=True):
 
     argument: str
     code: str
-    """`{tools}` stands for the list of the tools' names."""
+    """`{tools}` stands for the list of the tools' names, and `...` for what the argument holds now."""
     into: Literal["value", "list", "dict"] = "value"
     imports: tuple[tuple[str, str], ...] = ()
     needs: tuple[str, str] | None = None
@@ -60,6 +60,8 @@ class Offer(Struct, frozen=True, kw_only=True):
     """In place of `code`, for calls that stand alone."""
     is_for_conversations: bool = False
     """On calls that stand alone, it would write the cache each time and never read it."""
+    marks_prefix: bool = True
+    """False if it marks only the last message."""
 
 
 class Switches(Struct, frozen=True, kw_only=True):

@@ -61,8 +61,7 @@ def _marking(fault: Fault, context: Context) -> Iterator[Change]:
         switch=request.cache_switch,
         dropped=() if history else _never_read(request, last),
     )
-    if action.switch and request.api is not None and not tail:
-        # The switch of a library that speaks a provider's own format marks the system prompt too.
+    if action.switch and action.switch.marks_prefix and not tail:
         action = replace(action, prefix=False)
     if not (can_mark or action.switch):
         raise _NoFixError("its framework has no switch for that")
@@ -98,6 +97,8 @@ def _alternatives(action: MarkCache, verb: str) -> Iterator[Change]:
     ways = [action]
     if action.prefix and (action.history or action.switch):
         ways += [replace(action, prefix=False, changing=()), replace(action, history=False, switch=None)]
+    elif action.switch and not action.history and action.last:
+        ways.append(replace(action, prefix=True, switch=None))
     if action.prefix and action.request.sent_at:
         ways.append(replace(action, history=False, switch=None, spares_wrapper=True))
     for way in ways:

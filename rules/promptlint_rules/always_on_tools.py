@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from promptlint.model import Change, Defer, Finding, Overlap, Request, Scope, Span, Tool
+from promptlint.model import Change, Defer, Finding, Overlap, Request, Scope, Span, Tool, Withheld
 from promptlint.rule import Context, Example, Rule, Target, heaviest, plural, shorten
 from promptlint_rules._logs import LOG_LIMITS, low_need, sample_of
 from promptlint_rules._shared import WORTHWHILE_DOLLARS, file_and_line, grade, grade_money
@@ -23,8 +23,8 @@ With logs (`--usage`), it also fires when at most half of the tools serve 70% of
 is a warning once it is worth $10 a month. Where under 60% of requests call a tool and no structured output is needed,
 it suggests a plain-text protocol. A recorded server whose tools its agent defers is only a hint.
 
-On Claude, from 10 tools or 10,000 tokens, the unsafe fix adds the search tool and defers all but three: the most
-called, or without logs the first.
+From 10 tools or 10,000 tokens, the unsafe fix turns on the framework's own tool search. In a call to Claude or with
+OpenAI Agents it adds the search tool and defers all but three: the most called, or without logs the first.
 """
 
 ALWAYS_LOADED = 3
@@ -82,16 +82,19 @@ def check(context: Context) -> Iterator[Finding]:
             for tool in rare
         )
         if saving:
-            notes.append(f"deferring all but {ALWAYS_LOADED} saves {saving:,} tokens, less the search tool's")
-        can_fix = target.tool_search and target.tool_search.search_tool and not others
-        changes = _deferring(request, rare, saving) if can_fix else ()
+            notes.append(f"deferring {plural(len(rare), 'tool')} saves {saving:,} tokens, less the search tool's")
+        is_worth_deferring = len(request.tools) >= SEARCH_FROM_TOOLS or saving >= SEARCH_FROM_TOKENS
+        can_fix = request.defer_switch or (target.tool_search and target.tool_search.search_tool)
+        changes, withheld = (
+            _deferring(request, rare, saving, others) if rare and can_fix and is_worth_deferring else ((), ())
+        )
         severity = grade(count, limits["always-on-tokens-warning"], sure=not is_deferred)
         if need:
             notes += need.notes
             if need.spare:
                 rare, saving = need.spare, need.saving
                 severity = severity if severity == "warning" else grade_money(context, scale.cost(saving, request))
-        yield context.finding(
+        finding = context.finding(
             request,
             severity,
             f"{message}, but {need.reason}" if need else f"{message} (limit {limit})",
@@ -107,6 +110,7 @@ def check(context: Context) -> Iterator[Finding]:
             ),
             overlap=Overlap(covers=tuple(("*", *tool.key) for tool in rare)),
         )
+        yield replace(finding, withheld=withheld)
 
 
 def _advice(request: Request, target: Target) -> str:
@@ -119,6 +123,8 @@ def _advice(request: Request, target: Target) -> str:
 
 
 def _can_defer(request: Request, target: Target) -> bool:
+    if request.defer_switch:
+        return target.facts.searches_tools and not target.assumed
     return request.kind == "call" and request.api == target.api and not target.assumed and bool(target.tool_search)
 
 
@@ -126,7 +132,16 @@ def _rarely_needed(request: Request, context: Context) -> list[Tool]:
     """All but the most called tools or, without logs, all but the first: authors list the main tools first."""
     calls = logged.calls if (logged := sample_of(request, context)) else {}
     loaded = [tool for tool in request.tools if not tool.deferred]
-    return sorted(loaded, key=lambda tool: -calls.get(tool.name, 0))[ALWAYS_LOADED:]
+    if request.defer_switch and not request.defer_switch.is_search_tool:
+        return loaded
+    # A deferred tool cannot carry a cache marker.
+    marked = {
+        request.tools[marker.index].name
+        for marker in request.cache_markers
+        if marker.on == "tools" and marker.index < len(request.tools)
+    }
+    by_need = sorted(loaded, key=lambda tool: (tool.name not in marked, -calls.get(tool.name, 0)))
+    return by_need[ALWAYS_LOADED:]
 
 
 def _flows(requests: list[Request]) -> list[str]:
@@ -140,14 +155,20 @@ def _flows(requests: list[Request]) -> list[str]:
     return notes[:3]
 
 
-def _deferring(request: Request, rare: list[Tool], saving: int) -> tuple[Change, ...]:
-    """A deferred tool cannot carry a cache marker or be forced, and a list that we see in part may have a search."""
-    is_plain = request.tool_choice.mode == "auto" and not (request.more_tools or request.optional_tools)
-    is_marked = any(marker.on == "tools" for marker in request.cache_markers)
-    if not (rare and is_plain) or is_marked or (len(request.tools) < SEARCH_FROM_TOOLS and saving < SEARCH_FROM_TOKENS):
-        return ()
+def _deferring(
+    request: Request, rare: list[Tool], saving: int, others: list[Request]
+) -> tuple[tuple[Change, ...], tuple[Withheld, ...]]:
     action = Defer(request, tuple(tool.name for tool in rare))
-    return (Change(title=f"Load {plural(len(rare), 'tool')} on demand", safe=False, action=action, saving=saving),)
+    change = Change(title=f"Load {plural(len(rare), 'tool')} on demand", safe=False, action=action, saving=saving)
+    obstacles = {
+        "a tool is forced, or may be by an argument that cannot be read": request.tool_choice.mode != "auto"
+        or request.more_arguments,
+        "not all of its tools can be read, so it may have a search already": request.more_tools
+        or request.optional_tools,
+        "other requests send the same tools": others,
+    }
+    reason = next((reason for reason, applies in obstacles.items() if applies), None)
+    return ((), (Withheld.of(change, reason),)) if reason else ((change,), ())
 
 
 def examples() -> Iterator[Example]:

@@ -1,6 +1,8 @@
 from collections.abc import Iterator
 
-from promptlint.model import Count, Finding, Request, Span
+from msgspec.structs import replace
+
+from promptlint.model import Change, Count, Finding, Request, SendOnce, Span
 from promptlint.rule import Context, Example, Layout, Rule, dollars
 from promptlint_rules._cache_findings import one_for_each_place
 from promptlint_rules._shared import WORTHWHILE_SAVING, grade
@@ -10,7 +12,8 @@ A history is sent whole on every turn, so whatever a turn adds to it is paid for
 Two slips add a great deal: appending the system prompt inside the loop, and storing a message that quotes the earlier
 messages, which are sent anyway.
 
-Add the system prompt once, where the history is made. Store only the new words of each turn.
+Add the system prompt once, where the history is made. Store only the new words of each turn. The unsafe fix does
+the first.
 
 It is a warning when the copies come to 50 tokens on an average request of a 20-turn conversation.
 """
@@ -30,9 +33,10 @@ def _findings(request: Request, context: Context) -> Iterator[Finding]:
     if history.repeats_system:
         message = "each turn adds the system prompt to a history that holds it already"
         advice = "add it once, where the history is made"
-        yield _finding(
-            request, context, layout.without_repeats(embedded=False), history.repeats_system, message, advice
-        )
+        mended = layout.without_repeats(embedded=False)
+        finding = _finding(request, context, mended, history.repeats_system, message, advice)
+        change = Change(title="Send the system prompt once", safe=False, action=SendOnce(request))
+        yield replace(finding, changes=(change,))
     if history.embeds_itself:
         message = "each turn stores a message that quotes the history, which is sent as well"
         advice = "store only the new words of the turn"

@@ -12,7 +12,7 @@ from promptlint.errors import UnreadableError
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.evaluator import Evaluator
 from promptlint.languages.python.expressions import expressions
-from promptlint.languages.python.frames import Function, Site
+from promptlint.languages.python.frames import Function, Module, Site
 from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.outline import Outline, Statement
 from promptlint.languages.python.syntax import node_of
@@ -47,6 +47,7 @@ _RESULT_CLASSES = ("ToolMessage", "FunctionMessage", "TextContent", "ToolResult"
 _RESULT_TYPES = ("tool_result", "function_call_output")
 _TEXT_KEYS = ("content", "output", "text", "toolResult")
 _TOOL_METHODS = ("_run", "_arun", "run", "forward", "execute", "call", "__call__")
+_RUNNING = {"to_thread": 0, "run_in_executor": 1}
 _MAY_BE_RESULT = re.compile(rf"""{"|".join((*_RESULT_CLASSES, *_RESULT_TYPES))}|tool_call_id|toolResult""")
 _MAY_BE_MESSAGE = re.compile(r"""["']role["']\s*:\s*["'](?:user|system|function)""")
 _WRITES_JSON = re.compile(r"[\w.\[\]()]*\b(?:dumps|model_dump_json)\(")
@@ -59,9 +60,11 @@ class DumpFinder:
         self._found: dict[Span, JsonDump] = {}
         self._followed: set[Statement] = set()
         self._prints_results = False
+        self._tool_names: set[str] = set()
 
     def find(self, outline: Outline, facts: FileFacts) -> list[JsonDump]:
         """Those behind this file's messages, and behind the prompts, tools and requests that were found in it."""
+        self._tool_names = {tool.name for tool in facts.tools}
         for span, owner in _dumped_parts(facts, self._evaluator):
             with suppress(UnreadableError, RecursionError):
                 self._in_text(span, owner)
@@ -143,9 +146,23 @@ class DumpFinder:
                 continue
             for inner in _contents(leaf) if depth <= 2 * MAX_FUNCTION_DEPTH else ():
                 self._in_value(inner, owner, depth + isinstance(leaf, Seq), is_result=is_result)
-            for callee in options(leaf.callee()) if isinstance(leaf, Call) and is_result else ():
-                if isinstance(callee, Function):
-                    self._in_returns(callee, owner, depth)
+            for function in self._functions_called(leaf) if isinstance(leaf, Call) and is_result else ():
+                self._in_returns(function, owner, depth)
+
+    def _functions_called(self, call: Call) -> Iterator[Function]:
+        """A thread runs the function that it is given, and `getattr(tools, name)` may be any of that module's."""
+        callee = call.argument(_RUNNING[call.name]) if call.name in _RUNNING else call.callee()
+        for option in options(callee):
+            holder = option.argument(0) if isinstance(option, Call) and option.name == "getattr" else None
+            if isinstance(option, Function):
+                yield option
+            elif isinstance(holder, Module):
+                members = outline_of(self._evaluator.files, holder.path).module.children
+                yield from (
+                    Function(member, self._evaluator.root)
+                    for member in members
+                    if member.keyword == "def" and member.name in self._tool_names
+                )
 
     def _add(self, site: Site, owner: Span | None, *, is_result: bool) -> bool:
         """Whether the call writes JSON."""

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from promptlint.languages.code_editor import BlockEdit
 from promptlint.languages.python.edits.composition import Field, Segment, render_text
 from promptlint.languages.python.edits.draft import Draft, Drafts
+from promptlint.languages.python.edits.imports import add_imports
 from promptlint.languages.python.edits.lifting import Lift
 from promptlint.languages.python.edits.places import Place, may_be_blank, places_upstream, require_only_sent
 from promptlint.languages.python.edits.texts import Found, find_all, item_of, lifted, list_of, put_after, take_items
 from promptlint.languages.python.edits.tree import Tree, called_name
 from promptlint.languages.splice import NotEditableError
 from promptlint.languages.style import Code
-from promptlint.model import Json
+from promptlint.model import Json, Piece
 
 _TEXT = Code("\0")
 # What is sent for a value that is blank, since a block of nothing but white space is refused.
@@ -45,6 +46,9 @@ def _places(drafts: Drafts, edit: BlockEdit, slot: Place, found: list[Found]) ->
     """Where the blocks could be made, best first."""
     builder = Place(found[0].composition.draft, found[0].composition.node) if found else None
     upstream = list(places_upstream(drafts, slot, edit.caller, builder))[1:]
+    if edit.marking.message_class:
+        # Whatever lies upstream would get a message, which no annotation there allows for.
+        upstream = [place for place in upstream if not place.annotations]
     if edit.slot.block:
         yield slot
         yield from reversed(upstream) if _is_only_block(slot.draft, edit) else ()
@@ -72,9 +76,9 @@ def _tail(edit: BlockEdit, draft: Draft, segments: list[Segment], found: list[Fo
     if not segments:
         return []
     text = render_text(segments, draft.quote)
-    has_words = any(isinstance(segment, str) and segment.strip() for segment in segments)
-    is_clock = any(getattr(part, "volatile", False) for entry in found for part in entry.stretch.parts)
-    if edit.marking.refuses_empty_blocks and not (has_words or is_clock):
+    parts = [part for entry in found for part in entry.stretch.parts]
+    has_words = any(part.text.strip() if isinstance(part, Piece) else part.volatile for part in parts)
+    if edit.marking.refuses_empty_blocks and not has_words:
         if any(isinstance(segment, Field) and segment.is_placeholder for segment in segments):
             raise NotEditableError("its block would be refused whenever the value is blank")
         text = f"{text}.strip() or {draft.render(BLANK)}"
@@ -105,6 +109,9 @@ def _write(edit: BlockEdit, slot: Place, place: Place, tail: list[Json], lifts: 
     if edit.may_be_whole_input and not edit.slot.block and not _is_content(draft.tree, slot.node):
         blocks = [{"role": "user", "content": blocks}]
     before, _, after = place.draft.render(blocks).partition(_TEXT)
+    if marking.message_class and not _is_content(draft.tree, slot.node):
+        add_imports(place.draft, [marking.message_class], place.node)
+        before, after = f"{marking.message_class[1]}(content={before}", f"{after})"
     place.draft.surround(place.node, before, after)
     place.retype()
 

@@ -1,17 +1,19 @@
 """Changes what Python code sends."""
 
 import ast
+import re
 from collections.abc import Mapping, Sequence
 
 from promptlint.languages.code_editor import BlockEdit, CodeEditor
 from promptlint.languages.python.edits import blocks, histories, json_calls, texts
 from promptlint.languages.python.edits.draft import Draft, Drafts
 from promptlint.languages.python.edits.imports import add_imports
-from promptlint.languages.python.edits.tree import Function, Tree, only_assignment, parameters, stores
+from promptlint.languages.python.edits.tree import Function, Tree, called_name, only_assignment, parameters, stores
 from promptlint.languages.python.requirements import Requirements
 from promptlint.languages.splice import NotEditableError, as_edits
 from promptlint.languages.style import Code
 from promptlint.model import Edit, Json, Slot, Span, Switch
+from promptlint.model.request import GIVEN
 from promptlint.model.stretch import Stretch
 from promptlint.project.files import Files
 
@@ -34,9 +36,11 @@ class PythonCodeEditor(CodeEditor):
         add_imports(draft, switch.imports, call)
         given = next((keyword.value for keyword in call.keywords if keyword.arg == switch.argument), None)
         code = draft.requoted(switch.code)
-        if given is None:
+        if switch.into == "value" and (given or GIVEN in code):
+            _set_value(draft, call, switch.argument, code, given)
+        elif given is None:
             draft.add_items(call, [draft.requoted(switch.written)])
-        elif switch.into == "value" or ast.unparse(given) == "None":
+        elif ast.unparse(given) == "None":
             draft.replace(*draft.tree.range(given), draft.requoted(switch.written.partition("=")[2]))
         elif switch.into == "list":
             _add_item(draft, given, code, first=False)
@@ -71,11 +75,8 @@ class PythonCodeEditor(CodeEditor):
         else:
             raise NotEditableError("a tool is not written out in place")
 
-    def add_item(
-        self, items: Span, item: Json, *, first: bool = False, imports: Sequence[tuple[str, str]] = ()
-    ) -> None:
+    def add_item(self, items: Span, item: Json, *, first: bool = False) -> None:
         draft, node = self._expression_at(items)
-        add_imports(draft, imports, node)
         _add_item(draft, node, draft.render(item), first=first)
 
     def remove_marker(self, marker: Span) -> None:
@@ -131,6 +132,24 @@ class PythonCodeEditor(CodeEditor):
         if not isinstance(node, ast.Call):
             raise NotEditableError
         return draft, node
+
+
+def _set_value(draft: Draft, call: ast.Call, argument: str, code: str, given: ast.expr | None) -> None:
+    """What is there already is wrapped, or added to. Only a constant, such as `False`, is replaced."""
+    new = ast.parse(code, mode="eval").body
+    if given and GIVEN in code:
+        before, _, after = code.partition(GIVEN)
+        draft.surround(given, before, after)
+    elif given is None and not call.args:
+        draft.add_items(call, [f"{argument}=" + re.sub(rf"\w+={re.escape(GIVEN)}, ", "", code)])
+    elif isinstance(given, ast.Constant):
+        draft.replace(*draft.tree.range(given), code)
+    elif isinstance(given, ast.Call) and isinstance(new, ast.Call) and called_name(given) == called_name(new):
+        if {keyword.arg for keyword in given.keywords} & {None, *(keyword.arg for keyword in new.keywords)}:
+            raise NotEditableError(f"its `{argument}` may hold that setting already")
+        draft.add_items(given, [code.partition("(")[2].removesuffix(")")])
+    else:
+        raise NotEditableError(f"`{argument}` is not written in a way that can be added to")
 
 
 def _add_item(draft: Draft, items: ast.expr, code: str, *, first: bool) -> None:

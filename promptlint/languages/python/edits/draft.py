@@ -1,6 +1,7 @@
 """The edits that are being made to one file: items added to and taken from brackets, and whole statements."""
 
 import ast
+import os
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -14,6 +15,9 @@ from promptlint.project.files import Files
 
 # In a longer one only what differs counts as new, so that no line is broken which the edit left as it was.
 LONG_REPLACEMENT = 200
+
+_FORMATTER_CONFIGS = (".ruff.toml", "ruff.toml", "pyproject.toml", "setup.cfg", ".flake8")
+_LINE_LENGTH = re.compile(r"(?m)^(?:max[-_])?line[-_]length *= *(\d{2,3})\b")
 
 
 class PythonValues(ValueStyle, frozen=True, kw_only=True):
@@ -30,8 +34,9 @@ class PythonValues(ValueStyle, frozen=True, kw_only=True):
 class Draft:
     """New code is written on one line. `finished` then breaks the lines that have become too long."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, width: int | None = None) -> None:
         self.tree = tree
+        self._width = width
         self._splices: list[Splice] = []
 
     @cached_property
@@ -152,7 +157,7 @@ class Draft:
             return []
         rewriting = Rewriting(self.tree.text)
         rewriting.apply(self._splices)
-        wrap_new_lines(rewriting, self.tree)
+        wrap_new_lines(rewriting, self.tree, self._width)
         return [narrowed(start, self.tree.text[start:end], text) for start, end, text in rewriting.net_splices()]
 
 
@@ -165,7 +170,14 @@ class Drafts(dict[str, Draft]):
     def __missing__(self, path: str) -> Draft:
         if not self.is_code(path):
             raise NotEditableError("it is written in a data file, which code may use in other ways")
-        return self.setdefault(path, Draft(tree_of(path, self.files.source(path).text)))
+        return self.setdefault(path, Draft(tree_of(path, self.files.source(path).text), self._configured_width(path)))
+
+    def _configured_width(self, path: str) -> int | None:
+        for folder in self.files.folders_above(path):
+            for config in filter(self.files.exists, (os.path.join(folder, name) for name in _FORMATTER_CONFIGS)):
+                if setting := _LINE_LENGTH.search(self.files.source(config).text):
+                    return int(setting[1])
+        return None
 
     def is_code(self, path: str) -> bool:
         return path.endswith(".py")

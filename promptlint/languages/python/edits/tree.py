@@ -103,6 +103,12 @@ class Tree:
         return found
 
     def expression_at(self, span: Span) -> ast.expr:
+        """For an assignment, as in `request["system"] = text`, it is the value."""
+        for statement in ast.walk(self.module):
+            if not isinstance(statement, ast.Assign) or statement.lineno != span.line:
+                continue
+            if self.source.offsets(span) in (self.range(statement), self.range(statement.targets[0])):
+                return statement.value
         node = self.expression_around(span)
         if self.range(node) != self.source.offsets(span):
             raise NotEditableError

@@ -13,8 +13,9 @@ USUAL_WIDTHS = (88, 100, 120)
 MAX_BREAKS = 40
 
 
-def wrap_new_lines(rewriting: Rewriting, original: Tree) -> None:
-    width, step = _width_of(original), _step_of(original)
+def wrap_new_lines(rewriting: Rewriting, original: Tree, width: int | None) -> None:
+    """Without a width, the file's own lines tell it."""
+    width, step = width or _width_of(original), _step_of(original)
     for _ in range(MAX_BREAKS):
         tree = Tree(Source(original.source.path, rewriting.text))
         crowded = next(_crowded(tree, rewriting, width), None)

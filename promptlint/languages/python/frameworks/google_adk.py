@@ -1,6 +1,9 @@
 """Google's Agent Development Kit."""
 
+from msgspec.structs import replace
+
 from promptlint.languages.python.framework import PythonFramework, Release, SchemaStyle
+from promptlint.languages.python.frameworks.litellm import INJECTING, INJECTION_POINTS
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import Handoffs, OutputStyle, OwnWords, Run
 from promptlint.recognize.framework import Sink, ToolMaker
@@ -25,7 +28,11 @@ FRAMEWORK = PythonFramework(
             calls=("Agent", "LlmAgent"),
             # It is set on the `App` that holds the agents. Gemini caches without markers.
             switches=Switches(
-                caching=(CacheSetting(path="context_cache_config", is_global=True, when_model="claude"),)
+                caching=(
+                    CacheSetting(path="context_cache_config", is_global=True, when_model="claude"),
+                    INJECTION_POINTS,
+                ),
+                cache_offers=(replace(INJECTING, calls=("LiteLlm",)),),
             ),
             kind="agent",
             system=("global_instruction", "static_instruction", "instruction"),

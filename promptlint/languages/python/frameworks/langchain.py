@@ -28,6 +28,16 @@ _ON_THE_MODEL = tuple(
     CacheSetting(path=path, marks=("request",), when_model="claude|nova")
     for path in ("cache_control", "model_kwargs.cache_control")
 )
+_ON_THE_MODEL_OFFER = Offer(
+    argument="model_kwargs",
+    code='"cache_control": {"type": "ephemeral"}',
+    into="dict",
+    needs=("langchain-anthropic", "1.9"),
+    calls=_ON_ANTHROPIC,
+    when_model="^(?:anthropic:)?claude",
+    is_for_conversations=True,
+    marks_prefix=False,
+)
 _AGENT_SWITCHES = Switches(
     caching=(
         CacheSetting(path="middleware", made_by="AnthropicPromptCachingMiddleware", when_model="claude"),
@@ -56,6 +66,7 @@ _AGENT_SWITCHES = Switches(
             when_class=(*_ON_BEDROCK, "init_chat_model"),
             when_model=r"anthropic\.claude|amazon\.nova",
         ),
+        _ON_THE_MODEL_OFFER,
     ),
     deferring=(DeferSetting(path="middleware", made_by="ProviderToolSearchMiddleware", selection="searchable_tools"),),
     defer_offers=(
@@ -82,7 +93,9 @@ _MODEL_SWITCHES = Switches(
             when_class=_ON_ANTHROPIC,
             when_model="^(?:anthropic:)?claude",
             is_for_conversations=True,
+            marks_prefix=False,
         ),
+        _ON_THE_MODEL_OFFER,
     ),
 )
 

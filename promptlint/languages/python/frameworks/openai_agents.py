@@ -1,11 +1,40 @@
 """OpenAI's Agents SDK."""
 
+from msgspec.structs import replace
+
 from promptlint.languages.python.framework import DescriptionArgument, Option, PythonFramework, SchemaStyle
+from promptlint.languages.python.frameworks.litellm import INJECTING, INJECTION_POINTS
 from promptlint.languages.python.prompt_triggers import sending_triggers
 from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import Handoffs, OutputStyle, Run
 from promptlint.recognize.framework import Sink, ToolMaker
+from promptlint.recognize.switch_entries import Offer, Switches
+
+_SWITCHES = Switches(
+    caching=(replace(INJECTION_POINTS, path=f"model_settings.extra_args.{INJECTION_POINTS.path}"),),
+    cache_offers=(
+        Offer(
+            argument="model_settings",
+            code=f'ModelSettings(extra_args={{"{INJECTING.argument}": {INJECTING.code}}})',
+            code_for_batch=f'ModelSettings(extra_args={{"{INJECTING.argument}": {INJECTING.code_for_batch}}})',
+            imports=(("agents", "ModelSettings"),),
+            when_class=("LitellmModel",),
+            when_model="claude",
+        ),
+    ),
+    defer_offers=(
+        Offer(
+            argument="tools",
+            code="ToolSearchTool()",
+            into="list",
+            imports=(("agents", "ToolSearchTool"),),
+            needs=("openai-agents", "0.30"),
+            when_class=("OpenAIResponsesModel",),
+            when_model="^gpt",
+        ),
+    ),
+)
 
 FRAMEWORK = PythonFramework(
     name="openai-agents",
@@ -18,6 +47,7 @@ FRAMEWORK = PythonFramework(
             api="openai-responses",
             system=("instructions",),
             sends_instructions=True,
+            switches=_SWITCHES,
             memory=("session", "previous_response_id", "conversation_id"),
             more_tools=("mcp_servers",),
             tool_choice=("model_settings.tool_choice",),

@@ -26,7 +26,15 @@ _SWITCHES = Switches(
             code='CacheConfig(strategy="auto")',
             imports=(("strands.models", "CacheConfig"),),
             needs=("strands-agents", "1.72"),
-            calls=("BedrockModel", "AnthropicModel"),
+            calls=("BedrockModel", "AnthropicModel", "LiteLLMModel"),
+        ),
+        # A model that is given by its name, or not at all, is Bedrock's.
+        Offer(
+            argument="model",
+            code='BedrockModel(model_id=..., cache_config=CacheConfig(strategy="auto"))',
+            imports=(("strands.models", "BedrockModel"), ("strands.models", "CacheConfig")),
+            needs=("strands-agents", "1.72"),
+            when_class=("BedrockModel",),
         ),
     ),
 )
