@@ -208,6 +208,12 @@ def test_a_call_that_is_made_once_reads_only_if_it_is_run_again():
     assert cost.condition == "if it is sent again within 5 minutes"
 
 
+def test_a_marker_that_may_or_may_not_be_sent_is_a_condition():
+    optional = (CacheMarker("system", 0, HERE, is_optional=True),)
+    assert cost_of("claude-opus-5", RULES, cache_markers=optional).condition == "if its marker is sent"
+    assert cost_of("claude-opus-5", RULES, more_markers=True).condition == "unless code that cannot be read marks it"
+
+
 def test_a_marker_on_messages_that_cannot_be_seen_is_read_if_they_grow():
     unseen = Message("user", (Text((Hole("messages", HERE),)),), HERE, is_history=True)
     cost = cost_of("claude-opus-5", RULES, messages=(unseen,), cache_markers=(CacheMarker("request", 0, HERE),))

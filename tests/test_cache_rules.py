@@ -177,7 +177,7 @@ def test_two_causes_share_the_saving(scratch):
 
 def test_a_value_of_unknown_lifetime_makes_a_hint_with_its_condition(scratch):
     call = to_claude(f"system=shop + RULES, messages={QUESTION}")
-    [finding] = found_in(scratch, f"{HEAD}def answer(shop, lines):\n    for line in lines:\n        {call}\n")
+    [finding] = found_in(scratch, f"{HEAD}def answer(shop, line):\n    {call}\n")
     assert finding["severity"] == "hint" and "if `shop` stays the same" in finding["message"]
 
 
@@ -222,3 +222,27 @@ def test_a_window_cut_in_steps_is_cheaper_under_a_cache_than_one_that_slides(scr
     sliding, stepped = costs(1), costs(10)
     assert stepped["sliding window, cached"] < sliding["full history, cached"] < sliding["sliding window, cached"]
     assert scratch.run("simulate", "--fixed", 9, "--step", 0).code == 2
+
+
+@pytest.mark.parametrize(
+    ("model", "marker"),
+    [("global.anthropic.claude-sonnet-4-6", "cache_control"), ("us.amazon.nova-pro-v1:0", "cachePoint")],
+)
+def test_a_body_for_bedrock_is_marked_in_its_models_own_way(scratch, model, marker):
+    body = f'json.dumps({{"system": RULES, "messages": {QUESTION}}})'
+    call = f'boto3.client("bedrock-runtime").invoke_model(modelId="{model}", body={body})'
+    [finding] = found_in(scratch, "import json, boto3\n" + batch(call))
+    assert f"`{marker}`" in finding["help"]
+
+
+def test_a_marker_after_a_changing_value_of_unknown_size_is_a_hint(scratch):
+    block = marked('f"Edit this file: {line}"')
+    [finding] = found_in(scratch, batch(to_claude(f"system=[{block}], messages={QUESTION}")))
+    assert (finding["rule"], finding["severity"]) == ("ineffective-cache", "hint")
+    assert "follows `line`" in finding["message"]
+
+
+def test_a_document_that_is_asked_many_questions_is_shared_by_them(scratch):
+    call = to_gpt("gpt-5.4", "document + RULES")
+    source = f'{HEAD}for document in open("all.txt"):\n    for line in open("lines.txt"):\n        {call}\n'
+    assert (found_in(scratch, source), rate_of(scratch)) == ([], "cache read")

@@ -7,7 +7,6 @@ from promptlint.cost.conversation import Conversation, Outcome, Sending, outcome
 from promptlint.cost.layout import Assumption, Layout, Part
 from promptlint.cost.prompt_cache import Breakpoint, PromptCache, Reach, Split
 from promptlint.model import Prompt, Rate, Tool
-from promptlint.text.wording import shorten
 
 # A share of the fixed tokens that is too small to change what their rate is called.
 SLIVER = 0.1
@@ -141,7 +140,7 @@ def _condition(layout: Layout, likely: Forecast) -> str:
         question = Part(section="messages", tokens=1, hole=layout.unseen_history, lifetime="call")
         alone = replace(likely.layout, conversation=None, parts=(*likely.layout.parts, question))
         if _reads_more(likely, _played(alone)):
-            conditions.append(f"`{shorten(layout.unseen_history.source, 40)}` is a history that only grows")
+            conditions.append(f"{layout.unseen_history.label} is a history that only grows")
     if conditions:
         return "if " + " and ".join(conditions)
     changing = [part for part in unknown if part.lifetime == "call"]
@@ -155,7 +154,7 @@ def _reads_more(better: Forecast, worse: Forecast) -> bool:
 
 
 def _stay_the_same(parts: list[Part]) -> str:
-    names = list(dict.fromkeys(f"`{shorten(part.hole.source, 40)}`" for part in parts if part.hole))
+    names = list(dict.fromkeys(part.hole.label for part in parts if part.hole))
     if len(names) > 2:
         return f"{names[0]} and {len(names) - 1} other values stay the same"
     return f"{names[0]} stays the same" if len(names) == 1 else f"{names[0]} and {names[1]} stay the same"

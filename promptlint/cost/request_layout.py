@@ -212,10 +212,11 @@ def _standing_alone(parts: list[Part], request: Request) -> list[Part]:
     """Independent calls differ in something: unless we know better, in the last value of their messages."""
     if not request.messages:
         parts = [*parts, Part(section="messages", tokens=1, hole=Hole("the question", request.span), lifetime="call")]
-    parts = [replace(part, lifetime="unknown") if part.lifetime == "conversation" else part for part in parts]
-    values = [index for index, part in enumerate(parts) if part.section == "messages" and part.lifetime != "process"]
+    values = [index for index, part in enumerate(parts) if part.section == "messages" and part.hole]
     changing = [index for index in values if parts[index].lifetime == "call"]
-    if values:
-        question = (changing or values)[-1]
+    unsettled = [index for index in values if parts[index].lifetime != "process"]
+    # What stays the same for a whole batch is shared by its calls.
+    parts = [replace(part, lifetime="process") if part.lifetime == "conversation" else part for part in parts]
+    for question in (changing or unsettled or values)[-1:]:
         parts[question] = replace(parts[question], tokens=TYPICAL.user, lifetime="call")
     return parts

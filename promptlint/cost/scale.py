@@ -203,7 +203,7 @@ class Scale:
             layout = self.layout(request)
             return forecast(layout.lasting(turns) if turns else layout, unknown)
         if id(request) not in self._forecasts:
-            self._forecasts[id(request)] = request, self._as_repeated(request, forecast(self.layout(request)))
+            self._forecasts[id(request)] = request, self._qualified(request, forecast(self.layout(request)))
         return self._forecasts[id(request)][1]
 
     def is_cached(self, item: Item) -> bool:
@@ -255,13 +255,20 @@ class Scale:
         logged = self.logged(item)
         return configured or (logged.per_day(logged.requests) if logged else None)
 
-    def _as_repeated(self, request: Request, steady: Forecast) -> Forecast:
-        """A program that sends a request once reads the cache only if it is soon run again."""
-        if request.repetition.kind != "once" or not steady.fixed.read:
-            return steady
-        soon = f"it is sent again within {self.target(request).cache.lifetimes[0]} minutes"
-        is_conditional = steady.condition.startswith("if ")
-        return replace(steady, condition=f"{steady.condition} and {soon}" if is_conditional else f"if {soon}")
+    def _qualified(self, request: Request, steady: Forecast) -> Forecast:
+        """Adds the conditions that lie in how the request is sent, and not in what it holds."""
+        cache, markers = steady.layout.cache, request.cache_markers
+        needs_markers = not (cache.step or cache.marks_end)
+        if not steady.fixed.read:
+            may_be_marked = request.more_markers and cache.minimum and steady.fixed.total >= cache.minimum
+            condition = "unless code that cannot be read marks it" if may_be_marked and not cache.step else ""
+            return replace(steady, condition=steady.condition or condition)
+        conditions = [steady.condition.removeprefix("if ")] if steady.condition.startswith("if ") else []
+        if needs_markers and all(marker.is_optional for marker in markers):
+            conditions.append("its marker is sent")
+        if request.repetition.kind == "once":
+            conditions.append(f"it is sent again within {self.target(request).cache.lifetimes[0]} minutes")
+        return replace(steady, condition="if " + " and ".join(conditions)) if conditions else steady
 
     def _forecast_cost(self, tokens: int, item: Item, size: int) -> Cost | None:
         """A prompt or tool is priced as in the request that reads the least of it from the cache."""

@@ -1,5 +1,6 @@
 """Places in source files, and text that remembers where it was written."""
 
+import os
 from typing import Literal
 
 from msgspec import Struct
@@ -49,6 +50,14 @@ class Hole(Struct, frozen=True, array_like=True, tag="hole"):
     span: Span
     lifetime: Lifetime = "unknown"
     cause: Cause = "other"
+
+    @property
+    def label(self) -> str:
+        """What a message calls it: its expression if that is short enough to read, or else its place."""
+        is_readable = len(self.source) <= 60 and any(character.isalnum() for character in self.source)
+        return (
+            f"`{self.source}`" if is_readable else f"the value at {os.path.basename(self.span.path)}:{self.span.line}"
+        )
 
     @property
     def volatile(self) -> bool:

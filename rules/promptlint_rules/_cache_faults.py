@@ -103,21 +103,21 @@ class _Diagnosis:
         if not self._gains(now if cured is moved else self._best_marked(layout), cured):
             return None
         frees_text = cured.fixed.read - self._best_marked(layout).fixed.read >= self._least
-        if not (frees_text or is_asked or self._has_history) or (layout.is_marked and not (frees_text or is_asked)):
+        # After the last marker is where we tell people to put it.
+        frees_history = self._has_history and not layout.is_marked
+        section, is_cached = layout.parts[blamed].section, is_asked or not self._needs_markers
+        if not (is_asked or frees_text or frees_history) or (section == "tools" and not is_cached):
             return None
-        part = layout.parts[blamed]
-        is_restless = holes[0].cause in RESTLESS or part.section == "tools"
-        is_in_the_way = is_restless or (part.section == "system" and (is_asked or layout.conversation is not None))
-        is_buster = not frees_text or (is_in_the_way and (is_asked or not self._needs_markers))
-        if part.section == "tools" and self._needs_markers and not is_asked:
-            return None
+        # Content, such as a document, belongs after the fixed text. A clock or the like spoils a cache that is there.
+        is_content = section == "messages" or (section == "system" and not (is_asked or layout.conversation))
+        is_buster = not frees_text or (is_cached and (holes[0].cause in RESTLESS or not is_content))
         return Fault(
             kind="buster" if is_buster else "late text",
             request=self._request,
             now=now,
             cured=cured,
             holes=tuple(dict.fromkeys(holes)),
-            doubt="" if known else f"if `{holes[0].source}` changes between calls",
+            doubt="" if known else f"if {holes[0].label} changes between calls",
             is_asked=is_asked,
         )
 
@@ -144,9 +144,9 @@ class _Diagnosis:
         layout, history = self._layout.assuming(), self._request.history
         if history is None or history.drops != "window" or layout.conversation is None:
             return None
-        if self._needs_markers and layout.end_marker is None:
-            return None
         window = layout.conversation.window
+        if not window or (self._needs_markers and layout.end_marker is None):
+            return None
         stepped = layout.windowed(window, max(window, 2))
         now, cured = self._forecast(layout), min(self._forecast(stepped), self._best_marked(stepped), key=_cost)
         if not self._gains(now, cured):
@@ -164,7 +164,7 @@ class _Diagnosis:
             surely = self._remarked(self._layout.assuming("changing"))
             # Where the markers are right for one possibility, the author knows best which one holds.
             is_sure = surely is not None and surely.kind == fault.kind
-            fault = surely if is_sure else replace(fault, doubt=f"if `{unknown[0].source}` stays the same")
+            fault = surely if is_sure else replace(fault, doubt=f"if {unknown[0].label} stays the same")
         if fault and request.more_arguments:
             return replace(fault, doubt=fault.doubt or "unless an argument that cannot be read marks it")
         return fault

@@ -97,7 +97,11 @@ def marker_name(request: Request, target: Target) -> str | None:
     """None if the request's API has no marker that reaches this model."""
     if target.host == "openrouter":
         return target.cache.marker_names.get("litellm") or target.cache.marker_names.get(target.api)
-    return target.cache.marker_names.get(request.api or target.api)
+    names = target.cache.marker_names
+    # A body for Bedrock's `invoke_model` is Claude's, or else has the markers of Converse.
+    return names.get(request.api or target.api) or (
+        names.get("bedrock") if target.host == "aws" and request.api else None
+    )
 
 
 def how_to_mark(fault: Fault, context: Context) -> str:
@@ -110,7 +114,7 @@ def how_to_mark(fault: Fault, context: Context) -> str:
     if request.kind == "agent" or name is None:
         if target.cache.explicit_mode:
             return f"send the fixed text as a message of its own that ends in a `{name}`"
-        return f"have {request.framework or 'the client'} send a cache marker; promptlint knows no setting that does"
+        return f"give {request.framework or 'the client'} a model or hook that adds a cache marker"
     last = next((part for part in reversed(cured.parts) if part.marker), None)
     places = []
     if last and fault.kind != "history":
@@ -120,6 +124,8 @@ def how_to_mark(fault: Fault, context: Context) -> str:
         places.append("the latest message")
     advice = f"put `{name}` on {', and on '.join(places or ['the latest message'])}"
     mode = target.cache.explicit_mode
+    if mode and request.has_instructions and fault.kind != "instructions":
+        advice = f"send `instructions` as a `developer` message, {advice}"
     if mode and not cured.end_marker and not target.cache.is_explicit(request):
         return f'{advice}, and pass `{mode.argument}={{"{mode.key}": "{mode.value}"}}`'
     return advice

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from promptlint.model import Count, Finding, Hole, Prompt, Request
-from promptlint.rule import Context, Example, Rule, shorten
+from promptlint.rule import Context, Example, Rule
 from promptlint_rules._cache_faults import CACHE_LIMITS, Fault, faults_of
 from promptlint_rules._cache_findings import finding_for, how_to_mark, one_for_each_place, what_is_lost
 
@@ -30,16 +30,17 @@ def check(context: Context) -> Iterator[Finding]:
 
 def _value(fault: Fault, context: Context) -> Finding:
     hole, layout = fault.holes[0], fault.cured.layout
-    lost = f"which keeps {what_is_lost(fault, context)} from being read from the cache"
+    lost = f"keeps {what_is_lost(fault, context)} from being read from the cache"
     if hole.span == fault.request.unordered_tools:
-        return finding_for(fault, context, f"the order of the tools can change, {lost}", hole.span, "sort the tools")
+        return finding_for(
+            fault, context, f"the order of the tools can change, which {lost}", hole.span, "sort the tools"
+        )
     advice = "move it into the user's latest message"
     if fault.is_asked and not layout.end_marker:
         advice = "move it after the last marker, or into the user's message"
     elif not (fault.is_asked or layout.cache.step or (layout.end_marker and fault.now.layout.cache.marks_end)):
         advice += f", and {how_to_mark(fault, context)}"
-    changes = "may change" if fault.doubt else "changes"
-    message = f"`{shorten(hole.source, 60)}` {changes} on every request, {lost}"
+    message = f"{hole.label} {lost}" if fault.doubt else f"{hole.label} changes on every request, which {lost}"
     return finding_for(fault, context, message, hole.span, advice)
 
 
@@ -62,7 +63,7 @@ def _unjudged_clock(prompt: Prompt, context: Context) -> Iterator[Finding]:
         yield context.finding(
             prompt,
             "hint",
-            f"`{shorten(clock.source, 60)}` changes on every request, so nothing after it can be read from a cache",
+            f"{clock.label} puts the time in a system prompt: whenever it changes, all after it misses the cache",
             span=clock.span,
             count=Count(),
             cost=None,

@@ -14,7 +14,8 @@ write the cache and none reads it. From GPT-5.6, OpenAI puts such a marker at th
 independent calls need a breakpoint of their own after the fixed text. Explicit mode without one turns caching off.
 
 The rule also fires when all that a request marks is shorter than the model's minimum. Within a tenth of the minimum
-that is a hint; set `cache-minimum` under `[tool.promptlint.models]` if yours differs.
+that is a hint; set `cache-minimum` under `[tool.promptlint.models]` if yours differs. A marker that follows a changing
+value and little fixed text is a hint too.
 
 It is an error where the request is refused: more than four markers, also when each turn adds one and none is removed;
 a one-hour marker after a five-minute one; a marker on a deferred tool; or a top-level marker on Bedrock for Claude 4.6
@@ -29,11 +30,13 @@ def check(context: Context) -> Iterator[Finding]:
     findings = [_wasted(fault, context) for fault in faults_of(context, "unread", "no breakpoint")]
     # Where a later marker is advised, that cures a short one too.
     advised = {id(fault.request) for fault in faults_of(context, "unmarked", "history", "unread")}
+    blamed = {id(fault.request) for fault in faults_of(context, "buster", "late text")}
     for request in context.inventory.requests:
         refusals = list(_refused(request, scale.target(request)))
         findings += refusals
         if not refusals and id(request) not in advised:
             findings += _too_short(request, context)
+            findings += [] if id(request) in blamed else _marks_what_changes(request, context)
     return one_for_each_place(findings)
 
 
@@ -110,6 +113,24 @@ def _piling_up(request: Request, allowed: int, fixed: list[CacheMarker], brand: 
         message = f"each turn adds this marker and none is removed, so {brand} refuses turn {room + 1}"
         advice = "mark only the latest message when sending, and store it unmarked"
         yield _error(request, history.piles_markers, f"{message} for having over {allowed}", advice)
+
+
+def _marks_what_changes(request: Request, context: Context) -> Iterator[Finding]:
+    """Little of it is fixed text, so what the wasted writes cost depends on values whose size we do not know."""
+    own = [marker for marker in request.cache_markers if not marker.switch]
+    if not own or request.more_markers or context.scale.is_cached(request):
+        return
+    layout = context.scale.layout(request)
+    if layout.cache.minimum is None or not layout.is_marked:
+        return
+    for part in layout.parts:
+        if part.hole and part.lifetime == part.hole.lifetime == "call":
+            message = f"this marker follows {part.hole.label}, which changes on every call, so it is never read"
+            advice = "mark only what stays the same, or drop the marker"
+            yield context.finding(request, "hint", message, span=own[0].span, count=Count(), cost=None, help=advice)
+            return
+        if part.marker:
+            return
 
 
 def _too_short(request: Request, context: Context) -> Iterator[Finding]:

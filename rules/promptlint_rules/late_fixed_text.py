@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from promptlint.model import Finding
-from promptlint.rule import Context, Example, Rule, shorten
+from promptlint.rule import Context, Example, Rule
 from promptlint_rules._cache_faults import CACHE_LIMITS, Fault, faults_of
 from promptlint_rules._cache_findings import finding_for, how_to_mark, one_for_each_place, tokens_of
 
@@ -23,11 +23,10 @@ def check(context: Context) -> Iterator[Finding]:
 
 def _finding(fault: Fault, context: Context) -> Finding:
     hole = fault.holes[0]
-    name = f"`{shorten(hole.source, 40)}`"
-    advice = f"put the fixed text before {name}"
+    advice = f"put the fixed text before {hole.label}"
     if not (fault.cured.layout.cache.step or fault.is_asked):
         advice += f", and {how_to_mark(fault, context)}"
-    message = f"{tokens_of(fault, context)} fixed tokens cannot be cached because they follow {name}"
+    message = f"{tokens_of(fault, context)} fixed tokens cannot be cached because they follow {hole.label}"
     if not fault.doubt:
         message += ", which changes on every call"
     return finding_for(fault, context, message, hole.span, advice)

@@ -51,7 +51,7 @@ MESSAGES = '[{"role": "system", "content": TEXT}, {"role": "user", "content": qu
             f'{{"name": "weather", "description": "Get the weather", "inputSchema": {{"json": {SCHEMA}}}}}}}]}})',
         ),
         (
-            "bedrock",
+            "anthropic",
             f'import json\nbody = json.dumps({{"anthropic_version": "x", "system": TEXT,'
             f' "messages": [], "tools": [{CLAUDE_TOOL}]}})\n'
             'client.invoke_model(modelId="m-1", body=body)',

@@ -20,7 +20,8 @@ FRAMEWORK = PythonFramework(
         ),
         Sink(
             calls=("invoke_model", "invoke_model_with_response_stream"),
-            api="bedrock",
+            # The body is in the model's own format, and `cachePoint` belongs to Converse.
+            api="anthropic",
             system=("body.system",),
             messages=("body.messages",),
             tools=("body.tools",),
