@@ -39,8 +39,11 @@ def _require_worthwhile(fault: Fault, context: Context) -> None:
         raise _NoFixError("the program sends it only once")
     if fault.doubt:
         raise _NoFixError(f"it would only help {fault.doubt}")
-    if request.unordered_tools or any(hole.volatile for tool in request.tools for hole in tool.description.holes):
-        raise _NoFixError("its tools change between requests, which only its author can mend")
+    if request.unordered_tools:
+        raise _NoFixError("the order of its tools has to be settled first")
+    texts = (text for tool in request.tools for text in (tool.description, *tool.texts.values()))
+    if hole := next((hole for text in texts for hole in text.holes if hole.lifetime != "process"), None):
+        raise _NoFixError(f"a tool holds `{hole.source}`, and nothing is read from the cache if that changes")
     if not all(marker.is_ttl_known for marker in request.cache_markers):
         raise _NoFixError("it has a cache marker that cannot be read")
 
