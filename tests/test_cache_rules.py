@@ -236,13 +236,23 @@ def test_a_body_for_bedrock_is_marked_in_its_models_own_way(scratch, model, mark
 
 
 def test_a_marker_after_a_changing_value_of_unknown_size_is_a_hint(scratch):
-    block = marked('f"Edit this file: {line}"')
+    block = marked('f"Edit this file: {input()}"')
     [finding] = found_in(scratch, batch(to_claude(f"system=[{block}], messages={QUESTION}")))
     assert (finding["rule"], finding["severity"]) == ("ineffective-cache", "hint")
-    assert "follows `line`" in finding["message"]
+    assert "follows `input()`" in finding["message"]
 
 
 def test_a_document_that_is_asked_many_questions_is_shared_by_them(scratch):
     call = to_gpt("gpt-5.4", "document + RULES")
     source = f'{HEAD}for document in open("all.txt"):\n    for line in open("lines.txt"):\n        {call}\n'
     assert (found_in(scratch, source), rate_of(scratch)) == ([], "cache read")
+
+
+@pytest.mark.parametrize(("setting", "findings"), [("", 0), (', env={"ENABLE_TOOL_SEARCH": "false"}', 1)])
+def test_tools_that_a_framework_defers_are_not_always_on(scratch, setting, findings):
+    names = [f"find_{number}" for number in range(8)]
+    tools = "".join(f'@tool("{name}", "Find.", {{"id": str}})\nasync def {name}(args): ...\n' for name in names)
+    servers = f'{{"shop": create_sdk_mcp_server("shop", tools=[{", ".join(names)}])}}'
+    source = "from claude_agent_sdk import ClaudeAgentOptions, create_sdk_mcp_server, tool\n" + tools
+    source += f"options = ClaudeAgentOptions(mcp_servers={servers}{setting})\n"
+    assert len(found_in(scratch, source, "always-on-tools")) == findings

@@ -42,6 +42,8 @@ def check(context: Context) -> Iterator[Finding]:
 
     for keys, requests in senders.items():
         request, *others = sorted(requests, key=lambda sender: sender.kind == "server")
+        if request.kind == "server" and _is_deferred_by_its_client(request, context):
+            continue
         count, need = scale.request(request).tools, low_need(request, context)
         if count.tokens > limits["always-on-tokens-warning"]:
             limit = f"{limits['always-on-tokens-warning']:,} tokens"
@@ -111,6 +113,13 @@ def check(context: Context) -> Iterator[Finding]:
             overlap=Overlap(covers=tuple(("*", *tool.key) for tool in rare)),
         )
         yield replace(finding, withheld=withheld)
+
+
+def _is_deferred_by_its_client(server: Request, context: Context) -> bool:
+    """A server that the project makes for an agent of its own has no other client."""
+    clients = [request for request in context.scale.requests_of(server.tools[0]) if request.kind != "server"]
+    served = {tool.key for tool in server.tools}
+    return bool(clients) and all(served <= {tool.key for tool in client.tools if tool.deferred} for client in clients)
 
 
 def _advice(request: Request, target: Target) -> str:
