@@ -37,6 +37,7 @@ def fixed(scratch, files, path, *flags):
         'if "required" in TOOLS[0]["input_schema"]:\n    pass',
         'def each():\n    yield from TOOLS\nnext(each())["input_schema"]["required"]',
         'def fill(into):\n    into.extend(TOOLS)\nmine = []\nfill(mine)\nmine[0]["input_schema"]["required"]',
+        'class A:\n    def __init__(self):\n        self.ts = TOOLS\nvars(A())["ts"][0]["input_schema"]["required"]',
         'globals()["TOOLS"][0]["input_schema"]["required"]',
         'import toolz\ntoolz.first(TOOLS)["input_schema"]["required"]',
         'match TOOLS[0]:\n    case {"input_schema": {"required": names}}:\n        pass',
@@ -177,6 +178,29 @@ EDITED = {"docstring": "orders.\n\n\n\n", "field": "(default: 10)", "parameter":
 def test_introspection_counts_as_reading(scratch, code, kept):
     after = fixed(scratch, {"server.py": SERVER + code}, "server.py")
     assert [part for part, text in EDITED.items() if text in after] == kept
+
+
+TOOL_CLASS = r"""
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+class Cancel(BaseTool):
+    name: str = "cancel"
+    description: str = "Cancel an order.\n\n\n\n\nThe buyer is told.   \n"
+    def _run(self, order: int): ...
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "is_kept"),
+    [
+        ("print(Cancel().name, Cancel().invoke({}))", False),
+        ("def show(tool):\n    print(tool.description)", True),
+        ("print(convert_to_openai_tool(Cancel()))", True),
+    ],
+)
+def test_the_attributes_of_a_tool_class_are_followed(scratch, code, is_kept):
+    source = TOOL_CLASS.lstrip() + code
+    assert (fixed(scratch, {"tools.py": source}, "tools.py") == source) == is_kept
 
 
 LOAD = "import json, pathlib\n"
@@ -340,6 +364,41 @@ EARLY = 'if block.name == "search":\n    return "a"\nif block.name == "read":\n 
 )
 def test_a_tool_is_unused_only_if_all_that_sees_the_reply_is_known(scratch, files, warns):
     assert ("unused-tool" in scratch.write(files).rules()) == warns
+
+
+CHAT = """
+def chat(messages):
+    while True:
+        message = client.chat.completions.create(model="gpt-5", messages=messages, tools=TOOLS).choices[0].message
+        messages.append(message)
+        if not message.tool_calls:
+            return message.content
+        for call in message.tool_calls:
+            name, given = call.function.name, json.loads(call.function.arguments)
+            print(f"{name}({given})")
+            if name == "search":
+                result = search(**given)
+            elif name == "read":
+                result = read(given["path"])
+            else:
+                OTHERWISE
+            messages.append({"role": "tool", "tool_call_id": call.id, "name": name, "content": str(result)})
+"""
+
+
+@pytest.mark.parametrize(
+    ("otherwise", "warns"),
+    [
+        ('result = f"Unknown tool {name}"', True),
+        ('result = {"error": "no"}', True),
+        ("result = archive(given)", False),
+        ('print("unknown tool"); result = archive()', False),
+    ],
+)
+def test_a_chat_loop_is_understood(scratch, otherwise, warns):
+    source = "import json, openai\nclient = openai.OpenAI()\n" + listed("old", "search", "read")
+    scratch.write({"app.py": source + CHAT.replace("OTHERWISE", otherwise)})
+    assert ("unused-tool" in scratch.rules()) == warns
 
 
 @pytest.mark.parametrize(

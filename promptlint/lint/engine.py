@@ -71,9 +71,15 @@ class Result(WeighedProject, frozen=True, kw_only=True):
         return any(finding.severity != "hint" for finding in self.findings)
 
 
-def weigh_project(project: Project, progress: Progress | None = None) -> WeighedProject:
-    """The step before any rule runs: what the project holds, and a scale that knows its logs."""
+def weigh_project(
+    project: Project, progress: Progress | None = None, uses: ProjectUses | None = None
+) -> WeighedProject:
+    """The step before any rule runs: what the project holds, and a scale that knows its logs.
+
+    With `uses`, requests also say what is done with their tool calls, which only rules need.
+    """
     inventory = discover(project, _with_warm_up(project, progress))
+    inventory = with_dispatch(inventory, uses) if uses else inventory
     scale = Scale(project.config, project.cache, inventory, _usage_match(project, inventory))
     return WeighedProject(project=project, inventory=inventory, scale=scale)
 
@@ -99,9 +105,9 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
 
 def _lint_own_files(project: Project, selection: Selection, progress: Progress | None) -> Result:
     rules = RuleSet(load_rules(project.cache), project.config, selection)
-    weighed = weigh_project(project, progress)
     uses = ProjectUses(project)
-    inventory, scale = with_dispatch(weighed.inventory, uses), weighed.scale
+    weighed = weigh_project(project, progress, uses)
+    inventory, scale = weighed.inventory, weighed.scale
     baseline = _baseline(project, inventory, scale, selection, progress)
     suppressions = Suppressions(project, inventory.commented)
     context = Context(

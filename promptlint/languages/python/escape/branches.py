@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Sequence
 
+from promptlint.languages.python.escape.library import only_reports
 from promptlint.languages.python.escape.module import Definition, Module
 
 _REFUSAL = re.compile(
@@ -49,7 +50,10 @@ def refuses(module: Module, statements: Sequence[ast.stmt]) -> bool:
         kind = last.exc.func if isinstance(last.exc, ast.Call) else last.exc
         if not isinstance(kind, ast.Name) or not module.writes(module.variable(kind.id, kind)):
             return not _strings(last) or _says_so(last)
-    return any(map(_says_so, statements))
+    # Beside the statement that says so, nothing may be called but a logger.
+    others = [node for statement in statements if not _says_so(statement) for node in ast.walk(statement)]
+    does_more = any(isinstance(node, ast.Call) and not only_reports(module, node) for node in others)
+    return any(map(_says_so, statements)) and not does_more
 
 
 def has_default(module: Module, statement: ast.If | ast.Match) -> bool:

@@ -309,7 +309,8 @@ class Calls(Parts):
             if not is_sealed(route):
                 self.follow(result.at(call, as_text(route)))
         elif effect is Effect.PARSES:
-            self.follow(result.at(call, route[1:] or (Mark.DEEP, Mark.TEXT)))
+            parsed = route[1:] if route[:1] in ((Mark.TEXT,), (Mark.FILE,)) else route
+            self.follow(result.at(call, parsed or (Mark.DEEP, Mark.TEXT)))
         elif effect is Effect.INSPECTS:
             if route[1:] != (DOCSTRING,) or name == "inspect.getsource":
                 self.follow(result.at(call, route if is_sealed(route) else somewhere(route)))

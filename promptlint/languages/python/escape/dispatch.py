@@ -19,6 +19,8 @@ from promptlint.model import Dispatch, Span
 
 REPLY: Route = (Mark.DEEP, "name")
 """The reply, or anything in it that may hold a tool call."""
+CHOICE: Route = (Mark.DEEP, "choices")
+"""The same within the choices of a chat completion, where `content` is only the text."""
 ARGUMENTS: Route = (Mark.DEEP, "arguments")
 NAME: Route = ()
 MESSAGE: Route = (Mark.TEXT, "message")
@@ -27,7 +29,13 @@ MESSAGE: Route = (Mark.TEXT, "message")
 _TEXT = frozenset({"text", "output_text", "parsed", "output_parsed", "text_stream"})
 _WITHOUT_CALLS = _TEXT | {"refusal", "usage", "usage_metadata", "id", "call_id", "toolUseId", "role", "model", "type"}
 _WITHOUT_CALLS |= {"stop_reason", "finish_reason", "stopReason", "thinking"}
-_ARGUMENT_KEYS = frozenset({"input", "arguments", "args"})
+_ROUTE_AFTER: dict[object, Route] = {
+    "name": NAME,
+    "choices": CHOICE,
+    "input": ARGUMENTS,
+    "arguments": ARGUMENTS,
+    "args": ARGUMENTS,
+}
 _CALL_WORDS = ("tool_use", "toolUse", "ToolUse", "tool_call", "function_call", "FunctionCall")
 
 
@@ -99,17 +107,17 @@ class _ReplyTrace(Trace):
     def take(self, state: State, key: str | int | None) -> None:
         if state.route == ARGUMENTS:
             self._argument_uses.append(state)
-        elif state.route != REPLY:
+        elif state.route not in (REPLY, CHOICE):
             super().take(state, key)
-        elif key in _WITHOUT_CALLS or (key == "content" and _is_of_chat_message(state.node)):
+        elif key in _WITHOUT_CALLS or (key == "content" and state.route == CHOICE):
             self._reads_text |= key in _TEXT or key == "content"
         else:
-            route = NAME if key == "name" else ARGUMENTS if key in _ARGUMENT_KEYS else REPLY
-            self._shows_calls |= route != REPLY
+            route = _ROUTE_AFTER.get(key, state.route)
+            self._shows_calls |= route in (NAME, ARGUMENTS)
             self.follow(state.at(state.node, route))
 
     def take_attribute(self, state: State, name: str) -> None:
-        if state.route in (REPLY, ARGUMENTS):
+        if state.route in (REPLY, CHOICE, ARGUMENTS):
             self.take(state, name)
         else:
             super().take_attribute(state, name)
@@ -237,12 +245,3 @@ class _ReplyTrace(Trace):
             raise _NotUnderstood
         keys = table.node.keys if isinstance(table.node, ast.Dict) else table.node.elts
         return [self._name(table.module, key) for key in keys]
-
-
-def _is_of_chat_message(node: ast.AST) -> bool:
-    """In a chat completion, `content` is only the text."""
-    return (
-        isinstance(node, ast.Attribute)
-        and last_name(node.value) in ("message", "delta")
-        and (isinstance(node.value, ast.Attribute))
-    )

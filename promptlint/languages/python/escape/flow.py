@@ -28,6 +28,8 @@ from promptlint.languages.uses import Subject, Use
 MAX_STATES = 20_000
 MAX_CALL_DEPTH = 5
 
+_DUMPING = r"__dict__|model_dump|vars\(|asdict\(|getattr\("
+
 
 class Caller(NamedTuple):
     module: Module
@@ -176,6 +178,27 @@ class Flow:
         if self.is_new((owner, name, route := bounded(route))):
             for module, node in self.program.corpus.once((owner, name), lambda: self._attribute_reads(owner, name)):
                 self.follow(State(module, node, route))
+            for module, node in self.program.corpus.once(("dumps", owner), lambda: self._dumps(owner)):
+                self.follow(State(module, node, (name, *route)))
+
+    def _dumps(self, owner: Class | None) -> list[Place]:
+        """The places where an object of the class is asked for all its attributes, or for one by a computed name."""
+        if owner is None:
+            return []
+        program, family, places = self.program, self.program.family(owner), []
+        for module in dict.fromkeys(
+            [*(kin.module for kin in family), *program.modules_with(owner.node.name, _DUMPING)]
+        ):
+            objects = [node.value for name in ("__dict__", "model_dump") for node in module.attributes.get(name, ())]
+            for call in (call for name in ("vars", "asdict", "getattr") for call in module.calls_of(name)):
+                if call.args and not any(isinstance(argument, ast.Constant) for argument in call.args[1:2]):
+                    objects.append(call.args[0])
+            places += [
+                Place(module, node)
+                for node in objects
+                if any(as_class(meaning) in family for meaning in program.meanings(module, node))
+            ]
+        return places
 
     def _attribute_reads(self, owner: Class | None, name: str) -> list[Place]:
         program, word = self.program, re.escape(name)

@@ -113,7 +113,8 @@ def after_attribute(route: Route, name: str) -> list[Route]:
     if first is Mark.TOOL:
         if name in _SAME:
             return [route]
-        return [somewhere(route)] if name in _WHOLE or (name in _SCHEMAS and rest != ("description",)) else []
+        is_whole = name in _WHOLE or name in ("model_fields", "__fields__")
+        return [somewhere(route)] if is_whole or (name in _SCHEMAS and rest != ("description",)) else []
     if first is Mark.HOST:
         holds_tools = any(step is Mark.TOOL or step in _SCHEMAS or step in ("tools", "description") for step in rest)
         return [somewhere(route)] if name in (_LISTINGS if holds_tools else _TEXTS) else []

@@ -5,7 +5,7 @@ import ast
 from promptlint.languages.python.escape.calls import Calls, as_text
 from promptlint.languages.python.escape.flow import State
 from promptlint.languages.python.escape.module import Definition, Function, positional_parameters
-from promptlint.languages.python.escape.program import Place
+from promptlint.languages.python.escape.program import Class, Place
 from promptlint.languages.python.escape.routes import DOCSTRING, Mark, Route, is_sealed, is_text, somewhere, unordered
 from promptlint.languages.uses import Use
 
@@ -181,6 +181,19 @@ class Trace(Calls):
             self._describe_class(target)
         else:
             self.bind(target)
+            self._define_tool_class(target)
+
+    def _define_tool_class(self, target: State) -> None:
+        """A framework's class for tools gives the attributes of a subclass out as a part of its definition."""
+        module, node = target.module, target.node
+        if isinstance(node, ast.Name) and isinstance(owner := module.scope_of(node), ast.ClassDef):
+            bases = [base for kin in self.program.lineage(Class(module, owner)) for base in self.program.bases(kin)]
+            if any(isinstance(base, str) and self.frameworks.owns(base) for base in bases) and not is_sealed(
+                target.route
+            ):
+                route = (Mark.TOOL, node.id, *target.route)
+                self.name_definition(target.at(owner, route), owner)
+                self.name_definition(target.at(owner, (Mark.RESULT, *route)), owner)
 
     def _describe_class(self, state: State) -> None:
         if isinstance(owner := state.module.scope_of(state.node), ast.ClassDef):
