@@ -41,7 +41,7 @@ def link(all_facts: Sequence[FileFacts]) -> Inventory:
             requests[request.span] = replace(first, model=(first.model or request.model) if is_alike else None)
             if not is_alike:
                 disputed.add(request.span)
-    linked = [_attach(request, attachments.get(span, ())) for span, request in requests.items()]
+    linked = [_attach(request, attachments.get(span, ())) for span, request in _without_twins(requests).items()]
     prefixes = {mount.server: mount.prefix for facts in all_facts for mount in facts.mounts}
     for index, request in enumerate(linked):
         if prefix := prefixes.get(request.span):
@@ -69,6 +69,15 @@ def _link_dumps(found: Iterable[JsonDump]) -> tuple[JsonDump, ...]:
     """Several files can lead to one call. The find that knows the most stands for them."""
     ranked = sorted(found, key=lambda dump: (dump.span, dump.is_printed, dump.owner is not None, len(dump.written)))
     return tuple({dump.span: dump for dump in ranked}.values())
+
+
+def _without_twins(requests: dict[Span, Request]) -> dict[Span, Request]:
+    """Calls into which one dict is spread, such as one that streams and one that does not, are one request."""
+    kept: dict[tuple[Span, str], Request] = {}
+    for span, request in sorted(requests.items()):
+        written = None if request.sent_at or request.kind != "call" else request.arguments.get("messages")
+        kept.setdefault((written or span, request.name), request)
+    return {request.span: request for request in kept.values()}
 
 
 def _standing(request: Request) -> tuple[bool, bool]:

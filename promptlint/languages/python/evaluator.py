@@ -73,8 +73,10 @@ PROSE_STEP_BUDGET = 3000
 # For each value that is traced: steps, and searches of the project.
 TRACE_STEPS = 4000
 TRACE_SEARCHES = 10
+MAX_DEFAULTS = 4
 
 _LONG_STRING = re.compile(f'"~{{{PROSE_LENGTH}}}')
+_DESCRIPTION = re.compile(r"""["']description["']\s*:""")
 _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
 _STRINGS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
 _PROMPT_DECORATORS = from_all_frameworks(lambda framework: framework.prompt_decorators)
@@ -309,7 +311,9 @@ class Tracer(Evaluator):
         return self._searches <= TRACE_SEARCHES
 
     def _finished(self, value: Value, node: cst.BaseExpression, frame: Frame) -> Value:
-        return value
+        # What the user picks from a menu is no default.
+        is_menu = isinstance(value, Choice) and len(set(map(constant, value.options)) - {None}) > MAX_DEFAULTS
+        return frame.unknown(node) if is_menu else value
 
     def _known_attribute(self, owner: Value, name: str, frame: Frame, location: Location) -> Value:
         if isinstance(owner, Call) and owner.name == "parse_args":
@@ -355,7 +359,10 @@ def result_of(value: Value) -> Value:
 
 
 def _holds_prose(function: Statement) -> bool:
+    """A long string of its own, or a description that it hands on, as a tool's class does."""
     outline = function.outline
+    if _DESCRIPTION.search(outline.source.text, function.header_end, function.end):
+        return True
     for string in _LONG_STRING.finditer(outline.code, function.header_end, function.end):
         statement = outline.statement_at(string.start())
         if statement and not (statement.is_bare_string or speaks_to_people(statement)):

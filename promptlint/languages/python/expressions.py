@@ -37,7 +37,12 @@ def expressions(statement: Statement, frame: Frame, with_items: bool = False) ->
                 frame = frame.with_locals(unpack(node.for_in.target, item, location))
         elif isinstance(node, cst.Lambda):
             frame = frame.with_locals(
-                {parameter.name.value: frame.unknown(parameter) for parameter in node.params.params}
+                {
+                    parameter.name.value: frame.evaluate(parameter.default)
+                    if parameter.default
+                    else frame.unknown(parameter)
+                    for parameter in node.params.params
+                }
             )
         if not isinstance(node, cst.Name | cst.SimpleString | cst.Annotation):
             yield node, frame

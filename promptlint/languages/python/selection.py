@@ -63,7 +63,9 @@ def _is_not_worth_parsing(statement: Statement) -> bool:
         return not any(code[match.start()] == "~" for match in _WORDS.finditer(statement.text))
     is_general = function.keyword == "def" and len(function.parameters) > MAX_WRAPPER_PARAMETERS
     return (
-        is_general and len(_PASSED_ON.findall(code)) >= 4 and not (_SOME_TEXT.search(code) or _OWN_NAMES.search(code))
+        is_general
+        and len(_PASSED_ON.findall(code)) >= 4
+        and not (_SOME_TEXT.search(code) or _OWN_NAMES.search(function.outline.code, function.start, function.end))
     )
 
 

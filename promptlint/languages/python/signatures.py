@@ -7,7 +7,7 @@ import libcst as cst
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, line_location
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.syntax import node_of
-from promptlint.values.types import Call, Item, Lazy, Map, Seq, TextOrigin, Unknown, Value, once, ready
+from promptlint.values.types import Call, Item, Lazy, Map, Seq, TextOrigin, Unknown, Value, items_of, once, ready
 
 
 class Signature(NamedTuple):
@@ -76,7 +76,7 @@ def bind(function: Function, call: Call) -> dict[str, Lazy]:
             bound[name] = frame.naming(parameter, name).entry(parameter.default).value
     if signature.star:
         rest = passed[len(signature.positional) :]
-        spread = [Item(value, call.location, spread=True) for value in call.keywords.rest[:1]]
+        spread = [item for value in call.keywords.rest[:1] for item in items_of(value, call.location)]
         bound[signature.star.name.value] = once(
             lambda: Seq((*(Item(value(), call.location) for value in rest), *spread), call.location)
         )

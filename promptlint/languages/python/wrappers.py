@@ -69,7 +69,7 @@ def _construction_of(context: Context) -> Iterator[Span]:
 
 def _is_own_request(sent: Content, own: Content) -> bool:
     """Whether a caller says what to send, and does not just give the wrapper's prompt its input."""
-    if sent.tools > own.tools or sent.system - own.system >= _FEW_WORDS:
+    if sent.tools > own.tools or sent.system - own.system >= max(_FEW_WORDS, min(_OWN_PROMPT, own.system // 2)):
         return True
     added = sent.user - own.user
     return added >= max(_FEW_WORDS, own.system + own.user) or added >= max(_OWN_PROMPT, own.user)

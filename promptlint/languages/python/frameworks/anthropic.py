@@ -9,7 +9,7 @@ from promptlint.recognize.conventions import OutputStyle
 from promptlint.recognize.framework import Sink, ToolMaker
 
 _MESSAGES = Sink(
-    calls=("messages.create", "messages.stream", "messages.parse"),
+    calls=("messages.create", "messages.stream", "messages.parse", "messages.with_raw_response.create"),
     api="anthropic",
     system=("system",),
     messages=("messages",),

@@ -15,6 +15,7 @@ FRAMEWORK = PythonFramework(
         Sink(
             calls=(
                 "chat.completions.create",
+                "chat.completions.with_raw_response.create",
                 "chat.completions.parse",
                 "chat.completions.stream",
                 "ChatCompletion.create",
@@ -30,7 +31,7 @@ FRAMEWORK = PythonFramework(
             requires=("messages",),
         ),
         Sink(
-            calls=("responses.create", "responses.parse", "responses.stream"),
+            calls=("responses.create", "responses.parse", "responses.stream", "responses.with_raw_response.create"),
             api="openai-responses",
             system=("instructions",),
             messages=("input",),
