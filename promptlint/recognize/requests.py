@@ -7,12 +7,12 @@ from typing import Literal
 from promptlint.model import Request, ToolChoice, Unresolved
 from promptlint.providers.shapes import MESSAGES_KEYS, MODEL_KEYS, SYSTEM_KEYS, api_of_body
 from promptlint.recognize.additions import combined, read_additions
-from promptlint.recognize.arguments import given, place_of, written
+from promptlint.recognize.arguments import given, lookup, place_of, written
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.default_models import model_of
 from promptlint.recognize.framework import Framework, Sink
 from promptlint.recognize.listed_tools import ListedTools, ToolResolver
-from promptlint.recognize.messages import cache_marker, marker_at
+from promptlint.recognize.messages import marker_at
 from promptlint.recognize.output_schemas import read_output
 from promptlint.recognize.tool_choice import read_tool_choice
 from promptlint.recognize.turn import Turn
@@ -22,8 +22,10 @@ from promptlint.values.types import (
     ABSENT,
     Call,
     Map,
+    Serialized,
     Unknown,
     Value,
+    field,
     location_of,
     ready,
     truth,
@@ -34,6 +36,7 @@ _OPTIONS = (
     *("output_config", "tool_choice"),
     *("prompt_cache_options", "prompt_cache_key", "context_management", "truncation", "previous_response_id"),
 )
+_HOLDERS = ("extra_body", "model_settings", "body")
 
 _PLACEHOLDER = re.compile(r"\{+[A-Za-z_][\w.:-]*\??\}+")
 
@@ -62,6 +65,16 @@ def as_call(body: Map, name: str) -> Call:
     return Call(name, ready(Unknown(body.location)), (), body, body.location)
 
 
+def _setting(call: Call, key: str) -> Value:
+    """An argument of the API, wherever the SDK takes it."""
+    holders = (call, *(lookup(call, name) for name in _HOLDERS))
+    found = (
+        field(holder.call.argument(0) if isinstance(holder, Serialized) and holder.call else holder, key)
+        for holder in holders
+    )
+    return next((value for value in found if value is not ABSENT), ABSENT)
+
+
 class RequestReader:
     def __init__(
         self, collector: Collector, resolver: ToolResolver, framework: Framework, sink: Sink, call: Call
@@ -87,8 +100,8 @@ class RequestReader:
         output = read_output(call, sink, model, self._collector, self._resolver.schema_of_type)
         added = read_additions(call, self._framework, sink, model)
         written_choice = next((read_tool_choice(value) for _, value in given(call, sink.tool_choice)), None)
-        request_marker = marker_at("request", 0, cache_marker(call.keywords), call.location)
-        exported = {key: self._collector.hooks.exporter().convert(call.argument(key)) for key in _OPTIONS}
+        request_marker = marker_at("request", 0, _setting(call, "cache_control"), call.location)
+        exported = {key: self._collector.hooks.exporter().convert(_setting(call, key)) for key in _OPTIONS}
         return Request(
             kind=sink.kind,
             name=name,

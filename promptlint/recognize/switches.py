@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -39,15 +40,21 @@ _LIFETIME = re.compile(r"\d+[mh]")
 _OFF = ("false", "0")
 
 
+class Settings(Protocol):
+    """What a language can tell of the whole project."""
+
+    def mentions(self, word: str) -> bool: ...
+
+    def value_of(self, name: str) -> Value:
+        """What is assigned to an attribute of this name, or passed for a keyword of it. `ABSENT` if nothing is."""
+
+
 class SwitchReader:
-    def __init__(
-        self, framework: Framework, sink: Sink, call: Call, runs: Sequence[Call], set_to: Callable[[str], Value]
-    ) -> None:
-        """`set_to` gives what the project sets a name to, anywhere."""
+    def __init__(self, framework: Framework, sink: Sink, call: Call, runs: Sequence[Call], settings: Settings) -> None:
         self._framework = framework
         self._switches = sink.switches
         self._call = call
-        self._set_to = set_to
+        self._settings = settings
         self._model = first_given(call, sink.model)
         self._model_calls = list(_model_calls(self._model))
         self._receivers = [] if sink.calls else list(_model_calls(lookup(call, "self")))
@@ -66,7 +73,9 @@ class SwitchReader:
         if len(markers) > len(request.cache_markers):
             order = ("tools", "system", "messages", "request")
             return replace(request, cache_markers=tuple(sorted(markers.values(), key=lambda it: order.index(it.on))))
-        is_unsure = self._is_unsure or (bool(self._switches.caching) and self._has_unread_model())
+        # What we cannot read holds no switch if the project names none.
+        words = {setting.made_by or setting.path.rpartition(".")[2] for setting in self._switches.caching} - {""}
+        is_unsure = (self._is_unsure or self._has_unread_model()) and any(map(self._settings.mentions, sorted(words)))
         offer = self._switch(self._switches.cache_offers, request)
         return replace(request, more_markers=request.more_markers or is_unsure, cache_switch=offer)
 
@@ -86,7 +95,7 @@ class SwitchReader:
         if not setting.path:
             yield Item(Const(True), place)
         elif setting.is_global:
-            if truth(value := self._set_to(setting.path)) is not False:
+            if truth(value := self._settings.value_of(setting.path)) is not False:
                 yield Item(value, location_of(value) or place)
         else:
             for call in self._calls:

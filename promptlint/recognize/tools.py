@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from promptlint.model import Json, Text, Tool
 from promptlint.providers.shapes import RAW_SCHEMA_KEYS, KeyPath, tool_layout
 from promptlint.recognize.collector import Collector
-from promptlint.values.export import split_texts, to_text
+from promptlint.values.export import Timer, split_texts, to_text
 from promptlint.values.types import (
     ABSENT,
     Call,
@@ -73,7 +73,7 @@ def as_tool(value: Value, collector: Collector, is_listed: bool = False) -> Tool
     tool = with_schema(
         Tool(
             name=name,
-            description=text_of(description),
+            description=text_of(description, collector.hooks.timing_of),
             input_schema={},
             span=span,
             name_span=name_span,
@@ -114,8 +114,8 @@ def is_property_map(schema: Map) -> bool:
     return not is_schema and bool(values) and all(field(value, "type", "description") is not ABSENT for value in values)
 
 
-def text_of(description: Value) -> Text:
-    return Text() if is_none(description) else to_text(description)
+def text_of(description: Value, timer: Timer | None = None) -> Text:
+    return Text() if is_none(description) else to_text(description, timer=timer)
 
 
 def with_schema(tool: Tool, written: Value, collector: Collector) -> Tool:

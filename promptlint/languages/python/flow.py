@@ -15,7 +15,7 @@ from promptlint.languages.python.frames import Changed, Class, Context, Frame, F
 from promptlint.languages.python.modules import find_module, module_file, outline_of
 from promptlint.languages.python.outline import MUTATORS, Statement
 from promptlint.languages.python.signatures import has_decorator, is_method, signature_of, some_instance
-from promptlint.languages.python.syntax import dotted_name, node_of
+from promptlint.languages.python.syntax import dotted_name, node_of, walk
 from promptlint.values import containers
 from promptlint.values.merge import merge
 from promptlint.values.types import (
@@ -330,7 +330,8 @@ def _is_changed_by(loop: Statement, name: str, value: Value, context: Context) -
 def _target(name: str, block: Statement, context: Context) -> Value:
     node, frame, location = node_of(block), context.at(block), line_location(block)
     if isinstance(node, cst.For):
-        location = frame.location(node.target)
+        named = (part for part, _ in walk(node.target) if isinstance(part, cst.Name) and part.value == name)
+        location = frame.location(next(named, node.target))
         item = containers.any_item(frame.evaluate(node.iter), location)
         return unpack(node.target, item, location).get(name, Unknown(location))
     for opened in node.items if isinstance(node, cst.With) else ():

@@ -163,7 +163,8 @@ class Super(Value, eq=False):
 
 def is_same(one: Statement, other: Statement) -> bool:
     """A file may be outlined more than once in a run, so identity does not tell."""
-    return one.start == other.start and one.outline.source.path == other.outline.source.path
+    is_same_place = (one.start, one.end, one.keyword) == (other.start, other.end, other.keyword)
+    return is_same_place and one.outline.source.path == other.outline.source.path
 
 
 def definition_location(statement: Statement) -> Location:

@@ -142,6 +142,8 @@ class PythonFramework(Framework, frozen=True, kw_only=True, eq=False):
     """Enums whose members are JSON Schema's types in capitals."""
     kept_between_runs: tuple[str, ...] = ()
     """Objects that keep their values while the script is run again for each message."""
+    history_results: tuple[str, ...] = ()
+    """Methods and keys of a run's result that give the whole history, with the new turn."""
     rerunning_calls: tuple[str, ...] = ()
     """The full names of the calls that show a script to be run again for each message."""
 

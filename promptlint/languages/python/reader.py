@@ -257,14 +257,15 @@ class PythonReader:
         runs = [(run.call, Site(run.frame, run.node)) for run in uses.runs] if uses else []
         site = call.location
         sending = Sending(call, site, sink, self._function_uses, runs) if isinstance(site, Site) else None
-        outer_timer, self._hooks.timer = self._hooks.timer, sending.lifetimes.timing_of if sending else None
+        outer_timer = self._hooks.timer
+        self._hooks.timer = sending.lifetimes.timing_of if sending and sending.has_fixed_text else None
         request = RequestReader(self._collector, self._tool_finder, framework, sink, call).read(name, keep_empty)
         self.tracker.note_request(Content.of(request) if request else Content())
         if request and uses:
             request = with_input(request, uses.runs, self._collector)
             self.facts.runs += [run.call.location.span for run in uses.runs]
         self._hooks.timer = outer_timer
-        return sending.completed(request, framework) if request and sending else request
+        return sending.completed(request, framework, keep_empty) if request and sending else request
 
     def _mount(self, call: Call) -> None:
         given = [known(entry.value()) for entry in (*call.arguments, *call.keywords.entries.values())]

@@ -46,7 +46,12 @@ FRAMEWORK = PythonFramework(
             own_words=_BUILT_IN,
             switches=_SWITCHES,
         ),
-        Sink(calls=("create_sdk_mcp_server",), kind="server", tools=("tools", 2)),
+        Sink(
+            calls=("create_sdk_mcp_server",),
+            kind="server",
+            tools=("tools", 2),
+            switches=Switches(deferring=(DeferSetting(),)),
+        ),
     ),
     makers=(
         ToolMaker(

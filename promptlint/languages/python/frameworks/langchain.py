@@ -235,6 +235,7 @@ FRAMEWORK = PythonFramework(
         chat_template_methods=("from_messages",),
     ),
     template_makers=("from_template", "PromptTemplate"),
+    history_results=("messages",),
     user_templates=("PromptTemplate",),
     run_methods=_RUN_METHODS,
     tool_results=("ToolMessage",),

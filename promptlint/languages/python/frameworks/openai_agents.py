@@ -93,6 +93,7 @@ FRAMEWORK = PythonFramework(
         ),
     ),
     run_methods=("run", "run_sync"),
+    history_results=("to_input_list",),
     runner_classes=("Runner",),
     triggers=sending_triggers(".run", "run_sync"),
     description_argument=DescriptionArgument("description_override"),

@@ -106,6 +106,7 @@ FRAMEWORK = PythonFramework(
     ),
     prompt_decorators=("system_prompt", "instructions"),
     message_calls=MessageCalls(system=("SystemPromptPart",), user=("UserPromptPart",)),
+    history_results=("all_messages",),
     run_methods=("run", "run_sync", "run_stream"),
     toolsets=(ToolsetMaker("FunctionToolset", ("tools", 0)),),
     triggers=(

@@ -1,19 +1,32 @@
 """What a slice, a `del` or a `pop` drops from a history: a little on every turn, or much at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import libcst as cst
 
 from promptlint.languages.python.arguments import describe_call
-from promptlint.languages.python.frames import Site
+from promptlint.languages.python.frames import Context, Frame, Site
 from promptlint.languages.python.outline import Statement
-from promptlint.languages.python.runtime.sites import guards_of, last_name, nodes_in, number_of, origin_of, sources_of
-from promptlint.languages.python.syntax import dotted_name
+from promptlint.languages.python.runtime.sites import (
+    guards_of,
+    last_name,
+    nodes_in,
+    number_of,
+    origin_of,
+    parents_of,
+    root_of,
+    sources_of,
+    statements_with,
+)
+from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.values.types import Const, Location, constant, known
 
 # A cut of fewer messages has to be made again within a turn or two.
 SMALLEST_STEP = 4
+MAX_CALLS = 6
+
+_ORDERINGS = (cst.GreaterThan, cst.GreaterThanEqual, cst.LessThan, cst.LessThanEqual)
 
 
 class Cut(NamedTuple):
@@ -51,6 +64,9 @@ def _keeping_from(site: Site, start: cst.BaseExpression) -> Cut:
     ways = [Site(site.frame, start)]
     if isinstance(start, cst.Name):
         ways += sources_of(start.value, site.frame)
+    if any(way.statement.keyword == "for" for way in ways[1:]):
+        # The place is searched for.
+        return Cut("unknown", site)
     if any(isinstance(node, cst.FloorDivide | cst.Modulo) for way in ways for node in _operators(way.node)):
         is_from_end = isinstance(start, cst.UnaryOperation) and not any(map(_is_length, nodes_in(start)))
         if not is_from_end:
@@ -152,22 +168,53 @@ def stored(cut: Cut, site: Site) -> Cut:
 
 
 def limit_on(site: Site) -> Limit | None:
-    for guard, test in guards_of(site.statement):
-        frame = site.frame.context.at(guard)
-        for node in nodes_in(test):
-            if not isinstance(node, cst.Comparison) or not isinstance(node.comparisons[0].operator, _ORDERINGS):
-                continue
+    """Around the cut itself, or else around a call of its function in the same file."""
+    names = {last_name(node) for node in nodes_in(node_of(site.statement)) if isinstance(node, cst.Name)}
+    scope, limits = site.statement.scope, [*_limits(_guards(site), site.frame.context, names)]
+    if not limits and scope.keyword == "def":
+        calls = statements_with(scope.name, scope.outline.module)[:MAX_CALLS]
+        limits = [limit for call in calls for limit in _limits(guards_of(call), root_of(site.frame), None)]
+    return min(limits, key=lambda limit: not limit.counts_messages, default=None)
+
+
+def _guards(site: Site) -> Iterator[tuple[Statement, cst.BaseExpression]]:
+    yield from ((site.statement, parent.test) for parent in parents_of(site) if isinstance(parent, cst.IfExp))
+    yield from guards_of(site.statement)
+
+
+def _limits(
+    guards: Iterable[tuple[Statement, cst.BaseExpression]], context: Context, names: set[str] | None
+) -> Iterator[Limit]:
+    """With `names`, a length counts only if it is that of one of them."""
+    for guard, test in guards:
+        frame = context.at(guard)
+        flags = [part for part in nodes_in(test) if isinstance(part, cst.Name)] if guard.keyword != "while" else []
+        tests = [test, *(source.node for flag in flags for source in sources_of(flag.value, frame))]
+        for node in (node for part in tests for node in nodes_in(part) if isinstance(node, cst.Comparison)):
             measure, bound = node.left, node.comparisons[0].comparator
+            if any(isinstance(operator, cst.Modulo) for operator in _operators(measure)):
+                yield Limit(guard, bound, None, counts_messages=False)
+            if not isinstance(node.comparisons[0].operator, _ORDERINGS):
+                continue
             if _is_length(bound):
                 measure, bound = bound, measure
             number = number_of(bound, frame)
             # `len(history) > 1` only asks whether there is anything to cut.
-            if number is None or number > 2:
-                return Limit(guard, bound, number if _is_length(measure) else None, _is_length(measure))
-    return None
+            if (number is None or number > 2) and _measures_size(measure, frame, names):
+                yield Limit(guard, bound, number if _is_length(measure) else None, _is_length(measure))
 
 
-_ORDERINGS = (cst.GreaterThan, cst.GreaterThanEqual, cst.LessThan, cst.LessThanEqual)
+def _measures_size(measure: cst.BaseExpression, frame: Frame, names: set[str] | None) -> bool:
+    """A loop's counter says nothing about the history."""
+    if _is_length(measure):
+        counted = {node.value for node in nodes_in(measure) if isinstance(node, cst.Name)} - {"len", "self"}
+        return names is None or bool(counted & names)
+    if frame.statement.keyword == "while" and not isinstance(measure, cst.Call | cst.Name):
+        return False
+    sources = (
+        [source.node for source in sources_of(measure.value, frame)] if isinstance(measure, cst.Name) else [measure]
+    )
+    return not all(isinstance(source, cst.Integer) or last_name(source) == "range" for source in sources)
 
 
 def _is_length(node: cst.CSTNode) -> bool:

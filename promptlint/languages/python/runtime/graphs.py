@@ -11,6 +11,8 @@ from promptlint.languages.python.runtime.sites import last_name, nodes_in, state
 from promptlint.languages.python.syntax import node_of
 from promptlint.values.types import Call, Map, Seq, Unknown, Value, constant, known
 
+_DROPPING = ("RemoveMessage", "Overwrite", "SummarizationNode")
+
 
 def adds_node(site: Site) -> bool:
     return last_name(site.node) == "add_node"
@@ -26,7 +28,7 @@ def is_on_cycle(added: Site) -> bool:
     pending = [start]
     while pending:
         source = pending.pop()
-        following = {target for origin, target in edges if origin == source} - reached
+        following = {target for origin, target in edges if origin == source and target} - reached
         reached |= following
         pending += following
     return start is not None and start in reached
@@ -35,6 +37,12 @@ def is_on_cycle(added: Site) -> bool:
 def keeps_state(added: Site) -> bool:
     """Whether the graph is compiled with a checkpointer, which carries its state from one run to the next."""
     return any("checkpointer" in call.keywords.entries for call in _calls("compile", added.frame))
+
+
+def never_drops(added: Site) -> bool:
+    """Whether its state is kept between runs, and nothing in the project takes a message out of it."""
+    files = added.frame.context.evaluator.files
+    return keeps_state(added) and not any(map(files.mentioning, _DROPPING))
 
 
 def _edges(frame: Frame) -> Iterator[tuple[str | None, str | None]]:

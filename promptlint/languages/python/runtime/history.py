@@ -7,14 +7,16 @@ from typing import NamedTuple
 import libcst as cst
 
 from promptlint.languages.python.frames import Site, is_same, line_location
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.outline import Statement
-from promptlint.languages.python.runtime import cuts
+from promptlint.languages.python.runtime import cuts, graphs
 from promptlint.languages.python.runtime.cuts import Cut
 from promptlint.languages.python.runtime.function_uses import UseFinder
 from promptlint.languages.python.runtime.repeats import embeds, is_system_text
 from promptlint.languages.python.runtime.route import Route
 from promptlint.languages.python.runtime.sites import (
     SETUP_METHODS,
+    blocks_around,
     guards_of,
     is_conditional,
     is_inside,
@@ -27,13 +29,15 @@ from promptlint.languages.python.runtime.sites import (
     variable_name,
 )
 from promptlint.languages.python.runtime.trail import Trail, Way
-from promptlint.languages.python.runtime.variables import Change, Variable, as_parameter, changes_to
+from promptlint.languages.python.runtime.variables import KEPT_BETWEEN_RUNS, Change, Variable, as_parameter, changes_to
 from promptlint.languages.python.syntax import node_of
 from promptlint.model import History
 from promptlint.values.types import Call, Seq
 
 MAX_HELPER_DEPTH = 2
 
+_UNREAD = -1
+_HISTORY_RESULTS = frozenset(from_all_frameworks(lambda framework: framework.history_results))
 _BUILTINS = frozenset(dir(sys.modules["builtins"]))
 
 
@@ -63,6 +67,8 @@ class HistoryReader:
         if kept is None:
             return self._graph_state()
         found = [*filter(None, (kept.way.cut, *(self._cut_by(change, kept) for change in kept.changes)))]
+        # What an `except` drops is a last resort.
+        found = [Cut("unknown", cut.location) if _is_fallback(cut) else cut for cut in found]
         cut = min(found, key=lambda cut: ("window", "summary", "steps", "unknown").index(cut.drops), default=None)
         is_given = any(variable.key == kept.variable.key for variable, _ in self._trail.given)
         if cut is None and is_given and not kept.loops:
@@ -71,6 +77,13 @@ class HistoryReader:
         limits = [_turns_of(loop, kept.variable.site) for loop in kept.loops]
         if cut is None and len(limits) == 1 and limits[0] == _UNREAD:
             cut = Cut("unknown", line_location(kept.loops[0]))
+        if (
+            cut is None
+            and kept.loops
+            and kept.loops[-1].keyword == "for"
+            and self._is_sent_on_some_turns(kept.loops[-1])
+        ):
+            cut = Cut("unknown", line_location(kept.loops[-1]))
         each_turn = [growth for growth in kept.growths if self._is_made_each_turn(growth, kept)]
         is_surely_kept = cut is None or cut.drops != "unknown"
         repeated = next((growth for growth in each_turn if is_surely_kept and is_system_text(growth)), None)
@@ -89,14 +102,18 @@ class HistoryReader:
     def _graph_state(self) -> History | None:
         """A node that sends a list from its graph's state, to which the graph adds what each node returns."""
         repeater = self._route.first_repeater
-        for variable, way in self._trail.given if repeater and repeater.kind in ("cycle", "memory") else ():
-            if "." in variable.name:
-                cut = way.cut
-                span = line_location(variable.site.statement).span
-                return (
-                    History(span, cut.drops, cut.size, cut.kept, cut.location.span) if cut else History(span, "unknown")
-                )
-        return None
+        states = [(variable, way) for variable, way in self._trail.given if "." in variable.name]
+        if not (states and repeater and repeater.kind in ("cycle", "memory") and isinstance(repeater.location, Site)):
+            return None
+        variable, way = states[0]
+        span = line_location(variable.site.statement).span
+        if cut := way.cut:
+            return History(span, cut.drops, cut.size, cut.kept, cut.location.span)
+        return History(span, "nothing" if graphs.never_drops(repeater.location) else "unknown")
+
+    def _is_sent_on_some_turns(self, loop: Statement) -> bool:
+        sending = [step.site.statement for step in self._route.steps if is_inside(step.site.statement, loop)]
+        return any(is_conditional(statement, loop) for statement in sending)
 
     def _names(self, kept: Kept) -> set[str]:
         return {variable.name for variable in (kept.variable, *kept.way.aliases)}
@@ -123,12 +140,17 @@ class HistoryReader:
         loops = _loops_outlived(reading, variable, fresh) if position is not None else []
         if loops:
             growths = [growth for growth in growths if _is_made_within(growth, loops[-1])]
-        elif not (self._is_given(variable) and any(growth.site.statement.start > reading.start for growth in growths)):
+        elif not self._outlives_function(variable, position) or all(
+            growth.site.statement.start < reading.start for growth in growths
+        ):
             return None
         return Kept(variable, way, changes, growths, loops) if growths and not _is_undone(growths, changes) else None
 
-    def _is_given(self, variable: Variable) -> bool:
-        return any(variable.key == given.key for given, _ in self._trail.given)
+    def _outlives_function(self, variable: Variable, position: int | None) -> bool:
+        """Whether it is a parameter that unseen callers may pass again, or that the function passes to itself."""
+        repeaters = self._route.steps[position].repeaters if position is not None else ()
+        is_passed_again = variable.is_parameter and any(repeater.kind == "recursion" for repeater in repeaters)
+        return is_passed_again or any(variable.key == given.key for given, _ in self._trail.given)
 
     def _with_helpers(self, changes: list[Change], depth: int = 0) -> list[Change]:
         """With what the project's functions do to the list when they are handed it."""
@@ -146,6 +168,9 @@ class HistoryReader:
         if change.kind != "assign" or change.value is None:
             return False
         request = self._route.steps[0].site
+        parts = (getattr(node, "raw_value", None) or last_name(node) for node in nodes_in(change.value.node))
+        if _HISTORY_RESULTS.isdisjoint(parts):
+            return False
         if not is_same(change.site.statement.scope, request.statement.scope):
             return False
         names = [node.value for node in nodes_in(change.value.node) if isinstance(node, cst.Name)]
@@ -159,13 +184,9 @@ class HistoryReader:
             return last_name(change.site.node) == "clear"
         if change.kind != "assign" or change.value is None or self._takes_result(change):
             return False
-        return self._way_back(change.value, variable) is None
-
-    def _way_back(self, value: Site, variable: Variable) -> Way | None:
-        """How a value that is assigned to the variable is made from what it held."""
         trail = Trail(self._route, self._uses)
-        trail.follow(value)
-        return next((way for found, way in trail.variables if found.key == variable.key), None)
+        trail.follow(change.value, Way(element=change.element))
+        return all(found.key != variable.key for found, _ in trail.variables)
 
     def _cut_by(self, change: Change, kept: Kept) -> Cut | None:
         site = change.site
@@ -178,7 +199,7 @@ class HistoryReader:
         if container := cuts.cut_by_container(change.value):
             return container
         trail = Trail(self._route, self._uses)
-        trail.follow(change.value)
+        trail.follow(change.value, Way(element=change.element))
         keys = {variable.key for variable in (kept.variable, *kept.way.aliases)}
         target = next(iter(_targets(site.node)), None)
         names = (
@@ -203,7 +224,8 @@ class HistoryReader:
             return None
         if way.cut:
             cut = cuts.stored(way.cut, site)
-            return cut._replace(drops="summary") if cut.drops == "steps" and _adds_text(change.value) else cut
+            is_summary = cut.drops == "steps" and isinstance(cut.location, Site) and _adds_text(cut.location)
+            return cut._replace(drops="summary") if is_summary else cut
         if dropped := _opening_dropped(change.value):
             return cuts.dropping(site, dropped)
         is_filtered = bool(trail.helpers) or any(isinstance(node, cst.CompIf) for node in nodes_in(change.value.node))
@@ -231,7 +253,9 @@ class HistoryReader:
         return is_in_turn and not is_guarded and not is_conditional(statement, within)
 
 
-_UNREAD = -1
+def _is_fallback(cut: Cut) -> bool:
+    blocks = blocks_around(cut.location.statement) if isinstance(cut.location, Site) else ()
+    return any(block.keyword == "except" for block in blocks)
 
 
 def _loops_outlived(reading: Statement, variable: Variable, fresh: list[Change]) -> list[Statement]:
@@ -262,7 +286,7 @@ def _is_after_setup(statement: Statement) -> bool:
     scope = statement.scope
     if scope.keyword == "def":
         return scope.name not in SETUP_METHODS
-    return "session_state" in statement.code or bool(loops_around(statement))
+    return any(store in statement.code for store in KEPT_BETWEEN_RUNS) or bool(loops_around(statement))
 
 
 def _is_undone(growths: list[Change], changes: list[Change]) -> bool:
@@ -294,23 +318,19 @@ def _assigns_slice(change: Change) -> bool:
 def _replaced(change: Change) -> Cut | None:
     """For a history that is given other contents. Only if its size decides that is it a bound."""
     cut = cuts.emptied(change.site)
-    return cut._replace(drops="summary", kept=None) if cut and change.value and _adds_text(change.value) else cut
+    return cut._replace(drops="summary", kept=None) if cut and _adds_text(change.site) else cut
 
 
-def _adds_text(value: Site) -> bool:
-    """Whether a new list holds a message that is written at run time, as a summary is."""
-    for node in nodes_in(value.node):
-        if isinstance(node, cst.FormattedStringExpression) or (
-            isinstance(node, cst.Call) and last_name(node) not in _BUILTINS
-        ):
-            return True
-        if (
-            isinstance(node, cst.DictElement)
-            and isinstance(node.value, cst.Name)
-            and any(sources_of(node.value.value, value.frame))
-        ):
-            return True
-    return False
+def _adds_text(site: Site) -> bool:
+    """Whether the statement lists a message that is written at run time, as a summary is."""
+    lists = (node for node in nodes_in(node_of(site.statement)) if isinstance(node, cst.List))
+    items = [item for listed in lists for item in listed.elements if isinstance(item, cst.Element)]
+    return any(
+        isinstance(node, cst.FormattedStringExpression | cst.Call)
+        or (isinstance(node, cst.DictElement) and any(sources_of(variable_name(node.value), site.frame)))
+        for item in items
+        for node in nodes_in(item)
+    )
 
 
 def _opening_dropped(value: Site) -> int | None:

@@ -4,8 +4,10 @@ Two things bound that: what the value is made from, and how often it is computed
 loop that sends the request is the same for all of that loop's calls.
 """
 
+import builtins
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import pairwise
 
 import libcst as cst
 
@@ -58,7 +60,8 @@ _FIXED = Timing("process")
 _ORDER: tuple[Lifetime, ...] = ("process", "conversation", "unknown", "call")
 _CACHING_DECORATORS = ("cache", "cached", "cached_property", "cache_data", "cache_resource")
 # These give the same for the same arguments.
-_PURE_MODULES = ("builtins", "json", "textwrap", "re", "math", "string", "html", "base64", "yaml", "datetime")
+_PURE_BUILTINS = frozenset(dir(builtins)) - {"open", "next", "eval", "vars", "locals", "globals", "getattr"}
+_PURE_MODULES = ("json", "textwrap", "re", "math", "string", "html", "base64", "yaml", "datetime")
 _PURE_METHODS = frozenset(dir(str)) | {"get", "items", "keys", "values", "isoformat", "strftime", "model_dump_json"}
 
 
@@ -121,6 +124,8 @@ class Lifetimes:
         # A default beside a value is no branch. Among texts, we do not know which is taken or what decides that.
         is_default = len(others) == 1 and len(fixed) == 1 and isinstance(others[0], Unknown | Call)
         is_counter = timing.cause == "counter" and not any(isinstance(option, Str) for option in others)
+        if is_default and _is_number(fixed[0]) and _is_left_by_loop(others[0]):
+            return timing._replace(cause="counter")
         if is_default or is_counter or (timings and not fixed and len(set(timings)) == 1 and timing != _FIXED):
             return timing
         places = [self.pace_of(place) for option in value.options if (place := location_of(option))]
@@ -128,18 +133,23 @@ class Lifetimes:
             return _FIXED
         return timing if others and not fixed and timing.lifetime == "conversation" else Timing("unknown", timing.cause)
 
-    def _picked_by_loop(self, value: Choice) -> Timing | None:
-        """For the variable of a loop over a list that is written out."""
-        places = [location_of(option) for option in value.options]
-        for repeater in self._route.repeaters:
-            loop = repeater.loop
-            if loop and loop.keyword == "for" and isinstance(node := node_of(loop), cst.For):
-                step = next(step for step in self._route.steps if repeater in step.repeaters)
-                frame = step.site.frame.context.at(loop)
-                listed = _iterated(frame.evaluate(node.iter))
-                if isinstance(listed, Seq | Map) and all(place and _holds(listed.location, place) for place in places):
-                    return Timing(self._pace_at(frame, is_in_body=True), "item")
+    def _picked_by_loop(self, value: Value) -> Timing | None:
+        """For what a loop around the request takes from a list that is written out."""
+        places = [location_of(option) for option in options(value)]
+        for listed, frame in self._looped_over:
+            if all(place and _holds(listed, place) for place in places):
+                return Timing(self._pace_at(frame, is_in_body=True), "item")
         return None
+
+    @cached_property
+    def _looped_over(self) -> list[tuple[Location, Frame]]:
+        found = []
+        for step in self._route.steps:
+            for loop in (repeater.loop for repeater in step.repeaters if repeater.loop and repeater.is_sure):
+                node, frame = node_of(loop), step.site.frame.context.at(loop)
+                listed = _iterated(frame.evaluate(node.iter)) if isinstance(node, cst.For) else None
+                found += [(listed.location, frame)] if isinstance(listed, Seq | Map) else []
+        return found
 
     def _of_opaque(self, value: Unknown | Call) -> Timing:
         if isinstance(value, Unknown) and value.parameter:
@@ -147,12 +157,10 @@ class Lifetimes:
         if isinstance(value, Self):
             return self._of_instance(value)
         location = value.location
-        if (
-            isinstance(location, Site)
-            and location.node is getattr(node_of(location.statement), "target", None)
-            and location.statement.keyword == "for"
-        ):
-            return self._of_loop_variable(location.frame)
+        if isinstance(location, Site) and _is_loop_variable(location):
+            return self._of_loop_variable(location)
+        if picked := self._picked_by_loop(value):
+            return picked
         if not isinstance(location, Site):
             return self._of_name(value) or self._of_statement(location)
         timing = self._of_call(value, location) if isinstance(value, Call) else self._of_unknown(value, location)
@@ -187,19 +195,20 @@ class Lifetimes:
         if statement.keyword in ("for", "while"):
             # An earlier turn has changed it.
             is_sending = self._is_on_route(statement)
-            return Timing(self._pace_at(frame, is_in_body=True), "counter") if is_sending else UNTIMED
+            return Timing(self._pace_at(frame, is_in_body=True)) if is_sending else UNTIMED
         if isinstance(node, cst.AugAssign) and isinstance(frame.evaluate(node.value), Const):
             is_kept = isinstance(node.target, cst.Attribute) or any(map(self._is_on_route, loops_around(statement)))
             return Timing(self._pace_at(frame), "counter") if is_kept else UNTIMED
         return _capped(UNTIMED, self._pace_at(frame))
 
-    def _of_loop_variable(self, frame: Frame) -> Timing:
-        node = node_of(frame.statement)
+    def _of_loop_variable(self, variable: Site) -> Timing:
+        frame, node = variable.frame, node_of(variable.statement)
         if not isinstance(node, cst.For):
             return UNTIMED
         if not self._is_on_route(frame.statement):
             return self._of(frame.evaluate(node.iter))
-        is_counting = last_name(node.iter) in ("range", "count")
+        is_first = isinstance(node.target, cst.Tuple) and node.target.elements[0].value is variable.node
+        is_counting = last_name(node.iter) in ("range", "count") or (is_first and last_name(node.iter) == "enumerate")
         return Timing(self._pace_at(frame, is_in_body=True), "counter" if is_counting else "item")
 
     def _is_on_route(self, loop: Statement) -> bool:
@@ -210,7 +219,7 @@ class Lifetimes:
         node, frame = site.node, site.frame
         if named := self._of_name(value):
             return named
-        if value.owner is not None:
+        if value.owner is not None and not _is_slice(node):
             return self._of_part(value, value.owner)
         if isinstance(node, COMPREHENSIONS):
             is_sending = any(getattr(repeater.location, "node", None) is node for repeater in self._route.repeaters)
@@ -253,16 +262,16 @@ class Lifetimes:
         if isinstance(callee, Class) and (settings := self._of_instance(call)) != UNTIMED:
             return settings
         receiver = callee.owner if isinstance(callee, Unknown) else getattr(callee, "receiver", None)
-        is_module = isinstance(receiver, Unknown) and receiver.dotted and not cause and not _is_made(receiver)
+        is_module = isinstance(receiver, Unknown) and receiver.dotted and not _is_made(receiver)
         of_receiver = _FIXED if receiver is None or is_module else self._of(receiver)
         if of_receiver.cause == "clock":
             return _formatted(of_receiver, call)
-        if not self._is_sent and dotted.partition(".")[0] not in _PURE_MODULES:
+        if not self._is_sent and not _is_pure(dotted):
             return UNTIMED
         arguments = [entry.value for entry in (*call.arguments, *call.keywords.entries.values())]
         timing = _shortest((of_receiver, self._of_all(argument() for argument in arguments)))
-        is_pure = dotted.partition(".")[0] in _PURE_MODULES or (receiver is not None and call.name in _PURE_METHODS)
-        if (is_pure and dotted not in ("builtins.open", "builtins.next")) or dotted in sources.CONVERTERS:
+        is_pure = _is_pure(dotted) or (receiver is not None and call.name in _PURE_METHODS)
+        if is_pure or dotted in sources.CONVERTERS:
             if call.name in ("len", "type", "bool") and timing.lifetime == "call":
                 # Many inputs have the same length or type.
                 return UNTIMED
@@ -293,7 +302,7 @@ class Lifetimes:
     def _pace_on_entering(self, position: int) -> Lifetime:
         """How often the function of that step is called, against how often the request is sent."""
         inner = Route(self._route.steps[: position + 1]).repeaters
-        is_repeated = any(_separates(repeater) and not _is_own_handler(repeater) for repeater in inner)
+        is_repeated = any(repeater.is_sure and not _is_own_handler(repeater) for repeater in inner)
         return "conversation" if is_repeated else "call"
 
     def _passed(self, use: Use, name: str, route: Route) -> Timing:
@@ -310,7 +319,18 @@ class Lifetimes:
 
     def pace_of(self, location: Location) -> Lifetime:
         """How often the code there runs."""
-        return self._pace_at(location.frame) if isinstance(location, Site) else "unknown"
+        if not isinstance(location, Site):
+            return "unknown"
+        parents = parents_of(location) if "lambda" in location.statement.code else ()
+        for function, taker in pairwise(parents):
+            if isinstance(function, cst.Lambda) and not self._is_sent_from(function):
+                # A framework calls what it is given for a prompt on each run, and a default's factory for each object.
+                is_prompt = isinstance(taker, cst.Arg) and getattr(taker.keyword, "value", "") != "default_factory"
+                return "call" if is_prompt else "unknown"
+        return self._pace_at(location.frame)
+
+    def _is_sent_from(self, function: cst.Lambda) -> bool:
+        return any(function in parents_of(step.site) for step in self._route.steps)
 
     def _pace_at(self, frame: Frame, is_in_body: bool = False) -> Lifetime:
         """How often the statement runs, against how often the request is sent. For a loop, `is_in_body` asks that of
@@ -326,6 +346,8 @@ class Lifetimes:
             for repeater in steps[position].repeaters
             if not _encloses(repeater, statement, steps[position].site.statement, is_in_body)
         ]
+        if not self._is_sent and scope.name in SETUP_METHODS:
+            return "conversation"
         is_ahead_of_loop = not self._is_sent and any(
             later.keyword in ("for", "while") and later.start > statement.start for later in scope.children
         )
@@ -333,7 +355,7 @@ class Lifetimes:
         # A script that sends its one request straight away computes all of it anew on each run.
         is_sent_from_here = self._route.is_single or statement.start == steps[position].site.statement.start
         is_kept = is_at_import and not (self._is_sent and (is_sent_from_here or position == 0))
-        if any(map(_separates, between)) or is_ahead_of_loop or is_kept:
+        if any(repeater.is_sure for repeater in between) or is_ahead_of_loop or is_kept:
             is_rerun = any(repeater.kind == "handler" for repeater in steps[position].repeaters)
             return "process" if is_at_import and not is_rerun else "conversation"
         return "call"
@@ -351,10 +373,6 @@ class Lifetimes:
         # With no caller, it is a property or a function that the framework calls for each request.
         bound = frame.context.bound.get(scope)
         return "call" if bound is not None and not any("." in name for name in bound) else "unknown"
-
-
-def _separates(repeater: Repeater) -> bool:
-    return repeater.kind != "retry"
 
 
 def _is_own_handler(repeater: Repeater) -> bool:
@@ -381,6 +399,24 @@ def _capped(timing: Timing, pace: Lifetime) -> Timing:
 
 def _shortest(timings: Iterable[Timing]) -> Timing:
     return max(timings, key=lambda timing: (_ORDER.index(timing.lifetime), timing.cause != "other"), default=_FIXED)
+
+
+def _is_pure(dotted: str) -> bool:
+    module, _, name = dotted.partition(".")
+    return name in _PURE_BUILTINS if module == "builtins" else module in _PURE_MODULES
+
+
+def _is_loop_variable(site: Site) -> bool:
+    loop = node_of(site.statement) if site.statement.keyword == "for" else None
+    return isinstance(loop, cst.For) and any(node is site.node for node in nodes_in(loop.target))
+
+
+def _is_number(value: Value) -> bool:
+    return isinstance(value, Const) or (constant(value) or "").isdecimal()
+
+
+def _is_left_by_loop(value: Value) -> bool:
+    return isinstance(value, Unknown) and not value.parameter and not isinstance(value.location, Site)
 
 
 def _members(value: Value) -> list[Value]:
@@ -448,6 +484,10 @@ def _is_shown_coarsely(site: Site) -> bool:
         return False
     written = "".join([getattr(part, "value", "") for part in field.format_spec])
     return "%" in written and not sources.shows_time(written)
+
+
+def _is_slice(node: cst.CSTNode) -> bool:
+    return isinstance(node, cst.Subscript) and isinstance(node.slice[0].slice, cst.Slice)
 
 
 def _is_cut_to_date(site: Site) -> bool:

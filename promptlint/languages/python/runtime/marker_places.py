@@ -8,9 +8,15 @@ from msgspec.structs import replace
 
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.runtime.history import Kept
-from promptlint.languages.python.runtime.markers import Marking, is_marker_key, statements_naming_a_marker, writes_in
+from promptlint.languages.python.runtime.markers import (
+    Marking,
+    is_marker_key,
+    is_written_out,
+    statements_naming_a_marker,
+    writes_in,
+)
 from promptlint.languages.python.runtime.route import Route
-from promptlint.languages.python.runtime.sites import guards_of, is_inside, nodes_in
+from promptlint.languages.python.runtime.sites import guards_of, is_inside, nodes_in, root_of
 from promptlint.languages.python.syntax import node_of, walk
 from promptlint.model import CacheMarker, Request
 from promptlint.recognize.messages import marker_at
@@ -48,10 +54,12 @@ def with_message_markers(request: Request, markings: Sequence[Marking], kept: Ke
     return request
 
 
-def may_mark_on_the_way(route: Route) -> bool:
-    """Whether a function that the request passes through writes a marker."""
-    frames = [step.site.frame for step in route.steps if step.site.statement.scope.keyword == "def"]
-    return any(next(writes_in(frame.statement.scope, frame.context), None) for frame in frames)
+def may_mark_on_the_way(route: Route, helpers: Sequence[Statement]) -> bool:
+    """Whether a function that the request or its messages pass through writes a marker, outside any request's call."""
+    root = root_of(route.steps[0].site.frame)
+    functions = [scope for step in route.steps if (scope := step.site.statement.scope).keyword == "def"]
+    writes = (write for function in (*functions, *helpers) for write in writes_in(function, root))
+    return any(not is_written_out(write.site) for write in writes)
 
 
 def _adding(request: Request, markers: Sequence[CacheMarker]) -> Request:

@@ -54,9 +54,12 @@ class Write(NamedTuple):
 
 def markings_on(trail: Trail) -> list[Marking]:
     found: dict[tuple[str, int], Marking] = {}
-    for scope, context, names in _scopes(trail):
+    scopes = list(_scopes(trail))
+    holders = {variable.site.statement.scope for variable, _ in trail.variables}
+    handed = {scope for scope, context, _ in scopes if context.caller and scope not in holders}
+    for scope, context, names in scopes:
         for write in (*writes_in(scope, context), *_writes_through_helpers(scope, context, names)):
-            if marking := _as_marking(write, names, scope in trail.helpers):
+            if marking := _as_marking(write, names, scope in trail.helpers, handed):
                 found.setdefault((marking.site.source.path, marking.site.offsets[0]), marking)
     return list(found.values())
 
@@ -80,17 +83,16 @@ def _handed_to(variable: Variable, depth: int) -> Iterator[tuple[Statement, Cont
             yield from _handed_to(inner, depth + 1)
 
 
-def _as_marking(write: Write, names: set[str], is_in_helper: bool) -> Marking | None:
+def _as_marking(write: Write, names: set[str], is_in_helper: bool, handed: set[Statement]) -> Marking | None:
+    """`handed` are the functions that are given the list for what they do to it."""
     site = write.site
     if is_none(write.marker) or _is_in_another_argument(site):
         return None
     statements = _carrying(site.statement)
     into = write.into or _stored_in(statements[-1], names)
     is_in_place = into is not None and _is_part_of(Site(site.frame, into), names)
-    is_listed = any(
-        names & statement.written or (is_in_helper and statement.keyword == "return") for statement in statements
-    )
-    if not (is_in_place or is_listed):
+    is_listed = any(names & statement.written or (is_in_helper and _returns_one(statement)) for statement in statements)
+    if not (is_in_place or is_listed or (write.into and site.statement.scope in handed)):
         return None
     role = _role_written_with(site)
     if role in ("system", "developer"):
@@ -102,6 +104,11 @@ def _as_marking(write: Write, names: set[str], is_in_helper: bool) -> Marking | 
     return Marking(target, write.marker, site, statements, is_in_place)
 
 
+def _returns_one(statement: Statement) -> bool:
+    """A tuple may hold other lists than the one in question."""
+    return isinstance(node := node_of(statement), cst.Return) and not isinstance(node.value, cst.Tuple)
+
+
 def _is_in_another_argument(site: Site) -> bool:
     """Whether it is written out inside a request's `system` or `tools`, where the evaluator sees it."""
     labels = [
@@ -109,6 +116,11 @@ def _is_in_another_argument(site: Site) -> bool:
         for parent in parents_of(site)
     ]
     return any(label in (*SYSTEM_KEYS, "tools") for label in labels)
+
+
+def is_written_out(site: Site) -> bool:
+    """Whether it stands in the very call of a request."""
+    return any(isinstance(parent, cst.Call) and _is_sent_whole(Site(site.frame, parent)) for parent in parents_of(site))
 
 
 def _key_of(node: cst.CSTNode) -> str:

@@ -23,7 +23,7 @@ from promptlint.languages.python.runtime.sites import (
     root_of,
     statements_with,
 )
-from promptlint.languages.python.syntax import node_of
+from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.values.types import Location
 
 MAX_STEPS = 8
@@ -35,11 +35,15 @@ _RERUNNING = from_all_frameworks(lambda framework: framework.rerunning_calls)
 
 
 class Repeater(NamedTuple):
-    kind: Literal["loop", "retry", "items", "handler", "cycle", "memory"]
-    """A `retry` is a loop that may well end after one call. `items` is a comprehension, `map` or `.batch`.
+    kind: Literal["loop", "retry", "recursion", "items", "handler", "cycle", "memory"]
+    """`retry` and `recursion` may end after one call. `items` is a comprehension, `map`, `.batch`, or several calls.
     `cycle` and `memory` are a graph's or an agent's own: a loop within one run, and state kept between runs."""
     location: Location
     loop: Statement | None = None
+
+    @property
+    def is_sure(self) -> bool:
+        return self.kind not in ("retry", "recursion")
 
 
 class Step(NamedTuple):
@@ -63,7 +67,12 @@ class Route(NamedTuple):
     @property
     def first_repeater(self) -> Repeater | None:
         """The innermost that surely sends the request again."""
-        return next((repeater for repeater in self.repeaters if repeater.kind != "retry"), None)
+        return next((repeater for repeater in self.repeaters if repeater.is_sure), None)
+
+    def in_conversation(self) -> "Route":
+        """Where the messages grow, a loop that might have been a retry is the conversation's own."""
+        steps = (step._replace(repeaters=tuple(map(_as_sure, step.repeaters))) for step in self.steps)
+        return self._replace(steps=tuple(steps))
 
     def position_in(self, scope: Statement) -> int | None:
         """Which step stands in that function or module."""
@@ -107,11 +116,29 @@ class RouteFinder:
             ways.append(self.extended((*steps, step)))
             if ways[-1].first_repeater:
                 return ways[-1]
+        if again := _called_again(uses.found):
+            return Route((*steps, Step(again.site, (Repeater("items", again.site),))))
         if len(ways) != 1:
             return route
         is_only = uses.is_complete and len(uses.found) == 1 and uses.found[0].call is not None
         # A decorator may hand the function to anything.
         return ways[0]._replace(is_single=ways[0].is_single and is_only and not scope.decorators)
+
+
+def _as_sure(repeater: Repeater) -> Repeater:
+    return repeater._replace(kind="loop") if repeater.kind == "retry" else repeater
+
+
+def _called_again(uses: Sequence[Use]) -> Use | None:
+    """A call that surely follows another in the same block, as in `gather(ask(a), ask(b))`."""
+    calls = [use for use in uses if use.call is not None]
+    pairs = ((use, earlier) for index, use in enumerate(calls) for earlier in calls[:index])
+    return next((use for use, earlier in pairs if _is_made_after(use.site, earlier.site)), None)
+
+
+def _is_made_after(site: Site, earlier: Site) -> bool:
+    is_either = any(isinstance(parent, cst.IfExp | cst.BooleanOperation) for parent in parents_of(site))
+    return site.statement.parent is earlier.statement.parent and not is_either
 
 
 def _is_handed_over(caller: Site, function: Statement) -> bool:
@@ -143,13 +170,32 @@ def _repeaters(site: Site) -> Iterator[Repeater]:
     for loop in loops_around(statement):
         yield Repeater("retry" if _may_be_retry(loop, site) else "loop", line_location(loop), loop)
     scope = statement.scope
+    if scope.keyword == "def" and (again := _recursion_in(scope)):
+        yield Repeater("recursion", line_location(again))
     if mark := handler_mark(scope, root_of(frame)) if scope.keyword == "def" else _rerun_mark(site):
         yield Repeater("handler", mark)
+
+
+def _recursion_in(function: Statement) -> Statement | None:
+    own_name = f"self.{function.name}" if function.scope.keyword == "class" else function.name
+    for statement in statements_with(own_name, function):
+        if any(_is_call_of(node, own_name) for node in nodes_in(node_of(statement))):
+            return statement
+    return None
+
+
+def _is_call_of(node: cst.CSTNode, name: str) -> bool:
+    return isinstance(node, cst.Call) and dotted_name(node.func) == name
 
 
 def _may_be_retry(loop: Statement, site: Site) -> bool:
     """Whether the loop brings no new input, and can be left once the call is done."""
     statement, node = site.statement, node_of(loop)
+    if any(
+        block.keyword == "with" and block.code[4:].strip(" :") in loop.written for block in blocks_around(statement)
+    ):
+        # Tenacity's `for attempt in …: with attempt:`.
+        return True
     code = loop.outline.code
     words = ("return", "break")
     if statement.keyword != "return" and not any(word in code[statement.end : loop.end] for word in words):

@@ -1,17 +1,17 @@
 """Completes a request with what only the code around its call shows."""
 
-from collections.abc import Sequence
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import libcst as cst
 from msgspec.structs import replace
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.arguments import describe_call
-from promptlint.languages.python.frames import Site
-from promptlint.languages.python.runtime.function_uses import UseFinder
-from promptlint.languages.python.runtime.globals import set_anywhere
-from promptlint.languages.python.runtime.history import HistoryReader, Kept
+from promptlint.languages.python.expressions import expressions
+from promptlint.languages.python.frames import Function, Site
+from promptlint.languages.python.runtime.function_uses import UseFinder, mentions_of
+from promptlint.languages.python.runtime.history import HistoryReader
 from promptlint.languages.python.runtime.lifetimes import Lifetimes
 from promptlint.languages.python.runtime.marker_places import (
     may_mark_on_the_way,
@@ -19,16 +19,20 @@ from promptlint.languages.python.runtime.marker_places import (
     with_message_markers,
 )
 from promptlint.languages.python.runtime.markers import markings_on
+from promptlint.languages.python.runtime.project_settings import ProjectSettings
 from promptlint.languages.python.runtime.route import Repeater, Route, RouteFinder, known_steps
+from promptlint.languages.python.runtime.sites import statements_with
 from promptlint.languages.python.runtime.tool_order import unordered_source
 from promptlint.languages.python.runtime.trail import Trail
+from promptlint.languages.python.syntax import dotted_name
 from promptlint.model import History, Repetition, Request, Span
-from promptlint.providers.shapes import MARKER_KEYS
+from promptlint.providers.shapes import MARKER_KEYS, MESSAGES_KEYS
 from promptlint.recognize.arguments import given, lookup, place_of
 from promptlint.recognize.framework import Arguments, Framework, Sink
 from promptlint.recognize.switch_entries import Switches
 from promptlint.recognize.switches import SwitchReader
-from promptlint.values.types import Call, fields_of, truth
+from promptlint.values.tracing import contents_of
+from promptlint.values.types import Call, Literal, fields_of, truth
 
 # With these, the provider shortens the history by itself.
 _COMPACTING = ("context_management", "truncation")
@@ -41,7 +45,7 @@ class Sending:
         self._site = site
         self._sink = sink
         self._uses = uses
-        self._runs = runs
+        self._runs = runs or list(_runs_of_chain(site, uses))
         self.lifetimes = Lifetimes(self._route_for_values, uses)
 
     @cached_property
@@ -52,13 +56,41 @@ class Sending:
             routes.append(finder.extended(known_steps(site)))
             if routes[-1].first_repeater:
                 return routes[-1]
-        is_only_way = len(routes) == 1 and (bool(self._runs) or self._sink.kind == "call")
+        is_only_way = len(routes) == 1 and (bool(self._runs) or self._is_sent_in_place)
         return routes[0]._replace(is_single=routes[0].is_single and is_only_way)
+
+    @property
+    def _is_sent_in_place(self) -> bool:
+        """A body or a chain is only put together where it stands."""
+        return self._sink.kind == "call" and isinstance(self._site.node, cst.Call) and self._call.name != "dict"
+
+    @cached_property
+    def has_fixed_text(self) -> bool:
+        """Without any, the call only passes on what it is given, and its callers' requests are the ones to study."""
+        if self._sink.kind != "call":
+            return True
+        sink = self._sink
+        sent = given(self._call, (*sink.system, *sink.user, *sink.messages, *sink.tools))
+        parts = (part for _, value in sent for part in contents_of(value))
+        return any(
+            isinstance(part, Function) or (isinstance(part, Literal) and not part.text.isidentifier()) for part in parts
+        )
 
     @cached_property
     def _sent_by(self) -> Call:
         first = self._route.steps[0].site
         return next((call for call, site in self._runs if site is first), self._call)
+
+    @cached_property
+    def _messages(self) -> Trail:
+        call = self._sent_by
+        if self._sink.kind == "call":
+            return self._trail(call, self._sink.messages)
+        return self._trail(call, (0, 1, *MESSAGES_KEYS, *self._sink.memory) if self._runs else ())
+
+    @cached_property
+    def _history_reader(self) -> HistoryReader:
+        return HistoryReader(self._route, self._messages, self._uses)
 
     @property
     def _has_tool_loop(self) -> bool:
@@ -67,7 +99,7 @@ class Sending:
 
     def _route_for_values(self) -> Route:
         """An agent's own loop over its tools sends the same values again, and so may runs that we do not see."""
-        route = self._route
+        route = self._route.in_conversation() if self._history_reader.kept else self._route
         if not (self._has_tool_loop or (self._sink.kind == "agent" and not self._runs)):
             return route
         first, *rest = route.steps
@@ -75,41 +107,34 @@ class Sending:
             steps=(first._replace(repeaters=(Repeater("cycle", first.site), *first.repeaters)), *rest)
         )
 
-    def completed(self, request: Request, framework: Framework) -> Request:
-        if request.kind == "server":
+    def completed(self, request: Request, framework: Framework, may_have_history: bool) -> Request:
+        if not (self.has_fixed_text or request.tools or request.model or may_have_history):
             return request
-        has_instructions = self._sink.sends_instructions and any(given(self._call, self._sink.system))
-        request = self._with_turns(replace(request, has_instructions=has_instructions and bool(request.system)))
+        if request.kind != "server":
+            has_instructions = self._sink.sends_instructions and any(given(self._call, self._sink.system))
+            request = self._with_turns(replace(request, has_instructions=has_instructions and bool(request.system)))
         if self._sink.switches == Switches():
             return request
         calls = [call for call, _ in self._runs]
         if not self._sink.calls and isinstance(self._site.node, cst.Call):
             # A chain's call is put together from its steps, and lacks the keywords that were written.
             calls.append(describe_call(self._site.node, self._site.frame))
-        set_to = partial(set_anywhere, self._uses.root)
-        return SwitchReader(framework, self._sink, self._call, calls, set_to).applied(request)
+        return SwitchReader(framework, self._sink, self._call, calls, ProjectSettings(self._uses.root)).applied(request)
 
     def _with_turns(self, request: Request) -> Request:
         try:
-            messages = self._trail(self._sent_by, self._message_arguments())
-            reader = HistoryReader(self._route, messages, self._uses)
-            request = replace(request, history=self._history(reader.history(), request))
+            request = replace(request, history=self._history(self._history_reader.history(), request))
             request = replace(request, repetition=self._repetition(request))
             files = self._uses.root.evaluator.files
             if any(files.mentioning(key) for key in MARKER_KEYS):
-                request = self._with_markers(request, messages, reader.kept)
-            if request.more_tools and not request.unordered_tools:
+                request = self._with_markers(request)
+            if (request.more_tools or not request.tools) and not request.unordered_tools:
                 source = unordered_source(self._trail(self._call, self._sink.tools), self._uses)
                 request = replace(request, unordered_tools=source.span if source else None)
         except UnreadableError:
             # The fault is in code that the request itself may not depend on.
             pass
         return request
-
-    def _message_arguments(self) -> Arguments:
-        if self._sink.kind == "call":
-            return self._sink.messages
-        return (*range(len(self._sent_by.arguments)), *self._sent_by.keywords.entries) if self._runs else ()
 
     def _trail(self, call: Call, arguments: Arguments) -> Trail:
         trail = Trail(self._route, self._uses)
@@ -142,10 +167,10 @@ class Sending:
         has_unseen = any(message.is_history for message in request.messages)
         if loop and loop.loop and loop.loop.keyword == "while" and has_tools and has_unseen:
             return Repetition("conversation", loop.location.span)
+        if repeater and repeater.kind in ("cycle", "memory") and has_unseen:
+            return Repetition("conversation", repeater.location.span)
         if repeater:
-            return Repetition(
-                "conversation" if repeater.kind in ("cycle", "memory") else "batch", repeater.location.span
-            )
+            return Repetition("batch", repeater.location.span)
         return Repetition("once", route.steps[-1].site.span) if is_once else Repetition()
 
     def _memory(self) -> Span | None:
@@ -162,9 +187,30 @@ class Sending:
     def _is_made_for_each_run(self) -> bool:
         return Lifetimes(lambda: self._route, self._uses).pace_of(self._site) == "call"
 
-    def _with_markers(self, request: Request, messages: Trail, kept: Kept | None) -> Request:
+    def _with_markers(self, request: Request) -> Request:
         request = with_list_markers(request, "tools", markings_on(self._trail(self._call, self._sink.tools)))
         request = with_list_markers(request, "system", markings_on(self._trail(self._call, self._sink.system)))
-        request = with_message_markers(request, markings_on(messages), kept, self._route)
-        is_unplaced = not request.cache_markers and may_mark_on_the_way(self._route)
+        request = with_message_markers(request, markings_on(self._messages), self._history_reader.kept, self._route)
+        is_unplaced = not request.cache_markers and may_mark_on_the_way(self._route, self._messages.helpers)
         return replace(request, more_markers=True) if is_unplaced else request
+
+
+def _runs_of_chain(site: Site, uses: UseFinder) -> Iterator[tuple[Call, Site]]:
+    """For `chain = template | model`, the calls of the chain's methods."""
+    statement = site.statement
+    if not isinstance(site.node, cst.BinaryOperation) or len(statement.written) != 1:
+        return
+    (written,) = statement.written
+    if written.startswith("self."):
+        mentions = [(written, user) for user in statements_with(written, statement.scope.scope)]
+    else:
+        mentions, _ = mentions_of(written, statement, uses.root.evaluator.files)
+    for name, user in mentions:
+        context = site.frame.context if user.scope is statement.scope else uses.root
+        for node, frame in expressions(user, context.at(user)):
+            if (
+                isinstance(node, cst.Call)
+                and isinstance(node.func, cst.Attribute)
+                and dotted_name(node.func.value) == name
+            ):
+                yield describe_call(node, frame), Site(frame, node)

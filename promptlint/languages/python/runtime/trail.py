@@ -18,8 +18,8 @@ from promptlint.languages.python.syntax import node_of
 from promptlint.providers.shapes import MESSAGES_KEYS
 from promptlint.values.types import known
 
-MAX_DEPTH = 16
-MAX_VARIABLES = 16
+MAX_DEPTH = 30
+MAX_VARIABLES = 24
 
 _COPYING = ("builtins.list", "builtins.tuple", "builtins.reversed", "builtins.enumerate", "copy.copy", "typing.cast")
 _CONVERTING = ("copy.deepcopy", "json.dumps", "json.loads")
@@ -34,6 +34,8 @@ class Way(NamedTuple):
     shares_items: bool = True
     """The messages that are sent are the variable's own, though the list may be a copy."""
     is_sorted: bool = False
+    element: int | None = None
+    """The list is this one of a tuple's elements."""
     depth: int = 0
 
     def copied(self, cut: Cut | None = None) -> "Way":
@@ -79,13 +81,17 @@ class Trail:
             yield from ((Site(frame, side), way) for side in (node.left, node.right))
         elif isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add):
             yield from ((Site(frame, side), way.copied()) for side in (node.left, node.right))
+        elif isinstance(node, cst.Tuple) and way.element is not None:
+            for element in node.elements[way.element :][:1]:
+                yield Site(frame, element.value), way._replace(element=None)
         elif isinstance(node, cst.List | cst.Tuple):
             spread = [element.value for element in node.elements if isinstance(element, cst.StarredElement)]
             yield from ((Site(frame, part), way.copied()) for part in spread)
         elif isinstance(node, cst.Dict):
-            for element in node.elements:
-                if isinstance(element, cst.DictElement) and getattr(element.key, "raw_value", "") in MESSAGES_KEYS:
-                    yield Site(frame, element.value), way
+            # An agent's state, or a template's variables.
+            entries = [entry for entry in node.elements if isinstance(entry, cst.DictElement)]
+            named = [entry for entry in entries if getattr(entry.key, "raw_value", "") in MESSAGES_KEYS]
+            yield from ((Site(frame, entry.value), way) for entry in named or entries)
         elif isinstance(node, cst.ListComp | cst.GeneratorExp):
             self.loops.append((Site(frame, node.for_in.iter), way))
             yield Site(frame, node.for_in.iter), way.copied() if isinstance(node.elt, cst.Name) else way.rebuilt()
@@ -99,7 +105,7 @@ class Trail:
         frame, call = site.frame, describe_call(node, site.frame)
         arguments = [Site(frame, argument.value) for argument in node.args]
         if isinstance(function := known(call.callee()), Function):
-            if function.statement not in self.helpers:
+            if self.helpers.count(function.statement) < 2:
                 self.helpers.append(function.statement)
                 yield from ((result, way) for result in results_of(function, site))
         elif last_name(node) in ("copy", "values") and isinstance(node.func, cst.Attribute) and not node.args:
@@ -125,7 +131,7 @@ class Trail:
         if variable.is_local or variable.is_parameter:
             for change in changes_to(variable):
                 if change.kind == "assign" and change.value:
-                    yield change.value, same
+                    yield change.value, same._replace(element=change.element)
                 elif change.kind == "grow" and change.value and change.is_spread:
                     yield change.value, way.copied()
                 if change.kind == "grow":

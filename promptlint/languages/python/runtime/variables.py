@@ -18,7 +18,7 @@ from promptlint.values.types import known
 # A list that more statements name is read only that far.
 MAX_STATEMENTS = 60
 
-_KEPT_BETWEEN_RUNS = from_all_frameworks(lambda framework: framework.kept_between_runs)
+KEPT_BETWEEN_RUNS = from_all_frameworks(lambda framework: framework.kept_between_runs)
 _GROWING = ("append", "extend", "insert", "add")
 _DROPPING = ("pop", "popleft", "remove", "clear")
 
@@ -37,7 +37,7 @@ class Variable(NamedTuple):
 
     @property
     def key(self) -> tuple[str, int, str]:
-        return self.home.outline.source.path, self.home.start, self.name
+        return self.home.outline.source.path, self.home.header_end, self.name
 
     @property
     def is_parameter(self) -> bool:
@@ -46,7 +46,7 @@ class Variable(NamedTuple):
     @property
     def is_local(self) -> bool:
         """It lives no longer than one run of the function or script that reads it."""
-        is_kept = any(store in self.name.split(".") for store in _KEPT_BETWEEN_RUNS)
+        is_kept = any(store in self.name.split(".") for store in KEPT_BETWEEN_RUNS)
         return self.home is self.site.statement.scope and not is_kept
 
 
@@ -59,6 +59,8 @@ class Change(NamedTuple):
     """What is added or assigned."""
     is_spread: bool = False
     """`value` is a list of items to add."""
+    element: int | None = None
+    """`value` is a tuple, of which the variable takes this one."""
 
 
 def variable_at(site: Site) -> Variable | None:
@@ -176,7 +178,9 @@ def _changes_by(node: cst.CSTNode, parents: Sequence[cst.CSTNode], frame: Frame)
         added = _added_to(variable_name(node), value) if value else []
         yield from (Change("grow", site, Site(frame, part), is_spread) for part, is_spread in added)
         if value and not added:
-            yield Change("assign", site, Site(frame, value))
+            is_unpacked = isinstance(outer, cst.Tuple) and isinstance(parent, cst.Element)
+            element = list(getattr(outer, "elements", ())).index(parent) if is_unpacked else None
+            yield Change("assign", site, Site(frame, value), element=element)
 
 
 def _assignment_to(node: cst.CSTNode, parents: Sequence[cst.CSTNode]) -> cst.Assign | cst.AnnAssign | None:
