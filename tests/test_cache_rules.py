@@ -138,6 +138,26 @@ PROGRAMS = {
         "cache-buster warning",
     ),
     "GPT-5.6 in a batch": (batch(to_gpt("gpt-5.6", "RULES")), "cache write", "ineffective-cache warning"),
+    "GPT-5.6 with a text for its input": (
+        batch('gpt.responses.create(model="gpt-5.6", instructions=RULES, input=line)'),
+        "cache write",
+        "ineffective-cache warning",
+    ),
+    "GPT-5.6 with what is typed for its input": (
+        HEAD + 'while True:\n    gpt.responses.create(model="gpt-5.6", instructions=RULES, input=input())',
+        "cache write",
+        "ineffective-cache warning",
+    ),
+    "GPT-5.6 with messages that cannot be seen": (
+        batch('gpt.responses.create(model="gpt-5.6", instructions=RULES, input=store.load())'),
+        "cache read",
+        None,
+    ),
+    "Claude through a gateway": (
+        batch(to_gpt("anthropic/claude-sonnet-4.6", "RULES")),
+        "uncached",
+        "uncached-prefix warning",
+    ),
     "GPT-5.6 with a breakpoint": (batch(to_gpt("gpt-5.6", BREAKPOINT)), "cache read", None),
     "GPT-5.6 in a chat": (chat(to_gpt("gpt-5.6", "RULES", "*history")), "cache read", None),
     "GPT-5.6 with a stored history": (

@@ -22,6 +22,7 @@ MOST_TURNS = 300
 LONG_TTLS = ("1h", "12h")
 # The arguments with which the provider keeps the history.
 STORED_HISTORY = ("previous_response_id", "conversation")
+TAKING_TEXT = ("openai-responses", "gemini")
 # Fewer tokens than this are shared among their texts by length, which spares the tokenizer.
 WORTH_COUNTING = 500
 
@@ -92,9 +93,15 @@ def _typical_conversation(request: Request) -> tuple[Conversation | None, Keepin
     if request.repetition.kind == "conversation":
         return SHORT_RUN, "full", None
     unseen = [hole for message in request.messages if message.is_history for hole in message.blocks[0].holes]
-    if unseen and unseen[-1].lifetime != "process":
+    if unseen and _may_be_a_history(unseen[-1], request):
         return SHORT_RUN, "full", unseen[-1]
     return None, "full", None
+
+
+def _may_be_a_history(messages: Hole, request: Request) -> bool:
+    """A loop's item stands alone. So does what a user types, given to an API that takes text in place of a list."""
+    is_typed = messages.cause == "input" and "." not in messages.source and request.api in TAKING_TEXT
+    return not (is_typed or (messages.lifetime, messages.cause) == ("call", "item"))
 
 
 def _as_kept(history: History) -> tuple[Conversation, Keeping]:

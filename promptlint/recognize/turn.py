@@ -120,6 +120,10 @@ class Turn:
             value = item.value
             is_named = isinstance(value, Unknown) and bool(value.parameter or value.key or value.dotted)
             text = to_text(value if is_named else Unknown(argument))
+            # How long it stays the same tells a question from a history, where an API takes either.
+            timed = to_text(value, timer=self._collector.hooks.timing_of)
+            if len(timed.parts) == len(timed.holes) == 1:
+                text = Text((replace(text.holes[0], lifetime=timed.holes[0].lifetime, cause=timed.holes[0].cause),))
             self.messages.append(Message("user", (text,), text.holes[0].span, is_history=True))
 
     def _texts(self, block: Block) -> list[Text]:

@@ -95,13 +95,14 @@ def _notes(fault: Fault, target: Target) -> Iterator[str]:
 
 def marker_name(request: Request, target: Target) -> str | None:
     """None if the request's API has no marker that reaches this model."""
-    if target.host == "openrouter":
-        return target.cache.marker_names.get("litellm") or target.cache.marker_names.get(target.api)
     names = target.cache.marker_names
+    if name := names.get(request.api or target.api):
+        return name
     # A body for Bedrock's `invoke_model` is Claude's, or else has the markers of Converse.
-    return names.get(request.api or target.api) or (
-        names.get("bedrock") if target.host == "aws" and request.api else None
-    )
+    if target.host == "aws" and request.api != "openai-chat":
+        return names.get("bedrock")
+    # A gateway, which a prefix on the model's name shows, passes a marker on as LiteLLM does.
+    return names.get("litellm") if target.host else None
 
 
 def how_to_mark(fault: Fault, context: Context) -> str:

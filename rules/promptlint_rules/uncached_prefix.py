@@ -38,7 +38,7 @@ def _finding(fault: Fault, context: Context) -> Finding:
         message = f"{target.model} never caches `instructions`, so these {count} tokens are paid for in full"
         advice = "send them as a `developer` message at the start of `input`"
         if not fault.cured.layout.end_marker:
-            advice += f", and {how_to_mark(fault, context)}"
+            advice += f", with a `{marker_name(request, target)}` on it"
         return finding_for(fault, context, message, _place(request, "instructions"), advice)
     if fault.kind == "history":
         message = f"`{request.name}` sends its growing history again on every turn, but does not cache it"
