@@ -268,6 +268,7 @@ client.messages.create(model="claude-sonnet-4-6", max_tokens=9, messages=[], sys
         ('import re\nFIND = re.compile("Please (.*)")\nFIND.search(PROMPT)[1]', True),
         ('PROMPT.replace("bicycle", "car")', False),
         ("print(PROMPT)", False),
+        ("for line in PROMPT.splitlines():\n    print(line)", False),
     ],
 )
 def test_a_text_keeps_what_code_looks_for_in_it(scratch, code, is_kept):

@@ -96,7 +96,9 @@ class Flow:
                     self.look_up(state)
 
     def look_up(self, state: State) -> None:
-        self.report(Use("looks up", state.module.span(state.node)))
+        # In a whole definition that was turned into text, we cannot tell which part is looked at.
+        is_buried = len(state.route) > 1 and state.route[0] is Mark.TEXT
+        self.report(Use("escapes" if is_buried else "looks up", state.module.span(state.node)))
 
     def is_around_subject(self, route: Route) -> bool:
         """Whether the value is the very object or list that loses the key or item."""

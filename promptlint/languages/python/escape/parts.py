@@ -11,6 +11,7 @@ from promptlint.languages.python.escape.library import (
     READING_CALLS,
     SEARCHES_TEXT,
 )
+from promptlint.languages.python.escape.module import Module, dotted
 from promptlint.languages.python.escape.routes import (
     Mark,
     Route,
@@ -136,8 +137,11 @@ class Parts(Flow):
     def _text_method(self, state: State, call: ast.Call, name: str) -> None:
         if name in ("replace", "translate", "split"):
             self.report(Use("rewrites", state.module.span(call)))
-        if name == "splitlines":
-            self.report(Use("searches", state.module.span(call), "\n"))
+        separator = self.program.constant(state.module, call.args[0]) if call.args else "\n"
+        if name in ("split", "splitlines") and str(separator).isspace():
+            self.escape(state)
+            if _is_read_by_position(state.module, call):
+                self.report(Use("searches", state.module.span(call), str(separator)))
         elif name in SEARCHES_TEXT and call.args:
             self.search(state, call.args[0])
         elif name not in KEEPS_TEXT:
@@ -229,7 +233,7 @@ class Parts(Flow):
             if is_searched or self.program.constant(state.module, other):
                 self.search(state, other)
             elif not isinstance(other, ast.Constant):
-                self.look_up(state)
+                self.escape(state)
         elif is_searched:
             key = self.program.constant(state.module, other)
             if (route[-1] == key and (len(route) == 1 or route[-2] is Mark.DEEP) and self.subject.kind == "key") or (
@@ -239,6 +243,17 @@ class Parts(Flow):
         elif not (isinstance(other, ast.Constant) or _as_json(other) in ("[]", "{}")) and route[0] is not Mark.FILE:
             # As a test does, with what it expects.
             self.look_up(state)
+
+
+def _is_read_by_position(module: Module, lines: ast.Call) -> bool:
+    """Whether code counts on how many there are. There is always a first and a last."""
+    parent = module.parents[lines]
+    targets = parent.targets if isinstance(parent, ast.Assign) else []
+    if not all(isinstance(target, ast.Name) for target in targets):
+        return True
+    reads = [read for target in targets for read in module.reads(module.variable(dotted(target), target))]
+    users = [module.parents[node] for node in (lines, *reads)]
+    return any(isinstance(user, ast.Subscript) and _as_json(user.slice) not in ("0", "-1", None) for user in users)
 
 
 def _as_json(node: ast.AST) -> str | None:
