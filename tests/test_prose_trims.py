@@ -254,3 +254,7 @@ def test_a_default_after_other_sentences_goes_only_when_unsafe():
     assert described(text, default=50, unsafe=True) == "Rows to show. Large pages are slow."
     other = "Rows to show. See also `page_size`. Default: 50"
     assert described(other, default=50, unsafe=True) == other
+
+
+def test_a_description_does_not_open_with_a_margin():
+    assert shortened("\n    Run code.\n\n```\nrun()\n```\n", unsafe=False).startswith("Run code.")

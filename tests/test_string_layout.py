@@ -112,13 +112,14 @@ def test_a_docstring_with_a_doctest_stays_and_the_framework_sends_less(scratch, 
 
 
 def test_a_plain_function_keeps_its_docstring_and_a_long_description_is_wrapped(scratch):
-    docstring = DOCSTRING.replace("town.\n", f"town.\n\n    {RULES[0]}\n").replace(">>> ", "")
+    docstring = DOCSTRING.replace("town.\n", f"town.\n\n    {RULES[0]} {RULES[1]}\n").replace(">>> ", "")
+    docstring = docstring.replace("centre.", "centre, " + "and then by their names, " * 3)
     head = f"from langchain_core.tools import StructuredTool\n\ndef find(town: str):{docstring}\n"
     after = fixed(scratch, f"{head}tool = StructuredTool.from_function(find)\n")
     added = after.removeprefix(head).splitlines()
     assert added[:3] == ["tool = StructuredTool.from_function(", "    find,", "    description=("]
     assert max(map(len, added)) <= 88
-    assert promptlint.check(scratch.path).inventory.tools[0].description.literal == f"{SHORT}\n\n{RULES[0]}"
+    assert promptlint.check(scratch.path).inventory.tools[0].description.literal == f"{SHORT}\n\n{RULES[0]} {RULES[1]}"
 
 
 def test_a_release_without_the_argument_does_not_get_it(scratch):

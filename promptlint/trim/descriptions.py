@@ -23,7 +23,8 @@ def whitespace(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
     if options.documents_parameters:
         # There the indentation tells one parameter's lines from the next's.
         return with_description(tool, prose.tidy(tool.description))
-    return _everywhere(tool, prose.tidy)
+    # Where a margin has to stay, the first line would otherwise keep its own behind the opening quotes.
+    return _everywhere(tool, lambda text: prose.tidy(text).lstrip(" \t"))
 
 
 def stray_margin(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:

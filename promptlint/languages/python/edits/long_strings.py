@@ -12,6 +12,7 @@ from promptlint.languages.splice import NotEditableError, Splice, margin_at
 from promptlint.model import Span
 
 WIDTH = 88
+MAX_KEPT_LINE = 110
 # Past this, a column of literals is harder to keep up than the triple quotes were.
 MAX_JOINED_LINES = 16
 
@@ -120,12 +121,14 @@ def _literal_per_line(string: PythonString) -> list[str]:
 
 
 def _wrapped(text: str, margin: str) -> list[str]:
-    """Parts that add up to the text, each of which fits on a line as a literal."""
+    """Parts that add up to the text, each to be a literal on a line of its own."""
     room = max(WIDTH - len(margin.expandtabs(4)) - len('"\\n\\n"'), 40)
     parts = []
     for line in re.findall(r"\n*[^\n]+\n*", text):
         part = ""
-        for word in re.findall(r"\s*\S+\s*", line) or [line]:
+        # The author's own lines stay whole, since breaking each again would leave a ragged edge.
+        is_kept = "\n" in text.strip() and len(line) <= MAX_KEPT_LINE
+        for word in [line] if is_kept else re.findall(r"\s*\S+\s*", line) or [line]:
             if part and len(part + word.rstrip()) > room:
                 parts.append(part)
                 part = ""
