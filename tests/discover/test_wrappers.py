@@ -177,3 +177,10 @@ def test_a_constructors_text_and_a_methods_prompt_are_one_request(scratch):
         bot.ask({TASK!r} + input())
     """
     assert [words_of(request) for request in requests_in(scratch, main, **{"bot.py": bot})] == [f"{PERSONA}|{TASK}?"]
+
+
+@pytest.mark.parametrize("call", ["from helpers import *\nask_model", "import helpers as h\nh.ask_model"])
+def test_a_wrapper_may_be_imported_in_any_way(scratch, call):
+    helpers = "from llm import Gpt\ndef ask_model(prompt):\n    return Gpt().ask(prompt)"
+    (request,) = requests_in(scratch, f"{call}({TASK!r})", **{"llm.py": PROVIDERS, "helpers.py": helpers})
+    assert words_of(request) == TASK

@@ -70,9 +70,10 @@ CALL_STEP_BUDGET = 80
 PROSE_LENGTH = 40
 # Up to here, a function that has such a string in it is followed in any case.
 PROSE_STEP_BUDGET = 3000
-# For each value that is traced: steps, and searches of the project.
+# For each value that is traced: steps, searches of the project, and expressions inside each other.
 TRACE_STEPS = 4000
 TRACE_SEARCHES = 10
+TRACE_DEPTH = 70
 MAX_DEFAULTS = 4
 
 _LONG_STRING = re.compile(f'"~{{{PROSE_LENGTH}}}')
@@ -273,7 +274,8 @@ class Evaluator:
 class Tracer(Evaluator):
     """Evaluates an expression again, for `traced`: with what the callers pass, and with settings at their defaults."""
 
-    _max_steps = TRACE_STEPS
+    # Past `TRACE_STEPS` it follows no more calls or callers, but finishes what it has begun.
+    _max_steps = 3 * TRACE_STEPS
     _max_call_depth = 2 * MAX_CALL_DEPTH
 
     def __init__(self, files: Files) -> None:
@@ -302,13 +304,13 @@ class Tracer(Evaluator):
             self.renew_budget()
         self._depth += 1
         try:
-            return super().evaluate(node, frame)
+            return super().evaluate(node, frame) if self._depth < TRACE_DEPTH else frame.unknown(node)
         finally:
             self._depth -= 1
 
     def _may_search(self) -> bool:
         self._searches += 1
-        return self._searches <= TRACE_SEARCHES
+        return self._searches <= TRACE_SEARCHES and self._steps < TRACE_STEPS
 
     def _finished(self, value: Value, node: cst.BaseExpression, frame: Frame) -> Value:
         # What the user picks from a menu is no default.

@@ -31,4 +31,6 @@ def _wrapper_mention(wrapper: WrapperFollowUp) -> Mention:
         )
     imported = rf"(?:(?<=import )|(?<=, )|(?<=  )){wrapper.name}(?:[,)\r\n]| as | +#)"
     qualified = (rf"(?<={re.escape(name)}\.){wrapper.name}\(" for name in (os.path.basename(folder), module))
-    return Mention(wrapper.name, "|".join((imported, *qualified)))
+    # After `import *` or under a module's alias, only a name of several words is worth a look.
+    called = [rf"(?<!\w)(?<!def ){wrapper.name}\("] if "_" in wrapper.name.strip("_") else []
+    return Mention(wrapper.name, "|".join((imported, *qualified, *called)))
