@@ -8,13 +8,18 @@ from promptlint.cost.forecast import forecast
 from promptlint.cost.layout import Assumption
 from promptlint.cost.scale import Scale
 from promptlint.model import HOLE, Request, Stretch, Text, marked
+from promptlint.providers.marking import BLANK
 
 # Turning a string into blocks changes the framing by a few tokens.
 NOISE = 1.01
 
 
 def texts_of(request: Request) -> list[Text]:
-    return [*request.system, *(block for message in request.messages for block in message.blocks)]
+    """A history is left out, as it is only a stand-in for messages that cannot be seen."""
+    return [
+        *request.system,
+        *(block for message in request.messages if not message.is_history for block in message.blocks),
+    ]
 
 
 def sends_the_same(old: Request, new: Request, cut: Iterable[Stretch] = ()) -> bool:
@@ -40,8 +45,8 @@ class Bills:
         self._old, self._new = old, new
 
     def is_lower(self, old: Request, new: Request) -> bool:
-        before, after = self._compared(old, new, "stable")
-        return after < before
+        costs = (self._compared(old, new, "stable"), self._compared(old, new, "changing"))
+        return any(after < before for before, after in costs)
 
     def may_be_higher(self, old: Request, new: Request) -> bool:
         """Whichever way the values of unknown lifetime turn out."""
@@ -63,4 +68,4 @@ def _cost(scale: Scale, request: Request, turns: int, unknown: Assumption) -> fl
 
 
 def _words(texts: Iterable[str]) -> Counter[str]:
-    return Counter(word for text in texts for word in re.findall(rf"{HOLE}|[^\s{HOLE}]+", text))
+    return Counter(word for text in texts for word in re.findall(rf"{HOLE}|[^\s{HOLE}]+", text) if word != BLANK)

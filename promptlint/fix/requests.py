@@ -1,5 +1,6 @@
 """Works out the edits that change what a request sends."""
 
+import json
 from itertools import groupby
 
 from promptlint.fix.editors import Editors
@@ -25,7 +26,7 @@ from promptlint.model import (
 )
 from promptlint.model.fix import RequestAction
 from promptlint.project.files import Files
-from promptlint.providers.marking import Marking, marking_for
+from promptlint.providers.marking import AGENT_SETTINGS, Marking, marking_for
 from promptlint.providers.target import Target
 
 _TURN_ARGUMENTS = ("messages", "input")
@@ -43,8 +44,10 @@ def plan_request(action: RequestAction, target: Target, editors: Editors, files:
         _mark_cache(editor, action, target)
     elif isinstance(action, Defer):
         _defer(editor, action, target)
-    elif isinstance(action, MoveLast):
+    elif isinstance(action, MoveLast) and action.last:
         editor.move_last(action.changing, action.last.slot)
+    elif isinstance(action, MoveLast) and request.run_input:
+        editor.move_to_input(action.changing, request.run_input, is_text=_is_one_text(request))
     elif isinstance(action, Cut):
         editor.cut(action.stretches)
     elif request.history and request.history.repeats_system:
@@ -101,6 +104,8 @@ def _mark_cache(editor: CodeEditor, action: MarkCache, target: Target) -> None:
         _turn_on(editor, action.switch)
     elif marking and action.history and marking.marks_requests:
         _add_argument(editor, request, marking, marking.marker)
+    elif action.history and not (action.prefix or target.sends_instructions_last):
+        raise NotEditableError("it takes no marker that moves along with a conversation")
     mode = target.cache.explicit_mode
     if marking and mode and not (action.history or action.switch or target.cache.is_explicit(request)):
         _add_argument(editor, request, marking, {mode.argument: {mode.key: mode.value}})
@@ -148,16 +153,26 @@ def _mark_last_tool(editor: CodeEditor, request: Request, marking: Marking) -> N
 def _send_instructions_first(editor: CodeEditor, request: Request) -> None:
     """Top-level `instructions` cannot carry a marker."""
     arguments = request.arguments
-    if not {"instructions", "input"} <= arguments.keys() or {"previous_response_id", "conversation"} & arguments.keys():
+    given = request.run_input or arguments.get("input")
+    if given is None or "instructions" not in arguments or {"previous_response_id", "conversation"} & arguments.keys():
         raise NotEditableError("as a message, its instructions would be stored again on every turn")
-    slots = [block.slot for message in request.messages for block in message.blocks]
-    is_text = True if any(slot and slot.span == arguments["input"] for slot in slots) else None
-    is_list = request.history is not None or len(request.messages) > 1
-    editor.send_as_first_message(arguments["instructions"], arguments["input"], is_text=False if is_list else is_text)
+    editor.send_as_first_message(arguments["instructions"], given, is_text=_is_one_text(request))
+
+
+def _is_one_text(request: Request) -> bool | None:
+    """Whether its input is a string and not a list of messages, if that is known."""
+    if request.history or len(request.messages) > 1:
+        return False
+    return None if any(message.is_history for message in request.messages) else bool(request.messages)
 
 
 def _add_argument(editor: CodeEditor, request: Request, marking: Marking, added: dict[str, Json]) -> None:
     """An SDK that is too old to know the argument still sends what is in `extra_body`."""
+    if request.kind == "agent" and (settings := AGENT_SETTINGS.get(request.framework or "")):
+        argument, module, name = settings
+        code = f"{name}({', '.join(f'{key}={json.dumps(value)}' for key, value in added.items())})"
+        editor.turn_on(Switch(call=request.span, argument=argument, code=code, imports=((module, name),)))
+        return
     beside = next((request.arguments[name] for name in _TURN_ARGUMENTS if name in request.arguments), None)
     if beside is None or request.more_arguments or request.api is None:
         raise NotEditableError("not all of its arguments can be read")

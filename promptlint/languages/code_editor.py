@@ -71,6 +71,10 @@ class CodeEditor:
         """Moves the stretches to the end of the text that is handed over at `slot`."""
         raise NotEditableError
 
+    def move_to_input(self, changing: Sequence[Stretch], given: Span, *, is_text: bool | None) -> None:
+        """Moves the stretches to the end of the input that an agent is run on, which is a string or a list."""
+        raise NotEditableError
+
     def cut(self, stretches: Sequence[Stretch]) -> None:
         raise NotEditableError
 

@@ -80,7 +80,8 @@ class MoveLast(Struct, frozen=True):
 
     request: Request
     changing: tuple[Stretch, ...]
-    last: Text
+    last: Text | None
+    """None stands for the input that an agent is run on."""
 
 
 class Cut(Struct, frozen=True):

@@ -211,6 +211,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """The same for deferring its tools."""
     defers_all: bool = False
     """Its framework defers every tool, those that we cannot see too."""
+    run_input: Span | None = None
+    """Where an agent is given its input, if it is run in one place only."""
     has_instructions: bool = False
     """`system[0]` is sent as the Responses API's top-level `instructions`, and not as a message."""
     repetition: Repetition = Repetition()

@@ -6,9 +6,16 @@ from msgspec.structs import replace
 from promptlint.model import Api, Json, Request
 from promptlint.providers.target import Target
 
-# The frameworks that hand a list of blocks on to the provider as it is, markers included. An agent of theirs takes the
-# list in a message of this class.
-PASSING_BLOCKS = {"langchain": ("langchain_core.messages", "SystemMessage")}
+# What a fix sends for a value that is blank, where a block of nothing but white space is refused.
+BLANK = "(empty)"
+# The frameworks that hand a list of blocks on to the provider as it is, markers included.
+PASSING_BLOCKS = ("langchain",)
+# The module and name of the class in which a framework's agent takes such a list.
+MESSAGE_CLASSES = {"langchain": ("langchain_core.messages", "SystemMessage")}
+# The frameworks whose agents take a list of blocks in this API's shape, whichever provider they call.
+AGENT_BLOCKS: dict[str, Api] = {"strands": "bedrock"}
+# The argument, and its module and class, in which a framework's agent takes the cache's arguments to a request.
+AGENT_SETTINGS = {"openai-agents": ("model_settings", "agents", "ModelSettings")}
 
 
 class Marking(Struct, frozen=True, kw_only=True):
@@ -60,20 +67,30 @@ MARKINGS: dict[Api, Marking] = {
 
 def marking_for(request: Request, target: Target) -> Marking | None:
     """None if markers cannot be written into this request, or would mean nothing to its model."""
-    api = request.api
-    if api is None and request.framework in PASSING_BLOCKS and target.host != "aws":
-        api = "anthropic" if "anthropic" in target.cache.marker_names else "openai-chat"
-    message_class = PASSING_BLOCKS.get(request.framework or "") if request.kind == "agent" else None
-    if (
-        not (request.kind == "call" or message_class)
-        or api is None
-        or api not in target.cache.marker_names
-        or api not in MARKINGS
-    ):
+    api, framework = _api_of_blocks(request, target), request.framework or ""
+    if api is None or api not in target.cache.marker_names:
         return None
-    marking = replace(MARKINGS[api], message_class=message_class)
-    if request.api is None or target.refuses_top_level_marker:
+    marking = MARKINGS[api]
+    if request.kind == "agent":
+        marking = replace(marking, message_class=MESSAGE_CLASSES.get(framework))
+    # A body for Bedrock's `invoke_model` is in Claude's own format, but takes no marker at its top.
+    if request.api is None or framework == "bedrock" or target.refuses_top_level_marker:
         marking = replace(marking, marks_requests=False)
     # A long-lived marker after a short-lived one is refused, so new ones live as long as those that are there.
     ttl = next((marker.ttl for marker in request.cache_markers if marker.ttl), None)
     return replace(marking, value=marking.value | {"ttl": ttl}) if ttl and not target.cache.explicit_mode else marking
+
+
+def _api_of_blocks(request: Request, target: Target) -> Api | None:
+    if request.framework in PASSING_BLOCKS and request.api is None:
+        is_claude = "anthropic" in target.cache.marker_names
+        return None if target.host == "aws" else "anthropic" if is_claude else "openai-chat"
+    if request.kind == "call":
+        return request.api
+    # Instructions can go to the start of the input, if no later run is given that input again.
+    is_run_alone = request.run_input and not (
+        request.history or any(message.is_history for message in request.messages)
+    )
+    if request.framework in AGENT_SETTINGS and is_run_alone and not request.additions.tools:
+        return request.api
+    return AGENT_BLOCKS.get(request.framework or "")

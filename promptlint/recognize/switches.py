@@ -172,6 +172,7 @@ class SwitchReader:
                     into=offer.into,
                     imports=offer.imports,
                     needs=offer.needs,
+                    marks_prefix=offer.marks_prefix,
                 )
         return None
 

@@ -4,7 +4,19 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from promptlint.model import CacheMarker, Change, Finding, MarkCache, MoveLast, Request, Stretch, Text, Withheld, marked
+from promptlint.model import (
+    CacheMarker,
+    Change,
+    Finding,
+    Hole,
+    MarkCache,
+    MoveLast,
+    Request,
+    Stretch,
+    Text,
+    Withheld,
+    marked,
+)
 from promptlint.rule import Context
 from promptlint_rules._cache_faults import Fault
 from promptlint_rules._movable import offsets_of, stretches_around, tail_from, why_order_matters
@@ -37,7 +49,9 @@ def _require_worthwhile(fault: Fault, context: Context) -> None:
         raise _NoFixError("its model is not known; set `model` in the config")
     if request.repetition.kind == "once":
         raise _NoFixError("the program sends it only once")
-    if fault.doubt:
+    # Moving a user's document costs nothing if it turns out to stay the same.
+    is_in_system = any(hole in text.holes for text in request.system for hole in fault.holes)
+    if fault.doubt and (fault.kind != "late text" or is_in_system):
         raise _NoFixError(f"it would only help {fault.doubt}")
     if request.unordered_tools:
         raise _NoFixError("the order of its tools has to be settled first")
@@ -68,7 +82,27 @@ def _marking(fault: Fault, context: Context) -> Iterator[Change]:
         action = replace(action, prefix=False)
     if not (can_mark or action.switch):
         raise _NoFixError("its framework has no switch for that")
+    if history and can_mark and not fault.now.layout.cache.marks_end:
+        yield from _shared_between_conversations(action)
     yield from _alternatives(action, "Cache")
+
+
+def _shared_between_conversations(marking: MarkCache) -> Iterator[Change]:
+    """If a user's name or the time of its start opens the system prompt, each conversation writes all of it anew."""
+    texts = list(marking.request.system)
+    holes = [hole for text in texts for hole in text.holes if hole.lifetime != "process"]
+    if not holes or any(hole.lifetime != "conversation" for hole in holes):
+        return
+    moved, passed = _moved_behind(texts)
+    if len(passed) >= WORTH_A_BLOCK and not why_order_matters(
+        [stretch for stretch in moved if not _stays(stretch, texts[-1])], passed
+    ):
+        action = replace(marking, prefix=True, last=texts[-1], changing=tuple(moved))
+        yield Change(
+            title=_title(action, "Move what differs between conversations to the end, and cache"),
+            safe=False,
+            action=action,
+        )
 
 
 def _moving(fault: Fault, context: Context) -> Iterator[Change]:
@@ -84,15 +118,24 @@ def _moving(fault: Fault, context: Context) -> Iterator[Change]:
     if reason := why_order_matters([stretch for stretch in moved if not _stays(stretch, last)], passed):
         raise _NoFixError(reason)
     name = f"`{fault.holes[0].source}`" if len(fault.holes[0].source) <= 30 else "what changes"
-    if fault.now.layout.cache.step:
-        if not (moving := tuple(stretch for stretch in moved if not _stays(stretch, last))):
+    cache = fault.now.layout.cache
+    is_time = all(part.volatile for stretch in moved for part in stretch.parts if isinstance(part, Hole))
+    if request.run_input and is_time and holding[0] < len(request.system) and (cache.step or cache.marks_end):
+        # From there it goes into the history with the user's words, so that the history is read from the cache too.
+        action = MoveLast(request, tuple(moved), None)
+        yield Change(title=f"Move {name} into the agent's input", safe=False, action=action)
+        if not cache.step:
+            return
+    if cache.step:
+        if moving := tuple(stretch for stretch in moved if not _stays(stretch, last)):
+            yield Change(title=f"Move {name} after the fixed text", safe=False, action=MoveLast(request, moving, last))
+        elif not (request.run_input and is_time):
             raise _NoFixError("only the history follows the value, and it has to go after that")
-        yield Change(title=f"Move {name} after the fixed text", safe=False, action=MoveLast(request, moving, last))
         return
     if not context.caching.takes_markers(request):
         raise _NoFixError("its framework sends the prompt as one block")
-    action = MarkCache(request, last=last, changing=tuple(moved), dropped=_never_read(request, last))
-    yield from _alternatives(action, f"Move {name} to the end, and cache")
+    marking = MarkCache(request, last=last, changing=tuple(moved), dropped=_never_read(request, last))
+    yield from _alternatives(marking, f"Move {name} to the end, and cache")
 
 
 def _alternatives(action: MarkCache, verb: str) -> Iterator[Change]:

@@ -169,11 +169,12 @@ def _deferring(
 ) -> tuple[tuple[Change, ...], tuple[Withheld, ...]]:
     action = Defer(request, tuple(tool.name for tool in rare))
     change = Change(title=f"Load {plural(len(rare), 'tool')} on demand", safe=False, action=action, saving=saving)
+    is_one_by_one = request.defer_switch is None or request.defer_switch.is_search_tool
     obstacles = {
         "a tool is forced, or may be by an argument that cannot be read": request.tool_choice.mode != "auto"
         or request.more_arguments,
-        "not all of its tools can be read, so it may have a search already": request.more_tools
-        or request.optional_tools,
+        "not all of its tools can be read, so it may have a search already": is_one_by_one
+        and (request.more_tools or request.optional_tools),
         "other requests send the same tools": others,
     }
     reason = next((reason for reason, applies in obstacles.items() if applies), None)

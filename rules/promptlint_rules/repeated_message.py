@@ -1,22 +1,27 @@
 from collections.abc import Iterator
+from itertools import product
 
 from msgspec.structs import replace
 
-from promptlint.model import Change, Count, Finding, Request, SendOnce, Span
+from promptlint.model import HOLE, Change, Count, Cut, Finding, Request, SendOnce, Span, Stretch, marked
 from promptlint.rule import Context, Example, Layout, Rule, dollars
 from promptlint_rules._cache_findings import one_for_each_place
+from promptlint_rules._movable import with_spacing
 from promptlint_rules._shared import WORTHWHILE_SAVING, grade
 
 EXPLANATION = """
 A history is sent whole on every turn, so whatever a turn adds to it is paid for again on all the turns that follow.
-Two slips add a great deal: appending the system prompt inside the loop, and storing a message that quotes the earlier
-messages, which are sent anyway.
+Two slips add a great deal: adding the system prompt again, inside the loop or in the user's message, and storing a
+message that quotes the earlier messages, which are sent anyway.
 
 Add the system prompt once, where the history is made. Store only the new words of each turn. The unsafe fix does
 the first.
 
 It is a warning when the copies come to 50 tokens on an average request of a 20-turn conversation.
 """
+
+# A system prompt of fewer characters may be quoted as a reminder.
+LEAST_COPIED = 200
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -26,6 +31,7 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _findings(request: Request, context: Context) -> Iterator[Finding]:
+    yield from _copies_in_messages(request, context)
     history = request.history
     if history is None:
         return
@@ -41,6 +47,26 @@ def _findings(request: Request, context: Context) -> Iterator[Finding]:
         message = "each turn stores a message that quotes the history, which is sent as well"
         advice = "store only the new words of the turn"
         yield _finding(request, context, layout.without_repeats(system=False), history.embeds_itself, message, advice)
+
+
+def _copies_in_messages(request: Request, context: Context) -> Iterator[Finding]:
+    systems = [marked(text).strip() for text in request.system if len(text.literal) >= LEAST_COPIED]
+    for message in request.messages:
+        for text, system in product(message.blocks, systems):
+            if (start := marked(text).find(system)) < 0:
+                continue
+            count = context.scale.text(system.replace(HOLE, ""), context.scale.target(request))
+            action = Cut(request, (Stretch(text, *with_spacing(marked(text), start, start + len(system))),))
+            yield context.finding(
+                request,
+                grade(count, context.limits["worthwhile-saving"] - 1),
+                f"a message holds the system prompt again, which is {count} tokens",
+                span=text.slot.span if text.slot else message.span,
+                count=count,
+                saving=count.tokens,
+                help="send it only as the system prompt",
+                changes=(Change(title="Drop the second copy", safe=False, action=action, saving=count.tokens),),
+            )
 
 
 def _finding(request: Request, context: Context, mended: Layout, span: Span, message: str, advice: str) -> Finding:

@@ -159,8 +159,13 @@ def with_input(request: Request, runs: list[AgentRun], collector: Collector) -> 
     holes = [hole for turn in turns for text in _texts(turn) for hole in text.holes]
     if holes and not any(text.holes for text in _texts(heaviest)):
         messages = [*messages, _unknown_input(holes[0])]
+    earlier = {"system": len(request.system), "messages": len(request.messages)}
+    markers = [replace(marker, index=marker.index + earlier[marker.on]) for marker in heaviest.markers]
+    inputs = [place_of(run.call, where) for run in runs for where, _ in list(given(run.call, run.entry.messages))[:1]]
     return replace(
         request,
+        cache_markers=(*request.cache_markers, *markers),
+        run_input=inputs[0].span if len(runs) == 1 else None,
         system=(*request.system, *heaviest.system),
         messages=(*request.messages, *messages),
         prompts=tuple(dict.fromkeys((*request.prompts, *(span for turn in turns for span in turn.prompts)))),

@@ -14,10 +14,9 @@ from promptlint.languages.python.edits.tree import Tree, called_name
 from promptlint.languages.splice import NotEditableError
 from promptlint.languages.style import Code
 from promptlint.model import Json, Piece
+from promptlint.providers.marking import BLANK
 
 _TEXT = Code("\0")
-# What is sent for a value that is blank, since a block of nothing but white space is refused.
-BLANK = "(empty)"
 
 
 def mark_block(drafts: Drafts, edit: BlockEdit) -> None:

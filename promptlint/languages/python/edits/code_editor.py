@@ -6,9 +6,19 @@ from collections.abc import Mapping, Sequence
 
 from promptlint.languages.code_editor import BlockEdit, CodeEditor
 from promptlint.languages.python.edits import blocks, histories, json_calls, texts
+from promptlint.languages.python.edits.composition import render_text
 from promptlint.languages.python.edits.draft import Draft, Drafts
 from promptlint.languages.python.edits.imports import add_imports
-from promptlint.languages.python.edits.tree import Function, Tree, called_name, only_assignment, parameters, stores
+from promptlint.languages.python.edits.places import Place
+from promptlint.languages.python.edits.tree import (
+    Function,
+    Tree,
+    called_name,
+    loads,
+    only_assignment,
+    parameters,
+    stores,
+)
 from promptlint.languages.python.requirements import Requirements
 from promptlint.languages.splice import NotEditableError, as_edits
 from promptlint.languages.style import Code
@@ -94,19 +104,49 @@ class PythonCodeEditor(CodeEditor):
 
     def send_as_first_message(self, instructions: Span, messages: Span, *, is_text: bool | None) -> None:
         draft, text = self._expression_at(instructions)
-        tree, (_, given) = draft.tree, self._expression_at(messages)
+        tree, (other, given) = draft.tree, self._expression_at(messages)
         call = tree.parents[tree.parents[text]]
-        if not isinstance(call, ast.Call) or call is not tree.parents[tree.parents[given]]:
-            raise NotEditableError("its arguments are not written in one call")
+        if not isinstance(call, ast.Call) or other is not draft:
+            raise NotEditableError("its instructions and its input are not written in one file")
+        if call not in tree.ancestors(given):
+            self._require_only_run(draft, call, text, given)
         message = {"role": "developer", "content": draft.take(*tree.range_with_parentheses(text))}
         draft.remove_item(call, text)
-        if is_text or _is_annotated_as_string(tree, given):
+        if _is_string(tree, given, is_text):
             before, _, after = draft.render([message, {"role": "user", "content": _REST}]).partition(_REST)
             draft.surround(given, before, after)
-        elif is_text is False or isinstance(given, ast.List):
-            _add_item(draft, given, draft.render(message), first=True)
         else:
-            raise NotEditableError("`input` may be a string or a list; annotate it to say which")
+            _add_item(draft, given, draft.render(message), first=True)
+
+    def _require_only_run(self, draft: Draft, agent: ast.Call, instructions: ast.expr, given: ast.expr) -> None:
+        """Whatever else uses the agent would lose its instructions, which must also mean the same at the run."""
+        tree = draft.tree
+        holder = next(iter(getattr(tree.statement_of(agent), "targets", ())), None)
+        scope, run_scope = tree.scope_of(agent), tree.scope_of(given)
+        name = getattr(holder, "id", "")
+        if not name or (self._drafts.uses_of(name) if scope is tree.module else len(loads(scope, name))) > 1:
+            raise NotEditableError("other code uses the agent too, and needs its instructions")
+        for name in (node.id for node in ast.walk(instructions) if isinstance(node, ast.Name)):
+            is_shadowed = run_scope is not scope and (name in parameters(run_scope) or stores(run_scope, name))
+            if is_shadowed or len(stores(scope, name)) > 1:
+                raise NotEditableError(f"`{name}` is not the same where the agent is run")
+
+    def move_to_input(self, changing: Sequence[Stretch], given: Span, *, is_text: bool | None) -> None:
+        draft, node = self._expression_at(given)
+        segments, lifts = texts.lifted(texts.find_all(self._drafts, changing), Place(draft, node))
+        for lift in lifts:
+            lift.commit()
+        if not _is_string(draft.tree, node, is_text):
+            _add_item(
+                draft,
+                node,
+                draft.render({"role": "user", "content": Code(render_text(segments, draft.quote))}),
+                first=False,
+            )
+        elif isinstance(node, ast.IfExp | ast.BoolOp):
+            raise NotEditableError
+        else:
+            draft.surround(node, "", " + " + render_text(["\n\n", *segments], draft.quote))
 
     def move_last(self, changing: Sequence[Stretch], slot: Slot | None) -> None:
         texts.move_last(self._drafts, changing, slot)
@@ -153,7 +193,9 @@ def _set_value(draft: Draft, call: ast.Call, argument: str, code: str, given: as
 
 
 def _add_item(draft: Draft, items: ast.expr, code: str, *, first: bool) -> None:
-    if isinstance(items, ast.List):
+    if isinstance(items, ast.BinOp):
+        _add_item(draft, items.left if first else items.right, code, first=first)
+    elif isinstance(items, ast.List):
         draft.add_items(items, [code], 0 if first else len(items.elts))
     elif isinstance(items, ast.IfExp | ast.BoolOp) or _may_be_none(draft.tree, items):
         raise NotEditableError("the list that it would be added to may not be given")
@@ -166,9 +208,19 @@ def _may_be_none(tree: Tree, value: ast.expr) -> bool:
     return default is not None and ast.unparse(default) == "None"
 
 
-def _is_annotated_as_string(tree: Tree, value: ast.expr) -> bool:
+def _is_string(tree: Tree, value: ast.expr, is_text: bool | None) -> bool:
+    """Whether an input is a string and not a list. How it is written overrules what discovery took it for."""
+    if any(isinstance(node, ast.List) for node in (value, getattr(value, "left", None), getattr(value, "right", None))):
+        return False
     scope, name = tree.scope_of(value), getattr(value, "id", "")
     annotation, _ = parameters(scope).get(name, (None, None))
     if stores(scope, name):
-        annotation = getattr(only_assignment(tree, scope, name), "annotation", None)
-    return annotation is not None and ast.unparse(annotation) == "str"
+        assignment = only_assignment(tree, scope, name)
+        if assignment and isinstance(assignment.value, ast.List | ast.ListComp):
+            return False
+        annotation = getattr(assignment, "annotation", None)
+    if annotation is not None and ast.unparse(annotation) == "str":
+        return True
+    if is_text is None:
+        raise NotEditableError("its input may be a string or a list; annotate it to say which")
+    return is_text

@@ -64,6 +64,8 @@ class Composition:
         self._row = "".join([atom.segment if isinstance(atom.segment, str) else HOLE for atom in self._atoms])
         self._cut: set[int] = set()
         self._added: list[Segment] = []
+        self._keeps_words = False
+        """Words are left of the text, so a field that is left alone is a string and needs no formatting."""
 
     def find(self, stretch: Stretch) -> tuple[range, list[Segment]] | None:
         """Where the stretch stands in the row, and its words as they are sent, with the fields for all the rest."""
@@ -74,6 +76,8 @@ class Composition:
         found = re.search(f"{opening}(?P<all>{body}){closing}", self._row) if inside else None
         if found is None or len(found["all"].strip()) == len(self._row.strip()):
             return None
+        rest = (*stretch.before, *stretch.after)
+        self._keeps_words = any(isinstance(part, Piece) and part.text.strip() for part in rest)
         groups = iter(range(2, len(found.groups()) + 2))
         segments: list[Segment] = []
         for run in inside:
@@ -183,7 +187,13 @@ class Composition:
             return
         segments = [*(atom.segment for atom in kept), *added]
         fields = [segment for segment in segments if isinstance(segment, Field)]
-        if is_alone and segments == fields[:1] and not fields[0].suffix and not fields[0].is_placeholder:
+        if (
+            is_alone
+            and self._keeps_words
+            and segments == fields[:1]
+            and not fields[0].suffix
+            and not fields[0].is_placeholder
+        ):
             self.draft.replace(*place, fields[0].code)
             return
         was_formatted = "f" in literal.prefix
