@@ -20,7 +20,8 @@ A subschema that is spelt out several times moves to `$defs` if the tool goes on
 with no fix, since not every client of a server follows a `$ref`, and other providers bill each use in full.
 """
 
-LEAST_GENERATED = 10
+# In tokens. Its cure is made by hand, so less is not worth a hint.
+LEAST_GENERATED = 20
 NULL_UNIONS = "null for optional parameters"
 
 
