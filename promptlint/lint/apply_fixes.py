@@ -1,7 +1,7 @@
 """Applies fixes in memory until none is left. What the command line, the editor and `optimize` call."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from operator import itemgetter
 
@@ -80,10 +80,12 @@ def fix_all(
     unsafe: bool = False,
     keep_words: bool = False,
     only_in: str | None = None,
+    only: Callable[[str, Fix], bool] | None = None,
 ) -> FixOutcome:
     """Writes nothing. With `only_in`, a fix that would edit any other file is left out.
 
-    With `keep_words` it makes the fixes that leave the model's words alone, safe or not, and no others.
+    With `keep_words` it makes the fixes that leave the model's words alone, safe or not, and no others. `only` is
+    asked about each fix and the name of its rule.
     """
 
     def is_wanted(fix: Fix | Withheld) -> bool:
@@ -96,6 +98,7 @@ def fix_all(
     applied_at_last_retry = 0
     for _ in range(MAX_PASSES):
         offers = [(finding, fix) for finding in result.findings for fix in filter(is_wanted, finding.fixes)]
+        offers = [(finding, fix) for finding, fix in offers if only is None or only(finding.rule, fix)]
         for finding, fix in offers:
             if only_in and any(edit.span.path != only_in for edit in fix.edits):
                 rejected[_attempt(finding, fix)] = "it would edit another file"
