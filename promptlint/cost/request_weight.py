@@ -15,6 +15,14 @@ REBUILT_ERROR = 0.05
 FORMAT_ERROR = 0.25
 # A framework's own words were counted in one vocabulary and one release.
 FRAMEWORK_ERROR = 0.15
+# Text of their kind, which shows how a size in o200k tokens carries over to another vocabulary.
+_SAMPLE = """You have these tools, and a task to finish with them. Work step by step.
+
+1. Call a tool only when it is needed, with the arguments that its `schema` names.
+2. If another agent is better suited to the question, pass the conversation to that agent.
+3. When you know the answer, give it in full: {"answer": "the result"}. Do not add a summary.
+"""
+_SAMPLE_TOKENS = 85
 
 
 def definition_of(tool: Tool) -> Definition:
@@ -93,7 +101,8 @@ def _format(output: OutputSchema | None, count: CountTokens) -> Count:
 
 
 def _own_words(additions: Additions, count: CountTokens) -> Count:
-    fixed = Count(additions.system_tokens + additions.user_tokens + additions.tool_tokens).give_or_take(FRAMEWORK_ERROR)
+    size = additions.system_tokens + additions.user_tokens + additions.tool_tokens
+    fixed = Count(round(size * count(_SAMPLE).tokens / _SAMPLE_TOKENS) if size else 0).give_or_take(FRAMEWORK_ERROR)
     if not additions.texts:
         return fixed
     return fixed + count(*(text.literal for text in additions.texts)).or_more(_has_holes(additions.texts))

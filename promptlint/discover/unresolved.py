@@ -18,18 +18,25 @@ def with_unresolved(request: Request) -> Request:
 
 def _in_text(request: Request) -> Iterator[Unresolved]:
     for text in request.system:
-        yield from (Unresolved("value" if text.pieces else "system", hole.source, hole.span) for hole in text.holes)
+        yield from (Unresolved("value" if text.pieces else "system", _name_of(hole), hole.span) for hole in text.holes)
     for message in request.messages:
         for block in message.blocks:
             for hole in block.holes:
                 if message.is_history:
-                    yield Unresolved("messages", hole.source, hole.span)
+                    yield Unresolved("messages", _name_of(hole), hole.span)
                 else:
-                    yield Unresolved("value" if block.pieces else "input", hole.source, hole.span)
-    yield from (Unresolved("value", hole.source, hole.span) for text in request.additions.texts for hole in text.holes)
+                    yield Unresolved("value" if block.pieces else "input", _name_of(hole), hole.span)
+    yield from (
+        Unresolved("value", _name_of(hole), hole.span) for text in request.additions.texts for hole in text.holes
+    )
 
 
 def _in_tools(request: Request) -> Iterator[Unresolved]:
     """Those that are only partly known, or only sometimes sent."""
     for tool in (*(tool for tool in request.tools if tool.at_least), *request.optional_tools):
         yield Unresolved("tool", tool.name, request.listed_at.get(tool.name) or tool.name_span or tool.span)
+
+
+def _name_of(hole: Hole) -> str:
+    """The hole that a choice among texts leaves has no expression of its own."""
+    return "text that varies" if hole.source == "…" else hole.source

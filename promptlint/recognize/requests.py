@@ -1,8 +1,6 @@
 """Reads a request out of a call's arguments or a request body."""
 
 import re
-from collections.abc import Sequence
-from typing import Literal
 
 from promptlint.model import Request, ToolChoice, Unresolved
 from promptlint.providers.shapes import MESSAGES_KEYS, MODEL_KEYS, SYSTEM_KEYS, api_of_body
@@ -39,6 +37,9 @@ _OPTIONS = (
 _HOLDERS = ("extra_body", "model_settings", "body")
 
 _PLACEHOLDER = re.compile(r"\{+[A-Za-z_][\w.:-]*\??\}+")
+
+# In characters.
+_FEW_WORDS = 40
 
 BODY = Framework(name="body")
 
@@ -92,11 +93,12 @@ class RequestReader:
         texts = (*turn.system, *(block for message in turn.messages for block in message.blocks))
         has_own = turn.prompts or tools.always or tools.sometimes or any(text.pieces for text in texts)
         # The model of a call with nothing of its own to weigh is not worth a search of the project.
-        may_trace = bool(has_own) or sink.kind != "call"
+        has_words = sum(len(text.literal) for text in texts) >= _FEW_WORDS
+        may_trace = sink.kind != "call" or bool(tools.always or tools.sometimes or turn.prompts or has_words)
         model = model_of(call, self._framework, sink, may_trace)
         if sink.kind == "call" and not (has_own or model or keep_empty):
             return None
-        unread_tools = [*tools.unresolved, *self._unread("tools", [value for _, value in given(call, sink.more_tools)])]
+        unread_tools = [*tools.unresolved, *self._unlisted_tools()]
         output = read_output(call, sink, model, self._collector, self._resolver.schema_of_type)
         added = read_additions(call, self._framework, sink, model)
         written_choice = next((read_tool_choice(value) for _, value in given(call, sink.tool_choice)), None)
@@ -126,7 +128,7 @@ class RequestReader:
                 *unread_tools,
                 *output.unresolved,
                 *added.unresolved,
-                *self._unread("arguments", call.keywords.rest),
+                *self._unknown_arguments(),
             ),
             arguments={key: entry.location.span for key, entry in call.keywords.entries.items()},
             options={key: split_texts(value, {}) for key, value in exported.items() if value is not ABSENT},
@@ -157,6 +159,17 @@ class RequestReader:
     def _with_placeholders(self, text: Value) -> Value:
         return substitute(text, _PLACEHOLDER, lambda match: None) if self._sink.placeholders else text
 
-    def _unread(self, what: Literal["tools", "arguments"], values: Sequence[Value]) -> list[Unresolved]:
-        places = [location_of(value) or self._call.location for value in values if truth(value) is not False]
-        return [Unresolved(what, written(place), place.span) for place in places]
+    def _unlisted_tools(self) -> list[Unresolved]:
+        return [
+            Unresolved("tools", _name_of(self._call, where), place_of(self._call, where).span)
+            for where, value in given(self._call, self._sink.more_tools)
+            if truth(value) is not False
+        ]
+
+    def _unknown_arguments(self) -> list[Unresolved]:
+        places = [location_of(value) or self._call.location for value in self._call.keywords.rest]
+        return [Unresolved("arguments", written(place), place.span) for place in places]
+
+
+def _name_of(call: Call, where: str | int) -> str:
+    return where.rpartition(".")[2] if isinstance(where, str) else written(place_of(call, where))

@@ -254,3 +254,13 @@ def without_titles_outside_unions(schema: Schema) -> Schema:
 without_titles = everywhere(without("title"))
 without_property_titles = everywhere(on_properties(without("title")))
 objects_closed = everywhere(lambda schema: closed(schema) if "properties" in schema else schema)
+
+
+def _as_gemini_object(schema: Schema) -> Schema:
+    ordered = {"property_ordering": list(schema["properties"])} if len(schema.get("properties", ())) > 1 else {}
+    nullable = {"nullable": True} if NULL in schema.get("anyOf", ()) else {}
+    return upper_case_type(null_dropped(schema) | ordered | nullable)
+
+
+# What Google's SDK makes of a `response_schema`.
+GEMINI_RESPONSE = (inlined({}), everywhere(_as_gemini_object))

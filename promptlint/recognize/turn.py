@@ -63,7 +63,7 @@ class Turn:
 
     def read_messages(self, listed: Value, argument: Location) -> None:
         """A list of messages, or a text, which is the user's one message."""
-        if isinstance(known(listed), Str) or all(isinstance(option, Str) for option in options(listed)):
+        if isinstance(known(listed), Str) or is_string(listed) or _is_annotated_as_text(listed):
             self.read_user(listed, "sent as the user's message", argument)
             return
         if isinstance(listed, Choice) and not any(isinstance(option, Seq) for option in listed.options):
@@ -138,6 +138,11 @@ class Turn:
 
     def _mark(self, on: Literal["system", "messages"], index: int, marker: Value) -> None:
         self.markers += marker_at(on, index, marker, self._location)
+
+
+def _is_annotated_as_text(value: Value) -> bool:
+    kind = value.kind() if isinstance(value, Unknown) and value.kind else None
+    return isinstance(kind, Unknown) and kind.dotted == "builtins.str"
 
 
 def _placed(blocks: list[Block], content: Value, place: Location | None) -> list[Block]:

@@ -42,7 +42,7 @@ def format_of(body):
 
 def tokens_in(scratch, name, text, model):
     scratch.write({name: text})
-    return scratch.run("count", name, "--model", model, "--output-format", "json").json["tokens"]
+    return scratch.run("count", name, "--model", model, "--output-format", "json").json["counts"][0]["tokens"]
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

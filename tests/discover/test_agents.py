@@ -192,3 +192,22 @@ class EditTool(BaseTool):
     def __call__(self, path: str): ...
 """
     assert inventory_of(scratch, {"tools.py": code}).tools == ()
+
+
+def test_a_task_that_is_handed_its_agent_stays_where_it_is_written(scratch):
+    files = {
+        "tasks.py": f"from crewai import Task\ndef quote(agent):\n    return Task(description={TASK!r}, agent=agent)",
+        "main.py": "from crewai import Agent\nfrom tasks import quote\n"
+        f"quote(Agent(role='Clerk', goal='Sell', backstory={PERSONA!r}))",
+    }
+    request = request_of(scratch, files)
+    assert (request.name, system_of(request), input_of(request)) == ("quote", f"Clerk|{PERSONA}|Sell", TASK)
+
+
+def test_a_subclass_of_an_agent_is_found_in_a_file_that_imports_only_that(scratch):
+    files = {
+        "base.py": "from agents import Agent\nclass ShopAgent(Agent): ...",
+        "texts.py": f"INSTRUCTIONS = {PERSONA!r}",
+        "clerk.py": "from base import ShopAgent\nfrom texts import *\nx = ShopAgent(instructions=INSTRUCTIONS)",
+    }
+    assert system_of(request_of(scratch, files)) == PERSONA

@@ -132,3 +132,21 @@ def test_llama_index_models_are_read_by_the_same_fields(scratch):
     code = f"from llama_index.llms.openai import OpenAI\nllm = OpenAI(model='gpt-4.1')\nllm.complete({PERSONA!r})"
     request = request_of(scratch, {"app.py": code})
     assert (request.model, messages_of(request)) == ("gpt-4.1", [PERSONA])
+
+
+@pytest.mark.parametrize("step", ["RunnableLambda(with_rules)", "with_rules", "(lambda state: with_rules(state))"])
+def test_a_function_before_the_model_makes_its_messages(scratch, step):
+    code = f"""
+def with_rules(state):
+    return [SystemMessage(RULES)] + state["messages"]
+def wrap(model):
+    return {step} | model.bind_tools([find_order])
+async def act(state, config):
+    return await wrap(llm).ainvoke(state, config)
+"""
+    request = request_of(scratch, files(code))
+    assert (request.name, request.model, system_of(request)) == ("act", "claude-haiku-4-5", PERSONA)
+
+
+def test_a_call_whose_answer_is_only_printed_is_found(scratch):
+    assert messages_of(request_of(scratch, files("print(llm.invoke(RULES).content)"))) == [PERSONA]

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from promptlint.languages.python.catalog import Catalog, as_used_by
 from promptlint.languages.python.chat_templates import as_filled, fill, is_template, variables_in
 from promptlint.languages.python.classes import origins
+from promptlint.languages.python.evaluator import result_of
 from promptlint.languages.python.frames import Class
 from promptlint.languages.python.framework import Chains, PythonFramework
 from promptlint.languages.python.frameworks import built_in
@@ -26,7 +27,6 @@ from promptlint.values.types import (
     NONE,
     Call,
     Entry,
-    Item,
     Map,
     Seq,
     Str,
@@ -200,7 +200,7 @@ class _ChainReader:
                 template = made
             elif ways := [way for way in self._ways(step, depth) if way.is_model or template]:
                 return [
-                    replace(way, is_model=True, template=way.template or template or _unread(steps, step))
+                    replace(way, is_model=True, template=way.template or template or _template_before(steps, step))
                     for way in ways
                 ]
         return []
@@ -241,15 +241,17 @@ def _template_in(step: Value) -> Call | None:
     return made if isinstance(made, Call) and is_template(made) else None
 
 
-def _unread(steps: list[Value], model: Value) -> Call | None:
-    """A step before the model that we cannot read makes its messages, so they are not the chain's input."""
+def _template_before(steps: list[Value], model: Value) -> Call | None:
+    """Some other step before the model makes its messages, so they are not the chain's input."""
     before = steps[: steps.index(model)]
     location = getattr(before[-1], "location", None) if before else None
     if location is None:
         return None
-    unknown = Seq((Item(Unknown(location, key="template"), location, spread=True),), location)
+    step = before[-1]
+    made = result_of(step.argument(0) if isinstance(step, Call) and len(step.arguments) == 1 else step)
+    messages = made if any(isinstance(way, Seq) for way in options(made)) else Unknown(location, key="messages")
     name = PythonHooks.message_calls.chat_templates[0]
-    return Call(name, ready(NONE), (Entry(ready(unknown), location),), Map({}, location), location)
+    return Call(name, ready(NONE), (Entry(ready(messages), location),), Map({}, location), location)
 
 
 def _settings_of(ways: list[_Chain]) -> dict[str, Entry]:

@@ -105,7 +105,7 @@ class _Filler:
             if role == "placeholder":
                 yield from self._placeholder((constant(text) or "").strip("{}"), location)
             else:
-                yield self._message(role, text, location)
+                yield self._message(role, text, location, value.items[1].location)
         elif isinstance(value, Str):
             yield self._message("user", value, location)
         elif isinstance(value, Map) and (role := constant(value.get("role")) or ""):
@@ -122,16 +122,19 @@ class _Filler:
         listed = self._variables[name]() if name in self._variables else Unknown(location, key=name)
         return items_of(listed, location)
 
-    def _message(self, role: str, text: Value, location: Location) -> Item:
+    def _message(self, role: str, text: Value, location: Location, place: Location | None = None) -> Item:
+        """`place` is where the text stands, if a list of blocks could stand there instead."""
+        is_plain = place is not None and "{" not in (constant(text) or "{")
         if isinstance(text, Unknown):
             text = traced(text)
         if constant(self._template.argument("template_format")) in _DOUBLE_BRACES:
             text = templates.render(text, self._files, self._variable, {})
         else:
             text = strings.format_braces(text, self._variable)
-        # As a list of blocks: the text is not handed over anywhere, so no fix can be written around it.
-        fields = {"role": literal(role, location, TextOrigin("role", location)), "content": _listed(text, location)}
-        return Item(Map({key: Entry(ready(value), location) for key, value in fields.items()}, location), location)
+        # Text that is filled in is not handed over in one place. As a list of blocks, it gets no slot for a fix.
+        content = Entry(ready(text if is_plain else _listed(text, location)), place or location)
+        named = Entry(ready(literal(role, location, TextOrigin("role", location))), location)
+        return Item(Map({"role": named, "content": content}, location), location)
 
     def _variable(self, name: str) -> Value | None:
         return self._variables[name]() if name in self._variables else None

@@ -10,6 +10,7 @@ from promptlint.languages.python.signatures import some_instance
 from promptlint.model import Span
 from promptlint.recognize.arguments import with_keywords
 from promptlint.recognize.framework import Configuration
+from promptlint.values.tracing import traced
 from promptlint.values.types import ABSENT, Call, Entry, Map, Unknown, Value, constant, known, ready
 
 
@@ -31,12 +32,18 @@ def configured(call: Call, configuration: Configuration, frame: Frame) -> Config
         keywords = Map(call.keywords.entries, call.keywords.location, (*call.keywords.rest, given))
         call = Call(call.name, call.callee, call.arguments, keywords, call.location)
     entry = call.keywords.entries.get(configuration.part)
-    if entry and isinstance(part := _named_object(known(entry.value()), frame), Call):
+    if entry and isinstance(part := _named_object(_passed(entry.value()), frame), Call):
         inner = configured(part, Configuration(configuration.argument, configuration.files), frame)
         call = with_keywords(call, {configuration.part: Entry(ready(inner.call), entry.location)})
         call.keywords.rest += inner.call.keywords.rest
         covers += [part.location.span, *inner.covers]
     return Configured(call, covers)
+
+
+def _passed(value: Value) -> Value:
+    """A task is often made by a function that is handed its agent."""
+    value = known(value)
+    return known(traced(value)) if isinstance(value, Unknown) else value
 
 
 def _table(value: Value, configuration: Configuration, frame: Frame) -> Map | None:

@@ -390,7 +390,7 @@ def _returned(statement: Statement, function: Function, context: Context) -> Val
 
 def _says_something(value: Value) -> bool:
     return any(
-        bool(option.parameter or option.key) if isinstance(option, Unknown) else not is_none(option)
+        bool(option.parameter or option.key or option.index) if isinstance(option, Unknown) else not is_none(option)
         for option in options(value)
     )
 

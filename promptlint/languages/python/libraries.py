@@ -36,7 +36,8 @@ _IMPORTS = [
     re.compile(rb"from (google) import genai"),
 ]
 _CALL = re.compile(
-    rb"\.(?:a?(?:create|invoke|stream|predict|complete|completion|chat|generate)|parse|converse|kickoff)\w*\("
+    rb"(?:completions|responses|messages|chats|Completion)\.(?:a?create|parse)\("
+    rb"|(?<!images)\.(?:a?(?:invoke|stream|predict|complete|completion|chat|generate)|converse)\w*\("
     rb"|(?<!asyncio)(?<!uvicorn)(?<!subprocess)(?<!app)(?<!mcp)\.run(?:_sync|_stream\w*|_async)?\("
     rb"|(?:Agent|completion|Predict|ChainOfThought|ReAct)\("
 )

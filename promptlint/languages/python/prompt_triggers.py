@@ -60,6 +60,8 @@ PROMPT_TRIGGERS = (
     Trigger("prompt", r"lint: *(?:user-)?prompt\b"),
     Trigger("instruction", rf"""s?(?:=|["']\s*:){_NOT_PASSED_ON}""", r"(?i)model|llm|tools|agent|assistant|mcp|chat"),
     Trigger("instruction", _GETS_TEXT),
+    # A subclass of a framework's agent, in a file that imports only that.
+    Trigger("agent(", "", r"(?s)\wAgent\(.*\b(?:instructions?|system_\w+)=(?!(?:instructions?|system_\w+|None)\b)"),
     Trigger("sys", r"(?:tem)?_?(?:prompt|message|instruction)s?\((?:self|cls|\))", r"\A(?:async )?def "),
     Trigger("sys", r"(?:tem)?_?prompt\(", r"\A(?:async )?def "),
     *(Trigger(word, rf"""\s*=[\s(]*f?{_SOME_TEXT}""") for word in ("role", "persona", "preamble")),

@@ -12,6 +12,8 @@ from promptlint.recognize.facts import FieldFollowUp
 MAX_WRAPPER_PARAMETERS = 12
 
 _FOR_PEOPLE = re.compile(r"(?:print|[\w.]*\.(?:debug|info|warning|warn|error|exception|echo|std\w+\.write))\(")
+# As in `print(model.invoke(prompt))`.
+_DOES_WORK = re.compile(r"=|\*\*|\.(?!format\(|join\(|get\()\w+\(")
 _PASSED_ON = re.compile(r"\b(\w+)=\1\b")
 _OWN_NAMES = re.compile("PROMPT|SYSTEM|INSTRUCTION|TOOL")
 _WORDS = re.compile(r"\w \w|[^\0-\x7f]{4}")
@@ -50,7 +52,8 @@ def triggered_statements(outline: Outline, triggers: TriggerSearch, in_prompt_pl
 
 
 def speaks_to_people(statement: Statement) -> bool:
-    return statement.keyword == "raise" or bool(_FOR_PEOPLE.match(statement.code) and "=" not in statement.code)
+    shown = _FOR_PEOPLE.match(statement.code)
+    return statement.keyword == "raise" or bool(shown and not _DOES_WORK.search(statement.code, shown.end()))
 
 
 def _is_not_worth_parsing(statement: Statement) -> bool:

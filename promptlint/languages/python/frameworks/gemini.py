@@ -6,7 +6,7 @@ from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import OutputStyle, Run, same_names
 from promptlint.recognize.framework import Sink
 
-_RESPONSE_SCHEMA = OutputStyle(finish=(steps.inlined({}), steps.everywhere(steps.null_dropped)))
+_RESPONSE_SCHEMA = OutputStyle(finish=steps.GEMINI_RESPONSE)
 _SENDING = ("generate_content", "generate_content_async", "send_message", "send_message_async")
 
 FRAMEWORK = PythonFramework(

@@ -38,7 +38,7 @@ FRAMEWORK = PythonFramework(
             system=("global_instruction", "static_instruction", "instruction"),
             placeholders=True,
             output=("output_schema",),
-            output_styles=(OutputStyle(finish=(steps.inlined({}), steps.everywhere(steps.null_dropped))),),
+            output_styles=(OutputStyle(finish=steps.GEMINI_RESPONSE),),
             default_model="gemini-3.5-flash",
             own_words=(
                 OwnWords(system_tokens=11, repeats=("name",)),
@@ -48,7 +48,7 @@ FRAMEWORK = PythonFramework(
                 arguments=("sub_agents",),
                 tool_name="transfer_to_agent",
                 parameter="agent_name",
-                tool_tokens=60,
+                tool_tokens=68,
                 system_tokens=88,
                 system_tokens_each=11,
                 family=("disallow_transfer_to_parent", "disallow_transfer_to_peers"),

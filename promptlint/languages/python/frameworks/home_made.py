@@ -3,6 +3,7 @@
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import Run
 from promptlint.recognize.framework import Sink, ToolMaker
 
 HOME_MADE = PythonFramework(
@@ -27,6 +28,10 @@ ANY_AGENT = Sink(
     kind="agent",
     system=("system_prompt", "system_message", "system", "instructions"),
     model=("model", "llm"),
+    output=("output_schema", "output_type", "response_model"),
+    runs=(
+        Run(methods=("run", "arun", "run_sync", "print_response", "aprint_response"), messages=(0, "input", "message")),
+    ),
 )
 ANY_MAKER = ToolMaker(
     calls=(),

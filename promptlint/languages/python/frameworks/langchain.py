@@ -98,37 +98,47 @@ _MODEL_SWITCHES = Switches(
         _ON_THE_MODEL_OFFER,
     ),
 )
+_AGENT = Sink(
+    calls=(
+        "create_agent",
+        "create_react_agent",
+        "create_tool_calling_agent",
+        "create_openai_tools_agent",
+        "create_openai_functions_agent",
+        "create_structured_chat_agent",
+    ),
+    kind="agent",
+    system=("system_prompt", "prompt", "state_modifier", 2),
+    tools=("tools", 1),
+    more_tools=("middleware",),
+    model=("model", "llm", 0),
+    output=("response_format",),
+    output_styles=(
+        replace(_AS_TOOL, when_inside="ToolStrategy", choice="any"),
+        replace(_AS_FORMAT, when_inside="ProviderStrategy"),
+        _AS_FORMAT,
+    ),
+    runs=(Run(methods=(*_RUN_METHODS, "astream_events"), messages=("0.messages", "input.messages")),),
+    holders=("AgentExecutor", "from_agent_and_tools", "with_config"),
+    memory=("checkpointer",),
+    switches=_AGENT_SWITCHES,
+)
 
 FRAMEWORK = PythonFramework(
     name="langchain",
-    modules=("langchain", "langchain_", "langgraph", "deepagents"),
+    modules=("langchain", "langchain_", "langgraph", "langgraph_", "deepagents"),
     sinks=(
-        Sink(
-            calls=(
-                "create_agent",
-                "create_react_agent",
-                "create_deep_agent",
-                "create_tool_calling_agent",
-                "create_openai_tools_agent",
-                "create_openai_functions_agent",
-                "create_structured_chat_agent",
-            ),
-            kind="agent",
-            system=("system_prompt", "prompt", "state_modifier", 2),
-            tools=("tools", 1),
-            more_tools=("middleware", "subagents"),
-            model=("model", "llm", 0),
-            output=("response_format",),
-            output_styles=(
-                replace(_AS_TOOL, when_inside="ToolStrategy", choice="any"),
-                replace(_AS_FORMAT, when_inside="ProviderStrategy"),
-                _AS_FORMAT,
-            ),
-            own_words=(OwnWords(when_given=("subagents",), unknown="the prompt and tools of Deep Agents"),),
-            runs=(Run(methods=(*_RUN_METHODS, "astream_events"), messages=("0.messages", "input.messages")),),
-            holders=("AgentExecutor", "from_agent_and_tools", "with_config"),
-            memory=("checkpointer",),
-            switches=_AGENT_SWITCHES,
+        _AGENT,
+        replace(
+            _AGENT, calls=("create_deep_agent",), own_words=(OwnWords(unknown="the prompt and tools of Deep Agents"),)
+        ),
+        replace(
+            _AGENT,
+            calls=("create_supervisor",),
+            model=("model",),
+            tools=("tools",),
+            more_tools=("agents", 0),
+            holders=("compile",),
         ),
         Sink(
             calls=("bind_tools",),
