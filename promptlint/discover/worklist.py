@@ -26,6 +26,8 @@ MAX_OF_A_NAME = 16
 MAX_ADAPTERS = 12
 # A wrapper whose name stands in more files is a general-purpose API: only callers that hold prompts are read.
 MAX_CALLING_FILES = 30
+# So many callers mean a library of layered APIs, where only direct callers are read.
+MAX_FILES_IN_A_ROUND = 200
 FILES_PER_WORKER = 600
 TASKS_PER_WORKER = 20
 
@@ -107,8 +109,11 @@ class Worklist:
                     if not isinstance(follow_up, WrapperFollowUp) or counts[mention] <= MAX_CALLING_FILES:
                         by_path.setdefault(path, {})[follow_up] = None
                     elif file.is_wanted:
-                        by_path.setdefault(path, {})[replace(follow_up, may_chain=False)] = None
-        return {path: tuple(by_path[path]) for path in sorted(by_path) if path in scan.by_path}
+                        by_path.setdefault(path, {})[_without_chain(follow_up)] = None
+        tasks = {path: tuple(by_path[path]) for path in sorted(by_path) if path in scan.by_path}
+        if len(tasks) > MAX_FILES_IN_A_ROUND:
+            return {path: tuple(dict.fromkeys(map(_without_chain, own))) for path, own in tasks.items()}
+        return tasks
 
     def _search(self, wanted: dict[str, set[Mention]], scan: _ProjectScan) -> None:
         """Extends the scan to the mentions, by language, that it has not looked for yet."""
@@ -137,6 +142,10 @@ class Worklist:
         for path, facts in self._workers.run(read_file, pending, TASKS_PER_WORKER, self._progress).items():
             known[path] = table.put(keys[path], facts)
         return [known[path] for path in tasks]
+
+
+def _without_chain(follow_up: FollowUp) -> FollowUp:
+    return replace(follow_up, may_chain=False) if isinstance(follow_up, WrapperFollowUp) else follow_up
 
 
 def _new_follow_ups(latest: list[FileFacts], followed: dict[Hashable, set[FollowUp]]) -> list[FollowUp]:
