@@ -41,6 +41,12 @@ def link(all_facts: Sequence[FileFacts]) -> Inventory:
             requests[request.span] = replace(first, model=(first.model or request.model) if is_alike else None)
             if not is_alike:
                 disputed.add(request.span)
+        if (
+            _standing(request) == _standing(first)
+            and request.cache_markers
+            and not requests[request.span].cache_markers
+        ):
+            requests[request.span] = _marked_like(requests[request.span], request)
     linked = [_attach(request, attachments.get(span, ())) for span, request in _without_twins(requests).items()]
     prefixes = {mount.server: mount.prefix for facts in all_facts for mount in facts.mounts}
     for index, request in enumerate(linked):
@@ -78,6 +84,14 @@ def _without_twins(requests: dict[Span, Request]) -> dict[Span, Request]:
         written = None if request.sent_at or request.kind != "call" else request.arguments.get("messages")
         kept.setdefault((written or span, request.name), request)
     return {request.span: request for request in kept.values()}
+
+
+def _marked_like(request: Request, other: Request) -> Request:
+    """One of the calls that a wrapper can reach has markers, so they are sent on some paths."""
+    if (len(request.system), len(request.tools)) != (len(other.system), len(other.tools)):
+        return replace(request, more_markers=True)
+    markers = tuple(replace(marker, is_optional=True) for marker in other.cache_markers if marker.on != "messages")
+    return replace(request, cache_markers=markers, more_markers=len(markers) < len(other.cache_markers))
 
 
 def _standing(request: Request) -> tuple[bool, bool]:

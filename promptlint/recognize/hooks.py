@@ -2,6 +2,7 @@
 
 from promptlint.recognize.framework import MessageCalls
 from promptlint.values.export import UNTIMED, JsonExport, Timing
+from promptlint.values.templates import is_template_clock
 from promptlint.values.types import Value
 
 
@@ -21,7 +22,7 @@ class LanguageHooks:
 
     def timing_of(self, value: Value) -> Timing:
         """How long a run-time value stays the same, in the request that is being read."""
-        return UNTIMED
+        return Timing("call", "clock") if is_template_clock(value) else UNTIMED
 
     def exporter(self) -> JsonExport:
         """A new converter from values to JSON."""

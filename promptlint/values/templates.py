@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from promptlint.errors import UnreadableError
 from promptlint.project.files import Files
 from promptlint.text.front_matter import body_start
-from promptlint.values.strings import Fill, shrink, substitute
+from promptlint.values.strings import Fill, Placeholder, shrink, substitute
 from promptlint.values.types import (
     Range,
     Str,
     TextOrigin,
+    Unknown,
     Value,
     literal,
     wording,
@@ -24,6 +25,8 @@ _BRACES = re.compile(r"(?<!\{)\$?\{[A-Za-z_][\w.]*\}(?!\})")
 _JINJA_ONLY = re.compile(r"(?<!\{)\{[%#]|\{\{-|-\}\}")
 _OPENING = re.compile(r"\{[{%#]")
 _PLAIN_NAME = re.compile(r"\{\{ *[A-Za-z_]\w* *\}\}")
+# Home Assistant and Ansible give their templates these.
+_CLOCKS = ("now()", "utcnow()", "now().isoformat()", "utcnow().isoformat()")
 
 
 def file_text(files: Files, path: str) -> Str:
@@ -43,6 +46,12 @@ def with_holes(value: Value, files: Files) -> Value:
     else:
         value = _fill_placeholders(value, lambda name: None)
     return substitute(value, _BRACES, lambda match: None)
+
+
+def is_template_clock(value: Value) -> bool:
+    """Whether the hole is a clock that the template reads by itself, each time that it is rendered."""
+    location = value.location if isinstance(value, Unknown) else None
+    return isinstance(location, Placeholder) and location.text.strip("{}- ") in _CLOCKS
 
 
 def render(template: Value, files: Files, fill: Fill, whitespace: Mapping[str, bool]) -> Value:

@@ -90,6 +90,8 @@ def test_a_loop_s_own_bound_is_no_test_of_size(scratch):
         "def ask(turns):\n    SEND\nlog = []\nwhile True:\n    log = log + [TURN]\n    ask(log)",
         "def ask(turns):\n    turns.append(TURN)\n    SEND\nlog = []\nwhile True:\n    ask(log)",
         "def add(log):\n    log.append(TURN)\nturns = []\nwhile True:\n    add(turns)\n    SEND",
+        "def add(log):\n    log.append(TURN)\n    return log\n"
+        "turns = []\nwhile True:\n    turns = add(turns)\n    SEND",
         "def ask(turns):\n    SEND\n    turns.append(reply)\n    if reply.more:\n        ask(turns)\nask([TURN])",
         """
         class Memory:
@@ -105,7 +107,7 @@ def test_a_loop_s_own_bound_is_no_test_of_size(scratch):
             SEND
         """,
     ],
-    ids=["global", "by user", "caller's", "callee adds", "helper adds", "recursion", "object"],
+    ids=["global", "by user", "caller's", "callee adds", "helper adds", "helper returns", "recursion", "object"],
 )
 def test_wherever_it_is_kept(scratch, code):
     assert history_of(scratch, code).drops == "nothing"

@@ -138,3 +138,9 @@ def test_an_item_of_a_list_that_is_computed_at_import_changes_on_each_call(scrat
 def test_instructions_that_a_framework_asks_for_on_each_run(scratch):
     code = "from agents import Agent\nAgent(name='clerk', instructions=lambda run, agent: f'It is {datetime.now()}')"
     assert timing(scratch, code) == "call clock"
+
+
+def test_a_clock_that_a_template_reads_by_itself(scratch):
+    text = "You are a careful assistant for a home. It is {{ now() }}. Always answer briefly, and never guess."
+    (prompt,) = inventory_of(scratch, {"const.py": f"SYSTEM_PROMPT = {text!r}"}).prompts
+    assert [(hole.lifetime, hole.cause) for hole in prompt.text.holes] == [("call", "clock")]

@@ -29,7 +29,8 @@ class PythonHooks(LanguageHooks):
     """The reader sets it for each statement and request."""
 
     def timing_of(self, value: Value) -> Timing:
-        return self.timer(value) if self.timer else UNTIMED
+        timing = super().timing_of(value)
+        return self.timer(value) if self.timer and timing == UNTIMED else timing
 
     def result_of(self, value: Value) -> Value:
         return result_of(value)

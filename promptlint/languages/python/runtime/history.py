@@ -71,8 +71,8 @@ class HistoryReader:
         found = [Cut("unknown", cut.location) if _is_fallback(cut) else cut for cut in found]
         cut = min(found, key=lambda cut: ("window", "summary", "steps", "unknown").index(cut.drops), default=None)
         is_given = any(variable.key == kept.variable.key for variable, _ in self._trail.given)
-        if cut is None and is_given and not kept.loops:
-            # The caller owns the list, and may cut it.
+        if cut is None and ((is_given and not kept.loops) or kept.variable.is_held_elsewhere):
+            # Whoever owns the list may cut it.
             cut = Cut("unknown", kept.variable.site)
         limits = [_turns_of(loop, kept.variable.site) for loop in kept.loops]
         if cut is None and len(limits) == 1 and limits[0] == _UNREAD:
@@ -120,7 +120,7 @@ class HistoryReader:
 
     def _as_kept(self, variable: Variable, way: Way) -> Kept | None:
         own = changes_to(variable)
-        changes = self._with_helpers([*own, *(change for alias in way.aliases for change in changes_to(alias))])
+        changes = self._with_helpers([*own, *(change for alias in way.aliases for change in changes_to(alias))], way)
         growths = [change for change in changes if change.kind == "grow" or self._takes_result(change)]
         if not growths:
             return None
@@ -152,15 +152,19 @@ class HistoryReader:
         is_passed_again = variable.is_parameter and any(repeater.kind == "recursion" for repeater in repeaters)
         return is_passed_again or any(variable.key == given.key for given, _ in self._trail.given)
 
-    def _with_helpers(self, changes: list[Change], depth: int = 0) -> list[Change]:
+    def _with_helpers(self, changes: list[Change], way: Way, depth: int = 0) -> list[Change]:
         """With what the project's functions do to the list when they are handed it."""
         found = list(changes)
         for change in changes if depth < MAX_HELPER_DEPTH else ():
             inner = as_parameter(change) if change.kind == "hand" else None
-            if inner and not any(inner.key == variable.key for variable, _ in self._trail.variables):
+            if (
+                inner
+                and self._route.position_in(inner.home) is None
+                and all(inner.key != alias.key for alias in way.aliases)
+            ):
                 # To rebind its parameter changes nothing for the caller, but to assign to a slice of it does.
                 made = [made for made in changes_to(inner) if made.kind != "assign" or _assigns_slice(made)]
-                found += self._with_helpers(made, depth + 1)
+                found += self._with_helpers(made, way, depth + 1)
         return found
 
     def _takes_result(self, change: Change) -> bool:
@@ -198,6 +202,12 @@ class HistoryReader:
             return None
         if container := cuts.cut_by_container(change.value):
             return container
+        if (
+            kept.loops
+            and site.statement.scope is kept.loops[-1].scope
+            and not is_inside(site.statement, kept.loops[-1])
+        ):
+            return None
         trail = Trail(self._route, self._uses)
         trail.follow(change.value, Way(element=change.element))
         keys = {variable.key for variable in (kept.variable, *kept.way.aliases)}
@@ -228,7 +238,9 @@ class HistoryReader:
             return cut._replace(drops="summary") if is_summary else cut
         if dropped := _opening_dropped(change.value):
             return cuts.dropping(site, dropped)
-        is_filtered = bool(trail.helpers) or any(isinstance(node, cst.CompIf) for node in nodes_in(change.value.node))
+        is_filtered = (bool(trail.helpers) and not way.shares_items) or any(
+            isinstance(node, cst.CompIf) for node in nodes_in(change.value.node)
+        )
         return Cut("unknown", site) if is_filtered else None
 
     def _may_be_cut_elsewhere(self, change: Change) -> bool:

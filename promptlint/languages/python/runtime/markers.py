@@ -311,7 +311,7 @@ def _is_part_of(site: Site, names: set[str], depth: int = 0) -> bool:
         return _is_part_of(Site(site.frame, node.value), names, depth)
     if isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute) and last_name(node) == "get":
         return _is_part_of(Site(site.frame, node.func.value), names, depth)
-    if isinstance(node, cst.Call) and last_name(node) == "reversed" and node.args:
+    if isinstance(node, cst.Call) and last_name(node) in ("reversed", "enumerate") and node.args:
         return _is_part_of(Site(site.frame, node.args[0].value), names, depth)
     sources = list(sources_of(node.value, site.frame)) if isinstance(node, cst.Name) and depth < 4 else []
     return bool(sources) and all(_is_part_of(source, names, depth + 1) for source in sources)

@@ -102,6 +102,7 @@ class Trail:
             yield from self._behind_call(site, node, way)
 
     def _behind_call(self, site: Site, node: cst.Call, way: Way) -> Iterator[tuple[Site, Way]]:
+        site.frame.context.evaluator.renew_budget()
         frame, call = site.frame, describe_call(node, site.frame)
         arguments = [Site(frame, argument.value) for argument in node.args]
         if isinstance(function := known(call.callee()), Function):

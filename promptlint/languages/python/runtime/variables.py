@@ -44,6 +44,12 @@ class Variable(NamedTuple):
         return self.home.keyword == "def" and self.name.partition(".")[0] in self.home.parameters
 
     @property
+    def is_held_elsewhere(self) -> bool:
+        """It is reached through a property, or through an object whose class we cannot see."""
+        steps = self.name.split(".")
+        return self.getter is not None or (self.owner is not None and len(steps) > 2 and steps[2] != "*")
+
+    @property
     def is_local(self) -> bool:
         """It lives no longer than one run of the function or script that reads it."""
         is_kept = any(store in self.name.split(".") for store in KEPT_BETWEEN_RUNS)
