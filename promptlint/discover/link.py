@@ -202,14 +202,15 @@ def _is_worth_listing(request: Request) -> bool:
 
 
 def _once_each(requests: list[Request]) -> list[Request]:
-    """A chain that is invoked in several places, or again in a retry, is one request."""
+    """A chain that one file invokes in several places, or again in a retry, is one request."""
     distinct: dict[Hashable, Request] = {}
     for request in sorted(requests, key=lambda request: request.span):
         texts = (*request.system, *(block for message in request.messages for block in message.blocks))
         pieces = tuple(piece for text in texts for piece in text.pieces)
         is_chain = request.kind == "call" and request.framework and not request.api and request.prompts
         output = request.output_schema and request.output_schema.span
-        content = request.model, pieces, tuple(tool.key for tool in request.tools), output, request.repetition.kind
+        tools = tuple(tool.key for tool in request.tools)
+        content = request.span.path, request.model, pieces, tools, output, request.repetition.kind
         distinct.setdefault(content if is_chain else id(request), request)
     return list(distinct.values())
 
