@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
 from promptlint.errors import UnreadableError
+from promptlint.project.cache import digest
 from promptlint.project.config import upwards
 from promptlint.project.globs import Globs
 from promptlint.project.project import Project
@@ -84,33 +86,37 @@ class Ownership:
         declared = self._declared(path)
         if kind := next((kind for kind, is_set in declared.items() if is_set), ""):
             return kind
-        signs = [*map(self._folder_kind, folders), _kind_of(os.path.basename(path), _NAMES), self._header_kind(path)]
+        signs = [
+            *map(self._folder_kind, folders),
+            self._name_kind(os.path.basename(path), _NAMES),
+            self._header_kind(path),
+        ]
         # Linguist counts what is built or recorded as either of its two kinds, so unsetting either clears those.
         cleared = {*declared, BUILT, LOCKED, RECORDED} if declared else set()
         return next((kind for kind in signs if kind and kind not in cleared), "")
 
     def _folder_kind(self, folder: str) -> str:
         name = os.path.basename(folder)
-        if kind := _kind_of(name, _DOUBTFUL_FOLDERS):
+        if kind := self._name_kind(name, _DOUBTFUL_FOLDERS):
             markers = self._project.file_types.package_files
             return "" if any(os.path.exists(os.path.join(folder, marker)) for marker in markers) else kind
-        return _kind_of(name, _FOLDERS)
+        return self._name_kind(name, _FOLDERS)
+
+    def _name_kind(self, name: str, patterns: dict[str, str]) -> str:
+        return self._remembered(digest(name, *patterns.values()), lambda: _kind_of(name, patterns))
+
+    def _remembered(self, key: str, compute: Callable[[], str]) -> str:
+        """Compiling the patterns would take a tenth of a warm run."""
+        table = self._project.cache.table("ownership", str)
+        kind = table.get(key)
+        return table.put(key, compute()) if kind is None else kind
 
     def _header_kind(self, path: str) -> str:
-        """Only comments count. A prompt may well tell the model not to edit something."""
         try:
             start = self._project.source(path).text[:HEADER_CHARACTERS]
         except UnreadableError:
             return ""
-        opening = re.match(_OPENING_COMMENTS, start)
-        comments = opening[0] if opening else ""
-        if path.lower().endswith((".md", ".txt")):
-            comments = "\n".join(re.findall(r"(?s)<!--.*?-->", comments))
-        # Only at the top: further down, such a key belongs to a schema.
-        top = "\n".join(start.split("\n", 4)[:4])
-        if re.search(_NOTICE, "\n".join([comments, *re.findall(_COMMENT_KEY, top)])) or re.search(_GENERATED_KEY, top):
-            return GENERATED
-        return RECORDED if re.search(_RECORDING, start) else ""
+        return self._remembered(digest(path, start), lambda: _kind_by_header(path, start))
 
     def _declared(self, path: str) -> dict[str, bool]:
         """What `.gitattributes` files set and unset. Deeper files and later lines win."""
@@ -139,6 +145,19 @@ def outermost(root: str) -> str:
     """A folder with a config of its own is a project, but a run from further up its repository sees it as a part."""
     here = os.getcwd()
     return here if _is_under(root, here) and top_of(here) else root
+
+
+def _kind_by_header(path: str, start: str) -> str:
+    """Only comments count. A prompt may well tell the model not to edit something."""
+    opening = re.match(_OPENING_COMMENTS, start)
+    comments = opening[0] if opening else ""
+    if path.lower().endswith((".md", ".txt")):
+        comments = "\n".join(re.findall(r"(?s)<!--.*?-->", comments))
+    # Only at the top: further down, such a key belongs to a schema.
+    top = "\n".join(start.split("\n", 4)[:4])
+    if re.search(_NOTICE, "\n".join([comments, *re.findall(_COMMENT_KEY, top)])) or re.search(_GENERATED_KEY, top):
+        return GENERATED
+    return RECORDED if re.search(_RECORDING, start) else ""
 
 
 def _kind_of(name: str, patterns: dict[str, str]) -> str:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import deque
 from typing import NamedTuple
 
 from promptlint.languages.python.escape.module import (
@@ -57,7 +58,8 @@ class Flow:
         self.program = program
         self.subject = subject
         self.uses: dict[Use, None] = {}
-        self.pending: list[State] = []
+        self.has_escaped = False
+        self.pending: deque[State] = deque()
         self._seen: set[object] = set()
 
     def is_new(self, key: object) -> bool:
@@ -80,6 +82,7 @@ class Flow:
 
     def report(self, use: Use) -> None:
         self.uses[use] = None
+        self.has_escaped |= use.kind == "escapes"
 
     def escape(self, state: State) -> None:
         if not is_sealed(state.route):

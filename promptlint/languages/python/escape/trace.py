@@ -9,11 +9,17 @@ from promptlint.languages.python.escape.program import Class, Place
 from promptlint.languages.python.escape.routes import DOCSTRING, Mark, Route, is_sealed, is_text, somewhere, unordered
 from promptlint.languages.uses import Use
 
+MAX_STEPS_AFTER_ESCAPE = 400
+
 
 class Trace(Calls):
     def run(self) -> list[Use]:
-        while self.pending:
-            self.visit(self.pending.pop())
+        """Nearest first. Once the subject has escaped, no fix is safe, and the rest is only a search for breaks."""
+        steps_left = MAX_STEPS_AFTER_ESCAPE
+        while self.pending and steps_left:
+            self.visit(self.pending.popleft())
+            if self.has_escaped:
+                steps_left -= 1
         return list(self.uses)
 
     def register(self, host: State) -> None:
