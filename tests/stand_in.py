@@ -1,4 +1,4 @@
-"""A local stand-in for the Messages API, whose answers depend on what the prompt says."""
+"""A local stand-in for Anthropic's and OpenAI's APIs, whose answers depend on what the prompt says."""
 
 import json
 import threading
@@ -31,6 +31,32 @@ def honest(body):
     return message(answer if any(clue in system for clue in clues) else "I do not know")
 
 
+def from_openai(body):
+    turns = body.get("messages") or body["input"]
+    system = "".join(turn["content"] for turn in turns if turn.get("role") in ("system", "developer"))
+    return {
+        "system": system,
+        "messages": turns,
+        "tools": [tool.get("function", tool) for tool in body.get("tools", ())],
+    }
+
+
+def to_openai(answer, is_chat):
+    [block], usage = answer["content"], answer["usage"]
+    call = {"name": block.get("name"), "arguments": json.dumps(block.get("input"))}
+    is_cut = answer["stop_reason"] == "max_tokens"
+    if is_chat:
+        said = (
+            {"content": block["text"]} if "text" in block else {"tool_calls": [{"type": "function", "function": call}]}
+        )
+        counts = {"prompt_tokens": usage["input_tokens"], "completion_tokens": usage["output_tokens"]}
+        return {"choices": [{"message": said, "finish_reason": "length" if is_cut else "stop"}], "usage": counts}
+    text = {"type": "message", "content": [{"type": "output_text", "text": block.get("text")}]}
+    details = {"reason": "max_output_tokens"} if is_cut else None
+    item = text if "text" in block else {"type": "function_call", **call}
+    return {"status": "completed", "incomplete_details": details, "output": [item], "usage": usage}
+
+
 class StandIn(ThreadingHTTPServer):
     """`answer` gives a message, or a status to fail with."""
 
@@ -41,6 +67,7 @@ class StandIn(ThreadingHTTPServer):
         self.retry_after = "0"
         self.output_tokens = 20
         self.seen = []
+        self.headers_seen = []
         self.billed = []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -55,12 +82,15 @@ class Handler(BaseHTTPRequestHandler):
         data = self.rfile.read(int(self.headers["content-length"]))
         body = json.loads(data)
         self.server.seen.append(body)
-        answer, status = self.server.answer(body), 200
+        self.server.headers_seen.append({name.lower(): value for name, value in self.headers.items()})
+        is_openai = not self.path.endswith("/messages")
+        answer, status = self.server.answer(from_openai(body) if is_openai else body), 200
         if isinstance(answer, int):
             answer, status = {"error": {"message": "trouble"}}, answer
         elif isinstance(answer, dict):
             answer["usage"] = {"input_tokens": len(data) // 4, "output_tokens": self.server.output_tokens}
             self.server.billed.append(answer["usage"])
+            answer = to_openai(answer, is_chat="messages" in body) if is_openai else answer
         self.send_response(status)
         self.send_header("content-type", "application/json")
         self.send_header("retry-after", self.server.retry_after)

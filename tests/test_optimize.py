@@ -33,7 +33,8 @@ def server(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", stand_in.url)
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.delenv("ANTHROPIC_AUTH_TOKEN", raising=False)
+    for name in ("ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
     yield stand_in
     stand_in.shutdown()
     stand_in.server_close()
@@ -219,7 +220,7 @@ def test_a_dry_run_needs_no_key_and_sends_nothing(optimize, server, monkeypatch)
 
 def test_another_providers_prompt_is_sent_only_when_asked(scratch, optimize, server):
     scratch.write({"agent.py": source(PROMPT).replace("claude-sonnet-4-6", "gpt-4o")})
-    assert "Claude models only" in optimize().err and server.seen == []
+    assert "set OPENAI_API_KEY" in optimize().err and server.seen == []
     assert optimize("--model", "claude-haiku-4-5").json["text"] == BEST
 
 

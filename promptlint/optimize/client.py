@@ -1,24 +1,19 @@
-"""Gets replies from Anthropic's Messages API, or from the disk if they have been paid for before."""
+"""Gets replies from an endpoint, or from the disk if they have been paid for before."""
 
 import json
 import os
 import threading
 from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 import msgspec
 
-from promptlint.cost.prices import Price
 from promptlint.model import Json
 from promptlint.optimize.budget import Budget, StoppedError
+from promptlint.optimize.endpoint import CallError
+from promptlint.optimize.routing import Route
 from promptlint.optimize.tasks import Reply
 from promptlint.project.atomic import write_atomically
 from promptlint.project.cache import cache_folder, digest
-from promptlint.providers.anthropic_errors import explain_failure
-
-if TYPE_CHECKING:
-    import anthropic
 
 REPLY_FORMAT = "1"
 ATTEMPTS = 5
@@ -31,14 +26,15 @@ HIDDEN_TOKENS = 1500
 class Client:
     """One of these serves every thread."""
 
-    def __init__(self, price: Price, budget: Budget, timeout: float, *, use_cache: bool) -> None:
+    def __init__(self, route: Route, budget: Budget, *, use_cache: bool) -> None:
         self.budget = budget
         self.calls = 0
         self.reused = 0
         self.stopping = threading.Event()
         """Once it is set, no further call is made."""
-        self._price = price
-        self._timeout = timeout
+        self.endpoint = route.endpoint
+        self._price = route.price
+        self._writes_unasked = route.writes_unasked
         self.saves_replies = use_cache
         self._folder = cache_folder("replies") if use_cache else None
         self._lock = threading.Lock()
@@ -63,81 +59,57 @@ class Client:
         return None
 
     def dollars(self, input_tokens: int, output_tokens: int) -> float:
-        return self._price.at(input_tokens).dollars(uncached=input_tokens, output=output_tokens)
+        if self._price is None:
+            return 0
+        rates = self._price.at(input_tokens)
+        rate = rates.cache_write if self._writes_unasked else rates.uncached
+        return (input_tokens * rate + output_tokens * rates.output) / 1e6
 
     def _file(self, body: dict[str, Json], sample: int) -> str | None:
         """A file for each reply, apart from the other caches, so that neither a crash nor an upgrade loses one."""
-        key = digest(REPLY_FORMAT, os.environ.get("ANTHROPIC_BASE_URL", ""), json.dumps(body), str(sample))
+        key = digest(REPLY_FORMAT, self.endpoint.identity, json.dumps(body), str(sample))
         return self._folder and os.path.join(self._folder, f"{key}.json")
 
-    @cached_property
-    def _sdk(self) -> "anthropic.Anthropic":
-        import anthropic
-
-        # The SDK's own retries would escape the budget, and wait for as long as a 429 asks.
-        return anthropic.Anthropic(timeout=self._timeout, max_retries=0)
-
     def _call(self, body: dict[str, Json]) -> Reply:
-        with self._lock:
-            sdk = self._sdk
-        import anthropic
-
         attempt = 0
         while True:
             try:
-                return self._attempt(sdk, body)
-            except anthropic.APIError as error:
+                return self._attempt(body)
+            except CallError as error:
                 wait = _wait_after(error, FIRST_WAIT_SECONDS * 2**attempt)
                 attempt += 1
                 if wait is None or attempt == ATTEMPTS:
-                    raise StoppedError(explain_failure(error, self._timeout)) from None
+                    raise StoppedError(str(error)) from None
                 self.stopping.wait(wait)
 
-    def _attempt(self, sdk: "anthropic.Anthropic", body: dict[str, Json]) -> Reply:
-        import anthropic
-        import httpx2
-
+    def _attempt(self, body: dict[str, Json]) -> Reply:
         # No token is shorter than a byte.
         size = len(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
         most = self.dollars(size + HIDDEN_TOKENS, body["max_tokens"])
         self.budget.hold(most)
-        # A call whose answer was lost may have been billed in full.
+        # A call whose answer was lost, or that says nothing of its usage, may have been billed in full.
         spent = most
         try:
             if self.stopping.is_set():
                 spent = 0
                 raise StoppedError("interrupted")
-            message = sdk.messages.create(**body)
+            answer = self.endpoint.send(body)
             with self._lock:
                 self.calls += 1
-            usage = message.usage
-            cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
-            spent = self.dollars(usage.input_tokens + cached, usage.output_tokens)
-            return Reply(
-                text="".join(block.text for block in message.content if block.type == "text"),
-                calls=[(block.name, block.input) for block in message.content if block.type == "tool_use"],
-                stop_reason=str(message.stop_reason),
-            )
-        except anthropic.APIError as error:
-            if isinstance(error, anthropic.APIStatusError) or isinstance(error.__cause__, httpx2.ConnectError):
-                spent = 0
+            if answer.input_tokens is not None:
+                spent = self.dollars(answer.input_tokens, answer.output_tokens)
+            return answer.reply
+        except CallError as error:
+            spent = most if error.may_be_billed else 0
             raise
-        except (AttributeError, TypeError, ValueError):
-            raise StoppedError(f"the answer from {sdk.base_url.host} is not a message") from None
         finally:
             self.budget.settle(most, spent)
 
 
-def _wait_after(error: "anthropic.APIError", backoff: float) -> float | None:
+def _wait_after(error: CallError, backoff: float) -> float | None:
     """In seconds. None if trying again would not help, or not soon."""
-    import anthropic
-
-    if not isinstance(error, anthropic.APIStatusError):
-        return None if isinstance(error, anthropic.APITimeoutError) else backoff
-    if error.status_code not in (408, 409, 429) and error.status_code < 500:
-        return None
     try:
-        wait = float(error.response.headers.get("retry-after", backoff))
+        wait = float(error.retry_after or backoff)
     except ValueError:
         wait = backoff
-    return wait if 0 <= wait <= LONGEST_WAIT_SECONDS else None
+    return wait if error.can_retry and 0 <= wait <= LONGEST_WAIT_SECONDS else None

@@ -24,7 +24,7 @@ def rewrite_body(subject: Subject, draft: str) -> dict[str, Json]:
     first, *rest = draft.strip().split(HOLE)
     text = first + "".join(f"⟦{number}⟧{after}" for number, after in enumerate(rest, 1))
     return {
-        "model": subject.target.model,
+        "model": subject.model,
         "max_tokens": subject.count(draft).tokens + ROOM_TO_THINK,
         "system": EDITOR,
         "messages": [{"role": "user", "content": f"<original>\n{text}\n</original>"}],

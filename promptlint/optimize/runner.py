@@ -1,22 +1,23 @@
 """Runs the tasks on a draft, and tells whether they still hold."""
 
+import json
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
-from typing import TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
 from promptlint.model import Json
 from promptlint.optimize.client import Client
-from promptlint.optimize.subject import Subject
 from promptlint.optimize.tasks import Reply, Task
 from promptlint.project.project import Progress
 from promptlint.text.wording import shorten
 
 T = TypeVar("T")
+Draft = TypeVar("Draft")
 
 JUDGE_TOKENS = 1024
 JUDGE = (
@@ -33,8 +34,25 @@ class TaskFailure(Struct, frozen=True):
     """False if there was no answer to judge."""
 
 
-class TaskRunner:
-    def __init__(self, subject: Subject, client: Client, concurrency: int, progress: Progress | None) -> None:
+class Drafts(Protocol[Draft]):
+    """What is under test."""
+
+    original: Draft
+
+    def body(self, draft: Draft, task: Task) -> dict[str, Json]: ...
+
+
+class TaskRunner(Generic[Draft]):
+    def __init__(
+        self,
+        subject: Drafts[Draft],
+        client: Client,
+        concurrency: int,
+        progress: Progress | None,
+        *,
+        compares_calls: bool = False,
+    ) -> None:
+        """With `compares_calls`, tool calls that the original makes alike both times must stay exactly so."""
         self.subject = subject
         self.client = client
         self.tasks: list[Task] = []
@@ -42,6 +60,8 @@ class TaskRunner:
         self._concurrency = concurrency
         self._progress = progress
         self._references: dict[int, Reply] = {}
+        self._compares_calls = compares_calls
+        self._steady_calls: set[int] = set()
         self._done = 0
         self.expected_runs = 0
 
@@ -55,7 +75,7 @@ class TaskRunner:
                 self.tasks.append(task)
         return unsteady
 
-    def first_failure(self, draft: str, sample: int = 0) -> TaskFailure | None:
+    def first_failure(self, draft: Draft, sample: int = 0) -> TaskFailure | None:
         end = self._done + len(self.tasks)
         for task, failure in self._in_waves(self.tasks, partial(self._run, draft, sample)):
             if failure:
@@ -64,24 +84,32 @@ class TaskRunner:
                 return failure
         return None
 
+    def called_tools(self) -> set[str]:
+        """Those that the original calls on the tasks that it passes."""
+        return {name for task in self.tasks for name, _ in self._references[id(task)].calls}
+
     def _run_twice(self, task: Task) -> TaskFailure | None:
         first = self._references[id(task)] = self.client.ask(self.subject.body(self.subject.original, task))
         if failure := self._check(task, first):
             return failure
-        failure = self._run(self.subject.original, 1, task)
+        second = self.client.ask(self.subject.body(self.subject.original, task), 1)
+        failure = self._check(task, second)
+        if self._compares_calls and first.calls == second.calls:
+            self._steady_calls.add(id(task))
         return failure and TaskFailure(task.name, f"varies between runs: {failure.reason}")
 
-    def _run(self, draft: str, sample: int, task: Task) -> TaskFailure | None:
+    def _run(self, draft: Draft, sample: int, task: Task) -> TaskFailure | None:
         return self._check(task, self.client.ask(self.subject.body(draft, task), sample))
 
     def _check(self, task: Task, reply: Reply) -> TaskFailure | None:
         if reply.fault:
             return TaskFailure(task.name, reply.fault, is_conclusive=reply.stop_reason == "refusal")
-        if not task.is_judged:
-            reason = task.broken_by(reply)
-            return TaskFailure(task.name, reason) if reason else None
         reference = self._references[id(task)]
-        if str(reply) == str(reference):
+        if reason := task.broken_by(reply):
+            return TaskFailure(task.name, reason)
+        if id(task) in self._steady_calls and reply.calls != reference.calls:
+            return TaskFailure(task.name, f"called {_shown_calls(reply)}, not {_shown_calls(reference)}")
+        if not task.is_judged or str(reply) == str(reference):
             return None
         ruling = self.client.ask(self._judge_body(task, reference, reply))
         reason, _, last = ruling.text.strip().rpartition("\n")
@@ -95,13 +123,12 @@ class TaskRunner:
         )
 
     def _judge_body(self, task: Task, reference: Reply, candidate: Reply) -> dict[str, Json]:
-        asked = "\n".join(
-            str(message["content"]) for message in self.subject.body(self.subject.original, task)["messages"]
-        )
+        original = self.subject.body(self.subject.original, task)
+        asked = "\n".join(str(message["content"]) for message in original["messages"])
         shown = {"request": asked, "reference": reference, "candidate": candidate}
         content = "\n\n".join(f"<{tag}>\n{text}\n</{tag}>" for tag, text in shown.items())
         messages = [{"role": "user", "content": content}]
-        return {"model": self.subject.target.model, "max_tokens": JUDGE_TOKENS, "system": JUDGE, "messages": messages}
+        return {"model": original["model"], "max_tokens": JUDGE_TOKENS, "system": JUDGE, "messages": messages}
 
     def _in_waves(self, tasks: Sequence[Task], job: Callable[[Task], T]) -> Iterator[tuple[Task, T]]:
         """Which calls are made never depends on timing, so that a run that is repeated finds all its replies."""
@@ -121,6 +148,11 @@ class TaskRunner:
             if self._progress:
                 self._progress(min(self._done, self.expected_runs), self.expected_runs)
             yield from ((task, future.result()) for task, future in zip(wave, futures, strict=True))
+
+
+def _shown_calls(reply: Reply) -> str:
+    calls = (f"{name}({json.dumps(given, ensure_ascii=False)})" for name, given in reply.calls)
+    return shorten(", ".join(calls), 60) or "no tool"
 
 
 def _start(job: Callable[[], T]) -> "Future[T]":

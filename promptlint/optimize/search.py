@@ -1,35 +1,21 @@
 """Takes parts out, heaviest first, for as long as the tasks hold."""
 
-import json
 from collections.abc import Iterator, Sequence
-
-from msgspec import Struct
 
 from promptlint.model.fix import HOLE
 from promptlint.optimize.budget import StoppedError
+from promptlint.optimize.estimate import JUDGE_FRAME_TOKENS, Estimate, estimate_runs
 from promptlint.optimize.parts import PromptPart, split_parts, without
 from promptlint.optimize.rewrite import RejectedError, rewrite_body, rewritten
 from promptlint.optimize.runner import TaskFailure, TaskRunner
+from promptlint.optimize.subject import Subject
 from promptlint.optimize.tasks import Task
-
-# What the estimate takes a reply to weigh, until the original's replies are in the cache.
-ASSUMED_REPLY_TOKENS = 300
-JUDGE_FRAME_TOKENS = 150
-JUDGE_REPLY_TOKENS = 40
-
-
-class Estimate(Struct, frozen=True):
-    """For a run in which every part is tried on every task. Most stop at the first task that breaks."""
-
-    parts: int
-    calls: int
-    dollars: float
 
 
 class Search:
-    def __init__(self, runner: TaskRunner, tasks: Sequence[Task], *, rewrite: bool) -> None:
+    def __init__(self, subject: Subject, runner: TaskRunner[str], tasks: Sequence[Task], *, rewrite: bool) -> None:
         self.runner = runner
-        self.subject = runner.subject
+        self.subject = subject
         self.tasks = tasks
         self.parts = split_parts(self.subject.original)
         self.unsteady: list[TaskFailure] = []
@@ -43,17 +29,9 @@ class Search:
         subject, client = self.subject, self.runner.client
         parts = sum(HOLE not in self._text(part) for part in _all(self.parts))
         drafts = 2 + parts + bool(parts) + 2 * self._wants_rewrite
-        calls, dollars = 0, 0.0
-        for task in self.tasks:
-            body = subject.body(subject.original, task)
-            known = client.recall(body)
-            output = subject.count(str(known)).tokens if known else min(ASSUMED_REPLY_TOKENS, body["max_tokens"])
-            calls += drafts
-            dollars += drafts * client.dollars(subject.weigh(body), output)
-            if task.is_judged:
-                shown = subject.count(json.dumps(body["messages"])).tokens + 2 * output + JUDGE_FRAME_TOKENS
-                calls += drafts - 1
-                dollars += (drafts - 1) * client.dollars(shown, JUDGE_REPLY_TOKENS)
+        bodies = ((task, subject.body(subject.original, task)) for task in self.tasks)
+        runs = estimate_runs(parts, drafts, bodies, client, subject.target, subject.scale)
+        calls, dollars = runs.calls, runs.dollars
         if self._wants_rewrite:
             tokens = subject.count(subject.original).tokens
             calls, dollars = calls + 1, dollars + client.dollars(tokens + JUDGE_FRAME_TOKENS, tokens)

@@ -7,8 +7,10 @@ from msgspec import Struct
 from promptlint.cost.scale import Scale
 from promptlint.model import Cost, Count, Json, Prompt
 from promptlint.model.fix import HOLE
+from promptlint.optimize.client import Client
+from promptlint.optimize.estimate import Estimate
 from promptlint.optimize.parts import PromptPart, listed
-from promptlint.optimize.search import Estimate, Search
+from promptlint.optimize.search import Search
 from promptlint.output.escape import display_path, for_terminal, to_json
 from promptlint.output.money import cost_json, describe_cost
 from promptlint.output.patch import colored, text_diff
@@ -52,7 +54,7 @@ def problem_lines(ending: Ending) -> Iterator[str]:
 
 
 def plan_lines(search: Search, estimate: Estimate) -> Iterator[str]:
-    subject, cap = search.subject, search.runner.client.budget.cap
+    subject = search.subject
     item = subject.item
     name = f"`{item.name}`" if isinstance(item, Prompt) else f"The description of `{item.name}`"
     composed = (
@@ -63,12 +65,42 @@ def plan_lines(search: Search, estimate: Estimate) -> Iterator[str]:
         f"{subject.count(subject.original)} tokens on {subject.target.label}."
     )
     yield from subject.notes
-    yield (
-        f"Trying {plural(estimate.parts, 'cut')} on {plural(len(search.tasks), 'task')} takes up to "
-        f"{plural(estimate.calls, 'call')} and about {dollars(estimate.dollars)}. The cap is {dollars(cap)}."
-    )
-    if estimate.dollars > cap:
+    what = f"{plural(estimate.changes, 'cut')} on {plural(len(search.tasks), 'task')}"
+    yield from estimate_lines(what, estimate, search.runner.client)
+
+
+def estimate_lines(what: str, estimate: Estimate, client: Client) -> Iterator[str]:
+    cap, max_calls = client.budget.cap, client.budget.max_calls
+    cost = "" if cap is None else f" and about {dollars(estimate.dollars)}"
+    caps = [*([] if cap is None else [dollars(cap)]), *([] if max_calls is None else [plural(max_calls, "call")])]
+    yield f"Trying {what} takes up to {plural(estimate.calls, 'call')}{cost}. The cap is {' or '.join(caps)}."
+    yield for_terminal(f"The calls go to {client.endpoint.name}{', at no known price' if cap is None else ''}.")
+    if cap is not None and estimate.dollars > cap:
         yield "The cap may stop the run early; see --max-cost."
+    elif max_calls is not None and estimate.calls > max_calls:
+        yield "The cap may stop the run early; see --max-calls."
+
+
+def spending_lines(client: Client, ending: Ending) -> Iterator[str]:
+    reused = f"; {client.reused:,} more came from the cache" if client.reused else ""
+    spent = "Made" if client.budget.cap is None else f"Spent {dollars(client.budget.spent)} on"
+    yield f"{spent} {plural(client.calls, 'call')}{reused}."
+    if ending.stopped and client.saves_replies and client.calls + client.reused:
+        yield "The replies are saved, so running it again goes on from here."
+
+
+def run_json(estimate: Estimate, client: Client, ending: Ending) -> dict[str, Json]:
+    """Money is null if the model has no price."""
+    has_price = client.budget.cap is not None
+    spent = round(client.budget.spent, 6) if has_price else None
+    return {
+        "estimate": {"calls": estimate.calls, "usd": round(estimate.dollars, 6) if has_price else None},
+        "spent": {"calls": client.calls, "from_cache": client.reused, "usd": spent},
+        "stopped": ending.stopped or None,
+        "refusal": ending.refusal or None,
+        "diff": "".join(line + "\n" for line in ending.diff),
+        "written": [display_path(path) for path in ending.written],
+    }
 
 
 def section_lines(search: Search, style: Style) -> Iterator[str]:
@@ -115,10 +147,7 @@ def result_lines(search: Search, ending: Ending, scale: Scale, style: Style) -> 
             yield "Run it again with --apply to write it."
     elif not ending.stopped:
         yield "No shorter version holds to these tasks."
-    reused = f"; {client.reused:,} more came from the cache" if client.reused else ""
-    yield f"Spent {dollars(client.budget.spent)} on {plural(client.calls, 'call')}{reused}."
-    if ending.stopped and client.saves_replies and client.calls + client.reused:
-        yield "The replies are saved, so running it again goes on from here."
+    yield from spending_lines(client, ending)
 
 
 def result_json(search: Search, estimate: Estimate, ending: Ending, scale: Scale) -> Json:
@@ -146,12 +175,7 @@ def result_json(search: Search, estimate: Estimate, ending: Ending, scale: Scale
         ],
         "left_out": [{"task": failure.task, "reason": failure.reason} for failure in search.unsteady],
         "rewrite": search.rewrite_verdict,
-        "estimate": {"calls": estimate.calls, "usd": round(estimate.dollars, 6)},
-        "spent": {"calls": client.calls, "from_cache": client.reused, "usd": round(client.budget.spent, 6)},
-        "stopped": ending.stopped or None,
-        "refusal": ending.refusal or None,
-        "diff": "".join(line + "\n" for line in ending.diff),
-        "written": [display_path(path) for path in ending.written],
+        **run_json(estimate, client, ending),
     }
 
 
