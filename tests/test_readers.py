@@ -180,6 +180,14 @@ def test_introspection_counts_as_reading(scratch, code, kept):
     assert [part for part, text in EDITED.items() if text in after] == kept
 
 
+@pytest.mark.parametrize(
+    ("module", "decorator", "is_kept"), [("typing_extensions", "deprecated", False), ("click", "command", True)]
+)
+def test_another_decorator_may_read_the_docstring(scratch, module, decorator, is_kept):
+    source = f"import {module}" + SERVER.replace("@mcp.tool()", f'@mcp.tool()\n@{module}.{decorator}("old")')
+    assert (EDITED["docstring"] in fixed(scratch, {"server.py": source}, "server.py")) == is_kept
+
+
 TOOL_CLASS = r"""
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool

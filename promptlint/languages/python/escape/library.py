@@ -32,7 +32,8 @@ _NAMES = {
     "functools.cached_property staticmethod classmethod property abc.abstractmethod typing.override typing.final "
     "typing_extensions.override contextlib.contextmanager contextlib.asynccontextmanager asyncio.run "
     "asyncio.create_task asyncio.wait_for string.Template jinja2.Template tenacity.retry backoff.on_exception "
-    "pydantic.validate_call pydantic.TypeAdapter langsmith.traceable",
+    "pydantic.validate_call pydantic.TypeAdapter langsmith.traceable warnings.deprecated typing_extensions.deprecated "
+    "cachetools.cached",
     Effect.REORDERS: "sorted reversed filter set frozenset itertools.chain itertools.islice collections.deque",
     Effect.PICKS: "next min max random.choice",
     Effect.PAIRS: "enumerate zip",
