@@ -56,7 +56,9 @@ def to_text(value: Value, only: TextOrigin | None = None, pick: Pick = min, time
     """What is certainly sent: the shortest option of each choice. With `only`, text of other origins is a hole."""
     parts: list[Piece | Hole] = []
     last: Piece | Hole | None = None
-    for part in _certain(value, only, pick, timer or (lambda value: UNTIMED)):
+    for part in _certain(value, only, pick):
+        if isinstance(part, _Gap):
+            part = Hole(part.source, part.location.span, *(timer(part.value) if timer else UNTIMED))
         if isinstance(part, TagMark):
             last = None
         elif isinstance(part, Piece) and isinstance(last, Piece) and last.span == part.span:
@@ -66,7 +68,15 @@ def to_text(value: Value, only: TextOrigin | None = None, pick: Pick = min, time
     return Text(tuple(parts))
 
 
-def _certain(value: Value, only: TextOrigin | None, pick: Pick, timer: Timer) -> Iterator[Piece | Hole | TagMark]:
+class _Gap(NamedTuple):
+    """A hole that may not end up in the text, and so is not yet worth timing."""
+
+    source: str
+    location: Location
+    value: Value
+
+
+def _certain(value: Value, only: TextOrigin | None, pick: Pick) -> Iterator[Piece | Hole | _Gap | TagMark]:
     if isinstance(value, TagMark):
         yield value
     elif isinstance(value, Literal):
@@ -76,16 +86,16 @@ def _certain(value: Value, only: TextOrigin | None, pick: Pick, timer: Timer) ->
             yield Hole(value.origin.name, value.location.span)
     elif isinstance(value, Str):
         for part in value.parts:
-            yield from _certain(part, only, pick, timer)
+            yield from _certain(part, only, pick)
     elif isinstance(value, Choice):
-        ways = [list(_certain(option, only, pick, timer)) for option in value.options if isinstance(option, Str)]
+        ways = [list(_certain(option, only, pick)) for option in value.options if isinstance(option, Str)]
         yield from pick(
             ways, key=lambda way: sum(len(part.text) for part in way if isinstance(part, Piece)), default=()
         )
         if location := location_of(value):
-            yield Hole("…", location.span, *timer(value))
+            yield _Gap("…", location, value)
     elif location := location_of(value):
-        yield Hole(" ".join(location.text[:200].split()), location.span, *timer(value))
+        yield _Gap(" ".join(location.text[:200].split()), location, value)
 
 
 class JsonExport:

@@ -143,18 +143,30 @@ def _is_telling(name: str) -> bool:
     return "_" in name.strip("_")
 
 
-def caller_of(frame: Frame) -> Site | None:
-    """The call that the evaluator followed into this frame's function, if it followed one."""
+def calling_frame(frame: Frame) -> Frame | None:
+    """Where the call stands that the evaluator followed into this frame's function, if it followed one."""
     function, context = frame.statement.scope, frame.context
     if function.keyword != "def" or function not in context.bound:
         return None
-    if function.name == "__init__" and (receiver := context.bound[function].get("self")):
-        made = getattr(receiver(), "location", None)
-        if isinstance(made, Site):
-            return made
-    caller = context.caller
-    if caller is None or is_same(caller.statement.scope, function):
+    if made := _construction(frame):
+        return made.frame
+    return None if context.caller is None or is_same(context.caller.statement.scope, function) else context.caller
+
+
+def _construction(frame: Frame) -> Site | None:
+    function = frame.statement.scope
+    receiver = frame.context.bound[function].get("self") if function.name == "__init__" else None
+    made = getattr(receiver(), "location", None) if receiver else None
+    return made if isinstance(made, Site) else None
+
+
+def caller_of(frame: Frame) -> Site | None:
+    """The call itself."""
+    function, caller = frame.statement.scope, calling_frame(frame)
+    if caller is None:
         return None
+    if made := _construction(frame):
+        return made
     calls = [Site(inner, node) for node, inner in expressions(caller.statement, caller) if isinstance(node, cst.Call)]
     named = (site for site in calls if any(last_name(part) == function.name for part in _callees(site)))
     return next(named, calls[0] if calls else None)

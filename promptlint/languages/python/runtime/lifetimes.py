@@ -14,11 +14,11 @@ import libcst as cst
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.classes import class_of, origins
-from promptlint.languages.python.frames import Class, Frame, Function, Lambda, Module, Self, Site
+from promptlint.languages.python.frames import Class, Context, Frame, Function, Lambda, Module, Self, Site
 from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.runtime import sources
-from promptlint.languages.python.runtime.function_uses import Use, UseFinder, caller_of
+from promptlint.languages.python.runtime.function_uses import Use, UseFinder, calling_frame
 from promptlint.languages.python.runtime.route import Repeater, Route, Step, step_of
 from promptlint.languages.python.runtime.sites import (
     COMPREHENSIONS,
@@ -74,6 +74,8 @@ class Lifetimes:
         self._budget = [0]
         self._depth = 0
         self._known: dict[Value, Timing] = {}
+        self._paces: dict[tuple[Context, Statement, bool], Lifetime] = {}
+        self._parameters: dict[Parameter, Timing] = {}
 
     @classmethod
     def of_loose_text(cls, frame: Frame, uses: UseFinder) -> "Lifetimes":
@@ -85,17 +87,20 @@ class Lifetimes:
         return self._find_route()
 
     def timing_of(self, value: Value) -> Timing:
-        if value not in self._known:
-            self._budget[0] = MAX_VALUES
-            try:
-                self._known[value] = self._of(value)
-            except UnreadableError:
-                self._known[value] = UNTIMED
-        return self._known[value]
+        self._budget[0] = MAX_VALUES
+        try:
+            return self._of(value)
+        except UnreadableError:
+            return UNTIMED
 
     def _of(self, value: Value) -> Timing:
         if isinstance(value, Const | Literal | Function | Class | Lambda | Module):
             return _FIXED
+        if value not in self._known:
+            self._known[value] = self._of_new(value)
+        return self._known[value]
+
+    def _of_new(self, value: Value) -> Timing:
         self._budget[0] -= 1
         if self._budget[0] < 0 or self._depth > MAX_DEPTH:
             return UNTIMED
@@ -128,9 +133,6 @@ class Lifetimes:
             return timing._replace(cause="counter")
         if is_default or is_counter or (timings and not fixed and len(set(timings)) == 1 and timing != _FIXED):
             return timing
-        places = [self.pace_of(place) for option in value.options if (place := location_of(option))]
-        if places and set(places) == {"process"} and not value.trace:
-            return _FIXED
         return timing if others and not fixed and timing.lifetime == "conversation" else Timing("unknown", timing.cause)
 
     def _picked_by_loop(self, value: Value) -> Timing | None:
@@ -153,7 +155,9 @@ class Lifetimes:
 
     def _of_opaque(self, value: Unknown | Call) -> Timing:
         if isinstance(value, Unknown) and value.parameter:
-            return self._of_parameter(value.parameter)
+            if value.parameter not in self._parameters:
+                self._parameters[value.parameter] = self._of_parameter(value.parameter)
+            return self._parameters[value.parameter]
         if isinstance(value, Self):
             return self._of_instance(value)
         location = value.location
@@ -335,6 +339,12 @@ class Lifetimes:
     def _pace_at(self, frame: Frame, is_in_body: bool = False) -> Lifetime:
         """How often the statement runs, against how often the request is sent. For a loop, `is_in_body` asks that of
         its turns."""
+        key = frame.context, frame.statement, is_in_body
+        if key not in self._paces:
+            self._paces[key] = self._find_pace(frame, is_in_body)
+        return self._paces[key]
+
+    def _find_pace(self, frame: Frame, is_in_body: bool) -> Lifetime:
         statement, scope = frame.statement, frame.statement.scope
         position = self._route.position_in(scope)
         if position is None:
@@ -366,8 +376,8 @@ class Lifetimes:
             return "unknown" if loops_around(frame.statement) else "process"
         if has_decorator(scope, *_CACHING_DECORATORS):
             return "conversation" if scope.parameters else "process"
-        if caller := caller_of(frame):
-            return self._pace_at(caller.frame)
+        if caller := calling_frame(frame):
+            return self._pace_at(caller)
         if scope.name in SETUP_METHODS:
             return "conversation"
         # With no caller, it is a property or a function that the framework calls for each request.
@@ -398,7 +408,12 @@ def _capped(timing: Timing, pace: Lifetime) -> Timing:
 
 
 def _shortest(timings: Iterable[Timing]) -> Timing:
-    return max(timings, key=lambda timing: (_ORDER.index(timing.lifetime), timing.cause != "other"), default=_FIXED)
+    found = []
+    for timing in timings:
+        found.append(timing)
+        if timing.lifetime == "call" and timing.cause != "other":
+            break
+    return max(found, key=lambda timing: (_ORDER.index(timing.lifetime), timing.cause != "other"), default=_FIXED)
 
 
 def _is_pure(dotted: str) -> bool:
