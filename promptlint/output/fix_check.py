@@ -31,6 +31,7 @@ def check_lines(check: FixCheck, client: Client, ending: Ending, style: Style, *
         return
     rows: list[Row] = [
         {
+            "About": fix.key[2],
             "Fix": fix.title,
             "Rule": fix.key[0],
             "Verdict": fix.verdict,

@@ -44,9 +44,12 @@ class Tokens(Struct, frozen=True, gc=False):
         """How the start of the input was billed. A cache holds a prefix, so reads come first, then writes."""
         if count <= self.cache_read:
             return Tokens(0, count)
-        long = min(count - self.cache_read, self.cache_write_long)
-        write = min(count - self.cache_read - long, self.cache_write)
-        return Tokens(min(count - self.cache_read - long - write, self.uncached), self.cache_read, write, long)
+        rest, long = count - self.cache_read, self.cache_write_long
+        if rest <= long:
+            return Tokens(0, self.cache_read, 0, rest)
+        if rest - long <= self.cache_write:
+            return Tokens(0, self.cache_read, rest - long, long)
+        return Tokens(min(rest - long - self.cache_write, self.uncached), self.cache_read, self.cache_write, long)
 
 
 NO_TOKENS = Tokens()

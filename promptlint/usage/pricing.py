@@ -23,6 +23,7 @@ class Pricer:
         self._cache = cache
         self._prices: dict[object, Price | None] = {}
         self._targets: dict[str, Target] = {}
+        self._lifetimes: dict[str, int] = {}
 
     def target(self, model: str) -> Target:
         if model not in self._targets:
@@ -37,13 +38,16 @@ class Pricer:
         price = self._prices[key]
         if price is None:
             return None
-        return price.tiers[0] if len(price.tiers) == 1 else price.at(call.tokens.input)
+        tiers, size = price.tiers, call.tokens.input
+        return tiers[0] if len(tiers) == 1 or size <= tiers[1].above else price.at(size)
 
     def lifetime(self, call: LoggedCall) -> int:
         """For how many seconds the cache keeps what the request wrote."""
         if call.tokens.cache_write_long:
             return call.long_lifetime
-        return 60 * self.target(call.model).cache.lifetimes[0]
+        if call.model not in self._lifetimes:
+            self._lifetimes[call.model] = 60 * self.target(call.model).cache.lifetimes[0]
+        return self._lifetimes[call.model]
 
     def _price(self, call: LoggedCall) -> Price | None:
         day, target = time.strftime("%Y-%m-%d", time.gmtime(call.time)), self.target(call.model)
@@ -66,8 +70,11 @@ def cost_of(tokens: Tokens, rates: Rates) -> float:
 
 def cost_between(tokens: Tokens, start: int, end: int, rates: Rates) -> float:
     """Of a stretch of the input."""
-    if start >= tokens.cache_read and end <= tokens.cache_read + tokens.cache_write and not tokens.cache_write_long:
-        # Nearly always, what is new in a history is written.
+    # Nearly always, what is new in a history is written.
+    long_ends = tokens.cache_read + tokens.cache_write_long
+    if tokens.cache_read <= start and end <= long_ends:
+        return (end - start) * rates.cache_write_1h / 1e6
+    if long_ends <= start and end <= long_ends + tokens.cache_write:
         return (end - start) * rates.cache_write / 1e6
     return cost_of(tokens.first(end), rates) - cost_of(tokens.first(start), rates)
 
