@@ -124,6 +124,11 @@ PROGRAMS = {
         "cache write",
         "cache-buster warning",
     ),
+    "a window of unknown size slides under a marker": (
+        chat(to_claude('system=RULES, cache_control=MARK, messages=history[-int(os.environ["KEEP"]) :]')),
+        "cache write",
+        "cache-buster hint",
+    ),
     "a window slides after the last marker": (
         chat(to_claude(f"system=[{marked('RULES')}], messages=history[-7:]")),
         "cache read",

@@ -107,8 +107,6 @@ class CachePolicy(Struct, frozen=True, kw_only=True):
     """The starts of the names of the models that put top-level `instructions` last, and never cache them."""
     marker_names: dict[Api, str] = {}
     """What a cache marker is called in each API that passes one on to this provider."""
-    marker_value: dict[str, Json] | None = None
-    """What a fix writes as a marker in the provider's own API. None if no fix adds one."""
     max_markers: int | None = None
     """A request with more is refused."""
     longest_lifetime_first: bool = False

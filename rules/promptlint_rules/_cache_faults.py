@@ -151,7 +151,10 @@ class _Diagnosis:
         now, cured = self._forecast(layout), min(self._forecast(stepped), self._best_marked(stepped), key=_cost)
         if not self._gains(now, cured):
             return None
-        return Fault(kind="window", request=self._request, now=now, cured=cured, is_asked=bool(layout.end_marker))
+        # A window whose size we cannot tell may be the whole context, which few conversations fill.
+        doubt = "" if history.size else "if conversations get that long"
+        is_asked = layout.end_marker is not None
+        return Fault(kind="window", request=self._request, now=now, cured=cured, doubt=doubt, is_asked=is_asked)
 
     def _badly_marked(self) -> Fault | None:
         """The request is in a good order, and its markers are missing or in the wrong place."""

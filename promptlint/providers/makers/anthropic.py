@@ -155,7 +155,6 @@ PROVIDER = Provider(
     renderer=RequestRenderer(tool=weigh_tool, request=weigh_request, tool_block_tokens=25),
     cache=CachePolicy(
         marker_names={"anthropic": "cache_control", "litellm": "cache_control", "bedrock": "cachePoint"},
-        marker_value={"type": "ephemeral"},
         max_markers=4,
         longest_lifetime_first=True,
         refuses_deferred_marker=True,
