@@ -26,6 +26,7 @@ class Content(Struct, frozen=True, array_like=True):
     system: int = 0
     user: int = 0
     tools: int = 0
+    has_schema: bool = False
     opening: int = 0
     """The fixed text of the last message before its first hole."""
 
@@ -42,6 +43,7 @@ class Content(Struct, frozen=True, array_like=True):
             system=sum(len(text.literal) for text in request.system),
             user=sum(len(text.literal) for message in request.messages for text in message.blocks),
             tools=len(request.tools) + len(request.optional_tools),
+            has_schema=request.output_schema is not None,
         )
 
 

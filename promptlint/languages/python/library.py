@@ -178,8 +178,20 @@ def _join(receiver: Value, call: Call, frame: Frame) -> Value | None:
     return strings.join(receiver, items_of(call.argument(0), call.location))
 
 
+def _split(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    """Only a short name is split, such as the dotted path of a key."""
+    text, separator = constant(receiver), constant(call.argument(0))
+    if text is None or not separator or len(call.arguments) != 1 or call.keywords.entries or " " in text:
+        return None
+    parts = (literal(part, call.location, frame.origin) for part in text.split(separator))
+    return Seq(tuple(Item(part, call.location) for part in parts), call.location)
+
+
 def _get(receiver: Value, call: Call, frame: Frame) -> Value | None:
     if not call.arguments or not isinstance(receiver, Map | Unknown):
+        return None
+    if isinstance(receiver, Unknown) and isinstance(call.argument(0), Seq):
+        # A store's `get(namespace, key)`, whose second argument is no default.
         return None
     found, default = item_at(receiver, call.argument(0), call.location), call.argument(1, "default")
     if isinstance(found, Unknown) and not is_none(default):
@@ -411,6 +423,7 @@ METHODS: dict[str, Method] = {
     **dict.fromkeys(("removeprefix", "removesuffix"), _trim_end),
     "replace": _replace,
     "join": _join,
+    "split": _split,
     "get": _get,
     "open": _open_path,
     "joinpath": lambda receiver, call, frame: join_path([receiver, *_positional(call)], frame, call.location),

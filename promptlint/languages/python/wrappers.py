@@ -72,7 +72,11 @@ def _is_own_request(sent: Content, own: Content) -> bool:
     if sent.tools > own.tools or sent.system - own.system >= max(_FEW_WORDS, min(_OWN_PROMPT, own.system // 2)):
         return True
     added = sent.user - own.user
-    return added >= max(_FEW_WORDS, own.system + own.user) or added >= max(_OWN_PROMPT, own.user)
+    # Instructions with a schema for the answer set one task, to which a caller can only give its input.
+    sets_the_task = own.has_schema and own.system >= _OWN_PROMPT
+    return added >= max(_FEW_WORDS, own.system + own.user) or (
+        added >= max(_OWN_PROMPT, own.user) and not sets_the_task
+    )
 
 
 def _replay(reader: PythonReader, follow_up: WrapperFollowUp, context: Context, has_words: bool) -> None:
