@@ -211,3 +211,22 @@ def test_a_subclass_of_an_agent_is_found_in_a_file_that_imports_only_that(scratc
         "clerk.py": "from base import ShopAgent\nfrom texts import *\nx = ShopAgent(instructions=INSTRUCTIONS)",
     }
     assert system_of(request_of(scratch, files)) == PERSONA
+
+
+def test_a_prompt_is_found_by_a_dotted_key_from_a_src_folder_that_is_also_a_package(scratch):
+    loader = """
+import yaml
+def load(path):
+    current = yaml.safe_load(open("texts.yaml"))
+    for key in path.split("."):
+        current = current[key]
+    return current
+"""
+    files = {
+        "src/__init__.py": "",
+        "src/loading.py": loader,
+        "src/texts.yaml": f"desk:\n  charter: {PERSONA}",
+        "src/desks/clerk.py": "from loading import load\nfrom strands import Agent\n"
+        "Agent(system_prompt=load('desk.charter'))",
+    }
+    assert system_of(request_of(scratch, files)) == PERSONA

@@ -150,3 +150,20 @@ async def act(state, config):
 
 def test_a_call_whose_answer_is_only_printed_is_found(scratch):
     assert messages_of(request_of(scratch, files("print(llm.invoke(RULES).content)"))) == [PERSONA]
+
+
+def test_callers_only_give_input_to_a_helper_with_instructions_and_a_schema(scratch):
+    code = """
+def judge(text):
+    return llm.with_structured_output(Verdict).invoke([SystemMessage(RULES * 4), HumanMessage(text)])
+def first():
+    judge("The frame has a dent in the top tube. " * 5)
+def second():
+    judge("The rear wheel has lost three of its spokes. " * 5)
+"""
+    assert request_of(scratch, files(code)).name == "judge"
+
+
+def test_a_stores_key_is_not_taken_for_a_default(scratch):
+    code = "def act(store):\n    llm.invoke([SystemMessage(RULES + store.get(('shop', 'notes'), 'latest'))])"
+    assert system_of(request_of(scratch, files(code))) == PERSONA + "?"

@@ -96,9 +96,11 @@ def _import_bases(files: Files, importer: str) -> list[str]:
     """Where `sys.path` can plausibly point: a script's own folder, and those above its package."""
     folders = files.folders_above(importer)
     packages = package_folders(files, importer)
+    # `src` is a root of imports even with a stray `__init__.py`.
+    sources = [folder for folder in packages if os.path.basename(folder) == "src"]
     if len(packages) == len(folders):
-        return [os.path.dirname(folders[-1]), folders[-1]]
-    return folders[len(packages) :]
+        return [os.path.dirname(folders[-1]), folders[-1], *sources]
+    return [*folders[len(packages) :], *sources]
 
 
 def _without_file_part(path: str) -> str:
