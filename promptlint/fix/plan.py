@@ -121,8 +121,8 @@ class Planner:
         subject = subject_of(change.action)
         for request in () if isinstance(subject, JsonDump) else self._scale.requests_of(subject):
             steady = self._scale.forecast(request)
-            read, minimum = steady.reach.read_to, steady.layout.cache.minimum or 0
-            if read and read - change.saving < minimum:
+            read, minimum = steady.fixed.read, steady.layout.cache.minimum or 0
+            if read - change.saving < minimum <= read:
                 return True
         return False
 

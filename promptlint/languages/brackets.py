@@ -8,9 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from msgspec.structs import replace
-
-from promptlint.languages.editor import KEPT_VALUE, Editor, KeyedValue
+from promptlint.languages.editor import Editor
 from promptlint.languages.splice import NotEditableError, Splice, line_start, margin_at
 from promptlint.languages.style import ValueStyle
 from promptlint.model import Json, Span
@@ -42,10 +40,6 @@ class BracketEditor(Editor):
             is_tight=re.match(r'"[^"]*":\S', text[entry.start : entry.end]) is not None,
         )
 
-    def inline_style_at(self, container: Span, entry: Splice) -> ValueStyle:
-        """The container's spelling, for a value that is to stay on one line."""
-        return replace(self.style_at(container, entry), is_expanded=False, is_tight=False)
-
     def entry_at(self, value: Span, key: str) -> Splice:
         """From the start of the key to the end of the value. Raises `NotEditableError`."""
         text = self.source.text
@@ -59,13 +53,6 @@ class BracketEditor(Editor):
         # A null can be written as nothing, which the parser then places at whatever follows.
         end = _end_of_previous_token(text, end) if start == end else end
         return Splice(found.start(), closing.end() if closing else end)
-
-    def is_object(self, value: Span) -> bool:
-        return self.source.slice(value).startswith("{")
-
-    def add_after(self, entry: KeyedValue, added: Mapping[str, Json]) -> list[Splice]:
-        written = self.entry_at(entry.value, entry.key)
-        return [self._added_beside(written, added, self.style_at(entry.container, written))]
 
     def edit_object(
         self, container: Span, values: Mapping[str, Span], dropped: Sequence[str], put: Mapping[str, Json]
@@ -90,23 +77,6 @@ class BracketEditor(Editor):
             else:
                 splices.append(self._added_beside(neighbour, added, style))
         return splices + self.remove_entries(gone, style)
-
-    def wrap_value(self, entry: KeyedValue, wrapper: Json) -> list[Splice]:
-        start, end = self.source.offsets(entry.value)
-        style = self.inline_style_at(entry.container, self.entry_at(entry.value, entry.key))
-        opening, closing = style.render_value(wrapper).split(style.render_scalar(KEPT_VALUE))
-        return [Splice(start, start, opening), Splice(end, end, closing)]
-
-    def add_to_last_item(self, entry: KeyedValue, added: Mapping[str, Json]) -> list[Splice]:
-        text = self.source.text
-        start, end = self.source.offsets(entry.value)
-        style = self.inline_style_at(entry.container, self.entry_at(entry.value, entry.key))
-        objects = re.fullmatch(r"(?s)\[.*?([^\s,]),?\s*\},?\s*\]", text[start:end])
-        if objects is None:
-            raise NotEditableError
-        offset = start + objects.end(1)
-        separator = f",\n{margin_at(text, offset)}" if "\n" in text[offset:end].partition("}")[0] else ", "
-        return [Splice(offset, offset, separator + style.render_value(dict(added))[1:-1])]
 
     def remove_items(self, items: Sequence[Span]) -> list[Splice]:
         entries = [Splice(*self.source.offsets(item)) for item in items]

@@ -1,22 +1,10 @@
 """The interface through which a file is changed. Fixes say what to change, and an editor knows how it is written."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from promptlint.languages.splice import NotEditableError, Splice
 from promptlint.model import Json, Span
 from promptlint.project.source import Source
-
-KEPT_VALUE = "\0kept"
-"""In the wrapper that is given to `Editor.wrap_value`, it stands for the value that is already written."""
-
-
-class KeyedValue(NamedTuple):
-    """A key of an object, or a keyword argument of a call, as discovery found it."""
-
-    container: Span
-    key: str
-    value: Span
 
 
 class StringLiteral:
@@ -69,40 +57,20 @@ class Editor:
 
     # Objects and calls
 
-    def add_after(self, entry: KeyedValue, added: Mapping[str, Json]) -> list[Splice]:
-        """Adds entries to an object, or keyword arguments to a call, beside one that it has."""
-        raise NotEditableError
-
     def edit_object(
         self, container: Span, values: Mapping[str, Span], dropped: Sequence[str], put: Mapping[str, Json]
     ) -> list[Splice]:
         """Drops some keys and sets others. `values` says where the object's present values are."""
         raise NotEditableError
 
-    def wrap_value(self, entry: KeyedValue, wrapper: Json) -> list[Splice]:
-        """With `[{"text": KEPT_VALUE}]`, turns `system=PROMPT` into `system=[{"text": PROMPT}]`."""
-        raise NotEditableError
-
     def remove_field_description(self, description: Span, name: str, docstring: str) -> list[Splice]:
         """Takes the description off the parameter `name`, whose schema a framework generates from code."""
         raise NotEditableError
 
-    def is_object(self, value: Span) -> bool:
-        """Whether it is an object that is written out in place, and not a name or a call that gives one."""
-        return False
-
     # Lists
-
-    def prepend_item(self, items: Span, item: Json, quoted_like: Span) -> list[Splice]:
-        """Puts an item first in a list. Its strings get the quotes of the string at `quoted_like`."""
-        raise NotEditableError
 
     def remove_items(self, items: Sequence[Span]) -> list[Splice]:
         """They are items of one list, in which at least one other stays."""
-        raise NotEditableError
-
-    def add_to_last_item(self, entry: KeyedValue, added: Mapping[str, Json]) -> list[Splice]:
-        """Adds entries to the object that ends the list which is the entry's value."""
         raise NotEditableError
 
     # The whole file

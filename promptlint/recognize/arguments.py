@@ -15,6 +15,7 @@ from promptlint.values.types import (
     Unknown,
     Value,
     field,
+    fields_of,
     is_none,
     map_options,
 )
@@ -61,11 +62,16 @@ def written(location: Location) -> str:
 
 
 def place_of(call: Call, where: str | int) -> Location:
-    """Where an argument is written, or else the call."""
+    """Where an argument is written, as far along its path as can be seen, or else the call."""
     if isinstance(where, int):
         return call.arguments[where].location if where < len(call.arguments) else call.location
     first = where.partition(".")[0]
     if first.isdecimal():
         return place_of(call, int(first))
     entry = call.keywords.entries.get(first)
+    for step in where.split(".")[1:]:
+        holder = entry.value() if entry else ABSENT
+        holder = holder.call if isinstance(holder, Serialized) and holder.call else holder
+        fields = fields_of(holder.argument(0) if isinstance(holder, Call) and holder.name == "dumps" else holder)
+        entry = (fields and fields.entries.get(step)) or entry
     return entry.location if entry else call.location

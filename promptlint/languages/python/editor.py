@@ -13,7 +13,7 @@ from promptlint.languages.editor import StringLiteral
 from promptlint.languages.python.edits.long_strings import indented_anyway, moves_to_column_zero, with_text_argument
 from promptlint.languages.python.edits.tree import Tree, tree_of
 from promptlint.languages.python.quoted import PythonString
-from promptlint.languages.splice import NotEditableError, Splice, margin_at, narrowed, spliced
+from promptlint.languages.splice import NotEditableError, Splice, narrowed, spliced
 from promptlint.languages.style import ValueStyle
 from promptlint.model import Json, Span
 
@@ -137,19 +137,6 @@ class PythonEditor(BracketEditor):
         if before.rstrip().endswith("(") and _END_OF_CALL.match(text, entry.end):
             raise NotEditableError
         return self.remove_entries([entry], PythonStyle())
-
-    def prepend_item(self, items: Span, item: Json, quoted_like: Span) -> list[Splice]:
-        text = self.source.text
-        start, end = self.source.offsets(items)
-        written = text[start:end]
-        rendered = PythonStyle(quote=text[self.source.offsets(quoted_like)[0]]).render_value(item)
-        if re.fullmatch(r"[\w.]+(\(\))?", written):
-            return [Splice(start, end, f"[{rendered}, *{written}]")]
-        if not (opening := re.match(r"\[\s*", written)):
-            raise NotEditableError
-        first = start + opening.end()
-        separator = PythonStyle(is_expanded="\n" in opening[0]).separator(margin_at(text, first))
-        return [Splice(first, first, rendered + separator)]
 
     def remove_items(self, items: Sequence[Span]) -> list[Splice]:
         text = self.source.text

@@ -145,7 +145,8 @@ class DumpFinder:
             ):
                 continue
             for inner in _contents(leaf) if depth <= 2 * MAX_FUNCTION_DEPTH else ():
-                self._in_value(inner, owner, depth + isinstance(leaf, Seq), is_result=is_result)
+                is_inner_result = is_result or (isinstance(leaf, Map) and _is_result(leaf, leaf))
+                self._in_value(inner, owner, depth + isinstance(leaf, Seq), is_result=is_inner_result)
             for function in self._functions_called(leaf) if isinstance(leaf, Call) and is_result else ():
                 self._in_returns(function, owner, depth)
 

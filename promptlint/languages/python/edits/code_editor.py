@@ -11,7 +11,6 @@ from promptlint.languages.python.edits.draft import Draft, Drafts
 from promptlint.languages.python.edits.imports import add_imports
 from promptlint.languages.python.edits.places import Place
 from promptlint.languages.python.edits.tree import (
-    Function,
     Tree,
     called_name,
     loads,
@@ -72,9 +71,7 @@ class PythonCodeEditor(CodeEditor):
 
     def add_to_definition(self, definition: Span, added: Mapping[str, Json]) -> None:
         draft = self._drafts[definition.path]
-        functions = (node for node in ast.walk(draft.tree.module) if isinstance(node, Function))
-        decorators = [function.decorator_list for function in functions if function.decorator_list]
-        decorator = next((found[0] for found in decorators if found[0].lineno == definition.line), None)
+        decorator = draft.tree.decorator_at(definition)
         node = decorator or draft.tree.expression_at(definition)
         if isinstance(node, ast.Dict) or (decorator and isinstance(node, ast.Call)):
             draft.add_entries(node, added)
@@ -161,7 +158,7 @@ class PythonCodeEditor(CodeEditor):
         )
 
     def compact_json(self, call: Span, *, unindent: bool, unescape: bool) -> None:
-        json_calls.compact_json(*self._call_at(call), unindent=unindent, unescape=unescape)
+        json_calls.compact_json(self._drafts[call.path], call, unindent=unindent, unescape=unescape)
 
     def _expression_at(self, span: Span) -> tuple[Draft, ast.expr]:
         draft = self._drafts[span.path]

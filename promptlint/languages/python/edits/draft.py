@@ -138,8 +138,8 @@ class Draft:
         start, end = self.lines_of(statement)
         if len(tree.siblings(statement)) == 1:
             raise NotEditableError("its block would be left empty")
-        # No blank line is left to open a block, or to follow another.
-        if tree.text[end : end + 1] == "\n" and re.search(r"(?::|\n) *\n\Z", tree.code[:start][-200:]):
+        # No blank line is left to open a file or a block, or to follow another.
+        if tree.text[end : end + 1] == "\n" and re.search(r"(?:(?::|\n) *\n|\A)\Z", tree.code[:start][-200:]):
             end += 1
         self.replace(start, end)
 

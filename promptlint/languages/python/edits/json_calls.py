@@ -1,12 +1,15 @@
 """Makes a call that writes JSON write it compactly."""
 
 import ast
+import sys
 from collections.abc import Iterator
 
 from promptlint.languages.python.edits.draft import Draft
 from promptlint.languages.python.edits.tree import Function, Tree, called_name, loads
-from promptlint.languages.splice import NotEditableError
+from promptlint.languages.splice import NotEditableError, spliced
 from promptlint.languages.style import Code
+from promptlint.model import Span
+from promptlint.project.source import Source
 
 _FOR_PEOPLE = ("print", "pprint", "echo", "write", "write_text", "writelines", "markdown", "code")
 _BY_LINE = ("splitlines", "split", "indent")
@@ -14,19 +17,37 @@ _BY_LINE = ("splitlines", "split", "indent")
 _PASSING = ("str", "format", "join", "strip", "dedent", "encode")
 
 
-def compact_json(draft: Draft, call: ast.Call, *, unindent: bool, unescape: bool) -> None:
-    for reader in _readers(draft.tree, call, set()):
+def compact_json(draft: Draft, span: Span, *, unindent: bool, unescape: bool) -> None:
+    tree = draft.tree
+    holder = tree.expression_around(span)
+    for reader in _readers(tree, holder, set()):
         if called_name(reader) in _FOR_PEOPLE:
             raise NotEditableError(f"line {reader.lineno} also prints or saves this JSON")
         if called_name(reader) in _BY_LINE:
             raise NotEditableError(f"line {reader.lineno} depends on the lines of this JSON")
+    if not isinstance(holder, ast.JoinedStr):
+        _set_options(draft, holder, draft.quote, unindent=unindent, unescape=unescape)
+        return
+    # A field of an f-string is edited as code of its own, which stays on its line and avoids the string's quotes.
+    field = Draft(Tree(Source(span.path, tree.source.slice(span))), width=sys.maxsize)
+    start, end = tree.source.offsets(span)
+    opening = tree.code.rindex('"', 0, start)
+    quote = '"' if tree.text[opening] == "'" or tree.text.startswith('"""', opening) else "'"
+    call = field.tree.expression_around(field.tree.source.span(0, end - start))
+    _set_options(field, call, quote, unindent=unindent, unescape=unescape)
+    draft.replace(start, end, spliced(field.tree.text, field.finished()))
+
+
+def _set_options(draft: Draft, call: ast.expr, quote: str, *, unindent: bool, unescape: bool) -> None:
+    if not isinstance(call, ast.Call):
+        raise NotEditableError
     keywords = {keyword.arg: keyword for keyword in call.keywords}
     if None in keywords:
         raise NotEditableError
     wanted = {"ensure_ascii": Code("False")} if unescape else {}
     # Pydantic writes no spaces unless it indents, but the standard library does.
     if unindent and called_name(call) == "dumps":
-        wanted = {"separators": draft.requoted('(",", ":")'), **wanted}
+        wanted = {"separators": Code('(",", ":")'.replace('"', quote)), **wanted}
     for name in wanted.keys() & keywords.keys():
         draft.replace(*draft.tree.range(keywords[name].value), wanted.pop(name))
     if unindent and wanted:

@@ -104,15 +104,29 @@ class Tree:
 
     def expression_at(self, span: Span) -> ast.expr:
         """For an assignment, as in `request["system"] = text`, it is the value."""
-        for statement in ast.walk(self.module):
-            if not isinstance(statement, ast.Assign) or statement.lineno != span.line:
-                continue
-            if self.source.offsets(span) in (self.range(statement), self.range(statement.targets[0])):
-                return statement.value
-        node = self.expression_around(span)
-        if self.range(node) != self.source.offsets(span):
-            raise NotEditableError
-        return node
+        wanted = self.source.offsets(span)
+        for node in self._by_first_line.get(span.line, ()):
+            if isinstance(node, ast.Assign) and wanted in (self.range(node), self.range(node.targets[0])):
+                return node.value
+            if isinstance(node, ast.expr) and self.range(node) == wanted:
+                return node
+        raise NotEditableError
+
+    def decorator_at(self, span: Span) -> ast.expr | None:
+        """The one that opens the span, as it does the definition of a decorated function."""
+        nodes = (node for node in self._by_first_line.get(span.line, ()) if isinstance(node, ast.expr))
+        return next((node for node in nodes if node in getattr(self.parents[node], "decorator_list", ())), None)
+
+    @cached_property
+    def _by_first_line(self) -> dict[int, list[ast.AST]]:
+        """Outermost first. Before Python 3.12, what is inside an f-string has no true place, so it is left out."""
+        lines: dict[int, list[ast.AST]] = {}
+        pending: list[ast.AST] = [self.module]
+        while pending:
+            node = pending.pop()
+            lines.setdefault(getattr(node, "lineno", 0), []).append(node)
+            pending += () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node)
+        return lines
 
     def brackets(self, node: Container) -> Brackets:
         start, end = self.range(node)

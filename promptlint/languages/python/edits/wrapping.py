@@ -2,6 +2,8 @@
 
 import ast
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 
 from promptlint.languages.python.edits.tree import Brackets, Container, Tree
@@ -10,18 +12,22 @@ from promptlint.project.source import Source
 
 USUAL_WIDTHS = (88, 100, 120)
 # No edit nests deeper, so this only guards against a line that never gets short enough.
-MAX_BREAKS = 40
+MAX_ROUNDS = 20
+SMALL_ADDITION = 30
 
 
 def wrap_new_lines(rewriting: Rewriting, original: Tree, width: int | None) -> None:
     """Without a width, the file's own lines tell it."""
     width, step = width or _width_of(original), _step_of(original)
-    for _ in range(MAX_BREAKS):
+    for _ in range(MAX_ROUNDS):
         tree = Tree(Source(original.source.path, rewriting.text))
-        crowded = next(_crowded(tree, rewriting, width), None)
-        if crowded is None:
+        outermost: list[Brackets] = []
+        for brackets in sorted(_crowded(tree, rewriting, width)):
+            if not outermost or outermost[-1].inside.end < line_start(tree.text, brackets.inside.start):
+                outermost.append(brackets)
+        if not outermost:
             return
-        rewriting.apply(list(_one_item_a_line(tree, crowded, step)))
+        rewriting.apply([splice for brackets in outermost for splice in _one_item_a_line(tree, brackets, step)])
 
 
 def _width_of(tree: Tree) -> int:
@@ -37,19 +43,24 @@ def _step_of(tree: Tree) -> str:
 
 
 def _crowded(tree: Tree, rewriting: Rewriting, width: int) -> Iterator[Brackets]:
-    """Outermost first."""
-    text, new = tree.text, rewriting.new_offsets()
-    long_lines = {start for start in {line_start(text, offset) for offset in new} if _length(text, start) > width}
-    for node in _containers(tree.module, {tree.source.position(offset)[0] for offset in new}):
+    text, new = tree.text, sorted(rewriting.new_offsets())
+    added = Counter(tree.source.position(offset)[0] for offset in new)
+    lengths = {line: len(tree.source.lines[line - 1].expandtabs(4)) for line in added}
+    # A line that its author left too long, such as a row of a table, is not broken for a small addition.
+    long_lines = {
+        line
+        for line, length in lengths.items()
+        if length > width and (length - added[line] <= width or added[line] > SMALL_ADDITION)
+    }
+    for node in _containers(tree.module, set(added)):
         brackets = tree.brackets(node)
         (start, end), items = brackets.inside, brackets.items
         if not items or all(tree.starts_line(item.start) for item in items) or _has_comment(tree, brackets):
             continue
-        if start - 1 in new and "\n" in text[start:end]:
-            yield brackets
-        lines = {line_start(text, item.start) for item in items}
-        changed = {line_start(text, offset) for offset in new if start <= offset < end}
-        if lines & changed & long_lines:
+        inside = new[bisect_left(new, start - 1) : bisect_left(new, end)]
+        is_new_and_tall = inside[:1] == [start - 1] and "\n" in text[start:end]
+        lines = {tree.source.position(item.start)[0] for item in items} & long_lines
+        if is_new_and_tall or any(tree.source.position(offset)[0] in lines for offset in inside):
             yield brackets
 
 
@@ -65,11 +76,6 @@ def _containers(node: ast.AST, lines: set[int]) -> Iterator[Container]:
             yield node
     for child in ast.iter_child_nodes(node):
         yield from _containers(child, lines)
-
-
-def _length(text: str, start: int) -> int:
-    end = text.find("\n", start)
-    return len(text[start : len(text) if end < 0 else end].expandtabs(4))
 
 
 def _gaps(brackets: Brackets) -> list[tuple[int, int]]:

@@ -1,0 +1,250 @@
+"""The edits that turn caching on and put fixed text first, and the programs that they must leave alone."""
+
+from textwrap import dedent
+
+import pytest
+
+from tests.samples import listed, prose, tool
+
+TEXTS = f'RULES = """You are a support agent.\n{prose(70)}"""\n'
+MARKER = '"cache_control": {"type": "ephemeral"}'
+BLOCK = f'{{"type": "text", "text": RULES, {MARKER}}}'
+CLAUDE = "import anthropic\nfrom texts import RULES\n\nclient = anthropic.Anthropic()\n"
+OPENAI = "import openai\nfrom texts import RULES\n\nclient = openai.OpenAI()\n"
+CLOCK = "from datetime import datetime\n"
+
+
+def batch(*arguments, start=CLAUDE, call="client.messages.create", model="claude-sonnet-4-6"):
+    lines = "".join(f"        {argument},\n" for argument in (f'model="{model}"', *arguments))
+    return f'{start}for line in open("lines.txt"):\n    {call}(\n{lines}    )\n'
+
+
+def chat(system="RULES", start=CLAUDE, model="claude-sonnet-4-6"):
+    return start + dedent(f"""\
+        history = []
+        while True:
+            history.append({{"role": "user", "content": input()}})
+            reply = client.messages.create(
+                model="{model}",
+                system={system},
+                messages=history,
+            )
+            history.append({{"role": "assistant", "content": reply.content}})
+        """)
+
+
+def asking(content):
+    return f'messages=[{{"role": "user", "content": {content}}}]'
+
+
+def squeezed(source):
+    """Without the layout, which tests/test_code_edits.py covers."""
+    return "".join(source.split()).replace(",]", "]").replace(",}", "}").replace(",)", ")")
+
+
+def fix(scratch, source, files=None):
+    """The fixed `main.py`, and what the run said. A second run must have nothing left to change."""
+    scratch.write({"main.py": source, "texts.py": TEXTS, "ruff.toml": "line-length = 120", **(files or {})})
+    said = scratch.run("--fix", "--unsafe-fixes").out
+    assert scratch.run("--diff", "--unsafe-fixes").out == ""
+    return (scratch.path / "main.py").read_text(), said
+
+
+def test_a_batch_marks_its_prefix_alone(scratch):
+    source = batch("system=RULES", asking("line"))
+    assert fix(scratch, source)[0] == source.replace("system=RULES", f"system=[{BLOCK}]")
+
+
+def test_a_conversation_marks_its_prefix_and_its_history(scratch):
+    expected = chat(f"[{BLOCK}]").replace("=history,\n", '=history,\n        cache_control={"type": "ephemeral"},\n')
+    assert fix(scratch, chat())[0] == expected
+
+
+def test_a_call_that_runs_once_is_left_alone(scratch):
+    source = CLAUDE + f'client.messages.create(model="claude-sonnet-4-6", system=RULES, {asking("input()")})\n'
+    assert fix(scratch, source)[0] == source
+
+
+def test_an_old_sdk_gets_the_marker_in_the_extra_body(scratch):
+    after, _ = fix(scratch, chat(), {"requirements.txt": "anthropic==0.60.0"})
+    assert f"extra_body={{{MARKER}}}" in after and "cache_control=" not in after
+
+
+def test_bedrock_gets_no_marker_at_the_top(scratch):
+    start = CLAUDE.replace("Anthropic()", "AnthropicBedrock()")
+    model = "us.anthropic.claude-sonnet-4-6"
+    assert fix(scratch, chat(start=start, model=model))[0] == chat(f"[{BLOCK}]", start, model)
+
+
+def test_converse_gets_a_cache_point(scratch):
+    start = 'import boto3\nfrom texts import RULES\n\nclient = boto3.client("bedrock-runtime")\n'
+    source = batch('system=[{"text": RULES}]', asking('[{"text": line}]'), start=start, call="client.converse")
+    source = source.replace('model="claude', 'modelId="us.anthropic.claude')
+    assert fix(scratch, source)[0] == source.replace("RULES}]", 'RULES}, {"cachePoint": {"type": "default"}}]')
+
+
+def test_a_body_for_invoke_model_is_marked_in_place(scratch):
+    source = """
+        import json
+        import boto3
+        from texts import RULES
+
+        for line in open("lines.txt"):
+            body = {"anthropic_version": "1", "system": RULES, "messages": [{"role": "user", "content": line}]}
+            client = boto3.client("bedrock-runtime")
+            client.invoke_model(modelId="us.anthropic.claude-sonnet-4-6", body=json.dumps(body))
+    """
+    assert squeezed(f'"system": [{BLOCK}]') in squeezed(fix(scratch, source)[0])
+
+
+def test_a_marker_on_the_question_moves_to_the_fixed_text(scratch):
+    source = batch("system=RULES", asking(f'[{{"type": "text", "text": line, {MARKER}}}]'))
+    assert fix(scratch, source)[0] == batch(f"system=[{BLOCK}]", asking('[{"type": "text", "text": line}]'))
+
+
+def test_with_no_system_prompt_the_last_tool_is_marked(scratch):
+    tools = listed([tool("find", prose(35)), tool("track", prose(35).replace("Orders", "Parcels"))])
+    after, _ = fix(
+        scratch,
+        batch("tools=TOOLS", asking("line"), start=f"{CLAUDE}TOOLS = {tools}\n", call="use(client.messages.create")[:-1]
+        + ")\n",
+    )
+    assert after.count(MARKER) == 1 and after.index(MARKER) > after.index('"track"')
+
+
+def test_instructions_become_a_message_with_a_breakpoint(scratch):
+    source = batch(
+        "instructions=RULES", 'input=f"Sort: {line}"', start=OPENAI, call="client.responses.create", model="gpt-5.6"
+    )
+    block = '{"type": "input_text", "text": RULES, "prompt_cache_breakpoint": {"mode": "explicit"}}'
+    messages = f'[{{"role": "developer", "content": [{block}]}}, {{"role": "user", "content": f"Sort: {{line}}"}}]'
+    after, _ = fix(scratch, source)
+    assert squeezed(f'(model="gpt-5.6", input={messages}, prompt_cache_options={{"mode": "explicit"}})') in squeezed(
+        after
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "tail"),
+    [
+        (r'f"<page>\n{line}\n</page>\n\n{RULES}"', r'f"<page>\n{line}\n</page>"'),
+        (r'"Page:\n" + line + "\n\n" + RULES', r'f"Page:\n{line}"'),
+        (r'f"{RULES}\n\nPage: {line}"', 'f"Page: {line}"'),
+        (r'RULES + "\n\n" + line', 'line.strip() or "(empty)"'),
+    ],
+)
+def test_a_document_follows_the_marked_instructions(scratch, before, tail):
+    expected = batch(asking(f'[{BLOCK}, {{"type": "text", "text": {tail}}}]'))
+    assert squeezed(fix(scratch, batch(asking(before)))[0]) == squeezed(expected)
+
+
+def test_a_template_in_another_file_loses_its_placeholder(scratch):
+    template = f'TEMPLATE = """Page:\n{{page}}\n\n{prose(70)}\nAnswer as {{{{"ok": true}}}}."""\n'
+    source = batch(asking("TEMPLATE.format(page=line)"), start=CLAUDE.replace("RULES", "TEMPLATE"))
+    after, _ = fix(scratch, source, {"texts.py": template})
+    assert squeezed(rf'"text": TEMPLATE, {MARKER}}}, {{"type": "text", "text": f"Page:\n{{line}}"}}') in squeezed(after)
+    assert (scratch.path / "texts.py").read_text() == f'TEMPLATE = """{prose(70)}\nAnswer as {{"ok": true}}."""\n'
+
+
+@pytest.mark.parametrize("ending", ["Judge the page above.", "Verdict:"])
+def test_wording_that_depends_on_the_order_stays(scratch, ending):
+    source = batch(asking(rf'f"Page: {{line}}\n\n{{RULES}}\n\n{ending}"'))
+    after, said = fix(scratch, source)
+    assert after == source and "late-fixed-text: the" in said
+
+
+def test_a_clock_goes_to_the_end_where_the_provider_caches_unasked(scratch):
+    def source(content):
+        messages = f'messages=[{{"role": "system", "content": {content}}}, {{"role": "user", "content": line}}]'
+        return batch(messages, start=CLOCK + OPENAI, call="client.chat.completions.create", model="gpt-5.4")
+
+    after, _ = fix(scratch, source(r'f"Be kind. It is {datetime.now():%X}. Be brief.\n{RULES}"'))
+    assert squeezed(after) == squeezed(source(r'f"Be kind. Be brief.\n{RULES}\n\nIt is {datetime.now():%X}."'))
+
+
+def test_a_clock_leaves_a_builder_in_another_file_with_its_import(scratch):
+    builder = (
+        CLOCK
+        + "\nfrom texts import RULES\n\n\n"
+        + 'def build():\n    now = datetime.now()\n    return f"Time: {now}\\n\\n{RULES}"\n'
+    )
+    start = CLAUDE.replace("from texts import RULES", "from prompts import build")
+    after, _ = fix(scratch, chat(f'[{{"type": "text", "text": build(), {MARKER}}}]', start), {"prompts.py": builder})
+    assert after.startswith(CLOCK + "\nimport anthropic") and '"text": f"Time: {datetime.now()}"' in after
+    assert (scratch.path / "prompts.py").read_text() == "from texts import RULES\n\n\ndef build():\n    return RULES\n"
+
+
+WRAPPER = """
+    import anthropic
+
+
+    def ask(question, system):
+        messages = [{"role": "user", "content": question}]
+        return anthropic.Anthropic().messages.create(model="claude-sonnet-4-6", system=system, messages=messages)
+"""
+CALLER = 'from llm import ask\nfrom texts import RULES\n\nfor line in open("lines.txt"):\n    ask(line, RULES)\n'
+
+
+def test_a_wrapper_is_edited_if_that_suits_all_its_callers(scratch):
+    after, _ = fix(scratch, CALLER, {"llm.py": WRAPPER})
+    assert after == CALLER and f'"text": system, {MARKER}' in (scratch.path / "llm.py").read_text()
+
+
+def test_only_the_caller_is_edited_if_another_passes_blocks(scratch):
+    source = CALLER + 'ask("Sum it all up.", [{"type": "text", "text": "You write short summaries."}])\n'
+    assert fix(scratch, source, {"llm.py": WRAPPER})[0] == source.replace("line, RULES", f"line, [{BLOCK}]")
+    assert "cache_control" not in (scratch.path / "llm.py").read_text()
+
+
+def test_a_value_that_other_code_reads_stays_a_string(scratch):
+    source = CLAUDE + dedent("""\
+        for line in open("lines.txt"):
+            body = {"model": "claude-sonnet-4-6", "system": RULES, "messages": [{"role": "user", "content": line}]}
+            title = body["system"].splitlines()[0]
+            client.messages.create(**body)
+        """)
+    after, said = fix(scratch, source)
+    assert after == source and "other code reads `system`" in said
+
+
+def test_a_tool_that_holds_the_time_keeps_the_marker_away(scratch):
+    timed = 'tools=[{"name": "book", "description": f"It is {datetime.now()}.", "input_schema": {"type": "object"}}]'
+    assert "cache_control" not in fix(scratch, batch("system=RULES", timed, asking("line"), start=CLOCK + CLAUDE))[0]
+
+
+TYPED = (
+    "from pydantic_ai import Agent\nfrom texts import RULES\n\n"
+    'agent = Agent("anthropic:claude-sonnet-4-6", instructions=RULES{})\n'
+)
+RUNS = 'for line in open("lines.txt"):\n    agent.run_sync(line)\n'
+
+
+def test_a_frameworks_switch_joins_the_list_that_is_there(scratch):
+    start = TYPED.replace("Agent\n", "Agent\nfrom pydantic_ai.capabilities import Thinking\n", 1)
+    after, _ = fix(scratch, start.format(", capabilities=[Thinking()]") + RUNS)
+    assert "import Caching, Thinking\n" in after and "capabilities=[Thinking(), Caching(messages=False)]" in after
+
+
+def test_a_switch_that_the_pinned_version_lacks_is_withheld(scratch):
+    after, said = fix(scratch, TYPED.format("") + RUNS, {"requirements.txt": "pydantic-ai-slim[anthropic]==1.20.0"})
+    assert after == TYPED.format("") + RUNS and "needs pydantic-ai 2.85 or later" in said
+
+
+def test_strands_gets_a_model_object_for_a_name(scratch):
+    source = (
+        "from strands import Agent\nfrom texts import RULES\n\n"
+        'agent = Agent(model="us.anthropic.claude-sonnet-4-6", system_prompt=RULES)\nwhile True:\n'
+        "    agent(input())\n"
+    )
+    after, _ = fix(scratch, source)
+    assert "from strands.models import BedrockModel, CacheConfig\n" in after
+    assert 'BedrockModel(model_id="us.anthropic.claude-sonnet-4-6", cache_config=CacheConfig(strategy="auto"))' in after
+
+
+def test_no_trim_goes_first_and_leaves_the_prefix_too_short_to_cache(scratch):
+    texts = f'RULES = """\n{prose(48, margin=24)}"""\n'
+    scratch.write({"main.py": batch("system=RULES", asking("line")), "texts.py": texts})
+    [request] = scratch.run("--output-format", "json").json["summary"]["requests"]
+    config = f'[models."claude-sonnet-4-6"]\ncache-minimum = {request["tokens"] - 30}\n'
+    after, said = fix(scratch, batch("system=RULES", asking("line")), {"texts.py": texts, "promptlint.toml": config})
+    assert MARKER in after and "prompt-whitespace: what is left would be too short to cache" in said
