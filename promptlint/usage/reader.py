@@ -74,7 +74,7 @@ def read_logs(files: Sequence[str], progress: Progress | None = None) -> UsageLo
 class _LogReader:
     def __init__(self) -> None:
         self.log = UsageLog()
-        self._decode = msgspec.json.Decoder(_Line).decode
+        self._decode = msgspec.json.Decoder(_Line, strict=False).decode
         self._transcripts = TranscriptReader(self.log)
         self._rollouts = RolloutReader(self.log)
         self._spans = SpanReader(self.log)
