@@ -7,30 +7,27 @@ loop that sends the request is the same for all of that loop's calls.
 import builtins
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import pairwise
 
 import libcst as cst
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.classes import class_of, origins
-from promptlint.languages.python.frames import Class, Context, Frame, Function, Lambda, Module, Self, Site
+from promptlint.languages.python.frames import Class, Frame, Function, Lambda, Module, Self, Site
 from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.outline import Statement
-from promptlint.languages.python.runtime import sources
-from promptlint.languages.python.runtime.function_uses import Use, UseFinder, calling_frame
-from promptlint.languages.python.runtime.route import Repeater, Route, Step, step_of
+from promptlint.languages.python.runtime import clocks, sources
+from promptlint.languages.python.runtime.function_uses import Use, UseFinder
+from promptlint.languages.python.runtime.pace import Pace, is_own_handler
+from promptlint.languages.python.runtime.route import Route, Step, step_of
 from promptlint.languages.python.runtime.sites import (
     COMPREHENSIONS,
-    SETUP_METHODS,
     is_inside,
     last_name,
     loops_around,
     nodes_in,
-    number_of,
-    parents_of,
 )
-from promptlint.languages.python.signatures import bind, has_decorator
+from promptlint.languages.python.signatures import bind
 from promptlint.languages.python.syntax import children, node_of
 from promptlint.model import Lifetime
 from promptlint.values.export import UNTIMED, Timing
@@ -55,10 +52,11 @@ from promptlint.values.types import (
 MAX_DEPTH = 14
 # For one hole.
 MAX_VALUES = 120
+# What looking for a function's callers counts for.
+SEARCH_COST = 25
 
 _FIXED = Timing("process")
 _ORDER: tuple[Lifetime, ...] = ("process", "conversation", "unknown", "call")
-_CACHING_DECORATORS = ("cache", "cached", "cached_property", "cache_data", "cache_resource")
 # These give the same for the same arguments.
 _PURE_BUILTINS = frozenset(dir(builtins)) - {"open", "next", "eval", "vars", "locals", "globals", "getattr"}
 _PURE_MODULES = ("json", "textwrap", "re", "math", "string", "html", "base64", "yaml", "datetime")
@@ -68,23 +66,18 @@ _PURE_METHODS = frozenset(dir(str)) | {"get", "items", "keys", "values", "isofor
 class Lifetimes:
     def __init__(self, find_route: Callable[[], Route], uses: UseFinder, is_sent: bool = True) -> None:
         """Without `is_sent`, the route ends at a text that we do not see sent, and callers are not searched."""
-        self._find_route = find_route
+        self._pace = Pace(find_route, is_sent)
         self._uses = uses
         self._is_sent = is_sent
         self._budget = [0]
         self._depth = 0
         self._known: dict[Value, Timing] = {}
-        self._paces: dict[tuple[Context, Statement, bool], Lifetime] = {}
         self._parameters: dict[Parameter, Timing] = {}
 
     @classmethod
     def of_loose_text(cls, frame: Frame, uses: UseFinder) -> "Lifetimes":
         """For the text of a statement that is not seen to send it."""
         return cls(lambda: Route((Step(Site(frame, cst.Ellipsis()), ()),)), uses, is_sent=False)
-
-    @cached_property
-    def _route(self) -> Route:
-        return self._find_route()
 
     def timing_of(self, value: Value) -> Timing:
         self._budget[0] = MAX_VALUES
@@ -140,13 +133,13 @@ class Lifetimes:
         places = [location_of(option) for option in options(value)]
         for listed, frame in self._looped_over:
             if all(place and _holds(listed, place) for place in places):
-                return Timing(self._pace_at(frame, is_in_body=True), "item")
+                return Timing(self._pace.at(frame, is_in_body=True), "item")
         return None
 
     @cached_property
     def _looped_over(self) -> list[tuple[Location, Frame]]:
         found = []
-        for step in self._route.steps:
+        for step in self._pace.route.steps:
             for loop in (repeater.loop for repeater in step.repeaters if repeater.loop and repeater.is_sure):
                 node, frame = node_of(loop), step.site.frame.context.at(loop)
                 listed = _iterated(frame.evaluate(node.iter)) if isinstance(node, cst.For) else None
@@ -168,11 +161,11 @@ class Lifetimes:
         if not isinstance(location, Site):
             return self._of_name(value) or self._of_statement(location)
         timing = self._of_call(value, location) if isinstance(value, Call) else self._of_unknown(value, location)
-        if timing.cause == "clock" and _is_shown_coarsely(location):
+        if timing.cause == "clock" and clocks.is_shown_coarsely(location):
             return Timing("process", "date")
         if timing.lifetime == "process":
             return timing
-        return _capped(timing, self.pace_of(location))
+        return _capped(timing, self._pace.of(location))
 
     def _of_name(self, value: Value) -> Timing | None:
         """For a library's object that stands for settings, or for the web request in hand."""
@@ -194,16 +187,16 @@ class Lifetimes:
         if statement is None or statement.start != start or statement.name:
             return UNTIMED
         node, frame = node_of(statement), self._uses.root.at(statement)
-        if self._route.position_in(statement.scope) is None:
+        if self._pace.route.position_in(statement.scope) is None:
             return UNTIMED
         if statement.keyword in ("for", "while"):
             # An earlier turn has changed it.
             is_sending = self._is_on_route(statement)
-            return Timing(self._pace_at(frame, is_in_body=True)) if is_sending else UNTIMED
+            return Timing(self._pace.at(frame, is_in_body=True)) if is_sending else UNTIMED
         if isinstance(node, cst.AugAssign) and isinstance(frame.evaluate(node.value), Const):
             is_kept = isinstance(node.target, cst.Attribute) or any(map(self._is_on_route, loops_around(statement)))
-            return Timing(self._pace_at(frame), "counter") if is_kept else UNTIMED
-        return _capped(UNTIMED, self._pace_at(frame))
+            return Timing(self._pace.at(frame), "counter") if is_kept else UNTIMED
+        return _capped(UNTIMED, self._pace.at(frame))
 
     def _of_loop_variable(self, variable: Site) -> Timing:
         frame, node = variable.frame, node_of(variable.statement)
@@ -213,11 +206,11 @@ class Lifetimes:
             return self._of(frame.evaluate(node.iter))
         is_first = isinstance(node.target, cst.Tuple) and node.target.elements[0].value is variable.node
         is_counting = last_name(node.iter) in ("range", "count") or (is_first and last_name(node.iter) == "enumerate")
-        return Timing(self._pace_at(frame, is_in_body=True), "counter" if is_counting else "item")
+        return Timing(self._pace.at(frame, is_in_body=True), "counter" if is_counting else "item")
 
     def _is_on_route(self, loop: Statement) -> bool:
         """Whether the request is sent from inside that loop."""
-        return any(is_inside(step.site.statement, loop) for step in self._route.steps)
+        return any(is_inside(step.site.statement, loop) for step in self._pace.route.steps)
 
     def _of_unknown(self, value: Unknown, site: Site) -> Timing:
         node, frame = site.node, site.frame
@@ -226,10 +219,12 @@ class Lifetimes:
         if value.owner is not None and not _is_slice(node):
             return self._of_part(value, value.owner)
         if isinstance(node, COMPREHENSIONS):
-            is_sending = any(getattr(repeater.location, "node", None) is node for repeater in self._route.repeaters)
+            is_sending = any(
+                getattr(repeater.location, "node", None) is node for repeater in self._pace.route.repeaters
+            )
             return Timing("call", "item") if is_sending else self._of(frame.evaluate(node.for_in.iter))
         if isinstance(node, cst.Param):
-            is_mapped = any(repeater.kind == "items" for repeater in self._route.repeaters)
+            is_mapped = any(repeater.kind == "items" for repeater in self._pace.route.repeaters)
             return Timing("call", "item") if is_mapped else UNTIMED
         if isinstance(node, cst.Call):
             return self._of_call(describe_call(node, frame), site)
@@ -240,7 +235,7 @@ class Lifetimes:
         if isinstance(node, cst.BinaryOperation | cst.UnaryOperation | cst.Subscript):
             operands = [child for child in children(node) if isinstance(child, cst.BaseExpression)]
             timing = self._of_all(map(frame.evaluate, operands))
-            return Timing("process", "date") if timing.cause == "clock" and _is_cut_to_date(site) else timing
+            return Timing("process", "date") if timing.cause == "clock" and clocks.is_cut_to_date(site) else timing
         return UNTIMED
 
     def _of_part(self, value: Unknown, owner: Value) -> Timing:
@@ -258,7 +253,7 @@ class Lifetimes:
         dotted = callee.dotted if isinstance(callee, Unknown) else ""
         cause = sources.cause_of(dotted)
         if cause == "clock" and sources.is_source(dotted) and len(call.arguments) <= sources.CONVERTERS.get(dotted, 9):
-            return _formatted(Timing("call", cause), call)
+            return clocks.formatted(Timing("call", cause), call)
         if cause in ("date", "setting"):
             return Timing("process", cause)
         if cause in ("random", "input"):
@@ -269,7 +264,7 @@ class Lifetimes:
         is_module = isinstance(receiver, Unknown) and receiver.dotted and not _is_made(receiver)
         of_receiver = _FIXED if receiver is None or is_module else self._of(receiver)
         if of_receiver.cause == "clock":
-            return _formatted(of_receiver, call)
+            return clocks.formatted(of_receiver, call)
         if not self._is_sent and not _is_pure(dotted):
             return UNTIMED
         arguments = [entry.value for entry in (*call.arguments, *call.keywords.entries.values())]
@@ -279,7 +274,7 @@ class Lifetimes:
             if call.name in ("len", "type", "bool") and timing.lifetime == "call":
                 # Many inputs have the same length or type.
                 return UNTIMED
-            return _formatted(timing, call) if timing.cause == "clock" and call.name == "strftime" else timing
+            return clocks.formatted(timing, call) if timing.cause == "clock" and call.name == "strftime" else timing
         if call.name == "next" and isinstance(counter := known(call.argument(0)), Call) and counter.name == "count":
             return Timing("call", "counter")
         # What is looked up for each new input is new too. What is made of a clock may be as coarse as a greeting.
@@ -291,23 +286,20 @@ class Lifetimes:
         function = outline_of(self._uses.root.evaluator.files, parameter.path).statement_at(parameter.offset)
         if function is None:
             return UNTIMED
-        position = self._route.position_in(function)
-        steps = self._route.steps if position is None else self._route.steps[: position + 1]
-        pace: Lifetime = "call" if position is None else self._pace_on_entering(position)
-        if position is not None and any(map(_is_own_handler, steps[-1].repeaters)):
+        position = self._pace.route.position_in(function)
+        steps = self._pace.route.steps if position is None else self._pace.route.steps[: position + 1]
+        pace: Lifetime = "call" if position is None else self._pace.on_entering(position)
+        if position is not None and any(map(is_own_handler, steps[-1].repeaters)):
             return _capped(UNTIMED if _is_injected(function, parameter.name) else Timing("call", "input"), pace)
+        self._budget[0] -= SEARCH_COST
+        if self._budget[0] < 0:
+            return _capped(UNTIMED, pace)
         timings = [
-            self._passed(use, parameter.name, self._route if position is None else Route((*steps, step_of(use))))
+            self._passed(use, parameter.name, self._pace.route if position is None else Route((*steps, step_of(use))))
             for use in self._uses.of(function).found
             if position is None or Route(steps).position_in(use.site.statement.scope) is None
         ]
         return _capped(_shortest(timings) if timings else UNTIMED, pace)
-
-    def _pace_on_entering(self, position: int) -> Lifetime:
-        """How often the function of that step is called, against how often the request is sent."""
-        inner = Route(self._route.steps[: position + 1]).repeaters
-        is_repeated = any(repeater.is_sure and not _is_own_handler(repeater) for repeater in inner)
-        return "conversation" if is_repeated else "call"
 
     def _passed(self, use: Use, name: str, route: Route) -> Timing:
         if use.call is None:
@@ -320,84 +312,6 @@ class Lifetimes:
         outer._budget, outer._depth = self._budget, self._depth
         passed = bind(use.function, use.call).get(name)
         return outer._of(passed()) if passed else UNTIMED
-
-    def pace_of(self, location: Location) -> Lifetime:
-        """How often the code there runs."""
-        if not isinstance(location, Site):
-            return "unknown"
-        parents = parents_of(location) if "lambda" in location.statement.code else ()
-        for function, taker in pairwise(parents):
-            if isinstance(function, cst.Lambda) and not self._is_sent_from(function):
-                # A framework calls what it is given for a prompt on each run, and a default's factory for each object.
-                is_prompt = isinstance(taker, cst.Arg) and getattr(taker.keyword, "value", "") != "default_factory"
-                return "call" if is_prompt else "unknown"
-        return self._pace_at(location.frame)
-
-    def _is_sent_from(self, function: cst.Lambda) -> bool:
-        return any(function in parents_of(step.site) for step in self._route.steps)
-
-    def _pace_at(self, frame: Frame, is_in_body: bool = False) -> Lifetime:
-        """How often the statement runs, against how often the request is sent. For a loop, `is_in_body` asks that of
-        its turns."""
-        key = frame.context, frame.statement, is_in_body
-        if key not in self._paces:
-            self._paces[key] = self._find_pace(frame, is_in_body)
-        return self._paces[key]
-
-    def _find_pace(self, frame: Frame, is_in_body: bool) -> Lifetime:
-        statement, scope = frame.statement, frame.statement.scope
-        position = self._route.position_in(scope)
-        if position is None:
-            return self._pace_elsewhere(frame)
-        steps = self._route.steps
-        between = [repeater for step in steps[:position] for repeater in step.repeaters]
-        between += [
-            repeater
-            for repeater in steps[position].repeaters
-            if not _encloses(repeater, statement, steps[position].site.statement, is_in_body)
-        ]
-        if not self._is_sent and scope.name in SETUP_METHODS:
-            return "conversation"
-        is_ahead_of_loop = not self._is_sent and any(
-            later.keyword in ("for", "while") and later.start > statement.start for later in scope.children
-        )
-        is_at_import = scope.keyword != "def" and not loops_around(statement) and not is_in_body
-        # A script that sends its one request straight away computes all of it anew on each run.
-        is_sent_from_here = self._route.is_single or statement.start == steps[position].site.statement.start
-        is_kept = is_at_import and not (self._is_sent and (is_sent_from_here or position == 0))
-        if any(repeater.is_sure for repeater in between) or is_ahead_of_loop or is_kept:
-            is_rerun = any(repeater.kind == "handler" for repeater in steps[position].repeaters)
-            return "process" if is_at_import and not is_rerun else "conversation"
-        return "call"
-
-    def _pace_elsewhere(self, frame: Frame) -> Lifetime:
-        scope = frame.statement.scope
-        if scope.keyword != "def":
-            return "unknown" if loops_around(frame.statement) else "process"
-        if has_decorator(scope, *_CACHING_DECORATORS):
-            return "conversation" if scope.parameters else "process"
-        if caller := calling_frame(frame):
-            return self._pace_at(caller)
-        if scope.name in SETUP_METHODS:
-            return "conversation"
-        # With no caller, it is a property or a function that the framework calls for each request.
-        bound = frame.context.bound.get(scope)
-        return "call" if bound is not None and not any("." in name for name in bound) else "unknown"
-
-
-def _is_own_handler(repeater: Repeater) -> bool:
-    """Whether the step's own function is the handler, and not one that the step registers."""
-    return repeater.kind == "handler" and not isinstance(repeater.location, Site)
-
-
-def _encloses(repeater: Repeater, statement: Statement, sending: Statement, is_in_body: bool) -> bool:
-    """Whether the statement runs anew each time that the repeater sends the request."""
-    if repeater.loop:
-        is_header = statement.start == repeater.loop.start
-        return is_inside(statement, repeater.loop) or (is_header and (is_in_body or statement.keyword == "while"))
-    if _is_own_handler(repeater):
-        return True
-    return repeater.kind == "items" and statement.start == sending.start
 
 
 def _capped(timing: Timing, pace: Lifetime) -> Timing:
@@ -475,38 +389,5 @@ def _is_injected(function: Statement, name: str) -> bool:
     )
 
 
-def _formatted(clock: Timing, call: Call) -> Timing:
-    """What a method makes of a clock."""
-    if call.name in sources.COARSE_PARTS and (call.name != "replace" or "minute" in call.keywords.entries):
-        return Timing("process", "date")
-    if call.name == "isoformat" and constant(call.argument("timespec")) == "hours":
-        return Timing("process", "date")
-    if call.name in ("split", "partition"):
-        return Timing("unknown", "clock")
-    if call.name not in sources.FORMATTERS or not (call.arguments or call.keywords.entries):
-        return clock
-    formats = [constant(option) for option in options(call.argument(0, "format", "fmt"))]
-    shown = {sources.shows_time(written) for written in formats if written is not None}
-    if shown == {False} and None not in formats:
-        return Timing("process", "date")
-    return clock if shown == {True} else Timing("unknown", "clock")
-
-
-def _is_shown_coarsely(site: Site) -> bool:
-    """For a clock in an f-string, as in `{now:%Y-%m-%d}`."""
-    field = next(iter(parents_of(site)), None) if ":" in site.statement.text else None
-    if not isinstance(field, cst.FormattedStringExpression) or not field.format_spec:
-        return False
-    written = "".join([getattr(part, "value", "") for part in field.format_spec])
-    return "%" in written and not sources.shows_time(written)
-
-
 def _is_slice(node: cst.CSTNode) -> bool:
     return isinstance(node, cst.Subscript) and isinstance(node.slice[0].slice, cst.Slice)
-
-
-def _is_cut_to_date(site: Site) -> bool:
-    """As in `now.isoformat()[:10]`."""
-    cut = site.node.slice[0].slice if isinstance(site.node, cst.Subscript) else None
-    end = number_of(cut.upper, site.frame) if isinstance(cut, cst.Slice) and cut.upper else None
-    return end is not None and 0 < end <= sources.COARSE_LENGTH

@@ -19,6 +19,7 @@ from promptlint.languages.python.runtime.marker_places import (
     with_message_markers,
 )
 from promptlint.languages.python.runtime.markers import markings_on
+from promptlint.languages.python.runtime.pace import Pace
 from promptlint.languages.python.runtime.project_settings import ProjectSettings
 from promptlint.languages.python.runtime.route import Repeater, Route, RouteFinder, known_steps
 from promptlint.languages.python.runtime.sites import statements_with
@@ -185,7 +186,7 @@ class Sending:
         return self._call.location.span if is_reused or self._sink.kind == "call" else None
 
     def _is_made_for_each_run(self) -> bool:
-        return Lifetimes(lambda: self._route, self._uses).pace_of(self._site) == "call"
+        return Pace(lambda: self._route).of(self._site) == "call"
 
     def _with_markers(self, request: Request) -> Request:
         request = with_list_markers(request, "tools", markings_on(self._trail(self._call, self._sink.tools)))
