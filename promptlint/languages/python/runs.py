@@ -63,6 +63,8 @@ class AgentUses:
                 parent = parent or self._as_parent(use)
             elif isinstance(node, cst.Assign | cst.AugAssign):
                 self._read_assignment(node, inner)
+        # Following the agent must not use up what reading its own arguments may take.
+        frame.context.evaluator.renew_budget()
         for name in dict.fromkeys(name for run in self.runs for name in run.entry.settings):
             self._take_from_runs(name)
         if parent:
@@ -174,6 +176,7 @@ def with_input(request: Request, runs: list[AgentRun], collector: Collector) -> 
 
 def _inputs(run: AgentRun, collector: Collector) -> list[Turn]:
     turns = []
+    run.frame.context.evaluator.renew_budget()
     for where, value in list(given(run.call, run.entry.messages))[:1]:
         # A decorated function, such as a tool or a route, is called by a framework and not by the callers that we see.
         is_passed_on = not run.frame.statement.scope.decorators and any(
