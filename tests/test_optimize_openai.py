@@ -116,3 +116,7 @@ def test_only_the_unsafe_fixes_that_hold_are_written(scratch, server):
     written = (scratch.path / "agent.py").read_text()
     kept = [WORDY.format(what) in written for what in ("find a parcel", "refund an order", "track a van")]
     assert kept == [False, True, True]
+
+
+def test_a_model_with_no_known_cache_gets_its_edit(scratch):
+    assert optimize(scratch, program("house-model"), "--apply").json["written"] == ["agent.py"]

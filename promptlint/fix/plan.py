@@ -122,7 +122,7 @@ class Planner:
         for request in () if isinstance(subject, JsonDump) else self._scale.requests_of(subject):
             steady = self._scale.forecast(request)
             read, minimum = steady.fixed.read, steady.layout.cache.minimum or 0
-            if read - change.saving < minimum <= read:
+            if minimum and read - change.saving < minimum <= read:
                 return True
         return False
 
