@@ -11,7 +11,7 @@ from promptlint.languages.python.frames import Frame
 from promptlint.languages.python.outline import MUTATORS
 from promptlint.languages.python.uses import Uses
 from promptlint.model import Hole, Message, Request, Text
-from promptlint.recognize.arguments import first_given, given, place_of, with_keywords
+from promptlint.recognize.arguments import first_given, given, lookup, place_of, with_keywords
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.conventions import Run
 from promptlint.recognize.framework import Sink
@@ -55,6 +55,10 @@ class AgentUses:
         self._uses = Uses(call, frame, sink.holders)
         self._settable = {where for where in sink.contents if isinstance(where, str)}
         parent = None
+        # Each argument gets a budget of its own, so that a long way to the prompt does not cost the tools.
+        for where in sink.contents:
+            frame.context.evaluator.renew_budget()
+            lookup(call, where)
         for node, inner in self._uses.nodes():
             if isinstance(node, cst.Call):
                 use = describe_call(node, inner)
@@ -63,7 +67,6 @@ class AgentUses:
                 parent = parent or self._as_parent(use)
             elif isinstance(node, cst.Assign | cst.AugAssign):
                 self._read_assignment(node, inner)
-        # Following the agent must not use up what reading its own arguments may take.
         frame.context.evaluator.renew_budget()
         for name in dict.fromkeys(name for run in self.runs for name in run.entry.settings):
             self._take_from_runs(name)
