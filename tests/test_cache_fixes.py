@@ -70,9 +70,12 @@ def test_an_old_sdk_gets_the_marker_in_the_extra_body(scratch):
     assert f"extra_body={{{MARKER}}}" in after and "cache_control=" not in after
 
 
-def test_bedrock_gets_no_marker_at_the_top(scratch):
-    start = CLAUDE.replace("Anthropic()", "AnthropicBedrock()")
-    model = "us.anthropic.claude-sonnet-4-6"
+@pytest.mark.parametrize(
+    ("client", "model"),
+    [("AnthropicBedrock", "us.anthropic.claude-sonnet-4-6"), ("AnthropicVertex", "claude-sonnet-4-6")],
+)
+def test_a_cloud_gets_no_marker_at_the_top(scratch, client, model):
+    start = CLAUDE.replace("Anthropic()", f"{client}()")
     assert fix(scratch, chat(start=start, model=model))[0] == chat(f"[{BLOCK}]", start, model)
 
 
@@ -248,3 +251,12 @@ def test_no_trim_goes_first_and_leaves_the_prefix_too_short_to_cache(scratch):
     config = f'[models."claude-sonnet-4-6"]\ncache-minimum = {request["tokens"] - 30}\n'
     after, said = fix(scratch, batch("system=RULES", asking("line")), {"texts.py": texts, "promptlint.toml": config})
     assert MARKER in after and "prompt-whitespace: what is left would be too short to cache" in said
+
+
+def test_a_fix_that_spans_two_files_is_written_to_both_or_neither(scratch):
+    source = batch(asking("TEMPLATE.format(page=line)"), start=CLAUDE.replace("RULES", "TEMPLATE"))
+    scratch.write({"main.py": source, "texts.py": f'TEMPLATE = """Page: {{page}}\n\n{prose(70)}"""\n'})
+    (scratch.path / "texts.py").chmod(0o444)
+    outcome = scratch.run("--fix", "--unsafe-fixes")
+    assert outcome.code == 2 and "also needs another file" in outcome.err
+    assert (scratch.path / "main.py").read_text() == source

@@ -42,7 +42,7 @@ def run_fixes(
         _summarise("Applied", result, outcome, args, to_stderr=True)
         return outcome.result.failed
 
-    refused = {path: reason for path, edits in outcome.edits.items() if (reason := _write(project, path, edits))}
+    refused = _write_all(project, outcome)
     applied = [change for change in outcome.applied if not any(edit.span.path in refused for edit in change.fix.edits)]
     left = lint(project.with_buffers({}), selection) if refused else outcome.result
     report(left, args)
@@ -54,10 +54,25 @@ def run_fixes(
     return left.failed or (args.exit_non_zero_on_fix and bool(applied))
 
 
-def _write(project: Project, path: str, edits: list[Edit]) -> str | None:
+def _write_all(project: Project, outcome: FixOutcome) -> dict[str, str]:
+    """Why each file was left alone. Half a fix could break the program, so files that share one are tried first."""
+    spanned = [{edit.span.path for edit in change.fix.edits} for change in outcome.applied]
+    together = {path for paths in spanned if len(paths) > 1 for path in paths} & outcome.edits.keys()
+    refused = {
+        path: why for path in sorted(together) if (why := _write(project, path, outcome.edits[path], only_try=True))
+    }
+    if refused:
+        refused = dict.fromkeys(sorted(together), "its fix also needs another file") | refused
+    for path, edits in outcome.edits.items():
+        if path not in refused and (why := _write(project, path, edits)):
+            refused[path] = why
+    return refused
+
+
+def _write(project: Project, path: str, edits: list[Edit], *, only_try: bool = False) -> str | None:
     """Why the file was left alone, if it was."""
     try:
-        write_edits(project.source(path), edits)
+        write_edits(project.source(path), edits, only_try=only_try)
     except (RewriteError, UnreadableError) as error:
         return str(error)
     return None

@@ -35,11 +35,11 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join(parts) + text[position:]
 
 
-def write_edits(source: Source, edits: Iterable[Edit]) -> None:
+def write_edits(source: Source, edits: Iterable[Edit], *, only_try: bool = False) -> None:
     """Applies edits that were worked out on `source` to its file, wholly or not at all.
 
     The file keeps its mode, owner, extended attributes, encoding, byte order mark and line endings, and a link stays
-    a link.
+    a link. With `only_try`, it stops short of writing.
     Raises `RewriteError` if it cannot be written or no longer holds that text, or else `UnreadableError`.
     """
     before = read_bytes(source.path)
@@ -50,14 +50,17 @@ def write_edits(source: Source, edits: Iterable[Edit]) -> None:
     try:
         if text.encode(encoding) != before:
             raise RewriteError(f"saving it as {encoding} would change other bytes")
-        _replace(os.path.realpath(source.path), before, apply_edits(text, edits).encode(encoding))
+        path, after = os.path.realpath(source.path), apply_edits(text, edits).encode(encoding)
+        _require_replaceable(path)
+        if not only_try:
+            _replace(path, before, after)
     except UnicodeEncodeError:
         raise RewriteError(f"the new text cannot be saved as {encoding}") from None
     except OSError as error:
         raise RewriteError(error.strerror or str(error)) from None
 
 
-def _replace(path: str, before: bytes, after: bytes) -> None:
+def _require_replaceable(path: str) -> None:
     # Renaming over a file needs no permission on the file itself.
     status = os.stat(path)
     if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
@@ -65,6 +68,10 @@ def _replace(path: str, before: bytes, after: bytes) -> None:
 
     if status.st_nlink > 1:
         raise RewriteError("it has other hard links, which would change too or be cut off")
+
+
+def _replace(path: str, before: bytes, after: bytes) -> None:
+    status = os.stat(path)
 
     def finish(draft: str) -> None:
         drafted = os.stat(draft)

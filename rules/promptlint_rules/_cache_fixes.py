@@ -201,7 +201,7 @@ def _reaches_minimum(request: Request, last: Text | None, context: Context) -> b
     system = request.system[: request.system.index(last) + 1] if last in request.system else ()
     prefix = context.scale.request(replace(request, system=system, messages=())).total.tokens
     is_marked = any(marker.on == "system" and marker.index == len(system) - 1 for marker in request.cache_markers)
-    return not is_marked and prefix >= (context.scale.target(request).facts.cache_minimum or 0)
+    return not is_marked and (request.more_tools or prefix >= (context.scale.target(request).facts.cache_minimum or 0))
 
 
 def _moved_behind(texts: list[Text]) -> tuple[list[Stretch], str]:
