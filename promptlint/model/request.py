@@ -181,6 +181,8 @@ class Request(Struct, frozen=True, kw_only=True):
     span: Span
     sent_at: Span | None = None
     """The call to the SDK or framework, if `span` is a call to the project's own wrapper of that."""
+    callees: tuple[str, ...] = ()
+    """The full names that the SDK's method may have, which tell its client's class."""
     api: Api | None = None
     framework: str | None = None
     model: str | None = None

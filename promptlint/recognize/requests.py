@@ -25,6 +25,7 @@ from promptlint.values.types import (
     Value,
     field,
     location_of,
+    options,
     ready,
     truth,
 )
@@ -108,6 +109,7 @@ class RequestReader:
             kind=sink.kind,
             name=name,
             span=call.location.span,
+            callees=tuple(way.dotted for way in options(call.callee()) if isinstance(way, Unknown) and way.dotted),
             api=sink.api,
             framework=self._framework.name if self._framework.modules else None,
             model=model,

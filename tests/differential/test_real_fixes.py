@@ -114,7 +114,7 @@ PROGRAMS = {
         "from pydantic_ai import Agent\n"
         + tools()
         + f'agent = Agent("anthropic:{CLAUDE}", tools=TOOLS, instructions=RULES)\n'
-        + "for line in LINES:\n    agent.run_sync(line)\n",
+        + 'for line in LINES:\n    agent.run_sync(line, model_settings={"max_tokens": 9})\n',
         MARKER,
         '"defer_loading": true',
     ),
