@@ -44,10 +44,12 @@ def growth(scratch, before, after):
         (CHAT, MARKER, "", "were read from the cache, and now none are"),
         (CHAT, '"text": POLICY', '"text": f"{datetime.now()} {POLICY}"', "were read from the cache, and now none are"),
         (CHAT, "sonnet-4-6", "opus-5", "it was on claude-sonnet-4-6, and is now on claude-opus-5"),
+        (CHAT, "history[-7:]", "history", "it sent the last 7 messages, and now sends the whole history"),
         (CACHED_CHAT, ' cache_control={"type": "ephemeral"},', "", "its history is no longer read from the cache"),
+        (CACHED_CHAT, "messages=history,", "messages=history[-30:],", "now sends the last 30 messages"),
         (TOOLS, ", 'defer_loading': True", "", "9 tools are no longer deferred"),
     ],
-    ids=["marker", "clock", "model", "history marker", "deferral"],
+    ids=["marker", "clock", "model", "bound", "history marker", "window", "deferral"],
 )
 def test_a_dearer_request_fails_the_commit(scratch, before, old, new, reason):
     [finding] = growth(scratch, before, before.replace(old, new))

@@ -61,7 +61,7 @@ def test_a_file_of_unknown_syntax_is_not_edited_as_if_it_were_text(scratch, name
     if is_editable:
         assert replace_text(result, prompt, shorter).edits
     else:
-        with pytest.raises(promptlint.PromptlintError, match="not written in a way that can be edited"):
+        with pytest.raises(promptlint.PromptlintError, match="was left as it is"):
             replace_text(result, prompt, shorter)
 
 
