@@ -260,3 +260,20 @@ def test_a_fix_that_spans_two_files_is_written_to_both_or_neither(scratch):
     outcome = scratch.run("--fix", "--unsafe-fixes")
     assert outcome.code == 2 and "also needs another file" in outcome.err
     assert (scratch.path / "main.py").read_text() == source
+
+
+@pytest.mark.parametrize(
+    ("before", "left"),
+    [
+        ('return "\\n\\n".join([f"Time: {datetime.now()}", RULES, "Be kind."])', '"\\n\\n".join([RULES, "Be kind."])'),
+        (
+            'text = f"Time: {datetime.now()}\\n\\n"\n    text += RULES\n    return text',
+            "def build():\n    text = RULES\n",
+        ),
+    ],
+)
+def test_a_clock_leaves_the_parts_that_a_builder_gathers(scratch, before, left):
+    after, _ = fix(
+        scratch, batch("system=build()", asking("line"), start=f"{CLOCK}{CLAUDE}def build():\n    {before}\n")
+    )
+    assert left in after and after.index(MARKER) < after.index('"text": f"Time: {datetime.now()}"')

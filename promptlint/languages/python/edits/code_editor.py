@@ -27,6 +27,7 @@ from promptlint.model.stretch import Stretch
 from promptlint.project.files import Files
 
 _REST = Code("\0")
+_EITHER_INPUT = "its input may be a string or a list; annotate it to say which"
 
 
 class PythonCodeEditor(CodeEditor):
@@ -109,7 +110,13 @@ class PythonCodeEditor(CodeEditor):
             self._require_only_run(draft, call, text, given)
         message = {"role": "developer", "content": draft.take(*tree.range_with_parentheses(text))}
         draft.remove_item(call, text)
-        if _is_string(tree, given, is_text):
+        is_string = _is_string(tree, given, is_text)
+        if is_string is None and isinstance(given, ast.Name):
+            asked = draft.render([{"role": "user", "content": Code(given.id)}])
+            draft.surround(given, f"[{draft.render(message)}, *({asked} if isinstance({given.id}, str) else ", ")]")
+        elif is_string is None:
+            raise NotEditableError(_EITHER_INPUT)
+        elif is_string:
             before, _, after = draft.render([message, {"role": "user", "content": _REST}]).partition(_REST)
             draft.surround(given, before, after)
         else:
@@ -133,7 +140,10 @@ class PythonCodeEditor(CodeEditor):
         segments, lifts = texts.lifted(texts.find_all(self._drafts, changing), Place(draft, node))
         for lift in lifts:
             lift.commit()
-        if not _is_string(draft.tree, node, is_text):
+        is_string = _is_string(draft.tree, node, is_text)
+        if is_string is None:
+            raise NotEditableError(_EITHER_INPUT)
+        if not is_string:
             _add_item(
                 draft,
                 node,
@@ -205,7 +215,7 @@ def _may_be_none(tree: Tree, value: ast.expr) -> bool:
     return default is not None and ast.unparse(default) == "None"
 
 
-def _is_string(tree: Tree, value: ast.expr, is_text: bool | None) -> bool:
+def _is_string(tree: Tree, value: ast.expr, is_text: bool | None) -> bool | None:
     """Whether an input is a string and not a list. How it is written overrules what discovery took it for."""
     if any(isinstance(node, ast.List) for node in (value, getattr(value, "left", None), getattr(value, "right", None))):
         return False
@@ -218,6 +228,4 @@ def _is_string(tree: Tree, value: ast.expr, is_text: bool | None) -> bool:
         annotation = getattr(assignment, "annotation", None)
     if annotation is not None and ast.unparse(annotation) == "str":
         return True
-    if is_text is None:
-        raise NotEditableError("its input may be a string or a list; annotate it to say which")
     return is_text

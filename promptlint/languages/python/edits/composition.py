@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from promptlint.languages.python.edits.draft import Draft
-from promptlint.languages.python.edits.tree import Range, Tree
+from promptlint.languages.python.edits.tree import Range, Tree, called_name
 from promptlint.languages.python.quoted import PythonString
 from promptlint.languages.splice import NotEditableError, Splice, spliced
 from promptlint.model import HOLE, Hole, Piece
@@ -74,7 +74,7 @@ class Composition:
         closing = _pattern(after[0][:CONTEXT]) if after and after[0] else "" if after else r"\s*\Z"
         body = "".join(f"({HOLE}+?)" if run is None else _pattern(run) for run in inside)
         found = re.search(f"{opening}(?P<all>{body}){closing}", self._row) if inside else None
-        if found is None or len(found["all"].strip()) == len(self._row.strip()):
+        if found is None or (found["all"].strip() == self._row.strip() and not self._is_one_part):
             return None
         rest = (*stretch.before, *stretch.after)
         self._keeps_words = any(isinstance(part, Piece) and part.text.strip() for part in rest)
@@ -115,8 +115,11 @@ class Composition:
         """Makes the cuts and additions in the draft."""
         emptied = {atom.operand for atom in self._atoms} - {atom.operand for _, atom in self._kept()}
         left = [index for index in range(len(self._operands)) if index not in emptied]
-        if not left:
+        if not self._is_one_part and not left:
             raise NotEditableError
+        if self._is_one_part and not "".join(self._row[position] for position, _ in self._kept()).strip():
+            self._detach()
+            return
         for is_emptied, run in groupby(range(len(self._operands)), emptied.__contains__):
             if is_emptied:
                 self._remove_operands(list(run))
@@ -124,6 +127,38 @@ class Composition:
             self._rewrite(
                 index, self._added if index == left[-1] else [], is_no_longer_formatted, is_alone=len(left) == 1
             )
+
+    @property
+    def _is_one_part(self) -> bool:
+        """Whether it is one of the parts that a list or several statements gather, and so can go altogether."""
+        parent = self.draft.tree.parents[self.node]
+        if isinstance(parent, ast.List):
+            return len(parent.elts) > 1
+        is_appended = isinstance(parent, ast.Call) and called_name(parent) == "append"
+        return is_appended or isinstance(parent, ast.AugAssign) or self._next_addition is not None
+
+    @property
+    def _next_addition(self) -> ast.AugAssign | None:
+        """The `text += …` that directly follows, if this is the value of `text = …`."""
+        tree, parent = self.draft.tree, self.draft.tree.parents[self.node]
+        if not isinstance(parent, ast.Assign):
+            return None
+        siblings = tree.siblings(parent)
+        following = next(iter(siblings[siblings.index(parent) + 1 :]), None)
+        is_added = isinstance(following, ast.AugAssign) and tree.written(following.target) == tree.written(
+            parent.targets[0]
+        )
+        return following if is_added and isinstance(following, ast.AugAssign) else None
+
+    def _detach(self) -> None:
+        draft, parent = self.draft, self.draft.tree.parents[self.node]
+        if isinstance(parent, ast.List):
+            draft.remove_item(parent, self.node)
+            return
+        if following := self._next_addition:
+            plus = draft.tree.code.index("+=", draft.tree.range(following.target).end)
+            draft.replace(plus, plus + 1)
+        draft.remove_statement(draft.tree.statement_of(self.node))
 
     def _kept(self) -> Iterator[tuple[int, _Atom]]:
         return ((position, atom) for position, atom in enumerate(self._atoms) if position not in self._cut)
