@@ -277,3 +277,14 @@ def test_a_clock_leaves_the_parts_that_a_builder_gathers(scratch, before, left):
         scratch, batch("system=build()", asking("line"), start=f"{CLOCK}{CLAUDE}def build():\n    {before}\n")
     )
     assert left in after and after.index(MARKER) < after.index('"text": f"Time: {datetime.now()}"')
+
+
+def test_an_input_of_unknown_type_may_stay_a_string_or_a_list(scratch):
+    source = OPENAI + dedent("""\
+        def sort(given):
+            return client.responses.create(model="gpt-5.6", instructions=RULES, input=given)
+        for line in open("lines.txt"):
+            sort(line)
+        """)
+    after, _ = fix(scratch, source)
+    assert squeezed('*([{"role": "user", "content": given}] if isinstance(given, str) else given)') in squeezed(after)

@@ -25,7 +25,11 @@ def texts_of(request: Request) -> list[Text]:
 def sends_the_same(old: Request, new: Request, cut: Iterable[Stretch] = ()) -> bool:
     """Whether it has all the words and values that it had, in any order, but for those that were to be cut."""
     gone = _words(marked(stretch.text)[stretch.start : stretch.end] for stretch in cut)
-    return _words(map(marked, texts_of(old))) - gone == _words(map(marked, texts_of(new)))
+    expected, sent = _words(map(marked, texts_of(old))) - gone, _words(map(marked, texts_of(new)))
+    if any(message.is_history for message in old.messages):
+        # What could not be seen before may now show as a value.
+        sent[HOLE] = min(sent[HOLE], expected[HOLE])
+    return expected == sent
 
 
 def may_mark_no_text(old: Request, new: Request) -> bool:
