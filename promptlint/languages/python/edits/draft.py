@@ -4,11 +4,10 @@ import ast
 import os
 import re
 from collections.abc import Mapping
-from functools import cached_property
 
 from promptlint.languages.python.edits.tree import Container, Range, Tree, tree_of
-from promptlint.languages.python.edits.wrapping import wrap_new_lines
-from promptlint.languages.splice import NotEditableError, Rewriting, Splice, line_start, margin_at, narrowed, spliced
+from promptlint.languages.python.edits.wrapping import with_lines_wrapped
+from promptlint.languages.splice import NotEditableError, Splice, line_start, margin_at, narrowed, spliced
 from promptlint.languages.style import Code, ValueStyle
 from promptlint.model import Json
 from promptlint.project.files import Files
@@ -36,16 +35,9 @@ class Draft:
 
     def __init__(self, tree: Tree, width: int | None = None) -> None:
         self.tree = tree
+        self.quote = tree.quote
         self._width = width
-        self._splices: list[Splice] = []
-
-    @cached_property
-    def quote(self) -> str:
-        """The kind that most of the file's short strings have."""
-        text = self.tree.text
-        openings = [text[found.start() : found.start() + 3] for found in re.finditer(r'"~*"', self.tree.code)]
-        kinds = [opening[0] for opening in openings if opening not in ('"""', "'''")]
-        return "'" if kinds.count("'") > kinds.count('"') else '"'
+        self._splices: dict[Splice, None] = {}
 
     def render(self, value: Json) -> Code:
         return Code(PythonValues(quote=self.quote).render_value(value))
@@ -61,13 +53,12 @@ class Draft:
             if end - start > LONG_REPLACEMENT
             else Splice(start, end, text)
         )
-        if splice not in self._splices:
-            self._splices.append(splice)
+        self._splices[splice] = None
 
     def take(self, start: int, end: int) -> Code:
         """The source as the edits so far leave it. Those edits are dropped, since the source is to go elsewhere."""
         inside = [splice for splice in self._splices if start <= splice.start and splice.end <= end]
-        self._splices = [splice for splice in self._splices if splice not in inside]
+        self._splices = {splice: None for splice in self._splices if splice not in inside}
         moved = [Splice(first - start, last - start, text) for first, last, text in inside]
         return Code(spliced(self.tree.text[start:end], moved))
 
@@ -153,12 +144,8 @@ class Draft:
         return Range(line_start(tree.text, start), rest.end())
 
     def finished(self) -> list[Splice]:
-        if not self._splices:
-            return []
-        rewriting = Rewriting(self.tree.text)
-        rewriting.apply(self._splices)
-        wrap_new_lines(rewriting, self.tree, self._width)
-        return [narrowed(start, self.tree.text[start:end], text) for start, end, text in rewriting.net_splices()]
+        splices = with_lines_wrapped(list(self._splices), self.tree, self._width)
+        return [narrowed(start, self.tree.text[start:end], text) for start, end, text in splices]
 
 
 class Drafts(dict[str, Draft]):

@@ -81,8 +81,6 @@ def _readers(tree: Tree, value: ast.expr, seen: set[ast.expr]) -> Iterator[ast.C
 def _later_uses(tree: Tree, statement: ast.stmt) -> list[ast.expr]:
     scope = tree.scope_of(statement)
     if isinstance(statement, ast.Return) and isinstance(scope, Function):
-        return [
-            node for node in ast.walk(tree.module) if isinstance(node, ast.Call) and called_name(node) == scope.name
-        ]
+        return list(tree.calls_by_name.get(scope.name, ()))
     targets = [*getattr(statement, "targets", ()), getattr(statement, "target", None)]
     return [use for target in targets if isinstance(target, ast.Name) for use in loads(scope, target.id)]

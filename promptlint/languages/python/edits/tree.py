@@ -51,6 +51,27 @@ class Tree:
     def parents(self) -> dict[ast.AST, ast.AST]:
         return {child: node for node in ast.walk(self.module) for child in ast.iter_child_nodes(node)}
 
+    @cached_property
+    def quote(self) -> str:
+        """The kind that most of the file's short strings have."""
+        text = self.text
+        openings = [text[found.start() : found.start() + 3] for found in re.finditer(r'"~*"', self.code)]
+        kinds = [opening[0] for opening in openings if opening not in ('"""', "'''")]
+        return "'" if kinds.count("'") > kinds.count('"') else '"'
+
+    @cached_property
+    def longest_line(self) -> int:
+        """Long strings and comments do not count."""
+        return max((len(line.rstrip()) for line in self.code.split("\n") if "~" * 50 not in line), default=0)
+
+    @cached_property
+    def calls_by_name(self) -> dict[str, list[ast.Call]]:
+        calls: dict[str, list[ast.Call]] = {}
+        for node in self.parents:
+            if isinstance(node, ast.Call):
+                calls.setdefault(called_name(node), []).append(node)
+        return calls
+
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:
             node = self.parents[node]
@@ -92,6 +113,8 @@ class Tree:
         pending: list[ast.AST] = [self.module]
         while pending:
             node = pending.pop()
+            if isinstance(node, ast.stmt) and not first_line(node) <= span.line <= last_line(node):
+                continue
             if isinstance(node, ast.expr):
                 if not self.range(node).contains(wanted):
                     continue
@@ -155,6 +178,14 @@ class Tree:
 def tree_of(path: str, text: str) -> Tree:
     """The alternatives of a fix, and the requests of a file, all start from the same tree."""
     return Tree(Source(path, text))
+
+
+def first_line(statement: ast.stmt) -> int:
+    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+
+
+def last_line(statement: ast.stmt) -> int:
+    return statement.end_lineno or statement.lineno
 
 
 def loads(within: ast.AST, name: str) -> list[ast.expr]:

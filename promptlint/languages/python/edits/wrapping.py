@@ -5,8 +5,9 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
-from promptlint.languages.python.edits.tree import Brackets, Container, Tree
+from promptlint.languages.python.edits.tree import Brackets, Container, Function, Range, Tree, first_line, last_line
 from promptlint.languages.splice import Rewriting, Splice, line_start, margin_at
 from promptlint.project.source import Source
 
@@ -16,11 +17,56 @@ MAX_ROUNDS = 20
 SMALL_ADDITION = 30
 
 
-def wrap_new_lines(rewriting: Rewriting, original: Tree, width: int | None) -> None:
-    """Without a width, the file's own lines tell it."""
+def with_lines_wrapped(splices: list[Splice], original: Tree, width: int | None) -> list[Splice]:
+    """Without a width, the file's own lines tell it. Only the statements that are edited are parsed again."""
     width, step = width or _width_of(original), _step_of(original)
+    wrapped = []
+    for (start, end), inside in _by_excerpt(splices, original):
+        # A method stands in a block, so that it can be parsed with its own margin.
+        opening = "class _:\n" if start and original.text[start] in " \t" else ""
+        shift = start - len(opening)
+        rewriting = Rewriting(opening + original.text[start:end])
+        rewriting.apply(Splice(first - shift, last - shift, text) for first, last, text in inside)
+        _wrap_new_lines(rewriting, original.source.path, width, step)
+        wrapped += [Splice(first + shift, last + shift, text) for first, last, text in rewriting.net_splices()]
+    return wrapped
+
+
+def _by_excerpt(splices: list[Splice], tree: Tree) -> Iterator[tuple[Range, list[Splice]]]:
+    """Stretches of the file that do not overlap, each with its splices."""
+    ordered = sorted(splices, key=lambda splice: splice.start)
+    merged: list[Range] = []
+    for start, end in sorted({_excerpt_around(splice, tree) for splice in splices}):
+        if merged and start < merged[-1].end:
+            merged[-1] = Range(merged[-1].start, max(end, merged[-1].end))
+        else:
+            merged.append(Range(start, end))
+    edges = [bisect_left(ordered, excerpt.start, key=lambda splice: splice.start) for excerpt in merged]
+    for excerpt, (first, last) in zip(merged, pairwise([*edges, len(ordered)]), strict=True):
+        yield excerpt, ordered[first:last]
+
+
+def _excerpt_around(splice: Splice, tree: Tree) -> Range:
+    """The lines of the top-level statement or the method that the splice lies inside, or else the whole file."""
+    excerpt, block = Range(0, len(tree.text)), tree.module.body
+    line = tree.source.position(splice.start)[0]
+    while (index := bisect_left(block, line, key=last_line)) < len(block):
+        statement = block[index]
+        start, end = tree.source.offset(first_line(statement), 1), tree.range(statement).end
+        if block is tree.module.body:
+            has_own_lines = statement.col_offset == 0 and (index + 1 == len(block) or block[index + 1].col_offset == 0)
+        else:
+            has_own_lines = isinstance(statement, Function)
+        if not (has_own_lines and start < splice.start and splice.end <= end):
+            break
+        excerpt = Range(start, tree.text.find("\n", end) + 1 or len(tree.text))
+        block = statement.body if isinstance(statement, ast.ClassDef) else []
+    return excerpt
+
+
+def _wrap_new_lines(rewriting: Rewriting, path: str, width: int, step: str) -> None:
     for _ in range(MAX_ROUNDS):
-        tree = Tree(Source(original.source.path, rewriting.text))
+        tree = Tree(Source(path, rewriting.text))
         outermost: list[Brackets] = []
         for brackets in sorted(_crowded(tree, rewriting, width)):
             if not outermost or outermost[-1].inside.end < line_start(tree.text, brackets.inside.start):
@@ -31,10 +77,8 @@ def wrap_new_lines(rewriting: Rewriting, original: Tree, width: int | None) -> N
 
 
 def _width_of(tree: Tree) -> int:
-    """The narrowest usual width that the file's code keeps to. Long strings and comments do not count."""
-    lines = (line.rstrip() for line in tree.code.split("\n") if "~" * 50 not in line)
-    longest = max(map(len, lines), default=0)
-    return next((width for width in USUAL_WIDTHS if longest <= width), USUAL_WIDTHS[-1])
+    """The narrowest usual width that the file's code keeps to."""
+    return next((width for width in USUAL_WIDTHS if tree.longest_line <= width), USUAL_WIDTHS[-1])
 
 
 def _step_of(tree: Tree) -> str:
