@@ -128,3 +128,48 @@ def test_the_output_file_never_replaces_a_named_source(scratch, command):
     before = Path("agent.py").read_text("utf-8")
     assert scratch.run(command, "agent.py", "-o", "agent.py").code == 2
     assert Path("agent.py").read_text("utf-8") == before
+
+
+def lines_of(parts):
+    return sorted((part["line"], part["name"]) for part in parts)
+
+
+def test_sections_and_parameters_have_their_lines(scratch):
+    source = '''
+        from mcp.server.fastmcp import FastMCP
+
+        server = FastMCP("mail")
+        SYSTEM_PROMPT = f"""
+        # Example
+        An Example of "mail" for {server.name}, with # Example in a line.\\tIt goes \\
+        on.
+
+        # Example
+        Another one, which is about as long as the first one is.
+        """ + (
+            "# Format\\n"
+            "Answer in one line, and name the box.\\n"
+        )
+
+
+        @server.tool()
+        def move(
+            letter: str,
+            box: int = 0,
+        ):
+            """Moves a letter."""
+    '''
+    folded = "system_prompt: >\n  # Role\n\n  You sort mail\n  by its subject.\n\n  # Tone\n\n  Be brief with all.\n"
+    document = report(scratch.write({"mail.py": source, "mail.yaml": folded}))
+    python, yaml = sorted(document["prompts"], key=lambda prompt: prompt["path"])
+    assert lines_of(python["sections"]) == [(5, "Example"), (9, "Example"), (12, "Format")]
+    assert lines_of(yaml["sections"]) == [(2, "Role"), (7, "Tone")]
+    assert lines_of(document["tools"][0]["parameters"]) == [(19, "letter"), (20, "box")]
+
+
+def test_an_unpriced_request_leaves_the_others_in_the_comparison(scratch):
+    alone = report(scratch.write({"agent.py": AGENT}))["models"][0]
+    scratch.write({"local.py": AGENT.replace("claude-opus-4-5", "homemade-7b")})
+    written, other = report(scratch, "--compare", "gpt-4o")["models"]
+    assert written["usd_per_1000_requests"] == alone["usd_per_1000_requests"]
+    assert (written["unpriced_models"], other["unpriced_models"]) == (["homemade-7b"], [])

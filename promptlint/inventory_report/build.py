@@ -5,10 +5,11 @@ from typing import TypeVar
 
 from promptlint.cost.scale import Item, Scale
 from promptlint.inventory_report.context import agent_entries, context_entries, server_entries
-from promptlint.inventory_report.entries import ModelComparison, Report, ReportEntry, ReportPart
-from promptlint.inventory_report.savings import ranked_savings
+from promptlint.inventory_report.entries import ModelComparison, Report, ReportEntry
+from promptlint.inventory_report.parts import group, prompt_part, request_part, tool_part
+from promptlint.inventory_report.savings import plan_with_errors, ranked_savings
 from promptlint.lint.engine import Result
-from promptlint.model import Cost, Count, Finding, Prompt, Rate, Request, Span, Text, Tool
+from promptlint.model import Cost, Count, Finding, Prompt, Rate, Request, Span, Tool
 from promptlint.providers.target import Target
 from promptlint.schema.sanitize import literal, plain
 from promptlint.usage.bill import Bill, add_up
@@ -29,12 +30,12 @@ T = TypeVar("T", Request, Prompt, Tool)
 def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Report:
     project, inventory, scale = result.project, result.inventory, result.scale
     savings = ranked_savings(result)
-    savings_at: dict[Span, list[Finding]] = {}
-    for finding in (saving.finding for saving in savings):
-        savings_at.setdefault(finding.owner or finding.span, []).append(finding)
+    findings_at: dict[Span, list[Finding]] = {}
+    for finding in result.findings:
+        findings_at.setdefault(finding.owner or finding.span, []).append(finding)
 
     def entries(items: Iterable[T]) -> list[ReportEntry[T]]:
-        found = [_entry(item, scale, savings_at) for item in items if project.reports_on(item.span.path)]
+        found = [_entry(item, result, findings_at) for item in items if project.reports_on(item.span.path)]
         return sorted(found, key=lambda entry: -entry.part.count.tokens)
 
     requests, prompts, tools = entries(inventory.requests), entries(inventory.prompts), entries(inventory.tools)
@@ -48,11 +49,11 @@ def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Re
     fixed_items += [entry.item for entry in loose_prompts] + [entry.item for entry in loose_tools]
     context = context_entries(result)
     overhead = [entry.part for entry in requests]
-    overhead += [_group("other system prompts", "system", [entry.part for entry in loose_prompts])]
-    overhead += [_group("other tools", "tools", [entry.part for entry in loose_tools])]
+    overhead += [group("other system prompts", "system", [entry.part for entry in loose_prompts])]
+    overhead += [group("other tools", "tools", [entry.part for entry in loose_tools])]
     models = [("as written", scale), *((model, scale.on_model(model)) for model in compare)]
     return Report(
-        root=project.root,
+        result=result,
         requests=requests,
         prompts=prompts,
         tools=tools,
@@ -61,8 +62,12 @@ def build_report(result: Result, compare: Sequence[str] = COMPARED_MODELS) -> Re
         servers=server_entries(result),
         usage_match=scale.usage_match,
         bill=_bill(result) if project.settings.usage else None,
-        overhead=_group("project", "project", overhead),
+        overhead=group("project", "project", overhead),
+        other_user_prompts=group(
+            "other user prompts", "user", [entry.part for entry in _other_user_prompts(prompts, requests)]
+        ),
         savings=savings,
+        plan=plan_with_errors(result, savings),
         models=[_compare(name, other, fixed_items) for name, other in models] if fixed_items and compare else [],
         not_read=[file for file in inventory.not_read if project.reports_on(file.path)],
         unreadable=[file for file in inventory.unreadable if project.reports_on(file.span.path)],
@@ -75,90 +80,81 @@ def _bill(result: Result) -> Bill:
     return add_up(log, project.config, project.cache, lambda: result.inventory)
 
 
-def _entry(item: T, scale: Scale, savings_at: dict[Span, list[Finding]]) -> ReportEntry[T]:
+def _entry(item: T, result: Result, findings_at: dict[Span, list[Finding]]) -> ReportEntry[T]:
+    scale = result.scale
     target = scale.target(item)
-    places = {item.span}
+    findings = _findings_about(item, findings_at)
     if isinstance(item, Request):
-        part = _request_part(item, scale)
-        places |= {*item.prompts, *(tool.span for tool in item.tools)}
+        part = request_part(item, result)
+        inner = [finding for span in item.prompts for finding in findings_at.get(span, ())]
+        inner += [finding for tool in item.tools for finding in _findings_about(tool, findings_at)]
+        findings = list({id(finding): finding for finding in findings + inner}.values())
     elif isinstance(item, Prompt):
-        part = ReportPart(item.name, "system", scale.prompt(item), _sections([item.text], scale, target))
+        part = prompt_part(item, result)
     else:
-        part = _tool_part(item, scale, target)
-    findings = [finding for place in places for finding in savings_at.get(place, ())]
+        part = tool_part(item, result, target)
+    schema = item.output_schema if isinstance(item, Tool) else None
+    return ReportEntry(
+        item=item,
+        target=target,
+        part=part,
+        cost=scale.cost(part.count.tokens, item),
+        saving=min(sum(finding.saving for finding in findings), part.count.tokens),
+        findings=findings,
+        senders=[] if isinstance(item, Request) else scale.requests_of(item),
+        forecast=scale.forecast(item) if isinstance(item, Request) else None,
+        usage=scale.logged(item),
+        output_schema=scale.text(literal(plain(schema)), target) if schema else None,
+    )
+
+
+def _findings_about(item: Item, findings_at: dict[Span, list[Finding]]) -> list[Finding]:
+    findings = findings_at.get(item.span, [])
     if isinstance(item, Tool):
         # A loop can define several tools in one place.
-        findings = [finding for finding in findings if finding.subject in (item.name, "")]
-    saving = min(sum(finding.saving for finding in findings), part.count.tokens)
-    schema = item.output_schema if isinstance(item, Tool) else None
-    output_schema = scale.text(literal(plain(schema)), target) if schema else None
-    return ReportEntry(
-        item, target, part, scale.cost(part.count.tokens, item), saving, scale.logged(item), output_schema
-    )
+        return [finding for finding in findings if finding.subject in (item.name, "")]
+    return findings
 
 
-def _request_part(request: Request, scale: Scale) -> ReportPart:
-    target, weight = scale.target(request), scale.request(request)
-    tools = [
-        ReportPart(f"{tool.name} (deferred)", "tools", scale.tool_up_front(tool, target))
-        if tool.deferred
-        else _tool_part(tool, scale, target)
-        for tool in request.tools
+def _other_user_prompts(
+    prompts: list[ReportEntry[Prompt]], requests: list[ReportEntry[Request]]
+) -> list[ReportEntry[Prompt]]:
+    """Those whose text is in the count of no request."""
+    texts = [text for entry in requests for text in entry.item.system]
+    texts += [block for entry in requests for message in entry.item.messages for block in message.blocks]
+    counted = {piece.span for text in texts for piece in text.pieces}
+    return [
+        entry
+        for entry in prompts
+        if entry.item.role == "user" and not any(piece.span in counted for piece in entry.item.text.pieces)
     ]
-    blocks = [block for message in request.messages for block in message.blocks]
-    parts = [
-        ReportPart("system prompt", "system", weight.system, _sections(request.system, scale, target)),
-        ReportPart("messages", "system", weight.messages, _sections(blocks, scale, target)),
-        ReportPart("tools", "tools", weight.tools, _ranked(tools)),
-        ReportPart("output schema", "tools", weight.output_schema),
-        ReportPart("added by the framework", "preamble", weight.framework),
-        ReportPart("tool preamble", "preamble", weight.preamble),
-        ReportPart("message frame", "preamble", weight.frame),
-    ]
-    return ReportPart(request.name, "request", weight.total, _ranked(parts))
-
-
-def _tool_part(tool: Tool, scale: Scale, target: Target) -> ReportPart:
-    count = scale.tool(tool, target)
-    parts = [ReportPart(parameter.name, "parameter", parameter.count) for parameter in scale.parameters(tool, target)]
-    parts.append(ReportPart("(description)", "description", scale.text(tool.description, target)))
-    rest = count - sum((part.count for part in parts), Count())
-    return ReportPart(tool.name, "tools", count, _ranked([*parts, ReportPart("(name and syntax)", "syntax", rest)]))
-
-
-def _sections(texts: Sequence[Text], scale: Scale, target: Target) -> list[ReportPart]:
-    return _ranked(
-        ReportPart(section.title, "section", section.count)
-        for text in texts
-        for section in scale.sections(text, target)
-    )
-
-
-def _ranked(parts: Iterable[ReportPart]) -> list[ReportPart]:
-    return sorted((part for part in parts if part.count.tokens > 0), key=lambda part: -part.count.tokens)
-
-
-def _group(name: str, kind: str, parts: list[ReportPart]) -> ReportPart:
-    return ReportPart(name, kind, sum((part.count for part in parts), Count()), _ranked(parts))
 
 
 def _compare(name: str, scale: Scale, fixed_items: list[Item]) -> ModelComparison:
     """Each request once, and each prompt or tool that is in none."""
     weighed = [(scale.target(item), _weight(item, scale)) for item in fixed_items]
+    priced = [(target, count) for target, count in weighed if scale.price(target)]
 
     def cost(target: Target, tokens: int, rate: Rate) -> Cost | None:
         minimum = target.facts.cache_minimum
         too_short = rate.startswith("cache") and (minimum is None or tokens < minimum)
-        return scale.cost_on(target, tokens, "uncached" if too_short else rate)
+        return scale.cost_on(target, tokens, "uncached" if too_short else rate) or scale.cost_on(target, tokens)
 
     def total(rate: Rate) -> float | None:
-        costs = [cost(target, count.tokens, rate) for target, count in weighed]
-        if None in costs or not any(price and price.rate == rate for price in costs):
+        costs = [cost(target, count.tokens, rate) for target, count in priced]
+        if not any(price and price.rate == rate for price in costs):
             return None
         return sum(price.per_1000_requests for price in costs if price)
 
-    count = sum((count for _, count in weighed), Count())
-    return ModelComparison(name, count, total("uncached"), total("cache write"), total("cache read"), total("batch"))
+    return ModelComparison(
+        model=name,
+        count=sum((count for _, count in weighed), Count()),
+        uncached=total("uncached"),
+        cache_write=total("cache write"),
+        cache_read=total("cache read"),
+        batch=total("batch"),
+        unpriced=sorted({target.model for target, _ in weighed if not scale.price(target)}),
+    )
 
 
 def _weight(item: Item, scale: Scale) -> Count:

@@ -4,9 +4,24 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from promptlint.cost.forecast import Forecast
+from promptlint.cost.scale import Item
 from promptlint.inventory_report.context import AgentEntry, ContextEntry, ServerEntry
-from promptlint.inventory_report.savings import Saving
-from promptlint.model import Cost, Count, NotRead, Prompt, Request, RequestUsage, Tool, Unreadable, UsageMatch
+from promptlint.inventory_report.savings import PlanStep, Saving
+from promptlint.lint.engine import Result
+from promptlint.model import (
+    Cost,
+    Count,
+    Finding,
+    NotRead,
+    Prompt,
+    Request,
+    RequestUsage,
+    Span,
+    Tool,
+    Unreadable,
+    UsageMatch,
+)
 from promptlint.providers.target import Target
 from promptlint.usage.bill import Bill
 
@@ -20,15 +35,25 @@ class ReportPart(Struct, frozen=True):
     kind: str
     count: Count
     parts: list["ReportPart"] = []
+    span: Span | None = None
+    """Where it starts in the source. None for a group, and for what the provider adds."""
+    item: Item | None = None
+    """The request, prompt or tool that it is the whole of."""
 
 
-class ReportEntry(Struct, Generic[T], frozen=True):
+class ReportEntry(Struct, Generic[T], frozen=True, kw_only=True):
     item: T
     target: Target
     part: ReportPart
     cost: Cost | None
     saving: int
     """Tokens on each request, if the findings about it are acted on."""
+    findings: list[Finding]
+    """Hints included. A request's own come first, then those of its prompts and tools."""
+    senders: list[Request]
+    """The requests that can send a prompt or tool."""
+    forecast: Forecast | None = None
+    """A request's."""
     usage: RequestUsage | None = None
     output_schema: Count | None = None
     """A tool's, which is not part of its weight because most hosts do not send it."""
@@ -41,7 +66,7 @@ class ReportEntry(Struct, Generic[T], frozen=True):
         return None
 
 
-class ModelComparison(Struct, frozen=True):
+class ModelComparison(Struct, frozen=True, kw_only=True):
     """The fixed overhead on one model, in US dollars per 1,000 of each request. None where no rate applies."""
 
     model: str
@@ -50,10 +75,13 @@ class ModelComparison(Struct, frozen=True):
     cache_write: float | None
     cache_read: float | None
     batch: float | None
+    unpriced: list[str]
+    """The models without a price, whose requests the money leaves out."""
 
 
 class Report(Struct, frozen=True, kw_only=True):
-    root: str
+    result: Result
+    """What it was made from."""
     requests: list[ReportEntry[Request]]
     prompts: list[ReportEntry[Prompt]]
     tools: list[ReportEntry[Tool]]
@@ -65,7 +93,10 @@ class Report(Struct, frozen=True, kw_only=True):
     """None if no logs are named."""
     overhead: ReportPart
     """Each request once, and each system prompt and tool that is in none."""
+    other_user_prompts: ReportPart
+    """Those that no request's count holds."""
     savings: list[Saving]
+    plan: list[PlanStep]
     models: list[ModelComparison]
     not_read: list[NotRead]
     unreadable: list[Unreadable]

@@ -44,6 +44,10 @@ class PlanStep(Struct, frozen=True):
         return sum(saving.finding.saving for saving in self.savings)
 
     @property
+    def is_error(self) -> bool:
+        return any(saving.finding.severity == "error" for saving in self.savings)
+
+    @property
     def share(self) -> float | None:
         shares = [saving.share for saving in self.savings if saving.share is not None]
         return min(sum(shares), 1) if shares else None
@@ -70,6 +74,14 @@ def plan(savings: list[Saving]) -> list[PlanStep]:
         about = (saving.request.span, saving.request.name) if saving.request else saving.finding.span.path
         groups.setdefault((saving.finding.rule, about), []).append(saving)
     return sorted(map(PlanStep, groups.values()), key=lambda step: (-step.usd, -step.tokens))
+
+
+def plan_with_errors(result: Result, savings: list[Saving]) -> list[PlanStep]:
+    """Errors come first, whether or not mending them saves anything."""
+    saves = {id(saving.finding) for saving in savings}
+    errors = [finding for finding in result.findings if finding.severity == "error" and id(finding) not in saves]
+    steps = plan([*savings, *(Saving(finding, None) for finding in errors)])
+    return sorted(steps, key=lambda step: not step.is_error)
 
 
 def _saving(finding: Finding, item: Item | None, scale: Scale) -> Saving:

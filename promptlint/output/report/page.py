@@ -29,7 +29,12 @@ def report_page(report: Report, more_sections: Iterable[str] = ()) -> str:
         # With `<` escaped, nothing in a name can end the script element.
         sections.append(TREEMAP.format(weights=to_json(_node(report.overhead), None).replace("<", "\\u003c")))
     sections += map(html_section, tables(report))
-    return page(f"Token report: {os.path.basename(report.root)}", summary(report), [*sections, *more_sections], LEGEND)
+    return page(
+        f"Token report: {os.path.basename(report.result.project.root)}",
+        summary(report),
+        [*sections, *more_sections],
+        LEGEND,
+    )
 
 
 def _tiles(report: Report) -> str:

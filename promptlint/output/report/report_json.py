@@ -58,7 +58,11 @@ def _common(entry: ReportEntry[Request] | ReportEntry[Prompt] | ReportEntry[Tool
 
 
 def _parts(part: ReportPart, kind: str) -> list[Json]:
-    return [{"name": inner.name, **inner.count.as_json()} for inner in part.parts if inner.kind == kind]
+    return [
+        {"name": inner.name, **inner.count.as_json(), "path": display_path(inner.span.path), "line": inner.span.line}
+        for inner in part.parts
+        if inner.kind == kind and inner.span
+    ]
 
 
 def _prompt(entry: ReportEntry[Prompt]) -> dict[str, Json]:
@@ -85,7 +89,7 @@ def _tool(entry: ReportEntry[Tool]) -> dict[str, Json]:
 
 
 def _request(entry: ReportEntry[Request]) -> dict[str, Json]:
-    request = entry.item
+    request, fixed = entry.item, entry.forecast and entry.forecast.fixed
     found = {part.name: part for part in entry.part.parts}
     split = {key: found.get(name) or ReportPart(name, key, Count()) for key, name in SPLIT.items()}
     return _common(entry) | {
@@ -94,6 +98,7 @@ def _request(entry: ReportEntry[Request]) -> dict[str, Json]:
         "api": request.api,
         "framework": request.framework,
         "split": {key: part.count.as_json() for key, part in split.items()},
+        "cache": fixed and {"read": fixed.read, "written": fixed.written, "uncached": fixed.uncached},
         "sections": _parts(split["system"], "section"),
         "tools": _parts(split["tools"], "tools"),
         "deferred_tools": [tool.name for tool in request.tools if tool.deferred],
@@ -161,4 +166,5 @@ def _saving(saving: Saving) -> dict[str, Json]:
 def _comparison(comparison: ModelComparison) -> dict[str, Json]:
     amounts = {rate: getattr(comparison, rate) for rate in ("uncached", "cache_write", "cache_read", "batch")}
     rounded = {rate: amount and round(amount, 8) for rate, amount in amounts.items()}
-    return {"model": comparison.model, **comparison.count.as_json(), "usd_per_1000_requests": rounded}
+    about = {"model": comparison.model, **comparison.count.as_json()}
+    return about | {"usd_per_1000_requests": rounded, "unpriced_models": comparison.unpriced}
