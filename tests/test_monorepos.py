@@ -74,6 +74,20 @@ def test_a_fix_leaves_what_an_inner_config_excludes(scratch):
     assert "Order Id" not in (scratch.path / "b/tools.json").read_text()
 
 
+def test_an_inner_model_and_traffic_hold_in_every_command(scratch):
+    scratch.git("init")
+    scratch.write({"a.py": BLOATED, "b/b.py": BLOATED, "b/promptlint.toml": 'model = "gpt-4o"\ncalls-per-day = 10'})
+    costs = {
+        prompt["path"]: prompt["cost"] for prompt in scratch.run("report", "--output-format", "json").json["prompts"]
+    }
+    assert costs == {finding["path"]: finding["cost"] for finding in scratch.findings("--select", "oversized-prompt")}
+    assert costs["b/b.py"]["model"] == "gpt-4o" != costs["a.py"]["model"] and costs["b/b.py"]["usd_per_day"]
+    scratch.git("add", ".")
+    scratch.git("commit", "-m", "start")
+    assert scratch.run("diff", "--output-format", "json").json["changes"] == []
+    assert scratch.findings("--since", "HEAD") == []
+
+
 def test_packages_without_a_config_are_one_project(scratch):
     scratch.git("init")
     text = "Reply to the point, and keep to what the handbook says on the matter at hand. " * 80

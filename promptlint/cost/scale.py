@@ -59,7 +59,7 @@ class Scale:
         """The logs that were named, which give the real traffic, cache hits and model of a request."""
         self._cache = cache
         self._inventory = inventory
-        self._targets: dict[tuple[str | None, Api | None, str | None], Target] = {}
+        self._targets: dict[tuple[str | None, Api | None, str | None, str], Target] = {}
         # By `id`, as a request is not hashable. Holding the request keeps its `id` from being used again.
         self._weights: dict[int, tuple[Request, RequestWeight]] = {}
         self._layouts: dict[int, tuple[Request, Layout]] = {}
@@ -76,26 +76,31 @@ class Scale:
         tools = requests[0].tools if requests else [item] if isinstance(item, Tool) else []
         shape = next((tool.provider for tool in tools if tool.provider), None)
         if requests:
-            logged = self.logged(requests[0])
-            return self.target_for(requests[0].model or (logged and logged.model) or None, requests[0].api, shape)
-        return self.target_for(None, None, shape)
+            first, logged = requests[0], self.logged(requests[0])
+            return self.target_for(first.model or (logged and logged.model) or None, first.api, shape, first.span.path)
+        return self.target_for(None, None, shape, item.span.path)
 
     def _check_overrides(self) -> None:
         for name, override in self.config.settings.models.items():
             if override.like is not None and self.price(resolve(override.like)) is None:
                 raise PromptlintError(f"{self.config.file}: `models.{name}.like`: `{override.like}` is no known model")
 
-    def target_for(self, model: str | None = None, api: Api | None = None, provider: str | None = None) -> Target:
+    def target_for(
+        self, model: str | None = None, api: Api | None = None, provider: str | None = None, path: str = ""
+    ) -> Target:
         """The target for a model as written. With no arguments, the project's default."""
-        key = model, api, provider
+        config = self.config.at(path) if self.config.inner else self.config
+        key = model, api, provider, config.root
         if key not in self._targets:
-            self._targets[key] = choose_target(self.config, *key, usual=() if model else self._usual_models)
+            forced = replace(config, forced_model=self.config.forced_model)
+            usual = () if model else self._usual_models(config)
+            self._targets[key] = choose_target(forced, model, api, provider, usual)
         return self._targets[key]
 
-    @cached_property
-    def _usual_models(self) -> list[str]:
+    def _usual_models(self, config: Config) -> list[str]:
         """The models that the project's requests name, the most used first."""
-        named = Counter(request.model for request in self._inventory.requests if request.model)
+        requests = (request for request in self._inventory.requests if request.span.path.startswith(config.root))
+        named = Counter(request.model for request in requests if request.model)
         return [model for model, _ in named.most_common()]
 
     def requests_of(self, item: Item) -> list[Request]:

@@ -118,9 +118,9 @@ class _Comparison:
         self._rearranges = any(isinstance(action, MarkCache | MoveLast | Cut | SendOnce) for action in self._actions)
         self._old = inventory
         # Logs are joined to the source by place, which edits move, so both sides are weighed without them.
-        self._old_scale = Scale(project.config, project.cache, self._old)
+        self._old_scale = Scale(project.config_tree, project.cache, self._old)
         self._new: Inventory = discover(project)
-        self._new_scale = Scale(project.config, project.cache, self._new)
+        self._new_scale = Scale(project.config_tree, project.cache, self._new)
         self._bills = Bills(self._old_scale, self._new_scale)
         self._tools = successors_by_key(self._old.tools, self._new.tools)
         self._prompts = successors_by_key(self._old.prompts, self._new.prompts)

@@ -29,7 +29,7 @@ class Archive:
         project, stamps = self.project, FileStamps(self.project)
         unversioned = filter(OldFiles(self, tree).is_unversioned, sorted(sources))
         return digest(
-            repr(project.config),
+            repr(project.config_tree),
             time.strftime("%Y-%m-%d", time.gmtime()),  # Prices go by the day.
             *(target for target in project.targets if target in project.named_files or os.path.isdir(target)),
             *(path + stamps.stamp(path) for path in unversioned),
@@ -117,7 +117,7 @@ class PastProject(Project):
 
     def __init__(self, archive: Archive, tree: Tree, cache: Cache, only: Iterable[str] | None = None) -> None:
         today = archive.project
-        super().__init__(today.config, today.file_types, [today.root, *today.targets], cache)
+        super().__init__(today.config_tree, today.file_types, [today.root, *today.targets], cache)
         self.buffers = self.old = OldFiles(archive, tree)
         if only is None:
             only = [*filter(archive.is_walked, tree), *today.files]

@@ -80,7 +80,7 @@ def weigh_project(
     """
     inventory = discover(project, _with_warm_up(project, progress))
     inventory = with_dispatch(inventory, uses) if uses else inventory
-    scale = Scale(project.config, project.cache, inventory, _usage_match(project, inventory))
+    scale = Scale(project.config_tree, project.cache, inventory, _usage_match(project, inventory))
     return WeighedProject(project=project, inventory=inventory, scale=scale)
 
 

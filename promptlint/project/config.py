@@ -26,6 +26,13 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     settings: Settings = msgspec.field(default_factory=Settings)
     forced_model: str | None = None
     """From `--model`, which overrides even the model at a call site."""
+    inner: tuple["Config", ...] = ()
+    """The configs further down, which decide the model and traffic of what lies under them."""
+
+    def at(self, path: str) -> "Config":
+        """The nearest one to a file."""
+        below = (config for config in self.inner if path.startswith(os.path.join(config.root, "")))
+        return next((config.at(path) for config in below), self)
 
 
 def load_config(

@@ -148,6 +148,15 @@ class Project:
         """The projects below this one that have a config of their own and hold some of the targets."""
         return [project.with_buffers(self.buffers) for project in self._inner]
 
+    @property
+    def config_tree(self) -> Config:
+        """The config with those of the inner projects, which takes a walk to find."""
+        return (
+            replace(self.config, inner=tuple(below.config_tree for below in self._inner))
+            if self._inner
+            else self.config
+        )
+
     @cached_property
     def _inner(self) -> list["Project"]:
         if self._open_inner is None:
