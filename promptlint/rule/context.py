@@ -1,7 +1,7 @@
 """What a rule is given: the project as a model, and ways to weigh it and to report on it."""
 
 from collections.abc import Callable, Mapping
-from typing import TypedDict, Unpack
+from typing import TypedDict, Unpack, cast
 
 from msgspec import Struct
 
@@ -75,6 +75,7 @@ class Context(Struct, frozen=True, kw_only=True):
     """With `--since`: everything as it was then and is now."""
     idle_suppressions: tuple[IdleSuppression, ...] = ()
     """Known only to a rule that `runs_last`."""
+    _shared: dict[object, object] = {}
 
     @property
     def trims(self) -> Trims:
@@ -103,6 +104,12 @@ class Context(Struct, frozen=True, kw_only=True):
     def remember(self, table: str, kind: type[T], key: object, compute: Callable[[], T]) -> T:
         """Keeps a slow result between runs. `key` is all that it depends on, and the result is never None."""
         return remember(self.cache, table, kind, key, compute)
+
+    def once(self, compute: "Callable[[Context], T]") -> T:
+        """`compute(context)`, worked out once in a run for all the rules that ask."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return cast(T, self._shared[compute])
 
     def is_code(self, path: str) -> bool:
         """Whether the file is a program, rather than data or prose."""

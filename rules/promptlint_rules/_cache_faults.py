@@ -5,13 +5,12 @@ Each fault is found by pricing the request with one thing changed.
 
 from collections.abc import Iterator
 from typing import Literal
-from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from promptlint.model import Hole, Request
-from promptlint.rule import Context, Forecast, Layout, Scale
+from promptlint.rule import Context, Forecast, Layout
 
 Kind = Literal["buster", "late text", "window", "unread", "no breakpoint", "instructions", "unmarked", "history"]
 
@@ -47,15 +46,14 @@ class Fault(Struct, frozen=True, kw_only=True):
         return 1000 * (self.now.dollars - self.cured.dollars)
 
 
-_FAULTS: WeakKeyDictionary[Scale, list[Fault]] = WeakKeyDictionary()
-
-
 def faults_of(context: Context, *kinds: Kind) -> list[Fault]:
     """The project's faults of these kinds, the dearest first."""
-    if context.scale not in _FAULTS:
-        found = [fault for request in context.inventory.requests for fault in _Diagnosis(request, context).faults()]
-        _FAULTS[context.scale] = sorted(found, key=lambda fault: -(fault.saving_usd or 0))
-    return [fault for fault in _FAULTS[context.scale] if fault.kind in kinds]
+    return [fault for fault in context.once(_all_faults) if fault.kind in kinds]
+
+
+def _all_faults(context: Context) -> list[Fault]:
+    found = [fault for request in context.inventory.requests for fault in _Diagnosis(request, context).faults()]
+    return sorted(found, key=lambda fault: -(fault.saving_usd or 0))
 
 
 class _Diagnosis:
