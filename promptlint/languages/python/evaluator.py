@@ -152,7 +152,7 @@ class Evaluator:
         value = flow.value_before(name, statement, frame.context)
         if value is ABSENT:
             # An annotation may name a class that is defined further down.
-            value = flow.global_value(name, statement.outline.module, frame.context)
+            value = flow.global_value(name, statement.outline.module, frame.context, statement)
         return Unknown(frame.location(node), f"builtins.{name}") if value is ABSENT else value
 
     def _attribute(self, node: cst.Attribute, frame: Frame) -> Value:
@@ -179,7 +179,7 @@ class Evaluator:
 
     def _known_attribute(self, owner: Value, name: str, frame: Frame, location: Location) -> Value:
         if isinstance(owner, Module):
-            return flow.module_attribute(owner.path, name, frame.context, location)
+            return flow.module_attribute(owner.path, name, frame.context, location, frame.statement)
         if isinstance(owner, Class):
             return classes.class_attribute(owner, name, owner)
         if isinstance(owner, Super):

@@ -13,6 +13,7 @@ from promptlint.languages.python.assignments import mutate, unpack
 from promptlint.languages.python.changers import changers, functions_changing, only_mutates
 from promptlint.languages.python.frames import Changed, Class, Context, Frame, Function, Module, Self, line_location
 from promptlint.languages.python.modules import find_module, module_file, outline_of
+from promptlint.languages.python.other_modules import after_changes, changes_to
 from promptlint.languages.python.outline import MUTATORS, Statement
 from promptlint.languages.python.signatures import has_decorator, is_method, signature_of, some_instance
 from promptlint.languages.python.syntax import dotted_name, node_of, walk
@@ -121,10 +122,24 @@ def _merged(values: list[Value]) -> Value:
     return replace(changed, written=written)
 
 
-def global_value(name: str, module: Statement, context: Context) -> Value:
-    """A global as a function or an importer sees it: after the module has run, and perhaps changed by a function."""
-    root = context.evaluator.root
+def global_value(name: str, module: Statement, context: Context, reader: Statement) -> Value:
+    """A global as a function or an importer sees it: after the module has run, and perhaps changed by other code."""
+    root, files = context.evaluator.root, context.evaluator.files
+    value = _own_global(name, module, root)
+    if not any(isinstance(option, Str | Seq | Map) for option in options(value)):
+        return value
 
+    def compute() -> Value:
+        return after_changes(value, changes_to(name, module, files), reader, root)
+
+    # Most globals are changed nowhere else, which one search shows for every reader.
+    is_changed = root.remembered(
+        (module, name, "changed"), lambda: Const(bool(changes_to(name, module, files))), ABSENT
+    )
+    return root.remembered((module, name, reader), compute, value) if truth(is_changed) else value
+
+
+def _own_global(name: str, module: Statement, root: Context) -> Value:
     def compute() -> Value:
         value = value_at_end(name, module, root)
         functions = [function for _, function in functions_changing(module, name)] if root.evaluator.callers else []
@@ -156,11 +171,11 @@ def _after_every_call(name: str, value: Value, functions: list[Statement], root:
     return value
 
 
-def module_attribute(path: str, name: str, context: Context, location: Location) -> Value:
+def module_attribute(path: str, name: str, context: Context, location: Location, reader: Statement) -> Value:
     files = context.evaluator.files
     submodule = path.endswith("__init__.py") and module_file(files, path.removesuffix("__init__.py") + name)
     try:
-        value = global_value(name, outline_of(files, path).module, context)
+        value = global_value(name, outline_of(files, path).module, context, reader)
     except TooLargeError:
         raise
     except UnreadableError as error:
@@ -299,6 +314,15 @@ def _on_entering(name: str, block: Statement, context: Context) -> Value:
     if name in context.bound.get(block, ()):
         return context.bound[block][name]()
     keyword = block.keyword
+    if keyword == "module" and "." in name:
+        owner, _, attribute = name.rpartition(".")
+        imported = value_at_end(owner, block, context)
+        is_module = isinstance(imported, Module)
+        return (
+            context.evaluator.attribute(imported, attribute, context.at(block), line_location(block))
+            if is_module
+            else ABSENT
+        )
     if keyword == "module":
         return _star_imported(name, block, context)
     if keyword == "def":
@@ -349,7 +373,7 @@ def _from_outside(name: str, function: Statement, context: Context) -> Value:
         return parameter
     outer = next(block for block in function.ancestors() if block.keyword in ("def", "module"))
     if outer.keyword != "def":
-        return global_value(name, outer, context)
+        return global_value(name, outer, context, outer)
     # A nested function is mostly called from the block that defines it, which may be a branch that returns.
     block = function.parent if function.parent and function.scope is outer else outer
     is_written_later = any(writer.start >= block.end for writer in outer.writers(name))
@@ -454,7 +478,7 @@ def _imported(name: str, statement: Statement, context: Context) -> Value | None
         return Module(submodule, location)
     if path is None:
         return Unknown(location, "." * level + full)
-    value = module_attribute(path, names[name], context, location)
+    value = module_attribute(path, names[name], context, location, statement)
     return map_options(value, lambda option: Unknown(location) if option is ABSENT else option)
 
 
@@ -463,7 +487,7 @@ def _star_imported(name: str, module: Statement, context: Context) -> Value:
     for statement in reversed(module.outline.star_imports):
         level, dotted, _ = statement.imports
         path = find_module(context.evaluator.files, module.outline.source.path, level, dotted or "")
-        if path and (value := module_attribute(path, name, context, line_location(statement))) is not ABSENT:
+        if path and (value := module_attribute(path, name, context, line_location(statement), statement)) is not ABSENT:
             found = value
             # A module that imports the name back from this one says nothing about it.
             if not isinstance(value, Unknown) or value.dotted:
