@@ -12,7 +12,15 @@ from promptlint.languages.python.flow import value_at_end, value_on_leaving
 from promptlint.languages.python.frames import Changed, Class, Context, Frame, Function, Lambda, Self, line_location
 from promptlint.languages.python.modules import module_name
 from promptlint.languages.python.outline import Statement
-from promptlint.languages.python.signatures import bind, docstring_of, has_decorator, is_method, some_instance
+from promptlint.languages.python.signatures import (
+    SETUP_METHODS,
+    bind,
+    context_for_instances,
+    docstring_of,
+    has_decorator,
+    is_method,
+    some_instance,
+)
 from promptlint.languages.python.syntax import node_of
 from promptlint.values.merge import merge
 from promptlint.values.types import (
@@ -39,7 +47,6 @@ from promptlint.values.types import (
 MAX_ANCESTORS = 40
 
 _FIELD_FACTORIES = ("Field", "field", "PrivateAttr")
-_SETUP_METHODS = ("__init__", "__post_init__", "model_post_init")
 
 
 class ClassField(NamedTuple):
@@ -51,13 +58,15 @@ class ClassField(NamedTuple):
 
 
 def bases_of(of: Class) -> tuple[Value, ...]:
+    context = of.context.narrowed(lambda block: block in of.statement.ancestors())
+
     def compute() -> Value:
-        node, frame = node_of(of.statement), of.context.at(of.statement)
+        node, frame = node_of(of.statement), context.at(of.statement)
         written = [base.value for base in node.bases] if isinstance(node, cst.ClassDef) else []
         plain = [base.value if isinstance(base, cst.Subscript) else base for base in written]
         return Seq(tuple(Item(known(frame.evaluate(base)), frame.location(base)) for base in plain), of.location)
 
-    bases = of.context.remembered((of.statement, "bases"), compute, ABSENT)
+    bases = context.remembered((of.statement, "bases"), compute, ABSENT)
     return tuple(item.value for item in bases.items) if isinstance(bases, Seq) else ()
 
 
@@ -172,8 +181,7 @@ def instance_attribute(instance: Call, of: Class, name: str, context: Context, l
         return written
     unknown = Unknown(location, key=name, owner=instance)
     key = (of.statement if isinstance(instance, Self) else instance, name, "attribute")
-    if not isinstance(instance, Self):
-        context = context.evaluator.root
+    context = context_for_instances(of.statement, context) if isinstance(instance, Self) else context.evaluator.root
     if key in context.memo:
         return context.memo[key]
     if isinstance(instance, Self) and (made := _instances_behind(of, name, context)):
@@ -187,7 +195,7 @@ def instance_attribute(instance: Call, of: Class, name: str, context: Context, l
         value_at_end(f"self.{name}", method, context.binding(method, {f"self.{name}": ready(first)}))
         for ancestor in lineage(of)
         for method in _methods_writing(ancestor, name)
-        if method.name not in _SETUP_METHODS
+        if method.name not in SETUP_METHODS
     ]
     value = merge([way for way in (first, *later) if way is not ABSENT and not is_none(way)] or [first])
     is_placeholder = isinstance(instance, Self) and truth(value) is False
@@ -261,7 +269,7 @@ def _instances_behind(of: Class, name: str, context: Context) -> list[Call]:
 def _initial(instance: Call, of: Class, name: str, context: Context) -> Value:
     for ancestor in lineage(of):
         for method in _methods_writing(ancestor, name):
-            if method.name in _SETUP_METHODS:
+            if method.name in SETUP_METHODS:
                 return value_at_end(f"self.{name}", method, constructing(instance, of, method, context))
     if name in instance.keywords.entries:
         given = instance.argument(name)

@@ -43,11 +43,23 @@ class Context:
         self.bound = bound
         self.caller: Frame | None = None
         self.memo: dict[Hashable, Value] = {}
+        self._outer: tuple[Context, Statement] | None = None
+        """The context that this one was made from, and the block that it added."""
 
     def binding(self, block: Statement, names: Mapping[str, Lazy], caller: "Frame | None" = None) -> "Context":
         inner = Context(self.evaluator, {**self.bound, block: names})
         inner.caller = caller or self.caller
+        inner._outer = self, block
         return inner
+
+    def narrowed(self, matters: Callable[[Statement], bool]) -> "Context":
+        """Without the latest bindings that do not matter, so that what is found there is found only once."""
+        if not any(map(matters, self.bound)):
+            return self.evaluator.root
+        context = self
+        while context._outer and not matters(context._outer[1]):
+            context = context._outer[0]
+        return context
 
     def remembered(self, key: Hashable, compute: Lazy, meanwhile: Value) -> Value:
         """Computes a value once. If it turns out to depend on itself, the inner lookup gets `meanwhile`."""

@@ -88,26 +88,25 @@ def _dict(node: cst.Dict, frame: Frame) -> Value:
     return result
 
 
-def _turns(clause: cst.CompFor | None, frame: Frame, shape: Item) -> Iterator[tuple[Frame, Item]]:
+def _turns(clause: cst.CompFor, source: Value, frame: Frame, shape: Item) -> Iterator[tuple[Frame, Item]]:
     """A frame for each turn of a comprehension, and an item that says whether the turn is optional or repeated."""
-    if clause is None:
-        yield frame, shape
-        return
-    for item in items_of(frame.evaluate(clause.iter), shape.location):
+    for item in items_of(source, shape.location):
         inner = frame.with_locals(unpack(clause.target, one_of(item), item.location))
         passes = [None if item.spread else truth(inner.evaluate(condition.test)) for condition in clause.ifs]
-        if False not in passes:
-            is_optional = shape.optional or item.optional or None in passes
-            yield from _turns(
-                clause.inner_for_in, inner, Item(item.value, item.location, is_optional, shape.spread or item.spread)
-            )
+        if False in passes:
+            continue
+        is_optional = shape.optional or item.optional or None in passes
+        turn = Item(item.value, item.location, is_optional, shape.spread or item.spread)
+        if nested := clause.inner_for_in:
+            yield from _turns(nested, inner.evaluate(nested.iter), inner, turn)
+        else:
+            yield inner, turn
 
 
 def _comprehension(node: cst.ListComp | cst.SetComp | cst.GeneratorExp, frame: Frame) -> Value:
-    location = frame.location(node)
-    turns = _turns(node.for_in, frame, Item(Unknown(location), location))
+    location, source = frame.location(node), frame.evaluate(node.for_in.iter)
+    turns = _turns(node.for_in, source, frame, Item(Unknown(location), location))
     items = tuple(shape._replace(value=inner.evaluate(node.elt)) for inner, shape in turns)
-    source = frame.evaluate(node.for_in.iter)
     unordered = source.unordered if isinstance(source, Seq) else None
     return Seq(items, location, location if isinstance(node, cst.SetComp) else unordered)
 
@@ -115,7 +114,7 @@ def _comprehension(node: cst.ListComp | cst.SetComp | cst.GeneratorExp, frame: F
 def _dict_comprehension(node: cst.DictComp, frame: Frame) -> Value:
     location = frame.location(node)
     result = Map({}, location)
-    for inner, shape in _turns(node.for_in, frame, Item(Unknown(location), location)):
+    for inner, shape in _turns(node.for_in, frame.evaluate(node.for_in.iter), frame, Item(Unknown(location), location)):
         key = key_of(inner.evaluate(node.key))
         if key is None or shape.spread or shape.optional:
             result.rest = (Unknown(location),)

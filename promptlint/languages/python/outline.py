@@ -210,8 +210,12 @@ class Statement:
                 start += len(piece) + 1
         return children
 
+    @cached_property
+    def _child_starts(self) -> list[int]:
+        return [child.start for child in self.children]
+
     def child_at(self, offset: int) -> "Statement | None":
-        index = bisect_right(self.children, offset, key=lambda child: child.start) - 1
+        index = bisect_right(self._child_starts, offset) - 1
         return self.children[index] if index >= 0 and offset < self.children[index].end else None
 
     def writers(self, name: str) -> list["Statement"]:

@@ -9,6 +9,8 @@ from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.syntax import node_of
 from promptlint.values.types import Call, Item, Lazy, Map, Seq, TextOrigin, Unknown, Value, items_of, once, ready
 
+SETUP_METHODS = ("__init__", "__post_init__", "model_post_init")
+
 
 class Signature(NamedTuple):
     positional: list[cst.Param]
@@ -37,8 +39,14 @@ def is_method(function: Statement) -> bool:
     return function.scope.keyword == "class" and not has_decorator(function, "staticmethod")
 
 
+def context_for_instances(of: Statement, context: Context) -> Context:
+    """Only a call that sets an object up, or one that defines its class, changes what its attributes are."""
+    return context.narrowed(lambda block: block.name in SETUP_METHODS or block in of.ancestors())
+
+
 def some_instance(of: Class) -> Self:
     location = line_location(of.statement)
+    of = Class(of.statement, context_for_instances(of.statement, of.context))
     return Self(of.statement.name, ready(of), (), Map({}, location), location)
 
 

@@ -29,7 +29,7 @@ from promptlint.languages.uses import Subject, Use
 MAX_STATES = 20_000
 MAX_CALL_DEPTH = 5
 
-_DUMPING = r"__dict__|model_dump|vars\(|asdict\(|getattr\("
+_DUMPING = ("__dict__", "model_dump", r"vars\(", r"asdict\(", r"getattr\(")
 
 
 class Caller(NamedTuple):
@@ -192,7 +192,7 @@ class Flow:
             return []
         program, family, places = self.program, self.program.family(owner), []
         for module in dict.fromkeys(
-            [*(kin.module for kin in family), *program.modules_with(owner.node.name, _DUMPING)]
+            [*(kin.module for kin in family), *program.modules_with(owner.node.name, *_DUMPING)]
         ):
             objects = [node.value for name in ("__dict__", "model_dump") for node in module.attributes.get(name, ())]
             for call in (call for name in ("vars", "asdict", "getattr") for call in module.calls_of(name)):

@@ -50,6 +50,7 @@ class Program:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
         self._modules: dict[str, Module | None] = {}
+        self._matched: dict[tuple[str, tuple[str, ...]], bool] = {}
         self._resolving: set[Class] = set()
 
     def module(self, path: str) -> Module | None:
@@ -64,11 +65,11 @@ class Program:
             self.corpus.consulted.unread.add(path)
         return self._modules[path]
 
-    def modules_with(self, word: str, pattern: str = "") -> list[Module]:
-        """The pattern only spares the parsing of files in which the word cannot mean what is looked for."""
+    def modules_with(self, word: str, *patterns: str) -> list[Module]:
+        """The patterns only spare the parsing of files in which the word cannot mean what is looked for."""
         return self.corpus.once(
-            (word, pattern),
-            lambda: self._parsed([path for path in self.corpus.mentioning(word) if self._matches(path, pattern)]),
+            (word, patterns),
+            lambda: self._parsed([path for path in self.corpus.mentioning(word) if self._matches(path, patterns)]),
         )
 
     # Imports
@@ -127,9 +128,8 @@ class Program:
         reflecting = {path for word in _REFLECTION for path in self.corpus.mentioning(word)}
         # `from . import name` does not spell the package's name.
         inside = [path for path in naming if is_package and path.startswith(_stem(module.path) + os.sep)]
-        imports_it = rf"(?:import|from)\b[^\n]*\b{re.escape(stem)}\b|^\s*{re.escape(stem)}\b[\w ]*[,)]?\s*$"
         for path in sorted({*self.corpus.mentioning(stem), *inside} & (naming | reflecting) - {module.path}):
-            if path not in inside and not self._matches(path, imports_it):
+            if path not in inside and not self._matches(path, _imports(stem)):
                 continue
             if path not in naming and not self._matches(path, _reflects_on(stem)):
                 continue
@@ -137,11 +137,15 @@ class Program:
                 for alias in other.imports:
                     yield from self._imported(other, alias, module, name)
 
-    def _matches(self, path: str, pattern: str) -> bool:
+    def _matches(self, path: str, patterns: tuple[str, ...]) -> bool:
+        """Whether any does, if there are any. Apart, each can start with a fixed word, which makes its search quick."""
         try:
-            return re.search(pattern, self.corpus.source(path).text, re.MULTILINE) is not None
+            text = self.corpus.source(path).text
         except UnreadableError:
             return True
+        if (path, patterns) not in self._matched:
+            self._matched[path, patterns] = any(re.search(pattern, text, re.MULTILINE) for pattern in patterns)
+        return not patterns or self._matched[path, patterns]
 
     def _imported(self, other: Module, alias: ast.alias, module: Module, name: str) -> Iterator[Import]:
         statement, stem = other.parents[alias], os.path.basename(_stem(module.path))
@@ -306,7 +310,7 @@ class Program:
         found = [cls]
         for known in found:
             name = re.escape(known.node.name)
-            for module in self.modules_with(known.node.name, rf"class \w+[^:]*\b{name}\b|\b{name} as "):
+            for module in self.modules_with(known.node.name, rf"class \w+[^:]*\b{name}\b", f"{name} as "):
                 classes = [node for nodes in module.definitions.values() for node in nodes]
                 for child in (Class(module, node) for node in classes if isinstance(node, ast.ClassDef)):
                     names = {last_name(base) for base in ast.walk(ast.Tuple(child.node.bases))}
@@ -343,8 +347,16 @@ def as_class(meaning: Meaning) -> Class | None:
 _REFLECTION = ("import *", "getattr(", "vars(", "getmembers", "__dict__")
 
 
-def _reflects_on(stem: str) -> str:
-    return rf"import \*|\b{re.escape(stem)} as |(?:getattr|vars|getmembers)\([\w.]*{re.escape(stem)}\b|\.__dict__"
+def _imports(stem: str) -> tuple[str, ...]:
+    """The last is for a name on a line of its own, between the brackets of an import."""
+    name = re.escape(stem)
+    return rf"import\b[^\n]*\b{name}\b", rf"from\b[^\n]*\b{name}\b", rf"\n[ \t]*+{name}\b[\w ]*[,)]?\s*$"
+
+
+def _reflects_on(stem: str) -> tuple[str, ...]:
+    name = re.escape(stem)
+    calls = (rf"{function}\([\w.]*{name}\b" for function in ("getattr", "vars", "getmembers"))
+    return r"import \*", f"{name} as ", r"\.__dict__", *calls
 
 
 def _stem(path: str) -> str:
