@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from promptlint.model import Json, Text, Tool
+from promptlint.model import Json, Text, Tool, pointer
 from promptlint.providers.shapes import RAW_SCHEMA_KEYS, KeyPath, tool_layout
 from promptlint.recognize.collector import Collector
 from promptlint.values.export import Timer, split_texts, to_text
@@ -15,6 +15,7 @@ from promptlint.values.types import (
     Call,
     Const,
     Map,
+    Seq,
     Str,
     Unknown,
     Value,
@@ -139,3 +140,22 @@ def with_schema(tool: Tool, written: Value, collector: Collector) -> Tool:
         partial=exporter.is_partial,
         estimated=tool.estimated or is_bare,
     )
+
+
+def with_parameter_list(tool: Tool, listed: Seq, collector: Collector) -> Tool:
+    """Home-made formats often list `{"name": …, "type": …, "description": …}`, or objects with those keywords."""
+    exporter = collector.hooks.exporter()
+    properties: dict[str, Json] = {}
+    required = []
+    for item in listed.items:
+        fields = fields_of(item.value)
+        name = constant(fields.get("name")) if fields else None
+        if not (fields and name) or item.optional:
+            exporter.is_partial = True
+            continue
+        kept = {key: entry for key, entry in fields.entries.items() if key in ("type", "description", "enum", "items")}
+        properties[name] = exporter.convert(Map(kept, fields.location), pointer("properties", name))
+        required += [name] if truth(fields.get("required")) else []
+    texts: dict[str, Text] = {}
+    schema = split_texts({"type": "object", "properties": properties, "required": required}, texts)
+    return replace(tool, input_schema=schema, texts=texts, partial=exporter.is_partial, estimated=True)

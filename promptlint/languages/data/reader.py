@@ -10,6 +10,7 @@ from promptlint.recognize.classify import (
     SYSTEM_NAME,
     Verdict,
     classify_text,
+    count_imperatives,
     gives_instructions,
     is_prose,
     marked_role,
@@ -20,6 +21,7 @@ from promptlint.recognize.facts import FieldFollowUp, FileFacts, FollowUp
 from promptlint.recognize.framework import Framework, Sink
 from promptlint.recognize.messages import add_content, as_message
 from promptlint.recognize.model_names import model_name
+from promptlint.recognize.own_format_tools import own_format_tools
 from promptlint.recognize.prompt_parts import SHORTEST_PART
 from promptlint.recognize.prompt_paths import is_prompt_path
 from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink
@@ -49,6 +51,7 @@ class DataReader:
         self._own_keys = files.project.settings.discovery.prompt_keys
         self._has_marks = "promptlint:" in files.source(path).text
         self._seen: set[Value] = set()
+        self._own_tools: dict[Value, Tool] = {}
 
     def read(self) -> FileFacts:
         in_prompt_place = is_prompt_path(self._path, self._files.project.root, is_code=False)
@@ -59,7 +62,7 @@ class DataReader:
         return self._collector.facts
 
     def tool_of(self, value: Value, framework: Framework) -> Tool | None:
-        return as_tool(value, self._collector, is_listed=framework is BODY)
+        return self._own_tools.get(value) or as_tool(value, self._collector, is_listed=framework is BODY)
 
     def members_of(self, toolsets: Value, location: Location) -> Value:
         return toolsets
@@ -75,11 +78,13 @@ class DataReader:
             conversations = sum(isinstance(field(item.value, "messages"), Seq) for item in value.items)
             for item in value.items if conversations <= MOST_CONVERSATIONS else ():
                 self._visit(item.value, key, in_prompt_place)
-        elif tool := as_tool(value, self._collector):
+        elif tool := self._own_tools.get(value) or as_tool(value, self._collector):
             self._collector.add_tool(tool)
         elif message := as_message(value, self._collector.hooks.message_calls):
             add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
         else:
+            for name, entry in value.entries.items() if body_sink(value) is None else ():
+                self._own_tools |= own_format_tools(name, entry.value(), self._collector)
             self._read_request(value, key)
             in_prompt_place |= "prompt" in key.lower()
             for name, entry in value.entries.items():
@@ -133,6 +138,8 @@ class DataReader:
             verdict = Verdict("system" if name == "system" else "user", "name", f"the `{name}` of a pair of messages")
         elif _holds_system_prompts(table_name, text) and "desc" not in name:
             verdict = Verdict("system", "name", f"stands under `{table_name}`")
+        elif name == "prompt" and not table_name and _sets_up_an_agent(table, text):
+            verdict = Verdict("system", "wording", "the `prompt` of a file that also chooses tools")
         else:
             # Where other keys are called system prompts, one that is not and has placeholders is the user's.
             is_beside_system = "{" in text and any(SYSTEM_NAME.fullmatch(key) for key in table.entries)
@@ -146,3 +153,11 @@ def _holds_system_prompts(table_name: str, text: str) -> bool:
     """As a table with one for each language or model does. `system` alone may be any kind of settings."""
     is_named = SYSTEM_NAME.match(table_name) or (table_name == "system" and gives_instructions(text))
     return bool(is_named) and len(text) >= SHORTEST_PART
+
+
+def _sets_up_an_agent(table: Map, prompt: str) -> bool:
+    """As the file of a mode or a role does. A test case also has a prompt and tools, but expects something."""
+    keys = [words_in(key) for key in table.entries]
+    chooses_tools = any(words[-1:] == ["tools"] for words in keys)
+    is_other = any(word.startswith(("expect", "assert", "system")) for words in keys for word in words)
+    return chooses_tools and not is_other and len(prompt) >= SHORTEST_PART and count_imperatives(prompt) > 0

@@ -15,6 +15,11 @@ _TRIGGERS = (
     Trigger("role", r"""["']?\s*[:=]\s*["']?(?:system|developer)\b"""),
     Trigger("input", r"""_?schema["']?\s*(?:[:=]\s*[{*&a-z]|\])"""),
     Trigger("parameters", r"""["']?\s*(?:[:=]\s*(?:\{|\n\s*\w|[*&])|(?<=\.parameters)\])"""),
+    Trigger(
+        "tools",
+        r"""(?:["']?[ \t]*[:=]|\]\]|\.[\w-]+\])[\s\S]{0,400}?(?:description|docstring)["']?[ \t]*[:=]""",
+        beside=("{{", "param", "arg", "inputs"),
+    ),
     Trigger("prompt", r"lint: *(?:user-)?prompt"),
     *(Trigger(word, rest) for word, rest in PERSONAS.items()),
 )

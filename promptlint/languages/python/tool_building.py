@@ -24,14 +24,14 @@ from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.languages.python.frameworks.home_made import ANY_MAKER
 from promptlint.languages.python.members import Member, parameters_of
 from promptlint.languages.python.requirements import Requirements, VersionRange
-from promptlint.languages.python.schemas import SchemaBuilder, SchemaExport
+from promptlint.languages.python.schemas import SchemaBuilder
 from promptlint.languages.python.signature_text import SignaturePrinter
 from promptlint.languages.python.signatures import is_method, signature_of
-from promptlint.model import Piece, Span, Text, Tool, pointer
+from promptlint.model import Piece, Span, Text, Tool
 from promptlint.model.tool import DescriptionSlot
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.framework import ToolMaker
-from promptlint.recognize.tools import text_of, tool_name, with_schema
+from promptlint.recognize.tools import text_of, tool_name, with_parameter_list, with_schema
 from promptlint.schema.walk import Schema
 from promptlint.values.export import split_texts
 from promptlint.values.types import (
@@ -47,7 +47,6 @@ from promptlint.values.types import (
     Value,
     constant,
     field,
-    fields_of,
     is_none,
     items_of,
     known,
@@ -276,7 +275,7 @@ class ToolBuilder:
         if isinstance(given, Class):
             return self._with_model(tool, given)
         if isinstance(given, Seq):
-            return _with_parameter_list(tool, given)
+            return with_parameter_list(tool, given, self._collector)
         if isinstance(given, Map) and field(given, "json") is not ABSENT and len(given.entries) == 1:
             written = given.get("json")
         elif isinstance(given, Map) and _holds_types(given):
@@ -314,24 +313,6 @@ def _holds_types(given: Map) -> bool:
         isinstance(value, Class) or (isinstance(value, Unknown) and value.dotted.startswith(("builtins.", "typing")))
         for value in values
     )
-
-
-def _with_parameter_list(tool: Tool, listed: Seq) -> Tool:
-    """Home-made formats often list `{"name": …, "type": …, "description": …}`, or objects with those keywords."""
-    export = SchemaExport()
-    properties: Schema = {}
-    required = []
-    for item in listed.items:
-        fields = fields_of(item.value)
-        name = constant(fields.get("name")) if fields else None
-        if not (fields and name) or item.optional:
-            export.is_partial = True
-            continue
-        kept = {key: entry for key, entry in fields.entries.items() if key in ("type", "description", "enum", "items")}
-        properties[name] = export.convert(Map(kept, fields.location), pointer("properties", name))
-        required += [name] if truth(fields.get("required")) else []
-    schema = {"type": "object", "properties": properties, "required": required}
-    return replace(_with_built(tool, schema, export.is_partial), estimated=True)
 
 
 def _is_deferred(making: Call) -> bool:
