@@ -288,3 +288,88 @@ def test_an_input_of_unknown_type_may_stay_a_string_or_a_list(scratch):
         """)
     after, _ = fix(scratch, source)
     assert squeezed('*([{"role": "user", "content": given}] if isinstance(given, str) else given)') in squeezed(after)
+
+
+LITELLM = "import litellm\nfrom texts import RULES\n"
+READ_AS_STRINGS = {
+    "in another file": (
+        LITELLM + "from other import size\nfor line in open('lines.txt'):\n"
+        "    messages = [{'role': 'user', 'content': f'{RULES}\\n\\nTicket: {line}'}]\n    size(messages)\n"
+        "    litellm.completion(model='anthropic/claude-sonnet-4-6', messages=messages)\n",
+        "def size(messages):\n    return sum(len(message['content'].split()) for message in messages)\n",
+    ),
+    "as a parameter": (
+        CLAUDE + "from other import audit\nfor line in open('lines.txt'):\n"
+        f"    request = dict(model='claude-sonnet-4-6', system=RULES, {asking('line')})\n"
+        "    audit(**request)\n    client.messages.create(**request)\n",
+        "def audit(model, system, messages):\n    print(system)\n",
+    ),
+    "as an attribute": (
+        "from langchain_anthropic import ChatAnthropic\nfrom langchain_core.messages import SystemMessage\n"
+        "from texts import RULES\nmodel = ChatAnthropic(model='claude-sonnet-4-6')\nfor line in open('lines.txt'):\n"
+        "    messages = [SystemMessage(RULES), ('user', line)]\n    print(messages[0].content.upper())\n"
+        "    model.invoke(messages)\n",
+        "",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "other"), READ_AS_STRINGS.values(), ids=READ_AS_STRINGS)
+def test_a_text_that_code_reads_stays_a_string(scratch, source, other):
+    after, said = fix(scratch, source, {"other.py": other})
+    assert after == source and "expects a string" in said
+
+
+@pytest.mark.parametrize(
+    ("start", "files"),
+    [
+        ('# /// script\n# dependencies = ["anthropic<0.60"]\n# ///\n', {}),
+        ("", {"environment.yml": "dependencies:\n  - pip:\n    - anthropic==0.49.0\n"}),
+        ("", {"environment.yml": "dependencies:\n  - conda-forge::anthropic=0.49  # pinned\n"}),
+    ],
+)
+def test_pins_in_scripts_and_conda_environments_count(scratch, start, files):
+    after, _ = fix(scratch, chat(start=start + CLAUDE), files)
+    assert f"extra_body={{{MARKER}}}" in after and "cache_control=" not in after
+
+
+def test_a_client_that_may_be_bedrock_gets_no_marker_at_the_top(scratch):
+    start = CLAUDE.replace("anthropic.Anthropic()", "anthropic.AnthropicBedrock() if aws() else anthropic.Anthropic()")
+    assert fix(scratch, chat(start=start))[0] == chat(f"[{BLOCK}]", start)
+
+
+def test_a_call_that_falls_back_to_an_older_model_gets_no_breakpoint(scratch):
+    source = OPENAI + dedent("""\
+        def ask(line, model="gpt-5.6"):
+            messages = [{"role": "system", "content": RULES}, {"role": "user", "content": line}]
+            return client.chat.completions.create(model=model, messages=messages)
+        for line in open("lines.txt"):
+            ask(line) or ask(line, "gpt-4o")
+        """)
+    after, said = fix(scratch, source)
+    assert after == source and "also sent to gpt-4o" in said
+
+
+def test_a_single_call_that_is_retried_is_left_alone(scratch):
+    source = CLAUDE + dedent(f"""\
+        for attempt in range(3):
+            try:
+                client.messages.create(model="claude-sonnet-4-6", system=RULES, {asking("question")})
+                break
+            except anthropic.APIError:
+                pass
+        """)
+    assert fix(scratch, source)[0] == source
+
+
+def test_a_template_that_other_code_fills_keeps_its_value(scratch):
+    start = CLOCK + CLAUDE + f'TEMPLATE = """Now: {{now}}\n\n{prose(70)}"""\nprint(TEMPLATE.format(now="<time>"))\n'
+    source = batch("system=TEMPLATE.format(now=datetime.now())", asking("line"), start=start)
+    after, said = fix(scratch, source)
+    assert after == source and "other code fills `TEMPLATE`" in said
+
+
+def test_fixed_text_in_a_message_needs_no_switch_for_the_system_prompt(scratch):
+    source = batch(asking('f"{RULES}\\n\\nTicket: {line}"'), start=LITELLM, call="litellm.completion")
+    after, _ = fix(scratch, source)
+    assert squeezed(BLOCK) in squeezed(after) and "injection_points" not in after

@@ -281,3 +281,13 @@ def test_tools_that_a_framework_defers_are_not_always_on(scratch, setting, findi
     source = "from claude_agent_sdk import ClaudeAgentOptions, create_sdk_mcp_server, tool\n" + tools
     source += f"options = ClaudeAgentOptions(mcp_servers={servers}{setting})\n"
     assert len(found_in(scratch, source, "always-on-tools")) == findings
+
+
+def test_a_history_that_is_marked_in_a_copy_is_read(scratch):
+    marking = (
+        "import copy\ndef with_marker(messages):\n    messages = copy.deepcopy(messages)\n"
+        '    messages[-1]["content"][-1]["cache_control"] = MARK\n    return messages\n'
+    )
+    call = to_claude("system=RULES, messages=with_marker(history)")
+    assert found_in(scratch, marking + chat(call, '[{"type": "text", "text": input()}]')) == []
+    assert rate_of(scratch) == "cache read"

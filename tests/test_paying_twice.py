@@ -239,3 +239,20 @@ def test_tools_are_deferred_through_the_frameworks_own_switch(scratch, source, s
     assert switch in fixed(scratch, {"a.py": source}, "always-on-tools")[0]["a.py"]
     [request] = scratch.run("report", "--no-compare", "--output-format", "json").json["requests"]
     assert len(request["deferred_tools"]) == deferred
+
+
+@pytest.mark.parametrize("use", ["print(beds('a'))", "second = beds('a').splitlines()[1]"])
+def test_json_that_another_file_shows_or_takes_apart_keeps_its_layout(scratch, use):
+    server = dedent('''\
+        import json
+        from mcp.server.fastmcp import FastMCP
+
+        mcp = FastMCP("garden")
+
+        @mcp.tool()
+        def beds(key: str) -> str:
+            """Lists the beds."""
+            return json.dumps(load(key), indent=2)
+        ''')
+    after, said = fixed(scratch, {"server.py": server, "cli.py": f"from server import beds\n{use}\n"}, "verbose-json")
+    assert after["server.py"] == server and "cli.py:2" in said

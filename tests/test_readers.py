@@ -43,6 +43,7 @@ def fixed(scratch, files, path, *flags):
         'match TOOLS[0]:\n    case {"input_schema": {"required": names}}:\n        pass',
         'from operator import itemgetter\nitemgetter("required")(TOOLS[0]["input_schema"])',
         '"{input_schema[required]}".format(**TOOLS[0])',
+        '"%(required)s" % TOOLS[0]["input_schema"]',
         'def f(type, properties, required):\n    pass\nf(**TOOLS[0]["input_schema"])',
     ],
 )

@@ -122,7 +122,9 @@ def _opening_messages(request: Request) -> int:
     """How many of the messages come before the history. The rest are sent anew in each turn."""
     listed = list(enumerate(request.messages))
     if histories := [index for index, message in listed if message.is_history]:
-        return histories[-1]
+        # The newest question may be seen between the earlier turns and what a tool loop or a helper adds to them.
+        growing = (index for index in histories if request.messages[index].blocks[0].holes[0].lifetime == "call")
+        return next(growing, histories[-1]) if request.history else histories[-1]
     questions = [index for index, message in listed if message.role == "user"]
     is_chat = request.history is not None or any(argument in request.arguments for argument in STORED_HISTORY)
     return questions[-1] if is_chat and questions else len(listed)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -11,7 +12,7 @@ from promptlint.fix.parts import SchemaPart, marked_schema
 from promptlint.languages.project_uses import ProjectUses
 from promptlint.languages.uses import Subject, Use
 from promptlint.model import Edit, Inventory, Json, Request, Span, Tool, pointer
-from promptlint.model.fix import Action, Redefine, Reword, Unlist, marked, subject_of
+from promptlint.model.fix import Action, Compact, MarkCache, Redefine, Reword, Unlist, marked, subject_of
 from promptlint.project.project import Project
 
 # Whatever else a schema loses or gains can decide whether strict mode accepts it.
@@ -47,13 +48,35 @@ class Readers:
                 for use in self._uses.of(Subject("item", action.request.listed_at[name], name)):
                     if use.kind == "looks up":
                         yield Objection(f"{self._place(use)} depends on what the list holds", breaks=True)
+        elif isinstance(action, Compact):
+            yield from self._to_compacting(action.dump.span)
         elif isinstance(request := subject_of(action), Request):
+            if isinstance(action, MarkCache) and action.prefix:
+                yield from self._to_making_blocks(action)
             # Words that are moved or cut are no longer there for code that looks for them.
             texts = (*request.system, *(block for message in request.messages for block in message.blocks))
             for literal in dict.fromkeys(piece.span for text in texts for piece in text.pieces):
                 old, new = self._before_and_after(literal, part.edits)
                 found = self._to_rewording([literal], old, new) if old != new else ()
                 yield from (objection for objection in found if objection.breaks)
+
+    def _to_making_blocks(self, action: MarkCache) -> Iterator[Objection]:
+        """The string that is marked becomes a list."""
+        last = action.last or next(iter(action.request.system[-1:]), None)
+        if last and last.slot and last.slot.block is None:
+            for use in self._uses.of(Subject("text", last.slot.span)):
+                if use.kind in ("needs text", "prints"):
+                    yield Objection(f"{self._place(use)} reads the text, and expects a string", breaks=True)
+
+    def _to_compacting(self, dump: Span) -> Iterator[Objection]:
+        uses = self._uses.of(Subject("text", dump))
+        # What code takes out of a list of messages may be any of them.
+        is_itself = not any(use.kind == "takes" for use in uses)
+        for use in uses:
+            if use.kind == "prints" and is_itself:
+                yield Objection(f"{self._place(use)} also prints this JSON", breaks=True)
+            elif use.kind == "searches" and re.search(r'\n|": |, "|  ', use.detail):
+                yield Objection(f"{self._place(use)} depends on the layout of this JSON", breaks=True)
 
     def _to_redefining(self, part: SchemaPart, tool: Tool) -> Iterator[Objection]:
         where = pointer(*part.path or ())

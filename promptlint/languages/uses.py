@@ -16,7 +16,7 @@ class Subject(Struct, frozen=True, array_like=True):
 
     kind: Literal["text", "key", "item", "object"]
     span: Span
-    """The string; the object that has the key; the item of a list; the object."""
+    """The string, or any expression that gives one; the object that has the key; the item of a list; the object."""
     name: str = ""
     """The key, or the name of the tool that the item is."""
     value: str = ""
@@ -26,13 +26,15 @@ class Subject(Struct, frozen=True, array_like=True):
 class Use(Struct, frozen=True, array_like=True):
     """Something that the project does with a subject, other than sending it to a model."""
 
-    kind: Literal["escapes", "looks up", "takes", "searches", "rewrites", "sets", "replaces"]
+    kind: Literal["escapes", "looks up", "takes", "searches", "rewrites", "needs text", "prints", "sets", "replaces"]
     """
     - `escapes`: it is shown, stored or given to code that cannot be followed.
     - `looks up`: code asks for that very key or item, or depends on the exact text.
     - `takes`: code takes the text out of what holds it.
     - `searches`: code looks for `detail` in the text.
     - `rewrites`: code makes another text of it.
+    - `needs text`: code does with it what only a string allows.
+    - `prints`: code shows the text itself to people.
     - `sets`: code sets the key `detail` in an object around it.
     - `replaces`: code puts something else in its place.
     """

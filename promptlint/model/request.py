@@ -187,6 +187,8 @@ class Request(Struct, frozen=True, kw_only=True):
     framework: str | None = None
     model: str | None = None
     """As written at the call site."""
+    other_models: tuple[str, ...] = ()
+    """What some callers pass in its place."""
     system: tuple[Text, ...] = ()
     """The system blocks or messages that are always sent, composed and in order."""
     messages: tuple[Message, ...] = ()

@@ -75,7 +75,10 @@ def marking_for(request: Request, target: Target) -> Marking | None:
         marking = replace(marking, message_class=MESSAGE_CLASSES.get(framework))
     # A body for Bedrock's `invoke_model` is in Claude's own format, but takes no marker at its top. Nor does Vertex.
     is_on_vertex = target.host == "vertex" or any("AnthropicVertex" in callee for callee in request.callees)
-    if request.api is None or framework == "bedrock" or is_on_vertex or target.refuses_top_level_marker:
+    # The program may choose among several clients.
+    may_be_on_aws = any("AnthropicBedrock" in callee for callee in request.callees)
+    is_refused = (replace(target, host="aws") if may_be_on_aws else target).refuses_top_level_marker
+    if request.api is None or framework == "bedrock" or is_on_vertex or is_refused:
         marking = replace(marking, marks_requests=False)
     # A long-lived marker after a short-lived one is refused, so new ones live as long as those that are there.
     ttl = next((marker.ttl for marker in request.cache_markers if marker.ttl), None)

@@ -21,6 +21,13 @@ def model_name(value: Value, may_trace: bool = True) -> str | None:
     return names.pop() if len(names) == 1 else None
 
 
+def other_model_names(value: Value, name: str) -> tuple[str, ...]:
+    """Those that some callers pass in place of the default `name`, as for a fallback."""
+    if set(_names(value, 0)) == {name}:
+        return ()
+    return tuple(sorted({other for other in _names(traced(value), 0, may_trace=True) if other and other != name}))
+
+
 def _names(value: Value, depth: int, may_trace: bool = False) -> Iterator[str | None]:
     """One for each thing that the value may be, with None where that has no known name."""
     for option in options(value):

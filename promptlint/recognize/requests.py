@@ -11,6 +11,7 @@ from promptlint.recognize.default_models import model_of
 from promptlint.recognize.framework import Framework, Sink
 from promptlint.recognize.listed_tools import ListedTools, ToolResolver
 from promptlint.recognize.messages import marker_at
+from promptlint.recognize.model_names import other_model_names
 from promptlint.recognize.output_schemas import read_output
 from promptlint.recognize.tool_choice import read_tool_choice
 from promptlint.recognize.turn import Turn
@@ -99,6 +100,7 @@ class RequestReader:
         model = model_of(call, self._framework, sink, may_trace)
         if sink.kind == "call" and not (has_own or model or keep_empty):
             return None
+        models = [value for _, value in given(call, sink.model)]
         unread_tools = [*tools.unresolved, *self._unlisted_tools()]
         output = read_output(call, sink, model, self._collector, self._resolver.schema_of_type)
         added = read_additions(call, self._framework, sink, model)
@@ -113,6 +115,7 @@ class RequestReader:
             api=sink.api,
             framework=self._framework.name if self._framework.modules else None,
             model=model,
+            other_models=other_model_names(models[0], model) if models and model and may_trace else (),
             system=tuple(turn.system),
             messages=tuple(turn.messages),
             prompts=tuple(dict.fromkeys(turn.prompts)),

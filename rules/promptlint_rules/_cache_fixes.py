@@ -47,6 +47,10 @@ def _require_worthwhile(fault: Fault, context: Context) -> None:
     request = fault.request
     if context.scale.target(request).assumed:
         raise _NoFixError("its model is not known; set `model` in the config")
+    for model in request.other_models:
+        other = context.scale.target(replace(request, model=model))
+        if other.cache != context.scale.target(request).cache and not fault.now.layout.cache.step:
+            raise _NoFixError(f"it is also sent to {model}, whose cache is asked for in another way")
     if request.repetition.kind == "once":
         raise _NoFixError("the program sends it only once")
     # Moving a user's document costs nothing if it turns out to stay the same.
@@ -78,6 +82,9 @@ def _marking(fault: Fault, context: Context) -> Iterator[Change]:
         switch=request.cache_switch,
         dropped=() if history else _never_read(request, last),
     )
+    if can_mark and last and not (history or request.system or request.tools):
+        # A switch marks the tools and the system prompt, and this fixed text is in a message.
+        action = replace(action, switch=None)
     if action.switch and action.switch.marks_prefix and not tail:
         action = replace(action, prefix=False)
     if not (can_mark or action.switch):

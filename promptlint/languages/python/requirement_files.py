@@ -85,6 +85,20 @@ def _pipfile(text: str) -> Iterator[str]:
     yield from _version_table(_table(document, "dev-packages"))
 
 
+def _conda_environment(text: str) -> Iterator[str]:
+    """Conda's `name=1.2` allows any 1.2.x. What is listed under `pip:` is written as for pip."""
+    for item in re.findall(r"""(?m)^\s*-\s*["']?(?:[\w-]+::)?([^#"'\n]+)""", text):
+        yield re.sub(r"^([\w.-]+) *= *(\d+(?:\.\d+)*).*", r"\1==\2.*", item)
+
+
+def script_metadata(text: str) -> Iterator[object]:
+    """The `# /// script` comment of a file that lists its own requirements (PEP 723)."""
+    if block := re.search(r"(?m)^# /// script\n((?:#.*\n)+?)# ///$", text):
+        document = load_toml(re.sub(r"(?m)^# ?", "", block[1]))
+        yield f"{PYTHON} {document.get('requires-python', '')}"
+        yield from _strings(document.get("dependencies"))
+
+
 def _table(table: dict[str, Any], *keys: str) -> dict[str, Any]:
     for key in keys:
         table = table[key] if isinstance(table.get(key), dict) else {}
@@ -172,6 +186,7 @@ FOR_PACKAGES: dict[str, Reader] = {
     **dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"), _lock),
     "requirements.txt": _requirements_txt,
     **_MANIFESTS,
+    **dict.fromkeys(("environment.yml", "environment.yaml"), _conda_environment),
     **{
         name: _requirements_txt
         for kind in ("base", "prod", "production", "lock", "dev")

@@ -5,6 +5,7 @@ Requirements(files, path).package("anthropic").is_before("0.40")
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from promptlint.errors import UnreadableError
@@ -77,7 +78,7 @@ class _ListedByPath(dict[str, tuple[str, Listed]]):
 
 
 class Requirements:
-    """What holds for one source file. The nearest folder that bounds a package decides, a lock file first."""
+    """What holds for one source file. Its own list decides, and then the nearest folder's, a lock file first."""
 
     def __init__(self, files: Files, path: str) -> None:
         self._files = files
@@ -99,6 +100,9 @@ class Requirements:
 
     def _nearest_first(self, readers: dict[str, requirement_files.Reader]) -> Iterator[Listed]:
         known = self._files.project.cache.in_memory(_ListedByPath)
+        with suppress(UnreadableError):
+            if "# /// script" in (script := self._files.source(self._path).text):
+                yield requirement_files.read_or_nothing(requirement_files.script_metadata, script)
         for folder in self._files.folders_above(self._path):
             for name, read in (readers | dict.fromkeys(_metadata_in(folder), requirement_files.metadata)).items():
                 if not self._files.exists(path := os.path.join(folder, name)):

@@ -29,7 +29,7 @@ def mark_block(drafts: Drafts, edit: BlockEdit) -> None:
     refusal = NotEditableError("the wrapper's other callers may not pass a text")
     for place in _places(drafts, edit, slot, found):
         try:
-            segments, lifts = lifted(found, place) if found else ([], [])
+            segments, lifts = lifted(drafts, found, place) if found else ([], [])
         except NotEditableError as error:
             refusal = error
             continue

@@ -137,7 +137,7 @@ class PythonCodeEditor(CodeEditor):
 
     def move_to_input(self, changing: Sequence[Stretch], given: Span, *, is_text: bool | None) -> None:
         draft, node = self._expression_at(given)
-        segments, lifts = texts.lifted(texts.find_all(self._drafts, changing), Place(draft, node))
+        segments, lifts = texts.lifted(self._drafts, texts.find_all(self._drafts, changing), Place(draft, node))
         for lift in lifts:
             lift.commit()
         is_string = _is_string(draft.tree, node, is_text)

@@ -50,6 +50,8 @@ def require_only_sent(tree: Tree, value: ast.expr) -> None:
     is_kept = not isinstance(taker, ast.Call) or called_name(taker) in ("append", "insert", "extend")
     if key and is_kept and any(_looks_up(tree, node, key) for node in ast.walk(tree.module)):
         raise NotEditableError(f"other code reads `{key}`, and expects a string")
+    if isinstance(taker, ast.Call) and _is_content_read(tree, taker):
+        raise NotEditableError("other code reads `content`, and expects a string")
 
 
 def may_be_blank(tree: Tree, value: ast.expr) -> bool:
@@ -59,6 +61,20 @@ def may_be_blank(tree: Tree, value: ast.expr) -> bool:
     is_blank = default is not None and ast.unparse(default).rpartition(".")[2] in ("None", "''", "NOT_GIVEN", "omit")
     tests = [above.test for above in tree.ancestors(value) if isinstance(above, ast.If | ast.IfExp)]
     return is_blank and not any(loads(test, name) for test in tests) and not stores(tree.scope_of(value), name)
+
+
+def _is_content_read(tree: Tree, message: ast.Call) -> bool:
+    """For a framework's message that a variable holds, alone or in a list that code goes through."""
+    scope, statement = tree.scope_of(message), tree.statement_of(message)
+    holder = tree.parents[message] if isinstance(tree.parents[message], ast.List) else message
+    if not isinstance(statement, ast.Assign) or statement.value is not holder:
+        return False
+    names = [ast.unparse(statement.targets[0])]
+    if holder is not message:
+        loops = (tree.parents[use] for use in loads(scope, names[0]))
+        items = [ast.unparse(loop.target) for loop in loops if isinstance(loop, ast.For | ast.comprehension)]
+        names = [f"{names[0]}[0]", *items]
+    return called_name(message).endswith("Message") and any(loads(scope, f"{name}.content") for name in names)
 
 
 def _is_taken_by(node: ast.AST) -> bool:

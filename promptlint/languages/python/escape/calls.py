@@ -81,6 +81,8 @@ class Calls(Parts):
                 self.put_in(state.at(method.value, (Mark.ENTRY, *route)))
         elif name == "join" and not any(isinstance(owner, str) for owner in owners):
             for inner in [route] if is_text(route) else self.iterate(state):
+                if not inner:
+                    self.report(Use("needs text", state.module.span(call)))
                 self.follow(state.at(call, as_text(inner)))
         elif name in ("format", "format_map", "substitute", "safe_substitute") or (name, slot) == ("replace", 1):
             self.check_key_names(state.at(call))
@@ -304,6 +306,8 @@ class Calls(Parts):
     def _apply(self, state: State, call: ast.Call, slot: Slot, name: str, effect: Effect) -> None:
         route, result = state.route, state.at(call)
         if effect is Effect.SHOWS:
+            if not route:
+                self.report(Use("prints", state.module.span(call)))
             self.escape(result)
         elif effect is Effect.SERIALISES:
             if not is_sealed(route):

@@ -77,7 +77,7 @@ class PythonFollower(Follower):
 
 def _start(module: Module, subject: Subject) -> State | None:
     if subject.kind == "text":
-        string = module.string_at(subject.span)
+        string = module.expression_at(subject.span) or module.string_at(subject.span)
         return State(module, string, ()) if string else None
     node = module.expression_at(subject.span)
     if node is None:

@@ -11,6 +11,8 @@ from promptlint.languages.uses import Use
 
 MAX_STEPS_AFTER_ESCAPE = 400
 
+_TEXT_OPERATIONS = (ast.Attribute, ast.Subscript, ast.BinOp, ast.AugAssign, ast.FormattedValue)
+
 
 class Trace(Calls):
     def run(self) -> list[Use]:
@@ -40,8 +42,10 @@ class Trace(Calls):
 
     def visit(self, state: State) -> None:
         """What the expression's parent does with it. Anything that is not listed lets the subject escape."""
-        node, route = state.node, state.route
-        match parent := state.module.parents[node]:
+        node, route, parent = state.node, state.route, state.module.parents[state.node]
+        if not route and isinstance(parent, _TEXT_OPERATIONS):
+            self.report(Use("needs text", state.module.span(node)))
+        match parent:
             case ast.Dict():
                 self._in_dict(state, parent)
             case ast.List() | ast.Tuple() | ast.Set():
@@ -222,6 +226,9 @@ class Trace(Calls):
     def _operate(self, state: State, operation: ast.BinOp) -> None:
         route = state.route
         if isinstance(operation.op, ast.Mod) and operation.right is state.node:
+            template = self.program.constant(state.module, operation.left)
+            if self.subject.kind == "key" and f"%({self.subject.name})" in str(template):
+                self.look_up(state)
             route = as_text(route)
         elif isinstance(operation.op, ast.BitOr) and not is_text(route):
             self.merge(state.at(operation), operation.right if operation.left is state.node else operation.left)

@@ -69,6 +69,15 @@ class Route(NamedTuple):
         """The innermost that surely sends the request again."""
         return next((repeater for repeater in self.repeaters if repeater.is_sure), None)
 
+    @property
+    def only_retries_errors(self) -> bool:
+        """Whether each loop on the way is left as soon as the call has succeeded."""
+        return all(
+            repeater.kind == "retry" and _leaves_after_trying(step.site.statement)
+            for step in self.steps
+            for repeater in step.repeaters
+        )
+
     def in_conversation(self) -> "Route":
         """Where the messages grow, a loop that might have been a retry is the conversation's own."""
         steps = (step._replace(repeaters=tuple(map(_as_sure, step.repeaters))) for step in self.steps)
@@ -123,6 +132,13 @@ class RouteFinder:
         is_only = uses.is_complete and len(uses.found) == 1 and uses.found[0].call is not None
         # A decorator may hand the function to anything.
         return ways[0]._replace(is_single=ways[0].is_single and is_only and not scope.decorators)
+
+
+def _leaves_after_trying(statement: Statement) -> bool:
+    block = statement.parent
+    if block is None or block.keyword != "try":
+        return False
+    return any(inner.parent is block and inner.keyword in ("return", "break") for inner in block.descendants())
 
 
 def _as_sure(repeater: Repeater) -> Repeater:

@@ -162,10 +162,10 @@ class Sending:
         has_tools = bool(request.tools or request.optional_tools or request.more_tools)
         if self._has_tool_loop or (self._sink.loops_itself and request.additions.tools):
             return Repetition("conversation", request.arguments.get("tools", request.span))
-        is_once = route.is_single and not loop
+        has_unseen = any(message.is_history for message in request.messages)
+        is_once = route.is_single and (not loop or (route.only_retries_errors and not has_unseen))
         if not is_once and (memory := self._memory()):
             return Repetition("conversation", memory)
-        has_unseen = any(message.is_history for message in request.messages)
         if loop and loop.loop and loop.loop.keyword == "while" and has_tools and has_unseen:
             return Repetition("conversation", loop.location.span)
         if repeater and repeater.kind in ("cycle", "memory") and has_unseen:
