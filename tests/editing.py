@@ -23,7 +23,9 @@ FULL_ABILITIES = {
         "inlayHint": {"refreshSupport": True},
         "codeLens": {"refreshSupport": True},
     },
-    "textDocument": {"codeAction": {"dataSupport": True, "resolveSupport": {"properties": ["edit"]}}},
+    "textDocument": {
+        "codeAction": {"dataSupport": True, "disabledSupport": True, "resolveSupport": {"properties": ["edit"]}}
+    },
 }
 
 
@@ -135,6 +137,12 @@ class Client:
 
     def rules(self, path) -> list[str]:
         return [each["code"] for each in self.diagnostics(path) if not each.get("tags")]
+
+    def faded(self, path) -> list[str]:
+        return [self.covered(path, mark["range"]) for mark in self.diagnostics(path) if mark.get("tags") == [1]]
+
+    def labels(self, path) -> list[str]:
+        return [hint["label"] for hint in self.hints(path)]
 
     def hints(self, path) -> list[dict]:
         return self.request("textDocument/inlayHint", textDocument={"uri": uri_of(path)}, range=self._whole(path))

@@ -10,12 +10,10 @@ from pygls.uris import from_fs_path
 
 from promptlint.errors import PromptlintError
 from promptlint.fix.write import LINE_ENDING
-from promptlint.project.source import Source
 from promptlint_lsp.checker import Checker
-from promptlint_lsp.document import Document
 from promptlint_lsp.editor_state import EditorState
 from promptlint_lsp.messages import PendingAction, Rewrite, Snapshot
-from promptlint_lsp.positions import BYTE_ORDER_MARK, Positions
+from promptlint_lsp.positions import Positions, as_read
 from promptlint_lsp.session import Session
 
 QUICK_FIX = types.CodeActionKind.QuickFix.value
@@ -55,14 +53,16 @@ class Actions:
             actions.append((pending, types.CodeAction(pending.title, FIX_ALL)))
 
         for pending, action in actions:
-            if self._resolves_edits and pending.kind != "fix-all":
+            if pending.refusal:
+                action.disabled = types.CodeActionDisabled(pending.refusal) if self._shows_disabled else None
+            elif self._resolves_edits and pending.kind != "fix-all":
                 action.data = {"uri": document.uri, "version": version, "pending": msgspec.to_builtins(pending)}
             else:
                 try:
                     action.edit = await self._edit(checker, snapshot, pending)
                 except PromptlintError:
                     continue
-        return [action for _, action in actions if action.edit or action.data]
+        return [action for _, action in actions if action.edit or action.data or action.disabled]
 
     async def resolved(self, action: types.CodeAction) -> types.CodeAction:
         """Proving an edit takes another pass over the project, so it waits until the user has chosen."""
@@ -92,7 +92,7 @@ class Actions:
 
     def _change(self, rewrite: Rewrite) -> types.TextDocumentEdit:
         document = self._editor.documents.get(rewrite.path)
-        if document and not _holds(document, rewrite.text):
+        if document and as_read(document.text) != as_read(rewrite.text):
             raise JsonRpcContentModified()
         positions = document.positions if document else Positions(rewrite.text, self._server.workspace.position_codec)
         ending = LINE_ENDING.search(positions.text)
@@ -105,9 +105,17 @@ class Actions:
         return types.TextDocumentEdit(identifier, edits)
 
     @property
-    def _resolves_edits(self) -> bool:
+    def _abilities(self) -> types.CodeActionClientCapabilities | None:
         text_document = self._server.client_capabilities.text_document
-        abilities = text_document and text_document.code_action
+        return text_document.code_action if text_document else None
+
+    @property
+    def _shows_disabled(self) -> bool:
+        return bool(self._abilities and self._abilities.disabled_support)
+
+    @property
+    def _resolves_edits(self) -> bool:
+        abilities = self._abilities
         return bool(
             abilities
             and abilities.data_support
@@ -119,10 +127,6 @@ class Actions:
 def _includes(kinds: Sequence[str], kind: str) -> bool:
     """Kinds are a hierarchy: `source` includes `source.fixAll`."""
     return any(kind == parent or kind.startswith(parent + ".") for parent in kinds)
-
-
-def _holds(document: Document, text: str) -> bool:
-    return Source("", document.text.removeprefix(BYTE_ORDER_MARK)).text == Source("", text).text
 
 
 def _plain(change: types.TextDocumentEdit) -> list[types.TextEdit]:

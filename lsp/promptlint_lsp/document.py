@@ -67,20 +67,21 @@ class Document:
     def inlay_hints(self, area: types.Range) -> list[types.InlayHint]:
         return [
             types.InlayHint(
-                position=place.start,
+                position=self.positions.outside_words(anchor),
                 label=annotation.label,
                 tooltip=_markdown(annotation.details),
                 padding_left=True,
                 padding_right=True,
             )
-            for annotation, place in self._anchored("hint")
-            if area.start.line <= place.start.line <= area.end.line
+            for annotation, anchor in self._anchored("hint")
+            if area.start.line < anchor.line <= area.end.line + 1
         ]
 
     def code_lenses(self) -> list[types.CodeLens]:
         # An empty command makes a lens plain text.
         return [
-            types.CodeLens(place, types.Command(annotation.label, "")) for annotation, place in self._anchored("lens")
+            types.CodeLens(self.positions.range(anchor), types.Command(annotation.label, ""))
+            for annotation, anchor in self._anchored("lens")
         ]
 
     def hover(self, position: types.Position) -> types.Hover | None:
@@ -96,12 +97,12 @@ class Document:
         area, annotation = max(around, key=lambda pair: pair[0])
         return types.Hover(_markdown(annotation.details), self.positions.range(area))
 
-    def _anchored(self, shown_as: str) -> Iterator[tuple[WeightAnnotation, types.Range]]:
+    def _anchored(self, shown_as: str) -> Iterator[tuple[WeightAnnotation, Span]]:
         if self.annotations:
             shift = Shift(self.annotations.text, self.text)
             for annotation in self.annotations.items:
                 if annotation.shown_as == shown_as:
-                    yield annotation, self.positions.range(shift(annotation.anchor))
+                    yield annotation, shift(annotation.anchor)
 
 
 def _link(page: str | None) -> types.CodeDescription | None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 import msgspec
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
-from pygls.uris import to_fs_path
+from pygls.uris import from_fs_path, to_fs_path
 
 from promptlint.errors import PromptlintError
 from promptlint.output.escape import for_terminal
@@ -18,6 +18,7 @@ from promptlint.project.walk import FOREIGN_FOLDERS
 from promptlint_lsp.checker import Checker
 from promptlint_lsp.document import Document
 from promptlint_lsp.messages import Annotations, Findings, Snapshot
+from promptlint_lsp.problems import Problems
 from promptlint_lsp.scopes import is_inside, scope_of
 
 TOTAL = "promptlint/total"
@@ -51,6 +52,8 @@ class EditorState:
         self._idle_since: dict[str, float] = {}
         self._config_errors: set[str] = set()
         self._failures: dict[str, str] = {}
+        """By root, why its last check failed."""
+        self._problems = Problems(server)
         self._timer: asyncio.TimerHandle | None = None
         self._synced = asyncio.Event()
 
@@ -89,9 +92,15 @@ class EditorState:
             return self._checkers[config.root]
         return self._update(config, [target])
 
+    def any_checker(self) -> Checker:
+        """For a question that no project has a part in. Raises `PromptlintError`."""
+        if not self._checkers:
+            raise PromptlintError("no project is open")
+        return max(self._checkers.values(), key=lambda checker: checker.is_indexed)
+
     def close(self, document: Document) -> None:
         del self.documents[document.path]
-        self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(document.uri, []))
+        self._publish_closed(document.path, document.uri)
         self.sync_soon()
 
     def disk_changed(self, paths: Iterable[str]) -> None:
@@ -136,9 +145,9 @@ class EditorState:
             else:
                 scopes.setdefault(config.root, (config, set()))[1].add(target)
                 self._root_of[document.path] = config.root
-        for message in errors - self._config_errors:
-            self.complain(message)
         self._config_errors = errors
+        self._failures = {root: message for root, message in self._failures.items() if root in scopes}
+        self._show_problems()
         for config, targets in scopes.values():
             self._update(config, targets)
         self._retire(self._checkers.keys() - scopes.keys())
@@ -171,7 +180,8 @@ class EditorState:
                 del self._idle_since[root]
 
     def show_findings(self, snapshot: Snapshot, findings: dict[str, Findings]) -> None:
-        self._failures.pop(snapshot.config.root, None)
+        if self._failures.pop(snapshot.config.root, None):
+            self._show_problems()
         for document in self._documents_of(snapshot):
             if document.text == snapshot.buffers[document.path]:
                 self._publish(document, document.diagnostics(findings[document.path]))
@@ -184,11 +194,20 @@ class EditorState:
             self.refresh()
 
     def show_failure(self, snapshot: Snapshot, message: str) -> None:
-        if message not in self._failures.values():
-            self.complain(message)
         self._failures[snapshot.config.root] = message
+        self._show_problems()
         for document in self._documents_of(snapshot):
             self._clear(document)
+
+    def _show_problems(self) -> None:
+        new_errors, config_files = self._problems.update({*self._config_errors, *self._failures.values()})
+        for error in new_errors:
+            self.complain(error)
+        for path in config_files:
+            if path in self.documents:
+                self._publish(self.documents[path], [])
+            elif uri := from_fs_path(path):
+                self._publish_closed(path, uri)
 
     def complain(self, message: str) -> None:
         params = types.ShowMessageParams(types.MessageType.Error, f"promptlint: {for_terminal(message)}")
@@ -214,7 +233,12 @@ class EditorState:
         if self._set_annotations(document, Annotations(text="", items=[], total="", summary="")):
             self.refresh()
 
+    def _publish_closed(self, path: str, uri: str) -> None:
+        diagnostics = self._problems.diagnostics(path, None)
+        self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics))
+
     def _publish(self, document: Document, diagnostics: list[types.Diagnostic]) -> None:
+        diagnostics = diagnostics + self._problems.diagnostics(document.path, document.positions)
         if document.published != (document.version, diagnostics):
             document.published = document.version, diagnostics
             params = types.PublishDiagnosticsParams(document.uri, diagnostics, document.version)

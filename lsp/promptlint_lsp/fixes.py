@@ -7,26 +7,40 @@ from promptlint.fix.verify import by_file, verify
 from promptlint.lint.add_ignores import ignore_edits, takes_comments
 from promptlint.lint.apply_fixes import fix_all
 from promptlint.lint.engine import Result
-from promptlint.model import Edit, Finding, Fix, Span
+from promptlint.model import Edit, Finding, Fix, Span, Withheld
 from promptlint.output.escape import for_terminal
-from promptlint.text.wording import plural
+from promptlint.text.wording import dollars, plural, shorten
+from promptlint_lsp.marks import faded, underlined_in
 from promptlint_lsp.messages import PendingAction, Rewrite
+
+MAX_TITLE = 80
 
 
 def actions_at(result: Result, place: Span) -> Iterator[tuple[PendingAction, Finding]]:
-    """Fixes first, then suppressions."""
-    path = place.path
+    """The fixes that save most first, then those that are withheld, then suppressions."""
+    path, project = place.path, result.project
     findings = [
         finding
         for finding in result.findings
-        if any(_meets(span, place) for span in (finding.span, *finding.removable))
+        if any(_meets(span, place) for span in (underlined_in(finding, project), *faded(finding, project, path)))
     ]
+    findings.sort(key=lambda finding: (-(finding.saving_usd or 0), -finding.saving))
     for finding in findings:
         for fix in finding.fixes:
-            yield (
-                PendingAction(kind="fix", title=_title(fix), path=path, preferred=fix.safe, finding=_key(finding)),
-                finding,
+            offer = PendingAction(
+                kind="fix",
+                title=_title(fix, _saving(fix, finding)),
+                path=path,
+                preferred=fix.safe,
+                finding=_key(finding),
+                fix=fix.title,
             )
+            yield offer, finding
+    for finding in findings:
+        if finding.withheld and not finding.fixes:
+            withheld = finding.withheld[0]
+            refusal = for_terminal(withheld.reason)
+            yield PendingAction(kind="fix", title=_title(withheld, ""), path=path, refusal=refusal), finding
     if findings and takes_comments(result.project, path):
         for finding in findings:
             is_written_here = any(written.path == path for written in finding.places)
@@ -52,7 +66,7 @@ def _edits(result: Result, pending: PendingAction) -> dict[str, list[Edit]]:
     findings = [finding for finding in result.findings if _key(finding) == pending.finding]
     if findings and pending.kind == "suppress":
         return {pending.path: ignore_edits(result, findings[0], pending.path)}
-    fixes = [fix for finding in findings for fix in finding.fixes if _title(fix) == pending.title]
+    fixes = [fix for finding in findings for fix in finding.fixes if fix.title == pending.fix]
     if not fixes:
         raise PromptlintError("the finding has changed since this was offered")
     if rejected := verify(result.project, result.inventory, fixes[:1]).rejected:
@@ -61,9 +75,19 @@ def _edits(result: Result, pending: PendingAction) -> dict[str, list[Edit]]:
     return by_file(fixes[:1])
 
 
-def _title(fix: Fix) -> str:
-    saving = f": −{plural(fix.saving, 'token')}" if fix.saving > 0 else ""
-    return f"{for_terminal(fix.title)}{saving}{'' if fix.safe else ' (unsafe)'}"
+def _title(fix: Fix | Withheld, saving: str) -> str:
+    """A menu cuts a long title short, so what decides comes first: `Unsafe, −10 tokens: trim the description`."""
+    risk = "" if fix.safe else "Unsafe, same words" if fix.keeps_words else "Unsafe"
+    lead, title = ", ".join(filter(None, (risk, saving))), for_terminal(fix.title)
+    return shorten(f"{lead}: {title[0].lower()}{title[1:]}" if lead else title, MAX_TITLE)
+
+
+def _saving(fix: Fix, finding: Finding) -> str:
+    """A fix to the cache saves money and no tokens."""
+    if fix.saving > 0:
+        return f"−{plural(fix.saving, 'token')}"
+    usd = finding.saving_usd or 0
+    return f"−{dollars(usd)}/1k requests" if usd > 0 else ""
 
 
 def _key(finding: Finding) -> tuple[str, Span, str]:

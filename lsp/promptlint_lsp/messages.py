@@ -24,8 +24,9 @@ class Findings(Struct, frozen=True, kw_only=True):
     """The findings of one open file."""
 
     text: str
-    """What their spans refer to: the buffer or, while that cannot be parsed, the last version that could."""
+    """What their spans refer to: the buffer, with any lines that do not parse taken back."""
     findings: list[Finding]
+    """Each with its span cut down to what is underlined."""
     removable: list[tuple[str, Span]]
     """What could go, by rule. The finding that says so may lie in another file."""
     unreadable: list[Finding]
@@ -65,6 +66,10 @@ class PendingAction(Struct, frozen=True, kw_only=True):
     preferred: bool = False
     finding: tuple[str, Span, str] | None = None
     """Its rule, span and subject, by which it is found again."""
+    fix: str = ""
+    """The fix's own title."""
+    refusal: str = ""
+    """Why it cannot be chosen."""
 
 
 class Rewrite(Struct, frozen=True):

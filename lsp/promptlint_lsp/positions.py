@@ -10,6 +10,7 @@ from pygls.workspace import PositionCodec
 from promptlint.model import Span
 from promptlint.project.source import Source
 from promptlint.text.strings import shared_length
+from promptlint_lsp.marks import word_start
 
 BYTE_ORDER_MARK = "\ufeff"
 # Matching lines can take quadratic time, so a larger change counts as one replaced block.
@@ -17,6 +18,11 @@ MAX_MATCHED_LINES = 5000
 
 Point = tuple[int, int]
 """A line and a column, as in a `Span`."""
+
+
+def as_read(text: str) -> str:
+    """A buffer as the engine reads it: with no byte order mark, and with `\\n` to end each line."""
+    return Source("", text.removeprefix(BYTE_ORDER_MARK)).text
 
 
 class Positions:
@@ -38,6 +44,11 @@ class Positions:
     def range(self, span: Span) -> types.Range:
         return types.Range(self.position(span.line, span.column), self.position(span.end_line, span.end_column))
 
+    def outside_words(self, span: Span) -> types.Position:
+        """Where the span starts or, if that is inside a word, where the word does."""
+        line = self._lines[min(span.line, len(self._lines)) - 1].removeprefix(BYTE_ORDER_MARK)
+        return self.position(span.line, word_start(line, span.column - 1) + 1)
+
     def span(self, path: str, area: types.Range) -> Span:
         return Span(path, *self._point(area.start), *self._point(area.end))
 
@@ -51,8 +62,8 @@ class Shift:
     """Where the spans of an old text lie in a new one."""
 
     def __init__(self, old: str, new: str) -> None:
-        self._old = Source("", old.removeprefix(BYTE_ORDER_MARK))
-        self._new = Source("", new.removeprefix(BYTE_ORDER_MARK))
+        self._old = Source("", as_read(old))
+        self._new = Source("", as_read(new))
         self._changes = [] if old == new else _changes(self._old, self._new)
 
     def __call__(self, span: Span) -> Span:
@@ -69,18 +80,23 @@ class Shift:
         return min(offset, len(self._new.text))
 
 
-def _changes(old: Source, new: Source) -> list[tuple[int, int, int, int]]:
-    """The start and end of each changed stretch, in the old text and in the new."""
-    head, tail = _shared_ends(old.lines, new.lines)
-    before, after = old.lines[head : len(old.lines) - tail], new.lines[head : len(new.lines) - tail]
+def changed_blocks(old: list[str], new: list[str]) -> list[tuple[int, int, int, int]]:
+    """The indexes at which each run of changed lines starts and ends, among the old lines and among the new."""
+    head, tail = _shared_ends(old, new)
+    before, after = old[head : len(old) - tail], new[head : len(new) - tail]
     blocks = [(0, len(before), 0, len(after))]
     if len(before) + len(after) <= MAX_MATCHED_LINES:
         matcher = SequenceMatcher(lambda line: not line.strip(), before, after)
         blocks = [opcode[1:] for opcode in matcher.get_opcodes() if opcode[0] != "equal"]
+    return [(head + first, head + last, head + start, head + end) for first, last, start, end in blocks]
+
+
+def _changes(old: Source, new: Source) -> list[tuple[int, int, int, int]]:
+    """The start and end of each changed stretch, in the old text and in the new."""
     changes = []
-    for first, last, new_first, new_last in blocks:
-        start, end = old.offset(head + first + 1, 1), old.offset(head + last + 1, 1)
-        new_start, new_end = new.offset(head + new_first + 1, 1), new.offset(head + new_last + 1, 1)
+    for first, last, new_first, new_last in changed_blocks(old.lines, new.lines):
+        start, end = old.offset(first + 1, 1), old.offset(last + 1, 1)
+        new_start, new_end = new.offset(new_first + 1, 1), new.offset(new_last + 1, 1)
         left, right = _shared_ends(old.text[start:end], new.text[new_start:new_end])
         changes.append((start + left, end - right, new_start + left, new_end - right))
     return changes

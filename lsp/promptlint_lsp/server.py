@@ -18,6 +18,7 @@ from promptlint_lsp.editor_state import EditorState, Options, path_of
 from promptlint_lsp.session import Session
 
 REPORT = "promptlint/report"
+RULE = "promptlint/rule"
 
 
 class TidyProtocol(LanguageServerProtocol):
@@ -152,5 +153,14 @@ async def report(params: Any) -> str:
             raise PromptlintError(f"{params.uri} is not a file")
         checker = editor.checker_at(path)
         return await checker.worker.call(Session.report, checker.snapshot)
+    except PromptlintError as error:
+        raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
+
+
+@server.feature(RULE)
+async def rule(params: Any) -> str:
+    """A rule's page, as Markdown."""
+    try:
+        return await editor.any_checker().worker.call(Session.rule_page, params.name)
     except PromptlintError as error:
         raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None

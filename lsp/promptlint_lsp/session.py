@@ -2,58 +2,93 @@
 
 import os
 from contextlib import suppress
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from promptlint.errors import UnreadableError
+from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.languages.registry import LANGUAGES
 from promptlint.lint.engine import Result, lint
+from promptlint.lint.registry import load_rules
 from promptlint.model import Finding, Span
 from promptlint.output.rule_docs import rule_page
 from promptlint.project.cache import cache_folder
 from promptlint.project.project import Project
+from promptlint.project.source import Source
 from promptlint.rule import Rule
 from promptlint_lsp.annotations import annotations_of
 from promptlint_lsp.forgetful_cache import ForgetfulCache
+from promptlint_lsp.marks import faded, underlined_in
+from promptlint_lsp.mending import Mended, mend
 from promptlint_lsp.messages import Annotations, Findings, PendingAction, Rewrite, Snapshot
+from promptlint_lsp.positions import Shift, as_read
+from promptlint_lsp.stale import Staleness
+
+NOT_PARSED = "the file has a syntax error"
+
+
+class Steady(NamedTuple):
+    """The result with the half-typed lines of each file taken back, so that no figure flickers in any file."""
+
+    result: Result
+    staleness: Staleness
+    mended: dict[str, Mended]
 
 
 class Session:
     def __init__(self, root: str) -> None:
         self._cache = ForgetfulCache(root)
-        self._last_readable: dict[str, str | None] = {}
+        self._last_readable: dict[str, str] = {}
+        self._mendings: dict[tuple[str, str], Mended | None] = {}
+        """By path and text, for the files that are broken now."""
         self._latest: list[tuple[Snapshot, Result]] = []
+        self._latest_steady: tuple[Snapshot, Steady] | None = None
         self._rule_pages: dict[str, str] = {}
 
     def findings(self, snapshot: Snapshot) -> dict[str, Findings]:
         """For each open file."""
         exact = self._lint(snapshot)
-        steady = self._steady(snapshot)
+        steady, staleness, mended = self._steady(snapshot)
         found = {}
         for path, text in steady.project.buffers.items():
-            findings = _placed_in(path, steady)
-            is_broken = text != snapshot.buffers[path]
-            unreadable = [
-                finding for finding in _placed_in(path, exact) if is_broken and finding.rule == "unreadable-file"
+            findings = [
+                replace(finding, message=f"(stale) {finding.message}") if staleness.of_finding(finding) else finding
+                for finding in _placed_in(path, steady)
             ]
+            errors = _placed_in(path, exact) if path in mended else []
+            unreadable = [finding for finding in errors if finding.rule == "unreadable-file"]
             removable = [
-                (finding.rule, span) for finding in steady.findings for span in finding.removable if span.path == path
+                (finding.rule, span) for finding in steady.findings for span in faded(finding, steady.project, path)
             ]
             rules = {finding.rule for finding in (*findings, *unreadable)} | {rule for rule, _ in removable}
             pages = {rule: page for rule in rules if (page := self._page_of(exact.rules.installed[rule]))}
             found[path] = Findings(
-                text=text, findings=findings, removable=removable, unreadable=unreadable, rule_pages=pages
+                text=text,
+                findings=[_for_server(finding, steady) for finding in findings],
+                removable=removable,
+                unreadable=unreadable,
+                rule_pages=pages,
             )
         return found
 
     def annotations(self, snapshot: Snapshot) -> dict[str, Annotations]:
-        result = self._steady(snapshot)
-        return {path: annotations_of(result, path) for path in snapshot.buffers}
+        result, staleness, mended = self._steady(snapshot)
+        shifts = {path: Shift(version.text, snapshot.buffers[path]) for path, version in mended.items()}
+
+        def as_typed(span: Span) -> Span:
+            return shifts[span.path](span) if span.path in shifts else span
+
+        return {path: annotations_of(result, path, staleness, as_typed) for path in snapshot.buffers}
 
     def pending_actions(self, snapshot: Snapshot, place: Span) -> list[tuple[PendingAction, Finding]]:
         from promptlint_lsp.fixes import actions_at
 
-        return [(pending, _bare(finding)) for pending, finding in actions_at(self._lint(snapshot), place)]
+        result = self._lint(snapshot)
+        is_broken = place.path in self._steady(snapshot).mended
+        return [
+            (replace(pending, refusal=NOT_PARSED) if is_broken else pending, _for_server(finding, result))
+            for pending, finding in actions_at(result, place)
+        ]
 
     def rewrites(self, snapshot: Snapshot, pending: PendingAction) -> list[Rewrite]:
         from promptlint_lsp.fixes import rewrites_for
@@ -66,11 +101,17 @@ class Session:
 
         return report_page(build_report(self._lint(snapshot)))
 
+    def rule_page(self, name: str) -> str:
+        rules = load_rules(self._cache)
+        if name not in rules:
+            raise PromptlintError(f"unknown rule `{name}`")
+        return rule_page(rules[name])
+
     def rest(self) -> None:
         self._cache.save_if_due()
 
     def _lint(self, snapshot: Snapshot) -> Result:
-        """Remembers two results: that of the buffers as they are, and that of their last readable versions."""
+        """Remembers two results: that of the buffers as they are, and that of their mended versions."""
         result = next((result for known, result in self._latest if known == snapshot), None)
         if result is None:
             # Opening a file says nothing about what it is, so lone files count as walked, not as named.
@@ -79,15 +120,32 @@ class Session:
         self._latest = [*[entry for entry in self._latest if entry[1] is not result][-1:], (snapshot, result)]
         return result
 
-    def _steady(self, snapshot: Snapshot) -> Result:
-        """The result with each half-typed file as it last made sense, so that no figure flickers in any file."""
+    def _steady(self, snapshot: Snapshot) -> Steady:
+        if self._latest_steady and self._latest_steady[0] == snapshot:
+            return self._latest_steady[1]
         exact = self._lint(snapshot)
-        self._last_readable = {
-            path: self._last_readable.get(path) if self._is_broken(path, exact) else text
-            for path, text in snapshot.buffers.items()
-        }
-        readable = {path: text for path, text in self._last_readable.items() if text is not None}
-        return self._lint(replace(snapshot, buffers=snapshot.buffers | readable))
+        broken = {path: text for path, text in snapshot.buffers.items() if self._is_broken(path, exact)}
+        known = self._mendings
+        self._mendings = {key: known[key] if key in known else self._mended(*key) for key in broken.items()}
+        mended = {path: version for (path, _), version in self._mendings.items() if version}
+        readable = {path: text for path, text in snapshot.buffers.items() if path not in broken}
+        readable |= {path: version.text for path, version in mended.items()}
+        self._last_readable = readable
+        result = self._lint(replace(snapshot, buffers=snapshot.buffers | readable))
+        staleness = Staleness({path: version.stale for path, version in mended.items()}, result.inventory)
+        self._latest_steady = snapshot, Steady(result, staleness, mended)
+        return self._latest_steady[1]
+
+    def _mended(self, path: str, typed: str) -> Mended | None:
+        def find_error(text: str) -> int | None:
+            try:
+                LANGUAGES.read_as(path).check_syntax(Source(path, text), self._cache)
+            except UnreadableError as error:
+                return error.line - 1
+            return None
+
+        readable = self._last_readable.get(path)
+        return mend(as_read(typed), None if readable is None else as_read(readable), find_error)
 
     def _is_broken(self, path: str, result: Result) -> bool:
         inventory = result.inventory
@@ -106,7 +164,7 @@ class Session:
 
     def _page_of(self, rule: Rule) -> str | None:
         """Written from the installed rule, so that the link works offline and for a third party's rule."""
-        if rule.name not in self._rule_pages:
+        if not os.path.isfile(self._rule_pages.get(rule.name, "")):
             path = cache_folder("rules", f"{rule.name}.md")
             if path is None:
                 return None
@@ -119,9 +177,10 @@ class Session:
 
 
 def _placed_in(path: str, result: Result) -> list[Finding]:
-    return [_bare(finding) for finding in result.findings if finding.span.path == path]
+    return [finding for finding in result.findings if finding.span.path == path]
 
 
-def _bare(finding: Finding) -> Finding:
+def _for_server(finding: Finding, result: Result) -> Finding:
     """Without the whole tools and requests that its fixes hold, which the server has no use for."""
-    return replace(finding, changes=(), fixes=())
+    fixes = tuple(replace(fix, edits=(), actions=()) for fix in finding.fixes)
+    return replace(finding, span=underlined_in(finding, result.project), changes=(), fixes=fixes)

@@ -53,14 +53,7 @@ class Planner:
             fixes.setdefault(fix.edits, fix)
         if withheld := [outcome for outcome in planned if isinstance(outcome, Withheld)]:
             finding = replace(finding, withheld=tuple(dict.fromkeys([*finding.withheld, *withheld])))
-        if not fixes:
-            return finding
-        first = next(iter(fixes.values()))
-        # A deletion at the start of a sentence also capitalises the next word.
-        deleted = [
-            edit.span for edit in first.edits if len(edit.replacement) <= 1 and edit.span.path == finding.span.path
-        ]
-        return replace(finding, fixes=tuple(fixes.values()), removable=finding.removable or tuple(deleted))
+        return replace(finding, fixes=tuple(fixes.values())) if fixes else finding
 
     def plan(self, change: Change) -> list[Fix | Withheld]:
         """The fixes that make the change, or else why there is none. A second, unsafe fix changes shared values too."""

@@ -27,10 +27,13 @@ def describe_unresolved(part: Unresolved) -> str:
     return f"{KINDS[part.what]} `{shorten(part.name, NAME_WIDTH)}` ({display_path(part.span.path)}:{part.span.line})"
 
 
+def weightiest_first(parts: Sequence[Unresolved]) -> list[Unresolved]:
+    return sorted(parts, key=lambda part: part.what not in _WEIGHTIEST)
+
+
 def list_unresolved(parts: Sequence[Unresolved], limit: int | None = None) -> list[str]:
     """Each part in words. Those past the limit are counted in one last entry."""
-    ranked = sorted(parts, key=lambda part: part.what not in _WEIGHTIEST)
-    described = list(dict.fromkeys(map(describe_unresolved, ranked)))
+    described = list(dict.fromkeys(map(describe_unresolved, weightiest_first(parts))))
     if limit is None or len(described) <= limit:
         return described
     return [*described[:limit], f"{len(described) - limit:,} more"]

@@ -15,7 +15,7 @@ end
 
 local function lens()
   local found = vim.lsp.codelens.get({ bufnr = 0 })[1]
-  return found and found.lens.command.title:match("^~?[%d,]+ tokens on every request · %$")
+  return found and found.lens.command.title:match("~?[%d,]+ tokens on every request · %$")
 end
 
 vim.cmd.edit(arg[1])
@@ -31,7 +31,7 @@ vim.api.nvim_win_set_cursor(0, { redundancy().lnum + 1, redundancy().col })
 vim.lsp.buf.code_action({
   apply = true,
   filter = function(action)
-    return action.isPreferred and action.title:match("^Trim.*: −%d+ tokens$")
+    return action.isPreferred and action.title:match("^−%d+ tokens: trim")
   end,
 })
 await("the trim", function()

@@ -1,7 +1,7 @@
 // Installs the extension in real VS Code (code-server, in headless Chromium), and uses it as a person would.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 
@@ -61,7 +61,7 @@ function startCodeServer() {
 
 async function openPage(browser, host) {
   const options = { viewport: { width: 1080, height: 680 }, deviceScaleFactor: 1.5, locale: "en-US" };
-  const context = await browser.newContext({ ...options, serviceWorkers: "block" });
+  const context = await browser.newContext(options);
   const isOutside = (url) => url.hostname !== "127.0.0.1";
   await context.route(isOutside, (route) => route.abort());
   await context.routeWebSocket(isOutside, (socket) => socket.close());
@@ -72,53 +72,87 @@ async function openPage(browser, host) {
   return page;
 }
 
-async function drive(page, starts) {
-  const squiggle = page.locator(".squiggly-warning");
-  const lens = page.locator(".codelens-decoration", { hasText: /tokens\son\severy\srequest\s·\s\$/ });
-  const hints = page.locator('.view-line span[class*="dyn-rule"]', { hasText: /\d\stokens/ });
-  const total = page.locator(".statusbar-item", { hasText: /\d tokens/ });
+/** What a person sees and does. */
+function workbench(page) {
   const command = async (title) => {
     await page.keyboard.press("F1");
     await page.locator(".quick-input-box input").fill(`>${title}`);
     await page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first().click();
   };
-  const save = async () => {
-    await page.locator(".tab.dirty").waitFor();
-    await page.keyboard.press("Control+s");
-    await page.locator(".tab.dirty").waitFor({ state: "detached" });
-    assert.equal(read(`${project}/agent.py`), read("trimmed.py"));
+  return {
+    page,
+    command,
+    squiggle: page.locator(".squiggly-warning"),
+    lens: page.locator(".codelens-decoration", { hasText: /tokens\son\severy\srequest\s·\s\$/ }),
+    hints: page.locator('.view-line span[class*="dyn-rule"]', { hasText: /\d\stokens/ }),
+    total: page.locator(".statusbar-item", { hasText: /\d tokens/ }),
+    status: (text) => page.locator(".statusbar-item", { hasText: text }),
+    notice: (text) => page.locator(".notification-list-item", { hasText: text }).first(),
+    tab: (text) => page.locator(".tab", { hasText: text }),
+    webview: () => page.locator("iframe.webview:visible").last().contentFrame().frameLocator("#active-frame"),
+    async pointAt(locator) {
+      const box = await locator.first().boundingBox();
+      await page.mouse.move(box.x + box.width / 2, box.y + box.height / 2, { steps: 3 });
+    },
+    async save() {
+      await page.locator(".tab.dirty").waitFor();
+      await page.keyboard.press("Control+s");
+      await page.locator(".tab.dirty").waitFor({ state: "detached" });
+    },
+    async picture(name) {
+      if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+    },
   };
+}
 
+async function trust({ page, command, status }) {
   await page.locator(".view-line", { hasText: "SYSTEM_PROMPT" }).first().waitFor();
-  await page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor();
+  await status("Restricted Mode").waitFor();
   // Nothing shows that an extension has not started, so it gets time to.
   await page.waitForTimeout(10_000);
   assert.equal(starts(), 0);
   passed("nothing runs in an untrusted workspace");
   await command("Manage Workspace Trust");
   await page.locator(".workspace-trust-editor .monaco-button", { hasText: /^Trust/ }).first().click();
-  await page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor({ state: "detached" });
+  await status("Restricted Mode").waitFor({ state: "detached" });
   await page.locator(".monaco-modal-editor-block .codicon-close").first().click();
   await command("View: Toggle Primary Side Bar Visibility");
+}
 
+async function marks({ page, squiggle, lens, hints, total, pointAt, picture }) {
   await Promise.all([squiggle.waitFor(), lens.waitFor(), hints.nth(1).waitFor(), total.waitFor()]);
   await page.locator(".squiggly-inline-unnecessary").first().waitFor();
   passed("the diagnostic, faded text, hints, lens and total");
-
-  const before = await lens.textContent();
-  const box = await squiggle.boundingBox();
-  await page.mouse.move(box.x + box.width / 2, box.y + box.height / 2);
+  await pointAt(squiggle);
   await page.locator(".monaco-hover td", { hasText: "customer_email" }).waitFor();
+  await picture("hover");
   passed("the hover");
-  await page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
+}
+
+async function rulePage({ page, command, tab, webview, picture }) {
+  rmSync(`${process.env.PROMPTLINT_CACHE_DIR}/rules`, { recursive: true });
+  await page.locator(".monaco-hover a", { hasText: "redundant-schema" }).first().click();
+  await webview().locator("h2", { hasText: "redundant-schema" }).waitFor();
+  await picture("rule");
+  await tab("redundant-schema").locator(".codicon-close").click();
+  await command("View: Focus First Editor Group");
+  passed("the rule's page, rendered, with the cache deleted");
+}
+
+async function trim({ page, squiggle, lens, pointAt, save, picture }) {
+  const before = await lens.textContent();
+  await pointAt(squiggle);
+  await page.mouse.down();
+  await page.mouse.up();
   await page.locator('.lightBulbWidget, [class*="codicon-gutter-lightbulb"]').first().waitFor();
   await page.keyboard.press("Control+.");
-  await page.locator(".action-widget .monaco-list-row.focused", { hasText: /Trim.*: −\d+ tokens/ }).waitFor();
-  if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
+  await page.locator(".action-widget .monaco-list-row.focused", { hasText: /−\d+ tokens: trim/ }).waitFor();
+  await picture("vscode");
   await page.keyboard.press("Enter");
   await squiggle.waitFor({ state: "detached" });
   await lens.filter({ hasNotText: before }).waitFor();
   await save();
+  assert.equal(read(`${project}/agent.py`), read("trimmed.py"));
   passed("the trim");
 
   configure({ "editor.codeActionsOnSave": { "source.fixAll.promptlint": "explicit" }, "promptlint.codeLens": false });
@@ -126,19 +160,95 @@ async function drive(page, starts) {
   await page.keyboard.press("Control+z");
   await squiggle.waitFor();
   await save();
+  assert.equal(read(`${project}/agent.py`), read("trimmed.py"));
+  configure({});
   passed("settings, and fix on save");
+}
 
+async function halfTyped({ page, command, hints, picture }) {
+  const before = await hints.first().textContent();
+  await page.locator(".view-line", { hasText: '"find_orders"' }).click();
+  await page.keyboard.press("End");
+  await page.keyboard.type(" = ");
+  await hints.filter({ hasText: "(stale)" }).waitFor();
+  await page.locator(".view-line", { hasText: /within\s30\sdays/ }).click();
+  await page.keyboard.press("End");
+  await page.keyboard.insertText(" Helmets cannot be returned.");
+  await hints.filter({ hasNotText: before }).filter({ hasNotText: "(stale)" }).waitFor();
+  await picture("half-typed");
+  await command("File: Revert File");
+  await hints.filter({ hasText: "(stale)" }).waitFor({ state: "detached" });
+  passed("half-typed code");
+}
+
+async function report({ page, command, tab, status, webview, picture }) {
+  const background = () => webview().locator("body").evaluate((body) => getComputedStyle(body).backgroundColor);
+  await command("promptlint: Open Report");
+  await webview().locator("h1", { hasText: "project" }).waitFor();
+  await picture("report");
+  const dark = await background();
+  writeFileSync(`${project}/later.py`, 'SYSTEM_PROMPT = "You are a patient mechanic. Answer briefly."\n');
+  await page.waitForTimeout(3000);
+  await command("promptlint: Open Report");
+  await webview().locator('[data-path="later.py"]').first().waitFor({ state: "attached" });
+  assert.equal(await tab("promptlint report").count(), 1);
+
+  configure({ "workbench.colorTheme": "Default Light Modern" });
+  await webview().locator('html[data-theme="light"]').waitFor();
+  assert.notEqual(await background(), dark);
+  const place = webview().locator('[data-path="agent.py"]:visible').first();
+  const line = await place.getAttribute("data-line");
+  await place.click();
+  await status(`Ln ${line}, Col 1`).waitFor();
+  await picture("report-light");
+  await tab("promptlint report").locator(".codicon-close").click();
+  passed("the report: one tab, the theme, and links to the source");
+}
+
+async function badConfig({ page, command, status, total, picture }) {
+  writeFileSync(`${project}/promptlint.toml`, '# Ours.\nmodle = "gpt-4o"\n');
+  await status("bad config").waitFor();
+  await command("Notifications: Clear All Notifications");
+  await status("bad config").click();
+  await Promise.all([status("Ln 2, Col 1").waitFor(), page.locator(".squiggly-error").waitFor()]);
+  await picture("bad-config");
+  writeFileSync(`${project}/promptlint.toml`, "");
+  await status("bad config").waitFor({ state: "hidden" });
+  await command("View: Close Editor");
+  await total.waitFor();
+  passed("a bad config");
+}
+
+async function badServer({ command, status, notice, total, picture }) {
+  const off = status("promptlint is off");
   await command("promptlint: Restart Server");
   await total.waitFor({ state: "hidden" });
   await total.waitFor();
   assert.equal(starts(), 2);
-  await command("promptlint: Open Report");
-  await page.locator(".tab", { hasText: "promptlint report" }).waitFor();
-  passed("the commands");
 
   configure({ "promptlint.serverPath": "/nowhere/promptlint-lsp" });
-  await page.locator(".notification-list-item", { hasText: "pip install ." }).waitFor();
+  await notice("pip install .").waitFor();
+  await command("Notifications: Clear All Notifications");
+  await off.click();
+  await notice("pip install .").waitFor();
   passed("advice when there is no server");
+
+  const impostor = `${state}/impostor`;
+  writeFileSync(impostor, "#!/bin/sh\nexec sleep 600\n", { mode: 0o755 });
+  configure({ "promptlint.serverPath": impostor });
+  await notice("gave no answer").waitFor();
+  await off.waitFor();
+  await picture("no-server");
+  await command("promptlint: Restart Server");
+  await off.waitFor({ state: "hidden" });
+  // While that one still hangs.
+  writeFileSync(impostor, "#!/bin/sh\nexit 3\n");
+  await command("promptlint: Restart Server");
+  await notice("ended with code 3").waitFor();
+  configure({});
+  await total.waitFor();
+  await off.waitFor({ state: "hidden" });
+  passed("a path that is not the server, and the way back");
 }
 
 configure(SETTINGS, `${state}/data/User`);
@@ -152,12 +262,12 @@ const browser = await chromium.launch({
     ...["--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
   ],
 });
-const page = await openPage(browser, host);
+const editor = workbench(await openPage(browser, host));
 try {
-  await drive(page, starts);
+  for (const step of [trust, marks, rulePage, trim, halfTyped, badConfig, badServer, report]) await step(editor);
 } catch (error) {
   console.error(error);
-  if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
+  await editor.picture("failure");
   process.exitCode = 1;
 }
 await browser.close();

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from editing import Refused
-from samples import BLOATED, CHECKOUT, call, json_prompt, tool, yaml_prompt
+from samples import BLOATED, CHECKOUT, call, json_prompt, prose, tool, yaml_prompt
 
 AGENT = (CHECKOUT / "tests/editors/agent.py").read_text(encoding="utf-8")
 TRIMMED = (CHECKOUT / "tests/editors/trimmed.py").read_text(encoding="utf-8")
@@ -32,7 +32,7 @@ def test_a_fix_names_its_saving_and_edits_the_buffer(scratch, start, settings):
     client.open("agent.py")
     # No wait: the action has to be worked out for this very text.
     client.change("agent.py", as_saved_on_windows(AGENT))
-    trim = action(client, "agent.py", '"find_orders"', r"Trim.*: −\d+ tokens")
+    trim = action(client, "agent.py", '"find_orders"', r"−\d+ tokens: trim the schema")
     assert trim["isPreferred"]
     assert [each["code"] for each in trim["diagnostics"]] == ["redundant-schema"]
     client.apply(trim)
@@ -45,14 +45,12 @@ def test_removable_text_is_faded_and_an_unsafe_fix_says_so(scratch, start):
     scratch.write({"agent.py": AGENT})
     client = start()
     client.open("agent.py")
-    faded = [
-        client.covered("agent.py", each["range"]) for each in client.diagnostics("agent.py") if each.get("tags") == [1]
-    ]
+    faded = client.faded("agent.py")
     assert any("Customer Email" in text for text in faded)
-    assert any("important to note" in text for text in faded)
+    assert {"It is important to note that ", "I would like you to "} <= set(faded)
     assert not any("customer_email" in text or "30 days" in text for text in faded)
 
-    drop = action(client, "agent.py", "important to note", r"Drop the filler: −\d+ tokens \(unsafe\)")
+    drop = action(client, "agent.py", "important to note", r"Unsafe, −\d+ tokens: drop the filler")
     assert not drop["isPreferred"]
     client.apply(drop)
     assert "\nUnused items can be returned" in client.text("agent.py")
@@ -80,7 +78,7 @@ def test_a_fix_can_edit_another_file(scratch, start, is_open):
     if is_open:
         client.open("agent.py")
         client.change("agent.py", "# Unsaved.\n" + sender)
-    client.apply(action(client, "tools.py", "'old'", r"Take `old` out.* \(unsafe\)"))
+    client.apply(action(client, "tools.py", "'old'", r"Unsafe, −\d+ tokens: take `old` out.*"))
     if is_open:
         assert client.text("agent.py") == "# Unsaved.\n" + sender.replace("[FIND, OLD]", "[FIND]")
     else:
@@ -92,7 +90,7 @@ def test_an_action_is_refused_once_the_text_has_changed(scratch, start):
     scratch.write({"agent.py": AGENT})
     client = start()
     client.open("agent.py")
-    trim = action(client, "agent.py", '"find_orders"', "Trim.*tokens")
+    trim = action(client, "agent.py", '"find_orders"', ".*: trim the schema")
     client.change("agent.py", "\n" + AGENT)
     with pytest.raises(Refused, match="-32801"):
         client.apply(trim)
@@ -114,3 +112,82 @@ def test_a_finding_can_be_suppressed_where_a_comment_can_go(scratch, start):
     client.open("a.json")
     assert "oversized-prompt" in client.rules("a.json")
     assert not [each for each in client.actions("a.json") if each["title"].startswith("Suppress")]
+
+
+def test_what_a_fix_only_moves_is_not_faded(scratch, start):
+    color = {"type": "string", "enum": ["red", "blue"], "title": "Color"}
+    schema = {"type": "object", "$defs": {"Color": color}, "properties": {"color": {"$ref": "#/$defs/Color"}}}
+    scratch.write({"agent.py": call("tools=[PAINT]", f"PAINT = { {**tool('paint'), 'input_schema': schema} }")})
+    client = start()
+    client.open("agent.py")
+    faded = " ".join(client.faded("agent.py"))
+    assert "$defs" in faded and "title" in faded
+    assert not re.search("type|string|red|blue|ref", faded)
+
+
+CHAT = f'''\
+import anthropic
+
+RULES = """You are a support agent.\n{prose(90)}"""
+history = []
+while True:
+    history.append({{"role": "user", "content": input()}})
+    reply = anthropic.Anthropic().messages.create(
+        model="claude-sonnet-4-6",
+        system=RULES,
+        messages=history,
+    )
+    history.append({{"role": "assistant", "content": reply.content}})
+'''
+CLOCKED = "from datetime import datetime\n" + CHAT.replace(
+    "=RULES", '=f"It is {datetime.now()}.\\n{RULES}", cache_control={"type": "ephemeral"}'
+)
+SERVER = """\
+import json
+from mcp.server.fastmcp import FastMCP
+
+server = FastMCP("shop")
+
+
+@server.tool()
+def list_orders() -> str:
+    "List the open orders."
+    return json.dumps(open_orders(), indent=2)
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "rule", "lead"),
+    [
+        (CHAT, "uncached-prefix", "Unsafe, same words, −${:.2f}/1k requests: cache"),
+        (CLOCKED, "cache-buster", "Unsafe, −${:.2f}/1k requests: "),
+        (SERVER, "verbose-json", "Unsafe, same words: write the JSON compactly"),
+    ],
+    ids=["marker", "clock", "json"],
+)
+def test_a_cache_or_json_fix_makes_the_edit_of_the_command_line(scratch, start, source, rule, lead):
+    scratch.write({"agent.py": source})
+    (finding,) = [finding for finding in scratch.findings() if finding["rule"] == rule]
+    client = start()
+    client.open("agent.py")
+    (offer, *_) = [offer for offer in client.actions("agent.py") if offer["diagnostics"][0]["code"] == rule]
+    assert offer["title"].startswith(lead.format(finding["saving_usd_per_1000_requests"]))
+    assert len(offer["title"]) <= 80
+    assert not any("It is" in text for text in client.faded("agent.py"))
+    client.apply(offer)
+    scratch.run("--fix", "--unsafe-fixes", "--select", rule)
+    assert client.text("agent.py") == Path("agent.py").read_text() != source
+    assert rule not in client.rules("agent.py")
+
+
+def test_a_withheld_fix_says_why_and_cannot_be_chosen(scratch, start):
+    scratch.write({"agent.py": "# Generated by a tool. DO NOT EDIT.\n" + AGENT})
+    client, plain = start(), start(abilities={})
+    client.open("agent.py")
+    plain.open("agent.py")
+    withheld = action(client, "agent.py", '"find_orders"', "Trim the schema")
+    assert "generated" in withheld["disabled"]["reason"]
+    assert not {"edit", "data"} & withheld.keys()
+    assert f"no fix: {withheld['disabled']['reason']}" in withheld["diagnostics"][0]["message"]
+    assert client.faded("agent.py") == []
+    assert not [offer for offer in plain.actions("agent.py", '"find_orders"') if "Trim" in offer["title"]]

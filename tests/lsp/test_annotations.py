@@ -1,17 +1,15 @@
 """Inlay hints, code lenses, hovers, the file's total and the report."""
 
+import re
+
 from editing import uri_of
-from samples import BLOATED, LEAN, call, listed, prose, tool, yaml_prompt
+from samples import BLOATED, LEAN, call, listed, prose, tool
 
 SECTIONS = f'SYSTEM_PROMPT = """You are a support agent.\n## Tone\nBe kind.\n## Regions | <b>\n{prose(5)}\n"""\n'
 AGENT = call(
     "system=SYSTEM_PROMPT, tools=TOOLS", f"{SECTIONS}TOOLS = {listed([tool('find', parameters=2)])}", "f(reply)"
 )
 SENDER = call("system=SYSTEM_PROMPT", "from texts import SYSTEM_PROMPT")
-
-
-def labels(client, path):
-    return [hint["label"] for hint in client.hints(path)]
 
 
 def tokens(entry):
@@ -26,15 +24,17 @@ def test_everything_is_weighed_as_in_the_report_flagged_or_not(scratch, start):
     client.open("agent.py")
 
     assert "oversized-prompt" not in client.rules("agent.py")
-    assert labels(client, "agent.py") == [tokens(prompt), tokens(found)]
+    assert client.labels("agent.py") == [tokens(prompt), tokens(found)]
     price = f"${request['cost']['usd_per_1000_requests']:.2f} per 1,000 requests, uncached, on claude-sonnet-4-6"
-    assert client.lenses("agent.py") == [f"at least {tokens(request)} on every request · {price}"]
+    assert client.lenses("agent.py") == [
+        f"at least {tokens(request)} on every request · {price} · not counted: input()"
+    ]
     assert "Not counted: input" in client.hover("agent.py", "create(")
     assert client.totals[uri_of("agent.py")] == tokens({**prompt, "tokens": prompt["tokens"] + found["tokens"]})
 
     sections = client.hover("agent.py", "Be kind")
-    assert "| Part | Tokens | Uncached | Cached |" in sections
-    assert "| Tone |" in sections
+    assert "| Part | Line | Tokens | Uncached | Cached |" in sections
+    assert "| Tone | 4 |" in sections
     assert "| Regions &#124; &#60;b&#62; |" in sections
     assert "caches a request only from" in sections
     assert "| filter_1 |" in client.hover("agent.py", '"find"')
@@ -42,7 +42,7 @@ def test_everything_is_weighed_as_in_the_report_flagged_or_not(scratch, start):
     assert client.hover("agent.py", "import") is None
 
     client.change("agent.py", AGENT.replace("claude-sonnet-4-6", "home-made").replace('"find"', '"unsaved_name"'))
-    client.eventually(lambda: client.lenses("agent.py")[0].endswith("no price for home-made"))
+    client.eventually(lambda: "· no price for home-made" in client.lenses("agent.py")[0])
     assert "unsaved_name" in client.request("promptlint/report", uri=uri_of("agent.py"))
 
 
@@ -59,9 +59,9 @@ def test_context_files_say_when_they_are_loaded(scratch, start):
     client = start()
     client.open("CLAUDE.md")
     client.open(".claude/skills/ship/SKILL.md")
-    assert [label.partition("tokens ")[2] for label in labels(client, "CLAUDE.md")] == ["in every session"]
+    assert [label.partition("tokens ")[2] for label in client.labels("CLAUDE.md")] == ["in every session"]
     assert "Claude Code loads it in every session" in client.hover("CLAUDE.md", "Rules")
-    loaded = {label.partition("tokens ")[2] for label in labels(client, ".claude/skills/ship/SKILL.md")}
+    loaded = {label.partition("tokens ")[2] for label in client.labels(".claude/skills/ship/SKILL.md")}
     assert loaded == {"in every session", "when loaded"}
 
 
@@ -96,7 +96,7 @@ def test_marks_move_with_the_text_until_it_is_checked(scratch, start):
     scratch.write({"agent.py": AGENT})
     client = start(options={"debounce": 60_000})
     client.open("agent.py")
-    before = labels(client, "agent.py")
+    before = client.labels("agent.py")
     client.change("agent.py", "\n" + AGENT.replace("SYSTEM_PROMPT =", "PROMPT =").replace("Be kind.", "Be\nvery kind."))
     hints = client.hints("agent.py")
     assert [hint["label"] for hint in hints] == before
@@ -105,47 +105,56 @@ def test_marks_move_with_the_text_until_it_is_checked(scratch, start):
     assert "| filter" in client.hover("agent.py", '"find"')
 
 
-def test_half_typed_code_keeps_its_marks_and_those_of_other_files(scratch, start):
-    scratch.write({"agent.py": SENDER, "texts.py": BLOATED})
+def test_a_hover_groups_repeated_examples_and_gives_each_row_its_line(scratch, start):
+    examples = "".join(f"## Example {number}: refund\n{prose(2)}\n" for number in range(1, 13))
+    scratch.write({"agent.py": SENDER, "texts.py": f'SYSTEM_PROMPT = """## Tone\nBe kind.\n{examples}"""\n'})
     client = start()
-    client.open("agent.py")
     client.open("texts.py")
-    before = labels(client, "texts.py"), client.lenses("agent.py")
-    client.received.clear()
-
-    for typed in ("def f(:\n", 'x = """\n', "x = [\n", "if x:\n"):
-        client.change("texts.py", f"\n\n{typed}{BLOATED}")
-        quotes = client.position("texts.py", '"""You')
-        assert [hint["position"] for hint in client.hints("texts.py")] == [quotes]
-        kept = [each for each in client.diagnostics("texts.py") if each["code"] == "oversized-prompt"]
-        assert [each["range"]["start"] for each in kept] == [quotes]
-        # The report is answered after the annotations of the same text.
-        client.request("promptlint/report", uri=uri_of("texts.py"))
-        client.request("promptlint/report", uri=uri_of("texts.py"))
-        assert (labels(client, "texts.py"), client.lenses("agent.py")) == before
-        assert client.sent("workspace/inlayHint/refresh") == client.sent("window/showMessage") == []
-
-    client.change("texts.py", LEAN)
-    assert client.rules("texts.py") == []
-
-
-def test_half_typed_yaml_is_reported_and_keeps_its_hint(scratch, start):
-    scratch.write({"agent.yaml": yaml_prompt()})
-    client = start()
-    client.open("agent.yaml")
-    before = labels(client, "agent.yaml")
-    client.change("agent.yaml", 'name: "open\n' + yaml_prompt() + "more: [\n")
-    assert {"unreadable-file", "oversized-prompt"} <= set(client.rules("agent.yaml"))
-    assert [(hint["label"], hint["position"]["line"]) for hint in client.hints("agent.yaml")] == [(before[0], 1)]
-
-
-def test_every_prefix_of_a_file_can_be_typed(scratch, start):
-    scratch.write({"agent.py": ""})
-    client = start(options={"debounce": 0})
     client.open("agent.py")
-    for length in [*range(1, len(AGENT), 23), len(AGENT)]:
-        client.change("agent.py", AGENT[:length])
-        client.diagnostics("agent.py")
-        client.hints("agent.py")
-    client.eventually(lambda: len(client.hints("agent.py")) == 2)
-    assert client.sent("window/showMessage") == []
+    rows = re.findall(r"^\| (.+?) \| (.*?) \|", client.hover("texts.py", "Be kind"), re.M)
+    assert rows[2:] == [("Example ×12", "3, 6, 9, …"), ("Tone", "1"), ("**Total**", "")]
+    assert "| ↳ Tone | texts.py&#58;1 |" in client.hover("agent.py", "create(")
+
+
+def test_a_servers_lens_tells_instructions_from_tools(scratch, start):
+    server = f'from mcp.server.fastmcp import FastMCP\nserver = FastMCP("shop", instructions="""{prose(5)}""")\n'
+    scratch.write({"shop.py": server + '@server.tool()\ndef find(order: str):\n    "Look up an order."\n'})
+    (request,) = scratch.run("report", "--output-format", "json").json["requests"]
+    client = start()
+    client.open("shop.py")
+    figures = re.match(r"~?(\d+) tokens of instructions \+ ~?(\d+) tokens in 1 tool · ", client.lenses("shop.py")[0])
+    assert list(map(int, figures.groups())) == [request["split"][part]["tokens"] for part in ("system", "tools")]
+
+
+def test_a_lens_gives_the_cache_rate_with_its_condition_and_what_is_unresolved(scratch, start):
+    block = '{"type": "text", "text": f"For {shop}: " + RULES, "cache_control": {"type": "ephemeral"}}'
+    texts = f'RULES = """{prose(90)}"""'
+    source = call(f"system=[{block}], tools=TOOLS", texts).replace("reply =", "def ask(shop):\n  return")
+    scratch.write({"agent.py": source})
+    (request,) = scratch.run("report", "--output-format", "json").json["requests"]
+    cost = request["cost"]
+    client = start()
+    client.open("agent.py")
+    (lens,) = client.lenses("agent.py")
+    assert (cost["rate"], "`shop`" in cost["condition"]) == ("cache read", True)
+    assert f"${cost['usd_per_1000_requests']:.2f} per 1,000 requests, read from cache {cost['condition']}," in lens
+    assert re.search(r"not counted: TOOLS, \S+ and 1 more$", lens)
+
+
+def test_a_hover_gives_the_savings_of_the_terminal(scratch, start):
+    source = call("system=RULES", f'RULES = """{prose(90)}"""').replace("reply =", "while True: reply =")
+    scratch.write({"agent.py": source})
+    best = re.search(r"1\. (\$.*? requests, \d+%)", scratch.run().out)[1]
+    client = start()
+    client.open("agent.py")
+    assert f"Mending uncached-prefix saves \\{best}" in client.hover("agent.py", "create(")
+
+
+def test_a_hint_never_lands_inside_a_word(scratch, start):
+    first_line = "Always " + "extraordinarily " * 12
+    scratch.write({"CLAUDE.md": f"{first_line}\nShip it.\n"})
+    client = start(options={"debounce": 60_000})
+    client.open("CLAUDE.md")
+    assert [hint["position"]["character"] for hint in client.hints("CLAUDE.md")] == [len("Always") + 16 * 5]
+    client.change("CLAUDE.md", first_line.replace(" ", "_") + "\nShip it.\n")
+    assert [hint["position"]["character"] for hint in client.hints("CLAUDE.md")] == [0]

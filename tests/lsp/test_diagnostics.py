@@ -1,10 +1,11 @@
 import json
+import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 import pytest
 from editing import uri_of
-from samples import BLOATED, LEAN, LONG, agent_with, json_prompt, prose, tool, yaml_prompt
+from samples import BLOATED, CHECKOUT, LEAN, LONG, agent_with, json_prompt, prose, tool, yaml_prompt
 
 
 def test_each_kind_of_file_gets_the_findings_of_the_command_line(scratch, start):
@@ -34,6 +35,30 @@ def test_each_kind_of_file_gets_the_findings_of_the_command_line(scratch, start)
         assert client.hints(name)
 
 
+def test_a_message_has_the_notes_and_fixes_of_the_terminal(scratch, start):
+    scratch.write({"agent.py": (CHECKOUT / "tests/editors/agent.py").read_text(encoding="utf-8")})
+    said = " ".join(scratch.run("--show-hints").out.split())
+    client = start()
+    client.open("agent.py")
+    marks = [mark for mark in client.diagnostics("agent.py") if not mark.get("tags")]
+    lines = [line for mark in marks for line in mark["message"].splitlines()[1:]]
+    assert {"fix", "unsafe fix"} <= {line.partition(":")[0] for line in lines}
+    assert all(f"= {line}" in said for line in lines)
+
+
+def test_a_size_warning_underlines_only_the_start_of_its_text(scratch, start):
+    files = {"agent.py": BLOATED, "CLAUDE.md": f"\n# Orders\n\n{prose(300)}\n", "agent.json": json_prompt()}
+    starts = {"agent.py": '"""You are a support agent.', "CLAUDE.md": "# Orders", "agent.json": '"You are a'}
+    scratch.write(files)
+    client = start()
+    for name, first_words in starts.items():
+        client.open(name)
+        (warning,) = [mark for mark in client.diagnostics(name) if mark["severity"] == 2]
+        marked = client.covered(name, warning["range"])
+        assert marked.startswith(first_words) and len(marked) <= 100 and "\n" not in marked
+    assert client.actions("agent.py", "region 20") == []
+
+
 def test_findings_follow_the_unsaved_buffer_and_link_to_their_rule(scratch, start):
     scratch.write({"agent.py": LEAN})
     client = start()
@@ -46,6 +71,12 @@ def test_findings_follow_the_unsaved_buffer_and_link_to_their_rule(scratch, star
     page = Path(unquote(urlparse(found["codeDescription"]["href"]).path))
     assert page.read_text().strip() == scratch.run("rule", "oversized-prompt").out.strip()
     assert Path("agent.py").read_text() == LEAN
+
+    shutil.rmtree(page.parent)
+    served = client.request("promptlint/rule", name="oversized-prompt")
+    client.change("agent.py", BLOATED + "\n")
+    assert "oversized-prompt" in client.rules("agent.py")
+    assert page.read_text().strip() == served
 
     client.close("agent.py")
     client.until(lambda: client.published[uri_of("agent.py")]["diagnostics"] == [])

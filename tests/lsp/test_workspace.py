@@ -64,6 +64,39 @@ def test_a_bad_config_is_one_message_until_it_is_mended(scratch, start, config, 
     assert cause in message["message"]
 
 
+@pytest.mark.parametrize(
+    ("name", "config", "marked"),
+    [
+        ("promptlint.toml", '# Ours.\nmodel = "gpt-4o"\nmodle = 1\n', "modle = 1"),
+        ("promptlint.toml", 'model = "gpt-4o"\r\nselect = \r\n', "select = "),
+        ("promptlint.toml", 'ignore = [\n  "filler-text",\n  "oversized",\n]\n', '"oversized",'),
+        ("promptlint.toml", "show-hints = true\n[limits]\nnonsense = 1\n", "nonsense = 1"),
+        ("pyproject.toml", "[tool.other]\nmodel = 2\n[tool.promptlint]\nmodel = 1\n", "model = 1"),
+    ],
+    ids=["key", "syntax", "rule", "limit", "shared"],
+)
+def test_a_bad_config_stays_in_the_status_and_is_marked_on_its_line(scratch, start, name, config, marked):
+    scratch.write({"a.py": BLOATED, name: config.encode()})
+    client = start()
+    client.open("a.py")
+    (error,) = client.until(lambda: client.published.get(uri_of(name)))["diagnostics"]
+    line = config[: config.index(marked)].count("\n")
+    assert (error["severity"], error["range"]["start"]["line"]) == (1, line)
+    (problem,) = client.sent("promptlint/status")[-1]["problems"]
+    assert (problem["uri"], problem["line"]) == (uri_of(name), line + 1)
+
+    client.open(name)
+    client.change(name, "# Unsaved.\n" + config)
+    assert [client.covered(name, mark["range"]) for mark in client.diagnostics(name)] == [marked]
+    client.close(name)
+    client.until(lambda: client.published[uri_of(name)] == {"uri": uri_of(name), "diagnostics": [error]})
+
+    scratch.write({name: ""})
+    client.changed_on_disk(name)
+    client.until(lambda: "oversized-prompt" in client.rules("a.py"))
+    assert client.sent("promptlint/status")[-1]["problems"] == client.published[uri_of(name)]["diagnostics"] == []
+
+
 def test_each_folder_and_nested_project_has_its_own_config(scratch, start):
     scratch.write({"one/a.py": BLOATED, "one/inner/a.py": BLOATED, "one/inner/promptlint.toml": SILENT})
     scratch.write({"two/a.py": BLOATED, "two/promptlint.toml": SILENT})

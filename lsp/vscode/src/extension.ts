@@ -1,8 +1,10 @@
-// Starts the language server, and adds the commands. VS Code activates this in trusted workspaces only.
+// Keeps a language server running, and adds the commands. VS Code activates this in trusted workspaces only.
 import * as vscode from "vscode";
-import { LanguageClient } from "vscode-languageclient/node";
 import { configuredServer, findServer, pythonEnvironments } from "./locate";
-import { Status, Total } from "./status";
+import { Report } from "./report";
+import { linkToRulePages, registerRulePages } from "./rules";
+import { Server } from "./server";
+import { Problem, Status, Total } from "./status";
 
 // By name, not by language: VS Code knows no TOML, and gives agents' Markdown files languages of their own.
 const FILES = [
@@ -12,63 +14,97 @@ const FILES = [
 const HOW_TO_INSTALL =
   "In a clone of promptlint, run `pip install .` with the selected Python environment, " +
   "or set promptlint.serverPath. (The promptlint on PyPI is an unrelated project.)";
+const RESTARTS_AFTER_CRASH = 3;
 
-let client: LanguageClient | undefined;
-let restarts = Promise.resolve();
+let server: Server | undefined;
+/** Why there is no server. */
+let failure = "";
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const status = new Status(context);
+  const report = new Report();
   const log = vscode.window.createOutputChannel("promptlint", { log: true });
   const environments = await pythonEnvironments();
-  // One at a time, so that two quick triggers cannot leave two servers.
-  const restart = () => (restarts = restarts.then(() => start(findServer(environments), status, log)));
+  const restart = () => void run(findServer(environments), status, log);
 
   context.subscriptions.push(
     log,
+    registerRulePages(() => server?.client),
     vscode.commands.registerCommand("promptlint.restart", restart),
-    vscode.commands.registerCommand("promptlint.openReport", openReport),
+    vscode.commands.registerCommand("promptlint.showLog", () => log.show()),
+    vscode.commands.registerCommand("promptlint.explain", explainFailure),
+    vscode.commands.registerCommand("promptlint.openReport", () => (server ? report.open(server) : explainFailure())),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("promptlint.serverPath")) {
-        void restart();
+        restart();
       } else if (change.affectsConfiguration("promptlint")) {
-        void client?.sendNotification("workspace/didChangeConfiguration", { settings: { promptlint: options() } });
+        const settings = { promptlint: options() };
+        void server?.client.sendNotification("workspace/didChangeConfiguration", { settings });
       }
     }),
   );
   if (environments) {
     context.subscriptions.push(environments.onDidChangeActiveEnvironmentPath(restart));
   }
-  await restart();
+  restart();
 }
 
 export async function deactivate(): Promise<void> {
-  const old = client;
-  client = undefined;
-  // Stopping fails if the server has already died.
-  await old?.dispose().catch(() => undefined);
+  const old = server;
+  server = undefined;
+  await old?.stop();
 }
 
-async function start(command: string | undefined, status: Status, log: vscode.LogOutputChannel): Promise<void> {
-  await deactivate();
-  status.clear();
+/** Takes over from any earlier server without waiting for it, since that one may hang. */
+async function run(command: string | undefined, status: Status, log: vscode.LogOutputChannel, crashes = 0) {
+  const fail = (reason: string) => {
+    void deactivate();
+    failure = reason;
+    log.error(reason);
+    status.off(reason);
+    void explainFailure();
+  };
   if (!command) {
-    void explainMissingServer();
+    const problem = configuredServer() ? "promptlint.serverPath names no file." : "promptlint-lsp was not found.";
+    return fail(`${problem} ${HOW_TO_INSTALL}`);
+  }
+  void deactivate();
+  status.starting();
+  log.info(`Running ${command}`);
+  let started: Server;
+  try {
+    started = server = connect(command, status, log);
+  } catch (error) {
+    return fail(`${command} could not be run (${error}).`);
+  }
+  const fault = await started.start();
+  if (server !== started) {
     return;
   }
-  log.info(`Running ${command}`);
-  client = new LanguageClient(
-    "promptlint",
-    "promptlint",
-    { command },
-    {
-      documentSelector: FILES.map((pattern) => ({ scheme: "file", pattern })),
-      initializationOptions: options,
-      outputChannel: log,
-    },
-  );
-  client.onNotification("promptlint/total", (total: Total) => status.set(total));
-  // The client shows the user why a start failed.
-  await client.start().catch((error) => log.error(error));
+  if (fault) {
+    return fail(`${command} ${fault}. It has to be promptlint-lsp, which is installed beside promptlint.`);
+  }
+  status.running([]);
+  const end = await started.ended;
+  if (server === started) {
+    await (crashes < RESTARTS_AFTER_CRASH ? run(command, status, log, crashes + 1) : fail(`${command} ${end}.`));
+  }
+}
+
+function connect(command: string, status: Status, log: vscode.LogOutputChannel): Server {
+  const made = new Server(command, {
+    documentSelector: FILES.map((pattern) => ({ scheme: "file", pattern })),
+    initializationOptions: options,
+    middleware: { handleDiagnostics: linkToRulePages },
+    outputChannel: log,
+  });
+  made.client.onNotification("promptlint/total", (total: Total) => {
+    if (server === made) status.setTotal(total);
+  });
+  made.client.onNotification("promptlint/status", ({ problems }: { problems: Problem[] }) => {
+    if (server === made) status.running(problems);
+  });
+  return made;
 }
 
 function options(): object {
@@ -76,33 +112,15 @@ function options(): object {
   return Object.fromEntries(["inlayHints", "codeLens", "debounce"].map((name) => [name, settings.get(name)]));
 }
 
-async function explainMissingServer(): Promise<void> {
-  const problem = configuredServer() ? "promptlint.serverPath names no file." : "promptlint-lsp was not found.";
-  const choice = await vscode.window.showWarningMessage(`${problem} ${HOW_TO_INSTALL}`, "Try Again", "Open Settings");
-  if (choice === "Try Again") {
-    await vscode.commands.executeCommand("promptlint.restart");
-  } else if (choice) {
-    await vscode.commands.executeCommand("workbench.action.openSettings", "promptlint.serverPath");
+async function explainFailure(): Promise<void> {
+  const choices: Record<string, [string, ...string[]]> = {
+    "Try Again": ["promptlint.restart"],
+    "Open Settings": ["workbench.action.openSettings", "promptlint.serverPath"],
+    "Show Log": ["promptlint.showLog"],
+  };
+  // A notification would make a link of `[text](command:…)` in a path.
+  const choice = await vscode.window.showWarningMessage(failure.replaceAll("](", "] ("), ...Object.keys(choices));
+  if (choice) {
+    await vscode.commands.executeCommand(...choices[choice]);
   }
-}
-
-async function openReport(): Promise<void> {
-  const running = client;
-  if (!running) {
-    return explainMissingServer();
-  }
-  const active = vscode.window.activeTextEditor?.document.uri;
-  const uri = active?.scheme === "file" ? active : vscode.workspace.workspaceFolders?.[0]?.uri;
-  if (!uri) {
-    void vscode.window.showInformationMessage("Open a file or a folder for promptlint to report on.");
-    return;
-  }
-  const html = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Window, title: "promptlint: writing the report" },
-    () => running.sendRequest<string>("promptlint/report", { uri: uri.toString() }),
-  );
-  // The page is self-contained, and its own content security policy admits only its own script.
-  const abilities = { enableScripts: true, localResourceRoots: [] };
-  const panel = vscode.window.createWebviewPanel("promptlint", "promptlint report", vscode.ViewColumn.Beside, abilities);
-  panel.webview.html = html;
 }

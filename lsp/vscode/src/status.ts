@@ -1,4 +1,4 @@
-// The active file's total, in the status bar.
+// The status bar: the active file's total, and an item that stays for as long as something is not being checked.
 import * as vscode from "vscode";
 
 /** The server's `promptlint/total` notification. */
@@ -8,38 +8,79 @@ export interface Total {
   summary: string;
 }
 
+/** An entry of the server's `promptlint/status` notification. */
+export interface Problem {
+  message: string;
+  uri?: string;
+  line?: number;
+}
+
 export class Status {
-  private readonly item = vscode.window.createStatusBarItem("total", vscode.StatusBarAlignment.Right, 100);
+  private readonly total = vscode.window.createStatusBarItem("total", vscode.StatusBarAlignment.Right, 100);
+  private readonly health = vscode.window.createStatusBarItem("health", vscode.StatusBarAlignment.Right, 101);
   private readonly totals = new Map<string, Total>();
 
   constructor(context: vscode.ExtensionContext) {
-    this.item.name = "promptlint";
-    this.item.command = "promptlint.openReport";
+    this.total.name = "promptlint tokens";
+    this.total.command = "promptlint.openReport";
+    this.health.name = "promptlint problems";
     context.subscriptions.push(
-      this.item,
-      vscode.window.onDidChangeActiveTextEditor(() => this.show()),
+      this.total,
+      this.health,
+      vscode.window.onDidChangeActiveTextEditor(() => this.showTotal()),
       vscode.workspace.onDidCloseTextDocument((document) => this.totals.delete(document.uri.toString())),
     );
   }
 
-  set(total: Total): void {
+  setTotal(total: Total): void {
     this.totals.set(total.uri, total);
-    this.show();
+    this.showTotal();
   }
 
-  clear(): void {
-    this.totals.clear();
-    this.show();
+  starting(): void {
+    this.clearTotals();
+    this.showHealth("$(loading~spin) promptlint", "The server is starting. Click to restart it.", "promptlint.restart");
   }
 
-  private show(): void {
-    const active = this.totals.get(vscode.window.activeTextEditor?.document.uri.toString() ?? "");
-    if (!active?.total) {
-      this.item.hide();
+  /** There is no server. */
+  off(reason: string): void {
+    this.clearTotals();
+    this.showHealth("$(error) promptlint is off", reason, "promptlint.explain", "statusBarItem.errorBackground");
+  }
+
+  running(problems: Problem[]): void {
+    if (!problems.length) {
+      this.health.hide();
       return;
     }
-    this.item.text = `$(dashboard) ${active.total}`;
-    this.item.tooltip = `${active.summary}\nClick for promptlint's report`;
-    this.item.show();
+    const [{ uri, line = 1 }] = problems;
+    const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+    this.showHealth(
+      `$(warning) promptlint: ${uri ? "bad config" : "check failed"}`,
+      problems.map((problem) => problem.message).join("\n"),
+      uri ? { title: "", command: "vscode.open", arguments: [vscode.Uri.parse(uri), { selection }] } : "promptlint.showLog",
+      "statusBarItem.warningBackground",
+    );
+  }
+
+  private showHealth(text: string, tooltip: string, command: string | vscode.Command, background?: string): void {
+    const backgroundColor = background ? new vscode.ThemeColor(background) : undefined;
+    Object.assign(this.health, { text, tooltip, command, backgroundColor }).show();
+  }
+
+  private clearTotals(): void {
+    this.totals.clear();
+    this.showTotal();
+  }
+
+  private showTotal(): void {
+    const active = this.totals.get(vscode.window.activeTextEditor?.document.uri.toString() ?? "");
+    if (!active?.total) {
+      this.total.hide();
+      return;
+    }
+    this.total.text = `$(dashboard) ${active.total}`;
+    this.total.tooltip = `${active.summary}\nClick for promptlint's report`;
+    this.total.show();
   }
 }
