@@ -23,7 +23,7 @@ def kind_of(scratch, code, **others):
         ("@plugin\n" + ASK + "ask(1)", "unknown"),
         (
             "for attempt in range(3):\n    try:\n        SEND\n        break\n    except OSError:\n        pass",
-            "unknown",
+            "once",
         ),
         ("for attempt in retrying():\n    with attempt:\n        SEND", "unknown"),
         ("for chunk in SEND:\n    print(chunk)", "once"),
