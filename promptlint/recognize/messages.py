@@ -30,6 +30,7 @@ from promptlint.values.types import (
     known,
     location_of,
     options,
+    with_options,
     wording,
 )
 
@@ -71,6 +72,9 @@ def as_message(value: Value, calls: MessageCalls) -> Message | None:
         role, content = _role_of(fields.get("role")), field(fields, *_CONTENT_KEYS)
         if role is None or content is ABSENT:
             return None
+        if isinstance(content, Choice):
+            # A message needs content, so where there is none the code does not get as far as sending it.
+            content = choice((option for option in content.options if not is_none(option)), content.unusual)
         return Message(role, content, cache_marker(fields), _content_place(fields))
     if not isinstance(value, Call):
         return None
@@ -162,7 +166,7 @@ def blocks_of(content: Value, collector: Collector, depth: int = 0) -> Iterator[
         ways = [list(blocks_of(option, collector, depth + 1)) for option in content.options]
         marker = next((block.marker for way in ways for block in way if block.marker is not ABSENT), ABSENT)
         texts = [concat(_sent(block) for block in way) if len(way) != 1 else _sent(way[0]) for way in ways]
-        yield Block(choice(texts), marker=marker)
+        yield Block(with_options(content, texts), marker=marker)
     elif isinstance(content, Seq):
         for item in content.items:
             for block in blocks_of(item.value, collector, depth + 1):

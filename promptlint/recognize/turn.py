@@ -17,7 +17,7 @@ from promptlint.recognize.messages import (
     is_string,
     marker_at,
 )
-from promptlint.values.export import to_text
+from promptlint.values.export import as_usually_sent, to_text
 from promptlint.values.types import (
     Call,
     Choice,
@@ -134,7 +134,7 @@ class Turn:
             return []
         if block.is_optional:
             return [to_text(Unknown(location))]
-        return [replace(to_text(text, timer=self._collector.hooks.timing_of), slot=block.slot)]
+        return [replace(to_text(as_usually_sent(text), timer=self._collector.hooks.timing_of), slot=block.slot)]
 
     def _mark(self, on: Literal["system", "messages"], index: int, marker: Value) -> None:
         self.markers += marker_at(on, index, marker, self._location)

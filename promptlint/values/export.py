@@ -17,7 +17,9 @@ from promptlint.values.types import (
     TagMark,
     TextOrigin,
     TooLargeError,
+    Unknown,
     Value,
+    concat,
     known,
     leaves,
     location_of,
@@ -25,6 +27,8 @@ from promptlint.values.types import (
 
 MAX_JSON_VALUES = 100_000
 MAX_JSON_DEPTH = 64
+# In characters. Between options that differ by less, it is not worth finding out which is the usual one.
+_MUCH_LONGER = 100
 
 Pick = Callable[..., Any]
 """`min` or `max`: whether the shortest or the longest option of each choice is taken."""
@@ -50,6 +54,28 @@ UNTIMED = Timing()
 
 Timer = Callable[[Value], Timing]
 """Tells how long a run-time value stays the same."""
+
+
+def as_usually_sent(value: Value) -> Value:
+    """The text with holes for the options that only a setting or a failure leads to, where a longer one is usual."""
+    if isinstance(value, Str):
+        parts = tuple(map(as_usually_sent, value.parts))
+        return value if parts == value.parts else concat(parts)
+    if not isinstance(value, Choice):
+        return value
+    longest = max((option.length for option in value.options if isinstance(option, Str)), default=0)
+    location, tests = location_of(value), value.unusual or {}
+
+    def sent(option: Value) -> Value:
+        is_short = isinstance(option, Str) and option.length + _MUCH_LONGER <= longest
+        return (
+            Unknown(location)
+            if location and is_short and option in tests and tests[option]()
+            else as_usually_sent(option)
+        )
+
+    ways = tuple(map(sent, value.options))
+    return value if ways == value.options else Choice(ways, value.trace)
 
 
 def to_text(value: Value, only: TextOrigin | None = None, pick: Pick = min, timer: Timer | None = None) -> Text:

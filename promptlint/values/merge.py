@@ -7,31 +7,33 @@ rather than a million alternatives.
 from collections.abc import Sequence
 
 from promptlint.text.strings import shared_length
-from promptlint.values.types import Entry, Map, Seq, Str, Value, choice, concat, once
+from promptlint.values.types import Entry, Map, Seq, Str, Unusual, Value, choice, concat, once
 
 
-def merge(values: Sequence[Value]) -> Value:
+def merge(values: Sequence[Value], unusual: Unusual | None = None) -> Value:
     values = list(dict.fromkeys(values))
     if len(values) > 1:
         # One branch may have added text to a value that the other left as it was, whatever that is.
         ends = {part for value in values if isinstance(value, Str) for part in (*value.parts[:1], *value.parts[-1:])}
         if all(isinstance(value, Str) or value in ends for value in values):
-            return _merge_texts([concat([value]) for value in values])
+            return _merge_texts(values, unusual or {})
         lists = [value for value in values if isinstance(value, Seq)]
         if len(lists) == len(values) and len({value.location for value in lists}) == 1:
             return _merge_lists(lists)
         maps = [value for value in values if isinstance(value, Map)]
         if len(maps) == len(values) and len({value.location for value in maps}) == 1:
             return _merge_maps(maps)
-    return choice(values)
+    return choice(values, unusual)
 
 
-def _merge_texts(texts: list[Str]) -> Value:
+def _merge_texts(values: list[Value], unusual: Unusual) -> Value:
+    texts = [concat([value]) for value in values]
     head = shared_length(*[text.parts for text in texts])
     tail = shared_length(*[text.parts[head:][::-1] for text in texts])
+    ways: list[Value] = [concat(text.parts[head : len(text.parts) - tail]) for text in texts]
+    middles = choice(ways, {way: unusual[value] for way, value in zip(ways, values, strict=True) if value in unusual})
     if not head and not tail:
-        return choice(texts)
-    middles = choice(concat(text.parts[head : len(text.parts) - tail]) for text in texts)
+        return middles
     first = texts[0].parts
     return concat((*first[:head], middles, *first[len(first) - tail :]))
 

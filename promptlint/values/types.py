@@ -1,6 +1,7 @@
 """What an expression or a data node is known to be. Python, YAML, JSON and TOML all evaluate to these."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -150,11 +151,17 @@ class Str(Value, eq=False):
 EMPTY = Str()
 
 
+Unusual = Mapping[Value, Callable[[], bool]]
+"""For some options of a choice, a test of whether it is left out when the user sets nothing and nothing fails."""
+
+
 class Choice(Value, eq=False):
     """One of these, depending on a branch. Make one with `choice`."""
 
     options: tuple[Value, ...]
     trace: Lazy | None = None
+    unusual: Unusual | None = None
+    """A test may search the project, so ask only where much depends on it."""
 
 
 class Item(NamedTuple):
@@ -248,19 +255,44 @@ def options(value: Value) -> tuple[Value, ...]:
     return value.options if isinstance(value, Choice) else (value,)
 
 
-def choice(values: Iterable[Value]) -> Value:
+def choice(values: Iterable[Value], unusual: Unusual | None = None) -> Value:
+    values = list(values)
     distinct = list(dict.fromkeys(option for value in values for option in options(value)))
     if len(distinct) > MAX_OPTIONS:
         location = next(filter(None, map(location_of, distinct)), None)
         distinct[MAX_OPTIONS:] = [Unknown(location)] if location else []
     if not distinct:
         return ABSENT
-    return distinct[0] if len(distinct) == 1 else Choice(tuple(distinct))
+    return distinct[0] if len(distinct) == 1 else Choice(tuple(distinct), unusual=_by_option(values, unusual or {}))
+
+
+def _by_option(values: list[Value], unusual: Unusual) -> Unusual | None:
+    """An option that is reached in several ways is taken as usual."""
+    if not (unusual or any(isinstance(value, Choice) and value.unusual for value in values)):
+        return None
+    tests: dict[Value, list[Callable[[], bool]]] = {}
+    for value in values:
+        inner = (value.unusual or {}) if isinstance(value, Choice) else {}
+        for option in options(value):
+            tests[option] = [] if option in tests else list(filter(None, (unusual.get(value), inner.get(option))))
+    return {option: partial(_any_holds, own) for option, own in tests.items() if own}
+
+
+def _any_holds(tests: list[Callable[[], bool]]) -> bool:
+    return any(test() for test in tests)
 
 
 def map_options(value: Value, change: Callable[[Value], Value]) -> Value:
     """Applies a change to each option of a choice, or else to the value itself."""
-    return choice(map(change, value.options)) if isinstance(value, Choice) else change(value)
+    return with_options(value, list(map(change, value.options))) if isinstance(value, Choice) else change(value)
+
+
+def with_options(old: Choice, new: list[Value]) -> Value:
+    """The same choice, with a new value for each option."""
+    if not old.unusual:
+        return choice(new)
+    pairs = zip(old.options, new, strict=True)
+    return choice(new, {after: old.unusual[before] for before, after in pairs if before in old.unusual})
 
 
 def is_none(value: Value) -> bool:

@@ -31,6 +31,7 @@ from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.selection import speaks_to_people
 from promptlint.languages.python.signatures import bind, docstring_of, some_instance
 from promptlint.languages.python.syntax import BrokenStatementError, dotted_name, node_of
+from promptlint.languages.python.usual_path import is_return_skipped
 from promptlint.project.files import Files
 from promptlint.values import containers
 from promptlint.values.merge import merge
@@ -50,6 +51,7 @@ from promptlint.values.types import (
     Str,
     TextOrigin,
     Unknown,
+    Unusual,
     Value,
     choice,
     constant,
@@ -78,6 +80,7 @@ MAX_DEFAULTS = 4
 
 _LONG_STRING = re.compile(f'"~{{{PROSE_LENGTH}}}')
 _DESCRIPTION = re.compile(r"""["']description["']\s*:""")
+_LOADS_TEXT = re.compile(r"\.(?:render|get_template|read_text)\(")
 _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
 _STRINGS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
 _PROMPT_DECORATORS = from_all_frameworks(lambda framework: framework.prompt_decorators)
@@ -262,13 +265,19 @@ class Evaluator:
             receiver = function.receiver
             bound = bind(function, call) if call else {"self": lambda: receiver} if receiver else {}
             context = function.context.binding(statement, bound, caller)
-            results = [_returned(ending, function, context) for ending in flow.reachable("return", statement, context)]
+            endings = list(flow.reachable("return", statement, context))
+            results = [_returned(ending, function, context) for ending in endings]
         except BrokenStatementError as error:
             self.broken[error.path] = error
             return None
         finally:
             self._calling.pop()
-        return merge(results) if any(map(_says_something, results)) else None
+        unusual: Unusual = {
+            result: partial(is_return_skipped, endings[index], endings[:index], context)
+            for index, result in enumerate(results)
+            if isinstance(result, Str | Choice) and results.count(result) == 1
+        }
+        return merge(results, unusual) if any(map(_says_something, results)) else None
 
 
 class Tracer(Evaluator):
@@ -361,8 +370,10 @@ def result_of(value: Value) -> Value:
 
 
 def _holds_prose(function: Statement) -> bool:
-    """A long string of its own, or a description that it hands on, as a tool's class does."""
+    """A long string of its own, one that it loads, or a description that it hands on, as a tool's class does."""
     outline = function.outline
+    if _LOADS_TEXT.search(outline.code, function.header_end, function.end):
+        return True
     if _DESCRIPTION.search(outline.source.text, function.header_end, function.end):
         return True
     for string in _LONG_STRING.finditer(outline.code, function.header_end, function.end):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 
 import libcst as cst
 from msgspec.structs import replace
@@ -17,6 +17,7 @@ from promptlint.languages.python.other_modules import after_changes, changes_to
 from promptlint.languages.python.outline import MUTATORS, Statement
 from promptlint.languages.python.signatures import has_decorator, is_method, signature_of, some_instance
 from promptlint.languages.python.syntax import dotted_name, node_of, walk
+from promptlint.languages.python.usual_path import is_skipped, takes_one
 from promptlint.values import containers
 from promptlint.values.merge import merge
 from promptlint.values.types import (
@@ -33,6 +34,7 @@ from promptlint.values.types import (
     Str,
     TooLargeError,
     Unknown,
+    Unusual,
     Value,
     choice,
     concat,
@@ -103,12 +105,12 @@ def _is_surely_reached(statement: Statement, block: Statement, context: Context)
     return is_taken and _is_surely_reached(around, block, context)
 
 
-def _merged(values: list[Value]) -> Value:
+def _merged(values: list[Value], unusual: Unusual | None = None) -> Value:
     """As `merge`, where the values may be one object after different calls of its methods."""
     values = list(dict.fromkeys(values))
     changed = next((value for value in values if isinstance(value, Changed)), None)
     if changed is None or len(values) == 1:
-        return merge(values)
+        return merge(values, unusual)
     if any(getattr(value, "original", value) is not changed.original for value in values):
         return merge(values)
 
@@ -270,16 +272,16 @@ def _after_branches(name: str, statement: Statement, context: Context) -> Value:
         has_else = any(clause.keyword == "else" for clause in clauses)
         clauses = [clause for clause in clauses[has_else:] if clause.keyword != "finally"]
     leaving = _LEAVING if statement.keyword not in ("for", "while") else ()
-    ends = [
-        value_at_end(name, clause, context)
-        for clause in clauses
-        if clause.children and clause.children[-1].keyword not in leaving
-    ]
+    staying = [clause for clause in clauses if clause.children and clause.children[-1].keyword not in leaving]
+    ends = [value_at_end(name, clause, context) for clause in staying]
+    tests = [partial(is_skipped, clause, context) for clause in staying]
     if not is_exhaustive or not ends:
         ends.append(value_before(name, statement, context))
+        tests.append(partial(takes_one, clauses, context))
+    unusual = {end: test for end, test in zip(ends, tests, strict=True) if ends.count(end) == 1}
     if statement.keyword == "try" and any(child.keyword in ("import", "from") for child in statement.children):
         ends = ends[:1]
-    return _merged([end for end in ends if end is not ABSENT])
+    return _merged([end for end in ends if end is not ABSENT], unusual)
 
 
 def _after_loop(name: str, loop: Statement, context: Context) -> Value | None:

@@ -10,6 +10,7 @@ import libcst as cst
 from promptlint.languages.python.frames import Frame
 from promptlint.languages.python.library import join_path
 from promptlint.languages.python.syntax import walk
+from promptlint.languages.python.usual_path import holds_by_default
 from promptlint.values import strings
 from promptlint.values.containers import add, key_of, updated
 from promptlint.values.types import (
@@ -121,7 +122,12 @@ def _conditional(node: cst.IfExp, frame: Frame) -> Value:
     is_about_given = given and any(isinstance(part, cst.Name) and part.value in given for part, _ in walk(node.test))
     holds = truth(frame.evaluate(node.test)) if is_about_given or frame.context.evaluator.callers else None
     ways = [way for way, is_possible in ((node.body, holds is not False), (node.orelse, not holds)) if is_possible]
-    return choice(frame.naming(way).evaluate(way) for way in ways)
+    values = [frame.naming(way).evaluate(way) for way in ways]
+    unusual = {
+        values[0]: lambda: holds_by_default(node.test, frame) is False,
+        values[-1]: lambda: holds_by_default(node.test, frame) is True,
+    }
+    return choice(values, unusual if len(values) > 1 else None)
 
 
 def _unary(node: cst.UnaryOperation, frame: Frame) -> Value:

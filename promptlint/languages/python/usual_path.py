@@ -1,0 +1,55 @@
+"""Which branches a program leaves out when its user sets nothing and nothing fails."""
+
+import libcst as cst
+
+from promptlint.errors import UnreadableError
+from promptlint.languages.python.frames import Context, Frame
+from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.syntax import node_of
+from promptlint.values.tracing import traced
+from promptlint.values.types import truth
+
+
+def holds_by_default(test: cst.BaseExpression, frame: Frame) -> bool | None:
+    frame.context.evaluator.renew_budget()
+    try:
+        return truth(traced(frame.evaluate(test)))
+    except UnreadableError:
+        # The fault is in code that the text itself does not depend on.
+        return None
+
+
+def is_skipped(clause: Statement, context: Context) -> bool:
+    return clause.keyword == "except" or _is_taken(clause, context) is False
+
+
+def takes_one(clauses: list[Statement], context: Context) -> bool:
+    return any(_is_taken(clause, context) for clause in clauses)
+
+
+def is_return_skipped(ending: Statement, earlier: list[Statement], context: Context) -> bool:
+    """It stands in a skipped branch, or after a `return` that is reached."""
+    if any(is_skipped(block, context) for block in _blocks_around(ending)):
+        return True
+    return any(
+        all(block.keyword in ("try", "with") or _is_taken(block, context) for block in _blocks_around(other))
+        for other in earlier
+    )
+
+
+def _blocks_around(statement: Statement) -> list[Statement]:
+    return [block for block in statement.ancestors() if block.start > statement.scope.start]
+
+
+def _is_taken(clause: Statement, context: Context) -> bool | None:
+    if clause.clauses[0].keyword != "if":
+        return None
+    *before, own = (_holds(one, context) for one in clause.clauses[: clause.clauses.index(clause) + 1])
+    if own is False or True in before:
+        return False
+    return None if None in before else own
+
+
+def _holds(clause: Statement, context: Context) -> bool | None:
+    node = node_of(clause) if clause.keyword != "else" else None
+    return holds_by_default(node.test, context.at(clause)) if isinstance(node, cst.If) else clause.keyword == "else"
