@@ -1,6 +1,5 @@
 """Finds the files that use an LLM library and gave no request, so that silence is never taken for a clean bill."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from promptlint.discover.scan import ScanResult
@@ -10,17 +9,6 @@ from promptlint.model import Inventory, NotRead
 from promptlint.project.source import read_bytes
 from promptlint.project.stamps import FileStamps
 from promptlint.recognize.facts import FileFacts
-
-_PACKAGES = (
-    *("@anthropic-ai/", "openai", "@openai/", "ai", "@ai-sdk/", "@langchain/", "langchain", "@google/genai"),
-    *("@google/generative-ai", "@mastra/core", "@aws-sdk/client-bedrock-runtime", "llamaindex", "ollama", "groq-sdk"),
-    *("@mistralai/", "cohere-ai", "genkit"),
-)
-_NAMES = "|".join(re.escape(name) + ("[\\w-]+" if name.endswith("/") else "") for name in _PACKAGES)
-_SCRIPT_IMPORT = re.compile(rf"""(?:from |require\(|import\()["']({_NAMES})["'/]""".encode())
-_SCRIPT_CALL = re.compile(
-    rb"\.(?:create|parse|stream|invoke|generate\w*|chat|send\w*)\(|(?:generate|stream)(?:Text|Object)\(|Agent\(|query\("
-)
 
 
 def not_read(
@@ -58,10 +46,5 @@ def _why_not_read(path: str) -> str:
         data = read_bytes(path)
     except UnreadableError:
         return ""
-    if path.lower().endswith(".ipynb"):
-        library = LANGUAGES.read_as(".py").library_called(data.replace(b'"', b"\n"))
-        return library and f"it uses `{library}`, but notebooks are not read"
-    imported = _SCRIPT_IMPORT.search(data)
-    if imported and _SCRIPT_CALL.search(data):
-        return f"it uses `{imported[1].decode()}`, but TypeScript and JavaScript are not read"
-    return ""
+    library = LANGUAGES.read_as(".py").library_called(data.replace(b'"', b"\n"))
+    return library and f"it uses `{library}`, but notebooks are not read"

@@ -4,6 +4,7 @@ from promptlint.languages.base import Language
 from promptlint.languages.data.language import JSON, TOML, YAML
 from promptlint.languages.plain.language import PLAIN
 from promptlint.languages.python.language import PYTHON
+from promptlint.languages.typescript.language import TYPESCRIPT
 from promptlint.project.file_types import FileTypes
 
-LANGUAGES = FileTypes[Language]((PYTHON, YAML, JSON, TOML, PLAIN), fallback=PLAIN)
+LANGUAGES = FileTypes[Language]((PYTHON, TYPESCRIPT, YAML, JSON, TOML, PLAIN), fallback=PLAIN)

@@ -116,7 +116,9 @@ def _is_package(folder: str, file_types: FileTypes[FileType]) -> bool:
 
 
 def _has_marker(folder: str) -> bool:
-    return any(os.path.exists(os.path.join(folder, name)) for name in ROOT_MARKERS)
+    # `npm install` in the wrong place leaves a package.json in many a home folder.
+    markers = ROOT_MARKERS if folder == os.path.expanduser("~") else (*ROOT_MARKERS, "package.json")
+    return any(os.path.exists(os.path.join(folder, name)) for name in markers)
 
 
 def _read(file: str) -> Settings | None:

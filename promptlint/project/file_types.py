@@ -12,11 +12,17 @@ class FileType:
     """In lower case, each with its dot."""
     is_code: bool = False
     """Whether such a file is a program, and not data or text that a program loads."""
+    is_built: bool = False
+    """Whether build folders, such as `dist`, hold compiled copies of such files, which a walk passes by."""
     package_files: tuple[str, ...] = ()
     """The names of files that stand for their folder, such as `__init__.py`."""
 
     def is_test(self, name: str) -> bool:
         """Whether a file of this name holds tests, which a walk passes by."""
+        return False
+
+    def is_build_output(self, name: str) -> bool:
+        """Whether a tool writes files of this name, such as declarations or minified code."""
         return False
 
     def encoding_of(self, data: bytes) -> str:

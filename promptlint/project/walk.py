@@ -21,8 +21,22 @@ FOREIGN_FOLDERS = frozenset(
     | {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"}
 )
 ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
-OTHER_CODE = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".ipynb")
-_NOT_SOURCE = (".d.ts", ".min.", ".test.", ".spec.")
+OTHER_CODE = (".ipynb",)
+BUILD_FOLDERS = frozenset(
+    {
+        "dist",
+        "build",
+        "out",
+        "coverage",
+        "_build",
+        "_next",
+        "htmlcov",
+        "storybook-static",
+        "cdk.out",
+        "bower_components",
+    }
+    | {".next", ".nuxt", ".output", ".svelte-kit", ".turbo", ".vercel", ".wrangler", ".mastra", ".yarn", ".docusaurus"}
+)
 TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "testdata", "cassettes"})
 
 
@@ -124,6 +138,7 @@ class Walker:
                     self.is_candidate(entry.path)
                     and entry.is_file(follow_symlinks=False)
                     and not self._skips(name, entry.path, ignores)
+                    and not self._is_build_output(entry.path, top)
                 ):
                     listing.files.append(entry.path)
                 elif _is_other_code(entry) and not self._skips(name, entry.path, ignores):
@@ -150,12 +165,25 @@ class Walker:
         step = os.path.join(path, "") if os.path.isdir(path) else path
         if step == path and (os.path.islink(path) or not self.is_candidate(path)):
             return True
+        if self._is_build_output(step, top):
+            return True
         while len(path) > len(top):
             if self._skips(os.path.basename(path), step, ignores):
                 return True
             path = os.path.dirname(path)
             step = os.path.join(path, "")
         return False
+
+    def _is_build_output(self, path: str, top: str) -> bool:
+        """A build folder's other files are still read. The folder itself counts, so that naming it reads them all."""
+        file_type = self._file_types.read_as(path)
+        if not (file_type.is_built or path.endswith(os.sep)):
+            return False
+        *folders, name = path[len(top) :].split(os.sep)
+        # What is below `src` is written by hand, as a command named `build` is.
+        folders = folders[: folders.index("src")] if "src" in folders else folders
+        is_output = not BUILD_FOLDERS.isdisjoint(folders) or file_type.is_build_output(name)
+        return is_output and not self._include.matches(path)
 
     def _skips(self, name: str, path: str, ignores: Sequence[Globs] | None) -> bool:
         if self._exclude.matches(path):
@@ -176,12 +204,7 @@ class Walker:
 
 
 def _is_other_code(entry: os.DirEntry[str]) -> bool:
-    name = entry.name.lower()
-    return (
-        name.endswith(OTHER_CODE)
-        and not any(part in name for part in _NOT_SOURCE)
-        and entry.is_file(follow_symlinks=False)
-    )
+    return entry.name.lower().endswith(OTHER_CODE) and entry.is_file(follow_symlinks=False)
 
 
 def _is_ignored(path: str, ignores: Sequence[Globs]) -> bool:

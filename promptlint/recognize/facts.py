@@ -6,6 +6,10 @@ from msgspec import Struct
 
 from promptlint.model import JsonDump, Piece, Prompt, Request, Role, Span, Text, Tool, Unreadable
 
+# In characters. Less than this, put into a wrapper's longer prompt, is an input rather than a prompt.
+OWN_PROMPT = 150
+FEW_WORDS = 10
+
 
 class FieldFollowUp(Struct, frozen=True, tag=True):
     """An attribute or key of this name is read into a message, so text stored under it is a prompt."""
@@ -34,6 +38,17 @@ class Content(Struct, frozen=True, array_like=True):
     def has_own_prompt(self) -> bool:
         """The user's message is a prompt that only takes inputs, rather than a few words around a caller's prompt."""
         return self.user > 400 or (self.user > 100 and self.opening > 30)
+
+    def outweighs(self, own: "Content") -> bool:
+        """Whether a wrapper's caller says what to send, and does not just give the wrapper's `own` prompt its input."""
+        if self.tools > own.tools or self.system - own.system >= max(FEW_WORDS, min(OWN_PROMPT, own.system // 2)):
+            return True
+        added = self.user - own.user
+        # Instructions with a schema for the answer set one task, to which a caller can only give its input.
+        sets_the_task = own.has_schema and own.system >= OWN_PROMPT
+        return added >= max(FEW_WORDS, own.system + own.user) or (
+            added >= max(OWN_PROMPT, own.user) and not sets_the_task
+        )
 
     @classmethod
     def of(cls, request: Request) -> "Content":

@@ -1,16 +1,10 @@
 """The Claude Agent SDK."""
 
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle, ToolsetMaker
+from promptlint.recognize import claude_code
 from promptlint.recognize import schema_steps as steps
-from promptlint.recognize.conventions import OwnWords, Run
+from promptlint.recognize.conventions import Run
 from promptlint.recognize.framework import Sink, ToolMaker
-from promptlint.recognize.switch_entries import CacheSetting, DeferSetting, Setting, Switches
-
-_BUILT_IN = (OwnWords(unknown="the prompt and tools of Claude Code"),)
-
-_SWITCHES = Switches(
-    caching=(CacheSetting(),), deferring=(DeferSetting(),), not_deferring=(Setting(path="env.ENABLE_TOOL_SEARCH"),)
-)
 
 FRAMEWORK = PythonFramework(
     name="claude-agent-sdk",
@@ -27,8 +21,8 @@ FRAMEWORK = PythonFramework(
             toolsets=("mcp_servers",),
             more_tools=("tools", "allowed_tools"),
             output=("output_format",),
-            own_words=_BUILT_IN,
-            switches=_SWITCHES,
+            own_words=claude_code.OWN_WORDS,
+            switches=claude_code.SWITCHES,
             runs=(
                 Run(methods=("query",), agent=("options",), messages=("prompt",)),
                 Run(methods=("query", "connect"), messages=("prompt", 0)),
@@ -43,14 +37,14 @@ FRAMEWORK = PythonFramework(
             system=("prompt",),
             tools=(),
             more_tools=("tools",),
-            own_words=_BUILT_IN,
-            switches=_SWITCHES,
+            own_words=claude_code.OWN_WORDS,
+            switches=claude_code.SWITCHES,
         ),
         Sink(
             calls=("create_sdk_mcp_server",),
             kind="server",
             tools=("tools", 2),
-            switches=Switches(deferring=(DeferSetting(),)),
+            switches=claude_code.SERVER_SWITCHES,
         ),
     ),
     makers=(
@@ -58,15 +52,7 @@ FRAMEWORK = PythonFramework(
             calls=("tool",), function=(), name=("name", 0), description=("description", 1), schema=("input_schema", 2)
         ),
     ),
-    # Each stands for the latest model of its family.
-    model_aliases={
-        "opus": "claude-opus-5-6",
-        "sonnet": "claude-sonnet-5-6",
-        "opusplan": "claude-sonnet-5-6",
-        "haiku": "claude-haiku-5-5",
-        "inherit": None,
-        "default": None,
-    },
+    model_aliases=claude_code.MODEL_ALIASES,
     toolsets=(ToolsetMaker("create_sdk_mcp_server", ("tools", 2)),),
     style=SchemaStyle(
         descriptions=("annotated",),

@@ -14,7 +14,6 @@ from promptlint.languages.python.syntax import dotted_name, walk
 from promptlint.model import Role
 from promptlint.recognize.classify import (
     SYSTEM_NAME,
-    USER_NAME,
     Verdict,
     classify_text,
     gives_instructions,
@@ -24,6 +23,7 @@ from promptlint.recognize.classify import (
 )
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.facts import FieldFollowUp
+from promptlint.recognize.keyed_prompts import add_keyed_prompts
 from promptlint.recognize.messages import add_content, as_message, blocks_of
 from promptlint.recognize.prompt_paths import is_prompt_path
 from promptlint.values.strings import join, rewrite
@@ -47,12 +47,10 @@ _RUN_METHODS = from_all_frameworks(lambda framework: framework.run_methods)
 _RUNNER_CLASSES = from_all_frameworks(lambda framework: framework.runner_classes)
 _SYSTEM_KEYS = from_all_frameworks(lambda framework: framework.system_keys)
 _USER_TEMPLATES = from_all_frameworks(lambda framework: framework.user_templates)
-_LOOSE_SYSTEM_KEYS: tuple[str, ...] = ("system", "instructions", "instruction")
 _PROMPT_TABLE = re.compile(r"prompts|personas|backstor|instructions", re.I)
 _USER_TEMPLATE = re.compile(rf"\b(?:{'|'.join(_USER_TEMPLATES)})\b")
 _AGENT_WORDS = frozenset(["agent", "assistant", "mcp", "llm", "chat"])
 _MODEL_WORDS = _AGENT_WORDS | {"model", "chain", "runner"}
-_REQUEST_KEYS = frozenset(["model", "llm", "messages", "tools", "prompt", "user", "max_tokens", "temperature"])
 _TEXT_NODES = (
     cst.SimpleString,
     cst.ConcatenatedString,
@@ -102,17 +100,7 @@ class PromptFinder:
                 add_content(self._collector, sent, "user", f"passed to `{call.name}`")
 
     def keys(self, fields: Map, is_agent: bool = False) -> None:
-        names = fields.entries.keys()
-        system = [name for name in names if SYSTEM_NAME.fullmatch(name) or name in (*_SYSTEM_KEYS, *self._own_keys)]
-        if is_agent or names & _REQUEST_KEYS:
-            system = system or [name for name in _LOOSE_SYSTEM_KEYS if name in names][:1]
-        user = [name for name in names if USER_NAME.fullmatch(name) or (system and name in ("user", "prompt"))]
-        for name in (*system, *user):
-            # In a tool's schema, a key like this names a parameter.
-            if not any(isinstance(option, Map) for option in options(fields.get(name))):
-                add_content(
-                    self._collector, fields.get(name), "system" if name in system else "user", f"passed as {name}"
-                )
+        add_keyed_prompts(self._collector, fields, (*_SYSTEM_KEYS, *self._own_keys), is_agent)
 
     def pair(self, node: cst.Tuple, frame: Frame) -> None:
         first = node.elements[0].value

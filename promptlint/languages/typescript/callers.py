@@ -1,0 +1,66 @@
+"""Finds where the project uses one of its functions or variables."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from promptlint.errors import UnreadableError
+from promptlint.languages.typescript.members import constructor_of
+from promptlint.languages.typescript.naming import function_name
+from promptlint.languages.typescript.sites import Class, Function, Site
+from promptlint.languages.typescript.syntax import CALLS, callee_of, contains, holder_of, parse
+from promptlint.recognize.classify import words_in
+from promptlint.values.types import Unknown, Value, options
+
+# A name in more files belongs to a general-purpose API, and only its own file is searched.
+MAX_FILES = 40
+MAX_CALLERS = 40
+
+
+def mentions_of(name: str, near: Site) -> Iterator[Site]:
+    """Each place in the project with this name. Those in the same file come first."""
+    files, root, own = near.evaluator.files, near.evaluator.root, near.module
+    language = files.project.file_types.read_as(own.path)
+    yield from (Site(own, node, root) for node in own.mentions(name))
+    paths = [path for path in files.mentioning(name) if files.project.file_types.read_as(path) is language]
+    for path in paths if len(paths) <= MAX_FILES else ():
+        try:
+            module = parse(files.source(path), files.project.cache)
+        except UnreadableError:
+            continue
+        if path != own.path:
+            yield from (Site(module, node, root) for node in module.mentions(name))
+
+
+def call_at(mention: Site) -> Site | None:
+    """The call of which this name is the callee."""
+    holder = holder_of(mention.node)
+    holder = holder_of(holder) if holder.type == "member_expression" else holder
+    is_callee = holder.type in CALLS and callee_of(holder).end_byte == mention.node.end_byte
+    return mention.at(holder) if is_callee else None
+
+
+def callers_of(function: Site) -> list[Site]:
+    node, module = function.node, function.module
+    name = function_name(module, node)
+    if name == "constructor" and node.parent and node.parent.parent:
+        name = function_name(module, node.parent.parent)
+    found: list[Site] = []
+    for mention in mentions_of(name, function) if name else ():
+        call = call_at(mention)
+        if call and not (call.module.path == module.path and contains(node, call.node)):
+            callee = call.at(callee_of(call.node)).value()
+            found += [call] if any(_may_be(way, node, name) for way in options(callee)) else []
+        if len(found) >= MAX_CALLERS:
+            break
+    return found
+
+
+def _may_be(callee: Value, function: Node, name: str) -> bool:
+    if isinstance(callee, Function):
+        return callee.location.node == function
+    if isinstance(callee, Class):
+        return constructor_of(callee) == function
+    # On an object that is not known, only a method's name of several words tells.
+    is_open = isinstance(callee, Unknown) and callee.owner is not None and not callee.dotted
+    return is_open and function.type == "method_definition" and len(words_in(name)) > 1

@@ -1,0 +1,298 @@
+"""Tools that a framework's call makes, and objects and classes that have a tool's shape."""
+
+import re
+
+from msgspec.structs import replace
+
+from promptlint.languages.typescript.callers import call_at, mentions_of
+from promptlint.languages.typescript.catalog import HOME_MADE, Catalog
+from promptlint.languages.typescript.framework import Maker, ScriptFramework
+from promptlint.languages.typescript.frameworks import vercel
+from promptlint.languages.typescript.hooks import result_of
+from promptlint.languages.typescript.members import member
+from promptlint.languages.typescript.naming import function_name, name_given_by
+from promptlint.languages.typescript.sites import Function, Instance, Site
+from promptlint.languages.typescript.syntax import FUNCTIONS, child, function_around, holder_of
+from promptlint.languages.typescript.zod import is_zod
+from promptlint.languages.typescript.zod_schemas import Conversion, is_converter
+from promptlint.model import Json, Text, Tool
+from promptlint.recognize.arguments import first_given, given, place_of
+from promptlint.recognize.collector import Collector
+from promptlint.recognize.framework import Framework
+from promptlint.recognize.output_schemas import TypeSchema
+from promptlint.recognize.schema_steps import Step
+from promptlint.recognize.tools import as_tool, text_of, tool_name, with_schema
+from promptlint.values.export import split_texts
+from promptlint.values.types import (
+    ABSENT,
+    Call,
+    Item,
+    Location,
+    Map,
+    Seq,
+    Unknown,
+    Value,
+    constant,
+    field,
+    is_none,
+    items_of,
+    known,
+    location_of,
+    options,
+    truth,
+    wording,
+)
+
+SCHEMA_KEYS = (
+    *("inputSchema", "input_schema", "parameters", "schema", "paramsSchema", "argsSchema", "zodSchema"),
+    *("parametersJsonSchema", "params", "args", "input"),
+)
+DESCRIPTION_KEYS = ("description", "getToolDescription", "toolDescription", "getDescription")
+NAME_KEYS = ("name", "id", "toolName", "method")
+_OUTPUT_WRAPPERS = ("zodResponseFormat", "zodTextFormat", "zodOutputFormat", "betaZodOutputFormat", "toolStrategy")
+_SPEAKS_OF_TOOLS = re.compile(r"(?<![a-z])tools?(?![a-z])|Tools?(?![a-z])|TOOLS?(?![A-Z])")
+
+
+class Keyed(Value, eq=False):
+    """A tool in an object of tools, whose key is the name that the model gets."""
+
+    key: str
+    tool: Value
+    location: Location
+
+
+def listed_by_key(tools: Value, location: Location) -> Seq:
+    items: list[Item] = []
+    ways = options(tools)
+    for way in ways:
+        for key, entry in way.entries.items() if isinstance(way, Map) else ():
+            present = [tool for tool in options(entry.value()) if not is_none(tool)]
+            is_optional = len(options(entry.value())) > 1 or len(ways) > 1
+            items += [Item(Keyed(key, tool, entry.location), entry.location, is_optional) for tool in present]
+        unseen = way.rest if isinstance(way, Map) else () if is_none(way) else (way,)
+        items += [Item(rest, location, spread=True) for rest in unseen]
+    return Seq(tuple(items), location)
+
+
+class ToolFinder:
+    def __init__(self, collector: Collector, catalog: Catalog) -> None:
+        self._collector = collector
+        self._catalog = catalog
+        self.framework = HOME_MADE
+        """That of the request which is being read."""
+
+    def tool_of(self, value: Value, framework: Framework) -> Tool | None:
+        key = value.key if isinstance(value, Keyed) else None
+        value = value.tool if isinstance(value, Keyed) else value
+        if isinstance(value, Call) and not isinstance(value, Instance):
+            return self.made_by(value, key)
+        return self.by_shape(value, key, is_listed=True)
+
+    def members_of(self, toolsets: Value, location: Location) -> Value:
+        """The tools of the servers, in an object of them, that are made in the same process."""
+        items: list[Item] = []
+        for item in listed_by_key(toolsets, location).items:
+            server = item.value.tool if isinstance(item.value, Keyed) else item.value
+            is_own = isinstance(server, Call) and "tools" in server.keywords.entries
+            items += items_of(field(server, "tools"), location) if is_own else [item._replace(spread=True)]
+        return Seq(tuple(items), location)
+
+    def schema_of_type(self, value: Value, finish: tuple[Step, ...]) -> TypeSchema | None:
+        name = ""
+        if isinstance(value, Call) and value.name in _OUTPUT_WRAPPERS:
+            name, value = constant(value.argument(1)) or "", value.argument(0)
+        elif isinstance(value, Call) and not is_zod(value) and "schema" in value.keywords.entries:
+            value = value.argument("schema")
+        conversion = Conversion(self.framework.zod3, self.framework.zod4)
+        schema = conversion.convert(value) if is_zod(value) else None
+        return None if schema is None else TypeSchema(name, split_texts(schema, {}), conversion.is_partial)
+
+    def made_by(self, call: Call, key: str | None = None) -> Tool | None:
+        found = self._catalog.maker_of(call)
+        if found is None:
+            return None
+        framework, maker = found
+        written, description, schema = _parts_of(call, maker)
+        name, span = tool_name(written), call.location.span
+        name_span = next((place_of(call, where).span for where, _ in given(call, maker.name)), None)
+        if maker.named_by_key and isinstance(site := call.location, Site):
+            name = key or key_for(site) or name or _nearest_name(site)
+        elif name is None:
+            self._collector.tracker.follow_unknowns(written, None)
+        elif (place := location_of(written)) and _is_passed_in(place, call) and (around := place.definition_around):
+            # A helper only passes on a definition that is written elsewhere.
+            span, name_span = around.span, place.span
+        if name is None or not _is_definition(call, maker, description, schema):
+            return None
+        strict = call.argument("strict")
+        tool = Tool(
+            name=name,
+            description=text_of(result_of(description), self._collector.hooks.timing_of),
+            input_schema={"type": "object", "properties": {}},
+            span=span,
+            name_span=name_span,
+            framework=framework.name,
+            provider=framework.provider,
+            served=framework.serves,
+            strict=framework.strict if is_none(strict) else truth(strict),
+            deferred=_is_deferred(call.keywords),
+        )
+        return self._with_parameters(tool, schema, framework)
+
+    def by_shape(self, value: Value, key: str | None = None, is_listed: bool = False) -> Tool | None:
+        """An object or an instance that no framework is seen to take."""
+        if not isinstance(value, Map | Instance) or not isinstance(site := value.location, Site):
+            return None
+        schema_key, schema = _first_member(value, SCHEMA_KEYS, site)
+        is_typed = _has_zod(schema := known(result_of(schema)))
+        if isinstance(value, Map) and not is_typed and (tool := as_tool(value, self._collector, is_listed)):
+            return replace(tool, name=key or tool.name)
+        description = result_of(_first_member(value, DESCRIPTION_KEYS, site)[1])
+        name_key, written = _first_member(value, NAME_KEYS, site)
+        name = key or tool_name(written)
+        can_run = any(_has(value, method, site) for method in ("execute", "handler", "run", "func", "_call", "invoke"))
+        is_schema = is_typed or constant(field(schema, "type")) == "object" or _is_converted(schema)
+        if not (is_schema or (is_listed and schema_key)) or " " not in wording(description):
+            return None
+        if name is None and not name_key and can_run and isinstance(value, Map):
+            name = key_for(site) or _nearest_name(site)
+        is_plain = name_key == "name" and schema_key in ("inputSchema", "input_schema")
+        if name is None or not (is_listed or is_plain or _SPEAKS_OF_TOOLS.search(site.source.text)):
+            return None
+        if (
+            name_key == "id"
+            and schema_key == "inputSchema"
+            and not is_listed
+            and "tool" not in site.source.path.lower()
+        ):
+            # A workflow's step has the same keys.
+            return None
+        place = location_of(written)
+        defined = value.of.location if isinstance(value, Instance) and value.of else site
+        around = place.definition_around if place and _is_passed_in(place, value) and isinstance(value, Map) else None
+        framework = vercel.FRAMEWORK if key else HOME_MADE
+        tool = Tool(
+            name=name,
+            description=text_of(description, self._collector.hooks.timing_of),
+            input_schema={},
+            span=(around or defined).span,
+            name_span=place.span if place and (around or defined).span.contains(place.span) else None,
+            framework=framework.name,
+            served=schema_key == "inputSchema" and bool(name_key),
+            estimated=not key,
+        )
+        return self._with_parameters(tool, schema, framework)
+
+    def _with_parameters(self, tool: Tool, written: Value, framework: ScriptFramework) -> Tool:
+        written = known(result_of(written))
+        if isinstance(written, Call) and written.name in ("zodSchema", "lazySchema"):
+            return self._with_parameters(tool, written.argument(0), framework)
+        conversion = Conversion(framework.zod3, framework.zod4)
+        schema: Json = conversion.convert(written)
+        if schema is None:
+            is_empty = isinstance(written, Map) and not (written.entries or written.rest)
+            return tool if is_empty else with_schema(tool, written, self._collector)
+        texts: dict[str, Text] = {}
+        return replace(
+            tool,
+            input_schema=split_texts(schema, texts),
+            texts=texts,
+            partial=conversion.is_partial,
+            estimated=tool.estimated or conversion.is_estimated,
+        )
+
+
+def _parts_of(call: Call, maker: Maker) -> tuple[Value, Value, Value]:
+    name, description, schema = (first_given(call, where) for where in (maker.name, maker.description, maker.schema))
+    if maker.has_overloads:
+        if isinstance(known(description), Map | Function) or is_zod(description):
+            description, schema = ABSENT, description
+        is_annotations = isinstance(schema, Map) and any(key.endswith("Hint") for key in schema.entries)
+        schema = ABSENT if isinstance(schema, Function) or is_annotations else schema
+    return name, description, schema
+
+
+def _is_definition(call: Call, maker: Maker, description: Value, schema: Value) -> bool:
+    if maker.has_overloads:
+        return len(call.arguments) > 2 or isinstance(call.argument(1), Function)
+    return not (is_none(description) and is_none(schema)) and not (
+        maker.named_by_key
+        and isinstance(description, Unknown)
+        and isinstance(schema, Unknown | Call)
+        and not is_zod(schema)
+    )
+
+
+def _is_passed_in(place: Location, definition: Call | Map) -> bool:
+    return not definition.location.span.contains(place.span)
+
+
+def _is_deferred(fields: Map) -> bool:
+    settings = field(fields, "providerOptions")
+    flags = [
+        fields.get("deferLoading"),
+        *(field(field(settings, name), "deferLoading") for name in ("anthropic", "openai")),
+    ]
+    return any(truth(flag) for flag in flags)
+
+
+def _has(value: Map | Instance, key: str, site: Site) -> bool:
+    return key in value.entries if isinstance(value, Map) else not isinstance(member(value, key, site), Unknown)
+
+
+def _first_member(value: Map | Instance, keys: tuple[str, ...], site: Site) -> tuple[str, Value]:
+    return next(((key, member(value, key, site)) for key in keys if _has(value, key, site)), ("", ABSENT))
+
+
+def _has_zod(schema: Value) -> bool:
+    return is_zod(schema) or (
+        isinstance(schema, Map) and any(is_zod(entry.value()) for entry in schema.entries.values())
+    )
+
+
+def _is_converted(schema: Value) -> bool:
+    return isinstance(schema, Call) and (is_converter(schema) or schema.name == "jsonSchema")
+
+
+def key_for(site: Site, hops: int = 3) -> str | None:
+    """The key under which an object holds the value made here, be it through variables and factories."""
+    module, holder = site.module, holder_of(site.node)
+    if site.node.type == "shorthand_property_identifier":
+        return site.text
+    if holder.type == "pair" or (holder.type == "assignment_expression" and "exports" not in site.at(holder).text[:16]):
+        return name_given_by(module, holder) or None
+    if holder.type == "ternary_expression" or holder.type == "binary_expression":
+        return key_for(site.at(holder), hops)
+    is_returned = holder.type == "return_statement" or holder.type in FUNCTIONS
+    name = _nearest_name(site) if is_returned or holder.type in ("variable_declarator", "assignment_expression") else ""
+    for mention in mentions_of(name, site) if name and hops else ():
+        parent = mention.node.parent
+        use = (
+            call_at(mention)
+            if is_returned
+            else mention.at(parent)
+            if mention.node.type == "property_identifier"
+            else mention
+        )
+        is_use = use is not None and holder_of(use.node) != holder and not _is_named_there(use)
+        if use and is_use and _is_made_at(use.value(), site) and (key := key_for(use, hops - 1)):
+            return key
+    return None
+
+
+def _is_named_there(use: Site) -> bool:
+    parent = use.node.parent
+    return parent is None or use.node in (child(parent, "name"), child(parent, "left"), child(parent, "key"))
+
+
+def _is_made_at(value: Value, site: Site) -> bool:
+    made = {getattr(getattr(way, "location", None), "node", None) for way in options(site.value())}
+    return any(getattr(getattr(way, "location", None), "node", None) in made for way in options(value))
+
+
+def _nearest_name(site: Site) -> str | None:
+    """That of the variable which holds the value, or of the function which returns it."""
+    function = function_around(site.node)
+    return (
+        name_given_by(site.module, holder_of(site.node)) or (function and function_name(site.module, function)) or None
+    )
