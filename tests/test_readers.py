@@ -432,3 +432,9 @@ def test_taking_a_tool_out_keeps_the_comments_in_it(scratch):
     after = fixed(scratch, {"app.py": source}, "app.py", "--unsafe-fixes")
     assert "'old'" not in after
     assert "# Ask the auditors first." in after
+
+
+@pytest.mark.parametrize(("lines", "is_kept"), [(10, False), (10_000, True)])
+def test_a_fix_is_unsafe_if_its_readers_are_too_long_to_search(scratch, lines, is_kept):
+    reader = "from app import TOOLS\nlen(TOOLS)\n" + f"# {'x' * 80}\n" * lines
+    assert ("'title'" in fixed(scratch, {"app.py": APP, "one.py": reader, "two.py": reader}, "app.py")) == is_kept

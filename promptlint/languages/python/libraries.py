@@ -35,17 +35,18 @@ _IMPORTS = [
     re.compile(rf"import (?:(?<=\nimport )|(?<=  import )|(?<=\Aimport ))({_MODULES})".encode()),
     re.compile(rb"from (google) import genai"),
 ]
-_CALL = re.compile(
-    rb"(?:completions|responses|messages|chats|Completion)\.(?:a?create|parse)\("
-    rb"|(?<!images)\.(?:a?(?:invoke|stream|predict|complete|completion|chat|generate)|converse)\w*\("
-    rb"|(?<!asyncio)(?<!uvicorn)(?<!subprocess)(?<!app)(?<!mcp)\.run(?:_sync|_stream\w*|_async)?\("
-    rb"|(?:Agent|completion|Predict|ChainOfThought|ReAct)\("
+_METHOD_CALL = re.compile(
+    rb"\.(?:(?:(?<=completions\.)|(?<=responses\.)|(?<=messages\.)|(?<=chats\.)|(?<=Completion\.))(?:a?create|parse)"
+    rb"|(?<!images\.)(?:a?(?:invoke|stream|predict|complete|completion|chat|generate)|converse)\w*"
+    rb"|run(?<!asyncio\.run)(?<!uvicorn\.run)(?<!subprocess\.run)(?<!app\.run)(?<!mcp\.run)(?:_sync|_stream\w*|_async)?"
+    rb")\("
 )
+_CALLS = (b"Agent(", b"completion(", b"Predict(", b"ChainOfThought(", b"ReAct(")
 
 
 def library_called(data: bytes) -> str:
     """The library's name, or an empty string. Importing its types, or only making a client, does not count."""
     for name in (match[1].decode() for pattern in _IMPORTS for match in pattern.finditer(data)):
         if re.search(_SIGNS.get(name, b""), data):
-            return name if _CALL.search(data) else ""
+            return name if any(call in data for call in _CALLS) or _METHOD_CALL.search(data) else ""
     return ""

@@ -4,7 +4,8 @@ import ast
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from promptlint.project.source import Source
 
 MAX_KEPT_MODULES = 200
 MAX_HOPS = 16
+# In characters. A search that would parse more is not made, and its files count as unread.
+MAX_SEARCHED = 1_500_000
 
 
 class Place(NamedTuple):
@@ -128,14 +131,15 @@ class Program:
         reflecting = {path for word in _REFLECTION for path in self.corpus.mentioning(word)}
         # `from . import name` does not spell the package's name.
         inside = [path for path in naming if is_package and path.startswith(_stem(module.path) + os.sep)]
-        for path in sorted({*self.corpus.mentioning(stem), *inside} & (naming | reflecting) - {module.path}):
-            if path not in inside and not self._matches(path, _imports(stem)):
-                continue
-            if path not in naming and not self._matches(path, _reflects_on(stem)):
-                continue
-            if other := self.module(path):
-                for alias in other.imports:
-                    yield from self._imported(other, alias, module, name)
+        candidates = [
+            path
+            for path in sorted({*self.corpus.mentioning(stem), *inside} & (naming | reflecting) - {module.path})
+            if (path in inside or self._matches(path, _imports(stem)))
+            and (path in naming or self._matches(path, _reflects_on(stem)))
+        ]
+        for other in self._parsed(candidates):
+            for alias in other.imports:
+                yield from self._imported(other, alias, module, name)
 
     def _matches(self, path: str, patterns: tuple[str, ...]) -> bool:
         """Whether any does, if there are any. Apart, each can start with a fixed word, which makes its search quick."""
@@ -247,7 +251,18 @@ class Program:
         return found or ([] if statement.level else [inner])
 
     def _parsed(self, paths: list[str]) -> list[Module]:
+        if len(paths) > 1 and self.length_of(paths) > MAX_SEARCHED:
+            self.corpus.consulted.paths.update(paths)
+            self.corpus.consulted.unread.add(paths[0])
+            return []
         return [module for path in paths if (module := self.module(path))]
+
+    def length_of(self, paths: Iterable[str]) -> int:
+        length = 0
+        for path in paths:
+            with suppress(UnreadableError):
+                length += len(self.corpus.project.source(path).text)
+        return length
 
     def _member(self, owner: Meaning, name: str, hops: int) -> list[Meaning]:
         if hops > MAX_HOPS:

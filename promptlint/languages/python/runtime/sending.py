@@ -1,5 +1,6 @@
 """Completes a request with what only the code around its call shows."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -37,6 +38,7 @@ from promptlint.values.types import Call, Literal, fields_of, truth
 
 # With these, the provider shortens the history by itself.
 _COMPACTING = ("context_management", "truncation")
+_WORDS = re.compile(r"\w\W? \w|[^\0-\x7f]")
 
 
 class Sending:
@@ -74,7 +76,7 @@ class Sending:
         sent = given(self._call, (*sink.system, *sink.user, *sink.messages, *sink.tools))
         parts = (part for _, value in sent for part in contents_of(value))
         return any(
-            isinstance(part, Function) or (isinstance(part, Literal) and not part.text.isidentifier()) for part in parts
+            isinstance(part, Function) or (isinstance(part, Literal) and _WORDS.search(part.text)) for part in parts
         )
 
     @cached_property
