@@ -9,6 +9,7 @@ import { Problem, Status, Total } from "./status";
 // By name, not by language: VS Code knows no TOML, and gives agents' Markdown files languages of their own.
 const FILES = [
   "**/*.{py,yaml,yml,json,jsonc,toml,md,mdc,txt,j2,jinja,jinja2,prompt,prompty,tmpl}",
+  "**/*.{ts,tsx,mts,cts,js,jsx,mjs,cjs}",
   "**/.cursorrules",
 ];
 const HOW_TO_INSTALL =
