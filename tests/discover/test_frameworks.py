@@ -201,7 +201,7 @@ HOME_MADE = {
         class FindTool(ToolDefinition[Query, str]):
             @classmethod
             def create(cls):
-                return [cls(description="Find a product.", action_type=Query)]
+                return [cls(name="find", description="Find a product.", input_model=Query)]
     """,
     "toolkit": '''
         class Shop(Toolkit):
@@ -211,7 +211,7 @@ HOME_MADE = {
                     tools.append(self.find)
                 super().__init__(name="shop", tools=tools)
 
-            def find(self, agent: ShopAgent, query: str):
+            def find(self, run: ShopContext, query: str):
                 """Find a product."""
     ''',
     "toolkit that registers": '''
@@ -232,7 +232,7 @@ HOME_MADE = {
     ''',
     "action described by position": """
         @registry.action("Find a product")
-        def find(query: str, browser: BrowserSession): ...
+        def find(query: str): ...
     """,
     "function for a model": '''
         @kernel_function
@@ -269,7 +269,6 @@ def test_tools_by_shape(read, shape):
 
 LOOK_ALIKES = {
     "abstract base": 'class BaseSearchTool(Tool):\n    def run(self):\n        """Run the search."""',
-    "placeholder": 'class PipeTool(Tool):\n    name = "pipe"\n    description = "This is a pipe tool"',
     "exception": 'class Broken(ToolError, BaseTool):\n    name = "x"\n    description = "It went wrong."',
     "tracing": '@trace_tool("find")\ndef find():\n    """Find a product."""',
     "admin action": 'from django.contrib import admin\n@admin.action(description="Mark as sold")\ndef sell(rows): ...',

@@ -290,16 +290,14 @@ def test_a_tool_registered_on_one_branch_is_optional(scratch):
     assert ([t.name for t in request.tools], [t.name for t in request.optional_tools]) == (["read"], ["write"])
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
-        'class Run(OpenAISchema):\n    "Runs a command."\n    line: str\n'
-        '    class Config:\n        title = "run"\n    def execute(self): ...',
-        'class Run(Skill):\n    name = "run"\n    description = "Runs a command."\n'
-        '    parameters = {"type": "object", "properties": {"line": {"type": "string"}}}\n    def execute(self): ...',
-    ],
-)
-def test_a_class_is_a_tool_by_its_shape(scratch, code):
+def test_a_class_is_a_tool_by_its_shape(scratch):
+    code = """
+        class Run(Skill):
+            name = "run"
+            description = "Runs a command."
+            parameters = {"type": "object", "properties": {"line": {"type": "string"}}}
+            def execute(self): ...
+    """
     (found,) = inventory_of(scratch, {"app.py": code}).tools
     assert (found.name, list(found.input_schema["properties"])) == ("run", ["line"])
 

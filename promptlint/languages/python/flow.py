@@ -206,7 +206,9 @@ def _condition(clause: Statement, context: Context) -> bool | None:
         # Only a test on the arguments, or on local variables beside them, is likely to be decided.
         others = set(_VARIABLE.findall(clause.code)) - bound - _TESTING_BUILTINS
         is_local = clause.scope in context.bound and all(map(clause.scope.writers, others))
-        if not bound or (others and not is_local):
+        # A method may also work out a name from that of its class.
+        uses_class_name = is_local and clause.outline.code.find("__name__", clause.scope.start, clause.start) >= 0
+        if not (bound or uses_class_name) or (others and not is_local):
             return None
     node = node_of(clause)
     if not isinstance(node, cst.If):

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from promptlint.errors import UnreadableError
 from promptlint.languages.data.documents import read_document
 from promptlint.languages.data.suffixes import DATA_SUFFIXES
-from promptlint.languages.python.frames import Frame
+from promptlint.languages.python import recasing
+from promptlint.languages.python.frames import Class, Frame
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.values import strings, templates
 from promptlint.values.containers import item_at, one_of, updated
@@ -374,6 +375,25 @@ def _enumerate(call: Call, frame: Frame) -> Value | None:
     return Seq(tuple(items), call.location, listed.unordered)
 
 
+def _len(call: Call, frame: Frame) -> Value | None:
+    text = constant(call.argument(0))
+    return None if text is None else Const(len(text))
+
+
+def _type(call: Call, frame: Frame) -> Value | None:
+    instance = call.argument(0)
+    made_by = instance.callee() if isinstance(instance, Call) and len(call.arguments) == 1 else None
+    return made_by if isinstance(made_by, Class) else None
+
+
+def _sub(call: Call, frame: Frame) -> Value | None:
+    """What a pattern leaves of a long text is unknown, but that text is still where the words are written."""
+    text = call.argument(2, "string")
+    if not any(isinstance(leaf, Literal) and " " in leaf.text for leaf in leaves(text)):
+        return recasing.substituted_name(call, frame)
+    return concat((Unknown(call.location), strings.optional(text)))
+
+
 def _same(call: Call, frame: Frame) -> Value | None:
     return call.argument(0) if call.arguments else None
 
@@ -391,6 +411,9 @@ _BUILTINS: dict[str, Builtin] = {
     "getattr": _getattr,
     "enumerate": _enumerate,
     "isinstance": _isinstance,
+    "len": _len,
+    "type": _type,
+    "re.sub": _sub,
     "json.dumps": _dumps,
     **dict.fromkeys(("list", "tuple", "sorted", "set", "frozenset"), _list),
     **dict.fromkeys(("copy.copy", "copy.deepcopy", "types.MappingProxyType", "asyncio.run"), _same),
@@ -416,6 +439,7 @@ METHODS: dict[str, Method] = {
     **dict.fromkeys(("format", "format_map", "render", "substitute", "safe_substitute"), _format),
     **dict.fromkeys(("strip", "lstrip", "rstrip"), _strip),
     **dict.fromkeys(("lower", "upper"), _recase),
+    **dict.fromkeys(("isupper", "islower"), recasing.has_case),
     **dict.fromkeys(("items", "keys", "values"), _view),
     **dict.fromkeys(("read", "read_text", "read_bytes"), _read),
     **dict.fromkeys(("copy", "resolve", "absolute", "expanduser", "decode", "as_posix"), _unchanged),

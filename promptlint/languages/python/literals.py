@@ -7,6 +7,7 @@ import libcst as cst
 
 from promptlint.languages.python.assignments import unpack
 from promptlint.languages.python.frames import Frame
+from promptlint.languages.python.recasing import letters_of
 from promptlint.languages.python.syntax import string_value
 from promptlint.values.containers import key_of, one_of, updated
 from promptlint.values.strings import as_text
@@ -90,7 +91,7 @@ def _dict(node: cst.Dict, frame: Frame) -> Value:
 
 def _turns(clause: cst.CompFor, source: Value, frame: Frame, shape: Item) -> Iterator[tuple[Frame, Item]]:
     """A frame for each turn of a comprehension, and an item that says whether the turn is optional or repeated."""
-    for item in items_of(source, shape.location):
+    for item in items_of(letters_of(source, frame, shape.location), shape.location):
         inner = frame.with_locals(unpack(clause.target, one_of(item), item.location))
         passes = [None if item.spread else truth(inner.evaluate(condition.test)) for condition in clause.ifs]
         if False in passes:

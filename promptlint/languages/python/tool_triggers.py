@@ -16,7 +16,7 @@ TOOL_TRIGGERS = (
     ),
     Trigger("@", r"[\w.]*(?:register|action|command|skill|function|capability)\s*[(\n]", beside=_ABOUT_MODELS),
     Trigger("class ", r"\w*(?:tool\b|\([\w.,\s\[\]]*tool(?:base|def|definition|spec|mixin|interface|abc|with\w+)?\b)"),
-    Trigger("self.register(self.", ""),
+    Trigger(".register(self.", "", beside=("tool",)),
     Trigger("tools=", r"\w+", r"super\(\)\.__init__", beside=("super().__init__(",)),
     Trigger("return [", r"\s*self\.\w+\s*[,\]]", function=r"\A(?:async )?def (?:get_)?tools\b"),
     Trigger("args_schema", GETS),
@@ -27,7 +27,6 @@ TOOL_TRIGGERS = (
     ),
     Trigger("textcontent(", "", beside=("dump",)),
     Trigger("parameters", r"""(?:: [^=\n]{1,40})? = \{\s*["']type"""),
-    *(Trigger(word, "", r"\Aclass ") for word in ("openaischema)", "functionschema)")),
     Trigger("tools=", r"""\[\s*[a-z_][\w.]*\s*[,\]]"""),
     Trigger(
         "tool",

@@ -31,7 +31,7 @@ from promptlint.recognize.framework import Framework, ToolMaker
 from promptlint.recognize.output_schemas import TypeSchema
 from promptlint.recognize.schema_steps import Step
 from promptlint.recognize.tools import as_tool
-from promptlint.values.types import ABSENT, Call, Location, Map, Str, Value, constant, known
+from promptlint.values.types import ABSENT, Call, Location, Map, Str, Value, constant, known, location_of
 
 MAX_WRAPPERS = 8
 
@@ -115,7 +115,7 @@ class ToolFinder:
         if isinstance(subject, Class) and ToolClass(subject, framework).is_tool_like():
             return self.tool_class(subject)
         if not isinstance(subject, Function | Class):
-            return self._made(_recipe(framework, maker, call, subject, call.location))
+            return self._made(_recipe(framework, maker, call, subject, _definition_behind(call)))
         is_registration = call.name.islower() and not call.name.startswith("from_")
         recipe = _recipe(framework, maker, call, subject, subject.location if is_registration else call.location)
         return self._made(self._redescribed(recipe, statement, subject.context))
@@ -177,6 +177,13 @@ def _recipe(framework: PythonFramework, maker: ToolMaker, call: Call, subject: V
     )
     name, description = next(names, ABSENT), first_given(call, maker.description)
     return Recipe(framework, location, subject, name, description, call.argument(*maker.schema), maker, call)
+
+
+def _definition_behind(call: Call) -> Location:
+    """A call that only converts a definition to another format takes the name from where that is written."""
+    name = location_of(call.argument("name"))
+    is_elsewhere = name is not None and not call.location.span.contains(name.span)
+    return (name.definition_around if name and is_elsewhere else None) or call.location
 
 
 def _is_conditional(registration: Statement | None, owner: Location) -> bool:

@@ -13,7 +13,7 @@ HOME_MADE = PythonFramework(
         descriptions=("field", "annotated", "docstring"),
         injected_names=("ctx", "run_context", "tool_context", "run_manager"),
         injected_types=("CancellationToken", "Depends"),
-        injected_endings=("Context", "ContextWrapper", "Agent", "Team", "Session", "Runtime", "Client", "Manager"),
+        injected_endings=("Context", "ContextWrapper"),
         finish=(steps.without_titles,),
     ),
 )
@@ -21,7 +21,7 @@ HOME_MADE = PythonFramework(
 SCHEMA_NAMES = (
     *("input_schema", "inputSchema", "args_schema", "parameters", "parameters_schema", "parameters_json_schema"),
     *("params_json_schema", "schema", "params", "inputs", "argument_schema", "arguments_schema"),
-    *("input_model", "args_model", "param_model", "params_model", "action_type", "args_type"),
+    *("input_model", "args_model", "param_model", "params_model", "args_type"),
 )
 ANY_AGENT = Sink(
     calls=(),

@@ -9,6 +9,7 @@ from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.classes import class_attribute, fields_of_class, lineage, origins, super_calls
 from promptlint.languages.python.decorators import describe_decorator
 from promptlint.languages.python.docstrings import cleaned, written_docstring
+from promptlint.languages.python.flow import value_at_end
 from promptlint.languages.python.frames import Class, Function, line_location
 from promptlint.languages.python.framework import PythonFramework
 from promptlint.languages.python.frameworks.home_made import SCHEMA_NAMES
@@ -32,18 +33,19 @@ from promptlint.values.types import (
     known,
     literal,
     options,
+    ready,
     wording,
 )
 
 _NAMES = ("name", "tool_name", "NAME", "TOOL_NAME")
+_NAME_GETTERS = ("get_name", "get_tool_name")
 _DESCRIPTIONS = ("description", "desc", "DESCRIPTION", "tool_description")
 _RUN_METHODS = ("_run", "_arun", "run", "forward", "execute", "apply", "call", "invoke", "run_async", "__call__")
 _NEVER_TOOLS = ("Error", "Exception", "Enum", "TypedDict", "Protocol")
 _TOOL_BASE = re.compile(r"\w*Tool(?:Base|Definition|Def|Spec|Mixin|Interface|ABC|With\w+)?")
-_FUNCTION_MODEL = re.compile(r"\w*(?:OpenAI|Function)Schema")
-_PLACEHOLDER = re.compile(r"(?i)this is an? \w+ tool\.?")
 _TYPE_KEY = re.compile(r"""["']type["']\s*:""")
-_ABSTRACT = re.compile(r"(?:Base|Abstract)[A-Z]\w*|\w+Base")
+_ABSTRACT = re.compile(r"(?:Base|Abstract)[A-Z]\w*|\w+Base(?:Tool)?")
+_SAYS_BASE = re.compile(r"(?i)\s*(?:an? |the )?(?:abstract |base (?:class|for)\b|mixin\b)")
 
 
 class ToolClass:
@@ -53,8 +55,6 @@ class ToolClass:
         self._instance = some_instance(of)
 
     def recipe(self) -> Recipe | None:
-        if any(map(_FUNCTION_MODEL.fullmatch, self._class_names[1:])) and self._has_own_run:
-            return self._as_model()
         if any(name.endswith(_NEVER_TOOLS) for name in self._class_names) or not self.is_tool_like():
             return None
         if not self._adds_something() or (self._is_abstract() and not self._writes(*_DESCRIPTIONS)):
@@ -85,16 +85,10 @@ class ToolClass:
 
     def _fields_are_arguments(self) -> bool:
         """Some bases are pydantic models, filled in by the model's call and then run."""
-        if self._framework.modules or "BaseModel" not in self._class_names:
+        if self._framework.modules or self._is_one_method or "BaseModel" not in self._class_names:
             return False
         fields = [field for field in fields_of_class(self._of) if "ClassVar" not in field.frame.statement.code]
         return bool(fields) and {field.name for field in fields}.isdisjoint((*_NAMES, *_DESCRIPTIONS))
-
-    def _as_model(self) -> Recipe | None:
-        """A model whose fields are the parameters, whose docstring is the description, and whose title is the name."""
-        config = class_attribute(self._of, "Config", self._of)
-        title = class_attribute(config, "title", config) if isinstance(config, Class) else ABSENT
-        return Recipe(self._framework, self._of.location, self._of, title) if written_docstring(self._of) else None
 
     @cached_property
     def _class_names(self) -> list[str]:
@@ -104,12 +98,32 @@ class ToolClass:
     @cached_property
     def _run(self) -> Value:
         methods = (class_attribute(self._of, name, self._instance) for name in _RUN_METHODS)
-        return next((method for method in methods if isinstance(method, Function)), ABSENT)
+        return next((method for method in methods if isinstance(method, Function)), None) or self._only_method
+
+    @cached_property
+    def _only_method(self) -> Value:
+        """Where the base has no method to override, a tool's one public method is what the model calls."""
+        public = [
+            method
+            for method in self._of.statement.children
+            if method.keyword == "def" and not method.name.startswith("_")
+            if not has_decorator(method, "property", "classmethod", "staticmethod", "validator")
+        ]
+        if len(public) != 1 or not self._is_declared or self._framework.modules:
+            return ABSENT
+        name = public[0].name
+        is_override = class_attribute(self._of, name, self._instance, skip=1) is not ABSENT
+        method = class_attribute(self._of, name, self._instance)
+        return method if not is_override and written_docstring(method) else ABSENT
 
     @cached_property
     def _is_declared(self) -> bool:
         """A base or a decorator says that it is a tool."""
         return self._registration is not None or any(map(_TOOL_BASE.fullmatch, self._class_names[1:]))
+
+    @property
+    def _is_one_method(self) -> bool:
+        return isinstance(self._run, Function) and self._run is self._only_method
 
     @property
     def _has_own_run(self) -> bool:
@@ -121,18 +135,20 @@ class ToolClass:
         return self._is_declared or (is_suggestive and self._run is not ABSENT)
 
     def _adds_something(self) -> bool:
-        return bool(self._registration) or self._writes(*_NAMES, *_DESCRIPTIONS, *_RUN_METHODS, "__init__", "create")
+        own = (*_NAMES, *_DESCRIPTIONS, *_RUN_METHODS, "__init__", "create")
+        return bool(self._registration) or self._has_own_run or self._writes(*own)
 
     def _is_abstract(self) -> bool:
         body, run = self._of.statement, self._run
         has_abstract_run = isinstance(run, Function) and has_decorator(run.statement, "abstractmethod")
-        return bool(_ABSTRACT.fullmatch(body.name) or has_abstract_run or re.search(r"\bABC\b", body.code))
+        says_so = _ABSTRACT.fullmatch(body.name) or _SAYS_BASE.match(wording(written_docstring(self._of) or ABSENT))
+        return bool(says_so or has_abstract_run or re.search(r"\bABC\b", body.code))
 
     def _description(self) -> Value | None:
         """`ABSENT` if it is the docstring of the method that runs. None if the class says nothing of itself."""
         given = self._setting(_DESCRIPTIONS)
         if is_prose(wording(given), 2):
-            return None if _PLACEHOLDER.fullmatch(wording(given)) else given
+            return given
         if not self._is_declared:
             return None
         if self._sets(_DESCRIPTIONS):
@@ -148,10 +164,10 @@ class ToolClass:
         return shrink(docstring, cleaned) if docstring else ABSENT if written_docstring(self._run) else None
 
     def _name(self, description: Value) -> Value | None:
-        name = self._setting(_NAMES)
+        name = self._setting((*_NAMES, *_NAME_GETTERS))
         if name is ABSENT and self._registration:
             name = self._registration.argument("name", 0)
-        if constant(known(name)) is not None:
+        if constant(known(name)) and (self._sets(_NAMES) or not self._is_abstract()):
             return name
         # Some bases name a tool after its class. A name that is given but unreadable is another matter.
         if self._framework.modules or not self._is_declared or self._sets(_NAMES) or self._is_abstract():
@@ -204,21 +220,26 @@ class ToolClass:
                 # Unless a caller overrides it, an instance has its class's.
                 value = class_attribute(of, key, self._instance)
             if isinstance(value, Function):
-                value = evaluator.invoke(value, None) or ABSENT
+                call = Call(key, ready(value), (), Map({}, of.location), of.location)
+                value = evaluator.invoke(value, call) or ABSENT
             if not is_none(value) and not isinstance(value, Unknown):
                 return value
         return ABSENT
 
-    def _name_from_class(self) -> Value:
-        """`ReadFileTool` is `read_file` unless the project's bases show no sign of recasing `__name__`."""
-        statement, bases = self._of.statement, lineage(self._of)[1:]
-        code = "".join(_code_of(base.statement) for base in bases)
-        is_recased = "__name__" in code and (".lower()" in code or "snake" in code)
-        is_recased |= not bases and statement.name.endswith("Tool")
-        name = "_".join(words_in(statement.name.removesuffix("Tool"))) if is_recased else statement.name
-        if "__name__.lower()" in code:
-            name = statement.name.lower()
-        return literal(name, line_location(statement), TextOrigin(name, statement))
+    def _name_from_class(self) -> Value | None:
+        """What a base gives each subclass, or else the name as written. None if whoever makes the tool names it."""
+        of = self._of
+        for base in lineage(of)[1:]:
+            for hook in base.statement.writers("__init_subclass__"):
+                inside = base.context.binding(hook, {"cls": ready(of)})
+                for key in (f"cls.{key}" for key in _NAMES if hook.writers(f"cls.{key}")):
+                    if constant(name := known(value_at_end(key, hook, inside))):
+                        return name
+        is_required = any(field.name in _NAMES and field.node.value is None for field in fields_of_class(of))
+        if is_required and "BaseModel" in self._class_names:
+            return None
+        named = self._run.statement if self._is_one_method and isinstance(self._run, Function) else of.statement
+        return literal(named.name, line_location(named), TextOrigin(named.name, named))
 
 
 def _is_throw_away(construction: Call) -> bool:

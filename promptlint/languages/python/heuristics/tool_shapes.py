@@ -21,6 +21,7 @@ _NOT_DEFINING = frozenset(
     {"call", "wrap", "before", "after", "on", "run", "with", "handle", "patch", "mock"}
     | {"track", "log", "require", "requires", "check", "validate"}
 )
+_TRACING = frozenset({"trace", "traced", "tracer", "tracing", "tracker"})
 _REGISTERING = ("action", "register", "function", "callable", "skill", "command", "capability")
 _FOR_MODELS = frozenset({"kernel", "ai", "llm", "agent", "tool", "tools"})
 _FOREIGN = (
@@ -50,7 +51,7 @@ def _builds_definitions(decorator: Call) -> bool:
 
 def home_made_decorator(call: Call, written: str, function: Function) -> PythonFramework | None:
     words, path = words_in(call.name), written.lower()
-    if not words or not _NOT_DEFINING.isdisjoint(words) or re.search(r"(?<![a-z])trac", path):
+    if not words or not _NOT_DEFINING.isdisjoint(words) or not _TRACING.isdisjoint(words_in(written)):
         return None
     is_documented = bool(function.statement.children) and function.statement.children[0].is_bare_string
     if words[-1] == "tool":
