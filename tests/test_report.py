@@ -1,5 +1,7 @@
+import html
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -173,3 +175,50 @@ def test_an_unpriced_request_leaves_the_others_in_the_comparison(scratch):
     written, other = report(scratch, "--compare", "gpt-4o")["models"]
     assert written["usd_per_1000_requests"] == alone["usd_per_1000_requests"]
     assert (written["unpriced_models"], other["unpriced_models"]) == (["homemade-7b"], [])
+
+
+LOOP = f"""
+import anthropic
+
+SYSTEM = {"Sort each letter by its subject and its sender. " * 300!r}
+TOOLS = [{{"name": "file.letter", "description": "Files.", "input_schema": {{"type": "object", "properties": {{}}}}}}]
+
+for letter in open("letters"):
+    messages = [{{"role": "user", "content": letter}}]
+    anthropic.Anthropic().messages.create(model="claude-opus-5-6", system=SYSTEM, tools=TOOLS, messages=messages)
+"""
+
+
+@pytest.mark.parametrize("output_format", ["text", "markdown", "html"])
+def test_a_report_opens_with_errors_and_then_what_saves_most(scratch, output_format):
+    out = scratch.write({"mail.py": LOOP}).run("report", "--no-compare", "--output-format", output_format).out
+    out = html.unescape(out).rpartition("What to change")[2]
+    order = ["invalid-tool", "cache_control", "promptlint --fix --keep-words --select uncached-prefix", "Requests"]
+    assert sorted(order, key=out.index) == order
+    assert re.search(r"≥ \\?~\\?\$\d", out), "the price of a count that is at least an estimate"
+
+
+def test_the_diff_on_the_page_is_that_of_its_command(scratch):
+    page = scratch.write({"mail.py": LOOP}).run("report", "--no-compare", "--output-format", "html").out
+    (command,) = re.findall(r'class="command">promptlint --fix (.*?)<', page)
+    shown = [html.unescape(line) for line in re.findall(r'<span class="(?:added|removed)">(.*?)</span>', page)]
+    printed = scratch.run("--diff", *command.split()).out.splitlines()[2:]
+    assert shown == [line for line in printed if line.startswith(("+", "-"))] != []
+    assert (scratch.path / "mail.py").read_text() == LOOP.lstrip()
+
+
+def test_a_request_says_what_is_read_from_the_cache(scratch):
+    marked = LOOP.replace("=SYSTEM", '=[{"type": "text", "text": SYSTEM, "cache_control": {"type": "ephemeral"}}]')
+    (request,) = report(scratch.write({"mail.py": marked}), "--no-compare")["requests"]
+    assert request["cache"]["read"] > request["split"]["system"]["tokens"]
+    assert sum(request["cache"].values()) == request["tokens"]
+    assert f"{request['cache']['read']:,} read from the cache" in scratch.run("report", "--no-compare").out
+
+
+def test_a_condition_follows_its_row_in_the_terminal(scratch):
+    once = LOOP.replace('for letter in open("letters"):', "def sort(letter):").replace(
+        "claude-opus-5-6", "gemini-2.5-flash"
+    )
+    lines = scratch.write({"mail.py": once}).run("report", "--no-compare").out.splitlines()
+    row = next(index for index, line in enumerate(lines) if line.startswith("sort "))
+    assert lines[row + 1] == "  uncached unless the provider's cache is hit"

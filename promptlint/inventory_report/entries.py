@@ -66,6 +66,9 @@ class ReportEntry(Struct, Generic[T], frozen=True, kw_only=True):
         return None
 
 
+AnyEntry = ReportEntry[Request] | ReportEntry[Prompt] | ReportEntry[Tool]
+
+
 class ModelComparison(Struct, frozen=True, kw_only=True):
     """The fixed overhead on one model, in US dollars per 1,000 of each request. None where no rate applies."""
 

@@ -1,11 +1,15 @@
 """What following each finding would save, ranked by money."""
 
+import os
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from promptlint.cost.scale import Item, Scale
 from promptlint.lint.engine import Result
 from promptlint.model import Cost, Finding, Request, Span
+
+PATHS_NAMED = 3
 
 
 class Saving(Struct, frozen=True):
@@ -27,6 +31,15 @@ class Saving(Struct, frozen=True):
     def usd(self) -> float:
         """On 1,000 requests."""
         return self.cost.per_1000_requests if self.cost else 0
+
+
+class FixRun(Struct, frozen=True, kw_only=True):
+    """The arguments of a `promptlint --fix`."""
+
+    rule: str
+    paths: tuple[str, ...]
+    unsafe: bool
+    keep_words: bool
 
 
 class PlanStep(Struct, frozen=True):
@@ -51,6 +64,20 @@ class PlanStep(Struct, frozen=True):
     def share(self) -> float | None:
         shares = [saving.share for saving in self.savings if saving.share is not None]
         return min(sum(shares), 1) if shares else None
+
+    @property
+    def fix_run(self) -> FixRun | None:
+        """The mildest one that makes every fix of the step. None if there is no fix."""
+        fixable = [saving.finding for saving in self.savings if saving.finding.fixes]
+        if not fixable:
+            return None
+        unsafe = [fix for finding in fixable for fix in finding.fixes if not fix.safe]
+        keep_words = bool(unsafe) and all(fix.keeps_words for fix in unsafe)
+        edited = [edit.span.path for finding in fixable for fix in finding.fixes for edit in fix.edits]
+        paths = tuple(dict.fromkeys([*(finding.span.path for finding in fixable), *edited]))
+        if len(paths) > PATHS_NAMED:
+            paths = (os.path.commonpath(paths),)
+        return FixRun(rule=fixable[0].rule, paths=paths, unsafe=bool(unsafe) and not keep_words, keep_words=keep_words)
 
 
 def ranked_savings(result: Result) -> list[Saving]:

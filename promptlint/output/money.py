@@ -1,6 +1,6 @@
 """Money in words and as JSON. A figure never goes without its rate."""
 
-from promptlint.model import Cost, Json, Rate
+from promptlint.model import Cost, Count, Json, Rate
 from promptlint.text.wording import dollars
 
 RATE_WORDS: dict[Rate, str] = {
@@ -13,13 +13,19 @@ RATE_WORDS: dict[Rate, str] = {
 }
 
 
-def describe_cost(cost: Cost) -> str:
-    """Such as `$4.24 per 1,000 requests, uncached, on claude-opus-4-5`."""
+def describe_cost(cost: Cost, count: Count | None = None) -> str:
+    """Such as `$4.24 per 1,000 requests, uncached, on claude-opus-4-5`. See `price_of_count` for `count`."""
     traffic = ""
     if cost.per_day is not None and cost.per_month is not None:
         traffic = f" ({dollars(cost.per_day)} a day, {dollars(cost.per_month)} a month)"
-    amount = f"{dollars(cost.per_1000_requests)} per 1,000 requests{traffic}"
+    amount = f"{price_of_count(cost.per_1000_requests, count)} per 1,000 requests{traffic}"
     return f"{amount}, {describe_rate(cost)}, on {model_of(cost)}"
+
+
+def price_of_count(amount: float, count: Count | None, at_least: str = "at least") -> str:
+    """A price is no surer than the count that it is of: `at least ~$4.24`."""
+    price = f"~{dollars(amount)}" if count and count.estimated else dollars(amount)
+    return f"{at_least} {price}" if count and count.at_least else price
 
 
 def describe_rate(cost: Cost) -> str:

@@ -14,7 +14,6 @@ STEPS_SHOWN = 3
 SMALLEST_SHARE = 0.02
 # For what no known request sends, there is no share to judge by.
 FEWEST_TOKENS = 50
-PATHS_NAMED = 3
 
 
 def plan_lines(steps: list[PlanStep], style: Style) -> Iterator[str]:
@@ -39,22 +38,18 @@ def describe_step(step: PlanStep) -> str:
     if first.cost and first.cost.per_month is not None:
         amount += f" ({dollars(sum(saving.cost.per_month or 0 for saving in step.savings if saving.cost))} a month)"
     if first.request and step.share is not None:
-        amount += f", {step.share:.0%} of the input of `{first.request.name}`"
+        share = f"{step.share:.0%}" if step.share >= 0.01 else "under 1%"
+        amount += f", {share} of the input of `{first.request.name}`"
     return f"{amount} on {model_of(first.cost)}" if first.cost else amount
 
 
 def fix_command(step: PlanStep) -> str | None:
-    """The mildest one that makes every fix of the step. None if there is no fix."""
-    fixable = [saving.finding for saving in step.savings if saving.finding.fixes]
-    if not fixable:
+    """None if there is no fix."""
+    run = step.fix_run
+    if run is None:
         return None
-    unsafe = [fix for finding in fixable for fix in finding.fixes if not fix.safe]
-    flags = [] if not unsafe else ["--keep-words" if all(fix.keeps_words for fix in unsafe) else "--unsafe-fixes"]
-    edited = [edit.span.path for finding in fixable for fix in finding.fixes for edit in fix.edits]
-    paths = list(dict.fromkeys([*(finding.span.path for finding in fixable), *edited]))
-    if len(paths) > PATHS_NAMED:
-        paths = [os.path.commonpath(paths)]
-    return shlex.join(["promptlint", "--fix", *flags, "--select", fixable[0].rule, *map(_argument, paths)])
+    flags = ["--keep-words"] if run.keep_words else ["--unsafe-fixes"] if run.unsafe else []
+    return shlex.join(["promptlint", "--fix", *flags, "--select", run.rule, *map(_argument, run.paths)])
 
 
 def _argument(path: str) -> str:

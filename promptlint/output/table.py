@@ -1,4 +1,4 @@
-"""The one table type, and how it is printed for a terminal, as Markdown and as HTML."""
+"""The one table type, and how it is printed for a terminal and as Markdown."""
 
 from collections.abc import Iterator, Sequence
 from textwrap import wrap
@@ -6,19 +6,17 @@ from unicodedata import combining, east_asian_width
 
 from msgspec import Struct
 
-from promptlint.model import Count
-from promptlint.output.escape import for_html, for_markdown, for_terminal
+from promptlint.model import Count, Span
+from promptlint.output.escape import display_path, for_markdown, for_terminal
+from promptlint.output.money import price_of_count
 from promptlint.output.style import Style
-from promptlint.text.wording import dollars, shorten
+from promptlint.text.wording import shorten
 
 SHOWN_ROWS = 15
 NAME_WIDTH = 44
 PLACE_WIDTH = 32
 # When a table is too wide for the terminal, these columns go, in this order. Then paths lose their start.
-SPARE_COLUMNS = ("Heaviest parts", "A day", "Could save", "Folder", "Growth", "Part")
-# The columns that may wrap on a web page.
-DETAIL_COLUMNS = ("Heaviest parts", "Why", "Notes")
-ROWS_WITHOUT_FILTER = 12
+SPARE_COLUMNS = ("Heaviest parts", "A day", "Unresolved", "Could cut", "From cache", "Folder", "Growth", "Part")
 # What stands under a Markdown header: for a column of text, and for one of numbers.
 SPACED = (" --- ", " --: ")
 COMPACT = ("---", "--:")
@@ -31,7 +29,25 @@ class Number(Struct, frozen=True):
     value: float = 0
 
 
-Cell = str | Number
+class Place(Struct, frozen=True):
+    """A cell that names a line of a file, or with no line the whole file."""
+
+    path: str
+    line: int | None = None
+
+    @property
+    def text(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+class Link(Struct, frozen=True):
+    """A name that a web page opens to the details with this id."""
+
+    text: str
+    target: str
+
+
+Cell = str | Number | Place | Link
 Row = dict[str, Cell]
 """By column name."""
 NO_NUMBER = Number("–", -1)
@@ -45,11 +61,19 @@ class Table(Struct, frozen=True):
     note: str = ""
     left_out: int = 0
     """How many more rows there are, which were not worth making."""
+    total: Row | None = None
+    """A last row, which is never sorted, filtered or left out."""
+
+    @property
+    def rows_with_total(self) -> list[Row]:
+        return [*self.rows, self.total] if self.total else self.rows
 
     @property
     def columns(self) -> list[str]:
         """Those that say something in some row."""
-        return [name for name in self.rows[0] if any(_text(row[name]) and row[name] != NO_NUMBER for row in self.rows)]
+        return [
+            name for name in self.rows[0] if any(cell_text(row[name]) and row[name] != NO_NUMBER for row in self.rows)
+        ]
 
     def is_numeric(self, column: str) -> bool:
         return isinstance(self.rows[0][column], Number)
@@ -63,8 +87,13 @@ def number_cell(number: int | None) -> Number:
     return NO_NUMBER if number is None else Number(f"{number:,}", number)
 
 
-def money_cell(amount: float | None) -> Number:
-    return NO_NUMBER if amount is None else Number(dollars(amount), amount)
+def money_cell(amount: float | None, count: Count | None = None) -> Number:
+    """`count` is what it is the price of."""
+    return NO_NUMBER if amount is None else Number(price_of_count(amount, count, "≥"), amount)
+
+
+def place_cell(span: Span) -> Place:
+    return Place(display_path(span.path), span.line)
 
 
 def aligned(table: Table, *, header: bool = True) -> list[str]:
@@ -72,20 +101,26 @@ def aligned(table: Table, *, header: bool = True) -> list[str]:
     if not table.rows:
         return []
     columns = table.columns
-    texts = [[_text(row[name]) for name in columns] for row in table.rows]
+    texts = [[cell_text(row[name]) for name in columns] for row in table.rows_with_total]
     return _align(table, columns, [columns, *texts] if header else texts)
 
 
 def terminal_section(table: Table, style: Style, everything: bool = False) -> Iterator[str]:
     """The title, the note and the first rows, cut to fit the terminal."""
     rows = table.rows if everything else table.rows[:SHOWN_ROWS]
-    header, *lines = _fitted(Table(rows), style.width)
+    printed = [*rows, table.total] if table.total else rows
+    # A condition is too long for a column, and follows its row.
+    header, *lines = _fitted(Table([row | {"Condition": ""} for row in printed]), style.width)
     title, note = style(table.title, "bold", "cyan"), for_terminal(table.note)
     if len(table.title) + 2 + len(note) <= style.width:
         yield from ("", f"{title}  {style(note, 'dim')}".rstrip())
     else:
         yield from ("", title, *(style(line, "dim") for line in wrap(note, style.width)))
-    yield from (style(header, "bold"), *lines)
+    yield style(header, "bold")
+    for row, line in zip(printed, lines, strict=True):
+        yield line
+        if condition := cell_text(row.get("Condition", "")):
+            yield style(for_terminal(f"  {cell_text(row['Rate'])} {condition}"), "dim")
     if more := len(table.rows) - len(rows) + table.left_out:
         yield style(f"… and {more:,} more; --all shows them", "dim")
 
@@ -96,8 +131,8 @@ def markdown_rows(table: Table, dividers: tuple[str, str] = SPACED, *, escape: b
     under_text, under_numbers = dividers
     yield f"| {' | '.join(columns)} |"
     yield f"|{'|'.join(under_numbers if table.is_numeric(name) else under_text for name in columns)}|"
-    for row in table.rows:
-        texts = [_text(row[name]) for name in columns]
+    for row in table.rows_with_total:
+        texts = [cell_text(row[name]) for name in columns]
         yield f"| {' | '.join(map(for_markdown, texts) if escape else texts)} |"
 
 
@@ -108,22 +143,6 @@ def markdown_section(table: Table) -> Iterator[str]:
     yield from markdown_rows(table)
 
 
-def html_section(table: Table) -> str:
-    columns = table.columns
-    head = "".join(
-        f"<th{' class=number' if table.is_numeric(name) else ''}><button>{for_html(name)}</button></th>"
-        for name in columns
-    )
-    rows = "\n".join(f"<tr>{''.join(_html_cell(row[name], name) for name in columns)}</tr>" for row in table.rows)
-    is_long = len(table.rows) > ROWS_WITHOUT_FILTER
-    search = '<input type="search" placeholder="Filter" aria-label="Filter the rows">' if is_long else ""
-    return (
-        f'<section><div class="bar"><div><h2>{for_html(table.title)} <small>{len(table.rows):,}</small></h2>'
-        f'<p class="note">{for_html(table.note)}</p></div>{search}</div>'
-        f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div></section>'
-    )
-
-
 def display_width(text: str) -> int:
     """How many columns of a terminal it fills."""
     if text.isascii():
@@ -131,14 +150,8 @@ def display_width(text: str) -> int:
     return sum(0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1 for char in text)
 
 
-def _text(cell: Cell) -> str:
+def cell_text(cell: Cell) -> str:
     return cell if isinstance(cell, str) else cell.text
-
-
-def _html_cell(cell: Cell, column: str) -> str:
-    if isinstance(cell, Number):
-        return f'<td class=number data-value="{cell.value}">{for_html(cell.text)}</td>'
-    return f"<td{' class=detail' if column in DETAIL_COLUMNS else ''}>{for_html(cell)}</td>"
 
 
 def _align(table: Table, columns: Sequence[str], lines: Sequence[Sequence[str]]) -> list[str]:
@@ -171,7 +184,7 @@ def _fitted(table: Table, width: int) -> list[str]:
 
 
 def _shortened(row: Row, column: str, place_width: int | None) -> str:
-    text = _text(row[column])
+    text = cell_text(row[column])
     if column == "Where" and place_width and len(text) > place_width:
         return "…" + text[1 - place_width :]
     return text

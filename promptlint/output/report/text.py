@@ -8,7 +8,8 @@ from promptlint.inventory_report.entries import Report, ReportEntry, ReportPart
 from promptlint.model import Count, Request
 from promptlint.output.escape import for_markdown, for_terminal
 from promptlint.output.money import describe_cost
-from promptlint.output.report.tables import LEGEND, place, summary, tables
+from promptlint.output.report.plan import markdown_plan, terminal_plan
+from promptlint.output.report.tables import LEGEND, describe_cache, own_forecast, summary, tables
 from promptlint.output.style import Style
 from promptlint.output.table import (
     COMPACT,
@@ -19,6 +20,7 @@ from promptlint.output.table import (
     aligned,
     markdown_rows,
     markdown_section,
+    place_cell,
     terminal_section,
     tokens_cell,
 )
@@ -32,6 +34,7 @@ BAR_WIDTH = 24
 
 def terminal_lines(report: Report, style: Style, everything: bool = False) -> Iterator[str]:
     yield style(summary(report), "bold")
+    yield from terminal_plan(report.plan, style, everything)
     for table in tables(report):
         # Notes are too long for a column, and follow their table.
         yield from terminal_section(replace(table, rows=[row | {"Notes": ""} for row in table.rows]), style, everything)
@@ -39,7 +42,7 @@ def terminal_lines(report: Report, style: Style, everything: bool = False) -> It
             for entry in _split_requests(report, everything):
                 yield from ("", style(for_terminal(_heading(entry)), "bold"))
                 yield from aligned(_terminal_tree(entry.part, everything), header=False)
-                yield from (style(f"  {for_terminal(line)}", "dim") for line in _not_counted(entry, everything))
+                yield from (style(f"  {for_terminal(line)}", "dim") for line in _remarks(entry, everything))
         if table.title == "Agent context":
             notes = (f"{entry.file.name}: {note}" for entry in report.context for note in entry.file.notes)
             yield from (style(for_terminal(note), "dim") for note in notes)
@@ -49,13 +52,14 @@ def terminal_lines(report: Report, style: Style, everything: bool = False) -> It
 
 def markdown_lines(report: Report, everything: bool = False) -> Iterator[str]:
     yield from ("# Token report", "", for_markdown(summary(report)))
+    yield from markdown_plan(report.plan)
     for table in tables(report):
         yield from markdown_section(table)
         if table.title == "Requests":
             for entry in _split_requests(report, everything):
                 yield from ("", f"### {for_markdown(_heading(entry))}", "")
                 yield from markdown_rows(_markdown_tree(entry.part, everything), COMPACT, escape=False)
-                for line in _not_counted(entry, everything):
+                for line in _remarks(entry, everything):
                     yield from ("", for_markdown(line))
     yield from ("", LEGEND)
 
@@ -68,13 +72,18 @@ def _split_requests(report: Report, everything: bool) -> list[ReportEntry[Reques
 
 
 def _heading(entry: ReportEntry[Request]) -> str:
-    cost = f", {describe_cost(entry.cost)}" if entry.cost else ""
-    return f"{entry.item.name} ({place(entry.item.span)}): {entry.part.count} tokens{cost}"
+    cost = f", {describe_cost(entry.cost, entry.part.count)}" if entry.cost else ""
+    return f"{entry.item.name} ({place_cell(entry.item.span).text}): {entry.part.count} tokens{cost}"
 
 
-def _not_counted(entry: ReportEntry[Request], everything: bool) -> list[str]:
-    parts = list_unresolved(entry.item.unresolved, None if everything else SHOWN_PARTS)
-    return [f"Not counted: {', '.join(parts)}."] if parts else []
+def _remarks(entry: ReportEntry[Request], everything: bool) -> list[str]:
+    remarks = []
+    forecast = own_forecast(entry)
+    if forecast and forecast.fixed.total != forecast.fixed.uncached:
+        remarks.append(f"Tokens in steady use: {describe_cache(forecast.fixed, entry.part.count)}.")
+    if parts := list_unresolved(entry.item.unresolved, None if everything else SHOWN_PARTS):
+        remarks.append(f"Not counted: {', '.join(parts)}.")
+    return remarks
 
 
 def _terminal_tree(whole: ReportPart, everything: bool) -> Table:

@@ -1,12 +1,14 @@
 """A bill as sections of an HTML page. The charts are plain HTML and SVG."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
 from math import ceil, floor, log10
 
 from promptlint.output.escape import for_html
-from promptlint.output.page import page, tile_row
-from promptlint.output.table import Table, html_section
+from promptlint.output.html_table import html_message, html_place, html_table, table_section
+from promptlint.output.page import PageSection, color_key, page, tile_row
+from promptlint.output.table import Number, Row, Table, number_cell, place_cell
+from promptlint.output.usage.causes import describe_change
 from promptlint.output.usage.tables import (
     CHANGES_NOTE,
     CHANGES_TITLE,
@@ -27,7 +29,8 @@ CHARTED_SESSIONS = 10
 CHARTED_CURVES = 5
 CHARTED_DAYS = 120
 TABLE_ROWS = 1000
-WIDTH, HEIGHT, LEFT, BOTTOM, TOP = 1200, 280, 72, 26, 12
+DAYS_LABELLED = 6
+CURVE_POINTS = 1200
 RATE_CLASSES = [kind.replace(" ", "-") for kind in KINDS]
 
 
@@ -35,32 +38,40 @@ def usage_page(bill: Bill) -> str:
     return page("Usage", summary(bill), usage_sections(bill), LEGEND)
 
 
-def usage_sections(bill: Bill) -> list[str]:
+def usage_sections(bill: Bill) -> list[PageSection | str]:
     if not bill.total.requests:
         return []
-    notes = "".join(f"<li>{for_html(line)}</li>" for line in (*observations(bill), *caveats(bill)))
-    sections = [
-        _tiles(bill),
-        _section("Where the bill comes from", _split(bill.total) + f"<ul>{notes}</ul>", _rate_key()),
-    ]
-    if changes := change_lines(bill):
-        items = "".join(f"<li><b>{for_html(saving)}</b> {for_html(advice)}</li>" for saving, advice in changes)
-        sections.append(_section(CHANGES_TITLE, f'<p class="note">{CHANGES_NOTE}</p><ol>{items}</ol>', ""))
+    rate_key = color_key(zip(RATE_CLASSES, KINDS, strict=True))
+    notes = "".join(f"<li>{html_message(line)}</li>" for line in (*observations(bill), *caveats(bill)))
+    sections: list[PageSection | str] = [_tiles(bill)]
+    if bill.changes:
+        sections.append(PageSection(CHANGES_TITLE, _changes(bill), CHANGES_NOTE))
+    sections.append(
+        PageSection("Where the bill comes from", _split(bill.total) + f"<ul>{notes}</ul>", controls=rate_key)
+    )
     if len(bill.days) > 1 and bill.total.cost:
-        sections.append(_section(f"Cost by day, for up to {CHARTED_DAYS} days", _days(bill), _rate_key()))
+        sections.append(PageSection("Cost by day", _days(bill), f"For up to {CHARTED_DAYS} days.", rate_key))
     if len(bill.sessions) > 1 and bill.total.cost:
         top = bill.sessions[:CHARTED_SESSIONS]
         scale = top[0].tally.cost or 1
         bars = (
             _bar(short_name(session.name), session.tally.dollars, scale, priced(session.tally), True) for session in top
         )
-        sections.append(_section("The most costly sessions", "".join(bars), _rate_key()))
+        sections.append(PageSection("The most costly sessions", "".join(bars), controls=rate_key))
     if curves := [session for session in bill.sessions if len(session.context) > 1][:CHARTED_CURVES]:
-        key = _key((f"series-{index}", short_name(session.name)) for index, session in enumerate(curves))
-        sections.append(
-            _section("Context over a session, in tokens", _curves([session.context for session in curves]), key)
-        )
-    return sections + [html_section(_capped(table)) for table in usage_tables(bill)]
+        key = color_key((f"series-{index}", short_name(session.name)) for index, session in enumerate(curves))
+        chart = _curves([session.context for session in curves])
+        sections.append(PageSection("Context over a session", chart, "Input tokens, by request.", key))
+    return [*sections, *(table_section(_capped(table)) for table in usage_tables(bill))]
+
+
+def _changes(bill: Bill) -> str:
+    steps = []
+    for change, (saving, _) in zip(bill.changes, change_lines(bill), strict=True):
+        where = f" See {html_place(place_cell(change.source))}." if change.source else ""
+        advice = html_message(describe_change(change)) + where
+        steps.append(f'<li><div class="gain"><b>{for_html(saving)}</b></div><p class="step">{advice}</p></li>')
+    return f'<ol class="plan">{"".join(steps)}</ol>'
 
 
 def _capped(table: Table) -> Table:
@@ -81,19 +92,6 @@ def _tiles(bill: Bill) -> str:
     return tile_row(tiles)
 
 
-def _section(title: str, content: str, key: str) -> str:
-    return f'<section><div class="bar"><h2>{title}</h2>{key}</div>{content}</section>'
-
-
-def _key(entries: Iterable[tuple[str, str]]) -> str:
-    shapes = "".join(f'<i class="{kind}"></i>{for_html(label)}' for kind, label in entries)
-    return f'<span class="key">{shapes}</span>'
-
-
-def _rate_key() -> str:
-    return _key(zip(RATE_CLASSES, KINDS, strict=True))
-
-
 def _split(total: Tally) -> str:
     tokens = _bar("Tokens", total.tokens, sum(total.tokens) or 1, f"{sum(total.tokens):,}", False)
     return tokens + (_bar("Money", total.dollars, total.cost, priced(total), True) if total.cost else "")
@@ -112,45 +110,51 @@ def _days(bill: Bill) -> str:
     first, last = date.fromisoformat(min(bill.days)), date.fromisoformat(max(bill.days))
     days = [str(last - timedelta(back)) for back in reversed(range(min((last - first).days + 1, CHARTED_DAYS)))]
     ticks = _ticks(max(bill.days[day].cost or 0 for day in days if day in bill.days))
-    step = (WIDTH - LEFT) / len(days)
-    width = min(0.8 * step, 90)
+    step = 100 / len(days)
+    width = min(0.8 * step, 16)
     shapes = []
     for index, day in enumerate(days):
-        middle, reached = LEFT + (index + 0.5) * step, 0.0
+        middle, reached = (index + 0.5) * step, 0.0
         for name, kind, amount in zip(RATE_CLASSES, KINDS, bill.days.get(day, Tally()).dollars, strict=True):
             bottom, top = _y(reached, ticks), _y(reached := reached + amount, ticks)
             shapes.append(
-                f'<rect class="{name}" x="{middle - width / 2:.1f}" y="{top:.1f}" width="{width:.1f}" '
-                f'height="{bottom - top:.1f}"><title>{day}, {kind}: {dollars(amount)}</title></rect>'
+                f'<rect class="{name}" x="{middle - width / 2:.2f}" y="{top:.2f}" width="{width:.2f}" '
+                f'height="{bottom - top:.2f}"><title>{day}, {kind}: {dollars(amount)}</title></rect>'
             )
-        if index % ceil(len(days) / 10) == 0:
-            shapes.append(_label(middle, day))
-    return _chart("Cost by day", ticks, [dollars(tick) for tick in ticks], shapes)
+    every = ceil(len(days) / DAYS_LABELLED)
+    along = {(index + 0.5) * step: days[index][5:] for index in range(every // 2, len(days), every)}
+    chart = _chart("Cost by day", {tick: dollars(tick) for tick in ticks}, along, shapes)
+    rows = [_day(day, bill.days[day]) for day in reversed(days) if day in bill.days]
+    return f"{chart}<details><summary>As a table</summary>{html_table(Table(rows))}</details>"
+
+
+def _day(day: str, tally: Tally) -> Row:
+    return {"Day": day, "Requests": number_cell(tally.requests), "Cost": Number(priced(tally), tally.cost or 0)}
 
 
 def _curves(curves: list[list[int]]) -> str:
-    ticks, along = _ticks(max(map(max, curves))), _ticks(max(map(len, curves)))
-    step = (WIDTH - LEFT - 40) / along[-1]
-    shapes = [_label(LEFT + tick * step, f"{tick:,.0f}") for tick in along[1:] if tick == int(tick)]
-    shapes.append(_label(LEFT, "request"))
+    ticks, requests = _ticks(max(map(max, curves))), _ticks(max(map(len, curves)))
+    step = 100 / requests[-1]
+    shapes = []
     for number, curve in enumerate(curves):
-        kept = range(0, len(curve), ceil(len(curve) / WIDTH))
-        points = " ".join(f"{LEFT + (index + 1) * step:.1f},{_y(curve[index], ticks):.1f}" for index in kept)
+        kept = range(0, len(curve), ceil(len(curve) / CURVE_POINTS))
+        points = " ".join(f"{(index + 1) * step:.2f},{_y(curve[index], ticks):.2f}" for index in kept)
         shapes.append(f'<polyline class="series-{number}" points="{points}"/>')
-    return _chart("Input tokens of each request", ticks, [f"{tick:,.0f}" for tick in ticks], shapes)
+    along = {tick * step: f"{tick:,.0f}" for tick in requests[1:] if tick == int(tick)}
+    return _chart("Input tokens of each request", {tick: f"{tick:,.0f}" for tick in ticks}, along, shapes)
 
 
-def _chart(description: str, ticks: list[float], labels: list[str], shapes: list[str]) -> str:
-    grid = "".join(
-        f'<line x1="{LEFT}" x2="{WIDTH}" y1="{_y(tick, ticks):.1f}" y2="{_y(tick, ticks):.1f}"/>'
-        f'<text x="{LEFT - 8}" y="{_y(tick, ticks) + 4:.1f}" text-anchor="end">{label}</text>'
-        for tick, label in zip(ticks, labels, strict=True)
+def _chart(description: str, ticks: dict[float, str], along: dict[float, str], shapes: list[str]) -> str:
+    """Shapes and `along` are in percent, and stretch with the page. Labels are HTML, so that they keep their size."""
+    heights = [_y(tick, list(ticks)) for tick in ticks]
+    grid = "".join(f'<line x1="0" x2="100" y1="{height:.2f}" y2="{height:.2f}"/>' for height in heights)
+    left = "".join(f"<span>{label}</span>" for label in ticks.values())
+    below = "".join(f'<span style="left:{position:.2f}%">{label}</span>' for position, label in along.items())
+    return (
+        f'<div class="chart"><div class="y-axis">{left}</div>'
+        f'<svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label="{description}">'
+        f'{grid}{"".join(shapes)}</svg><div class="x-axis">{below}</div></div>'
     )
-    return f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{description}">{grid}{"".join(shapes)}</svg>'
-
-
-def _label(x: float, text: str) -> str:
-    return f'<text x="{x:.1f}" y="{HEIGHT - 6}" text-anchor="middle">{text}</text>'
 
 
 def _ticks(most: float) -> list[float]:
@@ -162,4 +166,4 @@ def _ticks(most: float) -> list[float]:
 
 
 def _y(value: float, ticks: list[float]) -> float:
-    return HEIGHT - BOTTOM - (HEIGHT - BOTTOM - TOP) * value / ticks[-1]
+    return 100 - 100 * value / ticks[-1]

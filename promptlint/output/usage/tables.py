@@ -11,6 +11,7 @@ from promptlint.output.table import (
     Table,
     money_cell,
     number_cell,
+    place_cell,
     tokens_cell,
 )
 from promptlint.output.usage.causes import HAPPENED, describe_change, describe_miss, duration, source_line
@@ -132,8 +133,9 @@ def usage_tables(bill: Bill, most_sessions: int | None = None) -> list[Table]:
     called = sorted((tool for tool in bill.tools if not tool.never_called), key=lambda tool: -(tool.results.cost or 0))
     sessions = bill.sessions[:most_sessions]
     breaks = sorted(bill.breaks, key=lambda event: -(event.cost or 0))
+    *rates, total = _rates(bill)
     every = [
-        Table(_rates(bill), "By rate"),
+        Table(rates, "By rate", total=total),
         Table([_model(name, tally, bill) for name, tally in bill.models.items()], "By model"),
         Table(
             [_session(session, bill) for session in sessions],
@@ -249,7 +251,7 @@ def _misses(misses: list[CacheMiss]) -> list[Row]:
             "Tokens": number_cell(sum(miss.tokens for miss in group)),
             "Cost": money_cell(sum(miss.cost or 0 for miss in group) or None),
             "Why": _why(group),
-            "Where": source_line(group[0].source),
+            "Where": place_cell(group[0].source) if group[0].source else "",
         }
         for group in ranked
     ]
