@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 
 from promptlint.values.tracing import traced
-from promptlint.values.types import ABSENT, Call, Map, Unknown, Value, choice, constant, field, options
+from promptlint.values.types import ABSENT, Call, Map, Seq, Unknown, Value, choice, constant, field, known, options
 
 _MODEL_NAME_KEYS = ("model", "model_id", "model_name", "modelId", "id", "deployment_name", "azure_deployment")
+# AG2 tries the models of this list in order.
+_FALLBACKS_KEY = "config_list"
 _MAX_DEPTH = 8
 
 
@@ -49,6 +51,8 @@ def _names(value: Value, depth: int, may_trace: bool = False) -> Iterator[str | 
 def _inner(value: Call | Map) -> Value:
     """What it is given as its model, or else the object whose method made it."""
     inner = field(value, *_MODEL_NAME_KEYS)
+    if inner is ABSENT and isinstance(listed := known(field(value, _FALLBACKS_KEY)), Seq) and listed.items:
+        return listed.items[0].value
     if inner is not ABSENT or isinstance(value, Map):
         return inner
     owners = (callee.owner for callee in options(value.callee()) if isinstance(callee, Unknown))

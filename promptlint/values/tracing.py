@@ -69,6 +69,9 @@ def _may_keep_arguments(call: Call) -> bool:
     if call.name[:1].isupper() or call.name == "dumps":
         return True
     callee = call.callee()
+    if isinstance(callee, Unknown) and isinstance(callee.owner, Call) and not callee.dotted:
+        # A method that the project's class leaves to its subclasses, or has from a library's.
+        return True
     return not isinstance(callee, Unknown) or ("." in callee.dotted and not callee.dotted.islower())
 
 

@@ -75,9 +75,15 @@ def sent_by(call: Call, catalog: Catalog, files: Files) -> ChainRequest | None:
         chains = framework.chains
         if chains and call.name in (*chains.run_methods, *chains.batch_methods):
             reader = _ChainReader(framework, chains, catalog, files)
-            if found := reader.request(call, lookup(call, "self")):
+            sent = _with_type_as_keyword(call) if call.name in chains.typed_methods else call
+            if found := reader.request(sent, lookup(call, "self")):
                 return found
     return None
+
+
+def _with_type_as_keyword(call: Call) -> Call:
+    rest = Call(call.name, call.callee, call.arguments[1:], call.keywords, call.location)
+    return with_keywords(rest, {"output_cls": call.arguments[0]}) if call.arguments else call
 
 
 def put_together(value: Value, unsent: Call, catalog: Catalog, files: Files) -> ChainRequest | None:

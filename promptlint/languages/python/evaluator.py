@@ -24,6 +24,7 @@ from promptlint.languages.python.frames import (
     Super,
     line_location,
 )
+from promptlint.languages.python.framework_values import converted_messages, form_default, store_behind, stored_values
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.literals import LITERALS
 from promptlint.languages.python.operators import OPERATORS
@@ -247,7 +248,9 @@ class Evaluator:
             return None
         if callee.dotted == "builtins.super" and (owner := frame.statement.scope.scope).keyword == "class":
             return Super(Class(owner, frame.context), frame.evaluate(cst.Name("self")), call.location)
-        return library.call_builtin(callee.dotted, call, frame)
+        if self.callers and (default := form_default(callee.dotted, call)):
+            return default
+        return library.call_builtin(callee.dotted, call, frame) or converted_messages(call)
 
     def invoke(self, function: Function, call: Call | None, caller: Frame | None = None) -> Value | None:
         """What the function returns, or None if nothing is known of that. Without a `call`, parameters are unknown."""
@@ -256,7 +259,7 @@ class Evaluator:
             self._follow_calls_until = self._steps + CALL_STEP_BUDGET
         if (
             len(self._calling) >= self._max_call_depth
-            or statement in self._calling
+            or (statement in self._calling and not _walks_known_data(call))
             or self._steps > self._follow_calls_until
         ):
             return None
@@ -317,11 +320,18 @@ class Tracer(Evaluator):
         finally:
             self._depth -= 1
 
+    def _stored(self, store: str, key: str) -> Value:
+        return stored_values(store, key, self.root) if self._may_search() else ABSENT
+
     def _may_search(self) -> bool:
         self._searches += 1
         return self._searches <= TRACE_SEARCHES and self._steps < TRACE_STEPS
 
     def _finished(self, value: Value, node: cst.BaseExpression, frame: Frame) -> Value:
+        if isinstance(value, Unknown) and (store := store_behind(value)):
+            stored = partial(self._stored, store, value.key)
+            found = self.root.remembered((store, value.key), stored, ABSENT)
+            value = value if found is ABSENT else found
         # What the user picks from a menu is no default.
         is_menu = isinstance(value, Choice) and len(set(map(constant, value.options)) - {None}) > MAX_DEFAULTS
         return frame.unknown(node) if is_menu else value
@@ -381,6 +391,12 @@ def _holds_prose(function: Statement) -> bool:
         if statement and not (statement.is_bare_string or speaks_to_people(statement)):
             return True
     return False
+
+
+def _walks_known_data(call: Call | None) -> bool:
+    """A function that calls itself on each part of a written list or dict comes to an end."""
+    given = call.argument(0) if call else ABSENT
+    return isinstance(given, Seq | Map) or constant(given) is not None
 
 
 def _made_by(callee: Value, call: Call) -> Call:

@@ -17,7 +17,7 @@ _COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
 
 
 # The standard library's ways to call a function with the arguments that follow it, and its position among them.
-_CALLING_LATER = {"partial": 0, "to_thread": 0, "submit": 0, "run_in_executor": 1}
+CALLING_LATER = {"partial": 0, "to_thread": 0, "submit": 0, "run_in_executor": 1}
 
 
 def expressions(statement: Statement, frame: Frame, with_items: bool = False) -> Iterator[tuple[cst.CSTNode, Frame]]:
@@ -63,7 +63,7 @@ def calls_to(name: str, statement: Statement, context: Context) -> Iterator[tupl
         called = dotted_name(node.func).removesuffix("[]").rpartition(".")[2]
         if called == name:
             yield describe_call(node, frame), frame
-        elif (position := _CALLING_LATER.get(called)) is not None and len(node.args) > position:
+        elif (position := CALLING_LATER.get(called)) is not None and len(node.args) > position:
             function = node.args[position].value
             if dotted_name(function).rpartition(".")[2] == name:
                 call = describe_call(node, frame)
@@ -73,4 +73,4 @@ def calls_to(name: str, statement: Statement, context: Context) -> Iterator[tupl
 
 def may_call(statement: Statement, name: str) -> bool:
     """For a statement that mentions the name. It needs no parsing."""
-    return any(f"{called}(" in statement.code for called in (name, *_CALLING_LATER))
+    return any(f"{called}(" in statement.code for called in (name, *CALLING_LATER))

@@ -93,6 +93,8 @@ class Chains(Struct, frozen=True, kw_only=True):
     batch_methods: tuple[str, ...] = ()
     """Those that take a list of inputs."""
     input: Arguments = (0,)
+    typed_methods: tuple[str, ...] = ()
+    """Those of `run_methods` whose first argument is the type of the answer, with the input after it."""
     run_settings: dict[str, Arguments] = {}
     """By name, the settings that a sending call may give."""
     binders: dict[str, dict[str, Arguments]] = {}
@@ -101,6 +103,13 @@ class Chains(Struct, frozen=True, kw_only=True):
     """The calls that do what `|` does, each with where its steps are."""
     is_told_by_input: bool = False
     """An object that cannot be traced is taken for a model if it is given messages or instructions."""
+
+
+class FormInput(Struct, frozen=True):
+    """Where an input of a web form takes its default: a value, or a position among its options."""
+
+    default: Arguments
+    options: Arguments = ()
 
 
 class PythonFramework(Framework, frozen=True, kw_only=True, eq=False):
@@ -142,6 +151,12 @@ class PythonFramework(Framework, frozen=True, kw_only=True, eq=False):
     """Enums whose members are JSON Schema's types in capitals."""
     kept_between_runs: tuple[str, ...] = ()
     """Objects that keep their values while the script is run again for each message."""
+    stores: tuple[str, ...] = ()
+    """Global objects whose attributes and keys hold whatever any part of the project assigns to them."""
+    form_inputs: dict[str, FormInput] = field(default_factory=dict)
+    """By package and method. The method may be called on any part of a page."""
+    message_converters: tuple[str, ...] = ()
+    """Functions that return the messages which they are given, in another form."""
     history_results: tuple[str, ...] = ()
     """Methods and keys of a run's result that give the whole history, with the new turn."""
     rerunning_calls: tuple[str, ...] = ()

@@ -30,7 +30,7 @@ def _wrapper_mention(wrapper: WrapperFollowUp) -> Mention:
             f".{wrapper.name}", rf"\.{wrapper.name}[(,]", (wrapper.method_of, f"{module} import") if is_near else ()
         )
     imported = rf"(?:(?<=import )|(?<=, )|(?<=  )){wrapper.name}(?:[,)\r\n]| as | +#)"
-    qualified = (rf"(?<={re.escape(name)}\.){wrapper.name}\(" for name in (os.path.basename(folder), module))
+    qualified = (rf"(?<={re.escape(name)}\.){wrapper.name}[(,]" for name in (os.path.basename(folder), module))
     # After `import *` or under a module's alias, only a name of several words is worth a look.
     called = [rf"(?<!\w)(?<!def ){wrapper.name}\("] if "_" in wrapper.name.strip("_") else []
     return Mention(wrapper.name, "|".join((imported, *qualified, *called)))

@@ -20,6 +20,7 @@ from promptlint.languages.python.expressions import expressions
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Site, line_location
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.frameworks.home_made import HOME_MADE
+from promptlint.languages.python.handed_over import handed_over
 from promptlint.languages.python.heuristics.agents import home_made_agent
 from promptlint.languages.python.heuristics.prompts import PromptFinder
 from promptlint.languages.python.heuristics.tool_lists import returns_tools, tools_passed_to
@@ -166,6 +167,8 @@ class PythonReader:
         elif tool := self._tool_finder.made_by(call):
             self._covered.add(node.func)
             self._collector.add_tool(tool)
+        elif self._handed_over(call, node, frame):
+            return
         elif {"model", "messages"} <= call.keywords.entries.keys() and (sink := body_sink(call.keywords)):
             self._prompt_finder.keys(call.keywords)
             if not isinstance(known(call.callee()), Function | Class):
@@ -175,6 +178,17 @@ class PythonReader:
         else:
             self._prompt_finder.arguments(call, dotted_name(node.func))
             self._loose_tools(tools_passed_to(call, frame), call.location)
+
+    def _handed_over(self, call: Call, node: cst.Call, frame: Frame) -> bool:
+        """Whether it is a request that a thread or a helper for retries makes."""
+        if not (handed := handed_over(call, node, frame)):
+            return False
+        made, method = handed
+        if found := self._catalog.sink_of(made, dotted_name(method)):
+            self._request(*found, made, node, frame)
+        elif chained := sent_by(made, self._catalog, self.files):
+            self._chain(chained, None, frame)
+        return bool(found or chained)
 
     def _joined(self, call: Call, node: cst.Call, frame: Frame) -> ChainRequest | None:
         unsent = Call(call.name, call.callee, (), Map({}, call.location), call.location)

@@ -38,7 +38,7 @@ def _chain_triggers(entry: PythonFramework) -> Iterator[Trigger]:
     if entry.chains is None:
         return
     for method in (*entry.chains.run_methods, *entry.chains.batch_methods):
-        yield Trigger(f".{method}(", "", beside=_imports_of(entry))
+        yield Trigger(f".{method}", "[(,]", beside=_imports_of(entry))
         if entry.chains.is_told_by_input:
             # A function may be handed a model without its file importing the framework.
             yield Trigger(f".{method}(", r"\s*[^\s)]", r"(?i)llm|model|chain|chat|prompt|messages", beside=_OF_MODELS)
@@ -51,8 +51,9 @@ def _call_triggers(entry: Framework) -> Iterator[Trigger]:
     imports = _imports_of(entry)
     calls = [(call, sink.requires) for sink in entry.sinks for call in sink.calls]
     for call, keywords in calls + [(call, None) for maker in entry.makers for call in maker.calls]:
-        word = call.lower() + "("
-        is_a_call = rf"(?<!\w.{{{len(word)}}})(?<!def .{{{len(word)}}})"
+        # A method may also be handed to something that calls it.
+        word, ending = (call.lower(), "[(,]") if "." in call else (call.lower() + "(", "")
+        is_a_call = rf"(?<!\w.{{{len(word)}}})(?<!def .{{{len(word)}}}){ending}"
         if imports:
             yield Trigger(word, is_a_call, beside=imports)
         if keywords is not None:

@@ -14,7 +14,7 @@ from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.outline import Outline, Statement
 from promptlint.languages.python.signatures import bind
 from promptlint.languages.python.syntax import dotted_name, node_of
-from promptlint.values.types import Call, Seq, Unknown, Value, options
+from promptlint.values.types import Call, Map, Seq, Unknown, Value, options
 
 # Past these, the object is part of a library's workings and no one use says much about it.
 MAX_STATEMENTS = 40
@@ -74,8 +74,9 @@ class Uses:
                     self._add_readers(dotted_name(opened.asname.name), frame)
 
     def _is_in(self, value: Value) -> bool:
-        """A function may return it in a tuple."""
+        """A function may return it in a tuple or a dict."""
         items = [item.value for option in options(value) if isinstance(option, Seq) for item in option.items]
+        items += [value.get(key) for key in value.entries] if isinstance(value, Map) else []
         return any(map(self.is_it, (value, *items)))
 
     def _follow_into(self, node: cst.Call, frame: Frame) -> None:

@@ -1,5 +1,6 @@
 """Reads the project's own wrappers of a model once for each caller, with what that caller passes."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -24,28 +25,45 @@ from promptlint.values.types import ABSENT, Call, Literal, Seq, Unknown, Value, 
 # In characters. Less than this, put into a wrapper's longer prompt, is an input rather than a prompt.
 _OWN_PROMPT = 150
 _FEW_WORDS = 10
+_MAX_NAMES = 4
 _MAX_RECEIVERS = 4
 # A caller's words are followed this far through the helpers that copy and tidy them.
 _REPLAY_STEPS = 1500
 
 
 def follow_wrapper(reader: PythonReader, outline: Outline, follow_up: WrapperFollowUp) -> None:
-    statements = statements_mentioning(outline, follow_up.name)
+    names = _names_of(follow_up.name, outline)
+    statements = [statement for name in names for statement in statements_mentioning(outline, name)]
     if any(statement.keyword == "class" for statement in statements):
         statements += statements_mentioning(outline, "super().__init__")
     for statement in dict.fromkeys(statements):
-        if not statement.name and (may_call(statement, follow_up.name) or ".__init__(" in statement.code):
+        is_call = any(may_call(statement, name) for name in names) or ".__init__(" in statement.code
+        if is_call and not statement.name:
             reader.guarded(statement, partial(_read_calls, reader, statement, follow_up), follow_up)
+
+
+def _names_of(function: str, outline: Outline) -> list[str]:
+    """With the tables that hold it, and the variables that pick from those: `send = SENDERS[provider]`."""
+    tables = _assigned(function, rf"\(.*:\s*(?:[\w.]+\.)?{function}\s*[,)]", outline)
+    picked = [name for table in tables for name in _assigned(table, rf"(?:\w+\.)?{table}(?:\.get)?\(", outline)]
+    return list(dict.fromkeys((function, *tables, *picked)))[:_MAX_NAMES]
+
+
+def _assigned(mentioned: str, value: str, outline: Outline) -> list[str]:
+    """The names that are assigned a value which starts with this pattern."""
+    assignment = re.compile(rf"(?:self\.)?(\w+)(?::[^=]+)? *= *{value}", re.S)
+    found = (assignment.match(statement.code) for statement in statements_mentioning(outline, mentioned))
+    return [match[1] for match in found if match]
 
 
 def _read_calls(reader: PythonReader, statement: Statement, follow_up: WrapperFollowUp) -> None:
     requests = reader.facts.requests
-    for call, frame, context, has_words in _calls(reader, statement, reader.evaluator.root, follow_up):
+    for call, frame, context, words in _calls(reader, statement, reader.evaluator.root, follow_up):
         before = len(requests)
-        _replay(reader, follow_up, context, has_words)
+        _replay(reader, follow_up, context, words > 0)
         replayed, requests[before:] = requests[before:], []
         for request in replayed:
-            if follow_up.own is None or not _is_own_request(Content.of(request), follow_up.own):
+            if follow_up.own is None or not _is_own_request(Content.of(request), follow_up.own, words):
                 continue
             if follow_up.is_constructor and follow_up.covers and follow_up.own.has_own_prompt:
                 # The constructor's text serves several methods, each with a prompt of its own.
@@ -67,8 +85,11 @@ def _construction_of(context: Context) -> Iterator[Span]:
         yield receiver.location.span
 
 
-def _is_own_request(sent: Content, own: Content) -> bool:
+def _is_own_request(sent: Content, own: Content, words: int) -> bool:
     """Whether a caller says what to send, and does not just give the wrapper's prompt its input."""
+    # A prompt that goes through code which we cannot follow is still sent, though it is not counted.
+    if words >= _OWN_PROMPT and own.system + own.user < _FEW_WORDS:
+        return True
     if sent.tools > own.tools or sent.system - own.system >= max(_FEW_WORDS, min(_OWN_PROMPT, own.system // 2)):
         return True
     added = sent.user - own.user
@@ -83,20 +104,20 @@ def _replay(reader: PythonReader, follow_up: WrapperFollowUp, context: Context, 
     statement = outline_of(reader.files, follow_up.path).statement_at(follow_up.statement)
     reader.evaluator.renew_budget(_REPLAY_STEPS if has_words else CALL_STEP_BUDGET)
     if statement and follow_up.inner:
-        for _, _, inner, passes_words in _calls(reader, statement, context, follow_up.inner, has_words):
-            _replay(reader, follow_up.inner, inner, passes_words)
+        for _, _, inner, words in _calls(reader, statement, context, follow_up.inner, has_words):
+            _replay(reader, follow_up.inner, inner, words > 0)
     elif statement:
         reader.recognise(statement, context)
 
 
 def _calls(
     reader: PythonReader, statement: Statement, context: Context, follow_up: WrapperFollowUp, is_replay: bool = False
-) -> Iterator[tuple[Call, Frame, Context, bool]]:
-    """Each call to the wrapper that passes it something to send, with its context and whether it has words."""
+) -> Iterator[tuple[Call, Frame, Context, int]]:
+    """Each call to the wrapper that passes it something to send, with its context and the length of its words."""
     wrapper = outline_of(reader.files, follow_up.path).statement_at(follow_up.function)
     if wrapper is None:
         return
-    names = (follow_up.name, "__init__") if follow_up.is_constructor else (follow_up.name,)
+    names = (follow_up.name, "__init__") if follow_up.is_constructor else _names_of(follow_up.name, statement.outline)
     for call, frame in (found for name in names for found in calls_to(name, statement, context)):
         if not accepts(wrapper, call):
             continue
@@ -106,7 +127,7 @@ def _calls(
         for name in filter(given.__contains__, follow_up.parameters):
             reader.evaluator.renew_budget(_REPLAY_STEPS if is_replay else CALL_STEP_BUDGET)
             passed.append(given[name]())
-        if has_words := any(map(_has_words, passed)):
+        if words := max(map(_length_of_words, passed), default=0):
             functions = _callees(call, on_any, follow_up, passed)
         elif follow_up.may_chain and any(any(parameters_in(value)) for value in passed):
             functions = _possible_callees(call, on_any, follow_up)[:1]
@@ -118,23 +139,24 @@ def _calls(
                 bound.pop("self", None)
             # A traced object is only the receiver: the wrapper itself is read as the code stands.
             outer = function.context if function.context.evaluator is context.evaluator else on_any.context
-            yield call, frame, outer.binding(wrapper, bound, frame), has_words
+            yield call, frame, outer.binding(wrapper, bound, frame), words
 
 
 def _on_any_instance(wrapper: Statement, root: Context) -> Function:
     return Function(wrapper, root, some_instance(Class(wrapper.scope, root)) if is_method(wrapper) else None)
 
 
-def _has_words(value: Value) -> bool:
-    """Whether it holds any text or definition of the project's, rather than only what came from further out."""
+def _length_of_words(value: Value) -> int:
+    """In characters, up to that of a prompt. 0 if it only holds what came from further out, and no definition."""
     length = 0
     for part in contents_of(value):
         if isinstance(part, Literal) and (" " in part.text or not part.text.isascii()):
             length += len(part.text)
-        is_listed = isinstance(part, Seq) and any(isinstance(item.value, Function | Class) for item in part.items)
-        if is_listed or length >= _FEW_WORDS:
-            return True
-    return False
+        if isinstance(part, Seq) and any(isinstance(item.value, Function | Class) for item in part.items):
+            return _FEW_WORDS
+        if length >= _OWN_PROMPT:
+            break
+    return length if length >= _FEW_WORDS else 0
 
 
 def _callees(call: Call, on_any: Function, follow_up: WrapperFollowUp, passed: list[Value]) -> list[Function]:

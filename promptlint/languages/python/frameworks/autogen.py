@@ -36,6 +36,7 @@ FRAMEWORK = PythonFramework(
             ),
             runs=(
                 Run(methods=("run", "run_stream"), messages=("task", "message")),
+                Run(methods=("generate_reply", "a_generate_reply", "on_messages"), messages=("messages", 0)),
                 Run(methods=("initiate_chat", "a_initiate_chat"), agent=("recipient", 0), messages=("message",)),
             ),
         ),

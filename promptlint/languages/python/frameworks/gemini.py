@@ -1,5 +1,7 @@
 """Google's Gen AI SDK, and the two that came before it."""
 
+from msgspec.structs import replace
+
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.languages.python.prompt_triggers import sending_triggers
 from promptlint.recognize import schema_steps as steps
@@ -8,24 +10,30 @@ from promptlint.recognize.framework import Sink
 
 _RESPONSE_SCHEMA = OutputStyle(finish=steps.GEMINI_RESPONSE)
 _SENDING = ("generate_content", "generate_content_async", "send_message", "send_message_async")
+_GENERATE = Sink(
+    calls=("models.generate_content", "models.generate_content_stream"),
+    api="gemini",
+    system=("config.system_instruction",),
+    messages=("contents", "history"),
+    tools=("config.tools",),
+    tool_choice=("config.tool_config.function_calling_config",),
+    output=("config.response_schema", "config.response_json_schema"),
+    output_styles=(_RESPONSE_SCHEMA,),
+    runs_tools="functions",
+    requires=("model",),
+)
 
 FRAMEWORK = PythonFramework(
     name="gemini",
     modules=("google.genai", "google.generativeai", "vertexai"),
     provider="gemini",
     sinks=(
-        Sink(
-            calls=("models.generate_content", "models.generate_content_stream", "chats.create"),
-            api="gemini",
+        _GENERATE,
+        replace(
+            _GENERATE,
+            calls=("chats.create",),
             remembering=("chats.create",),
-            system=("config.system_instruction",),
-            messages=("contents", "history"),
-            tools=("config.tools",),
-            tool_choice=("config.tool_config.function_calling_config",),
-            output=("config.response_schema", "config.response_json_schema"),
-            output_styles=(_RESPONSE_SCHEMA,),
-            runs_tools="functions",
-            requires=("model",),
+            runs=(Run(methods=("send_message", "send_message_stream"), messages=("message", 0)),),
         ),
         Sink(
             calls=("GenerativeModel",),

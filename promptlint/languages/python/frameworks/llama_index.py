@@ -57,9 +57,13 @@ FRAMEWORK = PythonFramework(
             runs_tools="all",
         ),
         run_methods=tuple(
-            prefix + method for method in ("complete", "chat", "predict") for prefix in ("", "a", "stream_", "astream_")
+            prefix + method
+            for method in ("complete", "chat", "predict", "structured_predict")
+            for prefix in ("", "a", "stream_", "astream_")
         ),
+        typed_methods=tuple(prefix + "structured_predict" for prefix in ("", "a", "stream_", "astream_")),
         input=("prompt", "messages", 0),
+        run_settings={"output": ("output_cls",)},
         binders={"as_structured_llm": {"output": ("output_cls", 0)}},
     ),
     makers=(
@@ -80,6 +84,7 @@ FRAMEWORK = PythonFramework(
             },
         ),
     ),
+    stores=("Settings",),
     template_makers=("PromptTemplate",),
     method_lists=("spec_functions",),
     description_paths=("metadata.description",),

@@ -1,0 +1,13 @@
+"""Ollama's own client."""
+
+from promptlint.languages.python.framework import PythonFramework
+from promptlint.recognize.framework import Sink
+
+FRAMEWORK = PythonFramework(
+    name="ollama",
+    modules=("ollama",),
+    sinks=(
+        Sink(calls=("chat",), messages=("messages", 1), model=("model", 0), output=("format",)),
+        Sink(calls=("generate",), system=("system",), user=("prompt", 1), model=("model", 0), output=("format",)),
+    ),
+)

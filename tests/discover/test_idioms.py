@@ -1,0 +1,112 @@
+"""Ways in which real applications get a model and a prompt to the call."""
+
+import pytest
+from discovering import PERSONA, inventory_of, request_of, shown
+
+PROMPT = f"{PERSONA} {PERSONA}"
+OPENAI = """
+import asyncio, openai
+import streamlit as st
+client = openai.OpenAI()
+def ask(prompt, model="gpt-x1"):
+    return client.chat.completions.create(model=model, messages=[{"role": "user", "content": prompt}])
+"""
+LANGCHAIN = """
+import asyncio
+import streamlit as st
+from langchain_openai import ChatOpenAI
+from langchain_core.messages import convert_to_messages
+from langchain_core.prompts import PromptTemplate
+from langchain.chains import RetrievalQA
+llm = ChatOpenAI(model="gpt-x1")
+"""
+LLAMA_INDEX = "from llama_index.llms.openai import OpenAI\nfrom llama_index.core import PromptTemplate, Settings\n"
+GEMINI = "import asyncio\nfrom google import genai\nclient = genai.Client()\n"
+
+IDIOMS = {
+    "in a thread": GEMINI + "asyncio.to_thread(client.models.generate_content, model='gpt-x1', contents=PROMPT)",
+    "a chain in a thread": LANGCHAIN + "asyncio.to_thread(llm.invoke, PROMPT)",
+    "through a helper for retries": """
+import openai
+def retried(send, **arguments):
+    return send(**arguments)
+retried(openai.OpenAI().responses.create, model="gpt-x1", instructions=PROMPT, input=input())
+""",
+    "in a chat": GEMINI + "chat = client.chats.create(model='gpt-x1')\nchat.send_message(PROMPT)",
+    "from a menu": OPENAI + "ask(PROMPT, st.sidebar.selectbox('Model', ['gpt-y2', 'gpt-x1'], index=1))",
+    "from a text field": OPENAI + "ask(PROMPT, st.text_input('Model', value='gpt-x1'))",
+    "from the session": OPENAI
+    + "def start():\n    st.session_state['model'] = 'gpt-x1'\ndef go():\n    ask(PROMPT, st.session_state.model)",
+    "an object in the session": LANGCHAIN
+    + "def start():\n    st.session_state.llm = llm\ndef go():\n    st.session_state.llm.invoke(PROMPT)",
+    "from global settings": LLAMA_INDEX
+    + "Settings.llm = OpenAI(model='gpt-x1')\ndef go():\n    Settings.llm.complete(PROMPT)",
+    "with the answer's type first": LLAMA_INDEX
+    + "OpenAI(model='gpt-x1').structured_predict(Answer, PromptTemplate(PROMPT))",
+    "converted": LANGCHAIN + "llm.invoke(convert_to_messages([{'role': 'user', 'content': PROMPT}]))",
+    "predict": LANGCHAIN + "llm.predict(PROMPT)",
+    "a retrieval chain": LANGCHAIN
+    + "RetrievalQA.from_chain_type(llm=llm, chain_type_kwargs={'prompt': PromptTemplate.from_template(PROMPT)})",
+    "ollama": "import ollama\nollama.generate(model='gpt-x1', prompt=PROMPT)",
+    "a team in a dict": """
+from autogen import AssistantAgent
+def team():
+    writer = AssistantAgent("writer", system_message="", llm_config={"config_list": [{"model": "gpt-x1"}]})
+    return {"writer": writer}
+agents = team()
+agents["writer"].generate_reply(messages=[{"role": "user", "content": PROMPT}])
+""",
+    "through a table": OPENAI
+    + """
+SENDERS = {"openai": ask}
+def query(prompt, provider="openai"):
+    send = SENDERS[provider]
+    return send(prompt)
+query(PROMPT)
+""",
+    "through methods of a subclass": """
+import openai
+class Model:
+    def chat(self, prompt):
+        return self.send(self.messages(prompt))
+class Gpt(Model):
+    def messages(self, prompt):
+        return [{"role": "user", "content": prompt}]
+    def send(self, messages):
+        return openai.chat.completions.create(model="gpt-x1", messages=messages)
+Gpt().chat(PROMPT)
+""",
+    "flattened by recursion": OPENAI
+    + """
+def flat(part):
+    if isinstance(part, str):
+        return part
+    return "".join([flat(inner) for inner in part.values()])
+ask(flat({"task": {"rules": PROMPT}}))
+""",
+}
+
+
+def with_prompt(source):
+    return {"main.py": source.replace("PROMPT", repr(PROMPT))}
+
+
+@pytest.mark.parametrize("idiom", IDIOMS)
+def test_the_request_has_its_model_and_text(scratch, idiom):
+    request = request_of(scratch, with_prompt(IDIOMS[idiom]))
+    texts = (*request.system, *(block for message in request.messages for block in message.blocks))
+    assert (request.model, "".join(map(shown, texts)).strip("?")) == ("gpt-x1", PROMPT)
+
+
+def test_a_prompt_that_cannot_be_followed_is_still_its_callers_request(scratch):
+    source = (
+        OPENAI + "from xml_models import Base\nclass Task(Base): ...\ndef sort():\n    ask(Task(text=PROMPT).to_xml())"
+    )
+    request = request_of(scratch, with_prompt(source))
+    assert request.name == "sort"
+    assert request.unresolved
+
+
+def test_a_method_that_is_only_stored_is_no_request(scratch):
+    source = GEMINI + "register(client.models.generate_content, model='gpt-x1', contents=PROMPT)"
+    assert not inventory_of(scratch, with_prompt(source)).requests
