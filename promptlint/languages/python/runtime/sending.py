@@ -38,7 +38,7 @@ from promptlint.values.types import Call, Literal, fields_of, truth
 
 # With these, the provider shortens the history by itself.
 _COMPACTING = ("context_management", "truncation")
-_WORDS = re.compile(r"\w\W? \w|[^\0-\x7f]")
+_WORDS = re.compile(r"\w\W?\s|\s\w|[^\0-\x7f]")
 
 
 class Sending:
