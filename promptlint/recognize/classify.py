@@ -10,7 +10,8 @@ from promptlint.values.types import Location
 # Whole keywords and keys that mean "system prompt" wherever they stand.
 SYSTEM_NAME = re.compile(
     r"(?!(?:supports?|skip|use|has|is|include|enable|preserve|merge)_)"
-    r"(?:\w*_)?(?:system|sys|developer)_?(?:prompt|message|msg|instruction)s?(?:_?(?:template|text|str|suffix|prefix))?"
+    r"(?:\w*_)?(?:system|sys|developer)_?(?:prompt|message|msg|instruction)s?(?:_?"
+    r"(?:template|text|str|suffix|prefix|additions?|sections?|fragments?))?"
     r"|system_?(?:template|content)",
     re.I,
 )
@@ -180,7 +181,8 @@ def classify_text(
     if words_in(name)[-1:] in (["role"], ["persona"], ["preamble"]) and imperatives and len(text) >= 100:
         return Verdict("system", "wording", "named for the model's role, and gives it orders")
     is_long = imperatives >= 3 and len(text) >= 200
-    if words_in(name)[-1:] == ["instructions"] and is_long and not (is_local or _INPUT.search(text)):
+    outer_words = (*words_in(name)[:1], *words_in(name)[-1:])
+    if "instructions" in outer_words and is_long and not (is_local or _INPUT.search(text)):
         return Verdict("system", "wording", "named as standing instructions")
     if is_named and is_long:
         return Verdict("user", "wording", "named a prompt, but nothing shows that it is a system prompt")

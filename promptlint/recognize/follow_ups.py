@@ -1,5 +1,6 @@
 """Notes where else to look for the text that fills the holes in a message."""
 
+import re
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -10,6 +11,8 @@ from promptlint.recognize.facts import Content, FieldFollowUp, FollowUp
 from promptlint.recognize.hooks import LanguageHooks
 from promptlint.values.tracing import parameters_in
 from promptlint.values.types import Call, Literal, Parameter, Unknown, Value, leaves
+
+_GIVES_A_PROMPT = re.compile("prompt|instruction", re.I)
 
 
 class Sent(Struct):
@@ -46,7 +49,7 @@ class FollowUpTracker:
                 self._add_field(leaf.origin.name, role, leaf.origin.owner)
             elif role and isinstance(leaf, Unknown) and leaf.key and leaf.owner is not None:
                 self._add_field(leaf.key, role, self._hooks.class_name_of(leaf.owner))
-            elif role and isinstance(leaf, Call) and "prompt" in leaf.name.lower():
+            elif role and isinstance(leaf, Call) and _GIVES_A_PROMPT.search(leaf.name):
                 self._add_field(leaf.name, role, "")
 
     def _add_parameter(self, parameter: Parameter, role: Role | None) -> None:

@@ -2,12 +2,13 @@
 
 from promptlint.languages.python.classes import class_of
 from promptlint.languages.python.evaluator import result_of
+from promptlint.languages.python.frames import Class
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.schemas import SchemaExport
 from promptlint.recognize.framework import MessageCalls
 from promptlint.recognize.hooks import LanguageHooks
 from promptlint.values.export import UNTIMED, JsonExport, Timer, Timing
-from promptlint.values.types import Value
+from promptlint.values.types import Seq, Unknown, Value
 
 
 class PythonHooks(LanguageHooks):
@@ -36,8 +37,17 @@ class PythonHooks(LanguageHooks):
         return result_of(value)
 
     def class_name_of(self, value: Value) -> str:
-        found = class_of(value)
+        found = class_of(value) or _class_of_item(value)
         return found.statement.name if found else ""
 
     def exporter(self) -> JsonExport:
         return SchemaExport()
+
+
+def _class_of_item(item: Value) -> Class | None:
+    """For an item of something that is annotated as, say, `list[Plugin]` or `dict[str, Plugin]`."""
+    container = item.owner if isinstance(item, Unknown) and not item.key else None
+    kind = container.kind() if isinstance(container, Unknown) and container.kind else None
+    inside = kind.index() if isinstance(kind, Unknown) and kind.index else None
+    inside = inside.items[-1].value if isinstance(inside, Seq) and inside.items else inside
+    return inside if isinstance(inside, Class) else None

@@ -44,7 +44,7 @@ PROMPT_TRIGGERS = (
     # Keywords and keys that take a prompt, and names that are given some text.
     Trigger(
         "sys",
-        r"""(?<!supports_sys)(?<!skip_sys)(?:tem)?_?(?:prompt|message|msg|instruction|template|content)s?(?:_template|_suffix|_prefix)?(?:=|["']\s*:)(?!\s*(?:none|true|false))""",
+        r"""(?<!supports_sys)(?<!skip_sys)(?:tem)?_?(?:prompt|message|msg|instruction|template|content)s?(?:_template|_suffix|_prefix|_additions?|_sections?|_fragments?)?(?:=|["']\s*:)(?!\s*(?:none|true|false))""",
     ),
     Trigger(
         "sys",
@@ -62,10 +62,25 @@ PROMPT_TRIGGERS = (
     Trigger("instruction", _GETS_TEXT),
     # A subclass of a framework's agent, in a file that imports only that.
     Trigger("agent(", "", r"(?s)\wAgent\(.*\b(?:instructions?|system_\w+)=(?!(?:instructions?|system_\w+|None)\b)"),
-    Trigger("sys", r"(?:tem)?_?(?:prompt|message|instruction)s?\((?:self|cls|\))", r"\A(?:async )?def "),
+    Trigger(
+        "sys",
+        r"(?:tem)?_?(?:prompt|message|instruction)s?(?:_additions?|_sections?|_fragments?)?\((?:self|cls|\))",
+        r"\A(?:async )?def ",
+    ),
     Trigger("sys", r"(?:tem)?_?prompt\(", r"\A(?:async )?def "),
     *(Trigger(word, rf"""\s*=[\s(]*f?{_SOME_TEXT}""") for word in ("role", "persona", "preamble")),
     *(Trigger(word, rest) for word, rest in PERSONAS.items()),
+    # Text that is added to a system prompt.
+    Trigger("system_", r"""(?:prompt|message|instruction)s?(?:["']\])?(?: or ["']{2}\))?(?:\s*\+|\}\\n)"""),
+    Trigger(
+        "system_", r"(?:prompts|instructions|(?:prompt_)?(?:parts|blocks|sections|lines))\.(?:append|extend|insert)\("
+    ),
+    Trigger("system", r"""["']\]\s*\+""", beside=("messages",)),
+    Trigger(
+        "content", r"""(?:["']\])?\s*\+""", function=r"""==\s*["']system["']""", beside=('== "system"', "== 'system'")
+    ),
+    Trigger("_system_", r"(?:prompt|instruction|message)s?\(", r"(?:pend|add|extend)_(?:to_system|system_[pi])"),
+    Trigger("append_instructions(", ""),
     # Request bodies, and calls that take the same keywords.
     Trigger("messages=", "", r"\bmodel=", r"""role["']?\s*[:=]\s*["']system|tools=[\[A-Z]""", is_secondary=True),
     Trigger("messages", r"""["']\s*:""", "model|anthropic_version", r"""["'](?:system|tools)["']""", is_secondary=True),

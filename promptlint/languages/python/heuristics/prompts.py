@@ -9,6 +9,7 @@ from promptlint.languages.python.classes import origins
 from promptlint.languages.python.evaluator import result_of
 from promptlint.languages.python.frames import Class, Frame, Function, line_location
 from promptlint.languages.python.frameworks import from_all_frameworks
+from promptlint.languages.python.heuristics.fragments import added_to_system_prompt
 from promptlint.languages.python.hooks import PythonHooks
 from promptlint.languages.python.syntax import dotted_name, walk
 from promptlint.model import Role
@@ -25,6 +26,7 @@ from promptlint.recognize.collector import Collector
 from promptlint.recognize.facts import FieldFollowUp
 from promptlint.recognize.keyed_prompts import add_keyed_prompts
 from promptlint.recognize.messages import add_content, as_message, blocks_of
+from promptlint.recognize.prompt_parts import SHORTEST_PART
 from promptlint.recognize.prompt_paths import is_prompt_path
 from promptlint.values.strings import join, rewrite
 from promptlint.values.templates import with_holes
@@ -115,6 +117,8 @@ class PromptFinder:
             result = result_of(Function(frame.statement, frame.context))
             texts = [way for way in options(result) if isinstance(way, Str) and gives_instructions(wording(way))]
             self._collector.add_prompt(choice(texts), "system", "name", f"returned by `{node.name.value}`")
+        for added in added_to_system_prompt(node, frame) if not self._fields else ():
+            self._add_fragment(frame.evaluate(added))
         named = _named_value(node, frame)
         if named is None:
             return
@@ -137,6 +141,13 @@ class PromptFinder:
                 # Wording speaks for these words only, not for the constants that are put into them.
                 text = rewrite(text, lambda part: (part if _is_in(part, frame) else Unknown(part.location),))
             self._collector.add_prompt(text, *verdict)
+
+    def _add_fragment(self, value: Value) -> None:
+        for block in blocks_of(value, self._collector):
+            self._collector.tracker.follow_unknowns(block.text, "system")
+            long = [way for way in options(block.text) if len(wording(way)) >= SHORTEST_PART]
+            texts = [way for way in long if is_prose(wording(way))]
+            self._collector.add_prompt(choice(texts), "system", "name", "added to a system prompt")
 
     def _marked_role(self, node: cst.CSTNode, value: cst.BaseExpression, frame: Frame) -> Role | None:
         if isinstance(node, cst.Arg | cst.DictElement | cst.Param):
