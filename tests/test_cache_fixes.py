@@ -173,7 +173,7 @@ def test_a_clock_leaves_a_builder_in_another_file_with_its_import(scratch):
     )
     start = CLAUDE.replace("from texts import RULES", "from prompts import build")
     after, _ = fix(scratch, chat(f'[{{"type": "text", "text": build(), {MARKER}}}]', start), {"prompts.py": builder})
-    assert after.startswith(CLOCK + "\nimport anthropic") and '"text": f"Time: {datetime.now()}"' in after
+    assert after.startswith(CLOCK + "\nimport anthropic") and '"content": f"Time: {datetime.now()}"' in after
     assert (scratch.path / "prompts.py").read_text() == "from texts import RULES\n\n\ndef build():\n    return RULES\n"
 
 
@@ -207,7 +207,7 @@ def test_a_value_that_other_code_reads_stays_a_string(scratch):
             client.messages.create(**body)
         """)
     after, said = fix(scratch, source)
-    assert after == source and "other code reads `system`" in said
+    assert after == source and "expects a string" in said
 
 
 def test_a_tool_that_holds_the_time_keeps_the_marker_away(scratch):
@@ -373,3 +373,72 @@ def test_fixed_text_in_a_message_needs_no_switch_for_the_system_prompt(scratch):
     source = batch(asking('f"{RULES}\\n\\nTicket: {line}"'), start=LITELLM, call="litellm.completion")
     after, _ = fix(scratch, source)
     assert squeezed(BLOCK) in squeezed(after) and "injection_points" not in after
+
+
+TIMED = 'f"Now: {datetime.now()}\\n\\n{RULES}"'
+ASKED = '    history.append({"role": "user", "content": input()})\n'
+TOLD = '    history.append({"role": "user", "content": f"Now: {datetime.now()}"})\n'
+
+
+def test_a_clock_goes_into_the_users_turn_so_that_the_history_is_cached(scratch):
+    expected = chat(f"[{BLOCK}]", CLOCK + CLAUDE).replace(ASKED, ASKED + TOLD)
+    expected = expected.replace("=history,\n", '=history,\n        cache_control={"type": "ephemeral"},\n')
+    assert fix(scratch, chat(TIMED, CLOCK + CLAUDE))[0] == expected
+
+
+def test_a_clock_in_a_template_goes_into_the_turn_of_the_calling_function(scratch):
+    source = (CLOCK + OPENAI + f'TEMPLATE = """Now: {{now}}\n\n{prose(70)}"""\n') + dedent("""\
+        def reply(history):
+            system = {"role": "system", "content": TEMPLATE.format(now=datetime.now())}
+            return client.chat.completions.create(model="gpt-5.4", messages=[system, *history])
+        history = []
+        while True:
+            history.append({"role": "user", "content": input()})
+            history.append(reply(history).choices[0].message)
+        """)
+    expected = source.replace("Now: {now}\n\n", "").replace(".format(now=datetime.now())", "")
+    assert fix(scratch, source)[0] == expected.replace(ASKED, ASKED + TOLD)
+
+
+@pytest.mark.parametrize("use", ["save(history)", "print(len(history) // 2)", "history.pop() if failed() else None"])
+def test_a_history_that_is_saved_or_counted_gains_no_message(scratch, use):
+    after, _ = fix(scratch, chat(TIMED, CLOCK + CLAUDE) + f"    {use}\n")
+    assert TOLD not in after and "datetime.now()" in after and MARKER in after
+
+
+@pytest.mark.parametrize(
+    ("default", "passed", "otherwise"),
+    [("None", "system or anthropic.NOT_GIVEN", "anthropic.NOT_GIVEN"), ('""', "system", "system")],
+)
+def test_a_wrapper_marks_an_optional_system_prompt_only_if_it_is_given(scratch, default, passed, otherwise):
+    source = CLAUDE + dedent(f"""\
+        def ask(line, system={default}):
+            log(len(system or ""))
+            return client.messages.create(model="claude-sonnet-4-6", system={passed}, {asking("line")})
+        for line in open("lines.txt"):
+            ask(line, RULES)
+        ask("Say goodbye to the customer in one short line, please.")
+        """)
+    guarded = f"system=[{BLOCK.replace('RULES', 'system')}] if system else {otherwise},"
+    assert squeezed(guarded) in squeezed(fix(scratch, source)[0])
+
+
+def test_reading_the_content_of_a_reply_stops_no_fix(scratch):
+    source = OPENAI + dedent("""\
+        for line in open("lines.txt"):
+            messages = [{"role": "developer", "content": RULES}, {"role": "user", "content": line}]
+            reply = client.chat.completions.create(model="gpt-5.6", messages=messages).choices[0].message.model_dump()
+            print(reply["content"])
+        """)
+    assert "prompt_cache_breakpoint" in fix(scratch, source)[0]
+
+
+def test_examples_that_end_in_an_answer_are_marked_at_their_question(scratch):
+    shots = '{"role": "user", "content": RULES}, {"role": "assistant", "content": "Understood."}'
+    source = batch(f'messages=[{shots}, {{"role": "user", "content": line}}]')
+    assert squeezed(f'"content": [{BLOCK}]') in squeezed(fix(scratch, source)[0])
+
+
+def test_what_is_looked_up_for_each_question_moves_behind_the_rules(scratch):
+    source = batch('system=f"<notes>\\n{search(line)}\\n</notes>\\n\\n{RULES}"', asking("line"))
+    assert squeezed(f'system=[{BLOCK}, {{"type": "text", "text": f"<notes>') in squeezed(fix(scratch, source)[0])

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.cost.conversation import Conversation, Outcome, Sending, outcome_of, play
+from promptlint.cost.conversation import Conversation, Outcome, Sending, Sent, outcome_of, play
 from promptlint.cost.layout import Assumption, Layout, Part
 from promptlint.cost.prompt_cache import Breakpoint, PromptCache, Reach, Split
 from promptlint.model import Prompt, Rate, Tool
@@ -96,11 +96,8 @@ def _as_sent(layout: Layout) -> tuple[Conversation, Sending]:
 def _played(layout: Layout) -> Forecast:
     conversation, sending = _as_sent(layout)
     requests = list(play(conversation, sending))
-    total, dollars = Split(), 0.0
-    for sent in requests:
-        split = sent.reach.split(0, sent.size)
-        total += split
-        dollars += split.dollars(layout.price.at(sent.size)) if layout.price else 0
+    total = sum((sent.reach.split(0, sent.size) for sent in requests), Split())
+    dollars = _dollars(layout, conversation, sending, requests)
     # The first request of a conversation may find the cache cold, and so may the one after a cut.
     later = sorted(requests[1:] or requests, key=lambda sent: min(sent.reach.read_to, conversation.fixed))
     usual = later[len(later) // 2]
@@ -115,8 +112,20 @@ def _played(layout: Layout) -> Forecast:
         fixed=fixed,
         total=total,
         requests=len(requests),
-        dollars=dollars / len(requests) if layout.price else None,
+        dollars=dollars,
     )
+
+
+def _dollars(layout: Layout, conversation: Conversation, sending: Sending, requests: list[Sent]) -> float | None:
+    """Where a step of the cache falls in a history of assumed sizes is chance, so there half a step is left over."""
+    if layout.price is None:
+        return None
+    reaches, step = [sent.reach for sent in requests], sending.cache.step
+    if step and layout.conversation and sending.changes_at is None:
+        exact = play(conversation, replace(sending, cache=replace(sending.cache, step=1)))
+        reaches = [Reach(max(sent.reach.read_to - step // 2, 0)) for sent in exact]
+    pairs = zip(reaches, requests, strict=True)
+    return sum(reach.split(0, sent.size).dollars(layout.price.at(sent.size)) for reach, sent in pairs) / len(requests)
 
 
 def _fixed_tokens(parts: tuple[Part, ...]) -> int:

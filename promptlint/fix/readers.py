@@ -12,7 +12,7 @@ from promptlint.fix.parts import SchemaPart, marked_schema
 from promptlint.languages.project_uses import ProjectUses
 from promptlint.languages.uses import Subject, Use
 from promptlint.model import Edit, Inventory, Json, Request, Span, Tool, pointer
-from promptlint.model.fix import Action, Compact, MarkCache, Redefine, Reword, Unlist, marked, subject_of
+from promptlint.model.fix import Action, Compact, MarkCache, Redefine, Reword, Unlist, marked, moved_to_turn, subject_of
 from promptlint.project.project import Project
 
 # Whatever else a schema loses or gains can decide whether strict mode accepts it.
@@ -53,6 +53,8 @@ class Readers:
         elif isinstance(request := subject_of(action), Request):
             if isinstance(action, MarkCache) and action.prefix:
                 yield from self._to_making_blocks(action)
+            if moved_to_turn(action) and request.history and request.history.asks and not request.run_input:
+                yield from self._to_appending(request.history.asks)
             # Words that are moved or cut are no longer there for code that looks for them.
             texts = (*request.system, *(block for message in request.messages for block in message.blocks))
             for literal in dict.fromkeys(piece.span for text in texts for piece in text.pieces):
@@ -64,9 +66,17 @@ class Readers:
         """The string that is marked becomes a list."""
         last = action.last or next(iter(action.request.system[-1:]), None)
         if last and last.slot and last.slot.block is None:
-            for use in self._uses.of(Subject("text", last.slot.span)):
-                if use.kind in ("needs text", "prints"):
+            uses = self._uses.of(Subject("text", last.slot.span))
+            is_taken = any(use.kind == "takes" for use in uses)
+            for use in uses:
+                if use.kind in ("needs text", "prints") or (use.kind == "escapes" and is_taken):
                     yield Objection(f"{self._place(use)} reads the text, and expects a string", breaks=True)
+
+    def _to_appending(self, asks: Span) -> Iterator[Objection]:
+        """Whoever is shown the user's message would be shown the new one too."""
+        for use in self._uses.of(Subject("text", asks, "content")):
+            if use.kind == "escapes":
+                yield Objection(f"{self._place(use)} uses the history too", breaks=True)
 
     def _to_compacting(self, dump: Span) -> Iterator[Objection]:
         uses = self._uses.of(Subject("text", dump))

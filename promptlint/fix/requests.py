@@ -46,8 +46,8 @@ def plan_request(action: RequestAction, target: Target, editors: Editors, files:
         _defer(editor, action, target)
     elif isinstance(action, MoveLast) and action.last:
         editor.move_last(action.changing, action.last.slot)
-    elif isinstance(action, MoveLast) and request.run_input:
-        editor.move_to_input(action.changing, request.run_input, is_text=_is_one_text(request))
+    elif isinstance(action, MoveLast):
+        _move_to_turn(editor, request, action.changing)
     elif isinstance(action, Cut):
         editor.cut(action.stretches)
     elif request.history and request.history.repeats_system:
@@ -90,8 +90,19 @@ def _cut_from_data(action: Cut, editors: Editors) -> list[Edit]:
     return edits
 
 
+def _move_to_turn(editor: CodeEditor, request: Request, changing: tuple[Stretch, ...]) -> None:
+    if request.run_input:
+        editor.move_to_input(changing, request.run_input, is_text=_is_one_text(request))
+    elif request.history and request.history.asks:
+        editor.move_to_history(changing, request.history.asks, request.span)
+    else:
+        raise NotEditableError
+
+
 def _mark_cache(editor: CodeEditor, action: MarkCache, target: Target) -> None:
     request, marking = action.request, marking_for(action.request, target)
+    if action.to_turn:
+        _move_to_turn(editor, request, action.to_turn)
     for marker in action.dropped:
         editor.remove_marker(marker.span)
     if marking and action.prefix:

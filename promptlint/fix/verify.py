@@ -26,6 +26,7 @@ from promptlint.model.fix import (
     SendOnce,
     Unlist,
     marked,
+    moved_to_turn,
     subject_of,
 )
 from promptlint.project.project import Project
@@ -229,7 +230,9 @@ class _Comparison:
         """A wrapper or a constant may serve other requests than the one that the fix was meant for."""
         actions = [action for action in self._actions if subject_of(action).span == old.span]
         loses_words = any(isinstance(action, Cut | SendOnce) for action in actions)
-        if not (loses_words or sends_the_same(old, new)):
+        # What is appended to a history does not always show among the request's texts.
+        moved = [stretch for action in actions if old.history for stretch in moved_to_turn(action)]
+        if not (loses_words or sends_the_same(old, new) or (moved and sends_the_same(old, new, moved))):
             return f"it would change the words that `{old.name}` sends"
         if not actions and may_mark_no_text(old, new):
             return f"`{old.name}` goes through the same code, and may not give it a text to mark"

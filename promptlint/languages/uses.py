@@ -18,7 +18,7 @@ class Subject(Struct, frozen=True, array_like=True):
     span: Span
     """The string, or any expression that gives one; the object that has the key; the item of a list; the object."""
     name: str = ""
-    """The key, or the name of the tool that the item is."""
+    """The key, or the name of the tool that the item is. For a text, its key in the message that a call appends."""
     value: str = ""
     """What the key holds, as JSON."""
 

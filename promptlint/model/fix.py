@@ -65,6 +65,8 @@ class MarkCache(Struct, frozen=True):
     """The last block of that text, if it is not the last of `Request.system`."""
     changing: tuple[Stretch, ...] = ()
     """What has to leave that block, or those before it, for a new block after the marker."""
+    to_turn: tuple[Stretch, ...] = ()
+    """What leaves the system prompt for the user's turn, and so is stored in the history."""
     history: bool = False
     """Whether the end of the conversation is marked too."""
     switch: Switch | None = None
@@ -81,7 +83,7 @@ class MoveLast(Struct, frozen=True):
     request: Request
     changing: tuple[Stretch, ...]
     last: Text | None
-    """None stands for the input that an agent is run on."""
+    """None stands for the user's turn: the input that an agent is run on, or else the history."""
 
 
 class Cut(Struct, frozen=True):
@@ -105,6 +107,12 @@ class Compact(Struct, frozen=True):
 
 RequestAction = Unlist | Defer | MarkCache | MoveLast | Cut | SendOnce
 Action = Redefine | Reword | Compact | RequestAction
+
+
+def moved_to_turn(action: Action) -> tuple[Stretch, ...]:
+    if isinstance(action, MoveLast) and action.last is None:
+        return action.changing
+    return action.to_turn if isinstance(action, MarkCache) else ()
 
 
 def subject_of(action: Action) -> Tool | Prompt | Request | JsonDump:
@@ -131,7 +139,8 @@ class Change(Struct, frozen=True, kw_only=True):
     def keeps_words(self) -> bool:
         """The model reads the same words in the same order, so only the bill changes."""
         if isinstance(self.action, MarkCache):
-            return all(stretch.is_last and stretch.text is self.action.last for stretch in self.action.changing)
+            stays = all(stretch.is_last and stretch.text is self.action.last for stretch in self.action.changing)
+            return stays and not self.action.to_turn
         return isinstance(self.action, Compact)
 
 

@@ -160,6 +160,8 @@ class History(Struct, frozen=True):
     """Where messages are dropped."""
     max_turns: int | None = None
     """The bound of the loop within which it lives, if that is known."""
+    asks: Span | None = None
+    """Where the user's message is appended, if that surely happens before each turn's first call."""
     repeats_system: Span | None = None
     """Where each turn appends the same system text again."""
     embeds_itself: Span | None = None

@@ -53,9 +53,9 @@ def _require_worthwhile(fault: Fault, context: Context) -> None:
             raise _NoFixError(f"it is also sent to {model}, whose cache is asked for in another way")
     if request.repetition.kind == "once":
         raise _NoFixError("the program sends it only once")
-    # Moving a user's document costs nothing if it turns out to stay the same.
-    is_in_system = any(hole in text.holes for text in request.system for hole in fault.holes)
-    if fault.doubt and (fault.kind != "late text" or is_in_system):
+    # Moving a document, or what is looked up for each question, costs nothing if it turns out to stay the same.
+    in_system = [hole for text in request.system for hole in text.holes if hole in fault.holes]
+    if fault.doubt and (fault.kind != "late text" or any(hole.lifetime != "call" for hole in in_system)):
         raise _NoFixError(f"it would only help {fault.doubt}")
     if request.unordered_tools:
         raise _NoFixError("the order of its tools has to be settled first")
@@ -127,22 +127,45 @@ def _moving(fault: Fault, context: Context) -> Iterator[Change]:
     name = f"`{fault.holes[0].source}`" if len(fault.holes[0].source) <= 30 else "what changes"
     cache = fault.now.layout.cache
     is_time = all(part.volatile for stretch in moved for part in stretch.parts if isinstance(part, Hole))
-    if request.run_input and is_time and holding[0] < len(request.system) and (cache.step or cache.marks_end):
-        # From there it goes into the history with the user's words, so that the history is read from the cache too.
-        action = MoveLast(request, tuple(moved), None)
-        yield Change(title=f"Move {name} into the agent's input", safe=False, action=action)
-        if not cache.step:
+    goes_to_turn = is_time and holding[0] < len(request.system) and _has_turn(request)
+    if goes_to_turn:
+        yield from _moving_to_turn(fault, context, tuple(moved), last, name)
+        if request.run_input and (cache.marks_end or not (cache.step or context.caching.takes_markers(request))):
             return
     if cache.step:
         if moving := tuple(stretch for stretch in moved if not _stays(stretch, last)):
             yield Change(title=f"Move {name} after the fixed text", safe=False, action=MoveLast(request, moving, last))
-        elif not (request.run_input and is_time):
+        elif not goes_to_turn:
             raise _NoFixError("only the history follows the value, and it has to go after that")
         return
     if not context.caching.takes_markers(request):
         raise _NoFixError("its framework sends the prompt as one block")
     marking = MarkCache(request, last=last, changing=tuple(moved), dropped=_never_read(request, last))
     yield from _alternatives(marking, f"Move {name} to the end, and cache")
+
+
+def _has_turn(request: Request) -> bool:
+    """Whether there is one place at which a fix can add to what the user says."""
+    history = request.history
+    takes_plain_messages = request.api not in (None, "bedrock", "gemini")
+    return bool(request.run_input or (history and history.asks and history.drops == "nothing" and takes_plain_messages))
+
+
+def _moving_to_turn(
+    fault: Fault, context: Context, moved: tuple[Stretch, ...], last: Text, name: str
+) -> Iterator[Change]:
+    """From there it goes into the history with the user's words, so that the history is read from the cache too."""
+    request, layout = fault.request, fault.now.layout
+    title = f"Move {name} into " + ("the agent's input" if request.run_input else "the user's turn")
+    if not (layout.cache.step or (layout.cache.marks_end and request.run_input)):
+        switch, can_mark = request.cache_switch, context.caching.takes_markers(request)
+        history = layout.end_marker is None and fault.cured.layout.conversation is not None
+        prefix = can_mark and not (switch and switch.marks_prefix)
+        if switch or prefix:
+            marking = MarkCache(request, prefix=prefix, last=last, to_turn=moved, history=history, switch=switch)
+            yield Change(title=_title(marking, f"{title}, and cache"), safe=False, action=marking)
+            return
+    yield Change(title=title, safe=False, action=MoveLast(request, moved, None))
 
 
 def _alternatives(action: MarkCache, verb: str) -> Iterator[Change]:
@@ -189,6 +212,9 @@ def _end_of_fixed_text(request: Request, *, in_conversation: bool) -> tuple[Text
         if changing := _changing(text):
             tail = tail_from(text, changing[0])
             return (text, (tail,)) if tail.start >= WORTH_A_BLOCK else (last, ())
+        if last and text.slot is None and index >= len(request.system):
+            # An example's answer cannot be marked, but the question before it can.
+            continue
         if (
             index < len(request.system)
             or len(text.literal) >= WORTH_A_BLOCK

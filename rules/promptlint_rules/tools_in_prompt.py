@@ -27,13 +27,14 @@ TITLE = "Drop the copy from the prompt"
 
 def check(context: Context) -> Iterator[Finding]:
     by_place: dict[Span, Finding] = {}
-    for request in context.inventory.requests:
-        if finding := _finding(request, context):
-            first = by_place.setdefault(finding.span, finding)
-            if first is not finding:
-                # The prompt is shared, so the one edit has to be right for each of its requests.
-                more = tuple(replace(change, saving=0) for change in finding.changes)
-                by_place[finding.span] = replace(first, changes=first.changes + more)
+    found = filter(None, (_finding(request, context) for request in context.inventory.requests))
+    for finding in sorted(found, key=lambda finding: -finding.saving):
+        if first := by_place.get(finding.span):
+            # The prompt is shared, so the one edit has to be right for each of its requests.
+            more = tuple(replace(change, saving=0) for change in finding.changes)
+            by_place[finding.span] = replace(first, changes=first.changes + more)
+        elif finding.saving >= LEAST_TOKENS:
+            by_place[finding.span] = finding
     yield from by_place.values()
 
 
@@ -48,8 +49,6 @@ def _finding(request: Request, context: Context) -> Finding | None:
         return None
     copies = "\n".join(marked(text)[entry.start : entry.end] + entry.hidden for text, entry in found)
     count = context.scale.text(copies.replace(HOLE, ""), context.scale.target(request))
-    if count.tokens < LEAST_TOKENS:
-        return None
     restated_tools = sum(entry.tools for _, entry in found)
     what = [plural(restated_tools, "tool")] if restated_tools else []
     what += ["the output schema"] if any(not entry.tools for _, entry in found) else []

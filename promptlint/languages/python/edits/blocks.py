@@ -52,7 +52,11 @@ def _places(drafts: Drafts, edit: BlockEdit, slot: Place, found: list[Found]) ->
         yield slot
         yield from reversed(upstream) if _is_only_block(slot.draft, edit) else ()
         return
-    own = [] if edit.spares_wrapper or may_be_blank(slot.draft.tree, slot.node) else [slot]
+    is_blank = may_be_blank(slot.draft.tree, slot.node)
+    own = [] if edit.spares_wrapper or (is_blank and edit.changing) else [slot]
+    if is_blank and not found:
+        yield from [*upstream[:1], *own]
+        return
     # Blocks read best where the text is put together. Without a split, that is wherever it is sent.
     yield from [*reversed(upstream), *own] if found else [*own, *upstream[:1]]
 
@@ -111,7 +115,16 @@ def _write(edit: BlockEdit, slot: Place, place: Place, tail: list[Json], lifts: 
     if marking.message_class and not _is_content(draft.tree, slot.node):
         add_imports(place.draft, [marking.message_class], place.node)
         before, after = f"{marking.message_class[1]}(content={before}", f"{after})"
-    place.draft.surround(place.node, before, after)
+    if isinstance(place.node, ast.BoolOp) and may_be_blank(draft.tree, place.node):
+        # As in `system or NOT_GIVEN`. A block without words would be refused.
+        text, fallback = place.node.values
+        draft.surround(text, before, f"{after} if {draft.tree.written(text)}")
+        draft.replace(draft.tree.range(text).end, draft.tree.range_with_parentheses(fallback).start, " else ")
+    elif place is slot and may_be_blank(draft.tree, place.node):
+        name = draft.tree.written(place.node)
+        draft.surround(place.node, before, f"{after} if {name} else {name}")
+    else:
+        place.draft.surround(place.node, before, after)
     place.retype()
 
 

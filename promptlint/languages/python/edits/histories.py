@@ -1,10 +1,11 @@
-"""Takes a message that every turn appends out of the loop."""
+"""Changes what each turn appends to a history."""
 
 import ast
 
-from promptlint.languages.python.edits.draft import Draft
+from promptlint.languages.python.edits.draft import Draft, Drafts
 from promptlint.languages.python.edits.tree import Scope, Tree, called_name, loads, parameters, stores
-from promptlint.languages.splice import NotEditableError
+from promptlint.languages.splice import NotEditableError, margin_at
+from promptlint.model import Json
 
 
 def append_once(draft: Draft, appended: ast.expr) -> None:
@@ -27,6 +28,31 @@ def append_once(draft: Draft, appended: ast.expr) -> None:
         draft.remove_item(listed, message)
     else:
         draft.remove_statement(statement)
+
+
+def require_free_to_grow(drafts: Drafts, draft: Draft, appending: ast.Call, sender: Scope) -> None:
+    """One more message must upset no code that counts them, and reach each call that `sender` makes."""
+    tree, scope = draft.tree, draft.tree.scope_of(appending)
+    if not isinstance(appending.func, ast.Attribute) or appending.func.attr != "append":
+        raise NotEditableError
+    name = ast.unparse(appending.func.value)
+    for user in (tree.parents[use] for use in loads(tree.module, name)):
+        is_counted = isinstance(user, ast.Call) and called_name(user) == "len"
+        is_indexed = isinstance(user, ast.Subscript) and ast.unparse(user.slice) not in ("0", "-1")
+        if is_counted or is_indexed or getattr(user, "attr", "") == "pop":
+            raise NotEditableError(f"line {getattr(user, 'lineno', 0)} counts the messages of `{name}`")
+    if sender is not scope:
+        function = getattr(sender, "name", "")
+        calls = [call for call in tree.calls_by_name.get(function, ()) if tree.scope_of(call) is scope]
+        if not calls or drafts.uses_of(function) > len(calls):
+            raise NotEditableError("other code sends the request too, and would lose the value")
+
+
+def append_after(draft: Draft, appending: ast.Call, message: Json) -> None:
+    tree = draft.tree
+    start, end = draft.lines_of(tree.statement_of(appending))
+    margin = margin_at(tree.text, start + len(tree.text[start:end]) - len(tree.text[start:end].lstrip()))
+    draft.replace(end, end, f"{margin}{tree.written(appending.func)}({draft.render(message)})\n")
 
 
 def _appending(statement: ast.stmt, appended: ast.expr) -> tuple[ast.expr, ast.expr]:

@@ -7,6 +7,7 @@ from collections import Counter
 from promptlint.languages.python.edits.composition import Composition, Field, Segment
 from promptlint.languages.python.edits.draft import Draft
 from promptlint.languages.python.edits.imports import add_imports, drop_import, import_of
+from promptlint.languages.python.edits.places import Place
 from promptlint.languages.python.edits.tree import Scope, called_name, loads, only_assignment, parameters, stores
 from promptlint.languages.splice import NotEditableError, Splice, spliced
 
@@ -16,7 +17,10 @@ _OUT_OF_REACH = "`{}` is not known where the text is sent"
 class Lift:
     """It changes nothing until `commit`, so that another way can be tried if this one is refused."""
 
-    def __init__(self, origin: Composition, draft: Draft, place: ast.expr) -> None:
+    def __init__(self, origin: Composition, draft: Draft, place: ast.expr, filling: Place | None = None) -> None:
+        """`filling` is the one call to `format` that fills the origin, if that is a template."""
+        self._filling = filling
+        self._of_arguments: list[Lift] = []
         self._origin, self._from = origin, origin.draft
         self._draft, self._place = draft, place
         self._scope = self._from.tree.scope_of(origin.node)
@@ -31,6 +35,11 @@ class Lift:
 
     def commit(self) -> None:
         """Writes the origin's cuts, and drops the variables, arguments and imports that only the moved text used."""
+        for lift in (self, *self._of_arguments):
+            lift._move_names()
+        self._origin.write(is_no_longer_formatted=self._drop_format_arguments())
+
+    def _move_names(self) -> None:
         tree = self._from.tree
         for name, statement in self._inlined.items():
             if len(loads(self._scope, name)) <= self._moved_uses[name]:
@@ -39,7 +48,6 @@ class Lift:
         for name in self._imports:
             if len(loads(tree.module, name)) <= self._moved_uses[name]:
                 drop_import(self._from, name)
-        self._origin.write(is_no_longer_formatted=self._drop_format_arguments())
 
     def _drop_format_arguments(self) -> bool:
         """Whether `.format(…)` went altogether."""
@@ -47,12 +55,13 @@ class Lift:
         unused = [pair for name, pair in self._filled.items() if name not in still_used]
         if not unused:
             return False
-        call, tree = unused[0][0], self._draft.tree
+        draft = self._filling.draft if self._filling and self._of_arguments else self._draft
+        call, tree = unused[0][0], draft.tree
         if len(unused) == len(call.keywords) + len(call.args) and isinstance(call.func, ast.Attribute):
-            self._draft.replace(tree.range_with_parentheses(call.func.value).end, tree.range(call).end)
+            draft.replace(tree.range_with_parentheses(call.func.value).end, tree.range(call).end)
             return True
         for _, value in unused:
-            self._draft.remove_item(call, value)
+            draft.remove_item(call, value)
         return False
 
     def _field(self, field: Field) -> Field:
@@ -64,6 +73,14 @@ class Lift:
                 if keyword.arg == field.code:
                     self._filled[field.code] = call, keyword.value
                     return Field(self._draft.tree.written(keyword.value), field.suffix)
+        if self._filling and isinstance(filling := self._filling.node, ast.Call):
+            for keyword in (keyword for keyword in filling.keywords if keyword.arg == field.code):
+                self._filled[field.code] = filling, keyword.value
+                self._of_arguments.append(
+                    Lift(Composition(self._filling.draft, keyword.value), self._draft, self._place)
+                )
+                code = self._of_arguments[-1]._code(self._filling.draft.tree.written(keyword.value))
+                return Field(code, field.suffix)
         # A framework fills the template, and will fill a second block too.
         if self._draft is self._from and self._origin.node is self._place:
             return field

@@ -18,8 +18,6 @@ from promptlint.languages.python.edits.tree import (
 from promptlint.languages.splice import NotEditableError
 from promptlint.model import Span
 
-_REPLY_KEYS = ("message", "choices", "delta", "output")
-
 
 class Place(NamedTuple):
     draft: Draft
@@ -44,23 +42,25 @@ def places_upstream(drafts: Drafts, start: Place, caller: Span | None, builder: 
 
 
 def require_only_sent(tree: Tree, value: ast.expr) -> None:
-    """Raises `NotEditableError` if the value is kept under a key that the file also looks up."""
-    key = _key_of(value, tree.parents[value])
-    taker = next(above for above in tree.ancestors(value) if isinstance(above, ast.stmt) or _is_taken_by(above))
-    is_kept = not isinstance(taker, ast.Call) or called_name(taker) in ("append", "insert", "extend")
-    if key and is_kept and any(_looks_up(tree, node, key) for node in ast.walk(tree.module)):
-        raise NotEditableError(f"other code reads `{key}`, and expects a string")
+    """Raises `NotEditableError` if the value goes into a framework's message whose content the code also reads."""
+    taker = next(above for above in tree.ancestors(value) if isinstance(above, ast.stmt | ast.Call))
     if isinstance(taker, ast.Call) and _is_content_read(tree, taker):
         raise NotEditableError("other code reads `content`, and expects a string")
 
 
 def may_be_blank(tree: Tree, value: ast.expr) -> bool:
     """Whether it is a parameter that callers may leave out, which gives no text."""
+    if isinstance(value, ast.BoolOp) and isinstance(value.op, ast.Or) and len(value.values) == 2:
+        return isinstance(value.values[0], ast.Name | ast.Attribute) and _gives_no_text(value.values[1])
     name = getattr(value, "id", "")
     _, default = parameters(tree.scope_of(value)).get(name, (None, None))
-    is_blank = default is not None and ast.unparse(default).rpartition(".")[2] in ("None", "''", "NOT_GIVEN", "omit")
+    is_blank = default is not None and _gives_no_text(default)
     tests = [above.test for above in tree.ancestors(value) if isinstance(above, ast.If | ast.IfExp)]
     return is_blank and not any(loads(test, name) for test in tests) and not stores(tree.scope_of(value), name)
+
+
+def _gives_no_text(value: ast.expr) -> bool:
+    return ast.unparse(value).rpartition(".")[2] in ("None", "''", "NOT_GIVEN", "omit")
 
 
 def _is_content_read(tree: Tree, message: ast.Call) -> bool:
@@ -75,36 +75,6 @@ def _is_content_read(tree: Tree, message: ast.Call) -> bool:
         items = [ast.unparse(loop.target) for loop in loops if isinstance(loop, ast.For | ast.comprehension)]
         names = [f"{names[0]}[0]", *items]
     return called_name(message).endswith("Message") and any(loads(scope, f"{name}.content") for name in names)
-
-
-def _is_taken_by(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and called_name(node) != "dict"
-
-
-def _key_of(value: ast.expr, parent: ast.AST) -> str | None:
-    key: ast.expr | None = None
-    if isinstance(parent, ast.keyword):
-        return parent.arg
-    if isinstance(parent, ast.Dict) and value in parent.values:
-        key = parent.keys[parent.values.index(value)]
-    elif isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Subscript):
-        key = parent.targets[0].slice
-    return key.value if isinstance(key, ast.Constant) and isinstance(key.value, str) else None
-
-
-def _looks_up(tree: Tree, node: ast.AST, key: str) -> bool:
-    if isinstance(node, ast.Subscript):
-        is_read = isinstance(node.ctx, ast.Load) or isinstance(tree.parents[node], ast.AugAssign)
-        owner, index = node.value, node.slice if is_read else None
-    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "get":
-        owner, index = node.func.value, next(iter(node.args), None)
-    else:
-        return False
-    if getattr(index, "value", None) != key:
-        return False
-    # A provider's reply has the same keys as a request.
-    steps = (getattr(step, "attr", None) or getattr(step, "value", None) for step in ast.walk(owner))
-    return not any(step in _REPLY_KEYS for step in steps)
 
 
 def _with_annotation(place: Place, draft: Draft, annotation: ast.expr | None, new: str) -> Place | None:

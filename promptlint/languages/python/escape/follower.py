@@ -78,6 +78,10 @@ class PythonFollower(Follower):
 def _start(module: Module, subject: Subject) -> State | None:
     if subject.kind == "text":
         string = module.expression_at(subject.span) or module.string_at(subject.span)
+        if string and isinstance(assignment := module.parents[string], ast.Assign) and string in assignment.targets:
+            string = assignment.value
+        if subject.name and isinstance(string, ast.Call) and string.args:
+            return State(module, string.args[-1], (subject.name,))
         return State(module, string, ()) if string else None
     node = module.expression_at(subject.span)
     if node is None:

@@ -12,7 +12,7 @@ from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.runtime import cuts, graphs
 from promptlint.languages.python.runtime.cuts import Cut
 from promptlint.languages.python.runtime.function_uses import UseFinder
-from promptlint.languages.python.runtime.repeats import embeds, is_system_text
+from promptlint.languages.python.runtime.repeats import embeds, is_system_text, is_user_message
 from promptlint.languages.python.runtime.route import Route
 from promptlint.languages.python.runtime.sites import (
     SETUP_METHODS,
@@ -95,9 +95,18 @@ class HistoryReader:
             kept=cut.kept if cut else None,
             cut=cut.location.span if cut else None,
             max_turns=limits[0] if len(limits) == 1 and limits[0] != _UNREAD else None,
+            asks=next((growth.site.span for growth in kept.growths if self._opens_turn(growth)), None),
             repeats_system=repeated.site.span if repeated else None,
             embeds_itself=embedding.site.span if embedding else None,
         )
+
+    def _opens_turn(self, growth: Change) -> bool:
+        statement = growth.site.statement
+        position = self._route.position_in(statement.scope)
+        if position is None or not is_user_message(growth):
+            return False
+        sending = self._route.steps[position].site.statement
+        return statement.start < sending.start and statement.parent in [*sending.ancestors()]
 
     def _graph_state(self) -> History | None:
         """A node that sends a list from its graph's state, to which the graph adds what each node returns."""

@@ -36,6 +36,13 @@ def is_system_text(growth: Change) -> bool:
     return False
 
 
+def is_user_message(growth: Change) -> bool:
+    if growth.is_spread or growth.value is None or not isinstance(growth.value.node, cst.BaseExpression):
+        return False
+    message = as_message(growth.value.frame.evaluate(growth.value.node), PythonHooks.message_calls)
+    return message is not None and message.role == "user"
+
+
 def embeds(growth: Change, names: Collection[str]) -> bool:
     """Whether it adds a message whose text spells out the list, which goes by these names."""
     pending = [(growth.value, False, 0)] if growth.value else []
