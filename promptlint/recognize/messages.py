@@ -8,6 +8,7 @@ from promptlint.providers.shapes import MARKER_KEYS
 from promptlint.recognize.classify import gives_instructions
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.framework import MessageCalls
+from promptlint.text.strings import camel_case
 from promptlint.values import strings, templates
 from promptlint.values.tracing import traced
 from promptlint.values.types import (
@@ -121,7 +122,18 @@ def _role_of(value: Value) -> Role | None:
 def cache_marker(value: Value) -> Value:
     """If it is there on some paths only, a choice with `ABSENT`."""
     marker = field(value, *MARKER_KEYS)
-    return ABSENT if all(map(is_none, options(marker))) else marker
+    return provider_marker(value) if all(map(is_none, options(marker))) else marker
+
+
+def provider_marker(value: Value) -> Value:
+    """The marker in the AI SDK's `providerOptions`, which has the settings of each provider under its name."""
+    settings = field(value, "providerOptions")
+    for way in options(settings):
+        for name in way.entries if isinstance(way, Map) else ():
+            marker = field(field(settings, name), *MARKER_KEYS, *map(camel_case, MARKER_KEYS))
+            if not all(map(is_none, options(marker))):
+                return marker
+    return ABSENT
 
 
 def marker_at(

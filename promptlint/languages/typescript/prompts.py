@@ -37,6 +37,8 @@ class PromptFinder:
     def written_text(self, site: Site) -> None:
         """Classifies the text of which a literal is a part."""
         module = site.module
+        if site.node.end_byte - site.node.start_byte < SHORTEST_TEXT and not self._has_marks:
+            return
         holder = text_holder(module, site.node)
         if holder in self._seen or holder.type == "import_statement":
             return

@@ -11,11 +11,12 @@ from promptlint.languages.typescript.catalog import HOME_MADE, Catalog
 from promptlint.languages.typescript.evaluator import Evaluator, describe_call
 from promptlint.languages.typescript.framework import ScriptFramework
 from promptlint.languages.typescript.hooks import ScriptHooks
+from promptlint.languages.typescript.json_dumps import dumps_in
 from promptlint.languages.typescript.members import some_instance
 from promptlint.languages.typescript.naming import enclosing_name
-from promptlint.languages.typescript.prompts import SHORTEST_TEXT, PromptFinder
+from promptlint.languages.typescript.prompts import PromptFinder
 from promptlint.languages.typescript.replays import Replay, replays_of, turns_around
-from promptlint.languages.typescript.sending import Sending, as_sent
+from promptlint.languages.typescript.sending import Sending, as_sent, is_posted
 from promptlint.languages.typescript.sites import Class, Site, receiver_of
 from promptlint.languages.typescript.syntax import (
     CALLS,
@@ -81,12 +82,13 @@ class ScriptReader:
                 self._follow(self._file.at(node), self._call)
             elif kind == "object" and node not in self._covered and self._may_matter(node):
                 self._follow(self._file.at(node), self._object)
-            elif kind in STRINGS and node.end_byte - node.start_byte >= SHORTEST_TEXT:
+            elif kind in STRINGS:
                 self._attempt(self._file.at(node), self._prompts.written_text)
             elif kind == "array" and module.source.text[node.start_byte : node.start_byte + 60].count("system"):
                 self._attempt(self._file.at(node), self._pair)
             elif kind in CLASSES and "description" in module.text(node):
                 self._attempt(self._file.at(node), self._class)
+        self._attempt(self._file, lambda file: self._facts.json_dumps.extend(dumps_in(file, self._facts)))
         # Callers are read from here, so no file needs to be read again.
         self._facts.follow_ups.clear()
         return self._facts
@@ -172,12 +174,14 @@ class ScriptReader:
             add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
         elif tool := self._tools.by_shape(value):
             self._collector.add_tool(tool)
-        elif (sink := body_sink(value)) and Sending.is_posted(site):
+        elif (sink := body_sink(value)) and is_posted(site):
             self._request(_BODY, sink, as_call(value, ""), site)
         else:
             taker = holder_of(holder_of(site.node))
             is_agent = taker.type in CALLS and not _AGENT_WORDS.isdisjoint(words_in(site.module.dotted(taker)))
-            add_keyed_prompts(self._collector, value, ("systemRole", *self._own_keys), is_agent)
+            # Here a lone `instruction` is the user's.
+            named = Map({key: entry for key, entry in value.entries.items() if key != "instruction"}, site)
+            add_keyed_prompts(self._collector, named, ("systemRole", *self._own_keys), is_agent)
 
     def _pair(self, site: Site) -> None:
         """As in `["system", "You are…"]`."""
@@ -192,13 +196,11 @@ class ScriptReader:
             self._collector.add_tool(tool)
 
     def _request(self, framework: ScriptFramework, sink: Sink, written: Call, site: Site) -> None:
-        call = as_sent(written, framework, sink)
+        call = as_sent(written, sink)
         if call is None:
             return
         body = written.keywords.location
-        if isinstance(body, Site) and body.node != site.node:
-            self._covered.add(body.node)
-            self._facts.superseded.append(body.span)
+        self._covered.update([body.node] if isinstance(body, Site) else [])
         name = _named(call.argument("name")) or enclosing_name(site.module, site.node)
         sending = Sending(call, site, sink)
         self._hooks.timer, self._tools.framework = sending.timing_of, framework
@@ -209,6 +211,7 @@ class ScriptReader:
             self._collector.tracker.follow_unknowns(rest, None)
         if request:
             self._facts.requests.append(sending.completed(request, framework))
+            self._facts.superseded += [] if site.span.contains(body.span) else [body.span]
 
 
 def _named(value: Value) -> str | None:

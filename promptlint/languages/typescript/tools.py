@@ -34,6 +34,7 @@ from promptlint.values.types import (
     Value,
     constant,
     field,
+    fields_of,
     is_none,
     items_of,
     known,
@@ -53,12 +54,11 @@ _OUTPUT_WRAPPERS = ("zodResponseFormat", "zodTextFormat", "zodOutputFormat", "be
 _SPEAKS_OF_TOOLS = re.compile(r"(?<![a-z])tools?(?![a-z])|Tools?(?![a-z])|TOOLS?(?![A-Z])")
 
 
-class Keyed(Value, eq=False):
+class Keyed(Map, eq=False, kw_only=True):
     """A tool in an object of tools, whose key is the name that the model gets."""
 
     key: str
     tool: Value
-    location: Location
 
 
 def listed_by_key(tools: Value, location: Location) -> Seq:
@@ -68,7 +68,10 @@ def listed_by_key(tools: Value, location: Location) -> Seq:
         for key, entry in way.entries.items() if isinstance(way, Map) else ():
             present = [tool for tool in options(entry.value()) if not is_none(tool)]
             is_optional = len(options(entry.value())) > 1 or len(ways) > 1
-            items += [Item(Keyed(key, tool, entry.location), entry.location, is_optional) for tool in present]
+            for tool in present:
+                fields = fields_of(tool)
+                keyed = Keyed(fields.entries if fields else {}, entry.location, key=key, tool=tool)
+                items.append(Item(keyed, entry.location, is_optional))
         unseen = way.rest if isinstance(way, Map) else () if is_none(way) else (way,)
         items += [Item(rest, location, spread=True) for rest in unseen]
     return Seq(tuple(items), location)

@@ -1,0 +1,296 @@
+"""What is found in TypeScript and JavaScript."""
+
+import subprocess
+import sys
+
+import pytest
+from discovering import PERSONA, inventory_of, prompts_of, request_of, system_of
+
+CLIENT = 'import Anthropic from "@anthropic-ai/sdk";\nconst client = new Anthropic();\n'
+ZOD = {"package.json": '{"dependencies": {"zod": "^4.1.0"}}'}
+Z = 'import { z } from "zod";\n'
+CITY = 'z.object({ city: z.string().describe("Its name") })'
+
+
+def call(system, messages="[]"):
+    return f'client.messages.create({{ model: "claude-sonnet-4-6", system: {system}, messages: {messages} }});\n'
+
+
+def tools_of(scratch, files):
+    return {tool.name: tool for tool in inventory_of(scratch, ZOD | files).tools}
+
+
+@pytest.mark.parametrize(
+    ("before", "system", "sent"),
+    [
+        ("", r'"Be\tbrief \u00e9\u{1F600}\ud83d\ude00"', "Be\tbrief é😀😀"),
+        ("// ünï 😀\nconst n = 3;", "`Use ${n} wörds, ${who}.`", "Use 3 wörds, ?."),
+        ('let a = "One."; a += " Two."; if (x) a += " Three.";', "a", "One. Two.?"),
+        ('const a = ["One."]; a.push("Two.");', 'a.join("\\n")', "One.\nTwo."),
+        ('const f = (a, { b = "two" } = {}) => `${a} ${b}`;', 'f("one")', "one two"),
+        ('function f(a) { if (a === "x") return "Long"; return "Short" }', 'f("x")', "Long"),
+        ('const t = "Hi {who}, {who}.";', 't.replace("{who}", "Al")', "Hi Al, {who}."),
+        ('const t = "Hi {who}, {who}.";', "t.replace(/\\{who\\}/g, name)", "Hi ?, ?."),
+        ("", "dedent`\n    One\n      two\n  `", "One\n  two"),
+        ("", "String.raw`a\\nb`", "a\\nb"),
+        ('enum Tone { Dry = "Be dry." }', "Tone.Dry", "Be dry."),
+        ('const o = { a: { b: "Deep" } } as const; const { a: { b } } = o;', "b!", "Deep"),
+        ('class A { p = "Base"; get q() { return this.p } } class B extends A { p = "Own" }', "new B().q", "Own"),
+        ("class A { constructor(private p: string) {} }", 'new A("Given").p', "Given"),
+        ("", '["a", "b"].map((x) => `- ${x}`).join(" ")', "- a - b"),
+        ("", '["a", false && "b", null].filter(Boolean).join()', "a"),
+        ("", "JSON.stringify({ a: [1] })", '{"a":[1]}'),
+        ('const a = "Outer"; { const a = "Inner"; }', "a", "Outer"),
+        ("const a = `x${b}`, b = `y${a}`; function f() { return f() }", "a + f()", "xy??"),
+    ],
+)
+def test_values(scratch, before, system, sent):
+    assert system_of(request_of(scratch, {"a.ts": f"{CLIENT}{before}\n{call(system)}"})) == sent
+
+
+@pytest.mark.parametrize(
+    ("files", "line"),
+    [
+        ({"p.ts": "export const P = TEXT;"}, 'import { P } from "./p.js";'),
+        (
+            {"p/index.ts": 'export * from "./q";', "p/q.ts": "const Q = TEXT; export { Q as P };"},
+            'import { P } from "./p";',
+        ),
+        ({"p.mjs": "export default TEXT;"}, 'import P from "./p.mjs";'),
+        ({"p.js": "module.exports = { P: TEXT };"}, 'const { P } = require("./p");'),
+        ({"p.js": "exports.P = void 0;\nexports.P = TEXT;"}, 'const p = require("./p"), P = p.P;'),
+        ({"p.json": '{"P": TEXT}'}, 'import all from "./p.json"; const P = all.P;'),
+        (
+            {
+                "lib/p.ts": "export const P = TEXT;",
+                "tsconfig.json": '{"extends": "./base"}',
+                "base.json": '{ // Aliases.\n "compilerOptions": {"paths": {"$lib/*": ["lib/*"],},}}',
+            },
+            'import { P } from "$lib/p";',
+        ),
+        (
+            {
+                "shared/src/index.ts": "export const P = TEXT;",
+                "shared/package.json": '{"name": "@a/b", "main": "dist/index.js"}',
+            },
+            'import { P } from "@a/b";',
+        ),
+    ],
+)
+def test_imports(scratch, files, line):
+    files = {path: text.replace("TEXT", f'"{PERSONA}"') for path, text in files.items()}
+    assert system_of(request_of(scratch, files | {"a.ts": f"{CLIENT}{line}\n{call('P')}"})) == PERSONA
+
+
+def test_a_prompt_can_be_read_from_a_file(scratch):
+    system = 'fs.readFileSync(path.join(__dirname, "text", "shop.md"), "utf8")'
+    assert system_of(request_of(scratch, {"text/shop.md": PERSONA, "a.js": CLIENT + call(system)})) == PERSONA
+
+
+def test_a_file_as_windows_saves_it_gives_the_same(scratch):
+    code = CLIENT + call("`One\ntwo`")
+    assert system_of(request_of(scratch, {"A.TS": "\ufeff" + code.replace("\n", "\r\n")})) == "One\ntwo"
+
+
+def test_each_caller_of_a_wrapper_is_a_request(scratch):
+    files = {
+        "llm.ts": f"{CLIENT}export function ask({{ rules }}) {{ return {call('rules')} }}",
+        "a.ts": f'import {{ ask }} from "./llm";\nask({{ rules: "{PERSONA}" }});\n'
+        f'ask({{ rules: "Answer in French only." }});',
+    }
+    requests = inventory_of(scratch, files).requests
+    assert [system_of(request) for request in requests] == [PERSONA, "Answer in French only."]
+    assert all(request.span.path.endswith("a.ts") and request.sent_at for request in requests)
+
+
+@pytest.mark.parametrize(
+    ("imported", "package", "code"),
+    [
+        ("tool", "ai", "const all = { weather: tool({ description: D, inputSchema: S }) };"),
+        ("tool", "ai", "const make = () => tool({ description: D, inputSchema: S }); const all = { weather: make() };"),
+        ("tool as t", "@langchain/core/tools", 't(run, { name: "weather", description: D, schema: S });'),
+        (
+            "DynamicStructuredTool",
+            "langchain/tools",
+            'new DynamicStructuredTool({ name: "weather", description: D, schema: S });',
+        ),
+        ("createTool", "@mastra/core/tools", 'createTool({ id: "weather", description: D, inputSchema: S });'),
+        ("tool", "@openai/agents", 'tool({ name: "weather", description: D, parameters: S });'),
+        ("tool", "@anthropic-ai/claude-agent-sdk", 'tool("weather", D, S.shape, run);'),
+        (
+            "betaZodTool",
+            "@anthropic-ai/sdk/helpers/beta/zod",
+            'betaZodTool({ name: "weather", description: D, inputSchema: S });',
+        ),
+        ("zodFunction", "openai/helpers/zod", 'zodFunction({ name: "weather", description: D, parameters: S });'),
+        ("FastMCP", "fastmcp", 'new FastMCP({}).addTool({ name: "weather", description: D, parameters: S });'),
+        ("McpServer", "@modelcontextprotocol/sdk/server/mcp.js", 'new McpServer({}).tool("weather", D, S.shape, run);'),
+        (
+            "McpServer",
+            "@modelcontextprotocol/server",
+            'new McpServer({}).registerTool("weather", { description: D, inputSchema: S }, run);',
+        ),
+        ("x", "y", 'export const add = (server) => server.tool("weather", D, { ...S.shape }, run);'),
+        ("x", "y", 'const tools = [{ name: "weather", description: D, inputSchema: z.toJSONSchema(S) }];'),
+        ("x", "y", 'class WeatherTool { name = "weather"; description = D; schema = S; }'),
+    ],
+)
+def test_tools(scratch, imported, package, code):
+    head = f'{Z}import {{ {imported} }} from "{package}";\nconst D = "Tells the weather.", S = {CITY};\n'
+    [(name, tool)] = tools_of(scratch, {"a.ts": head + code}).items()
+    assert (name, tool.description.literal) == ("weather", "Tells the weather.")
+    assert tool.input_schema["properties"] == {"city": {"type": "string", "description": "Its name"}}
+
+
+def test_a_tool_takes_its_name_from_a_key_in_another_file(scratch):
+    files = {
+        "w.ts": f'{Z}import {{ tool }} from "ai";\n'
+        f'export const w = tool({{ description: "Tells it.", inputSchema: {CITY} }});',
+        "a.ts": 'import { generateText } from "ai";\nimport { anthropic } from "@ai-sdk/anthropic";\n'
+        'import { w } from "./w";\ngenerateText({ model: anthropic("claude-haiku-4-5"), '
+        "tools: { weather: w }, prompt });",
+    }
+    assert list(tools_of(scratch, files)) == ["weather"]
+    request = request_of(scratch, files)
+    assert (request.model, [tool.name for tool in request.tools]) == ("claude-haiku-4-5", ["weather"])
+
+
+def test_tools_registered_in_a_loop_or_by_a_helper_join_their_server(scratch):
+    code = """
+        import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+        const server = new McpServer({ name: "shop" }, { instructions: "Look an order up before you change it." });
+        for (const what of ["order", "part"]) server.tool(`get_${what}`, `Gets one ${what}.`, run);
+        const add = (name, description) => server.registerTool(name, { description }, run);
+        add("refund", "Pays an order back.");
+    """
+    request = request_of(scratch, {"a.ts": code})
+    assert [tool.name for tool in request.tools] == ["get_order", "get_part", "refund"]
+    assert (request.kind, request.name, system_of(request)) == (
+        "server",
+        "shop",
+        "Look an order up before you change it.",
+    )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'openai.chat.completions.create({ model: "gpt-5", messages: [{ role: "system", content: P }] });',
+        'openai.responses.create({ model: "gpt-5", instructions: P, input });',
+        'ai.models.generateContent({ model: "gemini-2.5-pro", contents, config: { systemInstruction: P } });',
+        'const ai_1 = require("ai"); (0, ai_1.streamText)({ model, system: P, messages });',
+        'import { Agent } from "@mastra/core/agent"; new Agent({ name: "a", instructions: () => P });',
+        'import { Agent } from "@openai/agents"; new Agent({ name: "a", instructions: P });',
+        'import { createAgent } from "langchain"; createAgent({ model, systemPrompt: P });',
+        'import { ChatOpenAI } from "@langchain/openai"; new ChatOpenAI({}).invoke([new SystemMessage(P)]);',
+        'import { query } from "@anthropic-ai/claude-agent-sdk"; query({ prompt, options: { systemPrompt: P } });',
+        'fetch(url, { body: JSON.stringify({ model: "gpt-5", messages: [{ role: "system", content: P }] }) });',
+    ],
+)
+def test_requests(scratch, code):
+    assert system_of(request_of(scratch, {"a.ts": f'const P = "{PERSONA}";\n{code}'})) == PERSONA
+
+
+@pytest.mark.parametrize(
+    ("code", "timing"),
+    [
+        ("export function POST() { CALL }", ("call", "clock")),
+        ("export function ask() { const now = Date.now(); for (;;) { SENT } }", ("conversation", "clock")),
+        ("const now = new Date().toISOString(); export function ask() { SENT }", ("process", "clock")),
+        ('export function ask() { const now = new Date().toISOString().split("T")[0]; SENT }', ("call", "date")),
+        ("const id = () => crypto.randomUUID(); export function ask() { const now = id(); SENT }", ("call", "random")),
+        ("export function ask(at) { const now = new Date(at).toISOString(); SENT }", ("unknown", "other")),
+        ("for (const now of rows) { SENT }", ("call", "item")),
+    ],
+)
+def test_lifetimes(scratch, code, timing):
+    code = code.replace("CALL", call("`At ${new Date().toISOString()}.`")).replace("SENT", call("`At ${now}.`"))
+    [hole] = request_of(scratch, {"a.ts": CLIENT + code}).system[0].holes
+    assert (hole.lifetime, hole.cause) == timing
+
+
+@pytest.mark.parametrize(
+    ("loop", "sent", "expected"),
+    [
+        ("while (true) { BODY }", "messages", ("nothing", None, None)),
+        ("for (let turn = 0; turn < 5; turn++) { BODY }", "messages", ("nothing", None, 5)),
+        ("while (true) { BODY }", "messages.slice(-20)", ("window", 20, None)),
+        ("while (true) { BODY shorten(messages); }", "messages", ("unknown", None, None)),
+        ("let n = 0; while (true) { BODY if (++n > limit) break; }", "messages", ("unknown", None, None)),
+    ],
+)
+def test_histories(scratch, loop, sent, expected):
+    body = call(f'"{PERSONA}"', sent) + "messages.push(reply);"
+    request = request_of(scratch, {"a.ts": f"{CLIENT}const messages = [];\n{loop.replace('BODY', body)}"})
+    assert request.repetition.kind == "conversation"
+    assert (request.history.drops, request.history.size, request.history.max_turns) == expected
+
+
+def test_markers(scratch):
+    marked = 'providerOptions: { anthropic: { cacheControl: { type: "ephemeral", ttl: "1h" } } }'
+    code = f"""import {{ generateText }} from "ai";
+        const instructions = {{ role: "system", content: "{PERSONA}", {marked} }};
+        generateText({{ model, instructions, prompt, {marked} }});"""
+    request = request_of(scratch, {"a.ts": code})
+    assert [(marker.on, marker.ttl) for marker in request.cache_markers] == [("system", "1h"), ("request", "1h")]
+    assert not request.more_markers
+
+    helper = 'export const mark = (block) => { block.cache_control = { type: "ephemeral" }; };'
+    assert request_of(scratch, {"a.ts": CLIENT + call(f'"{PERSONA}"', "history"), "mark.ts": helper}).more_markers
+
+
+def test_indented_json_counts_only_where_a_model_reads_it(scratch):
+    code = """
+        server.tool("get", "Gets an order.", async () => {
+            fs.writeFileSync("order.json", JSON.stringify(order, null, 2));
+            return { content: [{ type: "text", text: JSON.stringify(order, null, 2) }] };
+        });
+    """
+    [dump] = inventory_of(scratch, {"a.ts": code.strip()}).json_dumps
+    assert (dump.span.line, dump.is_result) == (3, True)
+
+
+def test_look_alikes_yield_nothing(scratch):
+    code = f"""{Z}
+        const step = createStep({{ id: "sum", description: "Adds them up.", inputSchema: {CITY}, execute }});
+        const route = {{ name: "getCity", description: "Gets a city.", schema: {CITY} }};
+        const member = {{ role: "admin", content: "You are an admin of this space, and can invite others." }};
+        const answer = await prompt("You are about to delete all files in this folder. Do you want to go on?");
+        const notice = {{ role: "system", content: "Error: connection lost" }};
+        const view = <p>You are a member of {{count}} teams.</p>;
+    """
+    inventory = inventory_of(scratch, ZOD | {"a.tsx": code})
+    assert (inventory.prompts, inventory.tools, inventory.requests, inventory.unreadable) == ((), (), (), ())
+
+
+@pytest.mark.parametrize("path", ["dist/a.js", "web/.next/a.js", "a.d.ts", "a.min.js", "a.test.ts", "a.spec.tsx"])
+def test_a_walk_passes_by_what_is_not_source_but_a_named_path_is_read(scratch, path):
+    files = {"package.json": "{}", path: CLIENT + call(f'"{PERSONA}"')}
+    assert not inventory_of(scratch, files).requests
+    assert inventory_of(scratch, files, path).requests
+    assert bool(inventory_of(scratch, files, path.rpartition("/")[0] or ".").requests) == ("/" in path)
+
+
+def test_package_json_marks_a_project(scratch):
+    files = {"app/package.json": "{}", "app/p.ts": f'export const P = "{PERSONA}";'}
+    files["app/src/a.ts"] = f'{CLIENT}import {{ P }} from "../p";\n{call("P")}'
+    assert [system_of(request) for request in inventory_of(scratch, files, "app/src/a.ts").requests] == [PERSONA]
+
+
+def test_comments_mark_and_suppress(scratch):
+    assert prompts_of(scratch, {"b.ts": '// promptlint: prompt\nconst a = "Three plain words";'}) == {
+        "a": "Three plain words"
+    }
+    long = f'const SYSTEM_PROMPT = "{PERSONA} ' + " ".join(f"Rule {n} holds." for n in range(2000)) + '";'
+    scratch.write({"a.ts": long})
+    assert "oversized-prompt" in scratch.run().out
+    scratch.write({"a.ts": "// promptlint: ignore[oversized-prompt]\n" + long})
+    assert "oversized-prompt" not in scratch.run().out
+
+
+def test_the_parser_is_loaded_only_for_a_sign_of_a_model(scratch):
+    scratch.write({"a.py": f'SYSTEM_PROMPT = "{PERSONA}"', "a.ts": "export const sum = (a, b) => a + b;"})
+    command = [sys.executable, "-X", "importtime", "-m", "promptlint", "."]
+    assert "tree_sitter" not in subprocess.run(command, capture_output=True, text=True).stderr
+    scratch.write({"a.ts": CLIENT})
+    assert "tree_sitter" in subprocess.run(command, capture_output=True, text=True).stderr
