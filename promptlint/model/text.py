@@ -11,10 +11,11 @@ Cause = Literal["clock", "date", "random", "counter", "item", "input", "setting"
 """Where a run-time value comes from. A `date` changes daily at most; an `item` is a loop's, and `input` a user's."""
 
 
-class Span(Struct, frozen=True, order=True, array_like=True):
+class Span(Struct, frozen=True, order=True, array_like=True, omit_defaults=True):
     """A stretch of a file. Lines and columns start at 1, columns count code points, the end is exclusive.
 
-    The path is absolute. A byte order mark takes no column, and any kind of line ending ends a line.
+    The path is absolute. A byte order mark takes no column, and any kind of line ending ends a line. In a notebook,
+    lines are those of the script that its cells make, and `where` is what to show.
     """
 
     path: str
@@ -22,6 +23,18 @@ class Span(Struct, frozen=True, order=True, array_like=True):
     column: int = 1
     end_line: int = 1
     end_column: int = 1
+    cell: int = 0
+    """In a notebook, the cell that it starts in, from 1."""
+    lines_above: int = 0
+    """The lines of the script that come before that cell."""
+
+    @property
+    def where(self) -> str:
+        """What follows the path and a colon: `12`, or `cell 3:2`."""
+        return f"cell {self.cell}:{self.line - self.lines_above}" if self.cell else str(self.line)
+
+    def line_json(self) -> dict[str, int]:
+        return {"cell": self.cell, "line": self.line - self.lines_above} if self.cell else {"line": self.line}
 
     def contains(self, other: "Span") -> bool:
         return (
@@ -56,7 +69,7 @@ class Hole(Struct, frozen=True, array_like=True, tag="hole"):
         """What a message calls it: its expression if that is short enough to read, or else its place."""
         is_readable = len(self.source) <= 60 and any(character.isalnum() for character in self.source)
         return (
-            f"`{self.source}`" if is_readable else f"the value at {os.path.basename(self.span.path)}:{self.span.line}"
+            f"`{self.source}`" if is_readable else f"the value at {os.path.basename(self.span.path)}:{self.span.where}"
         )
 
     @property

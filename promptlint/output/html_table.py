@@ -43,7 +43,8 @@ def html_place(place: Place, text: str | None = None) -> str:
     """An editor that shows the page finds the source by these attributes."""
     path, title = for_html(place.path), f' title="{for_html(place.text)}"' if text and text != place.text else ""
     shown = for_html(text or place.text)
-    return f'<span class="place" data-path="{path}" data-line="{place.line or 1}"{title}>{shown}</span>'
+    cell = f' data-cell="{place.notebook_cell}"' if place.notebook_cell else ""
+    return f'<span class="place" data-path="{path}" data-line="{place.line or 1}"{cell}{title}>{shown}</span>'
 
 
 def html_link(link: Link) -> str:
@@ -71,7 +72,8 @@ def _cell(cell: Cell, column: str, paths: dict[str, str]) -> str:
         kind = "number none" if cell == NO_NUMBER else "number"
         return f'<td {label} class="{kind}" data-value="{cell.value}">{for_html(cell.text)}</td>'
     if isinstance(cell, Place):
-        return f"<td {label} class=where>{html_place(cell, Place(paths[cell.path], cell.line).text)}</td>"
+        short = Place(paths[cell.path], cell.line, cell.notebook_cell)
+        return f"<td {label} class=where>{html_place(cell, short.text)}</td>"
     if isinstance(cell, Link):
         return f"<td {label}>{html_link(cell)}</td>"
     if column in PROSE_COLUMNS:

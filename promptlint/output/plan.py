@@ -24,7 +24,7 @@ def plan_lines(steps: list[PlanStep], style: Style) -> Iterator[str]:
     for number, step in enumerate(worthwhile, 1):
         first, *others = (saving.finding for saving in step.savings)
         more = f" and {len(others):,} more" if others else ""
-        place = for_terminal(f"{display_path(first.span.path)}:{first.span.line}{more}")
+        place = for_terminal(f"{display_path(first.span.path)}:{first.span.where}{more}")
         yield f"  {number}. {style(for_terminal(describe_step(step)), 'bold')}"
         yield f"     {place}: {first.rule}: {for_terminal(first.message)}"
         command = fix_command(step)

@@ -34,9 +34,12 @@ class Place(Struct, frozen=True):
 
     path: str
     line: int | None = None
+    notebook_cell: int = 0
 
     @property
     def text(self) -> str:
+        if self.notebook_cell:
+            return f"{self.path}:cell {self.notebook_cell}:{self.line}"
         return f"{self.path}:{self.line}" if self.line else self.path
 
 
@@ -93,7 +96,7 @@ def money_cell(amount: float | None, count: Count | None = None) -> Number:
 
 
 def place_cell(span: Span) -> Place:
-    return Place(display_path(span.path), span.line)
+    return Place(display_path(span.path), span.line - span.lines_above, span.cell)
 
 
 def aligned(table: Table, *, header: bool = True) -> list[str]:

@@ -193,4 +193,5 @@ def _nearby_place(span: Span | None, home: Span | None) -> str:
         return ""
     place = place_cell(span)
     is_in_same_file = home is not None and span.path == home.path
-    return html_place(place, f"line {span.line}" if is_in_same_file else f"{os.path.basename(span.path)}:{span.line}")
+    line = span.where if span.cell else f"line {span.line}"
+    return html_place(place, line if is_in_same_file else f"{os.path.basename(span.path)}:{span.where}")

@@ -9,13 +9,13 @@ from promptlint.inventory_report.preview import preview
 from promptlint.inventory_report.savings import FixRun, PlanStep, Saving
 from promptlint.lint.engine import Result
 from promptlint.model import Edit
-from promptlint.output.escape import display_path, for_html
+from promptlint.output.escape import for_html
 from promptlint.output.html_table import html_message, html_place
 from promptlint.output.page import PageSection
 from promptlint.output.patch import diff_lines
 from promptlint.output.plan import fix_command
 from promptlint.output.report.plan import PLAN_NOTE, PLAN_TITLE, SHOWN_STEPS, what_it_saves, what_to_change
-from promptlint.output.table import Place, place_cell
+from promptlint.output.table import place_cell
 from promptlint.project.project import Project
 from promptlint.text.wording import dollars, plural, shorten
 
@@ -103,7 +103,7 @@ def _diff(result: Result, run: FixRun, is_first: bool) -> str:
 
 def _file_diff(project: Project, path: str, edits: list[Edit]) -> Iterator[str]:
     """The file's name stands for the two lines of its header."""
-    first = Place(display_path(path), min((edit.span.line for edit in edits), default=1))
+    first = place_cell(project.source(path).span_at(*[min((edit.span.line for edit in edits), default=1), 1] * 2))
     yield f'<span class="hunk">{html_place(first, first.path)}</span>'
     for line in islice(diff_lines(project, {path: edits}), 2, None):
         text = shorten(line.removesuffix("\r"), DIFF_WIDTH)

@@ -42,7 +42,7 @@ def report_json(report: Report) -> dict[str, Json]:
 
 
 def _place(span: Span) -> dict[str, Json]:
-    return {"path": display_path(span.path), "line": span.line, "end_line": span.end_line}
+    return {"path": display_path(span.path), **span.line_json(), "end_line": span.end_line - span.lines_above}
 
 
 def _common(entry: ReportEntry[Request] | ReportEntry[Prompt] | ReportEntry[Tool]) -> dict[str, Json]:
@@ -59,7 +59,7 @@ def _common(entry: ReportEntry[Request] | ReportEntry[Prompt] | ReportEntry[Tool
 
 def _parts(part: ReportPart, kind: str) -> list[Json]:
     return [
-        {"name": inner.name, **inner.count.as_json(), "path": display_path(inner.span.path), "line": inner.span.line}
+        {"name": inner.name, **inner.count.as_json(), "path": display_path(inner.span.path), **inner.span.line_json()}
         for inner in part.parts
         if inner.kind == kind and inner.span
     ]

@@ -48,7 +48,7 @@ def _telling_places(parts: list[ReportPart]) -> list[str]:
             namesakes[part.name].add(part.span)
     paths = short_paths({display_path(span.path) for spans in namesakes.values() for span in spans}, 0)
     return [
-        f"{paths[display_path(part.span.path)].removeprefix('…/')}:{part.span.line}"
+        f"{paths[display_path(part.span.path)].removeprefix('…/')}:{part.span.where}"
         if part.span and (part.kind == "request" or len(namesakes[part.name]) > 1)
         else ""
         for part in parts

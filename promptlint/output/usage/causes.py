@@ -75,7 +75,7 @@ def prompt_position(call: LoggedCall, difference: Difference) -> tuple[int, int]
 
 
 def source_line(span: Span | None) -> str:
-    return f"{display_path(span.path)}:{span.line}" if span else ""
+    return f"{display_path(span.path)}:{span.where}" if span else ""
 
 
 def duration(seconds: float) -> str:

@@ -134,7 +134,7 @@ def _change(change: Change) -> dict[str, Json]:
 
 
 def _source(span: Span | None) -> dict[str, Json]:
-    return {"path": display_path(span.path) if span else None, "line": span.line if span else None}
+    return {"path": display_path(span.path) if span else None, **(span.line_json() if span else {"line": None})}
 
 
 def _time(seconds: float | None) -> str | None:
