@@ -31,15 +31,18 @@ class JsonWriter(NamedTuple):
     """After an item, and after a key."""
     ensure_ascii: bool
     sort_keys: bool
+    as_python: bool = False
+    """With single quotes, `True` and `None`, as `repr` writes them."""
 
     def text_of(self, value: Value, depth: int = 0) -> Str:
         return concat(self._parts(value, depth))
 
     def _parts(self, value: Value, depth: int) -> Iterator[Value]:
         if isinstance(value, Const):
-            yield self._literal(json.dumps(value.value))
+            yield self._literal(repr(value.value) if self.as_python else json.dumps(value.value))
         elif isinstance(value, Str):
-            yield from (self._literal('"'), rewrite(value, self._escaped), self._literal('"'))
+            quote = self._literal("'" if self.as_python else '"')
+            yield from (quote, rewrite(value, self._escaped), quote)
         elif depth >= MAX_JSON_DEPTH:
             yield Unknown(self.location)
         elif isinstance(value, Map):
@@ -55,7 +58,7 @@ class JsonWriter(NamedTuple):
             yield rewrite(value, self._escaped)
 
     def _entry(self, key: str, value: Value, depth: int) -> Value:
-        written = self._literal(json.dumps(key, ensure_ascii=self.ensure_ascii) + self.separators[1])
+        written = self._literal(self._quoted(key) + self.separators[1])
         text = concat((written, self.text_of(value, depth)))
         return optional(text) if ABSENT in options(value) else text
 
@@ -72,7 +75,10 @@ class JsonWriter(NamedTuple):
         return "" if self.indent is None else "\n" + self.indent * depth
 
     def _escaped(self, part: Literal) -> list[Value]:
-        return [self._literal(json.dumps(part.text, ensure_ascii=self.ensure_ascii)[1:-1])]
+        return [self._literal(self._quoted(part.text)[1:-1])]
+
+    def _quoted(self, text: str) -> str:
+        return repr(text) if self.as_python else json.dumps(text, ensure_ascii=self.ensure_ascii)
 
     def _literal(self, text: str) -> Literal:
         return Literal(text, self.location, self.origin)

@@ -1,9 +1,17 @@
 """Ways in which real applications get a model and a prompt to the call."""
 
+import json
+
 import pytest
 from discovering import PERSONA, inventory_of, request_of, shown
 
 PROMPT = f"{PERSONA} {PERSONA}"
+SCHEMA = {
+    "properties": {"name": {"title": "Name", "type": "string"}},
+    "required": ["name"],
+    "title": "Part",
+    "type": "object",
+}
 OPENAI = """
 import asyncio, openai
 import streamlit as st
@@ -105,6 +113,29 @@ def test_a_prompt_that_cannot_be_followed_is_still_its_callers_request(scratch):
     request = request_of(scratch, with_prompt(source))
     assert request.name == "sort"
     assert request.unresolved
+
+
+@pytest.mark.parametrize(
+    ("hole", "text"),
+    [
+        ("json.dumps(Part.model_json_schema())", json.dumps(SCHEMA)),
+        ("Part.model_json_schema()", str(SCHEMA)),
+        ("EXAMPLE", str({"parts": ["bell", 2], "sold": True, "note": None})),
+        ("FILLED_LATER", "?"),
+    ],
+)
+def test_a_schema_or_a_dict_in_a_prompt_counts_as_python_writes_it(scratch, hole, text):
+    source = f"""{OPENAI}
+import json
+from pydantic import BaseModel
+class Part(BaseModel):
+    name: str
+EXAMPLE, FILLED_LATER = {{"parts": ["bell", 2], "sold": True, "note": None}}, []
+ask(PROMPT + f"{{{hole}}}")
+"""
+    (message,) = request_of(scratch, with_prompt(source)).messages
+    # The order of a schema's keys changes no count.
+    assert sorted(shown(message.blocks[0])) == sorted(PROMPT + text)
 
 
 def test_a_method_that_is_only_stored_is_no_request(scratch):

@@ -29,8 +29,11 @@ def sent(scratch, body):
         "return LONG if ON else SHORT",
         "return SHORT if OFF else LONG",
         "words = ''\nif settings.is_thorough:\n    words += LONG\nreturn words",
+        "words = LONG\nif os.getenv('BRIEF', 'no') == 'yes':\n    words = SHORT\nreturn words.strip()",
         "if settings.is_thorough:\n    return LONG\nreturn SHORT",
         "try:\n    return LONG\nexcept OSError:\n    return SHORT",
+        "try:\n    words = LONG\nexcept OSError:\n    words = SHORT\nreturn words.format()",
+        "if Path('rules.md').exists():\n    return Path('rules.md').read_text()\nreturn SHORT",
     ],
 )
 def test_the_usual_text_counts(scratch, body):
@@ -62,3 +65,12 @@ def text():
 client.chat.completions.create(model="gpt-x", messages=[{{"role": "system", "content": text()}}])
 """
     assert system_of(request_of(scratch, {"main.py": source})) == PERSONA
+
+
+@pytest.mark.parametrize(
+    "model",
+    ["'a/claude-x'.split('/', maxsplit=1)[1]", "'a:b:claude-x'.rsplit(':', 1)[1]", "'a:claude-x'.partition(':')[2]"],
+)
+def test_a_model_is_split_from_its_provider(scratch, model):
+    source = f"client.messages.create(model={model}, messages=[], system={PERSONA!r})"
+    assert request_of(scratch, {"main.py": source}).model == "claude-x"

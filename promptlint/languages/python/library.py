@@ -12,6 +12,7 @@ from promptlint.languages.data.suffixes import DATA_SUFFIXES
 from promptlint.languages.python import recasing
 from promptlint.languages.python.frames import Class, Frame
 from promptlint.languages.python.frameworks import from_all_frameworks
+from promptlint.languages.python.written_values import as_data, as_shown
 from promptlint.values import strings, templates
 from promptlint.values.containers import item_at, one_of, updated
 from promptlint.values.json_text import JsonWriter
@@ -21,6 +22,7 @@ from promptlint.values.types import (
     EMPTY,
     NONE,
     Call,
+    Choice,
     Const,
     Entry,
     Item,
@@ -44,6 +46,7 @@ from promptlint.values.types import (
     options,
     ready,
     truth,
+    with_options,
 )
 
 Builtin = Callable[[Call, Frame], Value | None]
@@ -61,10 +64,12 @@ def call_builtin(dotted: str, call: Call, frame: Frame) -> Value | None:
 
 def call_method(receiver: Value, call: Call, frame: Frame) -> Value | None:
     """For a `call` whose name is in `METHODS`. None if that is not such a method of this receiver."""
-    results = [METHODS[call.name](option, call, frame) for option in options(receiver) if not is_none(option)]
+    present = [option for option in options(receiver) if not is_none(option)]
+    results = [METHODS[call.name](option, call, frame) for option in present]
     if all(result is None for result in results):
         return None
-    return choice(Unknown(call.location) if result is None else result for result in results)
+    values = [Unknown(call.location) if result is None else result for result in results]
+    return with_options(Choice(tuple(present), unusual=getattr(receiver, "unusual", None)), values)
 
 
 def read_file(
@@ -131,7 +136,9 @@ def _format(receiver: Value, call: Call, frame: Frame) -> Value | None:
     elif call.name.endswith("substitute"):
         text = strings.substitute(template, _DOLLAR, lambda match: match[1] or fill(match[2] or match[3]))
     else:
-        text = strings.format_braces(template, fill)
+        text = strings.format_braces(
+            template, lambda name: (value := fill(name)) and as_shown(value, call.location, frame)
+        )
     if any(isinstance(leaf, Literal) for leaf in leaves(template)):
         return text
     # A template that we cannot see may use any of the arguments.
@@ -181,11 +188,17 @@ def _join(receiver: Value, call: Call, frame: Frame) -> Value | None:
 
 def _split(receiver: Value, call: Call, frame: Frame) -> Value | None:
     """Only a short name is split, such as the dotted path of a key."""
-    text, separator = constant(receiver), constant(call.argument(0))
-    if text is None or not separator or len(call.arguments) != 1 or call.keywords.entries or " " in text:
+    text, separator, most = constant(receiver), constant(call.argument(0, "sep")), call.argument(1, "maxsplit")
+    if text is None or not separator or " " in text or not isinstance(most, Const) or isinstance(most.value, float):
         return None
-    parts = (literal(part, call.location, frame.origin) for part in text.split(separator))
+    limit = () if most.value is None or call.name.endswith("partition") else (most.value,)
+    parts = (literal(part, call.location, frame.origin) for part in getattr(text, call.name)(separator, *limit))
     return Seq(tuple(Item(part, call.location) for part in parts), call.location)
+
+
+def _exists(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    """A file of the project's is there. Any other may be by the time that the program runs."""
+    return Const(True) if isinstance(receiver, Str) and isinstance(read_file(receiver, call, frame), Str) else None
 
 
 def _get(receiver: Value, call: Call, frame: Frame) -> Value | None:
@@ -324,6 +337,7 @@ def _starts_or_ends(receiver: Value, call: Call, frame: Frame) -> Value | None:
 
 def _dumps(call: Call, frame: Frame) -> Value | None:
     value, indent, separators = call.argument(0, "obj"), call.argument("indent"), call.argument("separators")
+    value = as_data(value, frame)
     if not isinstance(value, Map | Seq):
         return None
     step = (
@@ -418,7 +432,7 @@ _BUILTINS: dict[str, Builtin] = {
     **dict.fromkeys(("list", "tuple", "sorted", "set", "frozenset"), _list),
     **dict.fromkeys(("copy.copy", "copy.deepcopy", "types.MappingProxyType", "asyncio.run"), _same),
     **dict.fromkeys(("os.path.abspath", "os.path.realpath", "os.path.normpath", "os.fspath"), _same),
-    **dict.fromkeys(("os.getenv", "os.environ.get"), _getenv),
+    **dict.fromkeys(("os.getenv", "os.environ.get", "decouple.config", "environs.Env.str", "environ.Env.str"), _getenv),
     **dict.fromkeys(("json.load", "json.loads", "tomllib.load", "tomllib.loads", "tomli.load", "toml.load"), _load),
     **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load", "ruamel.yaml.YAML.load"), _load),
     **dict.fromkeys(
@@ -428,6 +442,7 @@ _BUILTINS: dict[str, Builtin] = {
         ("importlib.resources.read_text", "pkgutil.get_data"),
         lambda call, frame: read_file(call.argument(1), call, frame, bare_name=True),
     ),
+    **dict.fromkeys(("os.path.exists", "os.path.isfile"), lambda call, frame: _exists(call.argument(0), call, frame)),
     "os.path.dirname": lambda call, frame: parent_path(call.argument(0), frame, call.location),
     **dict.fromkeys(("typer.Option", "typer.Argument"), _option),
     "typing.cast": lambda call, frame: call.argument(1),
@@ -447,7 +462,8 @@ METHODS: dict[str, Method] = {
     **dict.fromkeys(("removeprefix", "removesuffix"), _trim_end),
     "replace": _replace,
     "join": _join,
-    "split": _split,
+    **dict.fromkeys(("split", "rsplit", "partition", "rpartition"), _split),
+    **dict.fromkeys(("exists", "is_file"), _exists),
     "get": _get,
     "open": _open_path,
     "joinpath": lambda receiver, call, frame: join_path([receiver, *_positional(call)], frame, call.location),

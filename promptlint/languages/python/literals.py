@@ -9,9 +9,11 @@ from promptlint.languages.python.assignments import unpack
 from promptlint.languages.python.frames import Frame
 from promptlint.languages.python.recasing import letters_of
 from promptlint.languages.python.syntax import string_value
+from promptlint.languages.python.written_values import as_shown
 from promptlint.values.containers import key_of, one_of, updated
 from promptlint.values.strings import as_text
 from promptlint.values.types import (
+    Call,
     Const,
     Item,
     Literal,
@@ -55,6 +57,8 @@ def _formatted_string(node: cst.FormattedString, frame: Frame) -> Value:
             is_changed = part.format_spec or part.equal or part.conversion not in (None, "s")
             if is_changed:
                 value = frame.unknown(part.expression)
+            elif isinstance(value, Map | Seq | Call):
+                value = as_shown(value, frame.location(part.expression), frame)
             parts.append(as_text(value, location, frame.origin))
     return concat(parts)
 

@@ -311,14 +311,19 @@ class SchemaExport(JsonExport):
             return self.convert(value.keywords, path)
         if isinstance(value, Unknown) and any(f".{name}." in value.dotted for name in _TYPE_ENUMS):
             return value.key.lower()
-        is_schema = isinstance(value, Call) and value.name in ("model_json_schema", "schema", "json_schema")
-        callee = value.callee() if isinstance(value, Call) and is_schema else None
-        if isinstance(callee, Unknown) and isinstance(callee.owner, Class):
-            builder = SchemaBuilder(SchemaStyle(), callee.owner.context)
-            schema = builder.of_class(callee.owner)
+        if owner := schema_owner(value):
+            builder = SchemaBuilder(SchemaStyle(), owner.context)
+            schema = builder.of_class(owner)
             self.is_partial |= builder.is_partial
             return schema
         return super().convert_other(value, path)
+
+
+def schema_owner(value: Value) -> Class | None:
+    """The class in `Model.model_json_schema()`."""
+    is_schema = isinstance(value, Call) and value.name in ("model_json_schema", "schema", "json_schema")
+    callee = value.callee() if isinstance(value, Call) and is_schema else None
+    return callee.owner if isinstance(callee, Unknown) and isinstance(callee.owner, Class) else None
 
 
 def _description(member: Member, fields: list[Call], documented: Text | None, style: SchemaStyle) -> str | None:
