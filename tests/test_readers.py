@@ -236,7 +236,7 @@ def test_code_that_loads_a_data_file_is_followed(scratch, code):
     [
         {"form.yaml": "schema:\n  $ref: './tools.json#/0/input_schema'"},
         {"form.json": '{"$ref": "tools.json"}'},
-        {"web/form.ts": 'import tools from "../tools.json"'},
+        {"web/form.ts": 'import tools from "../tools.json"; render(tools)'},
     ],
 )
 def test_a_data_file_that_is_referred_into_gets_no_safe_fix(scratch, other):

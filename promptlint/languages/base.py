@@ -29,6 +29,8 @@ class Language(FileType):
     name: str
     has_structure: bool = False
     """Whether its files are data, into which code and other data can reach by keys."""
+    embedded_in: tuple[str, ...] = ()
+    """The suffixes of files that are not read, but hold code which can import its files."""
 
     def wants_path(self, path: str, root: str) -> bool:
         """Whether a file is read for its name and folder alone."""

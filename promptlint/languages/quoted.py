@@ -8,7 +8,7 @@ from typing import ClassVar
 from promptlint.languages.editor import StringLiteral
 from promptlint.languages.splice import NotEditableError, Splice, spliced
 
-_OPENING = re.compile(r"""([A-Za-z]{0,2})(\"\"\"|'''|"|')""")
+_OPENING = re.compile(r"""([A-Za-z]{0,2})(\"\"\"|'''|"|'|`)""")
 _ESCAPE = re.compile(
     r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|x[0-9a-fA-F]{2}|\n[ \t\n]*|.)", re.S
 )

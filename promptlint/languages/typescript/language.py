@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from promptlint.languages.base import Language
+from promptlint.languages.editor import Editor
 from promptlint.languages.layout import Layout
 from promptlint.project.cache import Cache
 from promptlint.project.source import Source
@@ -11,6 +12,8 @@ from promptlint.project.source import Source
 if TYPE_CHECKING:
     from promptlint.languages.trigger_search import TriggerSearch
     from promptlint.languages.triggers import Trigger
+    from promptlint.languages.uses import Follower
+    from promptlint.project.corpus import Corpus
     from promptlint.project.files import Files
     from promptlint.project.settings import Discovery
     from promptlint.recognize.facts import FileFacts, FollowUp
@@ -24,6 +27,7 @@ class TypeScript(Language):
     suffixes = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
     is_code = True
     is_built = True
+    embedded_in = (".vue", ".svelte", ".astro")
 
     def is_test(self, name: str) -> bool:
         return _TEST_FILE.search(name) is not None
@@ -64,6 +68,16 @@ class TypeScript(Language):
         from promptlint.languages.typescript.syntax import Module
 
         return script_layout(Module(source))
+
+    def follower(self, corpus: "Corpus") -> "Follower":
+        from promptlint.languages.typescript.escape.follower import ScriptFollower
+
+        return ScriptFollower(corpus)
+
+    def editor(self, source: Source) -> Editor:
+        from promptlint.languages.typescript.edits.editor import ScriptEditor
+
+        return ScriptEditor(source)
 
 
 TYPESCRIPT = TypeScript()

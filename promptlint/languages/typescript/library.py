@@ -43,7 +43,7 @@ from promptlint.values.types import (
 )
 
 _TRIMS: dict[str, Callable[[str], str]] = {"trim": str.strip, "trimStart": str.lstrip, "trimEnd": str.rstrip}
-_DEDENTS = ("dedent", "outdent", "stripIndent", "endent", "codeBlock")
+DEDENTS = ("dedent", "outdent", "stripIndent", "endent", "codeBlock")
 _FIRST_ARGUMENT = (
     *("Object.freeze", "structuredClone", "Promise.resolve", "Promise.all", "Array.from", "String.raw"),
     *("__importDefault", "__importStar", "__toESM", "_interopRequireDefault"),
@@ -57,7 +57,7 @@ def function_result(call: Call, written: str, site: Site) -> Value | None:
     """For a function that is told by the name that it is written with. None for any other."""
     if written in _FIRST_ARGUMENT and len(call.arguments) == 1:
         return call.argument(0)
-    if call.name in _DEDENTS or (call.name == "default" and "dedent" in written):
+    if call.name in DEDENTS or (call.name == "default" and "dedent" in written):
         return strings.shrink(call.argument(0), _dedented)
     if written == "Object.assign":
         merged = Map({}, site)

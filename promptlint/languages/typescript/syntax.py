@@ -130,6 +130,13 @@ def unwrap(node: Node) -> Node:
     return node
 
 
+def outermost(node: Node) -> Node:
+    """The expression with any brackets, casts and `await` around it."""
+    while node.parent and node.parent.type in WRAPPERS:
+        node = node.parent
+    return node
+
+
 def holder_of(node: Node) -> Node:
     """What an expression stands in, past any brackets, casts and `await`."""
     return next((parent for parent in ancestors(node) if parent.type not in WRAPPERS), node)

@@ -1,0 +1,1 @@
+"""Changes TypeScript and JavaScript in the style in which they are written."""

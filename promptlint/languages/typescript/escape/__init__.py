@@ -1,0 +1,1 @@
+"""Follows a value forwards, to all the code that can see it."""
