@@ -171,15 +171,19 @@ class Client:
             changes[uri] = change["edits"]
         for uri, edits in changes.items():
             path = Path(unquote(urlparse(uri).path))
-            text = before = self.texts.get(uri) or path.read_bytes().decode()
-            for each in reversed(edits):
-                start, end = (self._offset(before, each["range"][side]) for side in ("start", "end"))
-                text = text[:start] + each["newText"] + text[end:]
+            text = self.edited(self.texts.get(uri) or path.read_bytes().decode(), edits)
             if uri in self.texts:
                 self.change(path, text)
             else:
                 path.write_bytes(text.encode())
                 self.changed_on_disk(path)
+
+    def edited(self, before, edits) -> str:
+        text = before
+        for edit in reversed(edits):
+            start, end = (self._offset(before, edit["range"][side]) for side in ("start", "end"))
+            text = text[:start] + edit["newText"] + text[end:]
+        return text
 
     def position(self, path, word) -> dict:
         """Where the word first occurs."""

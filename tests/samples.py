@@ -1,6 +1,7 @@
 """Sources that several test files share."""
 
 import json
+import re
 from pathlib import Path
 
 from promptlint_rules._samples import call, listed, prose, tool
@@ -24,3 +25,16 @@ def agent_with(tools, arguments="", after="handle(reply)"):
 
 def json_prompt():
     return json.dumps({"system_prompt": LONG}, indent=2)
+
+
+def notebook(*sources, as_lists=True, indent=1, ensure_ascii=False, ending="\n", mark="") -> bytes:
+    """A heading and then these code cells, by default as Jupyter saves them."""
+    output = {"name": "stdout", "output_type": "stream", "text": ["Café\n"]}
+    cells = [{"cell_type": "markdown", "metadata": {}, "source": ["# Orders"]}]
+    for source in sources:
+        written = re.findall(r".*\n|.+", source) if as_lists else source
+        cells.append(
+            {"cell_type": "code", "execution_count": 1, "metadata": {}, "outputs": [output], "source": written}
+        )
+    book = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    return (mark + json.dumps(book, indent=indent, ensure_ascii=ensure_ascii) + "\n").replace("\n", ending).encode()

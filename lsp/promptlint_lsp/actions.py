@@ -1,5 +1,6 @@
 """Code actions. Their edits are worked out here from the server's own text, never from ranges that a client echoes."""
 
+import os
 from collections.abc import Sequence
 
 import msgspec
@@ -10,9 +11,11 @@ from pygls.uris import from_fs_path
 
 from promptlint.errors import PromptlintError
 from promptlint.fix.write import LINE_ENDING
+from promptlint.project.source import is_notebook
 from promptlint_lsp.checker import Checker
 from promptlint_lsp.editor_state import EditorState
 from promptlint_lsp.messages import PendingAction, Rewrite, Snapshot
+from promptlint_lsp.notebook import Notebook
 from promptlint_lsp.positions import Positions, as_read
 from promptlint_lsp.session import Session
 
@@ -40,12 +43,15 @@ class Actions:
         snapshot, only = checker.snapshot, params.context.only
         actions = []
         if only is None or _includes(only, QUICK_FIX):
-            place = document.positions.span(document.path, params.range)
+            part = document.part(params.text_document.uri)
+            place = document.positions.span(document.path, part.from_client(params.range))
             for pending, finding in await checker.worker.call(Session.pending_actions, snapshot, place):
                 diagnostics = (
                     [document.diagnostic(finding, finding.span, {})] if finding.span.path == document.path else []
                 )
-                action = types.CodeAction(pending.title, QUICK_FIX, diagnostics, is_preferred=pending.preferred)
+                action = types.CodeAction(
+                    pending.title, QUICK_FIX, part.own(diagnostics), is_preferred=pending.preferred
+                )
                 actions.append((pending, action))
         # Asked for by name only, as on save: clients ask for everything else at each move of the cursor.
         if only and _includes(only, FIX_ALL):
@@ -82,7 +88,7 @@ class Actions:
 
     async def _edit(self, checker: Checker, snapshot: Snapshot, pending: PendingAction) -> types.WorkspaceEdit | None:
         rewrites = await checker.worker.call(Session.rewrites, snapshot, pending)
-        changes = [self._change(rewrite) for rewrite in rewrites if rewrite.edits]
+        changes = [change for rewrite in rewrites if rewrite.edits for change in self._changes(rewrite)]
         if not changes:
             return None
         workspace = self._server.client_capabilities.workspace
@@ -90,10 +96,14 @@ class Actions:
             return types.WorkspaceEdit(document_changes=changes)
         return types.WorkspaceEdit(changes={change.text_document.uri: _plain(change) for change in changes})
 
-    def _change(self, rewrite: Rewrite) -> types.TextDocumentEdit:
+    def _changes(self, rewrite: Rewrite) -> list[types.TextDocumentEdit]:
         document = self._editor.documents.get(rewrite.path)
         if document and as_read(document.text) != as_read(rewrite.text):
             raise JsonRpcContentModified()
+        if isinstance(document, Notebook):
+            return list(document.edits_by_cell(rewrite.edits))
+        if is_notebook(rewrite.path):
+            raise PromptlintError(f"it edits {os.path.basename(rewrite.path)}; open that notebook first")
         positions = document.positions if document else Positions(rewrite.text, self._server.workspace.position_codec)
         ending = LINE_ENDING.search(positions.text)
         edits = [
@@ -102,7 +112,7 @@ class Actions:
         ]
         uri = document.uri if document else from_fs_path(rewrite.path)
         identifier = types.OptionalVersionedTextDocumentIdentifier(uri, document.version if document else None)
-        return types.TextDocumentEdit(identifier, edits)
+        return [types.TextDocumentEdit(identifier, edits)]
 
     @property
     def _abilities(self) -> types.CodeActionClientCapabilities | None:

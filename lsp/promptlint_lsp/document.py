@@ -1,6 +1,9 @@
 """An open file, and what is known about it, in the shapes of the protocol."""
 
+import sys
 from collections.abc import Iterator
+from copy import copy
+from typing import NamedTuple
 
 from lsprotocol import types
 from pygls.uris import from_fs_path
@@ -20,6 +23,27 @@ SEVERITIES = {
 }
 
 
+class Part(NamedTuple):
+    """What the client takes for one document: a whole file, or a cell of a notebook."""
+
+    uri: str
+    version: int
+    lines: range
+    """The indexes of its lines in the text that is linted."""
+
+    def from_client(self, area: types.Range) -> types.Range:
+        return _moved(area, self.lines.start)
+
+    def for_client(self, area: types.Range) -> types.Range:
+        return _moved(area, -self.lines.start)
+
+    def own(self, diagnostics: list[types.Diagnostic]) -> list[types.Diagnostic]:
+        inside = [copy(diagnostic) for diagnostic in diagnostics if diagnostic.range.start.line in self.lines]
+        for diagnostic in inside:
+            diagnostic.range = self.for_client(diagnostic.range)
+        return inside
+
+
 class Document:
     def __init__(self, uri: str, path: str, text: str, version: int, codec: PositionCodec) -> None:
         self.uri = uri
@@ -28,6 +52,8 @@ class Document:
         """From the last check, so often of an older text."""
         self.published: tuple[int, list[types.Diagnostic]] | None = None
         """The version and diagnostics that the client has."""
+        self.marked: set[str] = set()
+        """The parts, by URI, that were among those."""
         self._codec = codec
         self.update(text, version)
 
@@ -35,6 +61,13 @@ class Document:
         self.text = text
         self.version = version
         self.positions = Positions(text, self._codec)
+        self.parts = [Part(self.uri, version, range(sys.maxsize))]
+
+    def part(self, uri: str) -> Part:
+        return next((part for part in self.parts if part.uri == uri), Part(uri, self.version, range(sys.maxsize)))
+
+    def part_at(self, line: int) -> Part | None:
+        return next((part for part in self.parts if line in part.lines), None)
 
     def diagnostics(self, found: Findings) -> list[types.Diagnostic]:
         shift = Shift(found.text, self.text)
@@ -64,45 +97,50 @@ class Document:
             source=SOURCE,
         )
 
-    def inlay_hints(self, area: types.Range) -> list[types.InlayHint]:
-        return [
-            types.InlayHint(
-                position=self.positions.outside_words(anchor),
-                label=annotation.label,
-                tooltip=_markdown(annotation.details),
-                padding_left=True,
-                padding_right=True,
-            )
-            for annotation, anchor in self._anchored("hint")
-            if area.start.line < anchor.line <= area.end.line + 1
-        ]
+    def inlay_hints(self, uri: str, area: types.Range) -> list[types.InlayHint]:
+        part, hints = self.part(uri), []
+        for annotation, anchor in self._anchored("hint", part):
+            position = self.positions.outside_words(anchor)
+            position.line -= part.lines.start
+            if area.start.line <= position.line <= area.end.line:
+                tooltip = _markdown(annotation.details)
+                hints.append(
+                    types.InlayHint(position, annotation.label, tooltip=tooltip, padding_left=True, padding_right=True)
+                )
+        return hints
 
-    def code_lenses(self) -> list[types.CodeLens]:
+    def code_lenses(self, uri: str) -> list[types.CodeLens]:
+        part = self.part(uri)
         # An empty command makes a lens plain text.
         return [
-            types.CodeLens(self.positions.range(anchor), types.Command(annotation.label, ""))
-            for annotation, anchor in self._anchored("lens")
+            types.CodeLens(part.for_client(self.positions.range(anchor)), types.Command(annotation.label, ""))
+            for annotation, anchor in self._anchored("lens", part)
         ]
 
-    def hover(self, position: types.Position) -> types.Hover | None:
+    def hover(self, uri: str, position: types.Position) -> types.Hover | None:
         if self.annotations is None:
             return None
         shift = Shift(self.annotations.text, self.text)
-        point = self.positions.span(self.path, types.Range(position, position))
+        part = self.part(uri)
+        point = self.positions.span(self.path, part.from_client(types.Range(position, position)))
         areas = [(shift(area), annotation) for annotation in self.annotations.items for area in annotation.hover_areas]
         around = [(area, annotation) for area, annotation in areas if area.contains(point)]
         if not around:
             return None
         # Of nested areas, the one that starts last is the innermost.
         area, annotation = max(around, key=lambda pair: pair[0])
-        return types.Hover(_markdown(annotation.details), self.positions.range(area))
+        return types.Hover(_markdown(annotation.details), part.for_client(self.positions.range(area)))
 
-    def _anchored(self, shown_as: str) -> Iterator[tuple[WeightAnnotation, Span]]:
+    def _anchored(self, shown_as: str, part: Part) -> Iterator[tuple[WeightAnnotation, Span]]:
         if self.annotations:
             shift = Shift(self.annotations.text, self.text)
             for annotation in self.annotations.items:
-                if annotation.shown_as == shown_as:
-                    yield annotation, shift(annotation.anchor)
+                if annotation.shown_as == shown_as and (anchor := shift(annotation.anchor)).line - 1 in part.lines:
+                    yield annotation, anchor
+
+
+def _moved(area: types.Range, lines: int) -> types.Range:
+    return types.Range(*(types.Position(max(end.line + lines, 0), end.character) for end in (area.start, area.end)))
 
 
 def _link(page: str | None) -> types.CodeDescription | None:

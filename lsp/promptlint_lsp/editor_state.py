@@ -63,7 +63,10 @@ class EditorState:
         return [path for uri in uris if (path := path_of(uri))]
 
     def document(self, uri: str) -> Document | None:
-        return self.documents.get(path_of(uri) or "")
+        """That of a file, or the notebook that has this cell."""
+        if path := path_of(uri):
+            return self.documents.get(path)
+        return next((found for found in self.documents.values() if any(part.uri == uri for part in found.parts)), None)
 
     async def settled_document(self, uri: str) -> Document | None:
         """Waits briefly for the check of what was just typed, since not every client asks again when told to."""
@@ -100,7 +103,8 @@ class EditorState:
 
     def close(self, document: Document) -> None:
         del self.documents[document.path]
-        self._publish_closed(document.path, document.uri)
+        for uri in document.marked:
+            self._publish_closed(document.path, uri)
         self.sync_soon()
 
     def disk_changed(self, paths: Iterable[str]) -> None:
@@ -241,8 +245,12 @@ class EditorState:
         diagnostics = diagnostics + self._problems.diagnostics(document.path, document.positions)
         if document.published != (document.version, diagnostics):
             document.published = document.version, diagnostics
-            params = types.PublishDiagnosticsParams(document.uri, diagnostics, document.version)
-            self._server.text_document_publish_diagnostics(params)
+            for part in document.parts:
+                params = types.PublishDiagnosticsParams(part.uri, part.own(diagnostics), part.version)
+                self._server.text_document_publish_diagnostics(params)
+            earlier, document.marked = document.marked, {part.uri for part in document.parts}
+            for uri in earlier - document.marked:
+                self._publish_closed(document.path, uri)
 
     def _set_annotations(self, document: Document, annotations: Annotations) -> bool:
         """Whether the client has to ask for them again."""

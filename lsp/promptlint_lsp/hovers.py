@@ -113,7 +113,7 @@ class Hovers:
         """A line of another file comes with that file's name."""
         named, path = [], self._path
         for span in sorted(self._as_typed(part.span) for part in parts if part.span):
-            named.append(str(span.line) if span.path == path else f"{os.path.basename(span.path)}:{span.line}")
+            named.append(span.where if span.path == path else f"{os.path.basename(span.path)}:{span.where}")
             path = span.path
         return for_markdown(", ".join([*named[:MAX_LINES_NAMED], *(["…"] if named[MAX_LINES_NAMED:] else [])]))
 

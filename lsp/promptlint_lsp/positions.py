@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from lsprotocol import types
+from msgspec.structs import replace
 from pygls.workspace import PositionCodec
 
 from promptlint.model import Span
@@ -61,16 +62,16 @@ class Positions:
 class Shift:
     """Where the spans of an old text lie in a new one."""
 
-    def __init__(self, old: str, new: str) -> None:
+    def __init__(self, old: str, new: str, path: str = "") -> None:
+        """With the path, a span that moves in a notebook knows its new cell."""
         self._old = Source("", as_read(old))
-        self._new = Source("", as_read(new))
+        self._new = Source(path, as_read(new))
         self._changes = [] if old == new else _changes(self._old, self._new)
 
     def __call__(self, span: Span) -> Span:
         if not self._changes:
             return span
-        start, end = (self._new.position(self._moved(offset)) for offset in self._old.offsets(span))
-        return Span(span.path, *start, *end)
+        return replace(self._new.span(*map(self._moved, self._old.offsets(span))), path=span.path)
 
     def _moved(self, offset: int) -> int:
         index = bisect_right(self._changes, offset, key=lambda change: change[0]) - 1

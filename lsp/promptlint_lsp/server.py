@@ -11,14 +11,18 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
 from promptlint.errors import PromptlintError
+from promptlint.project.source import is_notebook
 from promptlint.version import __version__
 from promptlint_lsp.actions import FIX_ALL, QUICK_FIX, Actions
 from promptlint_lsp.document import Document
 from promptlint_lsp.editor_state import EditorState, Options, path_of
+from promptlint_lsp.notebook import Notebook
 from promptlint_lsp.session import Session
 
 REPORT = "promptlint/report"
 RULE = "promptlint/rule"
+# With cells of every kind, since all count towards a cell's number.
+NOTEBOOKS = types.NotebookDocumentFilterPattern(pattern="**/*.ipynb", scheme="file")
 
 
 class TidyProtocol(LanguageServerProtocol):
@@ -30,7 +34,13 @@ class TidyProtocol(LanguageServerProtocol):
 
 
 # Whole texts are sent, since pygls misplaces partial changes in a file with a form feed or a Unicode line separator.
-server = LanguageServer("promptlint", __version__, types.TextDocumentSyncKind.Full, protocol_cls=TidyProtocol)
+server = LanguageServer(
+    "promptlint",
+    __version__,
+    types.TextDocumentSyncKind.Full,
+    types.NotebookDocumentSyncOptions([types.NotebookDocumentFilterWithNotebook(NOTEBOOKS)]),
+    protocol_cls=TidyProtocol,
+)
 editor = EditorState(server)
 actions = Actions(server, editor)
 
@@ -89,14 +99,16 @@ def did_change_files(params: types.DidChangeWatchedFilesParams) -> None:
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
 def did_open(params: types.DidOpenTextDocumentParams) -> None:
     item = params.text_document
-    if path := path_of(item.uri):
+    # Findings have no place in the JSON of a notebook that is opened as text.
+    if (path := path_of(item.uri)) and not is_notebook(path):
         editor.documents[path] = Document(item.uri, path, item.text, item.version, server.workspace.position_codec)
         editor.sync()
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
 def did_change(params: types.DidChangeTextDocumentParams) -> None:
-    if (document := editor.document(params.text_document.uri)) and params.content_changes:
+    document = editor.document(params.text_document.uri)
+    if document and not isinstance(document, Notebook) and params.content_changes:
         document.update(params.content_changes[-1].text, params.text_document.version)
         editor.sync_soon()
 
@@ -109,26 +121,49 @@ def did_save(params: types.DidSaveTextDocumentParams) -> None:
 
 @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
 def did_close(params: types.DidCloseTextDocumentParams) -> None:
-    if document := editor.document(params.text_document.uri):
+    document = editor.document(params.text_document.uri)
+    if document and not isinstance(document, Notebook):
         editor.close(document)
+
+
+@server.feature(types.NOTEBOOK_DOCUMENT_DID_OPEN)
+def did_open_notebook(params: types.DidOpenNotebookDocumentParams) -> None:
+    if path := path_of(params.notebook_document.uri):
+        editor.documents[path] = Notebook(params, path, server.workspace.position_codec)
+        editor.sync()
+
+
+@server.feature(types.NOTEBOOK_DOCUMENT_DID_CHANGE)
+def did_change_notebook(params: types.DidChangeNotebookDocumentParams) -> None:
+    notebook = editor.document(params.notebook_document.uri)
+    if isinstance(notebook, Notebook) and params.change.cells:
+        notebook.change(params.change.cells)
+        editor.sync_soon()
+
+
+@server.feature(types.NOTEBOOK_DOCUMENT_DID_CLOSE)
+def did_close_notebook(params: types.DidCloseNotebookDocumentParams) -> None:
+    if notebook := editor.document(params.notebook_document.uri):
+        editor.close(notebook)
 
 
 @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
 async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint]:
-    document = await editor.settled_document(params.text_document.uri)
-    return document.inlay_hints(params.range) if document and editor.options.inlay_hints else []
+    uri = params.text_document.uri
+    document = await editor.settled_document(uri)
+    return document.inlay_hints(uri, params.range) if document and editor.options.inlay_hints else []
 
 
 @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
 async def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
     document = await editor.settled_document(params.text_document.uri)
-    return document.code_lenses() if document and editor.options.code_lens else []
+    return document.code_lenses(params.text_document.uri) if document and editor.options.code_lens else []
 
 
 @server.feature(types.TEXT_DOCUMENT_HOVER)
 def hover(params: types.HoverParams) -> types.Hover | None:
     document = editor.document(params.text_document.uri)
-    return document.hover(params.position) if document else None
+    return document.hover(params.text_document.uri, params.position) if document else None
 
 
 @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([QUICK_FIX, FIX_ALL], resolve_provider=True))

@@ -73,7 +73,7 @@ class Session:
 
     def annotations(self, snapshot: Snapshot) -> dict[str, Annotations]:
         result, staleness, mended = self._steady(snapshot)
-        shifts = {path: Shift(version.text, snapshot.buffers[path]) for path, version in mended.items()}
+        shifts = {path: Shift(version.text, snapshot.buffers[path], path) for path, version in mended.items()}
 
         def as_typed(span: Span) -> Span:
             return shifts[span.path](span) if span.path in shifts else span

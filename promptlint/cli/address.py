@@ -1,6 +1,7 @@
-"""Picks prompts and tools by `PATH`, `PATH:NAME` or `PATH:LINE`."""
+"""Picks prompts and tools by `PATH`, `PATH:NAME`, `PATH:LINE` or `PATH:cell N:LINE`."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
@@ -34,8 +35,8 @@ def choose(items: Sequence[Item], address: str) -> list[Item]:
     found = [item for item in items if os.path.join(item.span.path, "").startswith(folder)]
     if not found:
         raise PromptlintError(f"{path}: no prompt or tool is written there; `promptlint report` lists where they are")
-    if which.isdecimal():
-        chosen = [item for item in found if item.span.line <= int(which) <= item.span.end_line]
+    if place := re.fullmatch(r"(?:cell ?(\d+):)?(\d+)", which):
+        chosen = [item for item in found if _is_on_line(item.span, int(place[1] or 0), int(place[2]))]
         if not chosen:
             raise PromptlintError(f"{path}: no prompt or tool is on line {which}")
         return chosen
@@ -43,3 +44,7 @@ def choose(items: Sequence[Item], address: str) -> list[Item]:
     if not chosen:
         raise PromptlintError(f"{path}: nothing is named `{which}`{nearest(which, list({i.name for i in found}))}")
     return chosen
+
+
+def _is_on_line(span: Span, cell: int, line: int) -> bool:
+    return span.cell == cell and span.line <= span.lines_above + line <= span.end_line

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from promptlint.errors import PromptlintError, UnreadableError
-from promptlint.fix.write import RewriteError, apply_edits, write_edits
+from promptlint.fix.write import RewriteError, edited_file, write_edits
 from promptlint.lint.apply_fixes import FixOutcome, cost_changes, fix_all
 from promptlint.lint.engine import Result, lint
 from promptlint.lint.selection import Selection
@@ -38,7 +38,7 @@ def run_fixes(
         return bool(outcome.edits)
     if piped:
         sys.stdout.flush()
-        sys.stdout.buffer.write(apply_edits(project.buffers[piped], outcome.edits.get(piped, ())).encode())
+        sys.stdout.buffer.write(edited_file(piped, project.buffers[piped], outcome.edits.get(piped, ())).encode())
         _summarise("Applied", result, outcome, args, to_stderr=True)
         return outcome.result.failed
 

@@ -166,7 +166,7 @@ def _chosen_request(result: Result, address: str) -> Request:
 
 
 def _which_one(items: Sequence[Request | Prompt | Tool]) -> PromptlintError:
-    listed = [f"{display_path(item.span.path)}:{item.span.line} ({item.name})" for item in items]
+    listed = [f"{display_path(item.span.path)}:{item.span.where} ({item.name})" for item in items]
     more = f" and {len(listed) - CHOICES_SHOWN} more" if len(listed) > CHOICES_SHOWN else ""
     return PromptlintError(f"say which one, as PATH:NAME or PATH:LINE: {', '.join(listed[:CHOICES_SHOWN])}{more}")
 

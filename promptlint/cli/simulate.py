@@ -105,7 +105,7 @@ def _size(text: str) -> int:
 
 
 def _place(request: Request) -> str:
-    return f"{display_path(request.span.path)}:{request.span.line}"
+    return f"{display_path(request.span.path)}:{request.span.where}"
 
 
 def _find_request(project: Project, wanted: str | None) -> tuple[Scale, Request]:

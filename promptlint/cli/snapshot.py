@@ -60,7 +60,7 @@ def _chosen(loader: Loader, names: list[str]) -> list[Server]:
         servers.setdefault(server.model.name, server)
     for relative in CONFIGS:
         if fault := loader.unreadable.get(loader.path(relative)):
-            raise PromptlintError(f"{display_path(fault.span.path)}:{fault.span.line}: {fault.reason}")
+            raise PromptlintError(f"{display_path(fault.span.path)}:{fault.span.where}: {fault.reason}")
     if not servers:
         raise PromptlintError(f"no MCP servers are configured in {', '.join(CONFIGS)}")
     for name in names:

@@ -3,16 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from promptlint.discover.scan import ScanResult
-from promptlint.errors import UnreadableError
-from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Inventory, NotRead
-from promptlint.project.source import read_bytes
-from promptlint.project.stamps import FileStamps
 from promptlint.recognize.facts import FileFacts
 
 
 def not_read(
-    inventory: Inventory, all_facts: Sequence[FileFacts], scans: Mapping[str, ScanResult], stamps: FileStamps
+    inventory: Inventory, all_facts: Sequence[FileFacts], scans: Mapping[str, ScanResult]
 ) -> tuple[NotRead, ...]:
     understood = {*_with_a_request(inventory, all_facts), *(file.span.path for file in inventory.unreadable)}
     found = [
@@ -20,7 +16,6 @@ def not_read(
         for path, scan in scans.items()
         if scan.library and path not in understood
     ]
-    found += filter(None, (_in_other_code(path, stamps) for path in stamps.project.other_code))
     return tuple(sorted(found, key=lambda file: file.path))
 
 
@@ -31,20 +26,3 @@ def _with_a_request(inventory: Inventory, all_facts: Sequence[FileFacts]) -> Ite
         yield from (place.path for place in places if place)
     for facts in all_facts:
         yield from (span.path for span in (*facts.superseded, *facts.runs))
-
-
-def _in_other_code(path: str, stamps: FileStamps) -> NotRead | None:
-    table = stamps.project.cache.table("other code", tuple[str, str])
-    stamp, reason = table.get(path) or ("", "")
-    if stamp != stamps.stamp(path):
-        _, reason = table.put(path, (stamps.stamp(path), _why_not_read(path)))
-    return NotRead(path, reason) if reason else None
-
-
-def _why_not_read(path: str) -> str:
-    try:
-        data = read_bytes(path)
-    except UnreadableError:
-        return ""
-    library = LANGUAGES.read_as(".py").library_called(data.replace(b'"', b"\n"))
-    return library and f"it uses `{library}`, but notebooks are not read"

@@ -6,7 +6,6 @@ from promptlint.discover.scan import Scanner
 from promptlint.errors import UnreadableError
 from promptlint.languages.registry import LANGUAGES
 from promptlint.project.files import Files
-from promptlint.project.source import unreadable_file
 from promptlint.recognize.facts import FileFacts, FollowUp
 
 # A value that is built up in many steps takes several stack frames for each.
@@ -20,7 +19,7 @@ def read_file(scanner: Scanner, path: str, follow_ups: tuple[FollowUp, ...]) -> 
     try:
         facts = language.read(files, path, follow_ups, scanner.triggers_of(language))
     except UnreadableError as error:
-        facts = FileFacts(unreadable=[unreadable_file(path, error)])
+        facts = FileFacts(unreadable=[files.unreadable(path, error)])
     finally:
         sys.setrecursionlimit(usual_limit)
     facts.consulted = files.consulted

@@ -31,7 +31,7 @@ def discover(project: Project, progress: Progress | None = None) -> Inventory:
 def _discover_in_source(stamps: FileStamps, progress: Progress | None) -> Inventory:
     project = stamps.project
     settings_key = digest(msgspec.msgpack.encode(project.settings.discovery))
-    paths = (*project.files, *project.other_code)
+    paths = project.files
     state = digest(*sorted(project.named_files), "\0".join([f"{path} {stamps.stamp(path)}" for path in paths]))
     table = project.cache.table("inventory", _CachedInventory)
     last = table.get(settings_key)
@@ -51,7 +51,7 @@ def _discover_in_source(stamps: FileStamps, progress: Progress | None) -> Invent
             replace(file, named=file.span.path in project.named_files, is_template=is_template(project, file.span))
             for file in sorted(inventory.unreadable, key=lambda file: file.span)
         ),
-        not_read=not_read(inventory, all_facts, scans, stamps),
+        not_read=not_read(inventory, all_facts, scans),
         commented=tuple(path for path, scan in scans.items() if scan.is_commented),
     )
     # Code can refer to files that the walk passed by, or that are not there yet.

@@ -10,7 +10,6 @@ from promptlint.languages.registry import LANGUAGES
 from promptlint.languages.trigger_search import REACH, TriggerSearch, compiled
 from promptlint.languages.triggers import Trigger
 from promptlint.project.globs import Globs
-from promptlint.project.source import read_bytes
 from promptlint.project.stamps import FileStamps
 
 
@@ -51,7 +50,7 @@ class Scanner:
         stamp, language = self.stamps.stamp(path), LANGUAGES.read_as(path)
         is_wanted = self._declared.matches(path) or language.wants_path(path, self.project.root)
         try:
-            data = self._bytes_of(path)
+            data = self.project.bytes_of(path)
         except UnreadableError:
             # A huge data file is no finding; code that we cannot see is.
             return ScanResult(stamp, is_wanted or language.is_code)
@@ -66,13 +65,9 @@ class Scanner:
 
     def find_mentions(self, path: str, mentions: tuple[Mention, ...]) -> list[Mention]:
         try:
-            return self._mentions_in(self._bytes_of(path), mentions)
+            return self._mentions_in(self.project.bytes_of(path), mentions)
         except UnreadableError:
             return []
-
-    def _bytes_of(self, path: str) -> bytes:
-        buffer = self.project.buffers.get(path)
-        return read_bytes(path) if buffer is None else buffer.encode(errors="replace")
 
     def _mentions_in(self, data: bytes, mentions: tuple[Mention, ...]) -> list[Mention]:
         """Looks for all of them in one pass."""

@@ -20,6 +20,7 @@ from promptlint.project.cache import digest
 from promptlint.project.files import Files
 from promptlint.project.ownership import Ownership
 from promptlint.project.project import Project
+from promptlint.project.source import is_notebook
 from promptlint.project.stamps import FileStamps
 
 # What is left of a change is not worth an edit if it saves fewer tokens than this.
@@ -77,7 +78,7 @@ class Planner:
         """Why the part must not be written, or not without a review."""
         if not part.edits:
             return Objection(part.refusal or str(NotEditableError()), breaks=True)
-        if reason := next(filter(None, (self._why_not_editable(edit.span.path) for edit in part.edits)), ""):
+        if reason := next(filter(None, (self._why_not_made(edit) for edit in part.edits)), ""):
             return Objection(reason, breaks=True)
         return self._readers.objection(part, action)
 
@@ -155,6 +156,13 @@ class Planner:
         if path not in self._digests:
             self._digests[path] = digest(self._project.source(path).text)
         return self._digests[path]
+
+    def _why_not_made(self, edit: Edit) -> str:
+        path = edit.span.path
+        if reason := self._why_not_editable(path):
+            return reason
+        file_type = self._project.file_types.read_as(path)
+        return file_type.why_not_edited(self._project.source(path), edit) if is_notebook(path) else ""
 
     def _why_not_editable(self, path: str) -> str:
         if path not in self._not_editable:

@@ -153,7 +153,7 @@ class Readers:
         )
 
     def _place(self, use: Use) -> str:
-        return f"{os.path.relpath(use.span.path, self._project.root)}:{use.span.line}"
+        return f"{os.path.relpath(use.span.path, self._project.root)}:{use.span.where}"
 
     @cached_property
     def _users(self) -> Counter[Span]:

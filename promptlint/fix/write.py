@@ -35,6 +35,20 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join(parts) + text[position:]
 
 
+def edited_file(path: str, text: str, edits: Iterable[Edit]) -> str:
+    """A file's whole text, after edits of what is read of it. Raises `RewriteError`."""
+    language, file, edits = LANGUAGES.read_as(path), Source(path, text), list(edits)
+    source = language.source_of(path, text)
+    if source.text == file.text:
+        return apply_edits(text, edits)
+    if reason := next(filter(None, (language.why_not_edited(source, edit) for edit in edits)), ""):
+        raise RewriteError(reason)
+    after = apply_edits(text, language.edits_in_file(file, edits))
+    if language.source_of(path, after).text != apply_edits(source.text, edits):
+        raise RewriteError("its cells would not hold the code that was verified")
+    return after
+
+
 def write_edits(source: Source, edits: Iterable[Edit], *, only_try: bool = False) -> None:
     """Applies edits that were worked out on `source` to its file, wholly or not at all.
 
@@ -44,13 +58,13 @@ def write_edits(source: Source, edits: Iterable[Edit], *, only_try: bool = False
     """
     before = read_bytes(source.path)
     text = LANGUAGES.decode(source.path, before)
-    if Source(source.path, text).text != source.text:
+    if LANGUAGES.read_as(source.path).source_of(source.path, text).text != source.text:
         raise RewriteError("it changed while promptlint was running")
     encoding = LANGUAGES.read_as(source.path).encoding_of(before)
     try:
         if text.encode(encoding) != before:
             raise RewriteError(f"saving it as {encoding} would change other bytes")
-        path, after = os.path.realpath(source.path), apply_edits(text, edits).encode(encoding)
+        path, after = os.path.realpath(source.path), edited_file(source.path, text, edits).encode(encoding)
         _require_replaceable(path)
         if not only_try:
             _replace(path, before, after)

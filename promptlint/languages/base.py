@@ -9,6 +9,7 @@ from promptlint.project.file_types import FileType
 from promptlint.project.source import Source
 
 if TYPE_CHECKING:
+    from promptlint.languages.cells import Cell
     from promptlint.languages.code_editor import CodeEditor
     from promptlint.languages.mentions import Mention
     from promptlint.languages.trigger_search import TriggerSearch
@@ -61,6 +62,10 @@ class Language(FileType):
 
         Other files are opened through `files`, so that the cache knows what the result depends on.
         """
+        raise NotImplementedError
+
+    def script_of(self, cells: "list[Cell]") -> str:
+        """The text that a notebook with these code cells is read as, if the language has notebooks."""
         raise NotImplementedError
 
     def check_syntax(self, source: Source, cache: Cache) -> None:

@@ -19,7 +19,7 @@ class _OtherCode(Language):
 
     name = "other code"
     suffixes = (
-        *(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".vue", ".svelte", ".ipynb", ".go", ".rs"),
+        *(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".vue", ".svelte", ".go", ".rs"),
         *(".java", ".kt", ".cs", ".rb", ".php", ".swift"),
     )
 

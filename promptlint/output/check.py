@@ -26,7 +26,7 @@ def check_lines(result: Result, output_format: str, style: Style, *, statistics:
     elif output_format == "github":
         from promptlint.output.github import annotations
 
-        yield from annotations(result.shown)
+        yield from annotations(result.shown, result.project)
     else:
         if statistics:
             lines = list(findings.statistics(result.findings, style))

@@ -52,7 +52,7 @@ def _request_json(request: Request, result: Result) -> Json:
     return {
         "name": request.name,
         "path": display_path(request.span.path),
-        "line": request.span.line,
+        **request.span.line_json(),
         "model": result.scale.target(request).model,
         **total.as_json(),
         "unresolved": unresolved_json(request),
@@ -68,8 +68,8 @@ def _fix_json(fix: Fix) -> Json:
 def _span_json(span: Span) -> Json:
     return {
         "path": display_path(span.path),
-        "line": span.line,
+        **span.line_json(),
         "column": span.column,
-        "end_line": span.end_line,
+        "end_line": span.end_line - span.lines_above,
         "end_column": span.end_column,
     }

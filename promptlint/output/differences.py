@@ -89,7 +89,7 @@ def difference_json(difference: Difference) -> dict[str, Json]:
         "kind": latest.kind,
         "name": latest.name,
         "path": display_path(latest.span.path),
-        "line": latest.span.line,
+        **latest.span.line_json(),
         "status": difference.status,
         "before": before and before.count.tokens,
         "after": after and after.count.tokens,
@@ -109,7 +109,7 @@ def _table(changes: list[Difference]) -> Table:
         {
             "Kind": change.latest.kind,
             "Name": shorten(change.latest.name, NAME_WIDTH),
-            "Place": f"{display_path(change.latest.span.path)}:{change.latest.span.line}",
+            "Place": f"{display_path(change.latest.span.path)}:{change.latest.span.where}",
             "Before": Number(str(change.before.count) if change.before else "–"),
             "After": Number(str(change.after.count) if change.after else "–"),
             "Change": Number(signed(change.growth)),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from promptlint.errors import UnreadableError
-from promptlint.model import Finding, Fix, Span
+from promptlint.model import Edit, Finding, Fix, Span
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.money import describe_cost
 from promptlint.output.style import Style
@@ -14,6 +14,7 @@ from promptlint.output.table import (
     display_width,
 )
 from promptlint.project.project import Project
+from promptlint.project.source import Source
 from promptlint.text.wording import plural
 
 COLORS = {"error": "red", "warning": "yellow", "hint": "cyan"}
@@ -23,7 +24,18 @@ LEAD_IN = 24
 
 
 def location(span: Span) -> str:
-    return f"{for_terminal(display_path(span.path))}:{span.line}:{span.column}"
+    return f"{for_terminal(display_path(span.path))}:{span.where}:{span.column}"
+
+
+def span_in_file(span: Span, project: Project) -> Span:
+    """A code host shows a notebook's JSON, and knows no cells."""
+    if not span.cell:
+        return span
+    file_type, nothing = project.file_types.read_as(span.path), Edit(span, "")
+    if file_type.why_not_edited(project.source(span.path), nothing):
+        return Span(span.path)
+    edits = file_type.edits_in_file(Source(span.path, project.text_of(span.path)), [nothing])
+    return edits[0].span if edits else Span(span.path)
 
 
 def headline(finding: Finding) -> str:
@@ -64,7 +76,7 @@ def statistics(findings: Iterable[Finding], style: Style) -> Iterator[str]:
 
 def full(finding: Finding, project: Project, style: Style) -> Iterator[str]:
     width = min(style.width, MAX_WIDTH)
-    number = str(finding.span.line)
+    number = str(finding.span.line - finding.span.lines_above)
     margin = " " * (len(number) + 1)
     color = COLORS[finding.severity]
     yield f"{_label(finding, style)} {style(for_terminal(finding.message), 'bold')}"

@@ -19,7 +19,7 @@ def plan_lines(check: FixCheck, estimate: Estimate, client: Client, notes: list[
     fixes = f"{number:,} unsafe {'fix' if number == 1 else 'fixes'}"
     model = check.result.scale.target(request).label
     yield for_terminal(
-        f"`{request.name}` ({display_path(request.span.path)}:{request.span.line}) has {fixes} on {model}."
+        f"`{request.name}` ({display_path(request.span.path)}:{request.span.where}) has {fixes} on {model}."
     )
     yield from notes
     yield from estimate_lines(f"{fixes} on {plural(len(check.tasks), 'task')}", estimate, client)
@@ -79,7 +79,7 @@ def check_json(check: FixCheck, estimate: Estimate, client: Client, ending: Endi
         "version": 1,
         "name": request.name,
         "path": display_path(request.span.path),
-        "line": request.span.line,
+        **request.span.line_json(),
         "model": check.result.scale.target(request).model,
         "fixes": fixes,
         "left_out": [{"task": failure.task, "reason": failure.reason} for failure in check.unsteady],

@@ -86,4 +86,4 @@ def _cost_lines(costs: list[CostChange]) -> Iterator[str]:
 
 
 def _place(span: Span) -> str:
-    return f"{display_path(span.path)}:{span.line}"
+    return f"{display_path(span.path)}:{span.where}"

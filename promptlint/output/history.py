@@ -26,7 +26,7 @@ def history_lines(tracks: Sequence[Track], style: Style, patch: bool) -> Iterato
         item = track.item
         if track is not tracks[0]:
             yield ""
-        about = f"{item.kind} at {display_path(item.span.path)}:{item.span.line}, counted on {item.model}"
+        about = f"{item.kind} at {display_path(item.span.path)}:{item.span.where}, counted on {item.model}"
         yield f"{style(for_terminal(item.name), 'bold')}: {for_terminal(about)}"
         if not track.versions:
             yield "  git has no version of it: it is ignored, or in a submodule."
@@ -51,7 +51,7 @@ def history_json(tracks: Sequence[Track]) -> Json:
                 "kind": track.item.kind,
                 "name": track.item.name,
                 "path": display_path(track.item.span.path),
-                "line": track.item.span.line,
+                **track.item.span.line_json(),
                 "model": track.item.model,
                 "versions": [_version_json(version) for version in track.versions],
             }

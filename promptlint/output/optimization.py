@@ -61,7 +61,7 @@ def plan_lines(search: Search, estimate: Estimate) -> Iterator[str]:
         ", with the other parts that it is composed of" if isinstance(item, Prompt) and item.whole is not None else ""
     )
     yield for_terminal(
-        f"{name} ({display_path(item.span.path)}:{item.span.line}{composed}) is "
+        f"{name} ({display_path(item.span.path)}:{item.span.where}{composed}) is "
         f"{subject.count(subject.original)} tokens on {subject.target.label}."
     )
     yield from subject.notes
@@ -156,7 +156,7 @@ def result_json(search: Search, estimate: Estimate, ending: Ending, scale: Scale
         "version": 1,
         "name": subject.item.name,
         "path": display_path(subject.item.span.path),
-        "line": subject.item.span.line,
+        **subject.item.span.line_json(),
         "model": subject.target.model,
         "before": subject.count(subject.original).as_json(),
         "after": subject.count(search.best).as_json(),

@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import unified_diff
 
-from promptlint.fix.write import apply_edits
+from promptlint.fix.write import edited_file
 from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Edit
 from promptlint.output.escape import display_path, for_terminal
@@ -35,7 +35,7 @@ def diff_lines(project: Project, edits_by_file: Mapping[str, list[Edit]]) -> Ite
         if old is None:
             data = read_bytes(path)
             old, mark = LANGUAGES.decode(path, data), "\ufeff" if data.startswith(BOM_UTF8) else ""
-        before, after = (re.findall(r".*\n|.+", mark + text) for text in (old, apply_edits(old, edits)))
+        before, after = (re.findall(r".*\n|.+", mark + text) for text in (old, edited_file(path, old, edits)))
         name = display_path(path)
         if os.path.isabs(name):
             name = os.path.relpath(path, project.root).replace(os.sep, "/")

@@ -7,7 +7,8 @@ from urllib.parse import quote
 from promptlint.lint.engine import Result
 from promptlint.model import Finding, Json
 from promptlint.output.escape import for_sarif, repository_path
-from promptlint.output.findings import details, headline
+from promptlint.output.findings import details, headline, span_in_file
+from promptlint.project.project import Project
 from promptlint.rule import Rule
 from promptlint.version import __version__
 
@@ -22,7 +23,7 @@ def sarif(result: Result) -> Json:
     run = {
         "tool": {"driver": driver},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(finding, rules.index(finding.rule)) for finding in result.shown],
+        "results": [_result(finding, rules.index(finding.rule), result.project) for finding in result.shown],
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
@@ -36,8 +37,9 @@ def _rule(rule: Rule) -> Json:
     }
 
 
-def _result(finding: Finding, rule_index: int) -> Json:
-    span, count = finding.span, finding.count
+def _result(finding: Finding, rule_index: int, project: Project) -> Json:
+    span, count = span_in_file(finding.span, project), finding.count
+    cell = [f"in {finding.span.where}"] if finding.span.cell else []
     path = repository_path(span.path)
     place = {
         "artifactLocation": {"uri": Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path))},
@@ -52,7 +54,7 @@ def _result(finding: Finding, rule_index: int) -> Json:
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": LEVELS[finding.severity],
-        "message": {"text": "\n".join(map(for_sarif, [headline(finding), *details(finding)]))},
+        "message": {"text": "\n".join(map(for_sarif, [headline(finding), *cell, *details(finding)]))},
         "locations": [{"physicalLocation": place}],
         "properties": {
             "tokens": count.tokens,

@@ -107,7 +107,7 @@ def _available_fixes(result: Result) -> Iterator[str]:
 
 def _request_lines(request: Request, result: Result, style: Style) -> Iterator[str]:
     weight = result.scale.request(request)
-    place = f"{display_path(request.span.path)}:{request.span.line}"
+    place = f"{display_path(request.span.path)}:{request.span.where}"
     name = f"server {request.name}" if request.kind == "server" else request.name
     parts = {
         "prompt": weight.system,

@@ -24,7 +24,7 @@ _WEIGHTIEST = ("system", "tools", "tool", "output_schema", "framework", "argumen
 
 def describe_unresolved(part: Unresolved) -> str:
     """For example "tool `weather` (agent.py:5)". It holds the user's text, so escape it."""
-    return f"{KINDS[part.what]} `{shorten(part.name, NAME_WIDTH)}` ({display_path(part.span.path)}:{part.span.line})"
+    return f"{KINDS[part.what]} `{shorten(part.name, NAME_WIDTH)}` ({display_path(part.span.path)}:{part.span.where})"
 
 
 def weightiest_first(parts: Sequence[Unresolved]) -> list[Unresolved]:
@@ -41,6 +41,6 @@ def list_unresolved(parts: Sequence[Unresolved], limit: int | None = None) -> li
 
 def unresolved_json(request: Request) -> list[Json]:
     return [
-        {"what": part.what, "name": part.name, "path": display_path(part.span.path), "line": part.span.line}
+        {"what": part.what, "name": part.name, "path": display_path(part.span.path), **part.span.line_json()}
         for part in request.unresolved
     ]

@@ -10,7 +10,7 @@ from msgspec import Raw, Struct, msgpack
 from promptlint.errors import UnreadableError
 from promptlint.project.cache import digest
 from promptlint.project.project import Project
-from promptlint.project.source import Source, read_bytes
+from promptlint.project.source import Source
 from promptlint.project.stamps import FileStamps, stem_of
 
 T = TypeVar("T")
@@ -156,9 +156,8 @@ class Corpus:
 
     def _read(self, path: str) -> bytes:
         if path not in self._bytes:
-            buffer = self.project.buffers.get(path)
             try:
-                self._bytes[path] = read_bytes(path) if buffer is None else buffer.encode(errors="replace")
+                self._bytes[path] = self.project.bytes_of(path)
             except UnreadableError:
                 self._bytes[path] = b""
         return self._bytes[path]

@@ -4,7 +4,8 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
-from promptlint.project.source import decode
+from promptlint.model import Edit
+from promptlint.project.source import Source, decode
 
 
 class FileType:
@@ -28,6 +29,18 @@ class FileType:
     def encoding_of(self, data: bytes) -> str:
         """Raises `UnreadableError` if the file declares an encoding that is not known."""
         return "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
+
+    def source_of(self, path: str, text: str) -> Source:
+        """What is read of a file with this text, which is all of it but for a notebook. Raises `UnreadableError`."""
+        return Source(path, text)
+
+    def why_not_edited(self, source: Source, edit: Edit) -> str:
+        """Why an edit of what `source_of` gave could not be carried over to the file, if it could not."""
+        return ""
+
+    def edits_in_file(self, file: Source, edits: Iterable[Edit]) -> list[Edit]:
+        """Carries such edits over."""
+        return list(edits)
 
 
 T_co = TypeVar("T_co", bound=FileType, covariant=True)

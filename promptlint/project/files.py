@@ -1,9 +1,12 @@
 """The project's files, read so that a cached result knows which of them it depends on."""
 
 import os
+from contextlib import suppress
 
+from promptlint.errors import UnreadableError
+from promptlint.model import Unreadable
 from promptlint.project.project import Project
-from promptlint.project.source import Source
+from promptlint.project.source import Source, unreadable_file
 from promptlint.project.stamps import EXISTS, MENTIONING, NAMESAKES, FileStamps, stem_of
 
 
@@ -20,6 +23,12 @@ class Files:
         if path not in self.consulted:
             self.consulted[path] = self._stamps.stamp_with_content(path)
         return self.project.source(path)
+
+    def unreadable(self, path: str, error: UnreadableError) -> Unreadable:
+        """In a notebook, a syntax error has a cell."""
+        with suppress(UnreadableError):
+            return Unreadable(self.project.source(path).span_at(*[error.line, error.column] * 2), str(error))
+        return unreadable_file(path, error)
 
     def exists(self, path: str) -> bool:
         """Whether there is such a file inside the project."""

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from copy import copy
 from functools import cached_property
 
 from msgspec.structs import replace
 
-from promptlint.errors import PromptlintError
+from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.project.cache import Cache
 from promptlint.project.config import CONFIG_NAMES, Config, config_in, find_config, load_config, upwards
 from promptlint.project.file_types import FileType, FileTypes
-from promptlint.project.source import Source, lies_in, read_bytes
-from promptlint.project.walk import OTHER_CODE, Listing, Walker
+from promptlint.project.source import Source, is_notebook, lies_in, read_bytes
+from promptlint.project.walk import Listing, Walker
 
 Progress = Callable[[int, int], None]
 """Told how many files are done, and how many there are."""
@@ -117,12 +118,6 @@ class Project:
         return sorted([*found, *(path for path in unsaved if self.holds(path) and not self._walker.excludes(path))])
 
     @property
-    def other_code(self) -> list[str]:
-        """The files of code that no language reads, among the targets and the rest."""
-        walked = (file for listing in self._listings for file in listing.other_code)
-        return sorted({*walked, *(file for file in self._target_files if file.lower().endswith(OTHER_CODE))})
-
-    @property
     def unreadable_folders(self) -> dict[str, str]:
         """Those that a walk could not list, with why."""
         return {folder: reason for listing in self._listings for folder, reason in listing.unreadable.items()}
@@ -219,9 +214,21 @@ class Project:
     def source(self, path: str) -> Source:
         """Raises `UnreadableError`."""
         if path not in self._sources:
-            text = self.buffers[path] if path in self.buffers else self.file_types.decode(path, read_bytes(path))
-            self._sources[path] = Source(path, text.removeprefix("\ufeff"))
+            self._sources[path] = self.file_types.read_as(path).source_of(path, self.text_of(path))
         return self._sources[path]
+
+    def text_of(self, path: str) -> str:
+        """All of the file, which for a notebook is its JSON. Raises `UnreadableError`."""
+        text = self.buffers[path] if path in self.buffers else self.file_types.decode(path, read_bytes(path))
+        return text.removeprefix("\ufeff")
+
+    def bytes_of(self, path: str) -> bytes:
+        """What a search looks at: of a notebook only the code, unless it is damaged. Raises `UnreadableError`."""
+        if is_notebook(path):
+            with suppress(UnreadableError):
+                return self.source(path).text.encode(errors="replace")
+        buffer = self.buffers.get(path)
+        return read_bytes(path) if buffer is None else buffer.encode(errors="replace")
 
 
 def _has_inner_config(path: str, root: str) -> bool:

@@ -116,9 +116,8 @@ class FileStamps:
 
     def _bytes_of(self, path: str) -> bytes:
         if path not in self._bytes:
-            buffer = self.project.buffers.get(path)
             try:
-                self._bytes[path] = read_bytes(path) if buffer is None else buffer.encode(errors="replace")
+                self._bytes[path] = self.project.bytes_of(path)
             except UnreadableError:
                 self._bytes[path] = b""
         return self._bytes[path]

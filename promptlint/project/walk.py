@@ -21,7 +21,6 @@ FOREIGN_FOLDERS = frozenset(
     | {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"}
 )
 ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
-OTHER_CODE = (".ipynb",)
 BUILD_FOLDERS = frozenset(
     {
         "dist",
@@ -46,8 +45,6 @@ SETTLE_NS = 2 * 10**9
 
 class Listing(Struct):
     files: list[str] = []
-    other_code: list[str] = []
-    """Files of code that no language reads."""
     unreadable: dict[str, str] = {}
     """The folders that could not be listed, with why."""
     stamps: dict[str, int] = {}
@@ -141,8 +138,6 @@ class Walker:
                     and not self._is_build_output(entry.path, top)
                 ):
                     listing.files.append(entry.path)
-                elif _is_other_code(entry) and not self._skips(name, entry.path, ignores):
-                    listing.other_code.append(entry.path)
         listing.files.sort()
         return listing
 
@@ -201,10 +196,6 @@ class Walker:
             return None
         repository = _read_ignores(folders[0], exclude_file(folders[0]))
         return [repository, *(_read_ignores(folder, os.path.join(folder, ".gitignore")) for folder in folders)]
-
-
-def _is_other_code(entry: os.DirEntry[str]) -> bool:
-    return entry.name.lower().endswith(OTHER_CODE) and entry.is_file(follow_symlinks=False)
 
 
 def _is_ignored(path: str, ignores: Sequence[Globs]) -> bool:

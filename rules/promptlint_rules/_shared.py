@@ -39,7 +39,7 @@ def grade_money(context: Context, saved: Cost | None) -> Severity:
 
 
 def file_and_line(span: Span) -> str:
-    return f"{os.path.basename(span.path)}:{span.line}"
+    return f"{os.path.basename(span.path)}:{span.where}"
 
 
 def is_ours_to_trim(tool: Tool) -> bool:

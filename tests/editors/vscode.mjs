@@ -251,6 +251,34 @@ async function badServer({ command, status, notice, total, picture }) {
   passed("a path that is not the server, and the way back");
 }
 
+async function notebook({ page, command, squiggle, lens, hints, total, pointAt, save, picture }) {
+  const book = (script) => {
+    const cell = (source) => ({ cell_type: "code", execution_count: null, metadata: {}, outputs: [], source });
+    const cells = ["%pip install anthropic", ...read(script).trim().split(/\n{3}/)].map(cell);
+    return { cells, metadata: { language_info: { name: "python" } }, nbformat: 4, nbformat_minor: 2 };
+  };
+  const sources = ({ cells }) => cells.map((cell) => [cell.source].flat().join(""));
+  writeFileSync(`${project}/book.ipynb`, JSON.stringify(book("agent.py")));
+  await command("View: Close All Editors");
+  await page.setViewportSize({ width: 1080, height: 860 });
+  await page.keyboard.press("F1");
+  await page.locator(".quick-input-box input").fill(`${project}/book.ipynb`);
+  await page.locator(".quick-input-list .monaco-list-row", { hasText: "book.ipynb" }).first().click();
+  await Promise.all([squiggle.waitFor(), lens.waitFor(), hints.nth(1).waitFor(), total.waitFor()]);
+  await pointAt(squiggle);
+  await page.mouse.down();
+  await page.mouse.up();
+  await page.locator('.lightBulbWidget, [class*="codicon-gutter-lightbulb"]').first().waitFor();
+  await page.keyboard.press("Control+.");
+  await page.locator(".action-widget .monaco-list-row.focused", { hasText: /−\d+ tokens: trim/ }).waitFor();
+  await picture("notebook");
+  await page.keyboard.press("Enter");
+  await squiggle.waitFor({ state: "detached" });
+  await save();
+  assert.deepEqual(sources(JSON.parse(read(`${project}/book.ipynb`))), sources(book("trimmed.py")));
+  passed("a notebook");
+}
+
 configure(SETTINGS, `${state}/data/User`);
 configure({});
 const starts = installServer();
@@ -264,7 +292,8 @@ const browser = await chromium.launch({
 });
 const editor = workbench(await openPage(browser, host));
 try {
-  for (const step of [trust, marks, rulePage, trim, halfTyped, badConfig, badServer, report]) await step(editor);
+  const steps = [trust, marks, rulePage, trim, halfTyped, badConfig, badServer, report, notebook];
+  for (const step of steps) await step(editor);
 } catch (error) {
   console.error(error);
   await editor.picture("failure");

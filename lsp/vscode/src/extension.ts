@@ -12,6 +12,7 @@ const FILES = [
   "**/*.{ts,tsx,mts,cts,js,jsx,mjs,cjs}",
   "**/.cursorrules",
 ];
+const NOTEBOOK_CELLS = { notebook: { scheme: "file", pattern: "**/*.ipynb" }, language: "python" };
 const HOW_TO_INSTALL =
   "In a clone of promptlint, run `pip install .` with the selected Python environment, " +
   "or set promptlint.serverPath. (The promptlint on PyPI is an unrelated project.)";
@@ -94,7 +95,7 @@ async function run(command: string | undefined, status: Status, log: vscode.LogO
 
 function connect(command: string, status: Status, log: vscode.LogOutputChannel): Server {
   const made = new Server(command, {
-    documentSelector: FILES.map((pattern) => ({ scheme: "file", pattern })),
+    documentSelector: [...FILES.map((pattern) => ({ scheme: "file", pattern })), NOTEBOOK_CELLS],
     initializationOptions: options,
     middleware: { handleDiagnostics: linkToRulePages },
     outputChannel: log,

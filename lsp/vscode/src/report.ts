@@ -36,7 +36,8 @@ const SCRIPT = `{
     if (place && (event.type === "click" || event.key === "Enter")) {
       event.preventDefault();
       event.stopPropagation();
-      editor.postMessage({ path: place.dataset.path, line: Number(place.dataset.line) || 1 });
+      const { path, line, cell } = place.dataset;
+      editor.postMessage({ path, line: Number(line) || 1, cell: Number(cell) || 0 });
     }
   };
   document.addEventListener("click", open, true);
@@ -67,11 +68,13 @@ export class Report {
     const options = { enableScripts: true, enableFindWidget: true, retainContextWhenHidden: true, localResourceRoots: [] };
     const panel = vscode.window.createWebviewPanel("promptlint", "promptlint report", vscode.ViewColumn.Beside, options);
     panel.onDidDispose(() => (this.panel = undefined));
-    panel.webview.onDidReceiveMessage((place: { path: string; line: number }) => {
+    panel.webview.onDidReceiveMessage(async (place: { path: string; line: number; cell: number }) => {
       const viewColumn = panel.viewColumn === vscode.ViewColumn.One ? vscode.ViewColumn.Beside : vscode.ViewColumn.One;
       const selection = new vscode.Range(place.line - 1, 0, place.line - 1, 0);
       const file = vscode.Uri.file(path.resolve(this.base, place.path));
-      return vscode.commands.executeCommand("vscode.open", file, { viewColumn, selection });
+      const notebook = place.cell ? await vscode.workspace.openNotebookDocument(file) : undefined;
+      const target = notebook?.cellAt(place.cell - 1).document.uri ?? file;
+      return vscode.commands.executeCommand("vscode.open", target, { viewColumn, selection });
     });
     return panel;
   }
@@ -80,7 +83,7 @@ export class Report {
 /** The workspace's folder. Of several, that of the active file, or else the user's choice. With none, the file. */
 async function chooseSubject(): Promise<vscode.Uri | undefined> {
   const folders = vscode.workspace.workspaceFolders ?? [];
-  const active = vscode.window.activeTextEditor?.document.uri;
+  const active = (vscode.window.activeNotebookEditor?.notebook ?? vscode.window.activeTextEditor?.document)?.uri;
   if (folders.length > 1) {
     const own = active && vscode.workspace.getWorkspaceFolder(active);
     return (own ?? (await vscode.window.showWorkspaceFolderPick()))?.uri;

@@ -28,6 +28,8 @@ export class Status {
       this.total,
       this.health,
       vscode.window.onDidChangeActiveTextEditor(() => this.showTotal()),
+      vscode.window.onDidChangeActiveNotebookEditor(() => this.showTotal()),
+      vscode.workspace.onDidCloseNotebookDocument((notebook) => this.totals.delete(notebook.uri.toString())),
       vscode.workspace.onDidCloseTextDocument((document) => this.totals.delete(document.uri.toString())),
     );
   }
@@ -74,7 +76,8 @@ export class Status {
   }
 
   private showTotal(): void {
-    const active = this.totals.get(vscode.window.activeTextEditor?.document.uri.toString() ?? "");
+    const file = vscode.window.activeNotebookEditor?.notebook ?? vscode.window.activeTextEditor?.document;
+    const active = this.totals.get(file?.uri.toString() ?? "");
     if (!active?.total) {
       this.total.hide();
       return;

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from promptlint.errors import UnreadableError
 from promptlint.languages.base import Language
 from promptlint.languages.editor import Editor
 from promptlint.languages.layout import Layout
@@ -29,8 +28,6 @@ class Plain(Language):
     ) -> "FileFacts":
         from promptlint.languages.plain.reader import read_prompt_file
 
-        if path.lower().endswith(".ipynb"):
-            raise UnreadableError("notebooks are not read; export it as a script")
         return read_prompt_file(files, path)
 
     def check_syntax(self, source: Source, cache: Cache) -> None:

@@ -2,16 +2,19 @@
 
 import io
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.base import Language
 from promptlint.languages.editor import Editor
 from promptlint.languages.layout import Layout
+from promptlint.model import Edit
 from promptlint.project.cache import Cache
-from promptlint.project.source import Source
+from promptlint.project.source import Source, is_notebook
 
 if TYPE_CHECKING:
+    from promptlint.languages.cells import Cell
     from promptlint.languages.code_editor import CodeEditor
     from promptlint.languages.mentions import Mention
     from promptlint.languages.trigger_search import TriggerSearch
@@ -22,12 +25,12 @@ if TYPE_CHECKING:
     from promptlint.project.settings import Discovery
     from promptlint.recognize.facts import FileFacts, FollowUp
 
-_TEST_FILE = re.compile(r"(?:test_.*|.*_test|tests|conftest)\.py")
+_TEST_FILE = re.compile(r"(?:test_.*|.*_test|tests|conftest)\.(?:py|ipynb)")
 
 
 class Python(Language):
     name = "python"
-    suffixes = (".py",)
+    suffixes = (".py", ".ipynb")
     is_code = True
     package_files = ("__init__.py",)
 
@@ -42,6 +45,33 @@ class Python(Language):
         except SyntaxError:
             raise UnreadableError("not valid UTF-8, and it declares no other known encoding") from None
         return encoding
+
+    def source_of(self, path: str, text: str) -> Source:
+        if not is_notebook(path):
+            return Source(path, text)
+        from promptlint.languages.python.notebook.document import code_cells
+        from promptlint.languages.python.notebook.script import is_script
+
+        return Source(path, text if is_script(text) else self.script_of(code_cells(text)))
+
+    def script_of(self, cells: "list[Cell]") -> str:
+        from promptlint.languages.python.notebook.script import script_of
+
+        return script_of(cells)
+
+    def why_not_edited(self, source: Source, edit: Edit) -> str:
+        if not source.cells:
+            return ""
+        from promptlint.languages.python.notebook.script import why_not_edited
+
+        return why_not_edited(source, edit)
+
+    def edits_in_file(self, file: Source, edits: Iterable[Edit]) -> list[Edit]:
+        if not is_notebook(file.path) or file.cells:
+            return list(edits)
+        from promptlint.languages.python.notebook.document import edits_in_file
+
+        return edits_in_file(file, edits)
 
     def triggers(self, discovery: "Discovery") -> "tuple[Trigger, ...]":
         from promptlint.languages.python.triggers import python_triggers

@@ -8,7 +8,6 @@ from promptlint.languages.python.selection import statements_storing, triggered_
 from promptlint.languages.trigger_search import TriggerSearch
 from promptlint.model import Unreadable
 from promptlint.project.files import Files
-from promptlint.project.source import unreadable_file
 from promptlint.recognize.facts import FieldFollowUp, FileFacts, FollowUp, WrapperFollowUp
 from promptlint.recognize.prompt_paths import is_prompt_path
 
@@ -55,4 +54,4 @@ def _syntax_errors(files: Files, broken: Mapping[str, UnreadableError], also: li
             check_syntax(files.source(path), files.project.cache)
         except UnreadableError as error:
             errors[path] = error
-    return [unreadable_file(path, errors[path]) for path in sorted(errors)]
+    return [files.unreadable(path, errors[path]) for path in sorted(errors)]

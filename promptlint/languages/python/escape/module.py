@@ -150,9 +150,9 @@ class Module:
     def span(self, node: ast.AST) -> Span:
         located: Any = next((outer for outer in (node, *self.ancestors(node)) if hasattr(outer, "lineno")), None)
         if located is None:
-            return Span(self.path)
+            return self.source.span(0, 0)
         start, end = self._position(located.lineno, located.col_offset), self._position(*_end(located))
-        return Span(self.path, *start, *end)
+        return self.source.span_at(*start, *end)
 
     def string_at(self, span: Span) -> ast.expr | None:
         """The string of which the span is the whole or, as in `"a" "b"`, a part."""

@@ -1,0 +1,1 @@
+"""Jupyter notebooks, read as the one script that their cells make."""
