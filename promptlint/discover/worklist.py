@@ -1,7 +1,7 @@
 """Reads the files that are worth it, then reads for their follow-ups until there are no new ones."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import closing
 from typing import NamedTuple
 
@@ -148,6 +148,19 @@ def _without_chain(follow_up: FollowUp) -> FollowUp:
     return replace(follow_up, may_chain=False) if isinstance(follow_up, WrapperFollowUp) else follow_up
 
 
+def _has_shorter_way(wrapper: WrapperFollowUp, followed: Iterable[FollowUp]) -> bool:
+    """Whether its callers were read already, as they are for a function that retries itself or can also stream."""
+    return any(
+        isinstance(other, WrapperFollowUp)
+        and (other.path, other.function) == (wrapper.path, wrapper.function)
+        and other.depth < wrapper.depth
+        and other.is_sent
+        and other.may_chain >= wrapper.may_chain
+        and set(other.parameters) >= set(wrapper.parameters)
+        for other in followed
+    )
+
+
 def _new_follow_ups(latest: list[FileFacts], followed: dict[Hashable, set[FollowUp]]) -> list[FollowUp]:
     """Those not yet in `followed`, to which they are added."""
     new = []
@@ -160,6 +173,8 @@ def _new_follow_ups(latest: list[FileFacts], followed: dict[Hashable, set[Follow
     # A wrapper that sends a request tells more about its callers than one that only builds a message.
     for facts in sorted(latest, key=lambda facts: not facts.requests):
         for follow_up in facts.follow_ups:
+            if isinstance(follow_up, WrapperFollowUp) and _has_shorter_way(follow_up, followed.get(follow_up.name, ())):
+                continue
             if isinstance(follow_up, WrapperFollowUp) and defined_in[follow_up.name] > MAX_ADAPTERS:
                 followed.setdefault((follow_up.name, "adapter"), set())
             if (follow_up.name, "adapter") in followed:

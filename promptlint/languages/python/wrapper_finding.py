@@ -11,6 +11,8 @@ from promptlint.recognize.follow_ups import Sent
 from promptlint.values.types import Parameter
 
 MAX_WRAPPER_DEPTH = 4
+# For a function that is only seen to build a message, and not to send it.
+MAX_UNSENT_DEPTH = 2
 # In characters. A function that sends more of its own is followed to its direct callers only.
 _MUCH_TEXT = 600
 
@@ -44,6 +46,7 @@ def wrappers_around(
             continue
         has_own_text = sent.content is not None and sent.content.system + sent.content.user > _MUCH_TEXT
         depth = inner.depth + 1 if inner else 1
+        max_depth = MAX_WRAPPER_DEPTH if is_sent else MAX_UNSENT_DEPTH if "system" in roles else 1
         yield WrapperFollowUp(
             name=parameters[0].called_as,
             parameters=tuple(parameter.name for parameter in parameters),
@@ -52,7 +55,7 @@ def wrappers_around(
             statement=statement.start,
             method_of=function.scope.name if function.scope.keyword == "class" and not is_constructor else "",
             is_constructor=is_constructor,
-            may_chain=depth < MAX_WRAPPER_DEPTH and not has_own_text and ("system" in roles or is_sent),
+            may_chain=depth < max_depth and not has_own_text,
             is_sent=is_sent,
             own=sent.content,
             covers=(*(inner.covers if inner else ()), *(request.span for request in requests)),
