@@ -77,7 +77,8 @@ class Scale:
         shape = next((tool.provider for tool in tools if tool.provider), None)
         if requests:
             first, logged = requests[0], self.logged(requests[0])
-            return self.target_for(first.model or (logged and logged.model) or None, first.api, shape, first.span.path)
+            model = first.model or (logged and logged.model) or None
+            return self.target_for(model, first.api, first.provider or shape, first.span.path)
         return self.target_for(None, None, shape, item.span.path)
 
     def _check_overrides(self) -> None:

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from promptlint.model.text import Span, Text
-from promptlint.model.tool import Json, Tool
+from promptlint.model.tool import Json, ProviderName, Tool
 
 Api = Literal["anthropic", "openai-chat", "openai-responses", "gemini", "bedrock", "litellm"]
 
@@ -189,6 +189,8 @@ class Request(Struct, frozen=True, kw_only=True):
     framework: str | None = None
     model: str | None = None
     """As written at the call site."""
+    provider: ProviderName | None = None
+    """Whose model it is, if only the class of a framework's object for it tells."""
     other_models: tuple[str, ...] = ()
     """What some callers pass in its place."""
     system: tuple[Text, ...] = ()

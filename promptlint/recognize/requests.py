@@ -7,7 +7,7 @@ from promptlint.providers.shapes import MESSAGES_KEYS, MODEL_KEYS, SYSTEM_KEYS, 
 from promptlint.recognize.additions import combined, read_additions
 from promptlint.recognize.arguments import given, lookup, place_of, written
 from promptlint.recognize.collector import Collector
-from promptlint.recognize.default_models import model_of
+from promptlint.recognize.default_models import model_of, provider_of
 from promptlint.recognize.framework import Framework, Sink
 from promptlint.recognize.listed_tools import ListedTools, ToolResolver
 from promptlint.recognize.messages import marker_at
@@ -115,6 +115,7 @@ class RequestReader:
             api=sink.api,
             framework=self._framework.name if self._framework.modules else None,
             model=model,
+            provider=provider_of(models[0]) if models and may_trace and not (model or sink.api) else None,
             other_models=other_model_names(models[0], model) if models and model and may_trace else (),
             system=tuple(turn.system),
             messages=tuple(turn.messages),

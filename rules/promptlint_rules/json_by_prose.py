@@ -66,7 +66,9 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _is_known(request: Request) -> bool:
-    return request.kind != "server" and (request.structured_output or not request.more_arguments)
+    # Some hosted tools cannot be combined with structured output.
+    has_unread_tool = any(part.what == "tool" for part in request.unresolved)
+    return request.kind != "server" and (request.structured_output or not (request.more_arguments or has_unread_tool))
 
 
 def _demands(text: str) -> tuple[list[str], str]:

@@ -28,6 +28,13 @@ from langchain_core.prompts import PromptTemplate
 from langchain.chains import RetrievalQA
 llm = ChatOpenAI(model="gpt-x1")
 """
+GRAPH = f"""{LANGCHAIN}
+from langchain_core.messages import SystemMessage
+from langgraph.graph import StateGraph
+graph = StateGraph(dict)
+graph.add_node("write", lambda state: write(state))
+app = graph.compile()
+"""
 LLAMA_INDEX = "from llama_index.llms.openai import OpenAI\nfrom llama_index.core import PromptTemplate, Settings\n"
 GEMINI = "import asyncio\nfrom google import genai\nclient = genai.Client()\n"
 
@@ -84,6 +91,23 @@ class Gpt(Model):
         return openai.chat.completions.create(model="gpt-x1", messages=messages)
 Gpt().chat(PROMPT)
 """,
+    "chosen by a match": OPENAI
+    + """
+def model_for(provider):
+    match provider:
+        case "other" | "local":
+            return "gpt-y2"
+        case "openai":
+            return "gpt-x1"
+        case _:
+            return "gpt-z3"
+ask(PROMPT, model_for("openai"))
+""",
+    "put in the state by another node": GRAPH
+    + "def brief(state):\n    return {'notes': [SystemMessage(PROMPT)]}\n"
+    + "def write(state):\n    llm.invoke(state['notes'])",
+    "given to the graph": GRAPH
+    + "def write(state):\n    llm.invoke(state['messages'])\napp.invoke({'messages': [SystemMessage(PROMPT)]})",
     "flattened by recursion": OPENAI
     + """
 def flat(part):
@@ -141,3 +165,35 @@ ask(PROMPT + f"{{{hole}}}")
 def test_a_method_that_is_only_stored_is_no_request(scratch):
     source = GEMINI + "register(client.models.generate_content, model='gpt-x1', contents=PROMPT)"
     assert not inventory_of(scratch, with_prompt(source)).requests
+
+
+def test_what_an_agent_is_run_on_is_not_in_the_graphs_state(scratch):
+    source = (
+        GRAPH
+        + "def write(state):\n    llm.invoke(state['messages'])\nagent.invoke({'messages': [SystemMessage(PROMPT)]})"
+    )
+    assert not request_of(scratch, with_prompt(source)).system
+
+
+@pytest.mark.parametrize("adding", ["graph.add_node('a', make(llm))", "node = make(llm)\ngraph.add_node('a', node)"])
+def test_a_node_from_a_factory_repeats_on_a_cycle(scratch, adding):
+    source = f"""{GRAPH}
+def make(model):
+    def think(state):
+        return model.invoke([SystemMessage(PROMPT), *state["messages"]])
+    return think
+{adding}
+graph.add_edge('a', 'a')
+"""
+    assert request_of(scratch, with_prompt(source)).repetition.kind == "conversation"
+
+
+def test_a_model_of_unknown_name_is_assumed_to_be_its_classs_providers(scratch):
+    source = """
+import os
+from pydantic_ai import Agent
+from pydantic_ai.models.openai import OpenAIChatModel
+Agent(OpenAIChatModel(os.environ["MODEL"]), system_prompt=PROMPT)
+"""
+    request = request_of(scratch, with_prompt(source))
+    assert (request.model, request.provider) == (None, "openai")

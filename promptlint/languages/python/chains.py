@@ -13,6 +13,7 @@ from promptlint.languages.python.evaluator import result_of
 from promptlint.languages.python.frames import Class
 from promptlint.languages.python.framework import Chains, PythonFramework
 from promptlint.languages.python.frameworks import built_in
+from promptlint.languages.python.graph_state import with_opening_from_state
 from promptlint.languages.python.hooks import PythonHooks
 from promptlint.model import Span
 from promptlint.project.files import Files
@@ -133,7 +134,7 @@ class _ChainReader:
             given = items[0].value if items and not isinstance(items[0].value, Seq) else any_item(given, call.location)
         if isinstance(given, Call) and is_template(given):
             return fill(given, variables_in(call.keywords), self._files)
-        return as_filled(given, self._files)
+        return with_opening_from_state(as_filled(given, self._files))
 
     def _is_for_a_model(self, given: Value) -> bool:
         """Only a model takes a list of messages, or a long text of instructions."""

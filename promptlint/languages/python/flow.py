@@ -15,6 +15,7 @@ from promptlint.languages.python.frames import Changed, Class, Context, Frame, F
 from promptlint.languages.python.modules import find_module, module_file, outline_of
 from promptlint.languages.python.other_modules import after_changes, changes_to
 from promptlint.languages.python.outline import MUTATORS, Statement
+from promptlint.languages.python.patterns import matches
 from promptlint.languages.python.signatures import has_decorator, is_method, signature_of, some_instance
 from promptlint.languages.python.syntax import dotted_name, node_of, walk
 from promptlint.languages.python.usual_path import is_skipped, takes_one
@@ -90,7 +91,7 @@ def reachable(keyword: str, block: Statement, context: Context) -> Iterator[Stat
         elif statement.name or (keyword == "continue" and statement.keyword in ("for", "while")):
             continue
         elif any(block.outline.mentions(keyword, statement.header_end, statement.end)):
-            runs = may_run(statement, context) if statement.clauses[0].keyword == "if" else None
+            runs = may_run(statement, context) if statement.clauses[0].keyword in ("if", "case") else None
             if runs is not False:
                 yield from reachable(keyword, statement, context)
             if runs and statement.children[-1].keyword == keyword:
@@ -188,9 +189,10 @@ def module_attribute(path: str, name: str, context: Context, location: Location,
 
 
 def may_run(clause: Statement, context: Context) -> bool | None:
-    """Whether a clause of an `if` is the one taken, where the arguments of the current call decide it."""
+    """Whether a clause of an `if` or a `match` is the one taken, where the arguments of the current call decide it."""
     is_reached: bool | None = True
-    for candidate in clause.clauses[: clause.clauses.index(clause) + 1]:
+    clauses = clause.siblings if clause.keyword == "case" else clause.clauses
+    for candidate in clauses[: clauses.index(clause) + 1]:
         holds = _condition(candidate, context) if candidate.keyword != "else" else True
         if candidate is clause:
             return False if holds is False else is_reached and holds
@@ -201,6 +203,8 @@ def may_run(clause: Statement, context: Context) -> bool | None:
 
 
 def _condition(clause: Statement, context: Context) -> bool | None:
+    if clause.keyword == "case":
+        return matches(clause, context)
     bound = {name for block in clause.ancestors() for name in context.bound.get(block, ())} - {"self", "cls"}
     if not context.evaluator.callers:
         # Only a test on the arguments, or on local variables beside them, is likely to be decided.
@@ -266,7 +270,7 @@ def _after_branches(name: str, statement: Statement, context: Context) -> Value:
     is_exhaustive = statement.keyword == "try" or (statement.keyword == "if" and last.keyword == "else")
     if last.keyword == "finally" and last.writers(name):
         return value_at_end(name, last, context)
-    if statement.keyword == "if":
+    if statement.keyword in ("if", "match"):
         verdicts = {clause: may_run(clause, context) for clause in clauses}
         clauses = [clause for clause in clauses if verdicts[clause] is not False]
         is_exhaustive |= True in verdicts.values()

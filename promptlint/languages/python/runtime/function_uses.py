@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import libcst as cst
@@ -59,7 +60,21 @@ class UseFinder:
                 uses = []
             found += uses
             is_complete &= bool(uses)
+        if any(statement.code == f"return {name}" for name, statement in mentions) and function.scope.keyword == "def":
+            found += (use for made in self.of(function.scope).found for use in _uses_of_result(made, function))
         return Uses(tuple(found), is_complete)
+
+
+def _uses_of_result(made: Use, function: Statement) -> Iterator[Use]:
+    """Where a factory's function is handed on, at once or from a variable: `add_node("write", make_writer(model))`."""
+    site, statement = made.site, made.site.statement
+    if taker := call_around(site):
+        yield Use(taker, _on_any_instance(function, site.frame), None)
+        return
+    for name in statement.written if len(statement.written) == 1 else ():
+        for user in statements_with(name, statement.scope)[:MAX_STATEMENTS]:
+            with suppress(UnreadableError):
+                yield from uses_in(site.frame.context.at(user), function, name)
 
 
 def mentions_of(name: str, definition: Statement, files: Files) -> tuple[list[tuple[str, Statement]], bool]:
