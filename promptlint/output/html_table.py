@@ -1,14 +1,14 @@
-"""Tables, places and messages as HTML. `tables.js` sorts, filters and folds the tables."""
+"""Tables, places and names as HTML. `tables.js` sorts, filters and folds the tables."""
 
 import re
 
 from promptlint.output.escape import for_html
-from promptlint.output.page import PageSection
+from promptlint.output.page import PageSection, html_message
 from promptlint.output.short_paths import short_paths
-from promptlint.output.table import NO_NUMBER, Cell, Link, Number, Place, Row, Table
+from promptlint.output.table import NO_NUMBER, Link, Number, Place, Row, Table, cell_text
 
 # The columns that hold sentences.
-PROSE_COLUMNS = ("Heaviest parts", "Why", "Notes", "Condition", "Finding", "What to do")
+PROSE_COLUMNS = ("Heaviest parts", "Why", "Notes", "Finding", "What to do")
 ROWS_WITHOUT_FILTER = 12
 PATH_WIDTH = 36
 
@@ -24,7 +24,8 @@ def table_section(table: Table) -> PageSection:
 
 
 def html_table(table: Table) -> str:
-    columns = table.columns
+    # A condition stands under its rate.
+    columns = [name for name in table.columns if name != "Condition"]
     places = (cell for row in table.rows for cell in row.values() if isinstance(cell, Place))
     paths = short_paths((place.path for place in places), PATH_WIDTH)
     head = "".join(
@@ -42,7 +43,7 @@ def html_table(table: Table) -> str:
 def html_place(place: Place, text: str | None = None) -> str:
     """An editor that shows the page finds the source by these attributes."""
     path, title = for_html(place.path), f' title="{for_html(place.text)}"' if text and text != place.text else ""
-    shown = for_html(text or place.text)
+    shown = for_html(text or place.text).replace("/", "/<wbr>")
     cell = f' data-cell="{place.notebook_cell}"' if place.notebook_cell else ""
     return f'<span class="place" data-path="{path}" data-line="{place.line or 1}"{cell}{title}>{shown}</span>'
 
@@ -56,18 +57,13 @@ def html_name(name: str) -> str:
     return re.sub(r"(?<=\w_)(?=[^_])", "<wbr>", for_html(name))
 
 
-def html_message(message: str) -> str:
-    """With what stands between backticks set as code."""
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", for_html(message))
-
-
 def _row(row: Row, columns: list[str], paths: dict[str, str]) -> str:
-    return f"<tr>{''.join(_cell(row[name], name, paths) for name in columns)}</tr>"
+    return f"<tr>{''.join(_cell(row, name, paths) for name in columns)}</tr>"
 
 
-def _cell(cell: Cell, column: str, paths: dict[str, str]) -> str:
+def _cell(row: Row, column: str, paths: dict[str, str]) -> str:
     """A narrow page stacks a row's cells, each under its `data-label`."""
-    label = f'data-label="{for_html(column)}"'
+    cell, label = row[column], f'data-label="{for_html(column)}"'
     if isinstance(cell, Number):
         kind = "number none" if cell == NO_NUMBER else "number"
         return f'<td {label} class="{kind}" data-value="{cell.value}">{for_html(cell.text)}</td>'
@@ -76,6 +72,8 @@ def _cell(cell: Cell, column: str, paths: dict[str, str]) -> str:
         return f"<td {label} class=where>{html_place(cell, short.text)}</td>"
     if isinstance(cell, Link):
         return f"<td {label}>{html_link(cell)}</td>"
+    if column == "Rate" and (condition := cell_text(row.get("Condition", ""))):
+        return f"<td {label} class=conditional>{for_html(cell)} <small>{html_message(condition)}</small></td>"
     if column in PROSE_COLUMNS:
         return f"<td {label} class=prose>{html_message(cell)}</td>"
     return f"<td {label}>{for_html(cell)}</td>"

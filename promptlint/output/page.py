@@ -65,6 +65,11 @@ def tile_row(tiles: Iterable[tuple[str, str, str]]) -> str:
     return f'<div class="tiles">{"".join(cards)}</div>'
 
 
+def html_message(message: str) -> str:
+    """With what stands between backticks set as code."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", for_html(message))
+
+
 def color_key(entries: Iterable[tuple[str, str]]) -> str:
     """Each entry is a class that has a colour, and its label."""
     shapes = "".join(f'<span><i class="{kind}"></i>{for_html(label)}</span>' for kind, label in entries)
@@ -73,7 +78,7 @@ def color_key(entries: Iterable[tuple[str, str]]) -> str:
 
 def _section(section: PageSection) -> str:
     count = "" if section.count is None else f" <small>{section.count:,}</small>"
-    note = f'<p class="note">{for_html(section.note)}</p>' if section.note else ""
+    note = f'<p class="note">{html_message(section.note)}</p>' if section.note else ""
     return (
         f'<section id="{_anchor(section)}"><div class="bar"><div><h2>{for_html(section.title)}{count}</h2>{note}</div>'
         f"{section.controls}</div>{section.content}</section>"

@@ -1,6 +1,8 @@
 // Sorts, filters and folds each table, and stacks its cells where its columns do not fit.
 
 const FOLDED_ROWS = 15;
+// A table takes the first of these classes with which it fits.
+const LAYOUTS = ["roomy", "tight", "stacked"];
 
 // Words match the row's name. One with a slash or a dot may also match its path.
 function rowMatches(row, words) {
@@ -26,8 +28,10 @@ function setUpTable(listing) {
   let isFolded = true;
 
   function fit() {
-    table.classList.remove("stacked");
-    table.classList.toggle("stacked", table.offsetWidth > listing.clientWidth + 1);
+    for (const layout of LAYOUTS) {
+      table.className = layout;
+      if (table.offsetWidth <= listing.clientWidth + 1) return;
+    }
   }
 
   function update() {

@@ -3,6 +3,7 @@
 const TITLE_HEIGHT = 21;
 const LINE_HEIGHT = 16;
 const CHARACTER_WIDTH = 7;
+const BOLD_WIDTH = 7.8;
 const INSET = 3;
 
 // A squarified layout: fill a strip along the shorter side for as long as that makes its boxes squarer.
@@ -43,13 +44,18 @@ function fullName(part) {
 function fittedName(part, room) {
   const name = fullName(part);
   if (name.length <= room) return name;
+  const [first, ...rest] = part.where || part.kind === "section" ? [] : name.split("_");
+  for (let dropped = 1; dropped < rest.length; dropped++) {
+    const shorter = `${first}\u2026${rest.slice(dropped).join("_")}`;
+    if (shorter.length <= room) return shorter;
+  }
   let end = part.kind === "section" ? 0 : Math.floor((2 * room) / 3);
   if (part.where) end = Math.min(end, name.length - name.lastIndexOf(":"));
   return `${name.slice(0, room - end - 1)}\u2026${name.slice(name.length - end)}`;
 }
 
 function captions(part, width, height, open) {
-  const columns = Math.floor((width - 8) / CHARACTER_WIDTH);
+  const columns = Math.floor((width - 8) / (open ? BOLD_WIDTH : CHARACTER_WIDTH));
   const lines = open ? 1 : Math.floor((height - 4) / LINE_HEIGHT);
   const length = fullName(part).length;
   if (!lines || columns < Math.min(6, length)) return [];
@@ -60,7 +66,7 @@ function captions(part, width, height, open) {
     : columns >= part.label.length && lines > 1 && (lines > 3 || room(lines - 1) >= length);
   const nameLines = open ? 1 : lines - hasLabel;
   // A zero-width space lets a long name wrap after each underscore.
-  const name = element("span", fittedName(part, room(nameLines)).replaceAll("_", "_\u200b"));
+  const name = element("span", fittedName(part, room(nameLines)).replace(/[_\u2026]/g, "$&\u200b"));
   name.style.setProperty("--lines", nameLines);
   return hasLabel ? [name, element("span", part.label)] : [name];
 }

@@ -12,8 +12,9 @@ from promptlint.inventory_report.entries import AnyEntry, Report, ReportEntry, R
 from promptlint.model import Count, Finding, Prompt, Request, Span, Tool
 from promptlint.output.escape import for_html
 from promptlint.output.findings import details
-from promptlint.output.html_table import html_link, html_message, html_name, html_place
+from promptlint.output.html_table import html_link, html_name, html_place
 from promptlint.output.money import describe_cost, describe_rate
+from promptlint.output.page import html_message
 from promptlint.output.report.tables import cost_with_messages, describe_cache, details_id, own_forecast
 from promptlint.output.table import NO_NUMBER, Link, place_cell
 from promptlint.output.unresolved import KINDS
@@ -51,7 +52,7 @@ class _Articles:
     def _request(self, entry: ReportEntry[Request]) -> str:
         request, forecast = entry.item, own_forecast(entry)
         unresolved = [
-            f"{KINDS[part.what]} <code>{for_html(part.name)}</code> {html_place(place_cell(part.span))}"
+            f"{KINDS[part.what]} <code>{for_html(part.name)}</code> {_nearby_place(part.span, request.span)}"
             for part in request.unresolved
         ]
         prompts = [self._prompts[span] for span in request.prompts if span in self._prompts]
@@ -67,7 +68,7 @@ class _Articles:
 
     def _prompt(self, entry: ReportEntry[Prompt]) -> str:
         holes = [
-            f"<code>{for_html(hole.source)}</code> {html_place(place_cell(hole.span))}"
+            f"<code>{for_html(hole.source)}</code> {_nearby_place(hole.span, entry.item.span)}"
             for hole in entry.item.text.holes
         ]
         blocks = [

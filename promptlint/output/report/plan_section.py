@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from msgspec import Struct
+
 from promptlint.errors import PromptlintError
 from promptlint.inventory_report.entries import Report
 from promptlint.inventory_report.preview import preview
@@ -10,8 +12,8 @@ from promptlint.inventory_report.savings import FixRun, PlanStep, Saving
 from promptlint.lint.engine import Result
 from promptlint.model import Edit
 from promptlint.output.escape import for_html
-from promptlint.output.html_table import html_message, html_place
-from promptlint.output.page import PageSection
+from promptlint.output.html_table import html_place
+from promptlint.output.page import PageSection, html_message
 from promptlint.output.patch import diff_lines
 from promptlint.output.plan import fix_command
 from promptlint.output.report.plan import PLAN_NOTE, PLAN_TITLE, SHOWN_STEPS, what_it_saves, what_to_change
@@ -28,13 +30,23 @@ OPEN_DIFF_LINES = 40
 LINE_CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
+class _Preview(Struct, frozen=True):
+    diff: str = ""
+    """As HTML."""
+    refusal: str = ""
+    """Why the command would change nothing."""
+
+
+NO_PREVIEW = _Preview('<p class="note">Put <code>--diff</code> for <code>--fix</code> to see its diff.</p>')
+
+
 def plan_section(report: Report) -> PageSection | None:
     if not report.plan:
         was_found = report.requests or report.prompts or report.tools or report.context
         return PageSection(PLAN_TITLE, "", "No errors, and no finding that would save money.") if was_found else None
     runs = list(dict.fromkeys(run for step in report.plan if (run := step.fix_run)))[:MOST_DIFFS]
-    diffs = {run: _diff(report.result, run, run == report.plan[0].fix_run) for run in runs}
-    steps = [_step(number, step, diffs) for number, step in enumerate(report.plan, 1)]
+    previews = {run: _preview(report.result, run, run == report.plan[0].fix_run) for run in runs}
+    steps = [_step(number, step, previews) for number, step in enumerate(report.plan, 1)]
     content = f'<ol class="plan">{"".join(steps[:SHOWN_STEPS])}</ol>'
     if rest := steps[SHOWN_STEPS:]:
         more = plural(len(rest), "more change")
@@ -42,7 +54,7 @@ def plan_section(report: Report) -> PageSection | None:
     return PageSection(PLAN_TITLE, content, PLAN_NOTE, count=len(steps))
 
 
-def _step(number: int, step: PlanStep, diffs: dict[FixRun, str]) -> str:
+def _step(number: int, step: PlanStep, previews: dict[FixRun, _Preview]) -> str:
     first, *others = step.savings
     finding = first.finding
     lines = [
@@ -54,7 +66,9 @@ def _step(number: int, step: PlanStep, diffs: dict[FixRun, str]) -> str:
     if others:
         listed = "".join(map(_further_saving, others))
         lines.append(f"<details><summary>{len(others):,} more like it</summary><ul>{listed}</ul></details>")
-    return f'<li><div class="gain">{_gain(step)}</div><div class="step">{"".join(lines)}{_fix(step, diffs)}</div></li>'
+    return (
+        f'<li><div class="gain">{_gain(step)}</div><div class="step">{"".join(lines)}{_fix(step, previews)}</div></li>'
+    )
 
 
 def _gain(step: PlanStep) -> str:
@@ -72,33 +86,39 @@ def _further_saving(saving: Saving) -> str:
     return f'<li>{html_message(finding.message)} <span class="note">{place}{saves}</span></li>'
 
 
-def _fix(step: PlanStep, diffs: dict[FixRun, str]) -> str:
+def _fix(step: PlanStep, previews: dict[FixRun, _Preview]) -> str:
     run, command = step.fix_run, fix_command(step)
     if run is None or command is None:
         withheld = step.savings[0].finding.withheld
-        reason = f", since {html_message(withheld[0].reason)}" if withheld else ""
-        return f'<p class="note">To do by hand{reason}.</p>'
+        return _by_hand(withheld[0].reason if withheld else "")
+    shown = previews.get(run, NO_PREVIEW)
+    if shown.refusal:
+        return _by_hand(shown.refusal)
     kind = "Fix to review" if run.unsafe else "Fix that keeps the words" if run.keep_words else "Safe fix"
-    diff = diffs.get(run, '<p class="note">Put <code>--diff</code> for <code>--fix</code> to see its diff.</p>')
-    return f'<p><span class="note">{kind}:</span> <code class="command">{for_html(command)}</code></p>{diff}'
+    return f'<p><span class="note">{kind}:</span> <code class="command">{for_html(command)}</code></p>{shown.diff}'
 
 
-def _diff(result: Result, run: FixRun, is_first: bool) -> str:
+def _by_hand(reason: str) -> str:
+    withheld = f" The fix is withheld: {html_message(reason)}." if reason else ""
+    return f'<p class="note">To do by hand.{withheld}</p>'
+
+
+def _preview(result: Result, run: FixRun, is_first: bool) -> _Preview:
     try:
         outcome = preview(result, run)
         lines = [line for path, edits in outcome.edits.items() for line in _file_diff(result.project, path, edits)]
     except PromptlintError as error:
-        return f'<p class="note">No diff: {for_html(str(error))}.</p>'
+        return _Preview(refusal=str(error))
     if not lines:
         reasons = (left.withheld.reason for left in outcome.withheld if left.finding.rule == run.rule)
-        return f'<p class="note">It changes nothing: {html_message(next(reasons, "no fix can be made"))}.</p>'
+        return _Preview(refusal=next(reasons, "it could not be verified"))
     shown = "".join(lines[:DIFF_LINES])
     rest = ""
     if len(lines) > DIFF_LINES:
         rest = f'<p class="note">The first {DIFF_LINES:,} of {len(lines):,} lines. <code>--diff</code> shows all.</p>'
     is_open = " open" if is_first and len(lines) <= OPEN_DIFF_LINES else ""
     summary = f"Diff of {plural(len(outcome.edits), 'file')}"
-    return f'<details{is_open}><summary>{summary}</summary><pre class="diff">{shown}</pre>{rest}</details>'
+    return _Preview(f'<details{is_open}><summary>{summary}</summary><pre class="diff">{shown}</pre>{rest}</details>')
 
 
 def _file_diff(project: Project, path: str, edits: list[Edit]) -> Iterator[str]:

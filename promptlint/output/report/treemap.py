@@ -49,7 +49,8 @@ def _telling_places(parts: list[ReportPart]) -> list[str]:
     paths = short_paths({display_path(span.path) for spans in namesakes.values() for span in spans}, 0)
     return [
         f"{paths[display_path(part.span.path)].removeprefix('…/')}:{part.span.where}"
-        if part.span and (part.kind == "request" or len(namesakes[part.name]) > 1)
+        if part.span
+        and ((part.kind == "request" and not part.span.path.endswith(part.name)) or len(namesakes[part.name]) > 1)
         else ""
         for part in parts
     ]

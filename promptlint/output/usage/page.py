@@ -5,8 +5,8 @@ from datetime import date, timedelta
 from math import ceil, floor, log10
 
 from promptlint.output.escape import for_html
-from promptlint.output.html_table import html_message, html_place, html_table, table_section
-from promptlint.output.page import PageSection, color_key, page, tile_row
+from promptlint.output.html_table import html_place, html_table, table_section
+from promptlint.output.page import PageSection, color_key, html_message, page, tile_row
 from promptlint.output.table import Number, Row, Table, number_cell, place_cell
 from promptlint.output.usage.causes import describe_change
 from promptlint.output.usage.tables import (
