@@ -442,3 +442,22 @@ def test_examples_that_end_in_an_answer_are_marked_at_their_question(scratch):
 def test_what_is_looked_up_for_each_question_moves_behind_the_rules(scratch):
     source = batch('system=f"<notes>\\n{search(line)}\\n</notes>\\n\\n{RULES}"', asking("line"))
     assert squeezed(f'system=[{BLOCK}, {{"type": "text", "text": f"<notes>') in squeezed(fix(scratch, source)[0])
+
+
+def test_attributes_that_are_set_in_one_statement_are_followed(scratch):
+    source = CLAUDE + dedent(f"""\
+        class Agent:
+            def __init__(self, system, model="claude-sonnet-4-6"):
+                self.system, self.model = system, model
+            def ask(self, line):
+                return client.messages.create(model=self.model, system=self.system, {asking("line")})
+        for line in open("lines.txt"):
+            Agent(RULES).ask(line)
+        """)
+    assert squeezed(BLOCK.replace("RULES", "self.system")) in squeezed(fix(scratch, source)[0])
+
+
+def test_litellm_hands_a_breakpoint_on_to_openai(scratch):
+    messages = 'messages=[{"role": "system", "content": RULES}, {"role": "user", "content": line}]'
+    after, _ = fix(scratch, batch(messages, start=LITELLM, call="litellm.completion", model="openai/gpt-5.6"))
+    assert '"prompt_cache_breakpoint"' in after and "prompt_cache_options=" in after

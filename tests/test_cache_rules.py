@@ -291,3 +291,93 @@ def test_a_history_that_is_marked_in_a_copy_is_read(scratch):
     call = to_claude("system=RULES, messages=with_marker(history)")
     assert found_in(scratch, marking + chat(call, '[{"type": "text", "text": input()}]')) == []
     assert rate_of(scratch) == "cache read"
+
+
+SYSTEM = '{"role": "system", "content": RULES}'
+LOCAL_TIME = """
+from datetime import datetime
+def local(now, zone):
+    return now.astimezone(zone) if zone else now
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"Call %d. %s" % (number, RULES)',
+        '"At {now:%H:%M}. {rules}".format(now=datetime.now(), rules=RULES)',
+        'local(datetime.now(), load()).strftime("%H:%M").strip() + RULES',
+    ],
+)
+def test_a_value_keeps_its_lifetime_through_formats_and_helpers(scratch, text):
+    source = LOCAL_TIME + batch(to_claude(f"system=[{marked(text)}], messages={QUESTION}"))
+    assert [(finding["rule"], finding["severity"]) for finding in found_in(scratch, source)] == [
+        ("cache-buster", "warning")
+    ]
+
+
+def test_a_clock_in_an_optional_section_is_a_hint_at_the_clock(scratch):
+    call = to_gpt("gpt-5.4", '(f"At {time.ctime()}. " if load() else "") + load() + RULES')
+    [finding] = found_in(scratch, batch(call), "cache-buster")
+    assert finding["severity"] == "hint" and finding["message"].startswith("`time.ctime()`")
+
+
+def test_a_system_message_that_each_turn_writes_anew_is_never_read(scratch):
+    call = 'gpt.chat.completions.create(model="gpt-5.4", messages=history)'
+    source = chat(call).replace("history = []", f'history = [{{"role": "system", "content": {CLOCKED}}}]')
+    assert found_in(scratch, source) == []
+    renewed = source.replace("while True:\n", f'while True:\n    history[0]["content"] = {CLOCKED}\n')
+    assert [finding["rule"] for finding in found_in(scratch, renewed)] == ["cache-buster"]
+    assert rate_of(scratch) == "uncached"
+
+
+@pytest.mark.parametrize(
+    ("gathering", "is_flagged"),
+    [
+        ("tools = [ALL[name] for name in set(mine) | set(yours)]", True),
+        ("tools = list(ALL); random.shuffle(tools)", True),
+        ("tools = [ALL[name] for name in sorted(set(mine) | set(yours))]", False),
+    ],
+)
+def test_tools_from_a_set_or_a_shuffle_have_no_order(scratch, gathering, is_flagged):
+    call = to_claude(f"tools=tools, system=[{marked('RULES')}], messages={QUESTION}")
+    assert bool(found_in(scratch, "import random\n" + batch(f"{gathering}\n    {call}"))) == is_flagged
+
+
+@pytest.mark.parametrize(
+    ("loading", "saving", "is_flagged"),
+    [
+        (f"[{SYSTEM}, *SAVED.get(user, [])]", "SAVED[user] = messages", True),
+        (f"[{SYSTEM}] + store.load()", "store.save(messages)", True),
+        (f"[{SYSTEM}, *SAVED.get(user, [])]", "SAVED[user] = messages[1:]", False),
+        (f"SAVED.get(user) or [{SYSTEM}]", "SAVED[user] = messages", False),
+    ],
+)
+def test_a_system_prompt_that_is_saved_with_the_history_is_repeated(scratch, loading, saving, is_flagged):
+    source = f"""{HEAD}SAVED = {{}}
+class Store:
+    def load(self):
+        return read()
+    def save(self, messages):
+        write(messages)
+store = Store()
+def ask(user, line):
+    messages = {loading}
+    messages.append({{"role": "user", "content": line}})
+    gpt.chat.completions.create(model="gpt-5.4", messages=messages)
+    {saving}
+"""
+    assert bool(found_in(scratch, source, "repeated-message")) == is_flagged
+
+
+def test_a_system_message_is_repeated_in_a_history_that_the_provider_keeps(scratch):
+    call = (
+        f'reply = gpt.responses.create(model="gpt-5.4", previous_response_id=reply.id, input=[{SYSTEM}, *{QUESTION}])'
+    )
+    assert [finding["rule"] for finding in found_in(scratch, batch(call))] == ["repeated-message"]
+
+
+def test_a_value_beside_a_bare_text_is_no_history(scratch):
+    call = 'genai.Client().models.generate_content(model="gemini-2.5-flash", contents=[line, RULES + RULES])'
+    found = found_in(scratch, "from google import genai\n" + batch(call))
+    assert [finding["rule"] for finding in found] == ["late-fixed-text"]

@@ -89,6 +89,9 @@ def _api_of_blocks(request: Request, target: Target) -> Api | None:
     if request.framework in PASSING_BLOCKS and request.api is None:
         is_claude = "anthropic" in target.cache.marker_names
         return None if target.host == "aws" else "anthropic" if is_claude else "openai-chat"
+    if request.kind == "call" and request.api == "litellm" and "openai-chat" in target.cache.marker_names:
+        # LiteLLM hands OpenAI's own breakpoints on.
+        return "openai-chat" if "messages" in request.arguments else None
     if request.kind == "call":
         return request.api
     # Instructions can go to the start of the input, if no later run is given that input again.

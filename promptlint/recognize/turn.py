@@ -68,8 +68,14 @@ class Turn:
             return
         if isinstance(listed, Choice) and not any(isinstance(option, Seq) for option in listed.options):
             listed = known(listed)
-        for item in items_of(_with_one_opening(listed, self._collector.hooks.message_calls), self._location):
-            self._read_item(item, argument)
+        items = items_of(_with_one_opening(listed, self._collector.hooks.message_calls), self._location)
+        # Beside a bare text, as in `[page, RULES]`, a value is another part of what the user says.
+        are_parts = any(isinstance(item.value, Str) for item in items)
+        for item in items:
+            if are_parts and isinstance(item.value, Unknown) and not (item.optional or item.spread):
+                self.read_user(item.value, "sent as the user's message")
+            else:
+                self._read_item(item, argument)
 
     def read_input(self, given: Value, argument: Location) -> None:
         """What an agent is run on: a text, a message or a list of messages."""

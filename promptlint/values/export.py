@@ -84,7 +84,7 @@ def to_text(value: Value, only: TextOrigin | None = None, pick: Pick = min, time
     last: Piece | Hole | None = None
     for part in _certain(value, only, pick):
         if isinstance(part, _Gap):
-            part = Hole(part.source, part.location.span, *(timer(part.value) if timer else UNTIMED))
+            part = _as_hole(part, timer)
         if isinstance(part, TagMark):
             last = None
         elif isinstance(part, Piece) and isinstance(last, Piece) and last.span == part.span:
@@ -100,6 +100,17 @@ class _Gap(NamedTuple):
     source: str
     location: Location
     value: Value
+
+
+def _as_hole(gap: _Gap, timer: Timer | None) -> Hole:
+    """A choice of texts is named after the clock that some of them hold."""
+    timing = timer(gap.value) if timer else UNTIMED
+    if timer and isinstance(gap.value, Choice) and timing.cause == "clock":
+        clocks = (location_of(leaf) for leaf in leaves(gap.value) if timer(leaf) == ("call", "clock"))
+        if clock := next(filter(None, clocks), None):
+            return Hole(" ".join(clock.text[:200].split()), clock.span, *timing)
+        timing = timing._replace(cause="other") if timing.lifetime == "unknown" else timing
+    return Hole(gap.source, gap.location.span, *timing)
 
 
 def _certain(value: Value, only: TextOrigin | None, pick: Pick) -> Iterator[Piece | Hole | _Gap | TagMark]:

@@ -7,6 +7,7 @@ from string import Formatter
 
 from promptlint.values.types import (
     EMPTY,
+    Call,
     Choice,
     Const,
     Item,
@@ -102,7 +103,9 @@ def format_braces(template: Value, fill: Fill) -> Value:
             yield Literal(text, part.location, part.origin)
             if name is not None:
                 value = fill(name or str(next(positions)))
-                yield _filled(None if spec or conversion else value, f"{{{name}}}", part)
+                # A run-time value stays what it is, unless a format of dates leaves out the minutes.
+                is_kept = isinstance(value, Unknown | Call) and ("%" not in (spec or "") or "%M" in (spec or ""))
+                yield _filled(value if is_kept or not (spec or conversion) else None, f"{{{name}}}", part)
 
     return rewrite(template, change)
 

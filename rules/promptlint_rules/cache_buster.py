@@ -23,8 +23,9 @@ def check(context: Context) -> Iterator[Finding]:
     findings = [_value(fault, context) for fault in faults_of(context, "buster")]
     findings += [_window(fault, context) for fault in faults_of(context, "window")]
     judged = {hole.span for fault in faults_of(context, "buster", "late text") for hole in fault.holes}
-    for prompt in context.inventory.prompts:
-        findings += [finding for finding in _unjudged_clock(prompt, context) if finding.span not in judged]
+    findings += [
+        _clock(holder, clock, context) for holder, clock in _unjudged_clocks(context) if clock.span not in judged
+    ]
     return one_for_each_place(findings)
 
 
@@ -53,22 +54,32 @@ def _window(fault: Fault, context: Context) -> Finding:
     return finding_for(fault, context, message, (history.cut or history.span) if history else request.span, cut)
 
 
-def _unjudged_clock(prompt: Prompt, context: Context) -> Iterator[Finding]:
+def _unjudged_clocks(context: Context) -> Iterator[tuple[Prompt | Request, Hole]]:
     """A clock in a system prompt is in the way of whatever follows it, although we cannot see what does."""
-    clock = next((hole for hole in prompt.text.holes if (hole.lifetime, hole.cause) == ("call", "clock")), None)
-    if clock is None or prompt.role != "system" or prompt.evidence == "wording":
-        return
-    requests = context.scale.requests_of(prompt)
-    if not requests or any(_may_block(clock, request, context) for request in requests):
-        yield context.finding(
-            prompt,
-            "hint",
-            f"{clock.label} puts the time in a system prompt: whenever it changes, all after it misses the cache",
-            span=clock.span,
-            count=Count(),
-            cost=None,
-            help="move it into the user's latest message, or give only the date",
-        )
+    for prompt in context.inventory.prompts:
+        clock = next((hole for hole in prompt.text.holes if (hole.lifetime, hole.cause) == ("call", "clock")), None)
+        if clock and prompt.role == "system" and prompt.evidence != "wording":
+            requests = context.scale.requests_of(prompt)
+            if not requests or any(_may_block(clock, request, context) for request in requests):
+                yield prompt, clock
+    # A builder puts it between the prompts, and perhaps only on some paths.
+    for request in context.inventory.requests:
+        holes = (hole for text in request.system for hole in text.holes if hole.lifetime in ("call", "unknown"))
+        clock = next((hole for hole in holes if hole.cause == "clock"), None)
+        if clock and _may_block(clock, request, context):
+            yield request, clock
+
+
+def _clock(holder: Prompt | Request, clock: Hole, context: Context) -> Finding:
+    return context.finding(
+        holder,
+        "hint",
+        f"{clock.label} puts the time in a system prompt: whenever it changes, all after it misses the cache",
+        span=clock.span,
+        count=Count(),
+        cost=None,
+        help="move it into the user's latest message, or give only the date",
+    )
 
 
 def _may_block(clock: Hole, request: Request, context: Context) -> bool:

@@ -2,6 +2,7 @@
 
 import libcst as cst
 
+from promptlint.languages.python.syntax import dotted_name
 from promptlint.values.containers import item_at, key_of, updated
 from promptlint.values.types import (
     Call,
@@ -21,9 +22,9 @@ from promptlint.values.types import (
 
 
 def unpack(target: cst.CSTNode, value: Value, location: Location) -> dict[str, Value]:
-    """The variables that an assignment or loop target binds."""
-    if isinstance(target, cst.Name):
-        return {target.value: value}
+    """The variables and attributes that an assignment or loop target binds."""
+    if isinstance(target, cst.Name | cst.Attribute):
+        return {dotted_name(target): value}
     if not isinstance(target, cst.Tuple | cst.List):
         return {}
     names: dict[str, Value] = {}

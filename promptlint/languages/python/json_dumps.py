@@ -45,10 +45,12 @@ LEAST_ESCAPED_LETTERS = 12
 
 _RESULT_CLASSES = ("ToolMessage", "FunctionMessage", "TextContent", "ToolResult")
 _RESULT_TYPES = ("tool_result", "function_call_output")
+# Bedrock's, and that of an MCP server which is written without the SDK.
+_RESULT_KEYS = ("toolResult", "isError")
 _TEXT_KEYS = ("content", "output", "text", "toolResult")
 _TOOL_METHODS = ("_run", "_arun", "run", "forward", "execute", "call", "__call__")
 _RUNNING = {"to_thread": 0, "run_in_executor": 1}
-_MAY_BE_RESULT = re.compile(rf"""{"|".join((*_RESULT_CLASSES, *_RESULT_TYPES))}|tool_call_id|toolResult""")
+_MAY_BE_RESULT = re.compile(rf"""{"|".join((*_RESULT_CLASSES, *_RESULT_TYPES))}|tool_call_id|toolResult|["']isError""")
 _MAY_BE_MESSAGE = re.compile(r"""["']role["']\s*:\s*["'](?:user|system|function)""")
 _WRITES_JSON = re.compile(r"[\w.\[\]()]*\b(?:dumps|model_dump_json)\(")
 _RETURNS_A_CALL = re.compile(r"return\s+(?:await\s+)?(?:self\.)?\w+\(")
@@ -239,7 +241,7 @@ def _statements_with_messages(outline: Outline) -> list[Statement]:
 
 
 def _is_result(message: Value, fields: Map) -> bool:
-    if (isinstance(message, Call) and message.name in _RESULT_CLASSES) or "toolResult" in fields.entries:
+    if (isinstance(message, Call) and message.name in _RESULT_CLASSES) or fields.entries.keys() & _RESULT_KEYS:
         return True
     return constant(fields.get("role")) in ("tool", "function") or constant(fields.get("type")) in _RESULT_TYPES
 

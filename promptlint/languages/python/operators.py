@@ -15,6 +15,7 @@ from promptlint.values import strings
 from promptlint.values.containers import add, key_of, updated
 from promptlint.values.types import (
     MAX_TEXT_LENGTH,
+    Call,
     Choice,
     Const,
     Item,
@@ -75,7 +76,7 @@ def _format_percent(template: Value, arguments: Value) -> Value:
         if match[2] == "%":
             return "%"
         value = _percent_argument(arguments, match[1] or str(next(positions)))
-        return value if match[2] == "s" else None
+        return value if match[2] == "s" or isinstance(value, Unknown | Call) else None
 
     return strings.substitute(template, _PERCENT, value_for)
 

@@ -8,7 +8,7 @@ from promptlint.languages.python.runtime.sites import (
     number_of,
     parents_of,
 )
-from promptlint.values.export import Timing
+from promptlint.values.export import UNTIMED, Timing
 from promptlint.values.types import (
     Call,
     constant,
@@ -23,14 +23,14 @@ def formatted(clock: Timing, call: Call) -> Timing:
     if call.name == "isoformat" and constant(call.argument("timespec")) == "hours":
         return Timing("process", "date")
     if call.name in ("split", "partition"):
-        return Timing("unknown", "clock")
+        return UNTIMED
     if call.name not in sources.FORMATTERS or not (call.arguments or call.keywords.entries):
         return clock
     formats = [constant(option) for option in options(call.argument(0, "format", "fmt"))]
     shown = {sources.shows_time(written) for written in formats if written is not None}
     if shown == {False} and None not in formats:
         return Timing("process", "date")
-    return clock if shown == {True} else Timing("unknown", "clock")
+    return clock if shown == {True} else UNTIMED
 
 
 def is_shown_coarsely(site: Site) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import libcst as cst
+from msgspec.structs import replace
 
 from promptlint.languages.python.frames import Site, is_same, line_location
 from promptlint.languages.python.frameworks import from_all_frameworks
@@ -13,6 +14,7 @@ from promptlint.languages.python.runtime import cuts, graphs
 from promptlint.languages.python.runtime.cuts import Cut
 from promptlint.languages.python.runtime.function_uses import UseFinder
 from promptlint.languages.python.runtime.repeats import embeds, is_system_text, is_user_message
+from promptlint.languages.python.runtime.round_trips import saved_system_message
 from promptlint.languages.python.runtime.route import Route
 from promptlint.languages.python.runtime.sites import (
     SETUP_METHODS,
@@ -63,6 +65,11 @@ class HistoryReader:
         """The one that lives longest, of which any others are copies."""
 
     def history(self) -> History | None:
+        history = self._as_grown()
+        saved = next(filter(None, (saved_system_message(variable) for variable, _ in self._trail.variables)), None)
+        return replace(history or History(saved.span, "unknown"), repeats_system=saved.span) if saved else history
+
+    def _as_grown(self) -> History | None:
         kept = self.kept
         if kept is None:
             return self._graph_state()

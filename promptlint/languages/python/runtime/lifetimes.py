@@ -43,6 +43,7 @@ from promptlint.values.types import (
     Str,
     Unknown,
     Value,
+    choice,
     constant,
     known,
     location_of,
@@ -261,6 +262,8 @@ class Lifetimes:
         if isinstance(callee, Class) and (settings := self._of_instance(call)) != UNTIMED:
             return settings
         receiver = callee.owner if isinstance(callee, Unknown) else getattr(callee, "receiver", None)
+        if isinstance(callee, Choice) and all(isinstance(way, Unknown) and way.owner for way in callee.options):
+            receiver = choice(way.owner for way in callee.options if isinstance(way, Unknown) and way.owner)
         is_module = isinstance(receiver, Unknown) and receiver.dotted and not _is_made(receiver)
         of_receiver = _FIXED if receiver is None or is_module else self._of(receiver)
         if of_receiver.cause == "clock":

@@ -1,19 +1,20 @@
 """Messages that make a history hold the same text over and over."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import libcst as cst
 
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.frames import Function, Site
 from promptlint.languages.python.hooks import PythonHooks
+from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.runtime.function_uses import caller_of, passed_for, use_at
-from promptlint.languages.python.runtime.sites import last_name, loops_around, variable_name
+from promptlint.languages.python.runtime.sites import is_inside, last_name, loops_around, statements_with, variable_name
 from promptlint.languages.python.runtime.trail import results_of
 from promptlint.languages.python.runtime.variables import Change, Variable, changes_to
 from promptlint.languages.python.syntax import node_of
 from promptlint.recognize.messages import as_message
-from promptlint.values.types import Literal, constant, items_of, known, leaves
+from promptlint.values.types import Literal, Value, constant, items_of, known, leaves
 
 MAX_DEPTH = 10
 # With holes and less fixed text than this, a system message is a note for the turn, and not the prompt again.
@@ -41,6 +42,19 @@ def is_user_message(growth: Change) -> bool:
         return False
     message = as_message(growth.value.frame.evaluate(growth.value.node), PythonHooks.message_calls)
     return message is not None and message.role == "user"
+
+
+def renewed_system_text(variable: Variable, loops: Sequence[Statement]) -> Value | None:
+    """What each turn puts in place of the first message's text, as `messages[0]["content"] = prompt()` does."""
+    reading = variable.site.statement
+    for statement in statements_with(variable.name, reading.scope):
+        node = node_of(statement) if statement.code.startswith(f"{variable.name}(0)") else None
+        is_each_turn = any(is_inside(statement, loop) for loop in loops) or not loops
+        if isinstance(node, cst.Assign) and is_each_turn and statement.parent in [*reading.ancestors()]:
+            value = variable.site.frame.context.at(statement).evaluate(node.value)
+            message = as_message(value, PythonHooks.message_calls)
+            return message.content if message else value
+    return None
 
 
 def embeds(growth: Change, names: Collection[str]) -> bool:

@@ -22,6 +22,7 @@ from promptlint.languages.python.runtime.marker_places import (
 from promptlint.languages.python.runtime.markers import markings_on
 from promptlint.languages.python.runtime.pace import Pace
 from promptlint.languages.python.runtime.project_settings import ProjectSettings
+from promptlint.languages.python.runtime.repeats import renewed_system_text
 from promptlint.languages.python.runtime.route import Repeater, Route, RouteFinder, known_steps
 from promptlint.languages.python.runtime.sites import statements_with
 from promptlint.languages.python.runtime.tool_order import unordered_source
@@ -33,9 +34,12 @@ from promptlint.recognize.arguments import given, lookup, place_of
 from promptlint.recognize.framework import Arguments, Framework, Sink
 from promptlint.recognize.switch_entries import Switches
 from promptlint.recognize.switches import SwitchReader
+from promptlint.values.export import to_text
 from promptlint.values.tracing import contents_of
 from promptlint.values.types import Call, Literal, fields_of, truth
 
+# With these, the provider keeps the history.
+_STORING = ("previous_response_id", "conversation")
 # With these, the provider shortens the history by itself.
 _COMPACTING = ("context_management", "truncation")
 _WORDS = re.compile(r"\w\W?\s|\s\w|[^\0-\x7f]")
@@ -127,7 +131,7 @@ class Sending:
     def _with_turns(self, request: Request) -> Request:
         try:
             request = replace(request, history=self._history(self._history_reader.history(), request))
-            request = replace(request, repetition=self._repetition(request))
+            request = self._with_renewed_system(replace(request, repetition=self._repetition(request)))
             files = self._uses.root.evaluator.files
             if any(files.mentioning(key) for key in MARKER_KEYS):
                 request = self._with_markers(request)
@@ -138,6 +142,12 @@ class Sending:
             # The fault is in code that the request itself may not depend on.
             pass
         return request
+
+    def _with_renewed_system(self, request: Request) -> Request:
+        kept = self._history_reader.kept
+        renewed = renewed_system_text(kept.variable, kept.loops) if kept and len(request.system) == 1 else None
+        text = to_text(renewed, timer=self.lifetimes.timing_of) if renewed else None
+        return replace(request, system=(text,)) if text and text.literal == request.system[0].literal else request
 
     def _trail(self, call: Call, arguments: Arguments) -> Trail:
         trail = Trail(self._route, self._uses)
@@ -150,6 +160,9 @@ class Sending:
         return trail
 
     def _history(self, history: History | None, request: Request) -> History | None:
+        stored = next(filter(None, map(request.arguments.get, _STORING)), None)
+        if history is None and stored and (resent := _resent_system(request)):
+            return History(stored, drops="unknown", repeats_system=resent)
         if history is None or history.drops != "nothing":
             return history
         if compacting := next(filter(None, map(request.arguments.get, _COMPACTING)), None):
@@ -196,6 +209,13 @@ class Sending:
         request = with_message_markers(request, markings_on(self._messages), self._history_reader.kept, self._route)
         is_unplaced = not request.cache_markers and may_mark_on_the_way(self._route, self._messages.helpers)
         return replace(request, more_markers=True) if is_unplaced else request
+
+
+def _resent_system(request: Request) -> Span | None:
+    """A system message that is written into the very input, and so is sent on each turn."""
+    given_input = request.arguments.get("input")
+    slots = (text.slot.span for text in request.system if text.slot and not text.holes)
+    return next((span for span in slots if given_input and given_input.contains(span)), None)
 
 
 def _runs_of_chain(site: Site, uses: UseFinder) -> Iterator[tuple[Call, Site]]:

@@ -62,7 +62,7 @@ CONVERTERS["django.utils.timezone.localtime"] = 0
 
 # What is read from a clock through one of these outlasts a cache entry.
 COARSE_PARTS = frozenset(
-    {"date", "year", "month", "day", "hour", "weekday", "isoweekday", "isocalendar", "toordinal", "quarter"}
+    {"date", "year", "month", "day", "days", "hour", "weekday", "isoweekday", "isocalendar", "toordinal", "quarter"}
     | {"tzinfo", "tzname", "utcoffset", "timezone", "timezone_name", "day_name", "month_name", "day_of_week"}
     | {"to_date_string", "to_formatted_date_string", "normalize", "floor", "start_of", "end_of", "replace"}
     | {"tm_year", "tm_mon", "tm_mday", "tm_hour", "tm_wday", "tm_yday", "tm_zone", "tm_isdst", "tm_gmtoff"}

@@ -18,7 +18,9 @@ def unordered_source(trail: Trail, uses: UseFinder) -> Location | None:
     if any(change.kind == "sort" or _assigns_sorted(change) for change, _ in changes):
         return None
     looped = (source for source, way in trail.loops if not way.is_sorted and _has_no_order(source))
-    racing = (change.site for change, way in changes if not way.is_sorted and _races(change, uses))
+    racing = (
+        change.site for change, way in changes if not way.is_sorted and (_races(change, uses) or _is_shuffled(change))
+    )
     return next(looped, None) or next(racing, None)
 
 
@@ -31,12 +33,26 @@ def _has_no_order(source: Site) -> bool:
     if not isinstance(node, cst.BaseExpression):
         return False
     for way in (source, *sources_of(node.value, frame)) if isinstance(node, cst.Name) else (source,):
+        if _makes_set(way.node):
+            return True
         call = way.node.expression if isinstance(way.node, cst.Await) else way.node
         if isinstance(call, cst.Call) and (
             last_name(call) == "imap_unordered" or origin_of(call.func, way.frame) in _AS_THEY_FINISH
         ):
             return True
     return all(isinstance(option, Seq) and option.unordered for option in options(frame.evaluate(node)))
+
+
+def _makes_set(node: cst.CSTNode) -> bool:
+    if isinstance(node, cst.BinaryOperation):
+        return _makes_set(node.left) or _makes_set(node.right)
+    is_call = isinstance(node, cst.Call) and bool(node.args) and last_name(node) in ("set", "frozenset")
+    return is_call or isinstance(node, cst.SetComp)
+
+
+def _is_shuffled(change: Change) -> bool:
+    node = change.site.node
+    return isinstance(node, cst.Call) and origin_of(node.func, change.site.frame) == "random.shuffle"
 
 
 def _races(change: Change, uses: UseFinder) -> bool:
