@@ -66,6 +66,8 @@ class Tool(Struct, frozen=True, kw_only=True):
     """The whole docstring, if descriptions are taken from one."""
     description_slot: DescriptionSlot | None = None
     """Set if the docstring also serves people, so that a shorter description is better written beside it."""
+    is_converted_as_sent: bool = False
+    """Its library makes the schema as it sends it, so the program has no way to trim what that generates."""
     title_cure: str = ""
     """How to have its framework generate no titles, if there is a way."""
 

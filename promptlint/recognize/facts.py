@@ -39,8 +39,14 @@ class Content(Struct, frozen=True, array_like=True):
         """The user's message is a prompt that only takes inputs, rather than a few words around a caller's prompt."""
         return self.user > 400 or (self.user > 100 and self.opening > 30)
 
-    def outweighs(self, own: "Content") -> bool:
-        """Whether a wrapper's caller says what to send, and does not just give the wrapper's `own` prompt its input."""
+    def outweighs(self, own: "Content", words: int = 0) -> bool:
+        """Whether a wrapper's caller says what to send, and does not just give the wrapper's `own` prompt its input.
+
+        `words` is the length of the text that it passes.
+        """
+        # A prompt that goes through code which we cannot follow is still sent, though it is not counted.
+        if words >= OWN_PROMPT and own.system + own.user < FEW_WORDS:
+            return True
         if self.tools > own.tools or self.system - own.system >= max(FEW_WORDS, min(OWN_PROMPT, own.system // 2)):
             return True
         added = self.user - own.user
@@ -123,6 +129,8 @@ class FileFacts(Struct, omit_defaults=True):
     requests: list[Request] = []
     superseded: list[Span] = []
     """Requests that another one covers: a dict that a call spreads, or a wrapper whose callers are known."""
+    guessed_names: list[Span] = []
+    """Tools that a request names by the key under which it lists them. That name replaces the one found here."""
     runs: list[Span] = []
     """Where its agents are run."""
     attachments: list[Attachment] = []

@@ -33,7 +33,7 @@ def check(context: Context) -> Iterator[Finding]:
         results = context.trims.tool(tool, "schema")
         if results and tool.is_written_as_data:
             yield redundant_tool(context, tool, results, "schema")
-        elif results and is_ours_to_trim(tool):
+        elif results and is_ours_to_trim(tool) and not tool.is_converted_as_sent:
             senders = tuple(request.span for request in context.scale.requests_of(tool))
             generated.setdefault((senders or tool.span.path, tool.framework), []).append((tool, results))
         yield from _repeated(context, tool, results[-1].schema if results else tool.input_schema)

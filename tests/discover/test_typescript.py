@@ -155,6 +155,14 @@ def test_a_tool_takes_its_name_from_a_key_in_another_file(scratch):
     assert (request.model, [tool.name for tool in request.tools]) == ("claude-haiku-4-5", ["weather"])
 
 
+def test_what_zod_generates_gets_no_advice_that_cannot_be_followed(scratch):
+    tools = "".join(f'server.tool("get_{n}", "Gets a city.", {{ id: z.string() }}, run);' for n in range(9))
+    scratch.write(ZOD | {"a.ts": Z + tools})
+    out = scratch.run("--show-hints").out
+    assert "9 tools" in out
+    assert "redundant-schema" not in out
+
+
 def test_tools_registered_in_a_loop_or_by_a_helper_join_their_server(scratch):
     code = """
         import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
@@ -269,6 +277,27 @@ def test_a_walk_passes_by_what_is_not_source_but_a_named_path_is_read(scratch, p
     assert not inventory_of(scratch, files).requests
     assert inventory_of(scratch, files, path).requests
     assert bool(inventory_of(scratch, files, path.rpartition("/")[0] or ".").requests) == ("/" in path)
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        (call("[" * 2000 + "]" * 2000), "nested past the limit of 1,000 levels"),
+        (
+            'const a0 = "Big. ";' + "".join(f"const a{n + 1} = a{n} + a{n};" for n in range(40)) + call("a40"),
+            "builds a text",
+        ),
+    ],
+    ids=["deep", "doubling"],
+)
+def test_what_is_past_a_limit_is_refused(scratch, code, reason):
+    [file] = inventory_of(scratch, {"a.ts": CLIENT + code}).unreadable
+    assert reason in file.reason
+
+
+def test_a_syntax_error_hides_only_its_own_statement(scratch):
+    code = CLIENT + call(f'"{PERSONA}"') + "const x = {[]: 1, ...}; foo(...); export * as from; class {"
+    assert system_of(request_of(scratch, {"a.ts": code})) == PERSONA
 
 
 def test_package_json_marks_a_project(scratch):

@@ -18,13 +18,10 @@ from promptlint.languages.python.selection import statements_mentioning
 from promptlint.languages.python.signatures import accepts, bind, is_method, some_instance
 from promptlint.model import Request, Span
 from promptlint.recognize.classify import gives_instructions
-from promptlint.recognize.facts import Content, WrapperFollowUp
+from promptlint.recognize.facts import FEW_WORDS, OWN_PROMPT, Content, WrapperFollowUp
 from promptlint.values.tracing import contents_of, parameters_in, traced
 from promptlint.values.types import ABSENT, Call, Literal, Seq, Unknown, Value, field, is_none, options
 
-# In characters. Less than this, put into a wrapper's longer prompt, is an input rather than a prompt.
-_OWN_PROMPT = 150
-_FEW_WORDS = 10
 _MAX_NAMES = 4
 _MAX_RECEIVERS = 4
 # A caller's words are followed this far through the helpers that copy and tidy them.
@@ -63,7 +60,7 @@ def _read_calls(reader: PythonReader, statement: Statement, follow_up: WrapperFo
         _replay(reader, follow_up, context, words > 0)
         replayed, requests[before:] = requests[before:], []
         for request in replayed:
-            if follow_up.own is None or not _is_own_request(Content.of(request), follow_up.own, words):
+            if follow_up.own is None or not Content.of(request).outweighs(follow_up.own, words):
                 continue
             if follow_up.is_constructor and follow_up.covers and follow_up.own.has_own_prompt:
                 # The constructor's text serves several methods, each with a prompt of its own.
@@ -83,21 +80,6 @@ def _construction_of(context: Context) -> Iterator[Span]:
     receiver = bound["self"]() if "self" in bound else None
     if isinstance(receiver, Call) and not isinstance(receiver, Self):
         yield receiver.location.span
-
-
-def _is_own_request(sent: Content, own: Content, words: int) -> bool:
-    """Whether a caller says what to send, and does not just give the wrapper's prompt its input."""
-    # A prompt that goes through code which we cannot follow is still sent, though it is not counted.
-    if words >= _OWN_PROMPT and own.system + own.user < _FEW_WORDS:
-        return True
-    if sent.tools > own.tools or sent.system - own.system >= max(_FEW_WORDS, min(_OWN_PROMPT, own.system // 2)):
-        return True
-    added = sent.user - own.user
-    # Instructions with a schema for the answer set one task, to which a caller can only give its input.
-    sets_the_task = own.has_schema and own.system >= _OWN_PROMPT
-    return added >= max(_FEW_WORDS, own.system + own.user) or (
-        added >= max(_OWN_PROMPT, own.user) and not sets_the_task
-    )
 
 
 def _replay(reader: PythonReader, follow_up: WrapperFollowUp, context: Context, has_words: bool) -> None:
@@ -153,10 +135,10 @@ def _length_of_words(value: Value) -> int:
         if isinstance(part, Literal) and (" " in part.text or not part.text.isascii()):
             length += len(part.text)
         if isinstance(part, Seq) and any(isinstance(item.value, Function | Class) for item in part.items):
-            return _FEW_WORDS
-        if length >= _OWN_PROMPT:
+            return FEW_WORDS
+        if length >= OWN_PROMPT:
             break
-    return length if length >= _FEW_WORDS else 0
+    return length if length >= FEW_WORDS else 0
 
 
 def _callees(call: Call, on_any: Function, follow_up: WrapperFollowUp, passed: list[Value]) -> list[Function]:
@@ -210,4 +192,4 @@ def _looks_like(call: Call, follow_up: WrapperFollowUp, passed: list[Value]) -> 
     parts = [part for value in passed for part in contents_of(value)]
     words = " ".join(part.text for part in parts if isinstance(part, Literal))
     is_message = any(field(part, "role") is not ABSENT for part in parts)
-    return is_message or len(words) >= _OWN_PROMPT or gives_instructions(words)
+    return is_message or len(words) >= OWN_PROMPT or gives_instructions(words)

@@ -14,7 +14,7 @@ from promptlint.languages.typescript.exports import assigned_exports, export_of
 from promptlint.languages.typescript.members import instantiate, member, some_instance
 from promptlint.languages.typescript.naming import origin_of
 from promptlint.languages.typescript.packages import Packages
-from promptlint.languages.typescript.scopes import declaration_of, scope_of
+from promptlint.languages.typescript.scopes import declaration_of
 from promptlint.languages.typescript.sites import Binding, Class, Context, Function, Namespace, Site
 from promptlint.languages.typescript.syntax import (
     CLASSES,
@@ -29,7 +29,14 @@ from promptlint.languages.typescript.syntax import (
     unescape,
     unwrap,
 )
-from promptlint.languages.typescript.variables import Variable, declared_value, is_true, items_in, or_default
+from promptlint.languages.typescript.variables import (
+    Variable,
+    condition_of,
+    declared_value,
+    is_true,
+    items_in,
+    or_default,
+)
 from promptlint.project.files import Files
 from promptlint.values.containers import add, item_at, key_of, updated
 from promptlint.values.merge import merge
@@ -61,7 +68,7 @@ from promptlint.values.types import (
 )
 
 STEP_BUDGET = 30_000
-MAX_CALL_DEPTH = 10
+MAX_CALL_DEPTH = 8
 
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "-": operator.sub,
@@ -120,8 +127,7 @@ class Evaluator:
         if not any(contains(bound, node) for bound in declaration.context.bound):
             declaration = declaration.within(self.root)
         start = self._remembered(declaration, declared_value)
-        is_inside = use is not None and contains(scope_of(node), use.node)
-        return self._variables[node].value(declaration, start, use.node if use and is_inside else None)
+        return self._variables[node].value(declaration, start, use.node if use else None)
 
     def imported(self, specifier: str, importer: Site) -> Value:
         path = self.packages.resolve(specifier, importer.module.path)
@@ -189,7 +195,7 @@ def _collect_returns(site: Site, results: list[Value]) -> bool:
         text = site.text
         if "return" not in text and "throw" not in text:
             return False
-        holds = is_true(site.part("condition"))
+        holds = condition_of(site)
         branches = [child(node, "consequence"), child(node, "alternative")]
         taken = branches if holds is None else [branches[0 if holds else 1]]
         ends = [branch is not None and _collect_returns(site.at(branch), results) for branch in taken]
@@ -304,7 +310,7 @@ def _subscript(site: Site) -> Value:
 
 
 def _ternary(site: Site) -> Value:
-    holds = is_true(site.part("condition"))
+    holds = condition_of(site)
     if holds is None:
         return merge([site.part("consequence"), site.part("alternative")])
     return site.part("consequence" if holds else "alternative")

@@ -89,7 +89,10 @@ def instantiate(of: Class, call: Call, site: Site) -> Instance:
 
 def some_instance(of: Class) -> Instance:
     """What `this` is in a method that no known call leads to."""
-    return Instance("", ready(of), (), Map({}, of.location), of.location, of=of)
+    site = of.location
+    instance = Instance("", ready(of), (), Map({}, site), site, of=of)
+    kept = site.context.values.setdefault(child(site.node, "body") or site.node, instance)
+    return kept if isinstance(kept, Instance) else instance
 
 
 def _constructed(of: Class, binding: Binding) -> Class:
@@ -122,7 +125,11 @@ def _passed_up(of: Class) -> tuple[Entry, ...]:
 
 
 def _class_member(owner: Class | Instance, key: str) -> Value | None:
-    return next(filter(None, (_own_member(of, owner, key) for of in _lineage(owner))), None)
+    known = owner.members if isinstance(owner, Instance) else {}
+    if key not in known:
+        known[key] = None
+        known[key] = next(filter(None, (_own_member(of, owner, key) for of in _lineage(owner))), None)
+    return known[key]
 
 
 def _own_member(of: Class, owner: Value, key: str) -> Value | None:
@@ -160,10 +167,9 @@ def _own_member(of: Class, owner: Value, key: str) -> Value | None:
 
 def _uses_on_this(site: Site, key: str) -> Iterator[tuple[Node, Node]]:
     """Each `this.key` in a class, with what it stands in."""
-    for mention in site.module.mentions(key):
+    for mention in site.module.mentions_in(key, site.node):
         access = mention.parent
-        is_inside = site.node.start_byte <= mention.start_byte < site.node.end_byte
-        if is_inside and access and access.parent and site.module.text(child(access, "object")) == "this":
+        if access and access.parent and site.module.text(child(access, "object")) == "this":
             yield access, access.parent
 
 

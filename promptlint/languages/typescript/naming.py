@@ -1,5 +1,7 @@
 """What a text or a function is called, going by where it is written."""
 
+import os
+
 from tree_sitter import Node
 
 from promptlint.languages.typescript.scopes import ASSIGNMENTS, declaration_of
@@ -44,7 +46,7 @@ def function_name(module: Module, function: Node) -> str:
 
 
 def enclosing_name(module: Module, node: Node) -> str:
-    """That of the nearest named function around a node, with its class, or else of the variable that it is in."""
+    """That of the nearest named function around a node, with its class, or else of its variable or file."""
     variable = ""
     for parent in ancestors(node):
         if parent.type in FUNCTIONS and (name := function_name(module, parent)):
@@ -53,12 +55,12 @@ def enclosing_name(module: Module, node: Node) -> str:
             return f"{function_name(module, owner)}.{name}" if owner and is_method else name
         if parent.type == "variable_declarator":
             variable = name_given_by(module, parent)
-    return variable or "<module>"
+    return variable or os.path.basename(module.path).partition(".")[0]
 
 
 def text_holder(module: Module, node: Node) -> Node:
     """The declaration, property, `return` or call to which a literal belongs."""
-    for parent in ancestors(node):
+    for parent in module.ancestors(node):
         if parent.type in _NAME_FIELDS or parent.type.endswith("_statement"):
             return parent
         if parent.type in FUNCTIONS:
@@ -71,6 +73,9 @@ def text_holder(module: Module, node: Node) -> Node:
 
 
 def origin_of(module: Module, node: Node) -> TextOrigin:
+    if node.type == "string" and holder_of(node).type == "array" and " " not in module.text(node):
+        # A list of single words is data, even where it is joined into a prompt.
+        return TextOrigin("", (module.path, node.start_byte))
     holder = text_holder(module, node)
     name, identity = name_given_by(module, holder), holder.start_byte
     if holder.type in CALLS:

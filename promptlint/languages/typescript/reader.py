@@ -28,7 +28,7 @@ from promptlint.languages.typescript.syntax import (
     holder_of,
     walk,
 )
-from promptlint.languages.typescript.tools import DESCRIPTION_KEYS, SCHEMA_KEYS, ToolFinder
+from promptlint.languages.typescript.tools import DESCRIPTION_KEYS, SCHEMA_KEYS, ToolFinder, with_options
 from promptlint.model import Request, Unreadable
 from promptlint.project.files import Files
 from promptlint.providers.shapes import MESSAGES_KEYS
@@ -146,8 +146,7 @@ class ScriptReader:
         if message := as_message(call, ScriptHooks.message_calls):
             add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
             return
-        if isinstance(first := known(call.argument(0)), Map):
-            call.keywords = first
+        call = with_options(call)
         if found := self._catalog.sink_of(call):
             self._request(*found, call, site)
         elif found_maker := self._catalog.maker_of(call):

@@ -13,7 +13,6 @@ from promptlint.languages.typescript.syntax import (
     ancestors,
     child,
     children,
-    contains,
     holder_of,
     parameters_of,
     walk,
@@ -29,7 +28,15 @@ _NAMED = FUNCTIONS | CLASSES | {"enum_declaration"}
 
 def declaration_of(module: Module, name: str, at: Node) -> Node | None:
     """The node at which the name is introduced. None for a global."""
-    for scope in (at, *ancestors(at)):
+    if at.type != "identifier" or module.text(at) != name:
+        return _find_declaration(module, name, at)
+    if at not in module.declarations:
+        module.declarations[at] = _find_declaration(module, name, at)
+    return module.declarations[at]
+
+
+def _find_declaration(module: Module, name: str, at: Node) -> Node | None:
+    for scope in (at, *module.ancestors(at)):
         if scope.type in _SCOPES:
             if scope not in module.declared:
                 module.declared[scope] = {module.text(node): node for node in reversed(list(_introduced(scope)))}
@@ -93,10 +100,9 @@ def references_to(module: Module, declaration: Node) -> list[Node]:
     name, scope = module.text(declaration), scope_of(declaration)
     return [
         node
-        for node in module.mentions(name)
+        for node in module.mentions_in(name, scope)
         if node.type in ("identifier", "shorthand_property_identifier")
         and node != declaration
-        and contains(scope, node)
         and declaration_of(module, name, node) == declaration
     ]
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
+import msgspec
 from tree_sitter import Node
 
 from promptlint.languages.typescript.packages import Packages
@@ -116,6 +117,8 @@ class Instance(Call, eq=False):
     """An object of one of the project's classes. Its constructor is bound in the context of `of`."""
 
     of: Class | None = None
+    members: dict[str, Value | None] = msgspec.field(default_factory=dict)
+    """Those that have been read."""
 
 
 class Namespace(Value, eq=False):

@@ -1,12 +1,15 @@
 """Parses a file with tree-sitter, and reads the nodes that many places need."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
+from operator import attrgetter
 
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
+from promptlint.errors import UnreadableError
 from promptlint.project.cache import Cache
 from promptlint.project.source import Source
 
@@ -24,6 +27,8 @@ WRAPPERS = frozenset(
     {"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression", "await_expression"}
     | {"type_assertion", "sequence_expression"}
 )
+# Each `+` in a chain is a level.
+MAX_DEPTH = 1000
 MAX_KEPT_CHARACTERS = 20_000_000
 
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
@@ -48,6 +53,8 @@ class Module:
         self.root = self._tree.root_node
         self.declared: dict[Node, dict[str, Node]] = {}
         """By scope, what `scopes.py` has found in it."""
+        self.declarations: dict[Node, Node | None] = {}
+        """The same by name that is used."""
         self._mentions: dict[str, list[Node]] = {}
 
     def text(self, node: Node | None) -> str:
@@ -57,6 +64,14 @@ class Module:
         """The smallest node that covers these offsets."""
         return self.root.named_descendant_for_byte_range(start, end) or self.root
 
+    def ancestors(self, node: Node) -> list[Node]:
+        """Innermost first. A node finds its parent from the root, so this is quicker where most of them are needed."""
+        found, inner = [], self.root
+        while inner != node:
+            found.append(inner)
+            inner = inner.child_with_descendant(node) or node
+        return found[::-1]
+
     def mentions(self, name: str) -> list[Node]:
         """The variables and properties of this name, in order."""
         if name not in self._mentions:
@@ -65,6 +80,10 @@ class Module:
             nodes = (self.node_at(*match.span()) for match in found)
             self._mentions[name] = [node for node in nodes if "identifier" in node.type]
         return self._mentions[name]
+
+    def mentions_in(self, name: str, node: Node) -> list[Node]:
+        found, start = self.mentions(name), attrgetter("start_byte")
+        return found[bisect_left(found, node.start_byte, key=start) : bisect_left(found, node.end_byte, key=start)]
 
     def key(self, node: Node | None) -> str:
         """The name that a property is written with. Empty if it is computed."""
@@ -91,6 +110,15 @@ class Module:
         return self.text(callee) if callee.type in ("identifier", "super", "import") else ""
 
 
+def _refuse_if_deep(root: Node) -> None:
+    pending = [(root, 0)]
+    while pending:
+        node, depth = pending.pop()
+        if depth > MAX_DEPTH:
+            raise UnreadableError(f"nested past the limit of {MAX_DEPTH:,} levels", node.start_point.row + 1)
+        pending += [(inner, depth + 1) for inner in node.named_children if depth + inner.descendant_count >= MAX_DEPTH]
+
+
 class _Modules:
     def __init__(self) -> None:
         self.by_path: dict[str, Module] = {}
@@ -98,12 +126,15 @@ class _Modules:
 
 
 def parse(source: Source, cache: Cache) -> Module:
+    """Raises `UnreadableError` for a file that is nested too deeply."""
     kept = cache.in_memory(_Modules)
     module = kept.by_path.get(source.path)
     if module is None or module.source.text != source.text:
         if kept.characters > MAX_KEPT_CHARACTERS:
             kept.by_path, kept.characters = {}, 0
-        module = kept.by_path[source.path] = Module(source)
+        module = Module(source)
+        _refuse_if_deep(module.root)
+        kept.by_path[source.path] = module
         kept.characters += len(source.text)
     return module
 
@@ -159,9 +190,10 @@ def parameters_of(function: Node) -> list[Node]:
 
 
 def ancestors(node: Node) -> Iterator[Node]:
-    while node.parent:
-        node = node.parent
-        yield node
+    parent = node.parent
+    while parent:
+        yield parent
+        parent = parent.parent
 
 
 def function_around(node: Node) -> Node | None:

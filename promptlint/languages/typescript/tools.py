@@ -12,7 +12,7 @@ from promptlint.languages.typescript.hooks import result_of
 from promptlint.languages.typescript.members import member
 from promptlint.languages.typescript.naming import function_name, name_given_by
 from promptlint.languages.typescript.sites import Function, Instance, Site
-from promptlint.languages.typescript.syntax import FUNCTIONS, child, function_around, holder_of
+from promptlint.languages.typescript.syntax import CALLS, FUNCTIONS, child, function_around, holder_of
 from promptlint.languages.typescript.zod import is_zod
 from promptlint.languages.typescript.zod_schemas import Conversion, is_converter
 from promptlint.model import Json, Text, Tool
@@ -45,12 +45,23 @@ from promptlint.values.types import (
 )
 
 SCHEMA_KEYS = (
-    *("inputSchema", "input_schema", "parameters", "schema", "paramsSchema", "argsSchema", "zodSchema"),
+    *(
+        "inputSchema",
+        "input_schema",
+        "parameters",
+        "schema",
+        "paramsSchema",
+        "argsShape",
+        "zodSchema",
+        "parameterSchema",
+    ),
     *("parametersJsonSchema", "params", "args", "input"),
 )
 DESCRIPTION_KEYS = ("description", "getToolDescription", "toolDescription", "getDescription")
 NAME_KEYS = ("name", "id", "toolName", "method")
 _OUTPUT_WRAPPERS = ("zodResponseFormat", "zodTextFormat", "zodOutputFormat", "betaZodOutputFormat", "toolStrategy")
+_AGENT_PATH = re.compile(r"(?i)(?<![a-z])(?:agents?|mcp|llms?)(?![a-z])")
+_OTHER_DEFINITIONS = re.compile(r"(?i)(?:step|flow|prompt|resource|command|route|task)\Z")
 _SPEAKS_OF_TOOLS = re.compile(r"(?<![a-z])tools?(?![a-z])|Tools?(?![a-z])|TOOLS?(?![A-Z])")
 
 
@@ -111,6 +122,7 @@ class ToolFinder:
         return None if schema is None else TypeSchema(name, split_texts(schema, {}), conversion.is_partial)
 
     def made_by(self, call: Call, key: str | None = None) -> Tool | None:
+        call = with_options(call)
         found = self._catalog.maker_of(call)
         if found is None:
             return None
@@ -119,7 +131,14 @@ class ToolFinder:
         name, span = tool_name(written), call.location.span
         name_span = next((place_of(call, where).span for where, _ in given(call, maker.name)), None)
         if maker.named_by_key and isinstance(site := call.location, Site):
+            if not (key or name or " " in wording(result_of(description))):
+                # It converts tools that are defined elsewhere.
+                return None
             name = key or key_for(site) or name or _nearest_name(site)
+            place = location_of(description)
+            around = place.definition_around if place and _is_passed_in(place, call) else None
+            span, name_span = (around.span, None) if around else (span, name_span)
+            self._collector.facts.guessed_names += [] if key else [span]
         elif name is None:
             self._collector.tracker.follow_unknowns(written, None)
         elif (place := location_of(written)) and _is_passed_in(place, call) and (around := place.definition_around):
@@ -149,26 +168,25 @@ class ToolFinder:
         schema_key, schema = _first_member(value, SCHEMA_KEYS, site)
         is_typed = _has_zod(schema := known(result_of(schema)))
         if isinstance(value, Map) and not is_typed and (tool := as_tool(value, self._collector, is_listed)):
-            return replace(tool, name=key or tool.name)
+            return replace(tool, name=key or tool.name, is_converted_as_sent=not tool.is_written_as_data)
         description = result_of(_first_member(value, DESCRIPTION_KEYS, site)[1])
         name_key, written = _first_member(value, NAME_KEYS, site)
         name = key or tool_name(written)
         can_run = any(_has(value, method, site) for method in ("execute", "handler", "run", "func", "_call", "invoke"))
         is_schema = is_typed or constant(field(schema, "type")) == "object" or _is_converted(schema)
-        if not (is_schema or (is_listed and schema_key)) or " " not in wording(description):
+        # With a name and a way to run, it needs no schema that we can read.
+        is_whole = can_run and name_key == "name" and schema_key not in ("", "params", "args", "input")
+        is_empty = name_key == "name" and schema_key == "schema" and isinstance(schema, Map) and not schema.entries
+        if not (is_schema or is_whole or is_empty or (is_listed and schema_key)) or " " not in wording(description):
             return None
         if name is None and not name_key and can_run and isinstance(value, Map):
             name = key_for(site) or _nearest_name(site)
+            self._collector.facts.guessed_names.append(site.span)
         is_plain = name_key == "name" and schema_key in ("inputSchema", "input_schema")
-        if name is None or not (is_listed or is_plain or _SPEAKS_OF_TOOLS.search(site.source.text)):
+        if name is None or not (is_listed or is_plain or _is_among_tools(site)):
             return None
-        if (
-            name_key == "id"
-            and schema_key == "inputSchema"
-            and not is_listed
-            and "tool" not in site.source.path.lower()
-        ):
-            # A workflow's step has the same keys.
+        taker = holder_of(holder_of(site.node))
+        if not is_listed and taker.type in CALLS and _OTHER_DEFINITIONS.search(site.module.called(taker)):
             return None
         place = location_of(written)
         defined = value.of.location if isinstance(value, Instance) and value.of else site
@@ -187,7 +205,7 @@ class ToolFinder:
         return self._with_parameters(tool, schema, framework)
 
     def _with_parameters(self, tool: Tool, written: Value, framework: ScriptFramework) -> Tool:
-        written = known(result_of(written))
+        written, tool = known(result_of(written)), replace(tool, is_converted_as_sent=True)
         if isinstance(written, Call) and written.name in ("zodSchema", "lazySchema"):
             return self._with_parameters(tool, written.argument(0), framework)
         conversion = Conversion(framework.zod3, framework.zod4)
@@ -203,6 +221,18 @@ class ToolFinder:
             partial=conversion.is_partial,
             estimated=tool.estimated or conversion.is_estimated,
         )
+
+
+def with_options(call: Call) -> Call:
+    """With the keywords of its first argument, if that is an object which is written elsewhere."""
+    first = known(call.argument(0))
+    return Call(call.name, call.callee, call.arguments, first, call.location) if isinstance(first, Map) else call
+
+
+def _is_among_tools(site: Site) -> bool:
+    """Forms, routes and commands have a name, a description and a schema too."""
+    path = site.source.path.removeprefix(site.evaluator.files.project.root)
+    return bool(_AGENT_PATH.search(path) or _SPEAKS_OF_TOOLS.search(site.source.text))
 
 
 def _parts_of(call: Call, maker: Maker) -> tuple[Value, Value, Value]:

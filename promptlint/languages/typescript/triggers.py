@@ -21,6 +21,7 @@ _SHAPES = (
     Trigger("prompt", r"lint: *(?:user-)?prompt\b"),
     Trigger("input", "_?schema", beside=("description",)),
     Trigger("description", _KEY, beside=("tool'", 'tool"', "tools", "tool ", "tool(", "tool<", "tool.", "tool:")),
+    Trigger("schema", r"\s*[:=]\s*z\.object", beside=("description:",)),
     Trigger("parameters", _KEY, beside=("'function'", '"function"', "functiondeclaration")),
     *(Trigger(word, r"[(<]") for word in (".tool", "registertool", ".addtool")),
     *(Trigger(word, r"\.(?:create|stream|parse)\(", beside=("model",)) for word in ("completions", "messages")),

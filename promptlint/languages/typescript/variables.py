@@ -1,11 +1,13 @@
 """What a variable holds: what it is declared with, and then each write that comes before it is read."""
 
+import re
+
 from tree_sitter import Node
 
 from promptlint.languages.typescript.members import annotated_as, member
 from promptlint.languages.typescript.naming import function_name
 from promptlint.languages.typescript.scopes import references_to, scope_of, write_through
-from promptlint.languages.typescript.sites import Namespace, Site
+from promptlint.languages.typescript.sites import Namespace, Site, dotted_of
 from promptlint.languages.typescript.syntax import (
     ACCESSES,
     CLASSES,
@@ -46,6 +48,7 @@ from promptlint.values.types import (
 )
 
 _PARAMETERS = ("required_parameter", "optional_parameter")
+_CALL = re.compile(r"\w\(")
 _SOMETIMES = LOOPS | {"switch_case", "switch_default", "catch_clause", "ternary_expression", "binary_expression"}
 
 
@@ -53,6 +56,11 @@ def is_true(value: Value) -> bool | None:
     """As `truth`, except that an empty array or object is true."""
     truths = {isinstance(option, Seq | Map) or truth(option) for option in options(value)}
     return truths.pop() if len(truths) == 1 else None
+
+
+def condition_of(site: Site) -> bool | None:
+    """For an `if` or a `? :`. What a call gives is seldom certain, and takes long to work out."""
+    return None if _CALL.search(site.module.text(child(site.node, "condition"))) else is_true(site.part("condition"))
 
 
 def or_default(value: Value, default: Site) -> Value:
@@ -139,9 +147,16 @@ def _parameter(site: Site) -> Value:
 
 def _imported(site: Site) -> Value:
     statement = next((node for node in ancestors(site.node) if node.type == "import_statement"), None)
-    parent, module = site.node.parent, site.module
+    parent = site.node.parent
     if statement is None or parent is None:
         return Unknown(site)
+    value = _import_of(site, statement, parent)
+    # A package that bundles zod still calls it so.
+    return Unknown(site, "zod:z") if site.text in ("z", "zod") and not dotted_of(value) else value
+
+
+def _import_of(site: Site, statement: Node, parent: Node) -> Value:
+    module = site.module
     whole = site.evaluator.imported(module.key(child(statement, "source") or child(parent, "source")), site)
     if parent.type == "import_specifier":
         return member(whole, module.key(child(parent, "name")), site)
@@ -183,6 +198,7 @@ class Variable:
         """`site` is the declaration, in the context of the use."""
         if not self._writes:
             return start
+        use = use if use and contains(self._scope, use) else None
         value = self._after(site.at(self._scope), start, use)
         if use is None:
             return value
@@ -222,7 +238,7 @@ class Variable:
         branches = [child(site.node, "consequence"), child(site.node, "alternative")]
         if use and contains(site.node, use):
             branches = [next((branch for branch in branches if contains(branch, use)), None)]
-        elif (holds := is_true(site.part("condition"))) is not None:
+        elif (holds := condition_of(site)) is not None:
             branches = [branches[0 if holds else 1]]
         return merge([self._after(site.at(branch), value, use) if branch else value for branch in branches])
 
