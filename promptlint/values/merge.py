@@ -39,6 +39,12 @@ def _merge_texts(values: list[Value], unusual: Unusual) -> Value:
 
 
 def _merge_lists(lists: list[Seq]) -> Seq:
+    places = {tuple(item.location for item in value.items) for value in lists}
+    if len(places) == 1 and all(value.is_exact for value in lists):
+        # The same items, some of which a branch has changed.
+        columns = zip(*(value.items for value in lists), strict=True)
+        same = tuple(column[0]._replace(value=merge([item.value for item in column])) for column in columns)
+        return Seq(same, lists[0].location, lists[0].unordered)
     everywhere = set.intersection(*(set(value.items) for value in lists))
     longest_first = sorted(lists, key=lambda value: -len(value.items))
     items = dict.fromkeys(item for value in longest_first for item in value.items)

@@ -108,6 +108,22 @@ ask(PROMPT, model_for("openai"))
     + "def write(state):\n    llm.invoke(state['notes'])",
     "given to the graph": GRAPH
     + "def write(state):\n    llm.invoke(state['messages'])\napp.invoke({'messages': [SystemMessage(PROMPT)]})",
+    "with a block added on one path": """
+import anthropic
+messages = [{"role": "user", "content": [{"type": "text", "text": PROMPT}]}]
+if input():
+    messages[0]["content"].append({"type": "text", "text": "Search first."})
+anthropic.Anthropic().messages.create(model="gpt-x1", messages=messages)
+""",
+    "piped into an object of the project's": LANGCHAIN
+    + """
+class LoggedModel:
+    def __init__(self, model):
+        self.model = model
+    def __call__(self, messages):
+        return logged(self.model, messages)
+(PromptTemplate.from_template(PROMPT) | LoggedModel(llm)).invoke({"part": input()})
+""",
     "flattened by recursion": OPENAI
     + """
 def flat(part):
@@ -197,3 +213,40 @@ Agent(OpenAIChatModel(os.environ["MODEL"]), system_prompt=PROMPT)
 """
     request = request_of(scratch, with_prompt(source))
     assert (request.model, request.provider) == (None, "openai")
+
+
+SUBCLASSES = """
+class Seller(Base):
+    def rules(self):
+        return PROMPT
+class Mender(Base):
+    def rules(self):
+        return "You mend bicycles. Always say what each repair will cost before you begin."
+class Idle(Base):
+    pass
+"""
+
+
+@pytest.mark.parametrize(
+    "sending",
+    ['client.chat.completions.create(model="gpt-x1", messages=[{"role": "system", "content": self.rules()}])'],
+)
+def test_each_subclass_with_a_prompt_of_its_own_is_a_request(scratch, sending):
+    base = f"class Base:\n    def rules(self): ...\n    def run(self):\n        return {sending}"
+    requests = inventory_of(scratch, with_prompt(OPENAI + base + SUBCLASSES)).requests
+    assert [request.name for request in requests if request.name != "ask"] == ["Seller", "Mender"]
+
+
+BRANCHES = "".join(
+    f"""
+    if provider == "p{number}":
+        return client.chat.completions.create(
+            model="gpt-x{number}", messages=[{{"role": "user", "content": prompt}}]
+        )"""
+    for number in range(5)
+)
+
+
+def test_a_caller_replaces_every_call_of_a_wrapper_with_one_for_each_provider(scratch):
+    source = f"import openai\nclient = openai.OpenAI()\ndef ask(prompt, provider):{BRANCHES}\nask(PROMPT, input())"
+    assert request_of(scratch, with_prompt(source)).model is None

@@ -1,6 +1,7 @@
 """Requests whose model, tools, schema and template travel on an object, to be sent by a method such as `invoke`."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from promptlint.languages.python.catalog import Catalog, as_used_by
 from promptlint.languages.python.chat_templates import as_filled, fill, is_template, variables_in
-from promptlint.languages.python.classes import origins
+from promptlint.languages.python.classes import class_of, origins
 from promptlint.languages.python.evaluator import result_of
 from promptlint.languages.python.frames import Class
 from promptlint.languages.python.framework import Chains, PythonFramework
@@ -210,7 +211,9 @@ class _ChainReader:
                     replace(way, is_model=True, template=way.template or template or _template_before(steps, step))
                     for way in ways
                 ]
-        return []
+        # An object of the project's own that takes a template's messages wraps a model, to log or retry.
+        after = next((following for step, following in pairwise(steps) if _template_in(step)), None)
+        return [_Chain(after, True, template=template)] if after and class_of(after) else []
 
     def _bound(self, call: Call, depth: int) -> list[_Chain]:
         settings = self._bound_by(call, self._entry.binders[call.name])

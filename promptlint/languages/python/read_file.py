@@ -26,7 +26,7 @@ def read_python(files: Files, path: str, follow_ups: tuple[FollowUp, ...], trigg
     # Only now is libcst worth loading.
     from promptlint.languages.python.json_dumps import DumpFinder
     from promptlint.languages.python.reader import PythonReader
-    from promptlint.languages.python.wrapper_finding import without_needless
+    from promptlint.languages.python.wrapper_finding import with_siblings_covered, without_needless
     from promptlint.languages.python.wrappers import follow_wrapper
 
     reader = PythonReader(files, path, fields)
@@ -37,7 +37,7 @@ def read_python(files: Files, path: str, follow_ups: tuple[FollowUp, ...], trigg
             follow_wrapper(reader, outline, follow_up)
     facts = reader.facts
     facts.json_dumps = DumpFinder(reader.evaluator).find(outline, facts)
-    facts.follow_ups = without_needless(facts.follow_ups)
+    facts.follow_ups = with_siblings_covered(without_needless(facts.follow_ups))
     # A file where we found something is checked whole. Any other, only if a part that was needed did not parse.
     is_checked_whole = not follow_ups and (is_named or facts.prompts or facts.tools)
     facts.unreadable += _syntax_errors(files, reader.evaluator.broken, [path] if is_checked_whole else [])

@@ -32,6 +32,7 @@ from promptlint.languages.python.runtime.function_uses import UseFinder
 from promptlint.languages.python.runtime.lifetimes import Lifetimes
 from promptlint.languages.python.runtime.sending import Sending
 from promptlint.languages.python.signatures import some_instance
+from promptlint.languages.python.subclasses import variants_of
 from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.languages.python.tools import ToolFinder
 from promptlint.languages.python.wrapper_finding import wrappers_around
@@ -64,6 +65,8 @@ _METHOD_LISTS = from_all_frameworks(lambda framework: framework.method_lists)
 _MOUNT_METHODS = from_all_frameworks(lambda framework: framework.mount_methods)
 _JOINERS = from_all_frameworks(lambda framework: framework.chains.joiners if framework.chains else ())
 _CHAIN_MODULES = re.compile("|".join(from_all_frameworks(lambda entry: entry.modules if entry.chains else ())))
+# In characters.
+_OWN_WORDS = 40
 _ADDING = re.compile(r"\.append\(|\.extend\(|\+=")
 
 
@@ -80,6 +83,8 @@ class PythonReader:
         self._tool_finder = ToolFinder(self._collector, self._catalog, self.evaluator.root)
         self._covered: set[cst.CSTNode] = set()
         """Nodes that were read as part of a larger one, as the first half of `tool(name=…)(f)` or `a | b | c` is."""
+        self._requests_seen = 0
+        """Also those that hold nothing of their own, and so are not among the facts."""
         self._prompt_finder = PromptFinder(self._collector, path, fields)
 
     def read(self, statement: Statement) -> None:
@@ -91,7 +96,25 @@ class PythonReader:
         registers = statement.keyword == "" and any(f"{name}(" in statement.code for name in self._catalog.maker_names)
         for context in turns_around(statement, root) if registers else [root]:
             self.evaluator.renew_budget()
+            before, seen = len(self.facts.requests), self._requests_seen
             self.recognise(statement, context)
+            if self._requests_seen > seen and context is root:
+                self.read_for_subclasses(statement, partial(self.recognise, statement), self.facts.requests[before:])
+
+    def read_for_subclasses(self, statement: Statement, work: Callable[[Context], None], shared: list[Request]) -> None:
+        """Each subclass that gives a method's request a prompt or tools of its own takes the place of `shared`."""
+        requests, own = self.facts.requests, Content.of(shared[0]) if shared else Content()
+        for variant in variants_of(statement, self.evaluator.root):
+            before = len(requests)
+            self.evaluator.renew_budget()
+            self.tracker.sent_by(partial(work, variant.context))
+            found, requests[before:] = requests[before:], []
+            for request in found:
+                sent = Content.of(request)
+                if sent.tools > own.tools or sent.system + sent.user >= own.system + own.user + _OWN_WORDS:
+                    self.facts.superseded.append(request.span)
+                    sent_at = request.sent_at or request.span
+                    requests.append(replace(request, span=variant.span, name=variant.name, sent_at=sent_at))
 
     def guarded(self, statement: Statement, work: Callable[[], None], inner: WrapperFollowUp | None) -> None:
         """Does the work on one statement, and notes the functions whose parameters it found to reach a model."""
@@ -274,6 +297,7 @@ class PythonReader:
         outer_timer = self._hooks.timer
         self._hooks.timer = sending.lifetimes.timing_of if sending and sending.has_fixed_text else None
         request = RequestReader(self._collector, self._tool_finder, framework, sink, call).read(name, keep_empty)
+        self._requests_seen += 1
         self.tracker.note_request(Content.of(request) if request else Content())
         if request and uses:
             request = with_input(request, uses.runs, self._collector)

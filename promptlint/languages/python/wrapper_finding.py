@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.selection import MAX_WRAPPER_PARAMETERS
-from promptlint.model import Request
+from promptlint.model import Request, Span
 from promptlint.recognize.facts import FollowUp, WrapperFollowUp
 from promptlint.recognize.follow_ups import Sent
 from promptlint.values.types import Parameter
@@ -69,6 +71,21 @@ def _sends(statement: Statement) -> bool:
         return True
     function = statement.scope
     return _POSTING.search(function.outline.code, function.start, function.end) is not None
+
+
+def with_siblings_covered(follow_ups: list[FollowUp]) -> list[FollowUp]:
+    """A wrapper may have a call for each provider. Only some are replayed, but a caller's request replaces them all."""
+    sending = [one for one in follow_ups if isinstance(one, WrapperFollowUp) and one.own and not one.own.has_own_prompt]
+    covers: dict[tuple[int, frozenset[str]], list[Span]] = {}
+    for one in sending:
+        covers.setdefault((one.function, frozenset(one.parameters)), []).extend(one.covers)
+
+    def widened(one: WrapperFollowUp) -> WrapperFollowUp:
+        others = (span for span in covers[one.function, frozenset(one.parameters)] if span not in one.covers)
+        return replace(one, covers=(*dict.fromkeys(others), *one.covers))
+
+    changed: dict[FollowUp, FollowUp] = {one: widened(one) for one in sending}
+    return [changed.get(one, one) for one in follow_ups]
 
 
 def without_needless(follow_ups: list[FollowUp]) -> list[FollowUp]:
