@@ -146,7 +146,13 @@ def _link_tools(found: Iterable[Tool]) -> dict[tuple[Span, str], Tool]:
     for guess, inner in pairwise(list(tools.values())):
         if guess.estimated and inner.framework is None and guess.span.contains(inner.span) and guess.span != inner.span:
             del tools[guess.key]
-    return tools
+    # Of a converter that we cannot see through, only the name of each tool is known.
+    described = {tool.name for tool in tools.values() if tool.description.pieces}
+    return {key: tool for key, tool in tools.items() if not (_is_only_a_name(tool) and tool.name in described)}
+
+
+def _is_only_a_name(tool: Tool) -> bool:
+    return tool.framework is None and tool.partial and not (tool.description.pieces or tool.input_schema)
 
 
 def _attach(request: Request, attachments: Sequence[Attachment]) -> Request:

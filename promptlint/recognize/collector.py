@@ -34,6 +34,8 @@ class Collector:
         if evidence == "flow":
             self.tracker.follow_unknowns(value, role)
         value = self.filled(value) if evidence == "flow" else with_holes(value, self.files)
+        if role == "system" and evidence != "wording":
+            self.tracker.follow_placeholders(value)
         timer = self.hooks.timing_of if role == "system" else None
         prompts = [prompt for way in options(value) for prompt in prompts_in(way, role, evidence, reason, timer)]
         self.facts.prompts += prompts

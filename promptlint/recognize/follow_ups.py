@@ -9,10 +9,12 @@ from promptlint.model import Role
 from promptlint.recognize.classify import is_distinctive, may_name_a_prompt
 from promptlint.recognize.facts import Content, FieldFollowUp, FollowUp
 from promptlint.recognize.hooks import LanguageHooks
+from promptlint.values.strings import Placeholder
 from promptlint.values.tracing import parameters_in
 from promptlint.values.types import Call, Literal, Parameter, Unknown, Value, leaves
 
 _GIVES_A_PROMPT = re.compile("prompt|instruction", re.I)
+_INSTRUCTIONS = re.compile(r"\b\w+_instructions?\b")
 
 
 class Sent(Struct):
@@ -51,6 +53,13 @@ class FollowUpTracker:
                 self._add_field(leaf.key, role, self._hooks.class_name_of(leaf.owner))
             elif role and isinstance(leaf, Call) and _GIVES_A_PROMPT.search(leaf.name):
                 self._add_field(leaf.name, role, "")
+
+    def follow_placeholders(self, template: Value) -> None:
+        """A system prompt that has a place for further instructions, as in `{{ toolset.extra_instructions }}`."""
+        for leaf in leaves(template):
+            place = leaf.location if isinstance(leaf, Unknown) else None
+            if isinstance(place, Placeholder) and (match := _INSTRUCTIONS.search(place.text)):
+                self._add_field(match[0], "system", "")
 
     def _add_parameter(self, parameter: Parameter, role: Role | None) -> None:
         if self._recordings:

@@ -1,5 +1,7 @@
 """Splits a composed text into one prompt for each place where a part of it is written."""
 
+import re
+
 from msgspec.structs import replace
 
 from promptlint.model import Evidence, Prompt, Role, Text
@@ -10,6 +12,9 @@ from promptlint.values.types import Choice, Literal, Range, Str, TextOrigin, Val
 # A shorter part of a composed prompt counts towards the whole, but is not listed. Nor is a shorter user message.
 SHORTEST_PART = 100
 MOST_PARTS = 40
+
+# Text that opens with a blank line or a bracket is written to follow some other text.
+_CONTINUES = re.compile(r"\n\n| \(")
 
 
 def prompts_in(value: Value, role: Role, evidence: Evidence, reason: str, timer: Timer | None = None) -> list[Prompt]:
@@ -22,7 +27,8 @@ def prompts_in(value: Value, role: Role, evidence: Evidence, reason: str, timer:
     heaviest = max(lengths, key=lengths.__getitem__, default=None)
     prompts = []
     for origin, parts in origins.items():
-        may_be_short = origin == heaviest and (role == "system" or evidence == "declared")
+        is_whole = role == "system" and not _CONTINUES.match(parts[0].text)
+        may_be_short = origin == heaviest and (is_whole or evidence == "declared")
         if lengths[origin] < SHORTEST_PART and not (
             may_be_short and (evidence == "declared" or is_prose(" ".join(part.text for part in parts), 3))
         ):

@@ -33,6 +33,7 @@ def texts_with(scratch, statement):
         'if messages[0]["role"] == "system":\n        messages[0]["content"] += NOTE',
         "agent.system_prompt_parts.append(NOTE)",
         "agent.append_system_prompt(NOTE)",
+        "agent.set_system_prompt(request.opening + NOTE)",
         "request.append_instructions([NOTE])",
         "return append_to_system_message(request.system_message, NOTE)",
         "return build(system_prompt_additions=NOTE)",
@@ -69,3 +70,15 @@ def test_what_a_plug_in_gives_the_builder_is_found(scratch, plugin):
 def test_the_same_field_of_another_class_is_not(scratch):
     other = f'from core import Spec\nFILES = Parcel(instructions="{NOTE}")'
     assert prompts_of(scratch, {"core.py": CORE, "files.py": other}) == {}
+
+
+def test_text_that_is_stored_for_a_placeholder_is_found(scratch):
+    files = {
+        "review.toml": 'system = "You review code. {{ extra_instructions }}"\nuser = "Review this diff for me."',
+        "hook.py": f'def localise(settings):\n    settings.extra_instructions = "{NOTE}"',
+    }
+    assert prompts_of(scratch, files)["extra_instructions"] == NOTE
+
+
+def test_a_short_addition_is_no_prompt_of_its_own(scratch):
+    assert texts_with(scratch, 'system_prompt += "\\n\\nAlways follow the schema that is given below."') == []

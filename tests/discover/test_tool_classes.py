@@ -116,3 +116,25 @@ def test_text_that_a_pattern_rewrites_is_listed_but_not_counted_as_certain(scrat
     request = request_of(scratch, {"app.py": code})
     assert len(request.prompts) == 1
     assert [text.literal for text in request.system] == [""]
+
+
+def test_a_converter_that_shows_only_names_adds_no_tools(scratch):
+    code = """
+        @Tool("read")
+        def read(path: str):
+            "Reads one file."
+
+        tools = [{"name": tool.name, "description": tool.text, "input_schema": tool.schema()} for tool in [read]]
+        client.messages.create(model="claude-sonnet-4-6", messages=[], tools=tools)
+    """
+    assert tools_in(scratch, code) == [("read", "Reads one file.")]
+
+
+def test_a_subclass_of_a_framework_s_tool_makes_tools_too(scratch):
+    code = """
+        from langchain_core.tools import StructuredTool
+        class Strict(StructuredTool): ...
+        def read(path: str): ...
+        reader = Strict.from_function(read, description="Reads one file.")
+    """
+    assert tools_in(scratch, code) == [("read", "Reads one file.")]

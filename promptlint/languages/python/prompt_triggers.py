@@ -79,7 +79,11 @@ PROMPT_TRIGGERS = (
     Trigger(
         "content", r"""(?:["']\])?\s*\+""", function=r"""==\s*["']system["']""", beside=('== "system"', "== 'system'")
     ),
-    Trigger("_system_", r"(?:prompt|instruction|message)s?\(", r"(?:pend|add|extend)_(?:to_system|system_[pi])"),
+    Trigger(
+        "_system_",
+        r"(?:prompt|instruction|message)s?\(",
+        r"(?:pend|add|extend|set|update|with)_(?:to_system|system_[pi])",
+    ),
     Trigger("append_instructions(", ""),
     # Request bodies, and calls that take the same keywords.
     Trigger("messages=", "", r"\bmodel=", r"""role["']?\s*[:=]\s*["']system|tools=[\[A-Z]""", is_secondary=True),

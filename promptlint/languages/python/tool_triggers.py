@@ -20,6 +20,7 @@ TOOL_TRIGGERS = (
     Trigger("tools=", r"\w+", r"super\(\)\.__init__", beside=("super().__init__(",)),
     Trigger("return [", r"\s*self\.\w+\s*[,\]]", function=r"\A(?:async )?def (?:get_)?tools\b"),
     Trigger("args_schema", GETS),
+    Trigger(".from_function(", "", beside=("tool",)),
     # A tool's result, in a file that may write it as JSON.
     *(
         Trigger(word, r"""["'=]""", beside=("dump",))

@@ -12,7 +12,8 @@ from promptlint.recognize.classify import SYSTEM_NAME
 _LIST_OF_PARTS = re.compile(r"(?i)(?:\w*_)?system_(?:prompts|instructions|(?:prompt_)?(?:parts|blocks|sections|lines))")
 # `add_system_message` shows a notice in many chat windows, so it is not among these.
 _ADDING_CALL = re.compile(
-    r"_?(?:append|prepend|extend|add)_(?:(?:to_)?system_(?:prompt|instruction)s?|to_system_message)|append_instructions"
+    r"_?(?:append|prepend|extend|add|set|update|with)_(?:(?:to_)?system_(?:prompt|instruction)s?|to_system_message)"
+    r"|append_instructions"
 )
 _ROLE_IS_SYSTEM = re.compile(r"""role["'\])]*\s*==\s*["']system["']""")
 

@@ -188,7 +188,8 @@ class PromptFinder:
         )
         if follow_up.owner:
             return is_attribute and owner is not None and _derives(Class(owner, frame.context), follow_up.owner)
-        return is_attribute or scope.keyword == "module" or isinstance(node, cst.DictElement)
+        is_set_on_object = isinstance(node, cst.Assign) and isinstance(node.targets[-1].target, cst.Attribute)
+        return is_attribute or is_set_on_object or scope.keyword == "module" or isinstance(node, cst.DictElement)
 
     def _add_field(self, follow_up: FieldFollowUp, value: Value) -> None:
         for block in blocks_of(value, self._collector):
