@@ -26,6 +26,7 @@ const SETTINGS = {
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
+  "remote.autoForwardPorts": false,
   "security.workspace.trust.startupPrompt": "never",
 };
 
@@ -139,14 +140,19 @@ async function rulePage({ page, command, tab, webview, picture }) {
   passed("the rule's page, rendered, with the cache deleted");
 }
 
-async function trim({ page, squiggle, lens, pointAt, save, picture }) {
-  const before = await lens.textContent();
+async function offerTrim({ page, squiggle, pointAt }) {
   await pointAt(squiggle);
   await page.mouse.down();
   await page.mouse.up();
-  await page.locator('.lightBulbWidget, [class*="codicon-gutter-lightbulb"]').first().waitFor();
+  await page.locator('.lightBulbWidget, [class*="codicon-gutter-lightbulb"]').filter({ visible: true }).first().waitFor();
   await page.keyboard.press("Control+.");
   await page.locator(".action-widget .monaco-list-row.focused", { hasText: /−\d+ tokens: trim/ }).waitFor();
+}
+
+async function trim(editor) {
+  const { page, squiggle, lens, save, picture } = editor;
+  const before = await lens.textContent();
+  await offerTrim(editor);
   await picture("vscode");
   await page.keyboard.press("Enter");
   await squiggle.waitFor({ state: "detached" });
@@ -251,7 +257,8 @@ async function badServer({ command, status, notice, total, picture }) {
   passed("a path that is not the server, and the way back");
 }
 
-async function notebook({ page, command, squiggle, lens, hints, total, pointAt, save, picture }) {
+async function notebook(editor) {
+  const { page, command, squiggle, lens, hints, total, status, webview, save, picture } = editor;
   const book = (script) => {
     const cell = (source) => ({ cell_type: "code", execution_count: null, metadata: {}, outputs: [], source });
     const cells = ["%pip install anthropic", ...read(script).trim().split(/\n{3}/)].map(cell);
@@ -265,18 +272,16 @@ async function notebook({ page, command, squiggle, lens, hints, total, pointAt, 
   await page.locator(".quick-input-box input").fill(`${project}/book.ipynb`);
   await page.locator(".quick-input-list .monaco-list-row", { hasText: "book.ipynb" }).first().click();
   await Promise.all([squiggle.waitFor(), lens.waitFor(), hints.nth(1).waitFor(), total.waitFor()]);
-  await pointAt(squiggle);
-  await page.mouse.down();
-  await page.mouse.up();
-  await page.locator('.lightBulbWidget, [class*="codicon-gutter-lightbulb"]').first().waitFor();
-  await page.keyboard.press("Control+.");
-  await page.locator(".action-widget .monaco-list-row.focused", { hasText: /−\d+ tokens: trim/ }).waitFor();
+  await offerTrim(editor);
   await picture("notebook");
   await page.keyboard.press("Enter");
   await squiggle.waitFor({ state: "detached" });
   await save();
   assert.deepEqual(sources(JSON.parse(read(`${project}/book.ipynb`))), sources(book("trimmed.py")));
-  passed("a notebook");
+  await command("promptlint: Open Report");
+  await webview().locator('[data-path="book.ipynb"][data-cell="3"]:visible').first().click();
+  await status("Cell 3 of 3").waitFor();
+  passed("a notebook, and the report's link to its cell");
 }
 
 configure(SETTINGS, `${state}/data/User`);

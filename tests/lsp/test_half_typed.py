@@ -38,6 +38,23 @@ def test_all_that_parses_stays_current(scratch, start, ending):
         assert "unreadable-file" in client.rules("agent.py")
 
 
+def test_typescript_stays_current_too(scratch, start):
+    def agent(sentences):
+        call = 'client.messages.create({ model: "claude-sonnet-4-6", system: SYSTEM, messages });'
+        head = 'import Anthropic from "@anthropic-ai/sdk";\nconst client = new Anthropic();'
+        return f"{head}\nconst SYSTEM = `{prose(sentences)}`;\n\n{call}\n"
+
+    scratch.write({"agent.ts": agent(3)})
+    client = start()
+    client.open("agent.ts")
+    true = figures(client, "agent.ts")
+    assert true[0] and true[1]
+    for text in (agent(40), agent(40) + "const x = {\n", agent(3) + "const x = {\n"):
+        client.change("agent.ts", text)
+        assert ("oversized-prompt" in client.rules("agent.ts")) == (prose(40) in text)
+    client.eventually(lambda: figures(client, "agent.ts") == true)
+
+
 def test_a_file_that_is_opened_broken_is_weighed(scratch, start):
     scratch.write({"agent.py": SHORTER})
     client = start()
