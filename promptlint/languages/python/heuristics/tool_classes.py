@@ -206,7 +206,7 @@ class ToolClass:
             for node, _ in walk(root) if root else ():
                 if statement and isinstance(node, cst.Call) and getattr(node.func, "value", "") == "cls":
                     calls.append(describe_call(node, of.context.at(statement)))
-        return [call for call in calls if not _is_throw_away(call)]
+        return calls
 
     def _setting(self, keys: tuple[str, ...]) -> Value:
         for call in self._constructions:
@@ -240,11 +240,6 @@ class ToolClass:
             return None
         named = self._run.statement if self._is_one_method and isinstance(self._run, Function) else of.statement
         return literal(named.name, line_location(named), TextOrigin(named.name, named))
-
-
-def _is_throw_away(construction: Call) -> bool:
-    description = constant(construction.argument(*_DESCRIPTIONS))
-    return construction.name == "cls" and description is not None and not is_prose(description, 2)
 
 
 def _code_of(definition: Statement) -> str:
