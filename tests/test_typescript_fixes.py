@@ -158,3 +158,12 @@ def test_the_code_in_a_template_is_never_touched(before, after, new):
     assert code in spliced(text, literal.write([Splice(0, len(before), new + ".")]))
     with pytest.raises(NotEditableError):
         literal.write([Splice(0, len(before) + 2, new)])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("rows, null, 2", "rows"), ("rows, hideSecrets, 2", "rows, hideSecrets"), ("rows, null, /* wide */ 8", None)],
+)
+def test_json_for_a_model_loses_only_its_indent(scratch, old, new):
+    source = server().replace("content: []", 'content: [{ type: "text", text: JSON.stringify(ARGUMENTS) }]')
+    assert fixed(scratch, source.replace("ARGUMENTS", old), "--unsafe-fixes") == source.replace("ARGUMENTS", new or old)

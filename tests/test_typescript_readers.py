@@ -83,6 +83,7 @@ def test_what_code_does_with_a_value_decides_its_fix(scratch, code, text, key):
         {"a.ts": 'import { TEXT } from "some-alias"; save(TEXT);'},
         {"a/index.ts": 'export * from "../tools";', "a/b.ts": 'import * as all from "."; save(all);'},
         {"a.ts": 'export { TEXT as default } from "./tools";', "b.tsx": 'import T from "./a"; const p = <p>{T}</p>;'},
+        {"a.vue": '<script setup>import { TEXT } from "./tools";</script><template>{{ TEXT }}</template>'},
     ],
 )
 def test_a_value_is_followed_into_other_files(scratch, files):

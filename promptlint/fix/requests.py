@@ -29,7 +29,7 @@ from promptlint.project.files import Files
 from promptlint.providers.marking import AGENT_SETTINGS, Marking, marking_for
 from promptlint.providers.target import Target
 
-_TURN_ARGUMENTS = ("messages", "input")
+_TURN_ARGUMENTS = ("messages", "input", "prompt", "instructions")
 
 
 def plan_request(action: RequestAction, target: Target, editors: Editors, files: Files) -> list[Edit]:
@@ -185,7 +185,7 @@ def _add_argument(editor: CodeEditor, request: Request, marking: Marking, added:
         editor.turn_on(Switch(call=request.span, argument=argument, code=code, imports=((module, name),)))
         return
     beside = next((request.arguments[name] for name in _TURN_ARGUMENTS if name in request.arguments), None)
-    if beside is None or request.more_arguments or request.api is None:
+    if beside is None or request.more_arguments or not (request.api or marking.marks_requests):
         raise NotEditableError("not all of its arguments can be read")
     if request.framework and marking.sdk and not editor.may_have(beside.path, *marking.sdk):
         added = {"extra_body": added}

@@ -11,6 +11,7 @@ from promptlint.project.corpus import Corpus
 from promptlint.project.file_types import FileType, FileTypes
 from promptlint.project.ownership import outermost
 from promptlint.project.project import Project
+from promptlint.project.stamps import stem_of
 from promptlint.project.walk import Walker
 
 
@@ -18,10 +19,7 @@ class _OtherCode(Language):
     """Code that we cannot read. If it names a data file, it may do anything with it."""
 
     name = "other code"
-    suffixes = (
-        *(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".vue", ".svelte", ".go", ".rs"),
-        *(".java", ".kt", ".cs", ".rb", ".php", ".swift"),
-    )
+    suffixes = (".vue", ".svelte", ".astro", ".go", ".rs", ".java", ".kt", ".cs", ".rb", ".php", ".swift")
 
 
 _OTHER_CODE = _OtherCode()
@@ -58,7 +56,8 @@ class ProjectUses:
         path = subject.span.path
         own = LANGUAGES.read_as(path)
         if own.is_code:
-            return self._corpus(own).remember(repr(subject), list[Use], lambda: self._follower(own).uses(subject))
+            found = self._corpus(own).remember(repr(subject), list[Use], lambda: self._follower(own).uses(subject))
+            return [*found, *self._embedded_importers(own, path)]
         uses: list[Use] = []
         ways: list[Steps] = [()]
         names = {os.path.basename(path)}
@@ -72,6 +71,14 @@ class ProjectUses:
             *uses,
             *(use for steps in ways for other in readers for use in self._loads(other, subject, steps, names)),
         ]
+
+    def _embedded_importers(self, language: Language, path: str) -> list[Use]:
+        if not language.embedded_in:
+            return []
+        folder, name = os.path.split(path)
+        stem = stem_of(name)
+        found = self._corpus(_OTHER_CODE).mentioning(f"/{os.path.basename(folder) if stem == 'index' else stem}")
+        return [Use("escapes", Span(other)) for other in found if other.endswith(language.embedded_in)]
 
     def _place(self, language: Language, subject: Subject) -> tuple[list[Use], list[Steps], set[str]]:
         follower = self._follower(language)

@@ -50,19 +50,24 @@ class QuotedString(StringLiteral):
         return False
 
     def write(self, splices: list[Splice]) -> list[Splice]:
-        inside = []
-        for start, end, text in splices:
-            if start < end:
-                first, last = self._starts[start], self._ends[end - 1]
-            else:
-                first = last = self._ends[start - 1] if start else self._body_start
-            inside.append(Splice(first, last, self.escaped(text)))
+        inside = [Splice(*self._range_inside(start, end), self.escaped(text)) for start, end, text in splices]
         new = spliced(self.written, inside)
         if not self.fits_in_quotes(new[self._body_start : -len(self.quote)]):
             raise NotEditableError
         if type(self)(new, 0).value != spliced(self.value, splices):
             raise NotEditableError
         return [Splice(self._start + start, self._start + end, text) for start, end, text in inside]
+
+    def written_range(self, start: int, end: int) -> tuple[int, int]:
+        """Where in the file a stretch of the value is written."""
+        first, last = self._range_inside(start, end)
+        return self._start + first, self._start + last
+
+    def _range_inside(self, start: int, end: int) -> tuple[int, int]:
+        if start < end:
+            return self._starts[start], self._ends[end - 1]
+        place = self._ends[start - 1] if start else self._body_start
+        return place, place
 
     def fits_in_quotes(self, body: str) -> bool:
         """False if the body holds the closing quotes, or runs into them with a last quote or backslash."""

@@ -17,6 +17,9 @@ AGENT_BLOCKS: dict[str, Api] = {"strands": "bedrock"}
 # The argument, and its module and class, in which a framework's agent takes the cache's arguments to a request.
 AGENT_SETTINGS = {"openai-agents": ("model_settings", "agents", "ModelSettings")}
 
+# It takes Claude's markers as `providerOptions`, on a block, a message or the call.
+AI_SDK = "ai-sdk"
+
 
 class Marking(Struct, frozen=True, kw_only=True):
     block_type: str | None
@@ -78,14 +81,20 @@ def marking_for(request: Request, target: Target) -> Marking | None:
     # The program may choose among several clients.
     may_be_on_aws = any("AnthropicBedrock" in callee for callee in request.callees)
     is_refused = (replace(target, host="aws") if may_be_on_aws else target).refuses_top_level_marker
-    if request.api is None or framework == "bedrock" or is_on_vertex or is_refused:
+    if (request.api is None and framework != AI_SDK) or framework == "bedrock" or is_on_vertex or is_refused:
         marking = replace(marking, marks_requests=False)
     # A long-lived marker after a short-lived one is refused, so new ones live as long as those that are there.
     ttl = next((marker.ttl for marker in request.cache_markers if marker.ttl), None)
-    return replace(marking, value=marking.value | {"ttl": ttl}) if ttl and not target.cache.explicit_mode else marking
+    if ttl and not target.cache.explicit_mode:
+        marking = replace(marking, value=marking.value | {"ttl": ttl})
+    if framework == AI_SDK:
+        return replace(marking, name="providerOptions", value={"anthropic": {"cacheControl": marking.value}}, sdk=None)
+    return marking
 
 
 def _api_of_blocks(request: Request, target: Target) -> Api | None:
+    if request.framework == AI_SDK:
+        return "anthropic" if target.host != "aws" else None
     if request.framework in PASSING_BLOCKS and request.api is None:
         is_claude = "anthropic" in target.cache.marker_names
         return None if target.host == "aws" else "anthropic" if is_claude else "openai-chat"

@@ -10,6 +10,7 @@ from promptlint.project.cache import Cache
 from promptlint.project.source import Source
 
 if TYPE_CHECKING:
+    from promptlint.languages.code_editor import CodeEditor
     from promptlint.languages.trigger_search import TriggerSearch
     from promptlint.languages.triggers import Trigger
     from promptlint.languages.uses import Follower
@@ -78,6 +79,11 @@ class TypeScript(Language):
         from promptlint.languages.typescript.edits.editor import ScriptEditor
 
         return ScriptEditor(source)
+
+    def code_editor(self, files: "Files") -> "CodeEditor":
+        from promptlint.languages.typescript.edits.code_editor import ScriptCodeEditor
+
+        return ScriptCodeEditor(files)
 
 
 TYPESCRIPT = TypeScript()

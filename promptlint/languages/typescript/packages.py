@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 import msgspec
 
@@ -15,6 +16,7 @@ _COMPILED = re.compile(r"\.[mc]?jsx?\Z")
 _BUILD_FOLDER = re.compile(r"\A(?:\./)?(?:dist|build|lib|out)/(?:(?:esm|cjs|src)/)?")
 # A tsconfig.json may have comments and trailing commas.
 _NOT_JSON = re.compile(r"""("(?:[^"\\\n]|\\.)*+")|//[^\n]*|/\*.*?\*/|,(?=(?:\s|//[^\n]*+|/\*.*?\*/)*+[\]}])""", re.S)
+_LOWER_BOUND = re.compile(r"(?:\A|[|@])[\s^~>=v]*(\d{1,4})\b(?:\.(\d{1,6}))?(?:\.(\d{1,6}))?")
 _MAX_EXTENDS = 5
 
 
@@ -41,6 +43,21 @@ class Packages:
                 if majors := re.findall(r"(?:\A|[|@:])[\s^~>=v]*(\d{1,4})\b", wanted):
                     return max(map(int, majors))
         return None
+
+    def lowest_version(self, package: str, near: str) -> tuple[int, ...] | None:
+        """The one that is installed, or else the lowest that the nearest package.json which lists it allows."""
+        folders = self._files.folders_above(near)
+        installed = (
+            self._document(os.path.join(folder, "node_modules", package, "package.json")) for folder in folders
+        )
+        manifests = (self._document(os.path.join(folder, "package.json")) for folder in folders)
+        groups = ("dependencies", "devDependencies", "peerDependencies")
+        ranges = chain(
+            (manifest.get("version") for manifest in installed),
+            (_table(manifest, group).get(package) for manifest in manifests for group in groups),
+        )
+        allowed = _LOWER_BOUND.findall(str(next(filter(None, ranges), "")))
+        return min((tuple(int(number or 0) for number in version) for version in allowed), default=None)
 
     def _stems(self, specifier: str, importer: str) -> Iterator[str]:
         if specifier.startswith("."):

@@ -32,6 +32,8 @@ class ZodType:
     wrapper_description: Value = ABSENT
     """In zod 3, the description that it takes over from what it wraps."""
     metadata: Value = ABSENT
+    parent: "ZodType | None" = None
+    """The type of which a description or a check has made this copy."""
 
 
 class Typed(Value, eq=False):
@@ -66,6 +68,10 @@ def _starts_chain(call: Call) -> bool:
 def shape_of(value: Value) -> Map | None:
     found = ZodReader().read(value)
     return found.shape if found else None
+
+
+def _checked(inner: ZodType, check: Call) -> ZodType:
+    return replace(inner, checks=(*inner.checks, check), parent=inner)
 
 
 class ZodReader:
@@ -105,21 +111,23 @@ class ZodReader:
         name = call.name
         inherited = inner.description if inner.description is not ABSENT else inner.wrapper_description
         if name == "describe":
-            return replace(inner, description=call.argument(0))
+            return replace(inner, description=call.argument(0), parent=inner)
         if name == "meta":
-            return replace(inner, metadata=call.argument(0))
+            return replace(inner, metadata=call.argument(0), parent=inner)
         if name == "nullish":
             nullable = ZodType("nullable", call, inner.root, inner, wrapper_description=inherited)
             return ZodType("optional", call, inner.root, nullable, wrapper_description=inherited)
         if name in (*_WRAPPERS, "array", "or", "and"):
             return ZodType(name, call, inner.root, inner, wrapper_description=ABSENT if name == "array" else inherited)
         if name in _REFINEMENTS:
-            return replace(inner, checks=(*inner.checks, call))
+            return _checked(inner, call)
         if name == "unwrap":
             return inner.inner
         if name.lower().endswith(("parse", "parseasync", "schema")):
             return None
-        return self._after_object_method(inner, call) if inner.shape else replace(inner, checks=(*inner.checks, call))
+        if inner.shape is None:
+            return _checked(inner, call)
+        return self._after_object_method(replace(inner, parent=None), call)
 
     def _after_object_method(self, inner: ZodType, call: Call) -> ZodType | None:
         name, shape, given = call.name, inner.shape or Map({}, call.location), known(call.argument(0))

@@ -1,6 +1,7 @@
 """The JSON Schema that a zod type becomes: by `zod-to-json-schema` in zod 3, and by `toJSONSchema` in zod 4."""
 
 import re
+from collections import Counter
 
 from promptlint.languages.typescript import zod_formats
 from promptlint.languages.typescript.framework import DRAFT_7, DRAFT_2020, Dialect
@@ -71,6 +72,10 @@ class Conversion:
         self._reader = ZodReader()
         self._seen: dict[ZodType, str] = {}
         self._entered: list[ZodType] = []
+        self._met: Counter[ZodType] | None = None
+        """How often each type is met, while that is being counted."""
+        self._names: dict[ZodType, str] = {}
+        self._definitions: dict[str, Schema] = {}
         self._size = 0
         self.is_partial = False
         self.is_estimated = False
@@ -87,10 +92,18 @@ class Conversion:
         major = major_of(found)
         self.is_estimated, self._is_old = major is None, major is not None and major < 4
         self._dialect = self._dialects[0 if self._is_old else 1]
-        schema = self._schema(found, "#")
+        if self._dialect.defines and not self._is_old:
+            self._name_definitions(found)
+        schema = self._schema(found, "#") | ({"$defs": self._definitions} if self._definitions else {})
         for step in self._dialect.finish:
             schema = step(schema)
         return schema | {"$schema": self._dialect.draft}
+
+    def _name_definitions(self, root: ZodType) -> None:
+        met = self._met = Counter[ZodType]()
+        self._schema(root, "#")
+        repeated = [found for found, count in met.items() if count > 1 and found is not root]
+        self._met, self._names = None, {found: f"__schema{index}" for index, found in enumerate(repeated)}
 
     def _of(self, value: Value, path: str) -> Schema:
         return self._schema(self._reader.read(value), path)
@@ -101,13 +114,42 @@ class Conversion:
         if found is None or found in self._entered:
             self.is_partial = True
             return {}
-        if self._is_old and self._dialect.refers and found in self._seen:
-            return self._described({"$ref": self._seen[found]}, found)
+        if self._met is not None:
+            self._met[found] += 1
+            if self._met[found] == 1:
+                self._inline(found, path)
+                if found.parent:
+                    self._schema(found.parent, path)
+            return {}
+        if self._is_old and found in self._seen:
+            if self._dialect.refers:
+                return {"$ref": self._seen[found]}
+            self.is_partial |= self._dialect.is_heavier_if_reused
         self._seen[found] = path
+        return self._reference(found) if found in self._names else self._beside_parent(found, path)
+
+    def _inline(self, found: ZodType, path: str) -> Schema:
         self._entered.append(found)
         schema = self._described(self._of_kind(found, path), found)
         self._entered.pop()
         return schema
+
+    def _reference(self, found: ZodType) -> Schema:
+        name = self._names[found]
+        if name not in self._definitions:
+            self._definitions[name] = self._beside_parent(found, f"#/$defs/{name}")
+        return {"$ref": f"#/$defs/{name}"}
+
+    def _beside_parent(self, found: ZodType, path: str) -> Schema:
+        """The copy of a type that is in `$defs` refers to that, and adds what differs."""
+        schema, parent = self._inline(found, path), found.parent
+        while parent and parent not in self._names:
+            parent = parent.parent
+        if parent is None:
+            return schema
+        reference = self._reference(parent)
+        defined = self._definitions[self._names[parent]]
+        return reference | {key: value for key, value in schema.items() if defined.get(key) != value and key != "$ref"}
 
     def _described(self, schema: Schema, found: ZodType) -> Schema:
         if isinstance(metadata := self._json(found.metadata), dict):
@@ -136,17 +178,23 @@ class Conversion:
         if kind == "array":
             items = self._schema(found.inner, f"{path}/items")
             is_any = self._is_old and found.inner is not None and found.inner.kind == "any"
+            is_any = is_any and not self._dialect.has_nullable_keyword
             return {"type": "array", **({} if is_any else {"items": items}), **self._bounds(found, "array")}
         if kind == "optional":
             if self._is_old and not re.search(r"/properties/[^/]*\Z", path):
                 return {"anyOf": [{"not": {}}, self._schema(found.inner, f"{path}/anyOf/1")]}
             return self._schema(found.inner, path)
+        if kind == "readonly" and not self._is_old:
+            return self._schema(found.inner, path) | {"readOnly": True}
         if kind in _TRANSPARENT:
             return self._schema(found.inner, path)
         if kind in ("default", "prefault"):
             default = self._json(_returned(call.argument(0)))
             return self._schema(found.inner, path) | ({} if default is ABSENT else {"default": default})
         if kind == "nullable":
+            is_plain = found.inner is not None and found.inner.kind in _PRIMITIVES and not found.inner.checks
+            if found.inner and is_plain and self._dialect.has_nullable_keyword:
+                return {"type": found.inner.kind, "nullable": True}
             return self._union([found.inner, ZodType("null", call, call)], path, is_nullable=True)
         if kind in ("enum", "nativeEnum", "literal"):
             return self._constants(found)
@@ -191,7 +239,9 @@ class Conversion:
             return self._is_old or self._dialect.side == "input"
         if found.kind in ("nullable", "readonly", "transform", "pipe", "preprocess") and found.inner:
             return self._may_be_missing(found.inner)
-        return found.kind == "optional" or (self._is_old and found.kind in ("any", "unknown"))
+        # `z.coerce.boolean()` and `z.coerce.string()` make a value even of `undefined`.
+        is_coerced = found.kind in ("boolean", "string") and dotted_of(found.root).endswith(f"coerce.{found.kind}")
+        return found.kind == "optional" or (self._is_old and (is_coerced or found.kind in ("any", "unknown")))
 
     def _bounds(self, found: ZodType, kind: str) -> Schema:
         schema: Schema = {}

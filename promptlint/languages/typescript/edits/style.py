@@ -29,6 +29,12 @@ class ScriptStyle(ValueStyle, frozen=True, kw_only=True):
         is_padded = self.pads_braces and isinstance(value, dict) and value and not written.startswith("{\n")
         return f"{{ {written[1:-1]} }}" if is_padded else written
 
+    def stays_on_one_line(self, value: Json) -> bool:
+        """So does `{ a: { b: 1 } }`."""
+        inner = list(value.values()) if isinstance(value, dict) else []
+        is_chain = len(inner) == 1 and isinstance(inner[0], dict) and self.stays_on_one_line(inner[0])
+        return is_chain or super().stays_on_one_line(value)
+
     def render_scalar(self, value: Json) -> str:
         if isinstance(value, Code):
             return value

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from promptlint.languages.typescript.catalog import framework_of
+from promptlint.languages.typescript.annotations import has_own_type
 from promptlint.languages.typescript.escape.flow import Flow, Mark, Route
 from promptlint.languages.typescript.escape.imports import follow_export
 from promptlint.languages.typescript.scopes import declaration_of, references_to
@@ -18,11 +18,9 @@ from promptlint.languages.typescript.syntax import (
     children,
     contains,
     unwrap,
-    walk,
 )
 
 _NAMES = ("identifier", "shorthand_property_identifier_pattern")
-_OPEN_TYPES = ("Record", "Array", "ReadonlyArray", "Readonly", "Promise", "Partial")
 
 
 def bind(flow: Flow, target: Site, route: Route) -> None:
@@ -157,7 +155,7 @@ def follow_property(flow: Flow, route: Route, scopes: Iterable[Site]) -> None:
 def note_type(flow: Flow, annotation: Site) -> None:
     """One of the project's own types may insist on a key that would go, or refuse one that would come."""
     subject = flow.subject
-    if subject.kind != "key" or not any(_is_own_type(annotation.at(node)) for node in walk(annotation.node)):
+    if subject.kind != "key" or not has_own_type(annotation):
         return
     signatures = [
         file.at(node.parent)
@@ -170,13 +168,3 @@ def note_type(flow: Flow, annotation: Site) -> None:
         flow.depend(required[0] if required else annotation)
     elif signatures:
         flow.escape(signatures[0])
-
-
-def _is_own_type(site: Site) -> bool:
-    node, module = site.node, site.module
-    if node.type != "type_identifier" or site.text in _OPEN_TYPES:
-        return node.type == "object_type"
-    name = module.text(node.parent).partition(".")[0] if node.parent and "nested" in node.parent.type else site.text
-    declaration = declaration_of(module, name, node)
-    imports = [parent for parent in ancestors(declaration) if parent.type == "import_statement"] if declaration else []
-    return not any(framework_of(module.key(child(statement, "source"))) for statement in imports)

@@ -21,5 +21,5 @@ FRAMEWORK = ScriptFramework(
     provider="anthropic",
     sinks=(_MESSAGES, replace(_MESSAGES, calls=("messages.toolRunner",), runs_tools="all")),
     makers=(Maker(calls=("betaZodTool", "betaTool"), schema=("input_schema",)),),
-    zod4=Dialect(draft=DRAFT_2020, side="output"),
+    zod4=Dialect(draft=DRAFT_2020, side="output", defines=True),
 )

@@ -2,6 +2,21 @@
 
 from promptlint.languages.typescript.framework import DRAFT_2020, Dialect, Maker, ScriptFramework
 from promptlint.recognize.framework import MessageCalls, Sink
+from promptlint.schema.walk import Schema
+
+
+def _closed_along_objects(schema: Schema) -> Schema:
+    """It makes an object strict, and so those that lie directly in it or in its arrays."""
+    if isinstance(schema.get("items"), dict):
+        return schema | {"items": _closed_along_objects(schema["items"])}
+    if "properties" not in schema:
+        return schema
+    properties = {
+        name: _closed_along_objects(inner) if name in schema.get("required", ()) else inner
+        for name, inner in schema["properties"].items()
+    }
+    return schema | {"properties": properties, "additionalProperties": False}
+
 
 FRAMEWORK = ScriptFramework(
     name="langchain",
@@ -30,5 +45,5 @@ FRAMEWORK = ScriptFramework(
         chat_template_methods=("fromMessages",),
     ),
     zod3=Dialect(refers=True),
-    zod4=Dialect(draft=DRAFT_2020, side="output"),
+    zod4=Dialect(draft=DRAFT_2020, side="output", finish=(_closed_along_objects,)),
 )

@@ -12,7 +12,15 @@ def _all_required(schema: Schema) -> Schema:
     return schema | {"required": list(schema["properties"])} if "properties" in schema else schema
 
 
-STRICT = (steps.everywhere(_all_required),)
+def _any_of(schema: Schema) -> Schema:
+    return {"anyOf" if key == "oneOf" else key: value for key, value in schema.items()}
+
+
+def _without_empty_required(schema: Schema) -> Schema:
+    return steps.without("required")(schema) if schema.get("required") == [] else schema
+
+
+STRICT = (steps.everywhere(_all_required), steps.everywhere(_any_of))
 
 _CHAT = Sink(
     calls=("chat.completions.create", "chat.completions.parse", "chat.completions.stream", "createChatCompletion"),
@@ -46,7 +54,11 @@ FRAMEWORK = ScriptFramework(
         ),
     ),
     makers=(Maker(calls=("zodFunction", "zodResponsesFunction"), schema=("parameters",)),),
-    zod3=Dialect(finish=STRICT),
+    zod3=Dialect(
+        is_heavier_if_reused=True,
+        has_nullable_keyword=True,
+        finish=(*STRICT, steps.everywhere(_without_empty_required)),
+    ),
     zod4=Dialect(side="output", finish=STRICT),
     strict=True,
 )

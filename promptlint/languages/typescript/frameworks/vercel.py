@@ -9,7 +9,7 @@ from promptlint.schema.walk import Schema
 
 
 def _closed(schema: Schema) -> Schema:
-    return schema | {"additionalProperties": False} if "properties" in schema else schema
+    return steps.closed(schema) if "properties" in schema else schema
 
 
 ZOD4 = Dialect(finish=(steps.everywhere(_closed),))

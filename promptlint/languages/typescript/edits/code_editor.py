@@ -1,0 +1,88 @@
+"""Changes what TypeScript and JavaScript send."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from promptlint.languages.code_editor import BlockEdit, CodeEditor
+from promptlint.languages.splice import NotEditableError
+from promptlint.languages.typescript.edits import versions
+from promptlint.languages.typescript.edits.blocks import mark_block
+from promptlint.languages.typescript.edits.draft import Draft, entry_around, is_posted
+from promptlint.languages.typescript.edits.templates import move_last
+from promptlint.languages.typescript.scopes import references_to
+from promptlint.languages.typescript.sites import Site
+from promptlint.languages.typescript.syntax import CALLS, WRAPPERS, ancestors, arguments_of, child, walk
+from promptlint.model import Edit, Json, Slot, Span, Stretch
+from promptlint.project.files import Files
+
+_FOR_PEOPLE = re.compile(r"\Aconsole\.|(?:\A|\.)(?:write\w*|appendFile\w*|split)\Z")
+_PASSING = WRAPPERS | {
+    "template_substitution",
+    "template_string",
+    "binary_expression",
+    "arguments",
+    "member_expression",
+}
+
+
+class ScriptCodeEditor(CodeEditor):
+    def __init__(self, files: Files) -> None:
+        self._draft = Draft(files)
+
+    def edits(self) -> list[Edit]:
+        return self._draft.edits()
+
+    def may_have(self, path: str, distribution: str, version: str) -> bool:
+        """A Python distribution has no bearing here. Each edit checks the npm package that it needs."""
+        return True
+
+    def add_arguments(self, beside: Span, added: Mapping[str, Json]) -> None:
+        entry = entry_around(self._draft.site_at(beside))
+        for key in () if is_posted(self._draft.taker_of(entry)) else added:
+            versions.require(entry, key, versions.IN_A_REQUEST)
+        self._draft.add_entries(entry.at(entry.node.parent), added)
+
+    def add_to_definition(self, definition: Span, added: Mapping[str, Json]) -> None:
+        site = self._draft.site_at(definition)
+        for key in () if is_posted(self._draft.taker_of(site)) else added:
+            versions.require(site, key, versions.IN_A_BLOCK)
+        self._draft.add_entries(site, added)
+
+    def remove_marker(self, marker: Span) -> None:
+        entry = entry_around(self._draft.site_at(marker))
+        self._draft.taker_of(entry)
+        self._draft.remove_entry(entry)
+
+    def mark_block(self, edit: BlockEdit) -> None:
+        mark_block(self._draft, edit)
+
+    def move_last(self, changing: Sequence[Stretch], slot: Slot | None) -> None:
+        if slot is None:
+            raise NotEditableError
+        move_last(self._draft, self._draft.site_at(slot.span), changing)
+
+    def compact_json(self, call: Span, *, unindent: bool, unescape: bool) -> None:
+        """`JSON.stringify` escapes no letters, so only its indent can go, with a replacer that is only a filler."""
+        site = self._draft.site_at(call)
+        arguments = arguments_of(site.node)
+        if len(arguments) != 3 or arguments[2].type not in ("number", "string", "identifier"):
+            raise NotEditableError
+        if any(node.type == "comment" for node in walk(site.node)):
+            raise NotEditableError
+        for reader in _calls_given(site):
+            if _FOR_PEOPLE.search(site.module.dotted(reader.node)):
+                raise NotEditableError(f"line {reader.span.line} also prints, saves or splits this JSON")
+        has_replacer = site.at(arguments[1]).text not in ("null", "undefined")
+        self._draft.replace(site, arguments[1 if has_replacer else 0].end_byte, arguments[2].end_byte)
+
+
+def _calls_given(text: Site) -> Iterator[Site]:
+    """The calls in its file that get a text, as an argument or as their object, through any variables."""
+    pending, seen = [text.node], {text.node}
+    while pending:
+        holder = next((node for node in ancestors(pending.pop()) if node.type not in _PASSING), text.module.root)
+        if holder.type in CALLS:
+            yield text.at(holder)
+        elif holder.type == "variable_declarator" and (name := child(holder, "name")):
+            pending += [node for node in references_to(text.module, name) if node not in seen]
+            seen.update(pending)
