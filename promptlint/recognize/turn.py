@@ -66,6 +66,9 @@ class Turn:
         if isinstance(known(listed), Str) or is_string(listed) or _is_annotated_as_text(listed):
             self.read_user(listed, "sent as the user's message", argument)
             return
+        if isinstance(listed, Map):
+            # One message, or the variables of a template that we do not see. Its keys are no messages.
+            listed = Seq((Item(listed, argument),), argument)
         if isinstance(listed, Choice) and not any(isinstance(option, Seq) for option in listed.options):
             listed = known(listed)
         items = items_of(_with_one_opening(listed, self._collector.hooks.message_calls), self._location)

@@ -229,7 +229,10 @@ class Idle(Base):
 
 @pytest.mark.parametrize(
     "sending",
-    ['client.chat.completions.create(model="gpt-x1", messages=[{"role": "system", "content": self.rules()}])'],
+    [
+        'client.chat.completions.create(model="gpt-x1", messages=[{"role": "system", "content": self.rules()}])',
+        "ask(self.rules())",
+    ],
 )
 def test_each_subclass_with_a_prompt_of_its_own_is_a_request(scratch, sending):
     base = f"class Base:\n    def rules(self): ...\n    def run(self):\n        return {sending}"
@@ -247,6 +250,16 @@ BRANCHES = "".join(
 )
 
 
-def test_a_caller_replaces_every_call_of_a_wrapper_with_one_for_each_provider(scratch):
-    source = f"import openai\nclient = openai.OpenAI()\ndef ask(prompt, provider):{BRANCHES}\nask(PROMPT, input())"
-    assert request_of(scratch, with_prompt(source)).model is None
+@pytest.mark.parametrize(
+    ("provider", "model"), [("input()", None), ("'p1'", "gpt-x1"), ("os.getenv('P', 'p2')", "gpt-x2")]
+)
+def test_a_caller_takes_its_branch_of_a_wrapper_with_a_call_for_each_provider(scratch, provider, model):
+    source = (
+        f"import openai, os\nclient = openai.OpenAI()\ndef ask(prompt, provider):{BRANCHES}\nask(PROMPT, {provider})"
+    )
+    assert request_of(scratch, with_prompt(source)).model == model
+
+
+def test_the_keys_of_a_dict_are_not_counted_as_messages(scratch):
+    request = request_of(scratch, with_prompt(LANGCHAIN + "llm.invoke({'question': input()})"))
+    assert [shown(block) for message in request.messages for block in message.blocks] == ["?"]

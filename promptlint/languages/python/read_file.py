@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.selection import statements_storing, triggered_statements
@@ -36,6 +38,8 @@ def read_python(files: Files, path: str, follow_ups: tuple[FollowUp, ...], trigg
         if isinstance(follow_up, WrapperFollowUp):
             follow_wrapper(reader, outline, follow_up)
     facts = reader.facts
+    usual = {request.span for request in facts.requests}
+    facts.requests += [replace(request, model=None) for request in reader.unusual_requests if request.span not in usual]
     facts.json_dumps = DumpFinder(reader.evaluator).find(outline, facts)
     facts.follow_ups = with_siblings_covered(without_needless(facts.follow_ups))
     # A file where we found something is checked whole. Any other, only if a part that was needed did not parse.

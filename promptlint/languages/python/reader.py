@@ -83,6 +83,8 @@ class PythonReader:
         self._tool_finder = ToolFinder(self._collector, self._catalog, self.evaluator.root)
         self._covered: set[cst.CSTNode] = set()
         """Nodes that were read as part of a larger one, as the first half of `tool(name=…)(f)` or `a | b | c` is."""
+        self.unusual_requests: list[Request] = []
+        """Those that a wrapper does not send for their caller by default. They stand in where no other is found."""
         self._requests_seen = 0
         """Also those that hold nothing of their own, and so are not among the facts."""
         self._prompt_finder = PromptFinder(self._collector, path, fields)

@@ -1,5 +1,7 @@
 """Which branches a program leaves out when its user sets nothing and nothing fails."""
 
+import re
+
 import libcst as cst
 
 from promptlint.errors import UnreadableError
@@ -8,6 +10,8 @@ from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.syntax import node_of
 from promptlint.values.tracing import traced
 from promptlint.values.types import truth
+
+_COMPARES = re.compile(r"==| in |\.startswith\(")
 
 
 def holds_by_default(test: cst.BaseExpression, frame: Frame) -> bool | None:
@@ -21,6 +25,12 @@ def holds_by_default(test: cst.BaseExpression, frame: Frame) -> bool | None:
 
 def is_skipped(clause: Statement, context: Context) -> bool:
     return clause.keyword == "except" or _is_taken(clause, context) is False
+
+
+def is_dispatched_elsewhere(statement: Statement, context: Context) -> bool:
+    """Whether it stands in a branch that a comparison rules out, as `if provider == "openai":` may."""
+    compared = (block for block in _blocks_around(statement) if _COMPARES.search(block.clauses[0].code))
+    return any(_is_taken(block, context) is False for block in compared)
 
 
 def takes_one(clauses: list[Statement], context: Context) -> bool:

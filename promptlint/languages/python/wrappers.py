@@ -16,6 +16,7 @@ from promptlint.languages.python.outline import Outline, Statement
 from promptlint.languages.python.reader import PythonReader, request_name
 from promptlint.languages.python.selection import statements_mentioning
 from promptlint.languages.python.signatures import accepts, bind, is_method, some_instance
+from promptlint.languages.python.usual_path import is_dispatched_elsewhere
 from promptlint.model import Request, Span
 from promptlint.recognize.classify import gives_instructions
 from promptlint.recognize.facts import FEW_WORDS, OWN_PROMPT, Content, WrapperFollowUp
@@ -36,7 +37,7 @@ def follow_wrapper(reader: PythonReader, outline: Outline, follow_up: WrapperFol
     for statement in dict.fromkeys(statements):
         is_call = any(may_call(statement, name) for name in names) or ".__init__(" in statement.code
         if is_call and not statement.name:
-            reader.guarded(statement, partial(_read_calls, reader, statement, follow_up), follow_up)
+            reader.guarded(statement, partial(_read_statement, reader, statement, follow_up), follow_up)
 
 
 def _names_of(function: str, outline: Outline) -> list[str]:
@@ -53,11 +54,18 @@ def _assigned(mentioned: str, value: str, outline: Outline) -> list[str]:
     return [match[1] for match in found if match]
 
 
-def _read_calls(reader: PythonReader, statement: Statement, follow_up: WrapperFollowUp) -> None:
+def _read_statement(reader: PythonReader, statement: Statement, follow_up: WrapperFollowUp) -> None:
+    before, work = len(reader.facts.requests), partial(_read_calls, reader, statement, follow_up)
+    work(reader.evaluator.root)
+    if follow_up.is_sent and not follow_up.is_constructor:
+        reader.read_for_subclasses(statement, work, reader.facts.requests[before:])
+
+
+def _read_calls(reader: PythonReader, statement: Statement, follow_up: WrapperFollowUp, around: Context) -> None:
     requests = reader.facts.requests
-    for call, frame, context, words in _calls(reader, statement, reader.evaluator.root, follow_up):
+    for call, frame, context, words in _calls(reader, statement, around, follow_up):
         before = len(requests)
-        _replay(reader, follow_up, context, words > 0)
+        way = _replay(reader, follow_up, context, words > 0)
         replayed, requests[before:] = requests[before:], []
         for request in replayed:
             if follow_up.own is None or not Content.of(request).outweighs(follow_up.own, words):
@@ -67,7 +75,8 @@ def _read_calls(reader: PythonReader, statement: Statement, follow_up: WrapperFo
                 requests.append(replace(request, span=follow_up.covers[-1], sent_at=request.span))
             else:
                 reader.facts.superseded += (request.span, *follow_up.covers, *_construction_of(context))
-                requests.append(_moved(request, call, frame))
+                is_unusual = around is reader.evaluator.root and any(is_dispatched_elsewhere(*step) for step in way)
+                (reader.unusual_requests if is_unusual else requests).append(_moved(request, call, frame))
 
 
 def _moved(request: Request, call: Call, frame: Frame) -> Request:
@@ -82,14 +91,20 @@ def _construction_of(context: Context) -> Iterator[Span]:
         yield receiver.location.span
 
 
-def _replay(reader: PythonReader, follow_up: WrapperFollowUp, context: Context, has_words: bool) -> None:
+def _replay(
+    reader: PythonReader, follow_up: WrapperFollowUp, context: Context, has_words: bool
+) -> list[tuple[Statement, Context]]:
+    """Returns the statements on the way to the request, as far as there is only one way."""
     statement = outline_of(reader.files, follow_up.path).statement_at(follow_up.statement)
+    if statement is None:
+        return []
     reader.evaluator.renew_budget(_REPLAY_STEPS if has_words else CALL_STEP_BUDGET)
-    if statement and follow_up.inner:
-        for _, _, inner, words in _calls(reader, statement, context, follow_up.inner, has_words):
-            _replay(reader, follow_up.inner, inner, words > 0)
-    elif statement:
+    if not follow_up.inner:
         reader.recognise(statement, context)
+        return [(statement, context)]
+    calls = _calls(reader, statement, context, follow_up.inner, has_words)
+    ways = [_replay(reader, follow_up.inner, inner, words > 0) for _, _, inner, words in calls]
+    return [(statement, context), *(ways[0] if len(ways) == 1 else ())]
 
 
 def _calls(
@@ -145,10 +160,14 @@ def _callees(call: Call, on_any: Function, follow_up: WrapperFollowUp, passed: l
     """The wrapper with each object that it may be called on. Empty if this is a call of something else."""
     wrapper, callee = on_any.statement, call.callee()
     possible = _possible_callees(call, on_any, follow_up)
-    if not possible or not follow_up.method_of or all(map(_is_settled, options(callee))):
+    # Where a factory may give one of several classes, a trace tells which it gives by default.
+    is_known = all(map(_is_settled, options(callee)))
+    if not possible or not follow_up.method_of or (is_known and len(options(callee)) == 1):
         return possible[:_MAX_RECEIVERS]
     if found := list(filter(_is_settled, options(traced(callee)))):
         return [function for way in found if (function := as_called(way, wrapper))][:_MAX_RECEIVERS]
+    if is_known:
+        return possible[:_MAX_RECEIVERS]
     return possible[:1] if possible != [on_any] or _looks_like(call, follow_up, passed) else []
 
 
@@ -178,7 +197,8 @@ def _is_settled(callee: Value) -> bool:
         return not callee.is_on_any_instance
     if not isinstance(callee, Unknown) or callee.owner is None or is_none(callee.owner) or class_of(callee.owner):
         return False
-    if not isinstance(callee.owner, Unknown | Call):
+    # What `|` gives is a chain of a framework's.
+    if not isinstance(callee.owner, Unknown | Call) or getattr(callee.owner, "dotted", "") == "typing.Union":
         return True
     return any(not origin.startswith(("typing.", "builtins.")) for origin in origins(callee.owner)) and not (
         isinstance(callee.owner, Call) and isinstance(callee.owner.callee(), Function)

@@ -7,7 +7,14 @@ FRAMEWORK = PythonFramework(
     name="ollama",
     modules=("ollama",),
     sinks=(
-        Sink(calls=("chat",), messages=("messages", 1), model=("model", 0), output=("format",)),
-        Sink(calls=("generate",), system=("system",), user=("prompt", 1), model=("model", 0), output=("format",)),
+        Sink(calls=("chat",), api="openai-chat", messages=("messages", 1), model=("model", 0), output=("format",)),
+        Sink(
+            calls=("generate",),
+            api="openai-chat",
+            system=("system",),
+            user=("prompt", 1),
+            model=("model", 0),
+            output=("format",),
+        ),
     ),
 )
