@@ -461,3 +461,37 @@ def test_litellm_hands_a_breakpoint_on_to_openai(scratch):
     messages = 'messages=[{"role": "system", "content": RULES}, {"role": "user", "content": line}]'
     after, _ = fix(scratch, batch(messages, start=LITELLM, call="litellm.completion", model="openai/gpt-5.6"))
     assert '"prompt_cache_breakpoint"' in after and "prompt_cache_options=" in after
+
+
+FILE_RULES = f'Answer as {{{{"ok": 1}}}}.\n{prose(70)}\n'
+FROM_FILE = 'from pathlib import Path\n\nTEMPLATE = Path("prompt.md").read_text()\n'
+
+
+def test_a_placeholder_leaves_its_prompt_file_for_a_block(scratch):
+    source = batch(asking("TEMPLATE.format(ticket=line)"), start=FROM_FILE + CLAUDE)
+    after, _ = fix(scratch, source, {"prompt.md": "Ticket: {ticket}\n\n" + FILE_RULES})
+    blocks = BLOCK.replace("RULES", "TEMPLATE") + ', {"type": "text", "text": f"Ticket: {line}"}'
+    assert squeezed(blocks) in squeezed(after)
+    assert (scratch.path / "prompt.md").read_text() == FILE_RULES.format()
+
+
+def test_a_placeholder_moves_within_its_prompt_file_where_caching_is_automatic(scratch):
+    call = {"call": "client.chat.completions.create", "model": "gpt-5.4"}
+    source = batch(asking("TEMPLATE.format(ticket=line)"), start=FROM_FILE + OPENAI, **call)
+    assert fix(scratch, source, {"prompt.md": "Ticket: {ticket}\n\n" + FILE_RULES})[0] == source
+    assert (scratch.path / "prompt.md").read_text() == FILE_RULES + "\nTicket: {ticket}\n"
+
+
+def test_a_prompt_file_with_another_reader_stays(scratch):
+    source = batch(asking("TEMPLATE.format(ticket=line)"), start=FROM_FILE + CLAUDE)
+    files = {"prompt.md": "Ticket: {ticket}\n\n" + FILE_RULES, "preview.py": 'show(open("prompt.md").read())\n'}
+    assert fix(scratch, source, files)[0] == source
+    assert (scratch.path / "prompt.md").read_text() == files["prompt.md"]
+
+
+def test_a_value_leaves_a_list_of_lines_with_its_heading(scratch):
+    builder = (
+        'def prompt(ticket):\n    lines = ["## Ticket", ticket, "", "## Rules", RULES]\n    return "\\n".join(lines)\n'
+    )
+    after, _ = fix(scratch, batch(asking("prompt(line)"), start=CLAUDE + builder))
+    assert 'lines = ["## Rules", RULES]' in after and '"text": f"## Ticket\\n{ticket}"' in after

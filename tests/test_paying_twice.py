@@ -256,3 +256,11 @@ def test_json_that_another_file_shows_or_takes_apart_keeps_its_layout(scratch, u
         ''')
     after, said = fixed(scratch, {"server.py": server, "cli.py": f"from server import beds\n{use}\n"}, "verbose-json")
     assert after["server.py"] == server and "cli.py:2" in said
+
+
+def test_the_result_of_a_server_without_the_sdk_is_made_compact(scratch):
+    source = (
+        "import json\n\ndef answer(result):\n    text = json.dumps(result, indent=2)\n"
+        '    return {"content": [{"type": "text", "text": text}], "isError": False}\n'
+    )
+    assert fixed(scratch, {"server.py": source}, "verbose-json")[0]["server.py"] == source.replace("indent=2", COMPACT)

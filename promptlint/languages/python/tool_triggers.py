@@ -24,7 +24,7 @@ TOOL_TRIGGERS = (
     # A tool's result, in a file that may write it as JSON.
     *(
         Trigger(word, r"""["'=]""", beside=("dump",))
-        for word in ("tool_result", "tool_call_id", "function_call_output")
+        for word in ("tool_result", "tool_call_id", "function_call_output", "iserror")
     ),
     Trigger("textcontent(", "", beside=("dump",)),
     Trigger("parameters", r"""(?:: [^=\n]{1,40})? = \{\s*["']type"""),

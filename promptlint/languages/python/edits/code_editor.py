@@ -36,7 +36,8 @@ class PythonCodeEditor(CodeEditor):
         self._drafts = Drafts(files)
 
     def edits(self) -> list[Edit]:
-        return [edit for draft in self._drafts.values() for edit in as_edits(draft.tree.source, draft.finished())]
+        of_code = [edit for draft in self._drafts.values() for edit in as_edits(draft.tree.source, draft.finished())]
+        return [*of_code, *self._drafts.edits_of_data]
 
     def may_have(self, path: str, distribution: str, version: str) -> bool:
         return not Requirements(self._files, path).package(distribution, f"{distribution}-slim").is_before(version)

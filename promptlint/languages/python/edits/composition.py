@@ -13,7 +13,7 @@ from promptlint.languages.python.edits.draft import Draft
 from promptlint.languages.python.edits.tree import Range, Tree, called_name
 from promptlint.languages.python.quoted import PythonString
 from promptlint.languages.splice import NotEditableError, Splice, spliced
-from promptlint.model import HOLE, Hole, Piece
+from promptlint.model import HOLE, Hole, Piece, Span
 from promptlint.model.stretch import Stretch
 
 # How much of the text on either side of a stretch is compared, to tell it from its like.
@@ -44,7 +44,7 @@ class _Operand(NamedTuple):
     literal: PythonString | None
 
 
-class _Atom(NamedTuple):
+class Atom(NamedTuple):
     segment: Segment
     operand: int
     within: Range
@@ -60,7 +60,10 @@ class Composition:
         self.draft, self.node = draft, node
         self.is_template = is_template
         self._operands = list(_operands(tree, node))
-        self._atoms = [atom for index, operand in enumerate(self._operands) for atom in self._atoms_of(index, operand)]
+        self._lay_out([atom for index, operand in enumerate(self._operands) for atom in self._atoms_of(index, operand)])
+
+    def _lay_out(self, atoms: list[Atom]) -> None:
+        self._atoms = atoms
         self._row = "".join([atom.segment if isinstance(atom.segment, str) else HOLE for atom in self._atoms])
         self._cut: set[int] = set()
         self._added: list[Segment] = []
@@ -160,15 +163,14 @@ class Composition:
             draft.replace(plus, plus + 1)
         draft.remove_statement(draft.tree.statement_of(self.node))
 
-    def _kept(self) -> Iterator[tuple[int, _Atom]]:
+    def _kept(self) -> Iterator[tuple[int, Atom]]:
         return ((position, atom) for position, atom in enumerate(self._atoms) if position not in self._cut)
 
     def _runs(self, parts: Sequence[Piece | Hole]) -> list[str | None]:
         """The words that are written here, with None for each run of values and of words from elsewhere."""
-        literals = {self.draft.tree.source.span(*operand.range) for operand in self._operands if operand.literal}
         runs: list[str | None] = []
         for index, part in enumerate(parts):
-            if isinstance(part, Piece) and part.span in literals:
+            if isinstance(part, Piece) and self._holds(part.span):
                 earlier = runs.pop() if runs and runs[-1] else None
                 runs.append((earlier or "") + part.text)
             elif isinstance(part, Piece) and not part.text.strip() and index in (0, len(parts) - 1):
@@ -177,17 +179,21 @@ class Composition:
                 runs.append(None)
         return runs
 
-    def _atoms_of(self, index: int, operand: _Operand) -> Iterator[_Atom]:
+    def _holds(self, literal: Span) -> bool:
+        source = self.draft.tree.source
+        return any(source.span(*operand.range) == literal for operand in self._operands if operand.literal)
+
+    def _atoms_of(self, index: int, operand: _Operand) -> Iterator[Atom]:
         if operand.literal is None:
-            yield _Atom(Field(self.draft.tree.text[slice(*operand.range)], is_string=True), index, Range(0, 0))
+            yield Atom(Field(self.draft.tree.text[slice(*operand.range)], is_string=True), index, Range(0, 0))
             return
         value, done = operand.literal.value, 0
         is_formatted = "f" in operand.literal.prefix
-        special = _fields(value) if is_formatted else _placeholders(value) if self.is_template else ()
+        special = _fields(value) if is_formatted else placeholders(value) if self.is_template else ()
         for segment, within in (*special, ("", Range(len(value), len(value)))):
-            yield from (_Atom(value[at], index, Range(at, at + 1)) for at in range(done, within.start))
+            yield from (Atom(value[at], index, Range(at, at + 1)) for at in range(done, within.start))
             if segment:
-                yield _Atom(segment, index, within)
+                yield Atom(segment, index, within)
             done = within.end
 
     def _remove_operands(self, run: list[int]) -> None:
@@ -321,7 +327,7 @@ def _pattern(words: str) -> str:
     return r"\n[ \t]*?".join(map(re.escape, words.split("\n")))
 
 
-def _placeholders(value: str) -> Iterator[tuple[Segment, Range]]:
+def placeholders(value: str) -> Iterator[tuple[Segment, Range]]:
     for found in _PLACEHOLDER.finditer(value):
         yield Field(found[1], found[2] or "", is_placeholder=True) if found[1] else found[0][0], Range(*found.span())
 

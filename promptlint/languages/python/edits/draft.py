@@ -9,7 +9,7 @@ from promptlint.languages.python.edits.tree import Container, Range, Tree, tree_
 from promptlint.languages.python.edits.wrapping import with_lines_wrapped
 from promptlint.languages.splice import NotEditableError, Splice, line_start, margin_at, narrowed, spliced
 from promptlint.languages.style import Code, ValueStyle
-from promptlint.model import Json
+from promptlint.model import Edit, Json
 from promptlint.project.files import Files
 
 # In a longer one only what differs counts as new, so that no line is broken which the edit left as it was.
@@ -153,6 +153,7 @@ class Drafts(dict[str, Draft]):
 
     def __init__(self, files: Files) -> None:
         self.files = files
+        self.edits_of_data: list[Edit] = []
 
     def __missing__(self, path: str) -> Draft:
         if not self.is_code(path):
