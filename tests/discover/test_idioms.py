@@ -106,6 +106,14 @@ ask(PROMPT, model_for("openai"))
     "put in the state by another node": GRAPH
     + "def brief(state):\n    return {'notes': [SystemMessage(PROMPT)]}\n"
     + "def write(state):\n    llm.invoke(state['notes'])",
+    "read from a typed state": GRAPH
+    + """
+class State(dict): ...
+def brief(state):
+    return Command(update={"notes": {"type": "override", "value": [SystemMessage(PROMPT)]}})
+def write(state: State):
+    llm.invoke(state.get("notes", []))
+""",
     "given to the graph": GRAPH
     + "def write(state):\n    llm.invoke(state['messages'])\napp.invoke({'messages': [SystemMessage(PROMPT)]})",
     "with a block added on one path": """

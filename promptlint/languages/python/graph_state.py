@@ -12,7 +12,7 @@ from promptlint.languages.python.outline import Statement
 from promptlint.recognize.classify import gives_instructions
 from promptlint.recognize.messages import as_message
 from promptlint.values.tracing import contents_of
-from promptlint.values.types import Item, Map, Seq, Unknown, Value, known, options, wording
+from promptlint.values.types import ABSENT, Call, Item, Map, Seq, Unknown, Value, constant, known, options, wording
 
 MAX_WRITERS = 12
 
@@ -21,18 +21,24 @@ _STARTS_GRAPH = re.compile(r"(\w+)\.a?(?:invoke|stream)\(")
 
 def with_opening_from_state(messages: Value) -> Value:
     """For `state["messages"]`, if just one place in the file opens that list with a system prompt."""
-    read = next((way for way in options(messages) if isinstance(way, Unknown) and _is_key_of_parameter(way)), None)
-    site = read.location if read else None
-    if read is None or not isinstance(site, Site) or "add_node(" not in site.statement.outline.code:
+    read = next((way for way in options(messages) if _key_read(way)), ABSENT)
+    site = getattr(read, "location", None)
+    if not isinstance(site, Site) or "add_node(" not in site.statement.outline.code:
         return messages
-    openings = list(_openings(read.key, site.statement, site.frame.context.evaluator.root))
+    openings = list(_openings(_key_read(read), site.statement, site.frame.context.evaluator.root))
     if len(openings) != 1:
         return messages
     return Seq((openings[0], Item(messages, site, spread=True)), site)
 
 
-def _is_key_of_parameter(value: Unknown) -> bool:
-    return value.key.isidentifier() and isinstance(value.owner, Unknown) and value.owner.parameter is not None
+def _key_read(value: Value) -> str:
+    """The key in `state["key"]`, `state.key` or `state.get("key")`, where `state` is a parameter."""
+    is_get = isinstance(value, Call) and value.name == "get"
+    read = value.callee() if isinstance(value, Call) and is_get else value
+    if not (isinstance(read, Unknown) and isinstance(read.owner, Unknown) and read.owner.parameter):
+        return ""
+    key = constant(value.argument(0)) if isinstance(value, Call) else read.key
+    return key if key and key.isidentifier() else ""
 
 
 def _openings(key: str, reader: Statement, root: Context) -> Iterator[Item]:
