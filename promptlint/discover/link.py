@@ -18,7 +18,7 @@ _EVIDENCE_RANK = {evidence: rank for rank, evidence in enumerate(("declared", "f
 
 
 def link(all_facts: Sequence[FileFacts]) -> Inventory:
-    tools = _link_tools(tool for facts in all_facts for tool in facts.tools)
+    tools = _link_tools(_without_renamed(all_facts))
     # A description that is also listed in a prompt is judged as the tool's.
     described = {piece.span for tool in tools.values() for piece in tool.description.pieces}
     found = [prompt for facts in all_facts for prompt in facts.prompts]
@@ -133,6 +133,13 @@ def _best(group: list[Prompt]) -> Prompt:
     fullest = max(surest, key=lambda prompt: len(prompt.text.literal))
     whole = max((prompt.whole for prompt in surest if prompt.whole), key=lambda text: len(text.literal), default=None)
     return replace(fullest, whole=whole, minor=all(prompt.minor for prompt in surest))
+
+
+def _without_renamed(all_facts: Sequence[FileFacts]) -> list[Tool]:
+    requests = (request for facts in all_facts for request in facts.requests)
+    sent = {tool.key for request in requests for tool in (*request.tools, *request.optional_tools)}
+    renamed = {span for span, _ in sent}.intersection(span for facts in all_facts for span in facts.guessed_names)
+    return [tool for facts in all_facts for tool in facts.tools if tool.key in sent or tool.span not in renamed]
 
 
 def _link_tools(found: Iterable[Tool]) -> dict[tuple[Span, str], Tool]:

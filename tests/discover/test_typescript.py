@@ -163,6 +163,15 @@ def test_what_zod_generates_gets_no_advice_that_cannot_be_followed(scratch):
     assert "redundant-schema" not in out
 
 
+def test_the_key_in_a_request_replaces_a_guessed_name(scratch):
+    code = f"""{Z}import {{ tool, generateText }} from "ai";
+        const all = [tool({{ description: "Tells it.", inputSchema: {CITY} }})];
+        function first() {{ return tool({{ description: "Tells more.", inputSchema: {CITY} }}) }}
+        const pick = (makers) => makers[0]();
+        generateText({{ model, prompt, tools: {{ weather: pick([first]) }} }});"""
+    assert list(tools_of(scratch, {"a.ts": code})) == ["weather"]
+
+
 def test_tools_registered_in_a_loop_or_by_a_helper_join_their_server(scratch):
     code = """
         import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
