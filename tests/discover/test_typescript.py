@@ -172,6 +172,27 @@ def test_the_key_in_a_request_replaces_a_guessed_name(scratch):
     assert list(tools_of(scratch, {"a.ts": code})) == ["weather"]
 
 
+def test_a_tool_stays_where_it_is_made_unless_its_whole_definition_is_elsewhere(scratch):
+    lines = [
+        Z + 'import { tool } from "ai";',
+        'const about = { name: "near", description: "Tells it." };',
+        f'const whole = {{ description: "Tells more.", inputSchema: {CITY}, execute }};',
+        f"const tools = {{ near: tool({{ description: about.description, inputSchema: {CITY} }}), far: tool(whole) }};",
+        'import { generateText } from "ai"; generateText({ model, prompt, tools });',
+    ]
+    found = tools_of(scratch, {"a.ts": "\n".join(lines)})
+    assert {name: tool.span.line for name, tool in found.items()} == {"near": 5, "far": 4}
+
+
+def test_a_converter_does_not_make_a_system_prompt_of_a_user_message(scratch):
+    code = f"""
+        const ask = (short) => (short ? {{ role: "user", content: "{PERSONA}" }} : {{ role: "user", content: other }});
+        const convert = (one) => (one.role === "system" ? {{ role: "system", content: one.content }} : one);
+        openai.chat.completions.create({{ model: "gpt-5", messages: [ask(flag)].map(convert) }});
+    """
+    assert request_of(scratch, {"a.ts": code}).system == ()
+
+
 def test_tools_registered_in_a_loop_or_by_a_helper_join_their_server(scratch):
     code = """
         import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";

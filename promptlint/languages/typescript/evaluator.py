@@ -341,6 +341,9 @@ def _binary(site: Site) -> Value:
 
 
 def _are_equal(left: Value, right: Value) -> bool | None:
+    if len(options(left)) > 1:
+        answers = {_are_equal(way, right) for way in options(left)}
+        return answers.pop() if len(answers) == 1 else None
     if isinstance(left, Const) and isinstance(right, Const):
         return left.value == right.value
     if None not in (constant(left), constant(right)):

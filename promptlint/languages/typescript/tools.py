@@ -135,7 +135,7 @@ class ToolFinder:
                 # It converts tools that are defined elsewhere.
                 return None
             name = key or key_for(site) or name or _nearest_name(site)
-            place = location_of(description)
+            place = next((place_of(call, where) for where, _ in given(call, maker.description)), None)
             around = place.definition_around if place and _is_passed_in(place, call) else None
             span, name_span = (around.span, None) if around else (span, name_span)
             self._collector.facts.guessed_names += [] if key else [span]
