@@ -264,3 +264,17 @@ def test_the_result_of_a_server_without_the_sdk_is_made_compact(scratch):
         '    return {"content": [{"type": "text", "text": text}], "isError": False}\n'
     )
     assert fixed(scratch, {"server.py": source}, "verbose-json")[0]["server.py"] == source.replace("indent=2", COMPACT)
+
+
+def test_a_copy_is_cut_without_leaving_a_gap_in_a_numbered_list(scratch):
+    entries = f"1. find_order: {TOOLS[0]['description']}\n2. find_parcel: Ask before you use it."
+    source = dedent(f"""\
+        import json
+        import anthropic
+
+        TOOLS = {json.dumps(TOOLS)}
+        SYSTEM = {json.dumps(entries)} + f"\\n\\nTools:\\n{{json.dumps(TOOLS)}}"
+        anthropic.Anthropic().messages.create(model="claude-sonnet-4-6", system=SYSTEM, tools=TOOLS, messages=[])
+        """)
+    after = fixed(scratch, {"main.py": source}, "tools-in-prompt")[0]["main.py"]
+    assert "1. find_order" in after and "json.dumps" not in after

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -45,6 +46,7 @@ def _finding(request: Request, context: Context) -> Finding | None:
         return None
     texts = [*request.system, *(block for message in request.messages for block in message.blocks)]
     found = [(text, restated) for text in texts for restated in restated_in(text, tools, schema)]
+    found = [(text, restated) for text, restated in found if not _leaves_a_gap(text, restated)]
     if not found:
         return None
     copies = "\n".join(marked(text)[entry.start : entry.end] + entry.hidden for text, entry in found)
@@ -70,6 +72,14 @@ def _finding(request: Request, context: Context) -> Finding | None:
     )
     withheld = Withheld.of(change, "the words that introduce the copy would have to be reworded")
     return finding if all(stretches) else replace(finding, withheld=(withheld,))
+
+
+def _leaves_a_gap(text: Text, restated: Restated) -> bool:
+    """Whether it is one entry in a numbered list that goes on with more than a copy."""
+    written = marked(text)
+    number = re.match(r"\s*(\d+)[.)] ", written[restated.start : restated.end])
+    following = number and re.match(rf"\s*{int(number[1]) + 1}[.)] ", written[restated.end :])
+    return restated.tools == 1 and bool(following)
 
 
 def _stretch(text: Text, restated: Restated) -> Stretch | None:
