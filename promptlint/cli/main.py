@@ -39,7 +39,7 @@ def main() -> NoReturn:
 
 def _guarded() -> int:
     # Parse trees and vocabularies are millions of long-lived objects; collecting among them is wasted time.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(1_500_000, 10, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

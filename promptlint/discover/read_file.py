@@ -24,3 +24,8 @@ def read_file(scanner: Scanner, path: str, follow_ups: tuple[FollowUp, ...]) -> 
         sys.setrecursionlimit(usual_limit)
     facts.consulted = files.consulted
     return facts
+
+
+# CPython keeps frames in blocks of 16 kB, which it maps and unmaps whenever a call crosses from one to the next. In
+# deep recursion that takes a fifth of the time. A frame this large gets a block of 2 MB, half of which is left free.
+read_file.__code__ = read_file.__code__.replace(co_stacksize=2**17)

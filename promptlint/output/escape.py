@@ -35,7 +35,15 @@ def to_json(document: object, indent: int | None = 2) -> str:
     """Plain ASCII, so that it survives any terminal or pipe encoding."""
     import json
 
-    return re.sub(r"#(?=#(?:vso)?\[)", r"\\u0023", json.dumps(document, indent=indent))
+    import msgspec
+
+    try:
+        # Many times quicker than the standard library, which indents in pure Python.
+        text = msgspec.json.format(json.dumps(document), indent=indent) if indent else json.dumps(document)
+    except msgspec.DecodeError:
+        # A lone surrogate, or a number that is not finite.
+        text = json.dumps(document, indent=indent)
+    return re.sub(r"#(?=#(?:vso)?\[)", r"\\u0023", text)
 
 
 def display_path(path: str) -> str:

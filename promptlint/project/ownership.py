@@ -50,6 +50,7 @@ class Ownership:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._foreign: dict[str, str] = {}
+        self._rules_in_force: dict[str, list[tuple[Globs, str, bool]]] = {}
         self._attributes: dict[str, list[tuple[Globs, str, bool]]] = {}
 
     def why_foreign(self, path: str) -> str:
@@ -120,11 +121,13 @@ class Ownership:
 
     def _declared(self, path: str) -> dict[str, bool]:
         """What `.gitattributes` files set and unset. Deeper files and later lines win."""
-        folders = list(upwards(os.path.dirname(path)))[::-1]
-        if not top_of(os.path.dirname(path)):
-            folders = [folder for folder in folders if not _is_under(self._project.root, folder)]
-        rules = [rule for folder in folders for rule in self._rules(folder)]
-        return {kind: is_set for globs, kind, is_set in rules if globs.matches(path)}
+        own = os.path.dirname(path)
+        if own not in self._rules_in_force:
+            folders = list(upwards(own))[::-1]
+            if not top_of(own):
+                folders = [folder for folder in folders if not _is_under(self._project.root, folder)]
+            self._rules_in_force[own] = [rule for folder in folders for rule in self._rules(folder)]
+        return {kind: is_set for globs, kind, is_set in self._rules_in_force[own] if globs.matches(path)}
 
     def _rules(self, folder: str) -> list[tuple[Globs, str, bool]]:
         if folder not in self._attributes:

@@ -43,7 +43,10 @@ class Project:
         self.cache = cache
         self.buffers: Mapping[str, str] = {}
         """Unsaved text that stands in for files, by absolute path."""
+        self.stamps: dict[str, str] = {}
+        """The answers that `FileStamps` has given for this view."""
         self._sources: dict[str, Source] = {}
+        self._held_folders: dict[str, bool] = {}
         self._open_inner: Callable[[Config, list[str], list[str]], Project] | None = None
         """None where one config was chosen for everything."""
 
@@ -101,7 +104,7 @@ class Project:
         """The same project and cache, with these texts in place of the files on disk."""
         other = copy(self)
         other.buffers = buffers
-        other._sources = {}
+        other.stamps, other._sources, other._held_folders = {}, {}, {}
         if walk_again:
             for name in ("files", "_listings", "_file_set", "_reported", "_inner"):
                 other.__dict__.pop(name, None)
@@ -209,7 +212,11 @@ class Project:
 
     def holds(self, path: str) -> bool:
         """Whether the path lies inside the project once links are resolved, so that code may lead us to it."""
-        return lies_in(path, self.root)
+        folder, name = os.path.split(path)
+        if folder not in self._held_folders:
+            self._held_folders[folder] = lies_in(folder, self.root)
+        is_plain = self._held_folders[folder] and name != os.pardir and not os.path.islink(path)
+        return is_plain or lies_in(path, self.root)
 
     def source(self, path: str) -> Source:
         """Raises `UnreadableError`."""

@@ -24,11 +24,11 @@ _SEARCHES_BEFORE_INDEX = 50
 
 
 class FileStamps:
-    """Each question is answered once, so all that share an instance see the files at the same moment."""
+    """Each question is answered once, so all that share a view of the project see the files at the same moment."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._stamps: dict[str, str] = {}
+        self._stamps = project.stamps
         self._contents: dict[str, str] = {}
         self._settled_before = time.time_ns() - SETTLE_NS
         self.by_word: dict[str, list[str]] = {}

@@ -83,7 +83,7 @@ class Context(Struct, frozen=True, kw_only=True):
 
     @property
     def caching(self) -> Caching:
-        return Caching(self.scale)
+        return Caching(self.scale, self.cache)
 
     @property
     def agents(self) -> Agents:

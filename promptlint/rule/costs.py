@@ -12,13 +12,16 @@ from promptlint.cost.request_layout import prompt_cache
 from promptlint.cost.scale import Scale
 from promptlint.cost.traffic import DAYS_PER_MONTH
 from promptlint.model import ContextFile, Cost, Count, Inventory, Request
+from promptlint.project.cache import Cache
 from promptlint.providers.marking import marking_for
+from promptlint.rule.memo import remember
 
 
 class Caching(Struct, frozen=True):
     """`context.caching`: what a request would cost if it were sent in another way."""
 
     scale: Scale
+    cache: Cache
 
     def forecast(self, layout: Layout) -> Forecast:
         """Prices `scale.layout(request)` after any of its changes, such as `marked()`."""
@@ -34,7 +37,8 @@ class Caching(Struct, frozen=True):
         own = self.scale.layout(request).conversation
         ttl = own.ttl if own else target.cache.lifetimes[0]
         conversation = Conversation(fixed=self.scale.request(request).total.tokens, ttl=ttl, **sizes)
-        return conversation, simulate(conversation, self.scale.price(target), prompt_cache(target))
+        inputs = conversation, self.scale.price(target), prompt_cache(target)
+        return conversation, remember(self.cache, "simulations", list[Outcome], inputs, lambda: simulate(*inputs))
 
     def as_written(self, request: Request, conversation: Conversation) -> Outcome:
         """The conversation with the request's own markers, run-time values and window."""

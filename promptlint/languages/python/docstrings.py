@@ -24,6 +24,8 @@ class Documentation(NamedTuple):
 
 UNDOCUMENTED = Documentation(None, Text(), {})
 
+_CALL_OR_DOC = re.compile(r"\(|(?:\.\w+)?\.__doc__")
+
 
 def written_docstring(subject: Value) -> Value | None:
     return docstring_of(subject.statement, subject.context) if isinstance(subject, Function | Class) else None
@@ -75,6 +77,10 @@ def serves_people(function: Function, docstring: str, *, is_decorated: bool) -> 
     """Whether a tool's function is also a plain one, which is called, tested or documented as such."""
     if not is_decorated or ">>>" in docstring:
         return True
-    name, code = function.statement.name, function.statement.outline.code
-    uses = rf"(?<!def )\b{name}(?:\(|(?:\.\w+)?\.__doc__)|\b(?:help|getdoc)\({name}\b"
-    return re.search(uses, code) is not None
+    name, outline = function.statement.name, function.statement.outline
+    code = outline.code
+    return any(
+        code.endswith(("help(", "getdoc("), 0, offset)
+        or (not code.endswith("def ", 0, offset) and _CALL_OR_DOC.match(code, offset + len(name)))
+        for offset in outline.mentions(name, 0, len(code))
+    )

@@ -136,11 +136,11 @@ class Statement:
             return self.end
         return _header_end(self.outline, self.start, self.end) or self.end
 
-    @property
+    @cached_property
     def code(self) -> str:
         return self.outline.code[self.start : self.header_end]
 
-    @property
+    @cached_property
     def text(self) -> str:
         return self.outline.source.text[self.start : self.header_end]
 

@@ -21,6 +21,8 @@ _TOO_DEEP = ("too many nested", "too many levels", "too complex")
 _SHALLOW_LENGTH = 4000
 _SHALLOW_BRACKETS = 190
 _MAX_SOUND_DEFINITIONS = 50_000
+# In one statement. Past this, a pass over its tree is quicker than a search of its text for each string.
+_MAX_SEARCHES = 200
 _DEFINITION_START = re.compile(r"\n\n(?=@|def |async def |class )")
 
 # Clauses that cannot stand alone are parsed as an `if` of the same length.
@@ -36,6 +38,7 @@ class Parsed:
     def __init__(self, text: str) -> None:
         self._source = Source("", text)
         self._module = parse_module(text)
+        self._searches = 0
         first = self._module.body[0]
         self.node: cst.CSTNode = first.body[0] if isinstance(first, cst.SimpleStatementLine) else first
 
@@ -58,8 +61,14 @@ class Parsed:
                 found[node] = start, end
         return found
 
+    @cached_property
+    def parents(self) -> dict[cst.CSTNode, Sequence[cst.CSTNode]]:
+        return dict(walk(self.node))
+
     def offsets(self, node: cst.CSTNode) -> tuple[int, int]:
-        if isinstance(node, cst.SimpleString) and self._source.text.count(node.value) == 1:
+        self._searches += 1
+        may_search = self._searches <= _MAX_SEARCHES
+        if may_search and isinstance(node, cst.SimpleString) and self._source.text.count(node.value) == 1:
             # Most prompts are one literal, and this spares them the slow pass over the tree.
             start = self._source.text.index(node.value)
             return start, start + len(node.value)
@@ -88,7 +97,7 @@ class NodeLocation(Location):
 
     @property
     def definition_around(self) -> Location | None:
-        parents = next((above for node, above in walk(_parsed(self.statement).node) if node is self.node), ())
+        parents = _parsed(self.statement).parents.get(self.node, ())
         if len(parents) < 2 or not isinstance(parents[0], cst.Arg | cst.DictElement):
             return None
         members = getattr(parents[1], "args", None) or getattr(parents[1], "elements", ())
@@ -198,13 +207,19 @@ def _child_fields(kind: type[cst.CSTNode]) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind) if not field.name.startswith(_LAYOUT_FIELDS))
 
 
+@cache
+def _is_node(kind: type) -> bool:
+    """`isinstance` is slow for abstract classes."""
+    return issubclass(kind, cst.CSTNode)
+
+
 def children(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
     """Many times quicker than libcst's visitors, which rebuild every node and its whitespace."""
     for name in _child_fields(type(node)):
         child = getattr(node, name)
-        if isinstance(child, tuple | list):
+        if type(child) in (tuple, list):
             yield from child
-        elif not isinstance(child, str | None) and isinstance(child, cst.CSTNode):
+        elif _is_node(child.__class__):
             yield child
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import libcst as cst
 
@@ -168,7 +169,7 @@ class PromptFinder:
             if isinstance(node, cst.SimpleString | cst.FormattedStringText)
         ]
         is_filled = any(isinstance(node, cst.FormattedStringExpression) for node in nodes)
-        is_chained = bool(_USER_TEMPLATE.search(frame.statement.code)) and "{" in "".join(written)
+        is_chained = "{" in "".join(written) and _has_user_template(frame.statement.code)
         return classify_text(
             f"{name}_prompt" if in_table else name,
             " ".join(written).replace("\\n", "\n").replace("\\\n", ""),
@@ -213,6 +214,12 @@ def _named_value(node: cst.CSTNode, frame: Frame) -> tuple[cst.BaseExpression, F
         return None
     # A message's role says what its content is.
     return None if name in ("content", "text", "default") else (node.value, frame.naming(node, name))
+
+
+@lru_cache(maxsize=1)
+def _has_user_template(code: str) -> bool:
+    """A table asks this for each of its texts."""
+    return _USER_TEMPLATE.search(code) is not None
 
 
 def _is_description(node: cst.CSTNode) -> bool:
