@@ -91,6 +91,8 @@ _Traceable = Unknown | Call | Choice | Function
 
 class Evaluator:
     callers: FindsCallers | None = None
+    seeks_prose = True
+    """Whether finding prose extends the budget."""
     _max_steps = MAX_STEPS
     _max_call_depth = MAX_CALL_DEPTH
 
@@ -124,7 +126,7 @@ class Evaluator:
         if type(node) in _STRINGS:
             # String literals cost no budget, so that a large table of them is read whole.
             self._follow_calls_until += 1
-            if isinstance(value, Str) and value.length >= PROSE_LENGTH:
+            if self.seeks_prose and isinstance(value, Str) and value.length >= PROSE_LENGTH:
                 self._follow_calls_until = max(self._follow_calls_until, self._steps + CALL_STEP_BUDGET)
         return self._finished(value, node, frame)
 
@@ -255,7 +257,8 @@ class Evaluator:
     def invoke(self, function: Function, call: Call | None, caller: Frame | None = None) -> Value | None:
         """What the function returns, or None if nothing is known of that. Without a `call`, parameters are unknown."""
         statement = function.statement
-        if self._follow_calls_until - CALL_STEP_BUDGET < self._steps < PROSE_STEP_BUDGET and _holds_prose(statement):
+        may_extend = self.seeks_prose and self._follow_calls_until - CALL_STEP_BUDGET < self._steps < PROSE_STEP_BUDGET
+        if may_extend and _holds_prose(statement):
             self._follow_calls_until = self._steps + CALL_STEP_BUDGET
         if (
             len(self._calling) >= self._max_call_depth

@@ -205,6 +205,8 @@ def may_run(clause: Statement, context: Context) -> bool | None:
 def _condition(clause: Statement, context: Context) -> bool | None:
     if clause.keyword == "case":
         return matches(clause, context)
+    if clause in context.undecided:
+        return None
     bound = {name for block in clause.ancestors() for name in context.bound.get(block, ())} - {"self", "cls"}
     if not context.evaluator.callers:
         # Only a test on the arguments, or on local variables beside them, is likely to be decided.
@@ -213,6 +215,7 @@ def _condition(clause: Statement, context: Context) -> bool | None:
         # A method may also work out a name from that of its class.
         uses_class_name = is_local and clause.outline.code.find("__name__", clause.scope.start, clause.start) >= 0
         if not (bound or uses_class_name) or (others and not is_local):
+            context.undecided.add(clause)
             return None
     node = node_of(clause)
     if not isinstance(node, cst.If):

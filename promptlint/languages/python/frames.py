@@ -43,6 +43,8 @@ class Context:
         self.bound = bound
         self.caller: Frame | None = None
         self.memo: dict[Hashable, Value] = {}
+        self.undecided: set[Statement] = set()
+        """The clauses whose tests are not worth evaluating here."""
         self._outer: tuple[Context, Statement] | None = None
         """The context that this one was made from, and the block that it added."""
 

@@ -39,6 +39,7 @@ from promptlint.values.types import (
 )
 
 MAX_FUNCTION_DEPTH = 4
+RETURN_STEPS = 300
 MAX_VALUES_SEARCHED = 2000
 # A few accents cost little. Whole words in another script cost many times their size.
 LEAST_ESCAPED_LETTERS = 12
@@ -70,6 +71,8 @@ class DumpFinder:
         for span, owner in _dumped_parts(facts, self._evaluator):
             with suppress(UnreadableError, RecursionError):
                 self._in_text(span, owner)
+        # What a tool returns is data, and the prose on the way there is mostly error messages.
+        self._evaluator.seeks_prose = False
         for tool in facts.tools:
             with suppress(UnreadableError, RecursionError):
                 for function in self._functions_of(tool, outline):
@@ -118,7 +121,7 @@ class DumpFinder:
             if isinstance(node, cst.Return) and node.value:
                 frame = function.context.at(statement)
                 returned = node.value.expression if isinstance(node.value, cst.Await) else node.value
-                self._evaluator.renew_budget()
+                self._evaluator.renew_budget(RETURN_STEPS)
                 # Most functions write no JSON, and then only the function that they hand over to is worth a look.
                 if isinstance(returned, cst.Call) and not dumps:
                     value: Value = describe_call(returned, frame)
