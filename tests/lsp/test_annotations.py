@@ -48,7 +48,7 @@ def test_everything_is_weighed_as_in_the_report_flagged_or_not(scratch, start):
 
 def test_the_report_needs_no_open_file(scratch, start):
     scratch.write({"agent.py": AGENT})
-    assert "SYSTEM_PROMPT" in start().request("promptlint/report", uri=uri_of("."))
+    assert 'data-path="agent.py"' in start().request("promptlint/report", uri=uri_of("."))
 
 
 def test_context_files_say_when_they_are_loaded(scratch, start):
