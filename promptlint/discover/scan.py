@@ -37,7 +37,12 @@ class Scanner:
         self.stamps = stamps
         self.project = project = stamps.project
         self._declared = Globs(project.root, project.settings.discovery.prompt_files)
-        triggers = {language: language.triggers(project.settings.discovery) for language in LANGUAGES}
+        present = set(map(LANGUAGES.read_as, project.files))
+        triggers = {
+            language: language.triggers(project.settings.discovery)
+            for language in LANGUAGES
+            if language in present or not language.is_built
+        }
         distinct = {own: _Searches(own) for own in set(triggers.values())}
         self._searches = {language: distinct[own] for language, own in triggers.items()}
         self._searched_languages = {language for language, own in triggers.items() if own}
@@ -52,10 +57,11 @@ class Scanner:
         try:
             data = self.project.bytes_of(path)
         except UnreadableError:
-            # A huge data file is no finding; code that we cannot see is.
-            return ScanResult(stamp, is_wanted or language.is_code)
+            # A huge data file is no finding; code that we cannot see is, unless it may be a bundle.
+            return ScanResult(stamp, is_wanted or (language.is_code and not language.is_built))
         if not is_wanted and language in self._searched_languages:
-            is_wanted = _is_garbled(path, data) or self.is_triggered(language, data.lower())
+            is_garbled = not language.is_built and _is_garbled(path, data)
+            is_wanted = is_garbled or self.is_triggered(language, data.lower())
         return ScanResult(
             stamp, is_wanted, b"promptlint:" in data, self._mentions_in(data, mentions), language.library_called(data)
         )

@@ -40,10 +40,11 @@ class Files:
         self.consulted[NAMESAKES + stem] = self._stamps.stamp(NAMESAKES + stem)
         return self._stamps.by_stem.get(stem, [])
 
-    def mentioning(self, word: str) -> list[str]:
-        """The files of code that hold this word."""
+    def mentioning(self, word: str, *, is_built: bool = False) -> list[str]:
+        """The files of code that hold this word. A built language and one that is not never import each other."""
         self.consulted[MENTIONING + word] = self._stamps.stamp(MENTIONING + word)
-        return self._stamps.mentioning(word)
+        read_as = self.project.file_types.read_as
+        return [path for path in self._stamps.mentioning(word) if read_as(path).is_built == is_built]
 
     def folders_above(self, path: str) -> list[str]:
         """Nearest first, as far as the root."""

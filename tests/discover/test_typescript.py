@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from discovering import PERSONA, inventory_of, prompts_of, request_of, system_of
@@ -328,6 +329,18 @@ def test_what_is_past_a_limit_is_refused(scratch, code, reason):
 def test_a_syntax_error_hides_only_its_own_statement(scratch):
     code = CLIENT + call(f'"{PERSONA}"') + "const x = {[]: 1, ...}; foo(...); export * as from; class {"
     assert system_of(request_of(scratch, {"a.ts": code})) == PERSONA
+
+
+def test_a_script_in_another_encoding_is_a_finding_only_with_a_sign_of_a_model(scratch):
+    Path("old.js").write_bytes("// © Société\nvar a = 1;".encode("latin-1"))
+    Path("llm.js").write_bytes(f"// © Société\n{CLIENT}".encode("latin-1"))
+    assert [Path(file.span.path).name for file in inventory_of(scratch, {}).unreadable] == ["llm.js"]
+
+
+def test_a_script_is_never_taken_for_a_caller_of_python(scratch):
+    python = f'def ask_model(model):\n    client.messages.create(model=model, messages=[], system="{PERSONA}")\n'
+    script = 'from llm import ask_model\nask_model("claude-haiku-4-5")'
+    assert request_of(scratch, {"llm.py": python, "a.js": script}).model is None
 
 
 def test_package_json_marks_a_project(scratch):

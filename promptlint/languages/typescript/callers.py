@@ -20,9 +20,8 @@ MAX_CALLERS = 40
 def mentions_of(name: str, near: Site) -> Iterator[Site]:
     """Each place in the project with this name. Those in the same file come first."""
     files, root, own = near.evaluator.files, near.evaluator.root, near.module
-    language = files.project.file_types.read_as(own.path)
     yield from (Site(own, node, root) for node in own.mentions(name))
-    paths = [path for path in files.mentioning(name) if files.project.file_types.read_as(path) is language]
+    paths = files.mentioning(name, is_built=True)
     for path in paths if len(paths) <= MAX_FILES else ():
         try:
             module = parse(files.source(path), files.project.cache)

@@ -109,7 +109,7 @@ class _ProjectSettings:
         self._site = site
 
     def mentions(self, word: str) -> bool:
-        return bool(self._site.evaluator.files.mentioning(word))
+        return bool(self._site.evaluator.files.mentioning(word, is_built=True))
 
     def value_of(self, name: str) -> Value:
         return Unknown(self._site) if self.mentions(name) else ABSENT
@@ -185,14 +185,13 @@ class Sending:
 
     def _marking_places(self) -> Iterator[Site]:
         evaluator = self._site.evaluator
-        files, file_types = evaluator.files, evaluator.files.project.file_types
+        files = evaluator.files
         for word in _MARKING_WORDS:
-            for path in files.mentioning(word):
-                if file_types.read_as(path) is file_types.read_as(self._site.module.path):
-                    with suppress(UnreadableError):
-                        module = parse(files.source(path), files.project.cache)
-                        for match in re.finditer(word, module.source.text):
-                            yield Site(module, module.node_at(*match.span()), evaluator.root)
+            for path in files.mentioning(word, is_built=True):
+                with suppress(UnreadableError):
+                    module = parse(files.source(path), files.project.cache)
+                    for match in re.finditer(word, module.source.text):
+                        yield Site(module, module.node_at(*match.span()), evaluator.root)
 
 
 def _is_inside_a_request(place: Site) -> bool:
