@@ -4,8 +4,16 @@ import libcst as cst
 
 from promptlint.languages.python.expressions import CALLING_LATER
 from promptlint.languages.python.frames import Frame, Function
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.signatures import signature_of
 from promptlint.values.types import Call, known
+
+_SENDING = {
+    *from_all_frameworks(lambda entry: (call.rpartition(".")[2] for sink in entry.sinks for call in sink.calls)),
+    *from_all_frameworks(
+        lambda entry: (*entry.chains.run_methods, *entry.chains.batch_methods) if entry.chains else ()
+    ),
+}
 
 
 def handed_over(call: Call, node: cst.Call, frame: Frame) -> tuple[Call, cst.Attribute] | None:
@@ -13,6 +21,8 @@ def handed_over(call: Call, node: cst.Call, frame: Frame) -> tuple[Call, cst.Att
     position = CALLING_LATER.get(call.name, 0)
     given = node.args[position] if position < min(len(node.args), len(call.arguments)) else None
     if given is None or given.star or not isinstance(method := given.value, cst.Attribute):
+        return None
+    if method.attr.value not in _SENDING:
         return None
     if call.name in CALLING_LATER:
         arguments = call.arguments[position + 1 :]

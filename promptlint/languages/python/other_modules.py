@@ -22,7 +22,8 @@ from promptlint.values.types import Map, Seq, Str, Unknown, Value, choice, conca
 MAX_FILES = 60
 _MAX_REEXPORTS = 3
 
-_CHANGED = rf"(?:\[[^\n=]*\])?(?:\.(?:{'|'.join(MUTATORS)})\(| *[+|]=)|\[[^\n=]*\] *=(?!=)"
+_CHANGED = re.compile(rf"(?:\[[^\n=]*\])?(?:\.(?:{'|'.join(MUTATORS)})\(| *[+|]=)|\[[^\n=]*\] *=(?!=)")
+_REBOUND = re.compile(r" *=(?!=)")
 
 
 class Change(NamedTuple):
@@ -39,11 +40,10 @@ def changes_to(name: str, module: Statement, files: Files) -> list[Change]:
     paths = [other for other in files.mentioning(name) if other != path]
     if len(paths) > MAX_FILES:
         paths = sorted(set(paths).intersection(files.mentioning(module_word(path))))
-    written = re.compile(rf"{name}(?:{_CHANGED}|(?<=\.{name}) *=(?!=))")
     changes: list[Change] = []
     for other in paths if len(paths) <= MAX_FILES else ():
         try:
-            if offsets := [match.start() for match in written.finditer(files.source(other).text)]:
+            if offsets := list(_writes(name, files.source(other).text)):
                 changes += _changes_at(offsets, name, path, outline_of(files, other), files)
         except UnreadableError:
             continue
@@ -72,6 +72,14 @@ def module_word(path: str) -> str:
 def _own_scope(reader: Statement) -> Statement:
     """A function reads what it has not written itself on entry, so there its header is the reader."""
     return reader if reader.keyword == "def" else reader.scope
+
+
+def _writes(name: str, text: str) -> Iterator[int]:
+    start = -1
+    while (start := text.find(name, start + 1)) >= 0:
+        end = start + len(name)
+        if _CHANGED.match(text, end) or (text[start - 1] == "." and _REBOUND.match(text, end)):
+            yield start
 
 
 def _changes_at(offsets: list[int], name: str, path: str, outline: Outline, files: Files) -> Iterator[Change]:

@@ -1,6 +1,5 @@
 """Follows an object forwards from the call that makes it: through variables, returns, imports and arguments."""
 
-import os
 import re
 from collections.abc import Collection, Iterator
 
@@ -11,6 +10,7 @@ from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.expressions import expressions
 from promptlint.languages.python.frames import Context, Frame, Function
 from promptlint.languages.python.modules import outline_of
+from promptlint.languages.python.other_modules import module_word
 from promptlint.languages.python.outline import Outline, Statement
 from promptlint.languages.python.signatures import bind
 from promptlint.languages.python.syntax import dotted_name, node_of
@@ -106,7 +106,7 @@ class Uses:
             return
         paths = [path for path in files.mentioning(name) if path != outline.source.path]
         if len(paths) > MAX_FILES:
-            paths = sorted(set(paths).intersection(files.mentioning(_module_word(outline.source.path))))
+            paths = sorted(set(paths).intersection(files.mentioning(module_word(outline.source.path))))
         for path in paths if len(paths) <= MAX_FILES else ():
             try:
                 other = outline_of(files, path)
@@ -121,11 +121,6 @@ class Uses:
             statement = outline.statement_at(offset)
             if statement and statement.keyword not in ("import", "from", "def", "class", "@"):
                 self._pending.setdefault(statement, context)
-
-
-def _module_word(path: str) -> str:
-    folder, file = os.path.split(path)
-    return os.path.basename(folder) if file == "__init__.py" else file.removesuffix(".py")
 
 
 def _imported_as(name: str, outline: Outline) -> set[str]:
