@@ -15,7 +15,7 @@ from promptlint.languages.python.expressions import expressions
 from promptlint.languages.python.frames import Function, Module, Site
 from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.outline import Outline, Statement
-from promptlint.languages.python.syntax import node_of
+from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.model import JsonDump, Span, Tool
 from promptlint.recognize.facts import FileFacts
 from promptlint.values.export import to_text
@@ -40,6 +40,8 @@ from promptlint.values.types import (
 
 MAX_FUNCTION_DEPTH = 4
 RETURN_STEPS = 300
+# With more in a file, only the data that each writes out itself is weighed, so that an edit there stays quick.
+MANY_TOOLS = 20
 MAX_VALUES_SEARCHED = 2000
 # A few accents cost little. Whole words in another script cost many times their size.
 LEAST_ESCAPED_LETTERS = 12
@@ -121,9 +123,9 @@ class DumpFinder:
             if isinstance(node, cst.Return) and node.value:
                 frame = function.context.at(statement)
                 returned = node.value.expression if isinstance(node.value, cst.Await) else node.value
-                self._evaluator.renew_budget(RETURN_STEPS)
+                self._evaluator.renew_budget(RETURN_STEPS if len(self._tool_names) <= MANY_TOOLS else 0)
                 # Most functions write no JSON, and then only the function that they hand over to is worth a look.
-                if isinstance(returned, cst.Call) and not dumps:
+                if isinstance(returned, cst.Call) and (not dumps or _is_dump(returned)):
                     value: Value = describe_call(returned, frame)
                 else:
                     value = frame.evaluate(returned)
@@ -181,6 +183,10 @@ class DumpFinder:
         if dump := _as_dump(call, site, owner, is_result=is_result):
             self._found.setdefault(dump.span, dump)
         return True
+
+
+def _is_dump(call: cst.Call) -> bool:
+    return dotted_name(call.func) == "json.dumps"
 
 
 def _as_dump(call: Call, site: Site, owner: Span | None, *, is_result: bool) -> JsonDump | None:
