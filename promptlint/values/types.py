@@ -263,7 +263,10 @@ def choice(values: Iterable[Value], unusual: Unusual | None = None) -> Value:
         distinct[MAX_OPTIONS:] = [Unknown(location)] if location else []
     if not distinct:
         return ABSENT
-    return distinct[0] if len(distinct) == 1 else Choice(tuple(distinct), unusual=_by_option(values, unusual or {}))
+    if len(distinct) == 1:
+        return distinct[0]
+    has_text = Str in map(type, distinct)
+    return Choice(tuple(distinct), unusual=_by_option(values, unusual or {}) if has_text else None)
 
 
 def _by_option(values: list[Value], unusual: Unusual) -> Unusual | None:
