@@ -133,6 +133,17 @@ def test_each_caller_of_a_wrapper_is_a_request(scratch):
         ),
         ("x", "y", 'export const add = (server) => server.tool("weather", D, { ...S.shape }, run);'),
         ("x", "y", 'const tools = [{ name: "weather", description: D, inputSchema: z.toJSONSchema(S) }];'),
+        ("Tool", "y", 'Tool.define("weather", { description: D, parameters: S, execute });'),
+        (
+            "x",
+            "y",
+            'const tool = (name, description, schema) => ({name, description, schema}); tool("weather", D, S);',
+        ),
+        (
+            "x",
+            "y",
+            'const tool = {name: "weather", add: function () { add({name: this.name, description: D, schema: S}) }};',
+        ),
         ("x", "y", 'class WeatherTool { name = "weather"; description = D; schema = S; }'),
     ],
 )

@@ -14,7 +14,8 @@ from promptlint.values.types import Unknown, Value, options
 
 # A name in more files belongs to a general-purpose API, and only its own file is searched.
 MAX_FILES = 40
-MAX_CALLERS = 40
+MAX_FILES_FOR_SEVERAL_WORDS = 120
+MAX_CALLERS = 300
 
 
 def mentions_of(name: str, near: Site) -> Iterator[Site]:
@@ -22,7 +23,8 @@ def mentions_of(name: str, near: Site) -> Iterator[Site]:
     files, root, own = near.evaluator.files, near.evaluator.root, near.module
     yield from (Site(own, node, root) for node in own.mentions(name))
     paths = files.mentioning(name, is_built=True)
-    for path in paths if len(paths) <= MAX_FILES else ():
+    most = MAX_FILES_FOR_SEVERAL_WORDS if len(words_in(name)) > 1 else MAX_FILES
+    for path in paths if len(paths) <= most else ():
         try:
             module = parse(files.source(path), files.project.cache)
         except UnreadableError:

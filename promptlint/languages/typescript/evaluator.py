@@ -25,6 +25,7 @@ from promptlint.languages.typescript.syntax import (
     child,
     children,
     contains,
+    holder_of,
     parse,
     unescape,
     unwrap,
@@ -261,8 +262,11 @@ def _this(site: Site) -> Value:
             return binding.this
         if parent.type in CLASSES:
             return some_instance(Class(site.at(parent)))
-        if parent.type == "method_definition" and parent.parent and parent.parent.type == "object":
-            return site.at(parent.parent).value()
+        if parent.type in FUNCTIONS and parent.type != "arrow_function":
+            holder = holder_of(parent)
+            holder = holder_of(holder) if holder.type == "pair" else holder
+            if holder.type == "object":
+                return site.at(holder).value()
     return Unknown(site)
 
 

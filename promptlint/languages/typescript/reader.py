@@ -28,7 +28,8 @@ from promptlint.languages.typescript.syntax import (
     holder_of,
     walk,
 )
-from promptlint.languages.typescript.tools import DESCRIPTION_KEYS, SCHEMA_KEYS, ToolFinder, with_options
+from promptlint.languages.typescript.tool_shapes import DESCRIPTION_KEYS, SCHEMA_KEYS
+from promptlint.languages.typescript.tools import ToolFinder, with_options
 from promptlint.model import Request, Unreadable
 from promptlint.project.files import Files
 from promptlint.providers.shapes import MESSAGES_KEYS
@@ -47,6 +48,8 @@ _MESSAGE_CALLS = frozenset({*ScriptHooks.message_calls.system, *ScriptHooks.mess
 _PROMPT_KEY = re.compile(r"(?i)sys|instruction|prompt|developer")
 _AGENT_WORDS = frozenset(["agent", "assistant", "mcp", "llm", "chat", "session"])
 MAX_REPLAYS = 60
+# A helper that registers tools has a caller for each.
+MAX_TOOL_REPLAYS = 400
 
 
 def read_script(files: Files, path: str) -> FileFacts:
@@ -117,9 +120,9 @@ class ScriptReader:
         """Reads it as it stands, and then with what each caller passes for the parameters that it sends."""
         requests, tracker = self._facts.requests, self._collector.tracker
         pending: list[tuple[Replay, Request | None]] = [(Replay(site), None)]
-        for _ in range(MAX_REPLAYS):
-            if not pending:
-                break
+        tools_before, replays = len(self._facts.tools), 0
+        while pending and replays < min(MAX_REPLAYS + len(self._facts.tools) - tools_before, MAX_TOOL_REPLAYS):
+            replays += 1
             replay, own = pending.pop(0)
             before = len(requests)
             sent = tracker.sent_by(partial(self._attempt, replay.site, work))

@@ -1,7 +1,5 @@
 """Tools that a framework's call makes, and objects and classes that have a tool's shape."""
 
-import re
-
 from msgspec.structs import replace
 
 from promptlint.languages.typescript.callers import call_at, mentions_of
@@ -9,12 +7,12 @@ from promptlint.languages.typescript.catalog import HOME_MADE, Catalog
 from promptlint.languages.typescript.framework import Maker, ScriptFramework
 from promptlint.languages.typescript.frameworks import vercel
 from promptlint.languages.typescript.hooks import result_of
-from promptlint.languages.typescript.members import member
 from promptlint.languages.typescript.naming import function_name, name_given_by
 from promptlint.languages.typescript.sites import Function, Instance, Site
-from promptlint.languages.typescript.syntax import CALLS, FUNCTIONS, child, function_around, holder_of
+from promptlint.languages.typescript.syntax import FUNCTIONS, child, children, function_around, holder_of
+from promptlint.languages.typescript.tool_shapes import Shape
 from promptlint.languages.typescript.zod import is_zod
-from promptlint.languages.typescript.zod_schemas import Conversion, is_converter
+from promptlint.languages.typescript.zod_schemas import Conversion
 from promptlint.model import Json, Text, Tool
 from promptlint.recognize.arguments import first_given, given, place_of
 from promptlint.recognize.collector import Collector
@@ -44,25 +42,7 @@ from promptlint.values.types import (
     wording,
 )
 
-SCHEMA_KEYS = (
-    *(
-        "inputSchema",
-        "input_schema",
-        "parameters",
-        "schema",
-        "paramsSchema",
-        "argsShape",
-        "zodSchema",
-        "parameterSchema",
-    ),
-    *("parametersJsonSchema", "params", "args", "input"),
-)
-DESCRIPTION_KEYS = ("description", "getToolDescription", "toolDescription", "getDescription")
-NAME_KEYS = ("name", "id", "toolName", "method")
 _OUTPUT_WRAPPERS = ("zodResponseFormat", "zodTextFormat", "zodOutputFormat", "betaZodOutputFormat", "toolStrategy")
-_AGENT_PATH = re.compile(r"(?i)(?<![a-z])(?:agents?|mcp|llms?)(?![a-z])")
-_OTHER_DEFINITIONS = re.compile(r"(?i)(?:step|flow|prompt|resource|command|route|task)\Z")
-_SPEAKS_OF_TOOLS = re.compile(r"(?<![a-z])tools?(?![a-z])|Tools?(?![a-z])|TOOLS?(?![A-Z])")
 
 
 class Keyed(Map, eq=False, kw_only=True):
@@ -165,44 +145,36 @@ class ToolFinder:
         """An object or an instance that no framework is seen to take."""
         if not isinstance(value, Map | Instance) or not isinstance(site := value.location, Site):
             return None
-        schema_key, schema = _first_member(value, SCHEMA_KEYS, site)
-        is_typed = _has_zod(schema := known(result_of(schema)))
-        if isinstance(value, Map) and not is_typed and (tool := as_tool(value, self._collector, is_listed)):
+        shape = Shape(value, site)
+        if isinstance(value, Map) and not shape.has_zod and (tool := as_tool(value, self._collector, is_listed)):
             return replace(tool, name=key or tool.name, is_converted_as_sent=not tool.is_written_as_data)
-        description = result_of(_first_member(value, DESCRIPTION_KEYS, site)[1])
-        name_key, written = _first_member(value, NAME_KEYS, site)
-        name = key or tool_name(written)
-        can_run = any(_has(value, method, site) for method in ("execute", "handler", "run", "func", "_call", "invoke"))
-        is_schema = is_typed or constant(field(schema, "type")) == "object" or _is_converted(schema)
-        # With a name and a way to run, it needs no schema that we can read.
-        is_whole = can_run and name_key == "name" and schema_key not in ("", "params", "args", "input")
-        is_empty = name_key == "name" and schema_key == "schema" and isinstance(schema, Map) and not schema.entries
-        if not (is_schema or is_whole or is_empty or (is_listed and schema_key)) or " " not in wording(description):
+        name = key or tool_name(shape.name)
+        if name is None and shape.name_key == "name" and shape.schema_key:
+            # In a helper that builds definitions, the callers have the names.
+            self._collector.tracker.follow_unknowns(shape.name, None)
+        if not shape.is_a_tool(is_listed):
             return None
-        if name is None and not name_key and can_run and isinstance(value, Map):
-            name = key_for(site) or _nearest_name(site)
+        if name is None and not shape.name_key and shape.can_run and isinstance(value, Map):
+            name = key_for(site) or _name_beside(site) or _nearest_name(site)
             self._collector.facts.guessed_names.append(site.span)
-        is_plain = name_key == "name" and schema_key in ("inputSchema", "input_schema")
-        if name is None or not (is_listed or is_plain or _is_among_tools(site)):
+        if name is None:
             return None
-        taker = holder_of(holder_of(site.node))
-        if not is_listed and taker.type in CALLS and _OTHER_DEFINITIONS.search(site.module.called(taker)):
-            return None
-        place = location_of(written)
-        defined = value.of.location if isinstance(value, Instance) and value.of else site
-        around = place.definition_around if place and _is_passed_in(place, value) and isinstance(value, Map) else None
+        place = location_of(shape.name)
+        defined: Location = value.of.location if isinstance(value, Instance) and value.of else site
+        if place and isinstance(value, Map) and _is_passed_in(place, value):
+            defined = place.definition_around or defined
         framework = vercel.FRAMEWORK if key else HOME_MADE
         tool = Tool(
             name=name,
-            description=text_of(description, self._collector.hooks.timing_of),
+            description=text_of(shape.description, self._collector.hooks.timing_of),
             input_schema={},
-            span=(around or defined).span,
-            name_span=place.span if place and (around or defined).span.contains(place.span) else None,
+            span=defined.span,
+            name_span=place.span if place and defined.span.contains(place.span) else None,
             framework=framework.name,
-            served=schema_key == "inputSchema" and bool(name_key),
+            served=shape.schema_key == "inputSchema" and bool(shape.name_key),
             estimated=not key,
         )
-        return self._with_parameters(tool, schema, framework)
+        return self._with_parameters(tool, shape.schema, framework)
 
     def _with_parameters(self, tool: Tool, written: Value, framework: ScriptFramework) -> Tool:
         written, tool = known(result_of(written)), replace(tool, is_converted_as_sent=True)
@@ -227,12 +199,6 @@ def with_options(call: Call) -> Call:
     """With the keywords of its first argument, if that is an object which is written elsewhere."""
     first = known(call.argument(0))
     return Call(call.name, call.callee, call.arguments, first, call.location) if isinstance(first, Map) else call
-
-
-def _is_among_tools(site: Site) -> bool:
-    """Forms, routes and commands have a name, a description and a schema too."""
-    path = site.source.path.removeprefix(site.evaluator.files.project.root)
-    return bool(_AGENT_PATH.search(path) or _SPEAKS_OF_TOOLS.search(site.source.text))
 
 
 def _parts_of(call: Call, maker: Maker) -> tuple[Value, Value, Value]:
@@ -269,24 +235,6 @@ def _is_deferred(fields: Map) -> bool:
     return any(truth(flag) for flag in flags)
 
 
-def _has(value: Map | Instance, key: str, site: Site) -> bool:
-    return key in value.entries if isinstance(value, Map) else not isinstance(member(value, key, site), Unknown)
-
-
-def _first_member(value: Map | Instance, keys: tuple[str, ...], site: Site) -> tuple[str, Value]:
-    return next(((key, member(value, key, site)) for key in keys if _has(value, key, site)), ("", ABSENT))
-
-
-def _has_zod(schema: Value) -> bool:
-    return is_zod(schema) or (
-        isinstance(schema, Map) and any(is_zod(entry.value()) for entry in schema.entries.values())
-    )
-
-
-def _is_converted(schema: Value) -> bool:
-    return isinstance(schema, Call) and (is_converter(schema) or schema.name == "jsonSchema")
-
-
 def key_for(site: Site, hops: int = 3) -> str | None:
     """The key under which an object holds the value made here, be it through variables and factories."""
     module, holder = site.module, holder_of(site.node)
@@ -321,6 +269,12 @@ def _is_named_there(use: Site) -> bool:
 def _is_made_at(value: Value, site: Site) -> bool:
     made = {getattr(getattr(way, "location", None), "node", None) for way in options(site.value())}
     return any(getattr(getattr(way, "location", None), "node", None) in made for way in options(value))
+
+
+def _name_beside(site: Site) -> str | None:
+    """As in `define("search", {…})`."""
+    holder = holder_of(site.node)
+    return tool_name(site.at(children(holder)[0]).value()) if holder.type == "arguments" else None
 
 
 def _nearest_name(site: Site) -> str | None:

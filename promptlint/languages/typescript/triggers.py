@@ -20,7 +20,11 @@ _SHAPES = (
     Trigger("prompt", r"""\w*\s*(?::[^=\n]{0,40})?[:=]\s*\w*["'`][^"'`]{100}"""),
     Trigger("prompt", r"lint: *(?:user-)?prompt\b"),
     Trigger("input", "_?schema", beside=("description",)),
-    Trigger("description", _KEY, beside=("tool'", 'tool"', "tools", "tool ", "tool(", "tool<", "tool.", "tool:")),
+    Trigger(
+        "description",
+        rf"(?:{_KEY}|,\s*\w*(?:schema|param))",
+        beside=("tool'", 'tool"', "tools", "tool ", "tool(", "tool<", "tool.", "tool:"),
+    ),
     Trigger("schema", r"\s*[:=]\s*z\.object", beside=("description:",)),
     Trigger("parameters", _KEY, beside=("'function'", '"function"', "functiondeclaration")),
     *(Trigger(word, r"[(<]") for word in (".tool", "registertool", ".addtool")),
