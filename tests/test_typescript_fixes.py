@@ -109,6 +109,14 @@ def test_add_ignores_writes_line_comments(scratch):
     assert scratch.run().code == 0
 
 
+def test_another_tools_comment_stays_directly_above_its_line(scratch):
+    kept = "// eslint-disable-next-line max-len\nserver.tool("
+    scratch.write({"package.json": PACKAGE, "main.ts": server(f"`{prose(120)}`").replace("server.tool(", kept)})
+    scratch.run("--add-ignores")
+    assert f"]\n{kept}" in (scratch.path / "main.ts").read_text()
+    assert scratch.run().code == 0
+
+
 def test_a_commit_is_judged_by_what_it_adds(scratch):
     scratch.write({"package.json": PACKAGE, "main.ts": server(f"`{prose(120)}`")})
     for command in (["init"], ["add", "."], ["commit", "-m", "Start"]):

@@ -30,6 +30,8 @@ class Language(FileType):
     name: str
     has_structure: bool = False
     """Whether its files are data, into which code and other data can reach by keys."""
+    next_line_comments: tuple[str, ...] = ()
+    """How other tools' comments start which have to stay directly above their line."""
     embedded_in: tuple[str, ...] = ()
     """The suffixes of files that are not read, but hold code which can import its files."""
 

@@ -115,11 +115,12 @@ def _comments(result: Result, source: Source, findings: Iterable[Finding], reaso
 
     edits = []
     directive = f"{mark} promptlint:"
+    touching = (directive, *language.next_line_comments)
     for line, accepted in sizes.items():
         code = source.lines[line - 1]
         indent = code[: len(code) - len(code.lstrip(" \t"))]
         # Stay above a mark such as `# promptlint: prompt`, which has to touch its string.
-        while line > 1 and line - 1 not in continued and source.lines[line - 2].lstrip().startswith(directive):
+        while line > 1 and line - 1 not in continued and source.lines[line - 2].lstrip().startswith(touching):
             line -= 1
             # A comment that was outgrown gets the new size, and keeps its reason.
             for old in ACCEPTED_SIZE.finditer(source.lines[line - 1].partition("]")[0]):

@@ -28,6 +28,10 @@ class TypeScript(Language):
     suffixes = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
     is_code = True
     is_built = True
+    next_line_comments = (
+        *("// eslint-disable-next-line", "/* eslint-disable-next-line", "// oxlint-disable-next-line"),
+        *("// biome-ignore", "// deno-lint-ignore ", "// prettier-ignore", "// @ts-expect-error", "// @ts-ignore"),
+    )
     embedded_in = (".vue", ".svelte", ".astro")
 
     def is_test(self, name: str) -> bool:

@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from promptlint.languages.typescript.catalog import framework_of
-from promptlint.languages.typescript.escape.flow import Flow, Mark, Route
+from promptlint.languages.typescript.escape.flow import Flow, Mark, Route, is_named
 from promptlint.languages.typescript.evaluator import describe_call
 from promptlint.languages.typescript.library import DEDENTS
 from promptlint.languages.typescript.members import constructor_of
@@ -20,9 +20,9 @@ from promptlint.languages.typescript.syntax import (
 from promptlint.languages.typescript.zod import is_zod
 from promptlint.languages.typescript.zod_schemas import is_converter
 from promptlint.languages.uses import Use
-from promptlint.model.text import Span
-from promptlint.providers.shapes import MESSAGES_KEYS, SYSTEM_KEYS
-from promptlint.values.types import Call, Value, constant, options
+from promptlint.model import Span
+from promptlint.recognize.requests import body_sink
+from promptlint.values.types import Call, Map, Serialized, Value, constant, field, known, options
 
 _SAME_VALUE = ("Object.freeze", "Object.assign", "structuredClone", "String", "String.raw", "Promise.resolve")
 _SAME_ITEMS = ("Array.from", "Promise.all", "filter", "slice", "concat", "sort", "toSorted", "reverse", "values")
@@ -32,8 +32,7 @@ _EXPECTATIONS = ("expect", "assert", "equal", "strictEqual", "deepEqual", "deepS
 _CALLBACKS = ("map", "flatMap", "forEach", "filter", "find", "findLast", "findIndex", "some", "every")
 _TAKING_ONE = ("find", "findLast", "at", "pop", "shift")
 _PATHS = ("join", "resolve", "URL", "fileURLToPath")
-_SHOWING = ("get", "list", "to", "clone", "format", "invoke", "partial", "pipe", "as", "bind", "with")
-_BODY_KEYS = frozenset({*MESSAGES_KEYS, *SYSTEM_KEYS, "tools"})
+_SHOWING = ("get", "list", "to", "clone", "format", "partial", "pipe", "as", "bind", "with")
 
 
 def pass_argument(flow: Flow, site: Site, argument: Node, route: Route) -> None:
@@ -82,7 +81,8 @@ def _to_framework(flow: Flow, site: Site, call: Call, position: int, route: Rout
         flow.follow(site, route)
     elif made := catalog.maker_of(call):
         framework, maker = made
-        flow.follow(site, (Mark.HELD, *(("description",) if position in maker.description else ()), *route))
+        names = {"description": maker.description, "inputSchema": maker.schema}
+        flow.follow(site, (Mark.HELD, *(name for name, where in names.items() if position in where), *route))
         if framework.serves:
             _note_clients(flow)
     elif (sent := catalog.sink_of(call)) and sent[1].kind == "call":
@@ -114,7 +114,7 @@ def _to_built_in(flow: Flow, site: Site, call: Call, position: int, route: Route
         flow.follow(site, (Mark.JSON, *route))
     elif written == "JSON.parse" and route[:1] == (Mark.JSON,):
         flow.follow(site, route[1:])
-    elif written == "fetch" and route[:2] == ("body", Mark.JSON) and not _BODY_KEYS.isdisjoint(route[2:3]):
+    elif written == "fetch" and route[:2] == ("body", Mark.JSON) and _is_request(field(call.argument(1), "body")):
         pass
     elif written in _SAME_VALUE or written in _SAME_ITEMS or name == "concat" or (name in DEDENTS and not route):
         flow.follow(site, route)
@@ -139,6 +139,11 @@ def _to_built_in(flow: Flow, site: Site, call: Call, position: int, route: Route
     else:
         return False
     return True
+
+
+def _is_request(body: Value) -> bool:
+    fields = known(body.call.argument(0)) if isinstance(body, Serialized) and body.call else None
+    return isinstance(fields, Map) and body_sink(fields) is not None
 
 
 def _compare(flow: Flow, site: Site, route: Route) -> None:
@@ -171,7 +176,10 @@ def call_method(flow: Flow, site: Site, name: str, route: Route) -> bool:
         if "parse" not in name.lower():
             flow.follow(site, route)
     elif step is Mark.HELD and name not in route:
-        if name.startswith(_SHOWING) and not _is_sent(flow, site):
+        # A prompt template gives its text back, and a tool that is made of an agent holds that.
+        if not is_named(route) or flow.program.catalog.maker_of(describe_call(site)):
+            flow.follow(site, route)
+        elif name.startswith(_SHOWING):
             flow.follow(site, route)
             flow.escape(site)
     elif name == "hasOwnProperty" and constant(describe_call(site).argument(0)) in (step, None):
@@ -179,11 +187,6 @@ def call_method(flow: Flow, site: Site, name: str, route: Route) -> bool:
     else:
         return False
     return True
-
-
-def _is_sent(flow: Flow, site: Site) -> bool:
-    call = describe_call(site)
-    return call.name == "invoke" or flow.program.catalog.maker_of(call) is not None
 
 
 def _call_on_text(flow: Flow, site: Site, name: str, route: Route) -> None:

@@ -31,6 +31,11 @@ Route = tuple[str | Mark, ...]
 """Where in the value of an expression the subject lies. Empty if the value is the subject, or a text that holds it."""
 
 
+def is_named(route: Route) -> bool:
+    """False if a framework was given the value by position, so that it may keep it under any name."""
+    return any(isinstance(step, str) for step in route)
+
+
 class Program:
     """The project's files, read so that the corpus knows what an answer rests on."""
 
@@ -104,6 +109,8 @@ class Flow:
             if key != "description":
                 return route
         elif step is Mark.HELD:
+            if key is Mark.ANY or not is_named(rest):
+                return route
             # Frameworks keep what they are given under its own name, at any depth.
             return self.inside(site, rest[rest.index(key) :], key) if key in rest else None
         elif step in (Mark.JSON, Mark.FILE):
@@ -112,14 +119,14 @@ class Flow:
         elif step != key and Mark.ANY not in (step, key):
             return None
         if not rest:
-            return self._arrive(site, is_named=key is not Mark.ANY and key is not Mark.ITEM)
+            return self._arrive(site, by_name=key is not Mark.ANY and key is not Mark.ITEM)
         return rest
 
-    def _arrive(self, site: Site, is_named: bool) -> Route | None:
+    def _arrive(self, site: Site, by_name: bool) -> Route | None:
         if self.subject.kind == "text":
             self.note(Use("takes", site.span))
             return ()
-        if self.subject.kind == "key" and is_named:
+        if self.subject.kind == "key" and by_name:
             self.depend(site)
         elif self.subject.kind == "key":
             self.escape(site)

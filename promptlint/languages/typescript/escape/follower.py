@@ -31,16 +31,26 @@ class ScriptFollower(Follower):
         return self._finish(flow)
 
     def uses_of_file(self, subject: Subject, steps: Steps, names: set[str]) -> list[Use]:
-        flow, name = Flow(self._program, subject), os.path.basename(subject.span.path)
+        flow, (folder, name) = Flow(self._program, subject), os.path.split(subject.span.path)
+        stem, suffix = os.path.splitext(name)
         keys: Route = tuple(step if isinstance(step, str) else Mark.ITEM for step in steps)
         route = (*keys, *(_last_step(subject) if subject.kind == "object" else ()))
-        for file in self._program.mentioning(name):
+        in_file: Route = (Mark.FILE, Mark.JSON, *route) if route else (Mark.FILE,)
+        # `require` takes the path of a JSON file without its suffix.
+        bare = [f"/{stem}{quote}" for quote in "'\""] if suffix == ".json" else []
+        for file in self._program.mentioning(name, *bare):
             imported = {specifier.node for specifier in specifiers_in(file)}
-            for site in _strings_with(file, name):
+            for site in _strings_with(file, name, *bare):
                 if site.node in imported:
                     follow_import(flow, site, route)
-                else:
-                    flow.follow(site, (Mark.FILE, Mark.JSON, *route) if route else (Mark.FILE,))
+                elif name in site.text:
+                    flow.follow(site, in_file)
+        # As in `readdirSync("tools")` and `tools/${name}.json`.
+        guessing = {path for word in ("readdir", f"*{suffix}", f"}}{suffix}") for path in self.corpus.mentioning(word)}
+        guessing &= set(self.corpus.mentioning(os.path.basename(folder)))
+        for file in filter(None, map(self._program.file, sorted(guessing))):
+            for site in _strings_with(file, os.path.basename(folder)):
+                flow.follow(site, in_file)
         return self._finish(flow)
 
     def imports_a_framework(self) -> bool:
@@ -63,5 +73,6 @@ def _last_step(subject: Subject) -> Route:
     return () if subject.kind == "text" else (subject.name if subject.kind == "key" else Mark.ANY,)
 
 
-def _strings_with(file: Site, name: str) -> list[Site]:
-    return [file.at(node) for node in walk(file.node) if node.type in STRINGS and name in file.module.text(node)]
+def _strings_with(file: Site, *words: str) -> list[Site]:
+    strings = (file.at(node) for node in walk(file.node) if node.type in STRINGS)
+    return [site for site in strings if any(word in site.text for word in words)]

@@ -110,10 +110,10 @@ def _store(flow: Flow, access: Site, route: Route) -> None:
     """As in `owner.key = value`."""
     owner = access.at(unwrap(child(access.node, "object") or access.node))
     key = access.module.text(child(access.node, "property")) or Mark.ANY
-    if access.text == "module.exports":
-        flow.bind(access.at(access.module.root), route)
-    elif owner.text in ("exports", "module.exports"):
-        flow.bind(access.at(access.module.root), (key, *route))
+    if access.text == "module.exports" or owner.text in ("exports", "module.exports"):
+        file, exported = access.at(access.module.root), route if owner.text == "module" else (key, *route)
+        flow.bind(file, exported)
+        follow_property(flow, exported, [file])
     elif owner.node.type == "this":
         _bind_member(flow, access, (key, *route))
     else:

@@ -116,7 +116,7 @@ def _enter_object(flow: Flow, site: Site, route: Route) -> None:
         if module.key(child(entry, "key") or entry) == "strict" and module.text(child(entry, "value")) != "false":
             flow.note(Use("sets", site.at(entry).span, "strict"))
     # Its own methods reach it too.
-    if any(entry.type == "method_definition" and "this" in module.text(entry) for entry in children(site.node)):
+    if "this." in site.text:
         follow_property(flow, route, [site])
     flow.follow(site, route)
 
