@@ -16,14 +16,18 @@ from promptlint_lsp.messages import PendingAction, Rewrite
 MAX_TITLE = 80
 
 
-def actions_at(result: Result, place: Span) -> Iterator[tuple[PendingAction, Finding]]:
-    """The fixes that save most first, then those that are withheld, then suppressions."""
+def findings_at(result: Result, place: Span) -> list[Finding]:
     path, project = place.path, result.project
-    findings = [
+    return [
         finding
         for finding in result.findings
         if any(_meets(span, place) for span in (underlined_in(finding, project), *faded(finding, project, path)))
     ]
+
+
+def actions_at(result: Result, place: Span) -> Iterator[tuple[PendingAction, Finding]]:
+    """The fixes that save most first, then those that are withheld, then suppressions."""
+    path, findings = place.path, findings_at(result, place)
     findings.sort(key=lambda finding: (-(finding.saving_usd or 0), -finding.saving))
     for finding in findings:
         for fix in finding.fixes:

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.languages.registry import LANGUAGES
-from promptlint.lint.engine import Result, lint
+from promptlint.lint.engine import Result, can_defer_fixes, lint
 from promptlint.lint.registry import load_rules
+from promptlint.lint.selection import Selection
 from promptlint.model import Finding, Span
 from promptlint.output.rule_docs import rule_page
 from promptlint.project.cache import cache_folder
@@ -42,6 +43,7 @@ class Session:
         self._mendings: dict[tuple[str, str], Mended | None] = {}
         """By path and text, for the files that are broken now."""
         self._latest: list[tuple[Snapshot, Result]] = []
+        self._latest_complete: tuple[Snapshot, Result] | None = None
         self._latest_steady: tuple[Snapshot, Steady] | None = None
         self._rule_pages: dict[str, str] = {}
 
@@ -81,9 +83,11 @@ class Session:
         return {path: annotations_of(result, path, staleness, as_typed) for path in snapshot.buffers}
 
     def pending_actions(self, snapshot: Snapshot, place: Span) -> list[tuple[PendingAction, Finding]]:
-        from promptlint_lsp.fixes import actions_at
+        from promptlint_lsp.fixes import actions_at, findings_at
 
         result = self._lint(snapshot)
+        if any(map(can_defer_fixes, findings_at(result, place))):
+            result = self._with_all_fixes(snapshot)
         is_broken = place.path in self._steady(snapshot).mended
         return [
             (replace(pending, refusal=NOT_PARSED) if is_broken else pending, _for_server(finding, result))
@@ -93,13 +97,13 @@ class Session:
     def rewrites(self, snapshot: Snapshot, pending: PendingAction) -> list[Rewrite]:
         from promptlint_lsp.fixes import rewrites_for
 
-        return rewrites_for(self._lint(snapshot), pending)
+        return rewrites_for(self._with_all_fixes(snapshot), pending)
 
     def report(self, snapshot: Snapshot) -> str:
         from promptlint.inventory_report.build import build_report
         from promptlint.output.report.page import report_page
 
-        return report_page(build_report(self._lint(snapshot)))
+        return report_page(build_report(self._with_all_fixes(snapshot)))
 
     def rule_page(self, name: str) -> str:
         rules = load_rules(self._cache)
@@ -114,11 +118,19 @@ class Session:
         """Remembers two results: that of the buffers as they are, and that of their mended versions."""
         result = next((result for known, result in self._latest if known == snapshot), None)
         if result is None:
-            # Opening a file says nothing about what it is, so lone files count as walked, not as named.
-            project = Project(snapshot.config, LANGUAGES, snapshot.targets, self._cache, as_walked=True)
-            result = lint(project.with_buffers(snapshot.buffers))
+            result = lint(self._project(snapshot), Selection(defers_fixes=True))
         self._latest = [*[entry for entry in self._latest if entry[1] is not result][-1:], (snapshot, result)]
         return result
+
+    def _with_all_fixes(self, snapshot: Snapshot) -> Result:
+        if self._latest_complete is None or self._latest_complete[0] != snapshot:
+            self._latest_complete = snapshot, lint(self._project(snapshot))
+        return self._latest_complete[1]
+
+    def _project(self, snapshot: Snapshot) -> Project:
+        # Opening a file says nothing about what it is, so lone files count as walked, not as named.
+        project = Project(snapshot.config, LANGUAGES, snapshot.targets, self._cache, as_walked=True)
+        return project.with_buffers(snapshot.buffers)
 
     def _steady(self, snapshot: Snapshot) -> Steady:
         if self._latest_steady and self._latest_steady[0] == snapshot:

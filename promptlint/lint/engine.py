@@ -15,7 +15,7 @@ from promptlint.lint.dispatch import with_dispatch
 from promptlint.lint.registry import load_rules
 from promptlint.lint.selection import RuleSet, Selection
 from promptlint.lint.suppress.matching import Suppressions
-from promptlint.model import Finding, Inventory, Span, UsageMatch
+from promptlint.model import Compact, Defer, Finding, Inventory, MarkCache, Span, UsageMatch
 from promptlint.project.project import Progress, Project
 from promptlint.rule import Context, Rule
 
@@ -141,7 +141,11 @@ def _lint_own_files(project: Project, selection: Selection, progress: Progress |
     findings = sorted(filter(is_reported, _count_savings_once(kept)), key=_source_order)
     findings = list(map(Certainty(project, inventory, scale, uses).judged, findings))
     reported = baseline.new_or_worse(findings) if baseline else findings
-    planned = map(Planner(project, inventory, scale, uses).with_fixes, _price_savings(reported, inventory, scale))
+    planner = Planner(project, inventory, scale, uses)
+    planned = [
+        finding if selection.defers_fixes and can_defer_fixes(finding) else planner.with_fixes(finding)
+        for finding in _price_savings(reported, inventory, scale)
+    ]
     return Result(
         project=project,
         inventory=inventory,
@@ -152,6 +156,12 @@ def _lint_own_files(project: Project, selection: Selection, progress: Progress |
         no_worse=len(findings) - len(reported),
         suppressed=sum(map(is_reported, found)) - len(findings),
     )
+
+
+def can_defer_fixes(finding: Finding) -> bool:
+    """Whether it has fixes, and none of them deletes text."""
+    actions = [change.action for change in finding.changes]
+    return bool(actions) and all(isinstance(action, Compact | Defer | MarkCache) for action in actions)
 
 
 def _is_asked_about(finding: Finding, project: Project) -> bool:
