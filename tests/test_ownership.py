@@ -23,6 +23,8 @@ def is_fixed(scratch, path, *arguments):
         ("third_party/sdk/tools.py", CODE),
         ("app/_vendor/tools.py", CODE),
         ("dist/tools.json", DATA),
+        ("target/tools.json", DATA),
+        ("tools.expected.json", DATA),
         ("app/__generated__/tools.json", DATA),
         ("tools.generated.json", DATA),
         ("tools_pb2.py", CODE),

@@ -25,12 +25,12 @@ _FOLDERS = {
     RECORDED: r"__snapshots__|_*fixtures_*|(?:vcr_)?cassettes|_*recordings_*|goldens?|testdata",
 }
 # These are also ordinary names for one's own code, so they count only if the folder is no package.
-_DOUBTFUL_FOLDERS = {VENDORED: r"extern(?:als?)?|deps|dependencies", BUILT: r"build|dist", GENERATED: r"gen"}
+_DOUBTFUL_FOLDERS = {VENDORED: r"extern(?:als?)?|deps|dependencies", BUILT: r"build|dist|out|target", GENERATED: r"gen"}
 _NAMES = {
     LOCKED: r".*[.-]lock(?:\.\w+)?|npm-shrinkwrap\.json",
     GENERATED: r"(?:.*[._-])?(?:auto_?)?generated\.\w+|.*\.(?:gen|g)\.\w+|.*_pb2(?:_grpc)?\.py",
     BUILT: r".*[.-]min\.\w+|.*\.bundle\.\w+",
-    RECORDED: r".*\.(?:snap|golden|cassette|approved|received|recorded)(?:\.\w+)?",
+    RECORDED: r".*\.(?:snap|golden|cassette|approved|expected|received|recorded)(?:\.\w+)?",
 }
 _OPENING_COMMENTS = (
     r"""(?s)(?:\s*(?:(?:#|//)[^\n]*|<!--.*?-->|\{#.*?#\}|/\*.*?\*/|---(?=\n)|[rR]?(\"\"\"|''').*?(?:\1|\Z)))*"""
