@@ -111,6 +111,8 @@ def examples() -> Iterator[Example]:
     sample = 'Reply in JSON like this:\n{"topic": "billing", "urgency": 3, "tags": ["refund", "late"], "reply": "..."}'
     yield Example(title="A sample of the JSON", files=agent(sample), flagged=True)
     yield Example(title="A sample, with structured output on", files=agent(sample, structured), flagged=False)
+    hosted = ', tools=[{"type": "web_search_20250305", "name": "web_search"}]'
+    yield Example(title="Beside a hosted tool", files=agent(pleading, hosted), flagged=False)
     yield Example(title="One short sentence", files=agent("Reply in JSON."), flagged=False)
     yield Example(title="The input is JSON", files=agent("Each ticket is a JSON object. " * 8), flagged=False)
 
