@@ -153,3 +153,25 @@ def test_a_data_file_is_followed_into_the_code_that_loads_it(scratch, loading, c
     data = f'[{{"name": "find", "description": "Finds a parcel.", "input_schema": {schema}}}]'
     main = MAIN.replace('import { TEXT, TOOLS } from "./tools.js";', loading) + code
     assert verdict(scratch, {"tools.json": data, "main.ts": main}, '"title"', "tools.json") == expected
+
+
+@pytest.mark.parametrize(("override", "expected"), [("", "safe"), ("send(tools) { save(tools); }", "unsafe")])
+def test_a_subclass_may_read_what_its_base_only_sends(scratch, override, expected):
+    main = (
+        MAIN.partition("await")[0]
+        + """
+export class Base {
+  send(tools) { return client.messages.create({ model: "claude-sonnet-4-6", max_tokens: 99, tools, messages: [] }); }
+  run() { return this.send(TOOLS); }
+}
+"""
+    )
+    child = f'import {{ Base }} from "./main.js";\nclass Child extends Base {{ {override} }}\n'
+    assert verdict(scratch, {"tools.ts": TOOLS, "main.ts": main, "child.ts": child}, GONE["key"]) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("draw();", "safe"), ("draw(TOOLS);", "unsafe")])
+def test_scripts_of_one_page_share_their_names(scratch, other, expected):
+    script = TOOLS.replace("export ", "").replace(" as const", "")
+    script += 'fetch(url, { body: JSON.stringify({ model: "claude-haiku-4-5", messages, tools: TOOLS }) });\n'
+    assert verdict(scratch, {"tools.js": script, "page.js": other}, GONE["key"], "tools.js") == expected

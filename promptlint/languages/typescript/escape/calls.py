@@ -58,6 +58,8 @@ def _function_of(callee: Value) -> Site | None:
 
 def _bind_parameter(flow: Flow, function: Site, position: int, route: Route) -> None:
     function = function.within(flow.program.evaluator.root)
+    if _may_be_overridden(flow, function):
+        flow.escape(function)
     parameters = parameters_of(function.node)
     is_gathered = any(function.at(node).text.startswith("...") for node in parameters[: position + 1])
     if is_gathered or any(
@@ -67,6 +69,21 @@ def _bind_parameter(flow: Flow, function: Site, position: int, route: Route) -> 
         flow.escape(function)
     elif position < len(parameters):
         flow.bind(function.at(parameters[position]), route)
+
+
+def _may_be_overridden(flow: Flow, function: Site) -> bool:
+    """Whether another class has a method of this name, which may be the one that runs."""
+    if function.node.type != "method_definition":
+        return False
+    name = function.module.key(child(function.node, "name"))
+    return name != "constructor" and any(
+        mention.parent is not None
+        and mention.parent.type in ("method_definition", "public_field_definition")
+        and (file.module is not function.module or mention.parent != function.node)
+        for file in flow.program.mentioning(name)
+        if "extends" in file.module.source.text
+        for mention in file.module.mentions(name)
+    )
 
 
 def _to_framework(flow: Flow, site: Site, call: Call, position: int, route: Route) -> bool:

@@ -1,5 +1,6 @@
 """Follows a value from the name, pattern or property that is given it to the places that read that."""
 
+import re
 from collections.abc import Iterable
 
 from tree_sitter import Node
@@ -20,6 +21,7 @@ from promptlint.languages.typescript.syntax import (
     unwrap,
 )
 
+_MODULE_SIGN = re.compile(r"^\s*(?:import|export)\b|\brequire\(|\bmodule\.exports\b", re.MULTILINE)
 _NAMES = ("identifier", "shorthand_property_identifier_pattern")
 
 
@@ -79,8 +81,17 @@ def _bind_name(flow: Flow, site: Site, route: Route) -> None:
     elif statement.type == "variable_declaration" and holder and holder.parent and holder.parent.type not in FUNCTIONS:
         # A `var` is seen outside its block.
         flow.escape(site)
+    elif holder == module.root and _is_shared_with_other_scripts(flow, site):
+        flow.escape(site)
     if any(node.type == "ERROR" for mention in module.mentions(site.text) for node in ancestors(mention)):
         flow.escape(site)
+
+
+def _is_shared_with_other_scripts(flow: Flow, name: Site) -> bool:
+    """The scripts of one page, unlike modules, see each other's top-level names."""
+    if _MODULE_SIGN.search(name.module.source.text):
+        return False
+    return any(file.module is not name.module for file in flow.program.mentioning(name.text))
 
 
 def _is_assigned(name: Node) -> bool:
