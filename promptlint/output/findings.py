@@ -40,7 +40,7 @@ def span_in_file(span: Span, project: Project) -> Span:
 
 def headline(finding: Finding) -> str:
     """The message with its price, for formats that have a single line."""
-    return f"{finding.message}: {describe_cost(finding.cost)}" if finding.cost else finding.message
+    return f"{finding.message}: {describe_cost(finding.cost, finding.count)}" if finding.cost else finding.message
 
 
 def details(finding: Finding) -> list[str]:
@@ -82,7 +82,7 @@ def full(finding: Finding, project: Project, style: Style) -> Iterator[str]:
     yield f"{_label(finding, style)} {style(for_terminal(finding.message), 'bold')}"
     yield f"{margin}{style('┌─', 'blue')} {location(finding.span)}"
 
-    price = for_terminal(describe_cost(finding.cost)) if finding.cost else ""
+    price = for_terminal(describe_cost(finding.cost, finding.count)) if finding.cost else ""
     room = width - len(margin) - 2
     if excerpt := _excerpt(project, finding.span, room):
         code, start, length = excerpt
