@@ -207,6 +207,8 @@ def _condition(clause: Statement, context: Context) -> bool | None:
         return matches(clause, context)
     if clause in context.undecided:
         return None
+    if clause in context.memo:
+        return truth(context.memo[clause])
     bound = {name for block in clause.ancestors() for name in context.bound.get(block, ())} - {"self", "cls"}
     if not context.evaluator.callers:
         # Only a test on the arguments, or on local variables beside them, is likely to be decided.

@@ -41,7 +41,7 @@ class PythonFollower(Follower):
         guessing = {other for word in (suffix, "listdir(", "iterdir(") for other in self.corpus.mentioning(word)}
         paths = {other for other in guessing if other in near or os.path.dirname(other) == folder}
         places = []
-        for module in filter(None, map(self._program.module, sorted(paths))):
+        for module in self._program.modules_at(sorted(paths)):
             for string in module.strings:
                 if not isinstance(module.parents[string], ast.Expr) and _may_name(module, string, path):
                     places.append(State(module, string, ()))

@@ -16,6 +16,8 @@ from promptlint.project.source import Source
 
 MAX_KEPT_MODULES = 200
 MAX_HOPS = 16
+# Each takes a search of the project for its own subclasses.
+MAX_DESCENDANTS = 60
 # In characters. A search that would parse more is not made, and its files count as unread.
 MAX_SEARCHED = 1_500_000
 
@@ -72,7 +74,7 @@ class Program:
         """The patterns only spare the parsing of files in which the word cannot mean what is looked for."""
         return self.corpus.once(
             (word, patterns),
-            lambda: self._parsed([path for path in self.corpus.mentioning(word) if self._matches(path, patterns)]),
+            lambda: self.modules_at([path for path in self.corpus.mentioning(word) if self._matches(path, patterns)]),
         )
 
     # Imports
@@ -102,14 +104,14 @@ class Program:
     def imported_as(self, importer: Module, name: str) -> list[Module]:
         """For `importlib.import_module(name)`."""
         plain = name.lstrip(".")
-        return self._parsed(self.files_of(importer, len(name) - len(plain), plain)) if name else []
+        return self.modules_at(self.files_of(importer, len(name) - len(plain), plain)) if name else []
 
     def loaders(self, module: Module, name: str) -> list[Place]:
         """The calls that may import the module by a name in a string, in files that spell one of its variables."""
         paths = set(self.corpus.mentioning("import_module(")) & set(self.corpus.mentioning(name))
         return [
             Place(other, call)
-            for other in self._parsed(sorted(paths))
+            for other in self.modules_at(sorted(paths))
             for call in other.calls_of("import_module")
             if self.meanings(other, call) in ([], [module])
         ]
@@ -119,7 +121,7 @@ class Program:
         statement = module.parents[alias]
         if not isinstance(statement, ast.ImportFrom):
             return []
-        return self._parsed(self.files_of(module, statement.level, statement.module or ""))
+        return self.modules_at(self.files_of(module, statement.level, statement.module or ""))
 
     def importers(self, module: Module, name: str) -> list[Import]:
         return self.corpus.once((module, name), lambda: list(self._importers(module, name)))
@@ -137,7 +139,7 @@ class Program:
             if (path in inside or self._matches(path, _imports(stem)))
             and (path in naming or self._matches(path, _reflects_on(stem)))
         ]
-        for other in self._parsed(candidates):
+        for other in self.modules_at(candidates):
             for alias in other.imports:
                 yield from self._imported(other, alias, module, name)
 
@@ -244,13 +246,13 @@ class Program:
         statement = module.parents[alias]
         if not isinstance(statement, ast.ImportFrom):
             name = name if alias.asname else bound_name(alias)
-            return [*self._parsed(self.files_of(module, 0, name))] or [name]
+            return [*self.modules_at(self.files_of(module, 0, name))] or [name]
         inner = f"{statement.module or ''}.{name}".lstrip(".")
         found = [meaning for owner in self.origins(module, alias) for meaning in self._member(owner, name, hops)]
-        found = found or [*self._parsed(self.files_of(module, statement.level, inner))]
+        found = found or [*self.modules_at(self.files_of(module, statement.level, inner))]
         return found or ([] if statement.level else [inner])
 
-    def _parsed(self, paths: list[str]) -> list[Module]:
+    def modules_at(self, paths: list[str]) -> list[Module]:
         if len(paths) > 1 and self.length_of(paths) > MAX_SEARCHED:
             self.corpus.consulted.paths.update(paths)
             self.corpus.consulted.unread.add(paths[0])
@@ -272,7 +274,7 @@ class Program:
         if isinstance(owner, Module):
             found = self._of_variable(owner, (owner.tree, name), hops + 1)
             is_missing = found == [f"builtins.{name}"]
-            return [*self._parsed(self.files_of(owner, 1, name))] if is_missing or not found else found
+            return [*self.modules_at(self.files_of(owner, 1, name))] if is_missing or not found else found
         if not (cls := as_class(owner)):
             return []
         lineage = self.lineage(cls)
@@ -324,6 +326,9 @@ class Program:
     def _descendants(self, cls: Class) -> list[Class]:
         found = [cls]
         for known in found:
+            if len(found) > MAX_DESCENDANTS:
+                self.corpus.consulted.unread.add(cls.module.path)
+                break
             name = re.escape(known.node.name)
             for module in self.modules_with(known.node.name, rf"class \w+[^:]*\b{name}\b", f"{name} as "):
                 classes = [node for nodes in module.definitions.values() for node in nodes]
