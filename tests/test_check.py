@@ -14,7 +14,7 @@ from samples import BLOATED, CHECKOUT, LEAN, LONG, agent_with, tool
 import promptlint
 from promptlint.output import progress
 
-EIGHT_TOOLS = agent_with([tool(f"find_{n}") for n in range(8)])
+EIGHT_TOOLS = agent_with([tool(f"find_{n}") for n in range(7)])
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_minified_line_is_cut_to_fit(scratch):
 def test_hints_are_folded_unless_asked_for(scratch):
     outcome = scratch.write({"a.py": EIGHT_TOOLS}).run()
     assert outcome.code == 0 and "hint[" not in outcome.out and "1 hint (always-on-tools)" in outcome.out
-    assert "in 8 tools" in outcome.out and "per 1,000 requests" in outcome.out
+    assert "in 7 tools" in outcome.out and "per 1,000 requests" in outcome.out
     for flags in (["--show-hints"], ["--select", "always-on-tools"], ["--extend-select", "always-on-tools"]):
         outcome = scratch.run(*flags)
         assert outcome.code == 0 and "hint[always-on-tools]" in outcome.out

@@ -128,7 +128,7 @@ def test_last_turn_may_forbid_the_tools_that_earlier_turns_use(scratch):
 
 
 def test_many_tools_are_a_hint_and_very_heavy_ones_a_warning(scratch):
-    [finding] = scratch.write({"a.py": agent_with([tool(f"find_{n}") for n in range(8)])}).findings()
+    [finding] = scratch.write({"a.py": agent_with([tool(f"find_{n}") for n in range(7)])}).findings()
     assert (finding["rule"], finding["severity"]) == ("always-on-tools", "hint")
     scratch.write({"a.py": agent_with([tool(f"find_{n}", parameters=20) for n in range(40)])})
     assert [(finding["rule"], finding["severity"]) for finding in scratch.findings("--ignore", "uncached-prefix")] == [
@@ -138,7 +138,7 @@ def test_many_tools_are_a_hint_and_very_heavy_ones_a_warning(scratch):
 
 def test_one_list_in_two_requests_is_one_finding(scratch):
     again = 'handle(reply, anthropic.Anthropic().messages.create(model="claude-sonnet-4-6", messages=[], tools=TOOLS))'
-    scratch.write({"a.py": agent_with([tool(f"find_{n}") for n in range(8)], after=again)})
+    scratch.write({"a.py": agent_with([tool(f"find_{n}") for n in range(7)], after=again)})
     assert scratch.rules() == ["always-on-tools"]
 
 

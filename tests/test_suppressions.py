@@ -110,7 +110,7 @@ def test_comment_for_a_rule_that_did_not_run_is_left_alone(scratch):
 
 
 def test_comment_above_a_tool_list_covers_the_request(scratch):
-    source = agent_with([tool(f"find_{n}") for n in range(8)])
+    source = agent_with([tool(f"find_{n}") for n in range(7)])
     scratch.write({"a.py": source.replace("TOOLS = ", "# promptlint: ignore[always-on-tools]\nTOOLS = ")})
     assert scratch.findings() == []
 
