@@ -1,6 +1,5 @@
 """The first look at every file, at its bytes only: whether it is worth reading, and which follow-ups it mentions."""
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
 from msgspec import Struct
 
 from promptlint.errors import UnreadableError
@@ -9,6 +8,7 @@ from promptlint.languages.mentions import Mention
 from promptlint.languages.registry import LANGUAGES
 from promptlint.languages.trigger_search import REACH, TriggerSearch, compiled
 from promptlint.languages.triggers import Trigger
+from promptlint.languages.word_search import WordSearch
 from promptlint.project.globs import Globs
 from promptlint.project.stamps import FileStamps
 
@@ -46,7 +46,7 @@ class Scanner:
         distinct = {own: _Searches(own) for own in set(triggers.values())}
         self._searches = {language: distinct[own] for language, own in triggers.items()}
         self._searched_languages = {language for language, own in triggers.items() if own}
-        self._mention_words: dict[tuple[Mention, ...], BytesAhoCorasick] = {}
+        self._mention_words: dict[tuple[Mention, ...], WordSearch] = {}
 
     def triggers_of(self, language: Language) -> TriggerSearch:
         return self._searches[language].all
@@ -81,10 +81,9 @@ class Scanner:
             return []
         words = self._mention_words.get(mentions)
         if words is None:
-            encoded = [mention.word.encode() for mention in mentions]
-            words = self._mention_words[mentions] = BytesAhoCorasick(encoded, implementation=Implementation.DFA)
+            words = self._mention_words[mentions] = WordSearch(mention.word for mention in mentions)
         found: set[int] = set()
-        for index, start, _ in words.find_matches_as_indexes(data, overlapping=True):
+        for index, start, _ in words.find(data):
             if index not in found and compiled(mentions[index].pattern).match(data, start, start + REACH):
                 found.add(index)
         matched = (mentions[index] for index in sorted(found))

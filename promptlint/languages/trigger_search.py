@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
 from promptlint.languages.triggers import Trigger
+from promptlint.languages.word_search import WordSearch
 
 # How far past its word a pattern may look. Without a limit, one endless word would take quadratic time.
 REACH = 600
@@ -21,13 +20,13 @@ class TriggerSearch:
             by_word.setdefault(trigger.word, []).append(trigger)
         self._triggers = list(by_word.values())
         self._matchers: dict[int, re.Pattern[bytes]] = {}
-        self._words = BytesAhoCorasick([word.encode() for word in by_word], implementation=Implementation.DFA)
+        self._words = WordSearch(by_word)
 
     def hits(self, lowered: bytes) -> Iterator[tuple[int, Trigger]]:
         """Each trigger that matches in a file's lower-cased bytes, with its offset."""
         has_beside: dict[tuple[str, ...], bool] = {(): True}
         matchers = self._matchers
-        for word, start, end in self._words.find_matches_as_indexes(lowered, overlapping=True):
+        for word, start, end in self._words.find(lowered):
             if word not in matchers:
                 matchers[word] = compiled("|".join(f"(?:{trigger.rest})" for trigger in self._triggers[word]))
             if matchers[word].match(lowered, end, end + REACH):

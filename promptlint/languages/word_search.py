@@ -1,0 +1,32 @@
+"""Finds many words in one pass over a file's bytes."""
+
+from collections.abc import Iterable
+
+from hyperscan import Database
+
+# Hyperscan refuses a very long word, and ends one at a zero byte.
+_LONGEST_HEAD = 255
+
+
+class WordSearch:
+    def __init__(self, words: Iterable[str]) -> None:
+        self._words = [word.encode() for word in words]
+        self._heads = [word[:_LONGEST_HEAD].partition(b"\0")[0] for word in self._words]
+        self._database = Database()
+        self._searched = [index for index, head in enumerate(self._heads) if head]
+        if self._searched:
+            self._database.compile([self._heads[index] for index in self._searched], self._searched, literal=True)
+
+    def find(self, data: bytes) -> list[tuple[int, int, int]]:
+        """The index, start and end of each word wherever it stands, inside another too."""
+        found: list[tuple[int, int, int]] = []
+        words, heads = self._words, self._heads
+
+        def add(index: int, _start: int, head_end: int, _flags: int, _context: object) -> None:
+            start = head_end - len(heads[index])
+            if data.startswith(words[index], start):
+                found.append((index, start, start + len(words[index])))
+
+        if self._searched:
+            self._database.scan(data, add)
+        return found
