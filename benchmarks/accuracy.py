@@ -6,9 +6,9 @@ import json
 from collections import defaultdict
 from statistics import median
 
+from promptlint.cost.claude_vocabulary import ctok_count
 from promptlint.cost.counter import CTOK_VERSIONS, TokenCounter
 from promptlint.cost.estimate import estimate
-from promptlint.cost.vocabulary import ctok_count
 from promptlint.discover.run import discover
 from promptlint.languages.registry import LANGUAGES
 from promptlint.project.cache import Cache

@@ -57,9 +57,11 @@ class TokenCounter:
         return self._tokens(text) * (1 - len(text.encode("ascii", "ignore")) / len(text))
 
     def _tokenize(self, text: str) -> int:
-        from promptlint.cost.estimate import estimate
-        from promptlint.cost.vocabulary import ctok_count, encode
-
         if self._ctok_version:
+            from promptlint.cost.claude_vocabulary import ctok_count
+
             return ctok_count(text, self._ctok_version)
+        from promptlint.cost.estimate import estimate
+        from promptlint.cost.vocabulary import encode
+
         return estimate(text, self._tokenizer) if self._estimates else len(encode(text, self._tokenizer))

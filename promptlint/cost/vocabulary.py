@@ -1,12 +1,11 @@
-"""Loads the real tokenizers, from files on this machine only."""
+"""Loads OpenAI's tokenizers, from files on this machine only."""
 
 import gzip
 import os
 import re
 from binascii import a2b_base64
-from collections import Counter
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -30,42 +29,14 @@ PATTERNS = {
 # On a longer unbroken run, the pattern overflows its stack or merging takes quadratic time.
 LONGEST_RUN = 4096
 
-_WORD_END = re.compile(r"""(?<=[A-Za-z])(?=[ \n".,:)])""")
-
 
 def encode(text: str, vocabulary: str) -> list[int]:
     """Special tokens such as `<|endoftext|>` count as the ordinary text that a provider takes them for."""
-    return [rank for chunk in _chunks(text) for rank in _encoding(vocabulary).encode_ordinary(chunk)]
+    return [rank for chunk in chunks(text) for rank in _encoding(vocabulary).encode_ordinary(chunk)]
 
 
 def spelling(rank: int, vocabulary: str) -> bytes:
     return _encoding(vocabulary).decode_single_token_bytes(rank)
-
-
-def ctok_count(text: str, version: str) -> int:
-    """ctok is slow, and texts repeat themselves. No token runs on past the end of a word, so each is counted once."""
-    first, *rest = _WORD_END.split(text.encode(errors="replace").decode())
-    return _ctok_stretch(first, version) + sum(_ctok_after_word(stretch, version) for stretch in rest)
-
-
-@lru_cache(maxsize=100_000)
-def _ctok_after_word(stretch: str, version: str) -> int:
-    return _ctok_stretch(f"a{stretch}", version) - 1
-
-
-def _ctok_stretch(text: str, version: str) -> int:
-    import ctok
-
-    chunks = Counter(_chunks(text))
-    return sum((ctok.token_count(chunk, version) - _ctok_frame(version)) * times for chunk, times in chunks.items())
-
-
-@cache
-def _ctok_frame(version: str) -> int:
-    """ctok counts a whole message; `a` is one token of it."""
-    import ctok
-
-    return int(ctok.token_count("a", version)) - 1
 
 
 @cache
@@ -79,7 +50,7 @@ def _encoding(name: str) -> "Encoding":
     return Encoding(name, pat_str=PATTERNS[name], mergeable_ranks=ranks, special_tokens={})
 
 
-def _chunks(text: str) -> Iterator[str]:
+def chunks(text: str) -> Iterator[str]:
     """The text, cut only inside very long runs with no space, or of nothing but space."""
     start = 0
     for end in range(LONGEST_RUN, len(text), LONGEST_RUN):

@@ -21,6 +21,8 @@ _LISTING = (
     r"(?:(?:can be )?(?:one of|either)|can be|options(?: are)?|choices"
     r"|(?:valid|allowed|possible|supported|available|accepted) (?:values|options)(?: are)?)"
 )
+# How any clause starts. A parameter's own patterns take long to compile, so they are only tried after this.
+_MAY_BE_CLAUSE = rf"(?i)[(\[]?(?:optional|required|(?:the )?default|range|between|min|max|`?-?\d|{_LISTING})"
 # Each kind of clause, by the word that shows it. Said twice, it is said of two things.
 _KINDS = (r"\b(?:optional|required)\b", r"\bdefault(?:s|\b(?!['\"`]))")
 # The value has parts, which a clause could be about.
@@ -53,7 +55,8 @@ def without_restatements(text: str, node: Schema, site: Site, options: TrimOptio
     said = rf"(?i:(?:{clauses})(?:(?:[,;]| and) (?:{clauses}))*)"
     body = text.rstrip()
     ending = text[len(body) :]
-    body = re.sub(rf"^(?:\({said}\):?|\[{said}\]|{said}\.|(?=Optional|Required){said}:) +(?=[A-Z])", "", body)
+    if re.match(_MAY_BE_CLAUSE, body):
+        body = re.sub(rf"^(?:\({said}\):?|\[{said}\]|{said}\.|(?=Optional|Required){said}:) +(?=[A-Z])", "", body)
     if _has_parts(body, node):
         return body + ending
     first, *rest = re.split(rf"({SENTENCE_END}|(?<=[.!?])\n\s*)", body)
@@ -62,8 +65,8 @@ def without_restatements(text: str, node: Schema, site: Site, options: TrimOptio
     # A sentence of its own is about the parameter for as long as no other sentence has changed the subject.
     is_on_subject = True
     for gap, sentence, following in zip(gaps, sentences, [*sentences[1:], ""], strict=False):
-        is_restated = re.fullmatch(rf"(?:{said}|\({said}\))\.?", sentence) and not re.match(_REFERS_BACK, following)
-        if not (is_restated and is_on_subject):
+        may_go = is_on_subject and re.match(_MAY_BE_CLAUSE, sentence) and not re.match(_REFERS_BACK, following)
+        if not (may_go and re.fullmatch(rf"(?:{said}|\({said}\))\.?", sentence)):
             kept += gap + sentence
             is_on_subject = anywhere and is_on_subject and not re.search(_OTHER_NAME, sentence)
     return kept + ending
@@ -71,11 +74,16 @@ def without_restatements(text: str, node: Schema, site: Site, options: TrimOptio
 
 def _without_closing_clause(sentence: str, said: str, node: Schema) -> str:
     """In brackets, or after a comma, at the end of a sentence that only names the parameter."""
+    head = re.match(r"([^(,]+)(?: \(|, )", sentence)
+    if not head or re.search(_COMPLICATION, head[1]):
+        return sentence
+    if "enum" not in node and not re.match(_MAY_BE_CLAUSE, sentence[head.end() :]):
+        return sentence
     listed = "(?!)" if re.search(_ORDERING, sentence) else _bare_alternatives(node)
     # After a comma, a number or a value may be the end of a longer list.
     apart = rf" \((?:{said}|{listed})\.?\)|, (?=(?i:optional, |default|{_LISTING})){said}"
     match = re.fullmatch(rf"([^(,]+?)(?:{apart})+(\.?)", sentence)
-    return match[1] + match[2] if match and not re.search(_COMPLICATION, match[1]) else sentence
+    return match[1] + match[2] if match else sentence
 
 
 def _has_parts(text: str, node: Schema) -> bool:
