@@ -438,3 +438,29 @@ def test_taking_a_tool_out_keeps_the_comments_in_it(scratch):
 def test_a_fix_is_unsafe_if_its_readers_are_too_long_to_search(scratch, lines, is_kept):
     reader = "from app import TOOLS\nlen(TOOLS)\n" + f"# {'x' * 80}\n" * lines
     assert ("'title'" in fixed(scratch, {"app.py": APP, "one.py": reader, "two.py": reader}, "app.py")) == is_kept
+
+
+def far_reader(code, characters):
+    return {"app.py": APP, "far.py": f"from app import TOOLS\n{code}\n" + f"# {'x' * 97}\n" * (characters // 100)}
+
+
+def test_a_search_that_gives_up_makes_a_fix_unsafe(scratch):
+    assert "'title'" in fixed(scratch, far_reader('TOOLS[0]["name"]', 1_300_000), "app.py")
+    assert "'title'" not in fixed(scratch, {}, "app.py", "--unsafe-fixes")
+
+
+@pytest.mark.parametrize("config", ["", 'extend-safe-fixes = ["redundant-schema"]'])
+def test_a_search_that_was_cut_short_is_finished_before_a_fix_is_made(scratch, config):
+    files = far_reader('TOOLS[0]["input_schema"]["required"]', 1_300_000) | {"promptlint.toml": config}
+    after = fixed(scratch, files, "app.py", *([] if config else ["--unsafe-fixes"]))
+    assert "'required': []" in after
+    assert "'title'" not in after
+
+
+def test_what_other_searches_have_parsed_is_not_free(scratch):
+    """Otherwise a fix would be safe or not by what the cache holds."""
+    tools = [{**TOOL, "name": name} for name in ("first", "second")]
+    files = far_reader('TOOLS[0]["name"]', 1_300_000) | {"app.py": APP.replace(TOOLS, f"TOOLS = {tools!r}\n")}
+    scratch.write(files)
+    report = json.loads(scratch.run("check", "--output-format", "json", "--select", "redundant-schema").out)
+    assert [finding["fix"]["safe"] for finding in report["findings"]] == [False, False]

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from promptlint.errors import PromptlintError
+from promptlint.fix.plan import IN_SHARED_VALUES
 from promptlint.fix.verify import by_file, verify
 from promptlint.lint.add_ignores import ignore_edits, takes_comments
-from promptlint.lint.apply_fixes import fix_all
+from promptlint.lint.apply_fixes import fix_all, settled
 from promptlint.lint.engine import Result
 from promptlint.model import Edit, Finding, Fix, Span, Withheld
 from promptlint.output.escape import for_terminal
@@ -67,12 +68,19 @@ def _edits(result: Result, pending: PendingAction) -> dict[str, list[Edit]]:
     if pending.kind == "fix-all":
         # Saving one file must not leave changes in others.
         return fix_all(result, only_in=pending.path).edits
+    result = settled(result, lambda finding, fix: (_key(finding), fix.title) == (pending.finding, pending.fix))
     findings = [finding for finding in result.findings if _key(finding) == pending.finding]
     if findings and pending.kind == "suppress":
         return {pending.path: ignore_edits(result, findings[0], pending.path)}
-    fixes = [fix for finding in findings for fix in finding.fixes if fix.title == pending.fix]
+    offered = [fix for finding in findings for fix in finding.fixes]
+    # Settling may have shown that the values are shared, which adds to the title.
+    fixes = [fix for fix in offered if fix.title == pending.fix]
+    fixes = fixes or [
+        fix for fix in offered if fix.title == f"{pending.fix}{IN_SHARED_VALUES}" and not pending.preferred
+    ]
     if not fixes:
-        raise PromptlintError("the finding has changed since this was offered")
+        reasons = (withheld.reason for finding in findings for withheld in finding.withheld)
+        raise PromptlintError(next(reasons, "the finding has changed since this was offered"))
     if rejected := verify(result.project, result.inventory, fixes[:1]).rejected:
         [(_, reason)] = rejected
         raise PromptlintError(reason)

@@ -11,7 +11,7 @@ from promptlint.cost.scale import Scale
 from promptlint.errors import UnreadableError
 from promptlint.fix.editors import Editors
 from promptlint.fix.parts import SchemaPart, redefined, with_parts
-from promptlint.fix.readers import Objection, Readers
+from promptlint.fix.readers import Judgement, Objection, Readers
 from promptlint.languages.project_uses import ProjectUses
 from promptlint.languages.splice import NotEditableError
 from promptlint.model import Change, Edit, Finding, Fix, Inventory, JsonDump, Span, Withheld
@@ -25,6 +25,7 @@ from promptlint.project.stamps import FileStamps
 
 # What is left of a change is not worth an edit if it saves fewer tokens than this.
 LEAST_REMAINDER = 3
+IN_SHARED_VALUES = ", in shared values too"
 
 
 class _Plan(Struct, frozen=True):
@@ -34,12 +35,22 @@ class _Plan(Struct, frozen=True):
 
 
 class Planner:
-    def __init__(self, project: Project, inventory: Inventory, scale: Scale, uses: ProjectUses | None = None) -> None:
+    """With `thorough`, no fix is provisional."""
+
+    def __init__(
+        self,
+        project: Project,
+        inventory: Inventory,
+        scale: Scale,
+        uses: ProjectUses | None = None,
+        *,
+        thorough: bool = False,
+    ) -> None:
         self._project = project
         self._scale = scale
         self._stamps = FileStamps(project)
         self._editors = Editors(project)
-        self._readers = Readers(project, inventory, uses or ProjectUses(project))
+        self._readers = Readers(project, inventory, uses or ProjectUses(project), thorough=thorough)
         self._ownership = Ownership(project)
         self._digests: dict[str, str] = {}
         self._not_editable: dict[str, str] = {}
@@ -62,7 +73,9 @@ class Planner:
         if isinstance(action, Redefine) and action.tool.snapshot:
             return []
         parts = self._parts(action)
-        objections = [self._objection(part, action) for part in parts]
+        judgements = [self._judge(part, change) for part in parts]
+        objections = [judgement.objection for judgement in judgements]
+        is_provisional = any(judgement.is_provisional for judgement in judgements)
         judged = list(zip(parts, objections, strict=True))
         usable = _without_broken_links([part for part, found in judged if not (found and found.breaks)], parts)
         own = _without_broken_links([part for part, found in judged if not found], parts)
@@ -70,23 +83,23 @@ class Planner:
             variants = list(self._variants(change, action, own, usable, parts))
         else:
             variants = [(change if len(own) == len(parts) else replace(change, safe=False), usable)]
-        planned = [self._fix(variant, chosen) for variant, chosen in variants if chosen]
+        planned = [self._fix(variant, chosen, is_provisional) for variant, chosen in variants if chosen]
         refusal = next((found.reason for found in objections if found and found.breaks), "")
         return planned or ([Withheld.of(change, refusal)] if refusal else [])
 
-    def _objection(self, part: SchemaPart, action: Action) -> Objection | None:
+    def _judge(self, part: SchemaPart, change: Change) -> Judgement:
         """Why the part must not be written, or not without a review."""
         if not part.edits:
-            return Objection(part.refusal or str(NotEditableError()), breaks=True)
+            return Judgement(Objection(part.refusal or str(NotEditableError()), breaks=True))
         if reason := next(filter(None, (self._why_not_made(edit) for edit in part.edits)), ""):
-            return Objection(reason, breaks=True)
-        return self._readers.objection(part, action)
+            return Judgement(Objection(reason, breaks=True))
+        return self._readers.judge(part, change)
 
     def _variants(
         self, change: Change, action: Redefine, own: list[SchemaPart], usable: list[SchemaPart], parts: list[SchemaPart]
     ) -> Iterator[tuple[Change, list[SchemaPart]]]:
         """As much of the change as touches what only this tool's model sees, and then as much as can be written."""
-        shared = replace(change, title=f"{change.title}, in shared values too", safe=False)
+        shared = replace(change, title=f"{change.title}{IN_SHARED_VALUES}", safe=False)
         for variant, chosen in [(change, own), *([(shared, usable)] if len(usable) > len(own) else [])]:
             if chosen and len(chosen) < len(parts):
                 partly, tool = with_parts(action.tool, chosen), action.tool
@@ -95,7 +108,7 @@ class Planner:
             if variant.saving >= min(change.saving, LEAST_REMAINDER) and variant.saving > 0:
                 yield variant, chosen
 
-    def _fix(self, change: Change, parts: list[SchemaPart]) -> Fix | Withheld:
+    def _fix(self, change: Change, parts: list[SchemaPart], is_provisional: bool) -> Fix | Withheld:
         edits = sorted({edit for part in parts for edit in part.edits}, key=lambda edit: edit.span)
         if any(overlap(first.span, second.span) for first, second in pairwise(edits)):
             return Withheld.of(change, "two of its edits would change the same text")
@@ -108,6 +121,7 @@ class Planner:
             actions=(change.action,),
             saving=change.saving,
             keeps_words=change.keeps_words,
+            is_provisional=is_provisional,
         )
 
     def _ends_caching(self, change: Change) -> bool:
@@ -185,7 +199,14 @@ def overlap(first: Span, second: Span) -> bool:
 
 def _joined(first: Fix, second: Fix) -> Fix:
     edits = tuple(dict.fromkeys(first.edits + second.edits))
-    return replace(first, edits=edits, actions=first.actions + second.actions, saving=first.saving + second.saving)
+    return replace(
+        first,
+        safe=first.safe and second.safe,
+        edits=edits,
+        actions=first.actions + second.actions,
+        saving=first.saving + second.saving,
+        is_provisional=first.is_provisional or second.is_provisional,
+    )
 
 
 def _without_broken_links(chosen: list[SchemaPart], parts: list[SchemaPart]) -> list[SchemaPart]:

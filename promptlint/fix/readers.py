@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from promptlint.fix.parts import SchemaPart, marked_schema
 from promptlint.languages.project_uses import ProjectUses
-from promptlint.languages.uses import Subject, Use
-from promptlint.model import Edit, Inventory, Json, Request, Span, Tool, pointer
+from promptlint.languages.uses import FAR, NEAR, Subject, Use
+from promptlint.model import Change, Edit, Inventory, Json, Request, Span, Tool, pointer
 from promptlint.model.fix import Action, Compact, MarkCache, Redefine, Reword, Unlist, marked, moved_to_turn, subject_of
 from promptlint.project.project import Project
 
@@ -25,15 +25,37 @@ class Objection(NamedTuple):
     """Code depends on what would change, so that not even an unsafe fix may be made."""
 
 
+class Judgement(NamedTuple):
+    objection: Objection | None
+    """The strongest. None if the part is shown to change only what the model is sent, or is to be reviewed anyway."""
+    is_provisional: bool = False
+
+
 class Readers:
-    def __init__(self, project: Project, inventory: Inventory, uses: ProjectUses) -> None:
+    """Unless `thorough`, it searches only as far as it takes to list a fix, and a judgement may be provisional."""
+
+    def __init__(self, project: Project, inventory: Inventory, uses: ProjectUses, *, thorough: bool) -> None:
         self._project = project
         self._inventory = inventory
         self._uses = uses
+        self._is_thorough = thorough
+        self._reach = FAR
+        self._was_cut_short = False
 
-    def objection(self, part: SchemaPart, action: Action) -> Objection | None:
-        """The strongest. None if the part is shown to change only what the model is sent."""
-        return max(self._objections(part, action), key=lambda objection: objection.breaks, default=None)
+    def judge(self, part: SchemaPart, change: Change) -> Judgement:
+        self._reach, self._was_cut_short = FAR if change.safe else NEAR, False
+        found = list(self._objections(part, change.action))
+        if self._was_cut_short and change.safe:
+            found.append(Objection("too much code may use it", breaks=False))
+        strongest = max(found, key=lambda objection: objection.breaks, default=None)
+        return Judgement(strongest, self._was_cut_short and not self._is_thorough)
+
+    def _uses_of(self, subject: Subject) -> list[Use]:
+        uses = self._uses.of(subject, self._reach)
+        if not any(use.kind == "unfollowed" for use in uses):
+            return uses
+        self._was_cut_short = True
+        return self._uses.of(subject) if self._is_thorough else uses
 
     def _objections(self, part: SchemaPart, action: Action) -> Iterator[Objection]:
         if isinstance(action, Redefine):
@@ -45,7 +67,7 @@ class Readers:
             yield from self._to_rewording(touched, marked(action.old), action.text)
         elif isinstance(action, Unlist):
             for name in action.names:
-                for use in self._uses.of(Subject("item", action.request.listed_at[name], name)):
+                for use in self._uses_of(Subject("item", action.request.listed_at[name], name)):
                     if use.kind == "looks up":
                         yield Objection(f"{self._place(use)} depends on what the list holds", breaks=True)
         elif isinstance(action, Compact):
@@ -66,7 +88,7 @@ class Readers:
         """The string that is marked becomes a list."""
         last = action.last or next(iter(action.request.system[-1:]), None)
         if last and last.slot and last.slot.block is None:
-            uses = self._uses.of(Subject("text", last.slot.span))
+            uses = self._uses_of(Subject("text", last.slot.span))
             is_taken = any(use.kind == "takes" for use in uses)
             for use in uses:
                 if use.kind in ("needs text", "prints") or (use.kind == "escapes" and is_taken):
@@ -74,12 +96,12 @@ class Readers:
 
     def _to_appending(self, asks: Span) -> Iterator[Objection]:
         """Whoever is shown the user's message would be shown the new one too."""
-        for use in self._uses.of(Subject("text", asks, "content")):
+        for use in self._uses_of(Subject("text", asks, "content")):
             if use.kind == "escapes":
                 yield Objection(f"{self._place(use)} uses the history too", breaks=True)
 
     def _to_compacting(self, dump: Span) -> Iterator[Objection]:
-        uses = self._uses.of(Subject("text", dump))
+        uses = self._uses_of(Subject("text", dump))
         # What code takes out of a list of messages may be any of them.
         is_itself = not any(use.kind == "takes" for use in uses)
         for use in uses:
@@ -99,14 +121,14 @@ class Readers:
             yield from self._to_restructuring(part, tool, tool.places[where])
         else:
             # A generated schema loses a description, which code then finds to be None.
-            for use in self._uses.of(Subject("text", part.places[0])):
+            for use in self._uses_of(Subject("text", part.places[0])):
                 if use.kind == "takes":
                     yield Objection(f"{self._place(use)} reads the description", breaks=True)
                 elif use.kind == "escapes":
                     yield self._escape(use)
 
     def _to_rewording(self, literals: list[Span], old: str, new: str) -> Iterator[Objection]:
-        for use in (use for literal in dict.fromkeys(literals) for use in self._uses.of(Subject("text", literal))):
+        for use in (use for literal in dict.fromkeys(literals) for use in self._uses_of(Subject("text", literal))):
             if use.kind == "looks up":
                 yield Objection(f"{self._place(use)} depends on the exact text", breaks=True)
             elif use.kind == "searches" and _search_differs(use.detail, old, new):
@@ -119,7 +141,7 @@ class Readers:
         for step in part.path or ():
             node = node[step]
         for key in (*part.dropped, *part.put):
-            for use in self._uses.of(Subject("key", container, key, json.dumps(node.get(key)))):
+            for use in self._uses_of(Subject("key", container, key, json.dumps(node.get(key)))):
                 if use.kind == "looks up" or (use.kind == "searches" and key in use.detail):
                     yield Objection(f"{self._place(use)} reads `{key}`", breaks=True)
                 elif use.kind == "sets" and use.detail == "strict" and not tool.strict and key not in _ANNOTATIONS:
@@ -127,7 +149,7 @@ class Readers:
                 elif use.kind in ("escapes", "searches"):
                     yield self._escape(use)
         if part.is_linked and (properties := tool.places.get("/properties")):
-            for use in self._uses.of(Subject("object", properties)):
+            for use in self._uses_of(Subject("object", properties)):
                 if use.kind == "replaces":
                     yield Objection(f"{self._place(use)} adds parameters, which may use the definitions", breaks=True)
 

@@ -1,18 +1,23 @@
 """Asks every language what its files do with a subject. Tests and excluded files count: they run too."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property
+from typing import TypeVar
 
 from promptlint.languages.base import Language
 from promptlint.languages.registry import LANGUAGES
-from promptlint.languages.uses import Follower, Steps, Subject, Use
+from promptlint.languages.uses import EVERYWHERE, FAR, Follower, Steps, Subject, Use
 from promptlint.model import Dispatch, Span
+from promptlint.project.allowance import Allowance, TooFarError
 from promptlint.project.corpus import Corpus
 from promptlint.project.file_types import FileType, FileTypes
 from promptlint.project.ownership import outermost
 from promptlint.project.project import Project
 from promptlint.project.stamps import stem_of
 from promptlint.project.walk import Walker
+
+T = TypeVar("T")
 
 
 class _OtherCode(Language):
@@ -32,17 +37,19 @@ class ProjectUses:
         self._project = project
         self._corpora: dict[Language, Corpus] = {}
         self._followers: dict[Language, Follower] = {}
-        self._known: dict[Subject, list[Use]] = {}
+        self._known: dict[tuple[Subject, float], list[Use]] = {}
 
-    def of(self, subject: Subject) -> list[Use]:
-        if subject not in self._known:
-            self._known[subject] = self._find(subject)
-        return self._known[subject]
+    def of(self, subject: Subject, reach: float = EVERYWHERE) -> list[Use]:
+        if (subject, reach) not in self._known:
+            self._known[subject, reach] = self._find(subject, reach)
+        return self._known[subject, reach]
 
     def dispatch(self, call: Span) -> Dispatch | None:
         language = LANGUAGES.read_as(call.path)
         found = self._corpus(language).remember(
-            repr(call), tuple[Dispatch | None], lambda: (self._follower(language).dispatch(call),)
+            repr(call),
+            tuple[Dispatch | None],
+            lambda: (self._within(FAR, call, language, lambda follower: follower.dispatch(call), None),),
         )
         return found[0]
 
@@ -52,11 +59,11 @@ class ProjectUses:
     def _imports_a_framework(self, language: Language) -> bool:
         return self._corpus(language).remember("imports", bool, lambda: self._follower(language).imports_a_framework())
 
-    def _find(self, subject: Subject) -> list[Use]:
+    def _find(self, subject: Subject, reach: float) -> list[Use]:
         path = subject.span.path
         own = LANGUAGES.read_as(path)
         if own.is_code:
-            found = self._corpus(own).remember(repr(subject), list[Use], lambda: self._follower(own).uses(subject))
+            found = self._search(own, subject, reach, lambda follower: follower.uses(subject))
             return [*found, *self._embedded_importers(own, path)]
         uses: list[Use] = []
         ways: list[Steps] = [()]
@@ -69,7 +76,7 @@ class ProjectUses:
         readers += [language for language in self._files if language.has_structure and own.has_structure]
         return [
             *uses,
-            *(use for steps in ways for other in readers for use in self._loads(other, subject, steps, names)),
+            *(use for steps in ways for other in readers for use in self._loads(other, subject, reach, steps, names)),
         ]
 
     def _embedded_importers(self, language: Language, path: str) -> list[Use]:
@@ -84,11 +91,35 @@ class ProjectUses:
         follower = self._follower(language)
         return follower.uses(subject), follower.steps_to(subject), follower.names_of(subject.span.path)
 
-    def _loads(self, language: Language, subject: Subject, steps: Steps, names: set[str]) -> list[Use]:
-        key = repr((subject, steps, sorted(names)))
+    def _loads(self, language: Language, subject: Subject, reach: float, steps: Steps, names: set[str]) -> list[Use]:
+        def search(follower: Follower) -> list[Use]:
+            return follower.uses_of_file(subject, steps, names)
+
+        return self._search(language, subject, reach, search, (steps, sorted(names)))
+
+    def _search(
+        self,
+        language: Language,
+        subject: Subject,
+        reach: float,
+        search: Callable[[Follower], list[Use]],
+        key: object = None,
+    ) -> list[Use]:
         return self._corpus(language).remember(
-            key, list[Use], lambda: self._follower(language).uses_of_file(subject, steps, names)
+            repr((subject, reach, key)),
+            list[Use],
+            lambda: self._within(reach, subject.span, language, search, [Use("unfollowed", subject.span)]),
         )
+
+    def _within(self, reach: float, start: Span, language: Language, ask: Callable[[Follower], T], unknown: T) -> T:
+        corpus = self._corpus(language)
+        corpus.allowance = Allowance(reach, free=start.path)
+        try:
+            return ask(self._follower(language))
+        except TooFarError:
+            return unknown
+        finally:
+            corpus.allowance = Allowance()
 
     def _follower(self, language: Language) -> Follower:
         if language not in self._followers:

@@ -1,6 +1,7 @@
 """What a language is asked about a value that a fix would change, and what it answers."""
 
 import os
+from math import inf
 from typing import Literal
 
 from msgspec import Struct
@@ -9,6 +10,14 @@ from promptlint.model import Dispatch, Span
 from promptlint.project.corpus import Corpus
 
 Steps = tuple[str | int, ...]
+
+# How much of other files a search may parse, in characters.
+NEAR = 250_000
+"""For code that a fix would break, when the fix is only listed."""
+FAR = 1_200_000
+"""To show that a fix is safe."""
+EVERYWHERE = inf
+"""For code that a fix would break, before the fix is made."""
 
 
 class Subject(Struct, frozen=True, array_like=True):
@@ -26,7 +35,9 @@ class Subject(Struct, frozen=True, array_like=True):
 class Use(Struct, frozen=True, array_like=True):
     """Something that the project does with a subject, other than sending it to a model."""
 
-    kind: Literal["escapes", "looks up", "takes", "searches", "rewrites", "needs text", "prints", "sets", "replaces"]
+    kind: Literal[
+        "escapes", "looks up", "takes", "searches", "rewrites", "needs text", "prints", "sets", "replaces", "unfollowed"
+    ]
     """
     - `escapes`: it is shown, stored or given to code that cannot be followed.
     - `looks up`: code asks for that very key or item, or depends on the exact text.
@@ -37,6 +48,7 @@ class Use(Struct, frozen=True, array_like=True):
     - `prints`: code shows the text itself to people.
     - `sets`: code sets the key `detail` in an object around it.
     - `replaces`: code puts something else in its place.
+    - `unfollowed`: the search used up its allowance, so there may be any other use.
     """
     span: Span
     detail: str = ""

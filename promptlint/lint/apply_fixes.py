@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from promptlint.cost.scale import Scale
 from promptlint.errors import PromptlintError
@@ -91,14 +92,17 @@ def fix_all(
     def is_wanted(fix: Fix | Withheld) -> bool:
         return fix.keeps_words if keep_words else fix.safe or unsafe
 
+    def is_asked_for(finding: Finding, fix: Fix) -> bool:
+        return is_wanted(fix) and (only is None or only(finding.rule, fix))
+
     first = result.project
     applied: list[AppliedFix] = []
     rewritings: dict[str, Rewriting] = {}
     rejected: dict[Attempt, str] = {}
     applied_at_last_retry = 0
     for _ in range(MAX_PASSES):
-        offers = [(finding, fix) for finding in result.findings for fix in filter(is_wanted, finding.fixes)]
-        offers = [(finding, fix) for finding, fix in offers if only is None or only(finding.rule, fix)]
+        result = settled(result, is_asked_for)
+        offers = [(finding, fix) for finding in result.findings for fix in finding.fixes if is_asked_for(finding, fix)]
         for finding, fix in offers:
             if only_in and any(edit.span.path != only_in for edit in fix.edits):
                 rejected[_attempt(finding, fix)] = "it would edit another file"
@@ -120,6 +124,22 @@ def fix_all(
     }
     withheld = [left for left in _withheld(result, rejected) if is_wanted(left.withheld)]
     return FixOutcome(result=result, applied=applied, withheld=withheld, edits=edits_by_file)
+
+
+def settled(result: Result, is_asked_for: Callable[[Finding, Fix], bool]) -> Result:
+    """None of the fixes that are asked for is provisional any more: each is confirmed, made smaller or withheld."""
+    planners: dict[str, Planner] = {}
+
+    def settle(finding: Finding) -> Finding:
+        if not any(fix.is_provisional and is_asked_for(finding, fix) for fix in finding.fixes):
+            return finding
+        owner = result.owner_of(finding)
+        if owner.project.root not in planners:
+            planners[owner.project.root] = Planner(owner.project, owner.inventory, owner.scale, thorough=True)
+        planned = planners[owner.project.root].with_fixes(replace(finding, fixes=()))
+        return owner.rules.with_configured_safety(planned)
+
+    return replace(result, findings=tuple(map(settle, result.findings)))
 
 
 def cost_changes(before: WeighedProject, after: WeighedProject) -> list[CostChange]:
@@ -151,11 +171,12 @@ def replace_text(result: WeighedProject, subject: Prompt | Tool, text: str, *, w
         old = action.old
         saving = scale.text(old, target).tokens - scale.text(text.replace(HOLE, ""), target).tokens
     change = Change(title=f"Replace the text of `{subject.name}`", safe=False, action=action, saving=saving)
+    planner = Planner(result.project, result.inventory, scale, thorough=True)
     if text.count(HOLE) != len(old.holes):
         reason = "the new text does not keep each of its run-time values"
     elif saving <= 0:
         reason = "the new text is no shorter"
-    elif isinstance(planned := Planner(result.project, result.inventory, scale).plan(change)[-1], Withheld):
+    elif isinstance(planned := planner.plan(change)[-1], Withheld):
         reason = planned.reason
     elif rejected := verify(result.project, result.inventory, [planned]).rejected:
         [(_, reason)] = rejected

@@ -175,3 +175,5 @@ class Fix(Struct, frozen=True, kw_only=True):
     keeps_words: bool = False
     is_promoted: bool = False
     """It is safe only because `extend-safe-fixes` says so."""
+    is_provisional: bool = False
+    """The search for code that it would break was cut short, and has to be finished before it is made."""

@@ -1,13 +1,15 @@
 """A set of files that can be searched for words, and results that are kept until a file which matters changes."""
 
 import os
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
 from msgspec import Raw, Struct, msgpack
 
 from promptlint.errors import UnreadableError
+from promptlint.project.allowance import Allowance, TooFarError
 from promptlint.project.cache import digest
 from promptlint.project.project import Project
 from promptlint.project.source import Source
@@ -17,6 +19,8 @@ T = TypeVar("T")
 
 # Marks, among the words searched for, a look-up of files by their name.
 _NAMESAKES = "\0"
+# Searching a file for a word takes about as long as parsing this many characters.
+_SEARCH_COST = 4
 
 
 class _Mentions(Struct, frozen=True, array_like=True):
@@ -44,11 +48,20 @@ class Consulted:
         self.paths: set[str] = set()
         self.unread: set[str] = set()
         """Those of the files that could not be understood."""
+        self.costs: dict[str, int] = {}
+        """Of each search and each file that was parsed, as an `Allowance` counts them."""
+        self._added: set[Consulted] = set()
 
     def add(self, other: "Consulted") -> None:
+        if (other.words or other.paths or other.unread) and other not in self._added:
+            self._added.add(other)
+            self.add_grounds(other)
+            self.unread |= other.unread
+            self.costs |= other.costs
+
+    def add_grounds(self, other: "Consulted") -> None:
         self.words |= other.words
         self.paths |= other.paths
-        self.unread |= other.unread
 
 
 class Corpus:
@@ -56,7 +69,10 @@ class Corpus:
         self.project = project
         self.paths = paths
         self.consulted = Consulted()
-        self._name = name
+        self.allowance = Allowance()
+        # A power of two, so that a new file seldom changes it, and with it every result.
+        self._search_cost = _SEARCH_COST << len(paths).bit_length()
+        self._name = f"{name} {self._search_cost}"
         self._touched: dict[str, bool] = {}
         self._bytes: dict[str, bytes] = {}
         self._results: dict[Hashable, tuple[Any, Consulted]] = {}
@@ -64,6 +80,7 @@ class Corpus:
     def mentioning(self, word: str) -> list[str]:
         """The files that hold this text anywhere."""
         self.consulted.words.add(word)
+        self._spend({f"\n{word}": self._search_cost})
         state, earlier_state, changed = self._changes
         table, key = self.project.cache.table("mentions", _Mentions), digest(self._name, word)
         saved = table.get(key)
@@ -95,6 +112,22 @@ class Corpus:
         self.consulted.paths.add(path)
         return self.project.source(path)
 
+    def lengths(self, paths: Iterable[str]) -> dict[str, int]:
+        """In characters, of those files that can be read."""
+        lengths = {}
+        for path in paths:
+            with suppress(UnreadableError):
+                lengths[path] = len(self.source(path).text)
+        return lengths
+
+    def pay_for_parsing(self, paths: Iterable[str]) -> None:
+        """Raises `TooFarError`, as a search and a shared step also may."""
+        self._spend(self.lengths(paths))
+
+    def _spend(self, costs: dict[str, int]) -> None:
+        self.allowance.spend(costs)
+        self.consulted.costs |= costs
+
     def remember(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
         """`compute` may depend on the key, and on what it asks of this corpus."""
         state, earlier_state, _ = self._changes
@@ -114,14 +147,24 @@ class Corpus:
         """A step that several results share. Each of them then rests on all that the step consulted."""
         if key not in self._results:
             self._results[key] = self._recorded(compute)
-        result: T = self._results[key][0]
-        self.consulted.add(self._results[key][1])
+        result: T
+        result, consulted = self._results[key]
+        try:
+            self.allowance.spend(consulted.costs)
+        except TooFarError:
+            self.consulted.add_grounds(consulted)
+            raise
+        self.consulted.add(consulted)
         return result
 
     def _recorded(self, compute: Callable[[], T]) -> tuple[T, Consulted]:
-        outer, self.consulted = self.consulted, Consulted()
+        outer, self.consulted, paid = self.consulted, Consulted(), len(self.allowance)
         try:
             return compute(), self.consulted
+        except TooFarError:
+            self.allowance.keep_first(paid)
+            outer.add_grounds(self.consulted)
+            raise
         finally:
             self.consulted = outer
 

@@ -48,19 +48,17 @@ def dispatch_of(program: Program, frameworks: Frameworks, call: Span) -> Dispatc
     node = module.expression_at(call) if module else None
     if module is None or not isinstance(node, ast.Call):
         return None
-    # A function of the project sees the reply before its caller does.
-    if any(
-        isinstance(callee, Place) and isinstance(callee.node, Function)
-        for callee in program.meanings(module, node.func)
-    ):
-        return None
     trace = _ReplyTrace(program, Subject("text", call), frameworks)
     try:
         trace.follow(State(module, node, REPLY))
         trace.run()
-        return None if program.corpus.consulted.unread else trace.verdict()
+        verdict = trace.verdict()
+        # A function of the project sees the reply before its caller does.
+        callees = program.meanings(module, node.func) if verdict else []
     except (_NotUnderstood, RecursionError):
         return None
+    is_wrapped = any(isinstance(callee, Place) and isinstance(callee.node, Function) for callee in callees)
+    return None if is_wrapped or program.corpus.consulted.unread else verdict
 
 
 class _ReplyTrace(Trace):
@@ -137,6 +135,8 @@ class _ReplyTrace(Trace):
     # What is done with the name
 
     def visit(self, state: State) -> None:
+        if self.program.corpus.consulted.unread:
+            raise _NotUnderstood
         self._modules.add(state.module)
         parent = state.module.parents[state.node]
         if state.route != NAME:

@@ -82,7 +82,7 @@ class Flow:
 
     def report(self, use: Use) -> None:
         self.uses[use] = None
-        self.has_escaped |= use.kind == "escapes"
+        self.has_escaped |= use.kind in ("escapes", "unfollowed")
 
     def escape(self, state: State) -> None:
         if not is_sealed(state.route):

@@ -69,7 +69,7 @@ class PythonFollower(Follower):
         for start in starts:
             trace.follow(start)
         try:
-            uses = trace.run()
+            uses = trace.run_within_allowance()
         except RecursionError:
             uses = [*trace.uses, Use("escapes", subject.span)]
         return [*uses, *(Use("escapes", Span(path)) for path in sorted(self.corpus.consulted.unread))]

@@ -4,8 +4,7 @@ import ast
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -59,7 +58,7 @@ class Program:
         self._resolving: set[Class] = set()
 
     def module(self, path: str) -> Module | None:
-        self.corpus.consulted.paths.add(path)
+        self.corpus.pay_for_parsing([path])
         if path not in self._modules:
             try:
                 text = self.corpus.source(path).text
@@ -253,18 +252,11 @@ class Program:
         return found or ([] if statement.level else [inner])
 
     def modules_at(self, paths: list[str]) -> list[Module]:
-        if len(paths) > 1 and self.length_of(paths) > MAX_SEARCHED:
-            self.corpus.consulted.paths.update(paths)
+        if len(paths) > 1 and sum(self.corpus.lengths(paths).values()) > MAX_SEARCHED:
             self.corpus.consulted.unread.add(paths[0])
             return []
+        self.corpus.pay_for_parsing(paths)
         return [module for path in paths if (module := self.module(path))]
-
-    def length_of(self, paths: Iterable[str]) -> int:
-        length = 0
-        for path in paths:
-            with suppress(UnreadableError):
-                length += len(self.corpus.project.source(path).text)
-        return length
 
     def _member(self, owner: Meaning, name: str, hops: int) -> list[Meaning]:
         if hops > MAX_HOPS:

@@ -1,13 +1,16 @@
 """Follows a subject from one expression to the next, until every place that can see it is known."""
 
 import ast
+from collections.abc import Iterator
+from math import inf
 
 from promptlint.languages.python.escape.calls import Calls, as_text
 from promptlint.languages.python.escape.flow import State
 from promptlint.languages.python.escape.module import Definition, Function, positional_parameters
 from promptlint.languages.python.escape.program import Class, Place
 from promptlint.languages.python.escape.routes import DOCSTRING, Mark, Route, is_sealed, is_text, somewhere, unordered
-from promptlint.languages.uses import Use
+from promptlint.languages.uses import NEAR, Use
+from promptlint.project.allowance import TooFarError
 
 MAX_STEPS_AFTER_ESCAPE = 400
 
@@ -16,13 +19,30 @@ _TEXT_OPERATIONS = (ast.Attribute, ast.Subscript, ast.BinOp, ast.AugAssign, ast.
 
 class Trace(Calls):
     def run(self) -> list[Use]:
+        """Raises `TooFarError`."""
+        for state in self._steps():
+            self.visit(state)
+        return list(self.uses)
+
+    def run_within_allowance(self) -> list[Use]:
+        """When that is used up, it goes on in the files that it has."""
+        corpus = self.program.corpus
+        for state in self._steps():
+            if corpus.allowance.limit < inf and (self.has_escaped or corpus.consulted.unread):
+                corpus.allowance.limit = NEAR
+            try:
+                self.visit(state)
+            except TooFarError:
+                self.report(Use("unfollowed", self.subject.span))
+        return list(self.uses)
+
+    def _steps(self) -> Iterator[State]:
         """Nearest first. Once the subject has escaped, no fix is safe, and the rest is only a search for breaks."""
         steps_left = MAX_STEPS_AFTER_ESCAPE
         while self.pending and steps_left:
-            self.visit(self.pending.popleft())
+            yield self.pending.popleft()
             if self.has_escaped:
                 steps_left -= 1
-        return list(self.uses)
 
     def register(self, host: State) -> None:
         """All the tools of a server ask the same question of it, so it is answered once."""

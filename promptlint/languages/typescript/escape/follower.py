@@ -10,6 +10,7 @@ from promptlint.languages.typescript.frameworks import built_in
 from promptlint.languages.typescript.sites import Site
 from promptlint.languages.typescript.syntax import STRINGS, holder_of, walk
 from promptlint.languages.uses import Follower, Steps, Subject, Use
+from promptlint.project.allowance import TooFarError
 from promptlint.project.corpus import Corpus
 from promptlint.values.types import TooLargeError
 
@@ -65,6 +66,8 @@ class ScriptFollower(Follower):
             run(flow)
         except (RecursionError, TooLargeError):
             flow.note(Use("escapes", flow.subject.span))
+        except TooFarError:
+            flow.note(Use("unfollowed", flow.subject.span))
         self._program.note_evaluated_files()
         return [*flow.uses, *flow.unread()]
 
