@@ -1,5 +1,6 @@
 """What a model's tokens cost. Every figure comes from genai-prices, which is loaded only on a cache miss."""
 
+import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from promptlint.project.aside import Aside
 from promptlint.project.cache import Cache, digest
 from promptlint.providers.target import Target
 
@@ -14,6 +16,10 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
 
 BATCH = {"processing": "batch"}
+ASIDE = Aside()
+
+Names = list[tuple[str, str | None]]
+"""A model's names, each with the provider to look under, best first."""
 
 
 class Rates(Struct, frozen=True, kw_only=True):
@@ -47,20 +53,39 @@ def price_of(
     target: Target, cache: Cache, *, day: str | None = None, context: Mapping[str, str] | None = None
 ) -> Price | None:
     """None for an unknown model. `day` is an ISO date, today by default; `context` is `BATCH`, say."""
-    day = day or time.strftime("%Y-%m-%d", time.gmtime())
+    day = day or _today()
     table = cache.table("prices", Price)
     key = digest(target.host, *target.price_names, day, repr(context))
-    price = table.get(key) or table.put(key, _look_up(target, day, context))
+    price = table.get(key)
+    if price is None:
+        # The host's own entry if it has one, else the maker's.
+        host = "google" if target.host == "vertex" else target.host or None
+        names = [
+            (name, provider) for provider in (host, target.provider.price_id or host) for name in target.price_names
+        ]
+        price = table.put(key, ASIDE.call(_look_up, names, day, dict(context or {})))
+        # Once something was priced for a day, little or nothing is left to look up.
+        table.put(day, Price(()))
     return price if price.tiers else None
 
 
-def _look_up(target: Target, day: str, context: Mapping[str, str] | None) -> Price:
+def load_aside(cache: Cache) -> None:
+    """Has another process load the table, while this one reads files."""
+    if "genai_prices" not in sys.modules and _today() not in cache.table("prices", Price):
+        ASIDE.start(_load)
+
+
+def _today() -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime())
+
+
+def _look_up(names: Names, day: str, context: dict[str, str]) -> Price:
     from datetime import datetime
 
-    model = _find_model(target)
+    model = _find_model(names)
     if model is None:
         return Price(())
-    listed: Any = model.get_prices(datetime.fromisoformat(f"{day}T12:00+00:00"), dict(context or {}))
+    listed: Any = model.get_prices(datetime.fromisoformat(f"{day}T12:00+00:00"), context)
     if listed.input_mtok is None:
         return Price(())
     writes = listed.cache_write_mtok or listed.input_mtok
@@ -81,13 +106,16 @@ def _rate(price: Any, above: int) -> float:
     return float(reached[-1] if reached else getattr(price, "base", price))
 
 
-def _find_model(target: Target) -> "ModelInfo | None":
-    """The host's own entry if it has one, else the maker's."""
+def _find_model(names: Names) -> "ModelInfo | None":
     from genai_prices.data_snapshot import get_snapshot
 
-    host = "google" if target.host == "vertex" else target.host or None
-    for provider in (host, target.provider.price_id or host):
-        for name in target.price_names:
-            with suppress(LookupError):
-                return get_snapshot().find_provider_model(name, None, provider, None)[1]
+    for name, provider in names:
+        with suppress(LookupError):
+            return get_snapshot().find_provider_model(name, None, provider, None)[1]
     return None
+
+
+def _load() -> None:
+    from genai_prices.data_snapshot import get_snapshot
+
+    get_snapshot()

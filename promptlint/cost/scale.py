@@ -31,7 +31,6 @@ from promptlint.model import (
 from promptlint.project.cache import Cache, digest
 from promptlint.project.config import Config
 from promptlint.providers.payload import Definition, Payload, RequestWeight
-from promptlint.providers.registry import PROVIDERS
 from promptlint.providers.target import Target, choose_target, resolve
 
 Item = Request | Prompt | Tool
@@ -119,12 +118,6 @@ class Scale:
 
     def counter(self, target: Target) -> TokenCounter:
         return TokenCounter(target.facts, self._cache)
-
-    def prepare(self) -> None:
-        """Loads the usual tokenizers and the price table, which takes most of a second."""
-        for provider in (None, *PROVIDERS):
-            self.text("ready", self.target_for(provider=provider))
-        self.price(self.target_for())
 
     def text(self, text: Text | str, target: Target) -> Count:
         if isinstance(text, str):

@@ -32,15 +32,15 @@ LONGEST_RUN = 4096
 
 def encode(text: str, vocabulary: str) -> list[int]:
     """Special tokens such as `<|endoftext|>` count as the ordinary text that a provider takes them for."""
-    return [rank for chunk in chunks(text) for rank in _encoding(vocabulary).encode_ordinary(chunk)]
+    return [rank for chunk in chunks(text) for rank in load(vocabulary).encode_ordinary(chunk)]
 
 
 def spelling(rank: int, vocabulary: str) -> bytes:
-    return _encoding(vocabulary).decode_single_token_bytes(rank)
+    return load(vocabulary).decode_single_token_bytes(rank)
 
 
 @cache
-def _encoding(name: str) -> "Encoding":
+def load(name: str) -> "Encoding":
     from tiktoken import Encoding
 
     with gzip.open(os.path.join(os.path.dirname(__file__), "vocab", f"{name}.tiktoken.gz")) as stream:

@@ -18,7 +18,7 @@ class _CachedInventory(msgspec.Struct):
 
 
 def discover(project: Project, progress: Progress | None = None) -> Inventory:
-    """`progress` is told of each file that this process has read, while any workers read the others."""
+    """`progress` is told as a round of reading starts, and of each file that this process has read."""
     stamps = FileStamps(project)
     inventory = add_context(_discover_in_source(stamps, progress), stamps)
     folders = [

@@ -31,8 +31,6 @@ class _Searches:
 
 
 class Scanner:
-    """It is built before the workers are forked, so that they all inherit its searches."""
-
     def __init__(self, stamps: FileStamps) -> None:
         self.stamps = stamps
         self.project = project = stamps.project
@@ -47,6 +45,10 @@ class Scanner:
         self._searches = {language: distinct[own] for language, own in triggers.items()}
         self._searched_languages = {language for language, own in triggers.items() if own}
         self._mention_words: dict[tuple[Mention, ...], WordSearch] = {}
+
+    def __reduce__(self) -> tuple[type["Scanner"], tuple[FileStamps]]:
+        """A worker that is not forked builds its own searches."""
+        return Scanner, (FileStamps(self.project),)
 
     def triggers_of(self, language: Language) -> TriggerSearch:
         return self._searches[language].all

@@ -1,4 +1,4 @@
-"""Shares jobs on files among processes, once there is enough work to pay for them.
+"""Shares jobs among processes, once there is enough work to pay for them.
 
 A file is always offered to the same process first, which may have parsed it in an earlier round. A process that has
 done its own files helps with the others'.
@@ -6,104 +6,139 @@ done its own files helps with the others'.
 
 import mmap
 import os
-import signal
-import sys
-import threading
+import time
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
+from promptlint.project.child import Child, ChildLostError, can_fork, cores
 from promptlint.project.project import Progress
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
 
 Shared = TypeVar("Shared")
 Input = TypeVar("Input")
 Output = TypeVar("Output")
 
 MAX_PROCESSES = 8
+# The seconds of work that must be left for each process that is added. A new interpreter imports everything again.
+WORTH_A_FORK = 0.12
+WORTH_AN_INTERPRETER = 0.8
+# The pace is judged after this many seconds, less the first job, which may load a parser.
+SAMPLE = 0.02
+
+
+class _Taken:
+    """A flag for each input, shared by all processes. If two take an input at once, it is only done twice."""
+
+    def __init__(self, size: int, file: str | None = None) -> None:
+        self.file = file
+        if file is None:
+            self.flags = mmap.mmap(-1, size)
+        else:
+            with open(file, "r+b") as stream:
+                self.flags = mmap.mmap(stream.fileno(), size)
+
+    @classmethod
+    def in_a_file(cls, flags: bytes) -> "_Taken":
+        """For processes that are not forked."""
+        from tempfile import NamedTemporaryFile
+
+        with NamedTemporaryFile(prefix="promptlint-", delete=False) as stream:
+            stream.write(flags)
+        return cls(len(flags), stream.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Taken, (len(self.flags), self.file)
+
+    def close(self) -> None:
+        self.flags.close()
+        if self.file:
+            with suppress(OSError):
+                os.remove(self.file)
 
 
 class Workers(Generic[Shared]):
-    """Workers are forked, so they inherit `shared` and all that is loaded. This process takes a share too."""
+    """This process starts on the jobs alone, and adds others by its own pace. `shared` is as `Child` says."""
 
-    def __init__(self, shared: Shared, most_inputs: int) -> None:
+    def __init__(self, shared: Shared, most_inputs: int, *, is_alone: bool = False) -> None:
         self._shared = shared
-        self._children: dict[int, Connection] = {}
-        self._processes = 1
-        self._parent = os.getpid()
-        self._taken = mmap.mmap(-1, most_inputs + 1)
-        """A flag for each input, shared by all processes. If two take an input at once, it is only done twice."""
+        self._children: list[Child] = []
+        self._most_processes = 1 if is_alone else min(cores(), MAX_PROCESSES)
+        self._taken = _Taken(most_inputs + 1)
 
     def run(
         self,
         job: Callable[[Shared, str, Input], Output],
         inputs: Mapping[str, Input],
-        per_process: int,
         progress: Progress | None = None,
     ) -> dict[str, Output]:
-        """By path, what the job gives for each input. One process is started for each `per_process` of them."""
-        self._start(len(inputs) // per_process)
-        self._taken[: len(inputs)] = bytes(len(inputs))
-        for pipe in self._children.values():
-            with suppress(OSError):
-                pipe.send((job, inputs))
-        results = self._work(0, job, inputs, progress)
-        for pipe in self._children.values():
-            with suppress(EOFError, OSError):
-                results |= pipe.recv()
-        # A worker may have been killed, or have met a bug. Doing its part here finishes the run, or shows the bug.
+        """By path, what the job gives for each input."""
+        if not inputs:
+            return {}
+        self._taken.flags[: len(inputs)] = bytes(len(inputs))
+        for number, child in enumerate(self._children, 1):
+            child.send(_work, number, job, inputs)
+        results: dict[str, Output] = {}
+        if progress:
+            progress(0, len(inputs))
+        started = 0.0
+        for path in _take(0, list(inputs), lambda: self._taken):
+            results[path] = job(self._shared, path, inputs[path])
+            now = time.thread_time()
+            if len(results) == 1:
+                started = now
+            elif now - started >= SAMPLE and len(self._children) + 1 < self._most_processes:
+                left = len(inputs) - self._done(inputs)
+                self._add_children((now - started) / (len(results) - 1) * left, left, job, inputs)
+            if progress:
+                progress(self._done(inputs), len(inputs))
+        for child in self._children:
+            with suppress(ChildLostError):
+                results |= child.receive()
         return {path: results[path] if path in results else job(self._shared, path, inputs[path]) for path in inputs}
 
-    def _work(
-        self,
-        number: int,
-        job: Callable[[Shared, str, Input], Output],
-        inputs: Mapping[str, Input],
-        progress: Progress | None = None,
-    ) -> dict[str, Output]:
-        paths = list(inputs)
-        is_own = [zlib.crc32(os.fsencode(path)) % self._processes == number for path in paths]
-        results: dict[str, Output] = {}
-        for index in sorted(range(len(paths)), key=lambda index: (0, index) if is_own[index] else (1, -index)):
-            if number and os.getppid() != self._parent:
-                break
-            if not self._taken[index]:
-                self._taken[index] = 1
-                results[paths[index]] = job(self._shared, paths[index], inputs[paths[index]])
-                if progress:
-                    progress(self._taken[: len(paths)].count(1), len(paths))
-        return results
-
     def close(self) -> None:
-        for child, pipe in self._children.items():
-            pipe.close()
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
-        self._children = {}
+        while self._children:
+            self._children.pop().close()
+        self._taken.close()
 
-    def _start(self, wanted: int) -> None:
-        # Forking is only safe without threads, and on macOS not even then.
-        if self._children or wanted < 2 or sys.platform != "linux" or threading.active_count() > 1:
-            return
-        from multiprocessing.connection import Pipe
+    def _done(self, inputs: Mapping[str, object]) -> int:
+        return self._taken.flags[: len(inputs)].count(1)
 
-        self._processes = min(wanted, len(os.sched_getaffinity(0)), MAX_PROCESSES)
-        for number in range(1, self._processes):
-            ours, theirs = Pipe()
-            child = os.fork()
-            if not child:
-                try:
-                    for pipe in (ours, *self._children.values()):
-                        pipe.close()
-                    self._serve(number, theirs)
-                finally:
-                    os._exit(0)
-            theirs.close()
-            self._children[child] = ours
+    def _add_children(self, seconds: float, left: int, job: object, inputs: object) -> None:
+        worth = WORTH_A_FORK if can_fork() else WORTH_AN_INTERPRETER
+        try:
+            while (number := len(self._children) + 1) < min(self._most_processes, left) and seconds >= worth * number:
+                if not (can_fork() or self._taken.file):
+                    self._taken = _Taken.in_a_file(self._taken.flags[:])
+                self._children.append(Child((self._shared, self._taken)))
+                self._children[-1].send(_work, number, job, inputs)
+        except (ChildLostError, OSError):
+            self._most_processes = 1
 
-    def _serve(self, number: int, pipe: "Connection") -> None:
-        while True:
-            pipe.send(self._work(number, *pipe.recv()))
+
+def _take(number: int, paths: list[str], taken: Callable[[], _Taken]) -> Iterator[str]:
+    """Each path that no other process has taken: this one's own first, then the others' from the end."""
+    processes = min(cores(), MAX_PROCESSES)
+    is_own = [zlib.crc32(os.fsencode(path)) % processes == number for path in paths]
+    for index in sorted(range(len(paths)), key=lambda index: (0, index) if is_own[index] else (1, -index)):
+        flags = taken().flags
+        if not flags[index]:
+            flags[index] = 1
+            yield paths[index]
+
+
+def _work(
+    given: tuple[Shared, _Taken],
+    number: int,
+    job: Callable[[Shared, str, Input], Output],
+    inputs: Mapping[str, Input],
+) -> dict[str, Output]:
+    shared, taken = given
+    results: dict[str, Output] = {}
+    parent = os.getppid()
+    for path in _take(number, list(inputs), lambda: taken):
+        results[path] = job(shared, path, inputs[path])
+        if os.getppid() != parent:
+            break
+    return results

@@ -28,8 +28,6 @@ MAX_ADAPTERS = 12
 MAX_CALLING_FILES = 30
 # So many callers mean a library of layered APIs, where only direct callers are read.
 MAX_FILES_IN_A_ROUND = 200
-FILES_PER_WORKER = 600
-TASKS_PER_WORKER = 20
 
 Tasks = Mapping[str, tuple[FollowUp, ...]]
 """The files to read, each with the follow-ups to read it for, or with none to read it on its own."""
@@ -54,7 +52,7 @@ class Worklist:
         self._project = project = stamps.project
         self._settings_key = settings_key
         self._progress = progress
-        self._workers = Workers(Scanner(stamps), len(project.files))
+        self._workers = Workers(Scanner(stamps), len(project.files), is_alone=project.is_read_alone)
         self._scan_table = project.cache.table("scans", _ProjectScan)
         self._facts_table = project.cache.table("facts", FileFacts)
 
@@ -85,7 +83,7 @@ class Worklist:
             return old
         searched = {name: tuple(sorted(mentions)) for name, mentions in old.searched.items()}
         inputs = {path: searched.get(LANGUAGES.read_as(path).name, ()) for path in stale}
-        known = old.by_path | self._workers.run(Scanner.scan, inputs, FILES_PER_WORKER)
+        known = old.by_path | self._workers.run(Scanner.scan, inputs)
         scan = _ProjectScan({path: known[path] for path in paths}, old.searched)
         return self._scan_table.put(self._settings_key, scan)
 
@@ -121,7 +119,7 @@ class Worklist:
         if not any(new.values()):
             return
         inputs = {path: mentions for path in scan.by_path if (mentions := new[LANGUAGES.read_as(path).name])}
-        for path, found in self._workers.run(Scanner.find_mentions, inputs, FILES_PER_WORKER).items():
+        for path, found in self._workers.run(Scanner.find_mentions, inputs).items():
             scan.by_path[path].mentions += found
         for name, mentions in new.items():
             scan.searched.setdefault(name, set()).update(mentions)
@@ -139,7 +137,7 @@ class Worklist:
             if (facts := table.get(key)) and self._stamps.agree(facts.consulted)
         }
         pending = {path: follow_ups for path, follow_ups in tasks.items() if path not in known}
-        for path, facts in self._workers.run(read_file, pending, TASKS_PER_WORKER, self._progress).items():
+        for path, facts in self._workers.run(read_file, pending, self._progress).items():
             known[path] = table.put(keys[path], facts)
         return [known[path] for path in tasks]
 

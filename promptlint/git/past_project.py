@@ -119,6 +119,8 @@ class PastProject(Project):
         today = archive.project
         super().__init__(today.config_tree, today.file_types, [today.root, *today.targets], cache)
         self.buffers = self.old = OldFiles(archive, tree)
+        # What a worker asked for would be missing from `old.asked`.
+        self.is_read_alone = only is not None
         if only is None:
             only = [*filter(archive.is_walked, tree), *today.files]
         self.files = sorted(path for path in set(only) if path in tree or self._is_unchanged(path))

@@ -42,6 +42,9 @@ class Repository:
             raise PromptlintError(f"{root} is not in a git repository, so there is no earlier version to compare with")
         self.is_shallow = asked.stdout.split()[1] == b"true"
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_readers": {}}
+
     def __enter__(self) -> "Repository":
         return self
 

@@ -1,6 +1,6 @@
 """From a project to its findings: what the command line, the Python API and the language server share."""
 
-from functools import cache
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -12,6 +12,7 @@ from promptlint.fix.plan import Planner
 from promptlint.languages.project_uses import ProjectUses
 from promptlint.lint.certainty import Certainty
 from promptlint.lint.dispatch import with_dispatch
+from promptlint.lint.head_start import HeadStart
 from promptlint.lint.registry import load_rules
 from promptlint.lint.selection import RuleSet, Selection
 from promptlint.lint.suppress.matching import Suppressions
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
 
 AS_CONFIGURED = Selection()
 FEW_MINOR_HINTS = 5
-# With this many files to read, there will be something to weigh.
-MANY_FILES = 100
 
 
 class WeighedProject(Struct, frozen=True, kw_only=True):
@@ -78,7 +77,7 @@ def weigh_project(
 
     With `uses`, requests also say what is done with their tool calls, which only rules need.
     """
-    inventory = discover(project, _with_warm_up(project, progress))
+    inventory = discover(project, progress)
     inventory = with_dispatch(inventory, uses) if uses else inventory
     scale = Scale(project.config_tree, project.cache, inventory, _usage_match(project, inventory))
     return WeighedProject(project=project, inventory=inventory, scale=scale)
@@ -86,7 +85,8 @@ def weigh_project(
 
 def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progress | None = None) -> Result:
     """Call `project.cache.save()` after the last use of `Result.scale`, so that its counts are kept too."""
-    result = _lint_own_files(project, selection, progress)
+    with closing(HeadStart(project, progress)) as head_start:
+        result = _lint_own_files(project, selection, head_start)
     inner = tuple(lint(below, selection, progress) for below in project.inner)
     if not inner:
         return result
@@ -103,12 +103,14 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
     )
 
 
-def _lint_own_files(project: Project, selection: Selection, progress: Progress | None) -> Result:
+def _lint_own_files(project: Project, selection: Selection, head_start: HeadStart) -> Result:
     rules = RuleSet(load_rules(project.cache), project.config, selection)
     uses = ProjectUses(project)
-    weighed = weigh_project(project, progress, uses)
+    weighed = weigh_project(project, head_start.while_reading, uses)
     inventory, scale = weighed.inventory, weighed.scale
-    baseline = _baseline(project, inventory, scale, selection, progress)
+    if selection.select is None:
+        head_start.weigh(inventory, scale)
+    baseline = _baseline(project, inventory, scale, selection, head_start.progress)
     suppressions = Suppressions(project, inventory.commented)
     context = Context(
         inventory=inventory,
@@ -171,19 +173,6 @@ def _is_asked_about(finding: Finding, project: Project) -> bool:
 
 def _source_order(finding: Finding) -> tuple[Span, str]:
     return finding.span, finding.rule
-
-
-def _with_warm_up(project: Project, progress: Progress | None) -> Progress:
-    """On a long run, loads the tokenizers and prices after the first file, while the workers read the others."""
-    warm_up_once = cache(Scale(project.config, project.cache, Inventory()).prepare)
-
-    def report(done: int, total: int) -> None:
-        if total >= MANY_FILES:
-            warm_up_once()
-        if progress:
-            progress(done, total)
-
-    return report
 
 
 def _usage_match(project: Project, inventory: Inventory) -> UsageMatch | None:

@@ -3,6 +3,7 @@
 import os
 import sys
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
@@ -13,6 +14,8 @@ import msgspec
 from promptlint.project.atomic import write_atomically
 
 T = TypeVar("T")
+Additions = list[tuple[str, type, str, Any]]
+"""The name and kind of a table, a key and its value."""
 
 # Entries that a run did not use stay until there are this many, so that commands do not evict each other's.
 SPARE_ENTRIES = 5000
@@ -52,15 +55,19 @@ class CacheTable(Generic[T]):
 
     def __init__(self, file: str | None, kind: type[T]) -> None:
         self._file = file
-        self._kind = kind
+        self.kind = kind
         self._stored: dict[str, msgspec.Raw] = {}
         self._used: dict[str, T] = {}
-        self._changed: set[str] = set()
+        self.puts: list[str] = []
+        """The keys that were put since the last save, in order."""
         if file:
             with suppress(OSError, msgspec.DecodeError), open(file, "rb") as stream:
                 seal, body = stream.readline(), stream.read()
                 if seal == _seal(body):
                     self._stored = msgspec.msgpack.decode(body, type=dict[str, msgspec.Raw])
+
+    def __bool__(self) -> bool:
+        return bool(self._used or self._stored)
 
     def __contains__(self, key: str) -> bool:
         return key in self._used or key in self._stored
@@ -68,23 +75,22 @@ class CacheTable(Generic[T]):
     def get(self, key: str) -> T | None:
         if key not in self._used and key in self._stored:
             with suppress(msgspec.DecodeError):
-                self._used[key] = msgspec.msgpack.decode(self._stored[key], type=self._kind)
+                self._used[key] = msgspec.msgpack.decode(self._stored[key], type=self.kind)
         return self._used.get(key)
 
     def put(self, key: str, value: T) -> T:
         self._used[key] = value
-        self._changed.add(key)
+        self.puts.append(key)
         return value
 
     def discard(self, key: str) -> None:
         self._stored.pop(key, None)
         self._used.pop(key, None)
-        self._changed.discard(key)
 
     def save(self) -> None:
         """Ends a run: writes what changed, and forgets the oldest entries that the run did not use."""
-        changed, used = self._changed, self._used
-        self._changed, self._used = set(), {}
+        changed, used = self._used.keys() & self.puts, self._used
+        self.puts, self._used = [], {}
         if not changed:
             return
         for key in changed:
@@ -123,6 +129,22 @@ class Cache:
     def new_table(self, file: str | None, kind: type[T]) -> CacheTable[T]:
         """A subclass may keep its tables in another way."""
         return CacheTable(file, kind)
+
+    def additions(self, work: Callable[[], object]) -> Additions:
+        """Does the work, and gives what it put in the tables, for another process to `take_in`."""
+        before = {name: len(table.puts) for name, table in self._tables.items()}
+        work()
+        return [
+            (name, table.kind, key, table.get(key))
+            for name, table in self._tables.items()
+            for key in table.puts[before.get(name, 0) :]
+        ]
+
+    def take_in(self, additions: Additions) -> None:
+        for name, kind, key, value in additions:
+            table: CacheTable[Any] = self.table(name, kind)
+            if key not in table:
+                table.put(key, value)
 
     def copy(self) -> "Cache":
         """With tables of its own. What lives only in memory is shared, since a syntax tree cannot be copied."""

@@ -6,6 +6,7 @@ from contextlib import suppress
 from copy import copy
 from functools import cached_property
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from promptlint.errors import PromptlintError, UnreadableError
@@ -21,6 +22,9 @@ Progress = Callable[[int, int], None]
 
 class Project:
     """A view of the files at one moment. Use `with_buffers` to look again."""
+
+    is_read_alone = False
+    """Whether discovery has to stay in this process."""
 
     def __init__(
         self,
@@ -47,7 +51,7 @@ class Project:
         """The answers that `FileStamps` has given for this view."""
         self._sources: dict[str, Source] = {}
         self._held_folders: dict[str, bool] = {}
-        self._open_inner: Callable[[Config, list[str], list[str]], Project] | None = None
+        self._open_inner: _Opener | None = None
         """None where one config was chosen for everything."""
 
     @classmethod
@@ -77,28 +81,10 @@ class Project:
         config = load_config(
             [here] if pinned else targets, file_types, file=config_file, isolated=isolated, model=model
         )
-        has_inner = not (config_file or isolated)
         logs = tuple(os.path.abspath(os.path.expanduser(log)) for log in usage)
-
-        def open_with(config: Config, targets: list[str], excluded: list[str]) -> "Project":
-            settings = replace(
-                config.settings, exclude=(*config.settings.exclude, *excluded), usage=logs or config.settings.usage
-            )
-            config, cache = replace(config, settings=settings), Cache(config.root if use_cache else None)
-            if force_exclude:
-                walker = Walker(config, file_types, cache)
-                targets = [
-                    target
-                    for target in targets
-                    if not walker.excludes(target)
-                    or (has_inner and walker.is_candidate(target) and _has_inner_config(target, config.root))
-                ]
-            project = cls(config, file_types, targets, cache, as_walked=force_exclude)
-            project.buffers = buffers or {}
-            project._open_inner = open_with if has_inner else None
-            return project
-
-        return open_with(config, targets, list(exclude))
+        has_inner = not (config_file or isolated)
+        opener = _Opener(file_types, logs, buffers or {}, use_cache, force_exclude, has_inner)
+        return opener(config, targets, list(exclude))
 
     def with_buffers(self, buffers: Mapping[str, str], *, walk_again: bool = False) -> "Project":
         """The same project and cache, with these texts in place of the files on disk."""
@@ -236,6 +222,35 @@ class Project:
                 return self.source(path).text.encode(errors="replace")
         buffer = self.buffers.get(path)
         return read_bytes(path) if buffer is None else buffer.encode(errors="replace")
+
+
+class _Opener(Struct, frozen=True):
+    """Opens a project, and those inside it in the same way."""
+
+    file_types: FileTypes[FileType]
+    logs: tuple[str, ...]
+    buffers: Mapping[str, str]
+    use_cache: bool
+    force_exclude: bool
+    has_inner: bool
+
+    def __call__(self, config: Config, targets: list[str], excluded: list[str]) -> Project:
+        settings = replace(
+            config.settings, exclude=(*config.settings.exclude, *excluded), usage=self.logs or config.settings.usage
+        )
+        config, cache = replace(config, settings=settings), Cache(config.root if self.use_cache else None)
+        if self.force_exclude:
+            walker = Walker(config, self.file_types, cache)
+            targets = [
+                target
+                for target in targets
+                if not walker.excludes(target)
+                or (self.has_inner and walker.is_candidate(target) and _has_inner_config(target, config.root))
+            ]
+        project = Project(config, self.file_types, targets, cache, as_walked=self.force_exclude)
+        project.buffers = self.buffers
+        project._open_inner = self if self.has_inner else None
+        return project
 
 
 def _has_inner_config(path: str, root: str) -> bool:

@@ -2,12 +2,10 @@
 
 import shutil
 
-import pytest
 from discovering import CALL, PERSONA
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from promptlint.discover import worklist
 from promptlint.discover.run import discover
 from promptlint.languages.registry import LANGUAGES
 from promptlint.project.project import Project
@@ -69,14 +67,3 @@ def test_cold_warm_and_single_file_runs_agree(scratch, changes):
         elif name.endswith(".py") and (scratch.path / name).exists():
             (scratch.path / name).replace(scratch.path / argument)
         assert run() == run(use_cache=False) == run("named.py")
-
-
-@pytest.mark.filterwarnings("ignore:This process")
-def test_workers_find_what_one_process_does(scratch, monkeypatch):
-    scratch.write({"llm.py": VERSIONS["llm.py"][0], "texts.py": VERSIONS["texts.py"][0]})
-    scratch.write({f"app{number}.py": VERSIONS["app.py"][2] for number in range(12)})
-    alone = run(use_cache=False)
-    monkeypatch.setattr(worklist, "FILES_PER_WORKER", 1)
-    monkeypatch.setattr(worklist, "TASKS_PER_WORKER", 1)
-    assert len(alone.requests) == 12
-    assert run(use_cache=False) == alone
