@@ -1,13 +1,19 @@
 """The project's files, read so that a cached result knows which of them it depends on."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
 
 from promptlint.errors import UnreadableError
 from promptlint.model import Unreadable
 from promptlint.project.project import Project
 from promptlint.project.source import Source, unreadable_file
 from promptlint.project.stamps import EXISTS, MENTIONING, NAMESAKES, FileStamps, stem_of
+
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
 
 
 class Files:
@@ -74,3 +80,24 @@ class Files:
         closeness = {path: len(os.path.commonpath([path, near])) for path in fitting}
         nearest = [path for path in fitting if closeness[path] == max(closeness.values())]
         return nearest[0] if len(nearest) == 1 else None
+
+
+def remembered(
+    search: Callable[Concatenate[Files, Arguments], Answer],
+) -> Callable[Concatenate[Files, Arguments], Answer]:
+    """Runs a search once for all that share a view of the project. Each asker's result rests on what it consulted."""
+
+    @wraps(search)
+    def ask(files: Files, /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
+        known, key = files._stamps.searches, (search, *arguments, *keywords.items())
+        if key not in known:
+            own = Files(files.project, files._stamps)
+            try:
+                known[key] = search(own, *arguments, **keywords), own.consulted
+            finally:
+                files.consulted |= own.consulted
+        answer: Answer = known[key][0]
+        files.consulted |= known[key][1]
+        return answer
+
+    return ask

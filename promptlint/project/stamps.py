@@ -5,8 +5,9 @@ import re
 import stat
 import time
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from functools import cached_property
+from typing import Any
 
 from promptlint.errors import UnreadableError
 from promptlint.project.cache import digest
@@ -33,6 +34,8 @@ class FileStamps:
         self._settled_before = time.time_ns() - SETTLE_NS
         self.by_word: dict[str, list[str]] = {}
         """The answers that `mentioning` has given."""
+        self.searches: dict[Hashable, tuple[Any, dict[str, str]]] = {}
+        """The answer to each `remembered` search, with what it consulted."""
         self._earlier_by_word: Mapping[str, list[str]] = {}
         self._changed: Collection[str] = ()
         self._searches = 0

@@ -6,10 +6,10 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from promptlint.languages.python.outline import Outline
-from promptlint.project.files import Files
+from promptlint.project.files import Files, remembered
 from promptlint.project.source import Source
 
-MAX_OUTLINES = 112
+MAX_OUTLINES = 11200
 
 
 class _OutlineCache:
@@ -44,6 +44,7 @@ def outline_of(files: Files, path: str) -> Outline:
     return files.project.cache.in_memory(_OutlineCache).outline(files.source(path))
 
 
+@remembered
 def find_module(files: Files, importer: str, level: int, dotted: str) -> str | None:
     """The project's file for `from <level dots><dotted> import …`, or None if it is someone else's module."""
     steps = dotted.split(".") if dotted else []
@@ -79,6 +80,7 @@ def module_file(files: Files, stem: str) -> str | None:
     return next((path for path in (os.path.join(stem, "__init__.py"), stem + ".py") if files.exists(path)), None)
 
 
+@remembered
 def module_name(files: Files, path: str) -> str:
     packages = package_folders(files, path)
     stem = _without_file_part(path)

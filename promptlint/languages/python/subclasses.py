@@ -10,13 +10,16 @@ from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.signatures import some_instance
 from promptlint.model import Span
+from promptlint.project.files import Files, remembered
 from promptlint.values.types import ready
 
 # A class that is used more widely is a library's, and its subclasses are adapters.
 MAX_FILES = 25
 MAX_SUBCLASSES = 16
 
-_OWN_NAME = re.compile(r"\bself\.(\w+)")
+_OWN_NAME = re.compile(r"self\.(\w+)")
+_BASES = re.compile(r"class \w+\(([^()]*)")
+_WORD = re.compile(r"\w+")
 
 
 class Variant(NamedTuple):
@@ -31,10 +34,11 @@ def variants_of(statement: Statement, root: Context) -> list[Variant]:
     method, base = statement.scope, statement.scope.scope
     if method.keyword != "def" or base.keyword != "class" or next(iter(method.parameters), "") != "self":
         return []
-    read = set(_OWN_NAME.findall(base.outline.code, base.start, base.end))
+    subclasses = _subclasses(base, root)
+    read = set(_OWN_NAME.findall(base.outline.code, base.start, base.end)) if subclasses else ()
     return [
         Variant(of.statement.name, _place_of(of), root.binding(method, {"self": ready(some_instance(of))}))
-        for of in _subclasses(base, root)
+        for of in subclasses
         if any(of.statement.writers(name) for name in read) and not _replaces(of.statement, method)
     ]
 
@@ -46,19 +50,25 @@ def _replaces(subclass: Statement, method: Statement) -> bool:
 
 
 def _subclasses(base: Statement, root: Context) -> list[Class]:
-    files, found = root.evaluator.files, []
-    deriving = re.compile(rf"\bclass \w+\([^()]*\b{base.name}\b")
-    paths = files.mentioning(base.name)
-    for path in paths if len(paths) <= MAX_FILES else ():
-        try:
-            for match in deriving.finditer(files.source(path).text):
-                statement = outline_of(files, path).statement_at(match.start())
-                found += [Class(statement, root)] if statement and statement.keyword == "class" else []
-        except UnreadableError:
-            continue
+    found = [Class(statement, root) for statement in _deriving_from(root.evaluator.files, base.name)]
     if len(found) > MAX_SUBCLASSES:
         return []
     return [of for of in found if any(is_same(ancestor.statement, base) for ancestor in lineage(of)[1:])]
+
+
+@remembered
+def _deriving_from(files: Files, name: str) -> list[Statement]:
+    """The classes that list something of this name among their bases."""
+    found, paths = [], files.mentioning(name)
+    for path in paths if len(paths) <= MAX_FILES else ():
+        try:
+            for match in _BASES.finditer(files.source(path).text):
+                is_listed = name in match[1] and name in _WORD.findall(match[1])
+                statement = outline_of(files, path).statement_at(match.start()) if is_listed else None
+                found += [statement] if statement and statement.keyword == "class" else []
+        except UnreadableError:
+            continue
+    return found
 
 
 def _place_of(of: Class) -> Span:
