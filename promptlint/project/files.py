@@ -1,7 +1,7 @@
 """The project's files, read so that a cached result knows which of them it depends on."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
@@ -24,6 +24,7 @@ class Files:
         self._stamps = stamps or FileStamps(project)
         self.consulted: dict[str, str] = {}
         """Every question asked through this object, with its answer, in the form that `FileStamps.agree` takes."""
+        self._searched: set[Hashable] = set()
 
     def source(self, path: str) -> Source:
         if path not in self.consulted:
@@ -96,8 +97,10 @@ def remembered(
                 known[key] = search(own, *arguments, **keywords), own.consulted
             finally:
                 files.consulted |= own.consulted
+        elif key not in files._searched:
+            files.consulted |= known[key][1]
+        files._searched.add(key)
         answer: Answer = known[key][0]
-        files.consulted |= known[key][1]
         return answer
 
     return ask

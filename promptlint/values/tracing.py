@@ -77,7 +77,8 @@ def _may_keep_arguments(call: Call) -> bool:
 
 def contents_of(value: Value) -> Iterator[Value]:
     """The value and all that is in it: parts, options, items, entries, and a call's arguments."""
-    pending, seen = [value], set[Value]()
+    pending = [value]
+    seen: set[Value] = set()
     while pending and len(seen) < _MAX_CONTENTS:
         value = pending.pop()
         if value in seen:

@@ -57,7 +57,7 @@ class Range(Location):
         return self._offsets
 
 
-class TextOrigin(NamedTuple):
+class TextOrigin(Struct, frozen=True):
     """One separately written text. All the literals that share an origin make one `Prompt`."""
 
     name: str
@@ -252,12 +252,14 @@ def concat(values: Iterable[Value]) -> Str:
 
 
 def options(value: Value) -> tuple[Value, ...]:
-    return value.options if isinstance(value, Choice) else (value,)
+    return value.options if type(value) is Choice else (value,)
 
 
 def choice(values: Iterable[Value], unusual: Unusual | None = None) -> Value:
     values = list(values)
-    distinct = list(dict.fromkeys(option for value in values for option in options(value)))
+    if len(values) == 1 and type(values[0]) is not Choice:
+        return values[0]
+    distinct = list(dict.fromkeys([option for value in values for option in options(value)]))
     if len(distinct) > MAX_OPTIONS:
         location = next(filter(None, map(location_of, distinct)), None)
         distinct[MAX_OPTIONS:] = [Unknown(location)] if location else []
@@ -287,7 +289,7 @@ def _any_holds(tests: list[Callable[[], bool]]) -> bool:
 
 def map_options(value: Value, change: Callable[[Value], Value]) -> Value:
     """Applies a change to each option of a choice, or else to the value itself."""
-    return with_options(value, list(map(change, value.options))) if isinstance(value, Choice) else change(value)
+    return with_options(value, list(map(change, value.options))) if type(value) is Choice else change(value)
 
 
 def with_options(old: Choice, new: list[Value]) -> Value:
@@ -304,7 +306,7 @@ def is_none(value: Value) -> bool:
 
 def known(value: Value) -> Value:
     """The only concrete option of a choice, such as the default in `given or "default"`. Otherwise the value itself."""
-    if not isinstance(value, Choice):
+    if type(value) is not Choice:
         return value
     telling = [option for option in value.options if not (isinstance(option, Unknown) or is_none(option))]
     plain = [option for option in telling if not isinstance(option, Call)] or telling

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from promptlint.languages.python.outline import MUTATORS, Statement
+from promptlint.languages.python.outline import MUTATORS, Statement, per_statement
 
 _CALL = re.compile(r"(?:await +)?([\w.]+)\(")
+_ARGUMENT = re.compile(r"[(,=]\s*([\w.]+)(?=\s*[,)])")
 _USED_IN_CALL = re.compile(r"\.\w+\(|\(|\s*[,)]")
 _MUTATED = re.compile(rf"(?:\([^\n=]*\))?(?:\.(?:{'|'.join(MUTATORS)})\(|\s*[+|]=)|\([^\n=]*\)\s*=(?!=)")
+_IN_PLACE = re.compile(r"[.(]|\s*[+|]=")
 _WRITTEN = re.compile(rf"{_MUTATED.pattern}|\s*(?::[^=\n]+)?=(?!=)")
 
 
@@ -35,32 +37,35 @@ def _changes(statement: Statement, name: str, word: str) -> bool:
         return False
     if word != name:
         return call[1] == word
-    is_argument = re.search(rf"[(,=]\s*{re.escape(name)}\s*[,)]", statement.code) is not None
-    return call[1].rpartition(".")[0] == name or is_argument
+    return call[1].rpartition(".")[0] == name or name in _ARGUMENT.findall(statement.code)
 
 
 def functions_changing(block: Statement, name: str) -> list[tuple[str, Statement]]:
     """The functions that the block can call and that write its `name`, each with how a call of it is spelled."""
-    scope = block if block.keyword in ("def", "class", "module") else block.scope
-    if name not in scope.functions_changing:
-        if name.startswith("self.") and scope.scope.keyword == "class":
-            methods = [child for child in _mentioning(scope.scope, name, _WRITTEN) if child.keyword == "def"]
-            found = [(f"self.{method.name}", method) for method in methods if method.writers(name)]
-        else:
-            may_rebind = name in scope.outline.rebound_globals or scope.keyword == "def"
-            children = (
-                _mentioning(scope, name, _WRITTEN if may_rebind else _MUTATED) if scope.keyword != "class" else ()
-            )
-            functions = [child for child in children if child.keyword == "def"]
-            found = [(function.name, function) for function in functions if _writes_outer(function, name)]
-        scope.functions_changing[name] = [(spelled, function) for spelled, function in found if function is not scope]
-    return scope.functions_changing[name]
+    return _functions_changing(block if block.keyword in ("def", "class", "module") else block.scope, name)
+
+
+@per_statement
+def _functions_changing(scope: Statement, name: str) -> list[tuple[str, Statement]]:
+    if name.startswith("self.") and scope.scope.keyword == "class":
+        found = [(f"self.{method.name}", method) for method in _methods_changing(scope.scope, name)]
+    else:
+        may_rebind = name in scope.outline.rebound_globals or scope.keyword == "def"
+        children = _mentioning(scope, name, _WRITTEN if may_rebind else _MUTATED) if scope.keyword != "class" else ()
+        functions = [child for child in children if child.keyword == "def"]
+        found = [(function.name, function) for function in functions if _writes_outer(function, name)]
+    return [(spelled, function) for spelled, function in found if function is not scope]
+
+
+@per_statement
+def _methods_changing(of: Statement, name: str) -> list[Statement]:
+    return [child for child in _mentioning(of, name, _WRITTEN) if child.keyword == "def" and child.writers(name)]
 
 
 def _mentioning(block: Statement, name: str, following: re.Pattern[str]) -> Iterator[Statement]:
     """The children in which the pattern follows the name."""
     outline, done = block.outline, block.header_end
-    while (offset := next(outline.mentions(name, done, block.end), None)) is not None:
+    while (offset := outline.find(name, done, block.end)) >= 0:
         done = offset + len(name)
         if following.match(outline.code, done) and (child := block.child_at(offset)):
             yield child
@@ -79,6 +84,6 @@ def only_mutates(block: Statement, name: str) -> bool:
     return all(
         only_mutates(writer, name)
         if name not in writer.written
-        else re.match(rf"{re.escape(name)}(?:[.(]|\s*[+|]=)", writer.code)
+        else writer.code.startswith(name) and _IN_PLACE.match(writer.code, len(name))
         for writer in block.writers(name)
     )

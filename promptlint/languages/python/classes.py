@@ -11,7 +11,7 @@ from promptlint.languages.python.changers import changers
 from promptlint.languages.python.flow import value_at_end, value_on_leaving
 from promptlint.languages.python.frames import Changed, Class, Context, Frame, Function, Lambda, Self, line_location
 from promptlint.languages.python.modules import module_name
-from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.outline import Statement, per_statement
 from promptlint.languages.python.signatures import (
     SETUP_METHODS,
     bind,
@@ -194,7 +194,7 @@ def instance_attribute(instance: Call, of: Class, name: str, context: Context, l
     later = [
         value_at_end(f"self.{name}", method, context.binding(method, {f"self.{name}": ready(first)}))
         for ancestor in lineage(of)
-        for method in _methods_writing(ancestor, name)
+        for method in _methods_writing(ancestor.statement, f"self.{name}")
         if method.name not in SETUP_METHODS
     ]
     value = merge([way for way in (first, *later) if way is not ABSENT and not is_none(way)] or [first])
@@ -268,7 +268,7 @@ def _instances_behind(of: Class, name: str, context: Context) -> list[Call]:
 
 def _initial(instance: Call, of: Class, name: str, context: Context) -> Value:
     for ancestor in lineage(of):
-        for method in _methods_writing(ancestor, name):
+        for method in _methods_writing(ancestor.statement, f"self.{name}"):
             if method.name in SETUP_METHODS:
                 return value_at_end(f"self.{name}", method, constructing(instance, of, method, context))
     if name in instance.keywords.entries:
@@ -305,7 +305,7 @@ def super_calls(constructor: Statement) -> Iterator[tuple[Statement, cst.Call]]:
             yield statement, node.value
 
 
-def _methods_writing(of: Class, name: str) -> list[Statement]:
-    dotted, body = f"self.{name}", of.statement
+@per_statement
+def _methods_writing(body: Statement, dotted: str) -> list[Statement]:
     methods = dict.fromkeys(map(body.child_at, body.outline.mentions(dotted, body.header_end, body.end)))
     return [method for method in methods if method and method.keyword == "def" and method.writers(dotted)]

@@ -28,7 +28,7 @@ from promptlint.languages.python.framework_values import converted_messages, for
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.literals import LITERALS
 from promptlint.languages.python.operators import OPERATORS
-from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.outline import Statement, per_statement
 from promptlint.languages.python.selection import speaks_to_people
 from promptlint.languages.python.signatures import bind, docstring_of, some_instance
 from promptlint.languages.python.syntax import BrokenStatementError, dotted_name, node_of
@@ -131,8 +131,10 @@ class Evaluator:
         return self._finished(value, node, frame)
 
     def _finished(self, value: Value, node: cst.BaseExpression, frame: Frame) -> Value:
-        is_settled = isinstance(value, Self) or (isinstance(value, Function) and not value.is_on_any_instance)
-        if isinstance(value, _Traceable) and not (is_settled or value.trace):
+        if getattr(value, "trace", True):
+            return value
+        is_settled = type(value) is Self or (type(value) is Function and not value.is_on_any_instance)
+        if isinstance(value, _Traceable) and not is_settled:
             value.trace = partial(self._trace, value, node, frame)
         return value
 
@@ -331,12 +333,12 @@ class Tracer(Evaluator):
         return self._searches <= TRACE_SEARCHES and self._steps < TRACE_STEPS
 
     def _finished(self, value: Value, node: cst.BaseExpression, frame: Frame) -> Value:
-        if isinstance(value, Unknown) and (store := store_behind(value)):
+        if type(value) is Unknown and (store := store_behind(value)):
             stored = partial(self._stored, store, value.key)
             found = self.root.remembered((store, value.key), stored, ABSENT)
             value = value if found is ABSENT else found
         # What the user picks from a menu is no default.
-        is_menu = isinstance(value, Choice) and len(set(map(constant, value.options)) - {None}) > MAX_DEFAULTS
+        is_menu = type(value) is Choice and len(set(map(constant, value.options)) - {None}) > MAX_DEFAULTS
         return frame.unknown(node) if is_menu else value
 
     def _known_attribute(self, owner: Value, name: str, frame: Frame, location: Location) -> Value:
@@ -382,6 +384,7 @@ def result_of(value: Value) -> Value:
     return value
 
 
+@per_statement
 def _holds_prose(function: Statement) -> bool:
     """A long string of its own, one that it loads, or a description that it hands on, as a tool's class does."""
     outline = function.outline

@@ -14,7 +14,7 @@ from promptlint.languages.python.changers import changers, functions_changing, o
 from promptlint.languages.python.frames import Changed, Class, Context, Frame, Function, Module, Self, line_location
 from promptlint.languages.python.modules import find_module, module_file, outline_of
 from promptlint.languages.python.other_modules import after_changes, changes_to
-from promptlint.languages.python.outline import MUTATORS, Statement
+from promptlint.languages.python.outline import MUTATORS, Statement, per_statement
 from promptlint.languages.python.patterns import matches
 from promptlint.languages.python.signatures import has_decorator, is_method, signature_of, some_instance
 from promptlint.languages.python.syntax import dotted_name, node_of, walk
@@ -49,6 +49,7 @@ from promptlint.values.types import (
 MAX_LOOP_TURNS = 200
 
 _STRIDE = 40
+_CHANGEABLE = (Str, Seq, Map)
 _LEAVING = ("return", "raise", "continue", "break")
 _LEAVING_LOOP = re.compile(r"\b(?:return|break)\b")
 _TESTING_BUILTINS = frozenset({"isinstance", "str", "list", "dict", "tuple"})
@@ -61,6 +62,8 @@ def value_before(name: str, statement: Statement, context: Context) -> Value:
     block = statement.parent
     if block is None:
         return ABSENT
+    if (scope := statement.scope).keyword == "def" and not changers(scope, name):
+        return _on_entering(name, scope, context)
     first = statement.clauses[0].index
     earlier = [writer for writer in changers(block, name) if writer.index < first]
     # Working up to it in strides keeps a thousand `+=` from being a thousand levels of recursion.
@@ -90,7 +93,7 @@ def reachable(keyword: str, block: Statement, context: Context) -> Iterator[Stat
             yield statement
         elif statement.name or (keyword == "continue" and statement.keyword in ("for", "while")):
             continue
-        elif any(block.outline.mentions(keyword, statement.header_end, statement.end)):
+        elif block.outline.find(keyword, statement.header_end, statement.end) >= 0:
             runs = may_run(statement, context) if statement.clauses[0].keyword in ("if", "case") else None
             if runs is not False:
                 yield from reachable(keyword, statement, context)
@@ -129,20 +132,18 @@ def global_value(name: str, module: Statement, context: Context, reader: Stateme
     """A global as a function or an importer sees it: after the module has run, and perhaps changed by other code."""
     root, files = context.evaluator.root, context.evaluator.files
     value = _own_global(name, module, root)
-    if not any(isinstance(option, Str | Seq | Map) for option in options(value)):
+    if not any(isinstance(option, _CHANGEABLE) for option in options(value)):
         return value
 
-    def compute() -> Value:
-        return after_changes(value, changes_to(name, module, files), reader, root)
-
-    # Most globals are changed nowhere else, which one search shows for every reader.
-    is_changed = root.remembered(
-        (module, name, "changed"), lambda: Const(bool(changes_to(name, module, files))), ABSENT
-    )
-    return root.remembered((module, name, reader), compute, value) if truth(is_changed) else value
+    if not (changes := changes_to(files, name, module)):
+        return value
+    return root.remembered((module, name, reader), lambda: after_changes(value, changes, reader, root), value)
 
 
 def _own_global(name: str, module: Statement, root: Context) -> Value:
+    if (found := root.memo.get((module, name, "global"))) is not None:
+        return found
+
     def compute() -> Value:
         value = value_at_end(name, module, root)
         functions = [function for _, function in functions_changing(module, name)] if root.evaluator.callers else []
@@ -205,30 +206,37 @@ def may_run(clause: Statement, context: Context) -> bool | None:
 def _condition(clause: Statement, context: Context) -> bool | None:
     if clause.keyword == "case":
         return matches(clause, context)
-    if clause in context.undecided:
-        return None
-    if clause in context.memo:
-        return truth(context.memo[clause])
+    if clause not in context.verdicts:
+        # A test that leads back to itself is undecided there.
+        context.verdicts[clause] = None
+        node = node_of(clause) if context.evaluator.callers or _may_be_decided(clause, context) else None
+        if isinstance(node, cst.If):
+            context.verdicts[clause] = truth(context.at(clause).evaluate(node.test))
+    return context.verdicts[clause]
+
+
+def _may_be_decided(clause: Statement, context: Context) -> bool:
+    """Only a test on the arguments, or on local variables beside them, is likely to be."""
+    if not context.bound:
+        return False
     bound = {name for block in clause.ancestors() for name in context.bound.get(block, ())} - {"self", "cls"}
-    if not context.evaluator.callers:
-        # Only a test on the arguments, or on local variables beside them, is likely to be decided.
-        others = set(_VARIABLE.findall(clause.code)) - bound - _TESTING_BUILTINS
-        is_local = clause.scope in context.bound and all(map(clause.scope.writers, others))
-        # A method may also work out a name from that of its class.
-        uses_class_name = is_local and clause.outline.code.find("__name__", clause.scope.start, clause.start) >= 0
-        if not (bound or uses_class_name) or (others and not is_local):
-            context.undecided.add(clause)
-            return None
-    node = node_of(clause)
-    if not isinstance(node, cst.If):
-        return None
-    return truth(
-        context.remembered(clause, lambda: context.at(clause).evaluate(node.test), Unknown(line_location(clause)))
-    )
+    others = _tested_variables(clause) - bound
+    is_local = clause.scope in context.bound and all(map(clause.scope.writers, others))
+    if others and not is_local:
+        return False
+    # A method may also work out a name from that of its class.
+    return bool(bound) or (is_local and clause.outline.code.find("__name__", clause.scope.start, clause.start) >= 0)
+
+
+@per_statement
+def _tested_variables(clause: Statement) -> set[str]:
+    return set(_VARIABLE.findall(clause.code)) - _TESTING_BUILTINS
 
 
 def _after(name: str, statement: Statement, context: Context) -> Value:
     first = statement.clauses[0]
+    if (found := context.memo.get((first, name))) is not None:
+        return found
     return context.remembered((first, name), lambda: _effect(name, first, context), Unknown(line_location(first)))
 
 

@@ -43,8 +43,8 @@ class Context:
         self.bound = bound
         self.caller: Frame | None = None
         self.memo: dict[Hashable, Value] = {}
-        self.undecided: set[Statement] = set()
-        """The clauses whose tests are not worth evaluating here."""
+        self.verdicts: dict[Statement, bool | None] = {}
+        """By clause, whether its test holds here."""
         self._outer: tuple[Context, Statement] | None = None
         """The context that this one was made from, and the block that it added."""
 
@@ -112,7 +112,10 @@ class Site(NodeLocation):
     __slots__ = ("frame",)
 
     def __init__(self, frame: Frame, node: cst.CSTNode) -> None:
-        super().__init__(frame.statement, node)
+        # Most nodes get one, so the base's constructor is not worth a call.
+        self.statement = frame.statement
+        self.source = frame.statement.outline.source
+        self.node = node
         self.frame = frame
 
 

@@ -53,8 +53,8 @@ _RESULT_KEYS = ("toolResult", "isError")
 _TEXT_KEYS = ("content", "output", "text", "toolResult")
 _TOOL_METHODS = ("_run", "_arun", "run", "forward", "execute", "call", "__call__")
 _RUNNING = {"to_thread": 0, "run_in_executor": 1}
-_MAY_BE_RESULT = re.compile(rf"""{"|".join((*_RESULT_CLASSES, *_RESULT_TYPES))}|tool_call_id|toolResult|["']isError""")
-_MAY_BE_MESSAGE = re.compile(r"""["']role["']\s*:\s*["'](?:user|system|function)""")
+_RESULT_WORDS = (*_RESULT_CLASSES, *_RESULT_TYPES, "tool_call_id", "toolResult", """isError(?<=["']isError)""")
+_MAY_BE_MESSAGE = re.compile(r"""role(?<=["']role)["']\s*:\s*["'](?:user|system|function)""")
 _WRITES_JSON = re.compile(r"[\w.\[\]()]*\b(?:dumps|model_dump_json)\(")
 _RETURNS_A_CALL = re.compile(r"return\s+(?:await\s+)?(?:self\.)?\w+\(")
 
@@ -239,8 +239,10 @@ def _dumped_parts(facts: FileFacts, evaluator: Evaluator) -> Iterator[tuple[Span
 
 def _statements_with_messages(outline: Outline) -> list[Statement]:
     text = outline.source.text
-    results = [outline.statement_at(found.start()) for found in _MAY_BE_RESULT.finditer(text)]
-    messages = filter(None, (outline.statement_at(found.start()) for found in _MAY_BE_MESSAGE.finditer(text)))
+    offsets = sorted(found.start() for word in _RESULT_WORDS for found in re.finditer(word, text))
+    results = list(map(outline.statement_at, offsets))
+    roles = _MAY_BE_MESSAGE.finditer(text) if "dumps(" in text else ()
+    messages = filter(None, (outline.statement_at(found.start()) for found in roles))
     dumping = [message for message in messages if "dumps(" in text[message.scope.start : message.scope.end]]
     return [
         statement

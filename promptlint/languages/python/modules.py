@@ -9,7 +9,8 @@ from promptlint.languages.python.outline import Outline
 from promptlint.project.files import Files, remembered
 from promptlint.project.source import Source
 
-MAX_OUTLINES = 11200
+# Kept from one run to the next, as in an editor. A run keeps all of its own.
+MAX_OUTLINES = 112
 
 
 class _OutlineCache:
@@ -39,6 +40,7 @@ class _OutlineCache:
         return outline
 
 
+@remembered
 def outline_of(files: Files, path: str) -> Outline:
     """Raises `UnreadableError`."""
     return files.project.cache.in_memory(_OutlineCache).outline(files.source(path))

@@ -14,7 +14,7 @@ from promptlint.languages.python.frames import Context, is_same, line_location
 from promptlint.languages.python.modules import find_module, outline_of
 from promptlint.languages.python.outline import MUTATORS, Outline, Statement
 from promptlint.languages.python.syntax import dotted_name, node_of
-from promptlint.project.files import Files
+from promptlint.project.files import Files, remembered
 from promptlint.values import containers
 from promptlint.values.types import Map, Seq, Str, Unknown, Value, choice, concat, map_options, options
 
@@ -32,7 +32,8 @@ class Change(NamedTuple):
     """The global as the statement writes it, such as `PARTS` or `prompts.PARTS`."""
 
 
-def changes_to(name: str, module: Statement, files: Files) -> list[Change]:
+@remembered
+def changes_to(files: Files, name: str, module: Statement) -> list[Change]:
     """The statements in other files that change the global in place or rebind it in its module."""
     path = module.outline.source.path
     if all(writer.keyword in ("import", "from") for writer in module.writers(name)):

@@ -6,19 +6,23 @@ A block is only split when someone looks inside it. The index only chooses what 
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, MutableMapping
-from functools import cache, cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterator, MutableMapping
+from functools import cache, cached_property, lru_cache, wraps
+from operator import itemgetter
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from promptlint.project.source import Source
+
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
 
 MUTATORS = ("append", "extend", "insert", "update", "setdefault", "add", "pop", "remove", "clear", "sort")
 
 # Each alternative starts with a fixed character, which lets the search skip ahead. A group marks a string left open.
 _STRING_OR_COMMENT = re.compile(
-    r"""\#[^\n]*|\\\n"""
+    r"""(\#[^\n]*|\\\n"""
     r'''|"(?:""(?:[^"\\]++|\\.|"(?!""))*+"""|(?!"")(?:[^"\\\n]++|\\.)*+"|(.*))'''
-    r"""|'(?:''(?:[^'\\]++|\\.|'(?!''))*+'''|(?!'')(?:[^'\\\n]++|\\.)*+'|(.*))""",
+    r"""|'(?:''(?:[^'\\]++|\\.|'(?!''))*+'''|(?!'')(?:[^'\\\n]++|\\.)*+'|(.*)))""",
     re.S,
 )
 _ROUND_BRACKETS = ("[(", "{(", "])", "})", "\f ")
@@ -61,24 +65,11 @@ class Outline:
         self.source = source
         self.parsed_statements: MutableMapping[str, Any] = {}
         """Syntax trees by their text. A project's outlines share one mapping."""
-        self.is_sound = True
-        """False if a string or bracket is left open, so that statements cannot be told apart."""
-        self.code = _STRING_OR_COMMENT.sub(self._blank, text or source.text)
+        self.code, are_strings_closed = _blanked(text or source.text)
         """As long as the source. A string is `"~~~"`, a comment is spaces, and every bracket is round."""
-        for pair in _ROUND_BRACKETS:
-            self.code = self.code.replace(pair[0], pair[1])
-        self.is_sound &= self.depth(0, len(self.code)) == 0
+        self.is_sound = are_strings_closed and self.depth(0, len(self.code)) == 0
+        """False if a string or bracket is left open, so that statements cannot be told apart."""
         self.module = Statement(self, None, 0, 0, len(self.code), "module")
-
-    def _blank(self, match: re.Match[str]) -> str:
-        length = match.end() - match.start()
-        if match.lastindex:
-            self.is_sound = False
-        if match[0][0] in "#\\":
-            return " " * length
-        if "{" in match[0] and _ends_inside_a_field(match):
-            self.is_sound = False
-        return '"' + "~" * (length - 2) + '"' if length > 1 else '"'
 
     @cached_property
     def star_imports(self) -> list["Statement"]:
@@ -102,12 +93,19 @@ class Outline:
 
     def mentions(self, name: str, start: int, end: int) -> Iterator[int]:
         """Offsets of the name as a whole word in code."""
-        code = self.code
-        while name and (start := code.find(name, start, end)) >= 0:
-            after = start + len(name)
-            if not _is_word(code[start - 1 : start]) and not _is_word(code[after : after + 1]):
-                yield start
-            start = after
+        while (start := self.find(name, start, end)) >= 0:
+            yield start
+            start += len(name)
+
+    def find(self, name: str, start: int, end: int) -> int:
+        """The first of its `mentions`, or -1."""
+        code, length = self.code, len(name)
+        while length and (start := code.find(name, start, end)) >= 0:
+            before, after = code[start - 1 : start], code[start + length : start + length + 1]
+            if not (after.isalnum() or after == "_" or before.isalnum() or before == "_"):
+                return start
+            start += length
+        return -1
 
 
 class Statement:
@@ -123,8 +121,8 @@ class Statement:
         self.parsed: Any = None
         """What the parser made of it, once that was needed."""
         self.changers: dict[str, list[Statement]] = {}
-        self.functions_changing: dict[str, list[tuple[str, Statement]]] = {}
-        """By name, the answers of the functions so named in `changers.py`."""
+        """By name, the answers of `changers.changers`, which is asked too often to afford `per_statement`."""
+        self.answers: dict[Hashable, Any] = {}
         self._writers: dict[str, list[Statement]] = {}
 
     @cached_property
@@ -164,7 +162,7 @@ class Statement:
     def is_bare_string(self) -> bool:
         return not self.code.lstrip("rRuU").strip('"~')
 
-    @property
+    @cached_property
     def decorators(self) -> list["Statement"]:
         first = self.index
         while first and self.siblings[first - 1].keyword == "@":
@@ -185,11 +183,12 @@ class Statement:
             last += 1
         return siblings[first : last + 1]
 
-    def ancestors(self) -> Iterator["Statement"]:
-        statement = self.parent
-        while statement:
-            yield statement
-            statement = statement.parent
+    def ancestors(self) -> tuple["Statement", ...]:
+        return self._ancestors
+
+    @cached_property
+    def _ancestors(self) -> tuple["Statement", ...]:
+        return (self.parent, *self.parent._ancestors) if self.parent else ()
 
     def descendants(self) -> Iterator["Statement"]:
         for child in self.children:
@@ -223,7 +222,7 @@ class Statement:
         if name not in self._writers:
             found: list[Statement] = []
             done = self.header_end
-            while (offset := next(self.outline.mentions(name, done, self.end), None)) is not None:
+            while (offset := self.outline.find(name, done, self.end)) >= 0:
                 child = self.child_at(offset)
                 done = child.end if child else offset + 1
                 if child and (name in child.written or (not child.name and child.writers(name))):
@@ -284,15 +283,47 @@ class Statement:
         return frozenset([mutation[1]] if mutation else _NAME.findall(code.rpartition("=")[0]))
 
 
-def _ends_inside_a_field(string: re.Match[str]) -> bool:
+def per_statement(
+    question: Callable[Concatenate[Statement, Arguments], Answer],
+) -> Callable[Concatenate[Statement, Arguments], Answer]:
+    """Keeps the answers of a function that only reads the statement's own file, for as long as the outline lives."""
+
+    @wraps(question)
+    def ask(statement: Statement, /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
+        key = question, arguments
+        if key not in statement.answers:
+            statement.answers[key] = question(statement, *arguments, **keywords)
+        answer: Answer = statement.answers[key]
+        return answer
+
+    return ask
+
+
+def _blanked(text: str) -> tuple[str, bool]:
+    """Also tells whether every string ends where it seems to."""
+    parts = _STRING_OR_COMMENT.split(text)
+    between, found = parts[::4], parts[1::4]
+    is_open = bool(found) and parts[-3:-1] != [None, None]
+    is_misread = any(_ends_inside_a_field(between[index], part) for index, part in enumerate(found) if "{" in part)
+    del parts[2::4], parts[2::3]
+    parts[1::2] = map(_blank, map(itemgetter(0), found), map(len, found))
+    code = "".join(parts)
+    for pair in _ROUND_BRACKETS:
+        code = code.replace(pair[0], pair[1])
+    return code, not (is_open or is_misread)
+
+
+@lru_cache(maxsize=1024)
+def _blank(opening: str, length: int) -> str:
+    if opening in "#\\":
+        return " " * length
+    return '"' + "~" * (length - 2) + '"' if length > 1 else '"'
+
+
+def _ends_inside_a_field(before: str, string: str) -> bool:
     """Whether it is an f-string that seems to end at a quote which it reuses, as `f"{row["` does."""
-    if not string.string[max(0, string.start() - 2) : string.start()].lower().endswith(("f", "fr")):
-        return False
-    return "{" in string[0].rpartition("}")[2].replace("{{", "")
-
-
-def _is_word(character: str) -> bool:
-    return character.isalnum() or character == "_"
+    is_formatted = string[0] != "#" and before[-2:].lower().endswith(("f", "fr"))
+    return is_formatted and "{" in string.rpartition("}")[2].replace("{{", "")
 
 
 def _keyword(outline: Outline, start: int, end: int) -> str:

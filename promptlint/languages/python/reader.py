@@ -149,13 +149,13 @@ class PythonReader:
             for name in filter(statement.code.startswith, _METHOD_LISTS):
                 self._listed_methods(Class(statement.scope, context), name)
         for node, inner in expressions(statement, frame):
-            if isinstance(node, cst.Call) and node not in self._covered:
+            if type(node) is cst.Call and node not in self._covered:
                 self._call(node, inner)
-            elif isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.BitOr):
+            elif type(node) is cst.BinaryOperation and isinstance(node.operator, cst.BitOr):
                 self._pipe(node, inner)
-            elif isinstance(node, cst.Dict):
+            elif type(node) is cst.Dict:
                 self._fields(inner.evaluate(node), inner)
-            elif isinstance(node, cst.Tuple) and len(node.elements) == 2:
+            elif type(node) is cst.Tuple and len(node.elements) == 2:
                 self._prompt_finder.pair(node, inner)
             self._prompt_finder.written_text(node, inner)
 

@@ -11,7 +11,9 @@ from promptlint.recognize.facts import FieldFollowUp
 # A function with more is a general-purpose API, whose callers pass prompts by keywords that we know.
 MAX_WRAPPER_PARAMETERS = 12
 
-_FOR_PEOPLE = re.compile(r"(?:print|[\w.]*\.(?:debug|info|warning|warn|error|exception|echo|std\w+\.write))\(")
+_FOR_PEOPLE = re.compile(
+    r"(?:print|[\w.]*(?:\([\w.]*\))?\.(?:debug|info|warning|warn|error|exception|echo|print|std\w+\.write))\("
+)
 # As in `print(model.invoke(prompt))`.
 _DOES_WORK = re.compile(r"=|\*\*|\.(?!format\(|join\(|get\()\w+\(")
 _PASSED_ON = re.compile(r"\b(\w+)=\1\b")

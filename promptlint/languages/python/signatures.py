@@ -5,7 +5,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, line_location
-from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.outline import Statement, per_statement
 from promptlint.languages.python.syntax import node_of
 from promptlint.values.types import Call, Item, Lazy, Map, Seq, TextOrigin, Unknown, Value, items_of, once, ready
 
@@ -23,6 +23,7 @@ class Signature(NamedTuple):
         return self.positional + self.keyword_only
 
 
+@per_statement
 def signature_of(function: Statement) -> Signature:
     node = node_of(function)
     given = node.params if isinstance(node, cst.FunctionDef) else cst.Parameters()
@@ -30,6 +31,7 @@ def signature_of(function: Statement) -> Signature:
     return Signature([*given.posonly_params, *given.params], list(given.kwonly_params), star, given.star_kwarg)
 
 
+@per_statement
 def has_decorator(function: Statement, *names: str) -> bool:
     return any(decorator.code.partition("(")[0].endswith(names) for decorator in function.decorators)
 

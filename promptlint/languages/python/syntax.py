@@ -1,17 +1,20 @@
-"""Parses single statements with libcst, and maps its nodes back to the file."""
+"""Parses single statements with libcst, and maps its nodes back to the file.
+
+libcst's nodes have abstract classes, for which a failing `isinstance` is slow. Code that sees every node tests `type`.
+"""
 
 import ast
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import cache, cached_property
 
 import libcst as cst
-from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.outline import Outline, Statement
+from promptlint.languages.python.positions import Offsets, offsets_in
 from promptlint.project.cache import Cache
 from promptlint.project.source import Source
 from promptlint.values.types import Location
@@ -36,17 +39,17 @@ _LAYOUT_FIELDS = (
 
 class Parsed:
     def __init__(self, text: str) -> None:
-        self._source = Source("", text)
+        self._text = text
         self._module = parse_module(text)
         self._searches = 0
         first = self._module.body[0]
         self.node: cst.CSTNode = first.body[0] if isinstance(first, cst.SimpleStatementLine) else first
 
     @cached_property
-    def _positions(self) -> Mapping[cst.CSTNode, CodeRange] | None:
+    def _positions(self) -> Offsets | None:
         """None for a sum of many hundreds of terms, for each of which libcst takes several stack frames."""
         try:
-            return MetadataWrapper(self._module, unsafe_skip_copy=True).resolve(PositionProvider)
+            return offsets_in(self._module)
         except RecursionError:
             return None
 
@@ -56,7 +59,7 @@ class Parsed:
         found: dict[cst.CSTNode, tuple[int, int]] = {}
         end = 0
         for node, _ in walk(self.node):
-            if isinstance(node, cst.SimpleString) and (start := self._source.text.find(node.value, end)) >= 0:
+            if isinstance(node, cst.SimpleString) and (start := self._text.find(node.value, end)) >= 0:
                 end = start + len(node.value)
                 found[node] = start, end
         return found
@@ -68,17 +71,13 @@ class Parsed:
     def offsets(self, node: cst.CSTNode) -> tuple[int, int]:
         self._searches += 1
         may_search = self._searches <= _MAX_SEARCHES
-        if may_search and isinstance(node, cst.SimpleString) and self._source.text.count(node.value) == 1:
+        if may_search and type(node) is cst.SimpleString and self._text.count(node.value) == 1:
             # Most prompts are one literal, and this spares them the slow pass over the tree.
-            start = self._source.text.index(node.value)
+            start = self._text.index(node.value)
             return start, start + len(node.value)
         if self._positions is None:
-            return self._strings.get(node, (0, len(self._source.text)))
-        found = self._positions[node]
-        return (
-            self._source.offset(found.start.line, found.start.column + 1),
-            self._source.offset(found.end.line, found.end.column + 1),
-        )
+            return self._strings.get(node, (0, len(self._text)))
+        return self._positions[node]
 
 
 class NodeLocation(Location):
@@ -90,6 +89,11 @@ class NodeLocation(Location):
         self.node = node
 
     @property
+    def parents(self) -> Sequence[cst.CSTNode]:
+        """Within its statement, the nearest first."""
+        return _parsed(self.statement).parents.get(self.node, ()) if node_of(self.statement) else ()
+
+    @property
     def offsets(self) -> tuple[int, int]:
         shift = self.statement.start + (1 if self.statement.keyword == "@" else 0)
         start, end = _parsed(self.statement).offsets(self.node)
@@ -97,7 +101,7 @@ class NodeLocation(Location):
 
     @property
     def definition_around(self) -> Location | None:
-        parents = _parsed(self.statement).parents.get(self.node, ())
+        parents = self.parents
         if len(parents) < 2 or not isinstance(parents[0], cst.Arg | cst.DictElement):
             return None
         members = getattr(parents[1], "args", None) or getattr(parents[1], "elements", ())
@@ -209,7 +213,6 @@ def _child_fields(kind: type[cst.CSTNode]) -> tuple[str, ...]:
 
 @cache
 def _is_node(kind: type) -> bool:
-    """`isinstance` is slow for abstract classes."""
     return issubclass(kind, cst.CSTNode)
 
 
@@ -235,13 +238,13 @@ def walk(node: cst.CSTNode, parents: Sequence[cst.CSTNode] = ()) -> Iterator[tup
 
 def dotted_name(node: cst.CSTNode) -> str:
     """`a.b.c` as written. A call or subscript on the way is passed over, and anything else is empty."""
-    if isinstance(node, cst.Name):
+    if type(node) is cst.Name:
         return node.value
-    if isinstance(node, cst.Attribute):
+    if type(node) is cst.Attribute:
         return f"{dotted_name(node.value)}.{node.attr.value}"
-    if isinstance(node, cst.Call):
+    if type(node) is cst.Call:
         return dotted_name(node.func) + "()"
-    return dotted_name(node.value) + "[]" if isinstance(node, cst.Subscript) else ""
+    return dotted_name(node.value) + "[]" if type(node) is cst.Subscript else ""
 
 
 def string_value(prefix: str, quote: str, body: str) -> str:

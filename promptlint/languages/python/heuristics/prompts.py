@@ -62,6 +62,19 @@ _TEXT_NODES = (
     cst.IfExp,
     cst.BooleanOperation,
 )
+_NAMING_NODES = frozenset(
+    {
+        cst.Assign,
+        cst.AnnAssign,
+        cst.AugAssign,
+        cst.Return,
+        cst.FunctionDef,
+        cst.Param,
+        cst.Call,
+        cst.Arg,
+        cst.DictElement,
+    }
+)
 _HOLDERS = ("Field", "field", *PythonHooks.template_makers)
 _TEXT_CALLS = (
     *_HOLDERS,
@@ -114,6 +127,8 @@ class PromptFinder:
 
     def written_text(self, node: cst.CSTNode, frame: Frame) -> None:
         """Classifies the text that a node gives a name to."""
+        if type(node) not in _NAMING_NODES:
+            return
         if isinstance(node, cst.FunctionDef) and not self._fields and SYSTEM_NAME.fullmatch(node.name.value):
             result = result_of(Function(frame.statement, frame.context))
             texts = [way for way in options(result) if isinstance(way, Str) and gives_instructions(wording(way))]

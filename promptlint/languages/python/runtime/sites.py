@@ -6,7 +6,7 @@ import libcst as cst
 
 from promptlint.languages.python.classes import class_attribute
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Site
-from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.outline import Statement, per_statement
 from promptlint.languages.python.syntax import dotted_name, node_of, walk
 from promptlint.values.types import Call, Const, Unknown, known
 
@@ -16,8 +16,7 @@ SETUP_METHODS = ("__init__", "__post_init__", "model_post_init")
 
 def parents_of(site: Site) -> Sequence[cst.CSTNode]:
     """Within its statement, the nearest first."""
-    root = node_of(site.statement)
-    return next((parents for node, parents in (walk(root) if root else ()) if node is site.node), ())
+    return site.parents
 
 
 def nodes_in(node: cst.CSTNode | None) -> Iterator[cst.CSTNode]:
@@ -31,15 +30,15 @@ def last_name(node: cst.CSTNode) -> str:
 
 def variable_name(node: cst.CSTNode) -> str:
     """The same for each way to reach one place: `a.b`, `a["b"]` and `a.get("b")` give `a.b`, and `a[key]` `a.*`."""
-    if isinstance(node, cst.Name):
+    if type(node) is cst.Name:
         return node.value
     key: cst.CSTNode
-    if isinstance(node, cst.Attribute):
+    if type(node) is cst.Attribute:
         owner = variable_name(node.value)
         return owner and f"{owner}.{node.attr.value}"
-    if isinstance(node, cst.Subscript) and isinstance(index := node.slice[0].slice, cst.Index):
+    if type(node) is cst.Subscript and isinstance(index := node.slice[0].slice, cst.Index):
         owner, key = variable_name(node.value), index.value
-    elif isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute) and node.args:
+    elif type(node) is cst.Call and type(node.func) is cst.Attribute and node.args:
         is_lookup = node.func.attr.value in ("get", "setdefault")
         owner, key = variable_name(node.func.value) if is_lookup else "", node.args[0].value
     else:
@@ -90,6 +89,11 @@ def guards_of(statement: Statement) -> Iterator[tuple[Statement, cst.BaseExpress
 
 
 def statements_with(word: str, block: Statement) -> list[Statement]:
+    return _statements_with(block, word)
+
+
+@per_statement
+def _statements_with(block: Statement, word: str) -> list[Statement]:
     outline = block.outline
     found = dict.fromkeys(map(outline.statement_at, outline.mentions(word, block.header_end, block.end)))
     return [statement for statement in found if statement and not statement.name and statement.keyword != "global"]
