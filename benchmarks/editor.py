@@ -13,8 +13,13 @@ from tempfile import TemporaryDirectory
 CHECKOUT = Path(__file__).resolve().parent.parent
 sys.path.append(str(CHECKOUT / "tests"))
 
+import editing  # noqa: E402
 from editing import Client, uri_of  # noqa: E402
 
+from promptlint_lsp.checker import IDLE_SECONDS  # noqa: E402
+
+# A full check of litellm on a busy machine.
+editing.PATIENCE_SECONDS = 600
 DEBOUNCE_MS = 150
 # Long enough for the work that follows the diagnostics, as a typist's pause would be.
 PAUSE_SECONDS = 0.1
@@ -26,6 +31,11 @@ def keystrokes(text: str, after: str) -> Iterator[str]:
     end = text.index(after) + len(after)
     for number in count():
         yield f"{text[:end]} {number} {TYPED[: number % len(TYPED)]}{text[end:]}"
+
+
+def new_statements(text: str) -> Iterator[str]:
+    """Edits to code, each of which takes a full check."""
+    return (f"{text}\nlimit = {number}\n" for number in count())
 
 
 def time_edits(client: Client, path: Path, versions: Iterator[str], edits: int) -> str:
@@ -40,7 +50,19 @@ def time_edits(client: Client, path: Path, versions: Iterator[str], edits: int) 
         time.sleep(PAUSE_SECONDS)
         client.received.clear()
     cpu = 1000 * (cpu_seconds(client) - spent) / edits
-    return f"median {median(times):.0f} ms, p95 {quantiles(times, n=20)[-1]:.0f} ms; {cpu:.0f} ms of CPU an edit in all"
+    shown = client.diagnostics(path), client.hints(path)
+    wait_until_idle(client)
+    if (client.hints(path), client.diagnostics(path)) != shown[::-1]:
+        sys.exit(f"the full check changed what was shown in {path}")
+    p95 = quantiles(times, n=20, method="inclusive")[-1]
+    return f"median {median(times):.0f} ms, p95 {p95:.0f} ms; {cpu:.0f} ms of CPU an edit in all"
+
+
+def wait_until_idle(client: Client) -> None:
+    """The full check that follows a pause is over by then."""
+    spent = 0.0
+    while abs(spent - (spent := cpu_seconds(client))) > 0.02:
+        time.sleep(3)
 
 
 def watch_memory(client: Client, path: Path, versions: Iterator[str], edits: int) -> str:
@@ -79,7 +101,7 @@ def megabytes(client: Client) -> float:
 
 def cpu_seconds(client: Client) -> float:
     statuses = [(each / "stat").read_text().rpartition(")")[2].split() for each in processes(client)]
-    return sum(int(status[11]) + int(status[12]) for status in statuses) / os.sysconf("SC_CLK_TCK")
+    return sum(int(ticks) for status in statuses for ticks in status[11:15]) / os.sysconf("SC_CLK_TCK")
 
 
 def main() -> None:
@@ -87,26 +109,35 @@ def main() -> None:
     parser.add_argument("atlassian", type=Path, help="the folder in which mcp-atlassian is unpacked")
     parser.add_argument("litellm", type=Path, help="the folder in which litellm is unpacked")
     parser.add_argument("--edits", type=int, default=100, help="how many are timed in each file")
+    parser.add_argument("--code-edits", type=int, default=10, help="how many edits to code are timed in each file")
     parser.add_argument("--memory-edits", type=int, default=2000, help="how many are made in each file for memory")
     args = parser.parse_args()
     # In each, the edit lands in a prompt or a tool's description, which has to be read and counted again.
     files = {
         CHECKOUT / "examples/agent.py": "Be warm and direct.",
         args.atlassian / "mcp_atlassian/servers/jira.py": "Retrieve profile information",
+        args.litellm / "litellm/llms/anthropic/messages/safeguards.py": "You are the safety classifier",
     }
 
     with TemporaryDirectory() as cache:
         os.environ["PROMPTLINT_CACHE_DIR"] = cache
         client = Client([CHECKOUT / "examples", args.atlassian, args.litellm], options={"debounce": DEBOUNCE_MS})
         print(f"litellm: {slowest_reply_while_indexing(client, args.litellm / 'litellm/main.py')}")
-        versions = {}
         for path, after in files.items():
             client.open(path)
-            versions[path] = keystrokes(client.text(path), after)
-            print(f"{path.name}: {time_edits(client, path, versions[path], args.edits)}", flush=True)
+            wait_until_idle(client)
+            typing = time_edits(client, path, keystrokes(client.text(path), after), args.edits)
+            print(f"{path.name}, in a text: {typing}", flush=True)
+            coding = time_edits(client, path, new_statements(client.text(path)), args.code_edits)
+            print(f"{path.name}, in code: {coding}", flush=True)
+        print(f"{megabytes(client):.0f} MB while litellm has a process of its own")
+        time.sleep(IDLE_SECONDS)
+        wait_until_idle(client)
+        print(f"{megabytes(client):.0f} MB once that has ended", flush=True)
         client.notify("workspace/didChangeConfiguration", settings={"promptlint": {"debounce": 0}})
-        for path in files if args.memory_edits else ():
-            print(f"{path.name}: {watch_memory(client, path, versions[path], args.memory_edits)}", flush=True)
+        for path, after in files.items() if args.memory_edits else ():
+            versions = keystrokes(client.text(path), after)
+            print(f"{path.name}: {watch_memory(client, path, versions, args.memory_edits)}", flush=True)
         client.stop()
     print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 

@@ -36,7 +36,9 @@ class Actions:
         if not (document and checker and checker.is_indexed):
             return []
         version = document.version
-        if not await checker.catches_up(WAIT_SECONDS):
+        # Clients also ask by themselves, at each keystroke.
+        is_urgent = params.context.trigger_kind != types.CodeActionTriggerKind.Automatic or bool(params.context.only)
+        if not await checker.catches_up(WAIT_SECONDS, is_urgent=is_urgent):
             return []
         if document.version != version:
             raise JsonRpcContentModified()
@@ -45,7 +47,7 @@ class Actions:
         if only is None or _includes(only, QUICK_FIX):
             part = document.part(params.text_document.uri)
             place = document.positions.span(document.path, part.from_client(params.range))
-            for pending, finding in await checker.worker.call(Session.pending_actions, snapshot, place):
+            for pending, finding in await checker.call(Session.pending_actions, snapshot, place):
                 diagnostics = (
                     [document.diagnostic(finding, finding.span, {})] if finding.span.path == document.path else []
                 )
@@ -87,7 +89,7 @@ class Actions:
         return action
 
     async def _edit(self, checker: Checker, snapshot: Snapshot, pending: PendingAction) -> types.WorkspaceEdit | None:
-        rewrites = await checker.worker.call(Session.rewrites, snapshot, pending)
+        rewrites = await checker.call(Session.rewrites, snapshot, pending)
         changes = [change for rewrite in rewrites if rewrite.edits for change in self._changes(rewrite)]
         if not changes:
             return None

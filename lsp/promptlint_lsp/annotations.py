@@ -90,7 +90,7 @@ class _Annotator:
         weight = self._served(request) if is_server else f"{tokens_in_words(entry.part.count)} on every request"
         facts = [
             weight + STALE if self._staleness.of_item(request) else weight,
-            describe_cost(entry.cost) if entry.cost else f"no price for {entry.target.model}",
+            describe_cost(entry.cost, entry.part.count) if entry.cost else f"no price for {entry.target.model}",
             _not_counted(request),
         ]
         first_line = self._first_line(request.span)

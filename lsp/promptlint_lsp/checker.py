@@ -1,13 +1,22 @@
 """Keeps one project's results up to date with the editor, skipping the versions that were overtaken."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Protocol
+from typing import Protocol, TypeVar, TypeVarTuple
 
 from promptlint.errors import PromptlintError
 from promptlint_lsp.messages import Annotations, Findings, Snapshot
 from promptlint_lsp.session import Session
 from promptlint_lsp.worker import Worker
+
+Arguments = TypeVarTuple("Arguments")
+T = TypeVar("T")
+
+# After a draft, the full check waits for a pause this long.
+PAUSE_SECONDS = 1
+# A large project's own process ends after so long without work, and gives its memory back.
+IDLE_SECONDS = 60
 
 
 class Listener(Protocol):
@@ -17,57 +26,128 @@ class Listener(Protocol):
 
 
 class Checker:
-    def __init__(self, snapshot: Snapshot, listener: Listener) -> None:
+    """All projects share one process, and so its tokenizers. A large one has another for its full checks."""
+
+    def __init__(self, snapshot: Snapshot, listener: Listener, shared: Worker) -> None:
         self.snapshot = snapshot
         """The newest."""
-        self.worker = Worker(snapshot.config.root)
         self.is_indexed = False
         """The first check, which reads the whole project, is over. Until then no reply may wait for the worker."""
         self.has_annotations = False
+        self.is_shown = asyncio.Event()
+        """A draft or a full check of the newest snapshot is over."""
+        self._root = snapshot.config.root
         self._listener = listener
-        self._outdated = asyncio.Event()
-        self.up_to_date = asyncio.Event()
-        self._outdated.set()
-        self._task = asyncio.create_task(self._run())
+        self._shared = shared
+        self._own = Worker(IDLE_SECONDS)
+        self._is_large: bool | None = None
+        self._readable: dict[str, str] = {}
+        """By path, the last text that parsed."""
+        self._confirmed: Snapshot | None = None
+        """The last whose full check was shown, which a late draft must not replace."""
+        self._is_checked = asyncio.Event()
+        self._wants_draft = asyncio.Event()
+        self._wants_check = asyncio.Event()
+        self._pause: asyncio.TimerHandle | None = None
+        self._wants_check.set()
+        self._tasks = [asyncio.create_task(self._keep_drafting()), asyncio.create_task(self._keep_checking())]
+
+    async def call(self, method: Callable[[Session, *Arguments], T], *arguments: *Arguments) -> T:
+        """In the process that does the full checks. Raises `PromptlintError`."""
+        if self._is_large is None:
+            self._is_large = await self._shared.call(self._root, Session.is_large, self.snapshot)
+        return await (self._own if self._is_large else self._shared).call(self._root, method, *arguments)
 
     def update(self, snapshot: Snapshot, *, even_if_same: bool) -> None:
         if even_if_same or snapshot != self.snapshot:
             if snapshot.config != self.snapshot.config:
-                self.is_indexed = False
+                self.is_indexed, self._is_large = False, None
+            is_typed = self.is_indexed and snapshot.buffers != self.snapshot.buffers
             self.snapshot = snapshot
-            self.up_to_date.clear()
-            self._outdated.set()
+            self.is_shown.clear()
+            self._is_checked.clear()
+            (self._wants_draft if is_typed else self._wants_check).set()
 
-    async def catches_up(self, seconds: float) -> bool:
-        """A check can take as long as indexing, after a switch of branches."""
+    async def catches_up(self, seconds: float, *, is_urgent: bool) -> bool:
+        """Waits for the full check, which can take as long as indexing after a switch of branches."""
+        if is_urgent and not self._is_checked.is_set():
+            self._wants_check.set()
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.up_to_date.wait(), seconds)
-        return self.up_to_date.is_set()
+            await asyncio.wait_for(self._is_checked.wait(), seconds)
+        return self._is_checked.is_set()
 
     def stop(self) -> None:
-        self._task.cancel()
+        for task in self._tasks:
+            task.cancel()
+        self._shared.release(self._root)
+        self._own.release(self._root)
 
-    async def _run(self) -> None:
+    async def _keep_drafting(self) -> None:
+        while await self._wants_draft.wait():
+            self._wants_draft.clear()
+            if self._pause:
+                self._pause.cancel()
+            try:
+                is_drafted = await self._draft(self.snapshot)
+            except PromptlintError:
+                # The full check fails too, and says why.
+                is_drafted = False
+            if not is_drafted:
+                self._wants_check.set()
+            elif not self._is_checked.is_set():
+                self._pause = asyncio.get_running_loop().call_later(PAUSE_SECONDS, self._wants_check.set)
+
+    async def _draft(self, snapshot: Snapshot) -> bool:
+        def is_news() -> bool:
+            return snapshot is self.snapshot and snapshot is not self._confirmed
+
+        findings = await self._shared.call(self._root, Session.drafted_findings, snapshot)
+        if findings and is_news():
+            self._show_findings(snapshot, findings)
+            annotations = await self._shared.call(self._root, Session.drafted_annotations, snapshot)
+            if annotations and is_news():
+                self._listener.show_annotations(snapshot, annotations)
+                self.is_shown.set()
+        return findings is not None
+
+    async def _keep_checking(self) -> None:
         try:
-            while await self._outdated.wait():
-                self._outdated.clear()
-                await self._check(self.snapshot)
-                if not self._outdated.is_set():
-                    self.up_to_date.set()
+            while await self._wants_check.wait():
+                self._wants_check.clear()
+                snapshot = self.snapshot
+                await self._check(snapshot)
+                if self.is_indexed and not self._wants_check.is_set():
+                    await self._prepare_drafts(snapshot)
         finally:
-            self.up_to_date.set()
-            await self.worker.stop()
+            self.is_shown.set()
+            self._is_checked.set()
 
     async def _check(self, snapshot: Snapshot) -> None:
         """Findings go out first, since the breakdowns behind the hovers take longer."""
         try:
-            findings = await self.worker.call(Session.findings, snapshot)
+            findings = await self.call(Session.findings, snapshot, self._readable)
             self.is_indexed = snapshot.config == self.snapshot.config
             # A change on disk alone does not overtake a check, or a busy log file could starve all of them.
             if snapshot.buffers == self.snapshot.buffers:
-                self._listener.show_findings(snapshot, findings)
-                self._listener.show_annotations(snapshot, await self.worker.call(Session.annotations, snapshot))
-                self.has_annotations = True
+                self._confirmed = snapshot
+                self._show_findings(snapshot, findings)
+                annotations = await self.call(Session.annotations, snapshot)
+                if snapshot.buffers == self.snapshot.buffers:
+                    self._listener.show_annotations(snapshot, annotations)
+                    self.has_annotations = True
         except PromptlintError as error:
             self.is_indexed = False
             self._listener.show_failure(snapshot, str(error))
+        if snapshot is self.snapshot:
+            if self._pause:
+                self._pause.cancel()
+            self.is_shown.set()
+            self._is_checked.set()
+
+    async def _prepare_drafts(self, snapshot: Snapshot) -> None:
+        with suppress(PromptlintError):
+            await self._shared.call(self._root, Session.adopt, await self.call(Session.basis, snapshot))
+
+    def _show_findings(self, snapshot: Snapshot, findings: dict[str, Findings]) -> None:
+        self._readable = {path: found.text for path, found in findings.items() if found.is_readable}
+        self._listener.show_findings(snapshot, findings)

@@ -20,12 +20,13 @@ from promptlint_lsp.document import Document
 from promptlint_lsp.messages import Annotations, Findings, Snapshot
 from promptlint_lsp.problems import Problems
 from promptlint_lsp.scopes import is_inside, scope_of
+from promptlint_lsp.worker import Worker
 
 TOTAL = "promptlint/total"
 
 # For files that the client does not watch: all of them if it cannot, and those outside its folders.
 POLL_SECONDS = 3
-# A project's process outlives its last open file by this long, as the next is usually opened soon.
+# A project is kept after its last file is closed, for this long, as the next is usually opened soon.
 LINGER_SECONDS = 300
 # After this long, hints and lenses are answered from the last check.
 WAIT_SECONDS = 1
@@ -45,6 +46,7 @@ class EditorState:
         """By path."""
         self.is_watching = False
         self._server = server
+        self._worker = Worker()
         self._checkers: dict[str, Checker] = {}
         """By root."""
         self._root_of: dict[str, str] = {}
@@ -78,7 +80,7 @@ class EditorState:
             with suppress(TimeoutError):
                 async with asyncio.timeout(WAIT_SECONDS):
                     await self._synced.wait()
-                    await checker.up_to_date.wait()
+                    await checker.is_shown.wait()
         return document
 
     def checker_of(self, document: Document) -> Checker | None:
@@ -166,7 +168,7 @@ class EditorState:
             generation=self._generations[root],
         )
         if root not in self._checkers:
-            self._checkers[root] = Checker(snapshot, self)
+            self._checkers[root] = Checker(snapshot, self, self._worker)
         # Text that was typed and undone, or closed and opened, is the same as before but still needs its results.
         own = self._documents_of(snapshot)
         is_owed = any(not document.published or document.published[0] != document.version for document in own)

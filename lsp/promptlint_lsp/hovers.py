@@ -68,7 +68,7 @@ class Hovers:
         if cost is None:
             yield f"There is no price for {entry.target.model}."
         elif cost.rate != "uncached" or cost.condition or cost.per_day is not None:
-            yield f"As sent: {describe_cost(cost)}."
+            yield f"As sent: {describe_cost(cost, entry.part.count)}."
         if cost and cost.rate == "partly cached" and entry.forecast:
             yield f"{entry.forecast.fixed.read:,} of its fixed tokens are read from the cache."
         minimum = entry.target.facts.cache_minimum
@@ -89,7 +89,7 @@ class Hovers:
         def row(title: str, parts: list[ReportPart], lines: str) -> Row:
             count = _sum(parts)
             share = count.tokens / max(whole.count.tokens, 1)
-            money = {name: money_cell(share * cost.per_1000_requests) for name, cost in prices.items()}
+            money = {name: money_cell(share * cost.per_1000_requests, count) for name, cost in prices.items()}
             return {"Part": title, "Line": lines, "Tokens": tokens_cell(count), **money}
 
         def rows_of(parts: list[ReportPart], depth: int) -> Iterator[Row]:

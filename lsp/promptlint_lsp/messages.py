@@ -25,6 +25,8 @@ class Findings(Struct, frozen=True, kw_only=True):
 
     text: str
     """What their spans refer to: the buffer, with any lines that do not parse taken back."""
+    is_readable: bool
+    """Whether that text parses."""
     findings: list[Finding]
     """Each with its span cut down to what is underlined."""
     removable: list[tuple[str, Span]]

@@ -1,6 +1,6 @@
 """Converts between spans and the positions of the protocol, and carries spans over edits."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
@@ -10,7 +10,6 @@ from pygls.workspace import PositionCodec
 
 from promptlint.model import Span
 from promptlint.project.source import Source
-from promptlint.text.strings import shared_length
 from promptlint_lsp.marks import word_start
 
 BYTE_ORDER_MARK = "\ufeff"
@@ -83,7 +82,7 @@ class Shift:
 
 def changed_blocks(old: list[str], new: list[str]) -> list[tuple[int, int, int, int]]:
     """The indexes at which each run of changed lines starts and ends, among the old lines and among the new."""
-    head, tail = _shared_ends(old, new)
+    head, tail = shared_ends(old, new)
     before, after = old[head : len(old) - tail], new[head : len(new) - tail]
     blocks = [(0, len(before), 0, len(after))]
     if len(before) + len(after) <= MAX_MATCHED_LINES:
@@ -98,12 +97,17 @@ def _changes(old: Source, new: Source) -> list[tuple[int, int, int, int]]:
     for first, last, new_first, new_last in changed_blocks(old.lines, new.lines):
         start, end = old.offset(first + 1, 1), old.offset(last + 1, 1)
         new_start, new_end = new.offset(new_first + 1, 1), new.offset(new_last + 1, 1)
-        left, right = _shared_ends(old.text[start:end], new.text[new_start:new_end])
+        left, right = shared_ends(old.text[start:end], new.text[new_start:new_end])
         changes.append((start + left, end - right, new_start + left, new_end - right))
     return changes
 
 
-def _shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
     """How many items the two have in common at the start, and then at the end."""
-    head = shared_length(old, new)
-    return head, shared_length(old[head:][::-1], new[head:][::-1])
+    head = _shared_start(old, new)
+    return head, _shared_start(old[head:][::-1], new[head:][::-1])
+
+
+def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+    """Slices are compared many times quicker than their items."""
+    return bisect_left(range(min(len(old), len(new))), True, key=lambda end: old[: end + 1] != new[: end + 1])

@@ -187,7 +187,7 @@ async def report(params: Any) -> str:
         if not (path := path_of(params.uri)):
             raise PromptlintError(f"{params.uri} is not a file")
         checker = editor.checker_at(path)
-        return await checker.worker.call(Session.report, checker.snapshot)
+        return await checker.call(Session.report, checker.snapshot)
     except PromptlintError as error:
         raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
 
@@ -196,6 +196,6 @@ async def report(params: Any) -> str:
 async def rule(params: Any) -> str:
     """A rule's page, as Markdown."""
     try:
-        return await editor.any_checker().worker.call(Session.rule_page, params.name)
+        return await editor.any_checker().call(Session.rule_page, params.name)
     except PromptlintError as error:
         raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None

@@ -1,16 +1,18 @@
 """One project's engine, kept warm between edits. It runs in a worker process."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
+from itertools import filterfalse
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from promptlint.errors import PromptlintError, UnreadableError
 from promptlint.languages.registry import LANGUAGES
-from promptlint.lint.engine import Result, can_defer_fixes, lint
+from promptlint.lint.engine import Result, judge, lint, weigh_project
 from promptlint.lint.registry import load_rules
-from promptlint.lint.selection import Selection
+from promptlint.lint.selection import RuleSet
 from promptlint.model import Finding, Span
 from promptlint.output.rule_docs import rule_page
 from promptlint.project.cache import cache_folder
@@ -18,14 +20,24 @@ from promptlint.project.project import Project
 from promptlint.project.source import Source
 from promptlint.rule import Rule
 from promptlint_lsp.annotations import annotations_of
+from promptlint_lsp.draft import WITHOUT_FIXES, Basis, Drafter, RecordedUses, basis_of, fixes_can_wait, with_fixes
+from promptlint_lsp.focus import findings_in, focus_on
 from promptlint_lsp.forgetful_cache import ForgetfulCache
 from promptlint_lsp.marks import faded, underlined_in
 from promptlint_lsp.mending import Mended, mend
 from promptlint_lsp.messages import Annotations, Findings, PendingAction, Rewrite, Snapshot
 from promptlint_lsp.positions import Shift, as_read
+from promptlint_lsp.rewording import UnclearError
 from promptlint_lsp.stale import Staleness
 
 NOT_PARSED = "the file has a syntax error"
+# Indexing more would hold up the other projects, and leave much memory behind.
+MANY_FILES = 300
+
+
+class Checked(NamedTuple):
+    result: Result
+    uses: RecordedUses
 
 
 class Steady(NamedTuple):
@@ -42,52 +54,52 @@ class Session:
         self._last_readable: dict[str, str] = {}
         self._mendings: dict[tuple[str, str], Mended | None] = {}
         """By path and text, for the files that are broken now."""
-        self._latest: list[tuple[Snapshot, Result]] = []
-        self._latest_complete: tuple[Snapshot, Result] | None = None
+        self._latest: list[tuple[Snapshot, Checked]] = []
         self._latest_steady: tuple[Snapshot, Steady] | None = None
+        self._drafter: Drafter | None = None
+        self._latest_draft: tuple[Snapshot, Steady] | None = None
         self._rule_pages: dict[str, str] = {}
 
-    def findings(self, snapshot: Snapshot) -> dict[str, Findings]:
-        """For each open file."""
-        exact = self._lint(snapshot)
-        steady, staleness, mended = self._steady(snapshot)
-        found = {}
-        for path, text in steady.project.buffers.items():
-            findings = [
-                replace(finding, message=f"(stale) {finding.message}") if staleness.of_finding(finding) else finding
-                for finding in _placed_in(path, steady)
-            ]
-            errors = _placed_in(path, exact) if path in mended else []
-            unreadable = [finding for finding in errors if finding.rule == "unreadable-file"]
-            removable = [
-                (finding.rule, span) for finding in steady.findings for span in faded(finding, steady.project, path)
-            ]
-            rules = {finding.rule for finding in (*findings, *unreadable)} | {rule for rule, _ in removable}
-            pages = {rule: page for rule in rules if (page := self._page_of(exact.rules.installed[rule]))}
-            found[path] = Findings(
-                text=text,
-                findings=[_for_server(finding, steady) for finding in findings],
-                removable=removable,
-                unreadable=unreadable,
-                rule_pages=pages,
-            )
-        return found
+    def is_large(self, snapshot: Snapshot) -> bool:
+        return len(self._project(snapshot).files) > MANY_FILES
+
+    def findings(self, snapshot: Snapshot, last_readable: dict[str, str]) -> dict[str, Findings]:
+        """For each open file. `last_readable` has the last text of each that is known to have parsed."""
+        self._last_readable = self._last_readable | last_readable
+        return self._findings(self._steady(snapshot), self._lint(snapshot).result, self._last_readable)
 
     def annotations(self, snapshot: Snapshot) -> dict[str, Annotations]:
-        result, staleness, mended = self._steady(snapshot)
-        shifts = {path: Shift(version.text, snapshot.buffers[path], path) for path, version in mended.items()}
+        return _annotations(self._steady(snapshot), snapshot)
 
-        def as_typed(span: Span) -> Span:
-            return shifts[span.path](span) if span.path in shifts else span
+    def basis(self, snapshot: Snapshot) -> Basis | None:
+        """For drafts of the edits that follow. None while a file does not parse."""
+        if self._steady(snapshot).mended or self._last_readable != snapshot.buffers:
+            return None
+        return basis_of(snapshot, *self._lint(snapshot))
 
-        return {path: annotations_of(result, path, staleness, as_typed) for path in snapshot.buffers}
+    def adopt(self, basis: Basis | None) -> None:
+        self._drafter = None
+        if basis:
+            with suppress(UnclearError):
+                self._drafter = Drafter(basis, self._project(basis.snapshot), self._rules(basis.snapshot))
+
+    def drafted_findings(self, snapshot: Snapshot) -> dict[str, Findings] | None:
+        """None unless the edit only rewords a text that is sent."""
+        with suppress(UnclearError):
+            if result := self._drafter and self._drafter.draft(snapshot):
+                self._latest_draft = snapshot, Steady(result, Staleness({}, result.inventory), {})
+                return self._findings(self._latest_draft[1], result, snapshot.buffers)
+        return None
+
+    def drafted_annotations(self, snapshot: Snapshot) -> dict[str, Annotations] | None:
+        latest = self._latest_draft
+        return _annotations(latest[1], snapshot) if latest and latest[0] == snapshot else None
 
     def pending_actions(self, snapshot: Snapshot, place: Span) -> list[tuple[PendingAction, Finding]]:
         from promptlint_lsp.fixes import actions_at, findings_at
 
-        result = self._lint(snapshot)
-        if any(map(can_defer_fixes, findings_at(result, place))):
-            result = self._with_all_fixes(snapshot)
+        result, uses = self._lint(snapshot)
+        result = with_fixes(result, filter(_lacks_plan, findings_at(result, place)), uses)
         is_broken = place.path in self._steady(snapshot).mended
         return [
             (replace(pending, refusal=NOT_PARSED) if is_broken else pending, _for_server(finding, result))
@@ -97,13 +109,17 @@ class Session:
     def rewrites(self, snapshot: Snapshot, pending: PendingAction) -> list[Rewrite]:
         from promptlint_lsp.fixes import rewrites_for
 
-        return rewrites_for(self._with_all_fixes(snapshot), pending)
+        result, uses = self._lint(snapshot)
+        near = findings_in(focus_on(result.inventory, snapshot.buffers), snapshot.buffers, result.findings)
+        return rewrites_for(with_fixes(result, filter(_lacks_plan, near), uses), pending)
 
     def report(self, snapshot: Snapshot) -> str:
         from promptlint.inventory_report.build import build_report
         from promptlint.output.report.page import report_page
 
-        return report_page(build_report(self._with_all_fixes(snapshot)))
+        # Opened as the command line opens it, so that each project below is judged by its own config.
+        project = Project.open(snapshot.targets, file_types=LANGUAGES, buffers=snapshot.buffers)
+        return report_page(build_report(lint(project)))
 
     def rule_page(self, name: str) -> str:
         rules = load_rules(self._cache)
@@ -114,18 +130,48 @@ class Session:
     def rest(self) -> None:
         self._cache.save_if_due()
 
-    def _lint(self, snapshot: Snapshot) -> Result:
-        """Remembers two results: that of the buffers as they are, and that of their mended versions."""
-        result = next((result for known, result in self._latest if known == snapshot), None)
-        if result is None:
-            result = lint(self._project(snapshot), Selection(defers_fixes=True))
-        self._latest = [*[entry for entry in self._latest if entry[1] is not result][-1:], (snapshot, result)]
-        return result
+    def close(self) -> None:
+        self._cache.save()
 
-    def _with_all_fixes(self, snapshot: Snapshot) -> Result:
-        if self._latest_complete is None or self._latest_complete[0] != snapshot:
-            self._latest_complete = snapshot, lint(self._project(snapshot))
-        return self._latest_complete[1]
+    def _findings(self, steady: Steady, exact: Result, readable: Collection[str]) -> dict[str, Findings]:
+        result, staleness, mended = steady
+        found = {}
+        for path, text in result.project.buffers.items():
+            findings = [
+                replace(finding, message=f"(stale) {finding.message}") if staleness.of_finding(finding) else finding
+                for finding in _placed_in(path, result)
+            ]
+            errors = _placed_in(path, exact) if path in mended else []
+            unreadable = [finding for finding in errors if finding.rule == "unreadable-file"]
+            removable = [
+                (finding.rule, span) for finding in result.findings for span in faded(finding, result.project, path)
+            ]
+            rules = {finding.rule for finding in (*findings, *unreadable)} | {rule for rule, _ in removable}
+            pages = {rule: page for rule in rules if (page := self._page_of(exact.rules.installed[rule]))}
+            found[path] = Findings(
+                text=text,
+                is_readable=path in readable,
+                findings=[_for_server(finding, result) for finding in findings],
+                removable=removable,
+                unreadable=unreadable,
+                rule_pages=pages,
+            )
+        return found
+
+    def _lint(self, snapshot: Snapshot) -> Checked:
+        """Remembers two results: that of the buffers as they are, and that of their mended versions."""
+        checked = next((checked for known, checked in self._latest if known == snapshot), None)
+        if checked is None:
+            project = self._project(snapshot)
+            uses, rules = RecordedUses(project), self._rules(snapshot)
+            result = judge(weigh_project(project, uses=uses), uses, rules, WITHOUT_FIXES)
+            near = findings_in(focus_on(result.inventory, snapshot.buffers), snapshot.buffers, result.findings)
+            checked = Checked(with_fixes(result, filterfalse(fixes_can_wait, near), uses), uses)
+        self._latest = [*[entry for entry in self._latest if entry[1] is not checked][-1:], (snapshot, checked)]
+        return checked
+
+    def _rules(self, snapshot: Snapshot) -> RuleSet:
+        return RuleSet(load_rules(self._cache), snapshot.config, WITHOUT_FIXES)
 
     def _project(self, snapshot: Snapshot) -> Project:
         # Opening a file says nothing about what it is, so lone files count as walked, not as named.
@@ -135,7 +181,7 @@ class Session:
     def _steady(self, snapshot: Snapshot) -> Steady:
         if self._latest_steady and self._latest_steady[0] == snapshot:
             return self._latest_steady[1]
-        exact = self._lint(snapshot)
+        exact = self._lint(snapshot).result
         broken = {path: text for path, text in snapshot.buffers.items() if self._is_broken(path, exact)}
         known = self._mendings
         self._mendings = {key: known[key] if key in known else self._mended(*key) for key in broken.items()}
@@ -143,7 +189,7 @@ class Session:
         readable = {path: text for path, text in snapshot.buffers.items() if path not in broken}
         readable |= {path: version.text for path, version in mended.items()}
         self._last_readable = readable
-        result = self._lint(replace(snapshot, buffers=snapshot.buffers | readable))
+        result = self._lint(replace(snapshot, buffers=snapshot.buffers | readable)).result
         staleness = Staleness({path: version.stale for path, version in mended.items()}, result.inventory)
         self._latest_steady = snapshot, Steady(result, staleness, mended)
         return self._latest_steady[1]
@@ -186,6 +232,20 @@ class Session:
                     print(rule_page(rule), file=stream)
                 self._rule_pages[rule.name] = path
         return self._rule_pages.get(rule.name)
+
+
+def _annotations(steady: Steady, snapshot: Snapshot) -> dict[str, Annotations]:
+    result, staleness, mended = steady
+    shifts = {path: Shift(version.text, snapshot.buffers[path], path) for path, version in mended.items()}
+
+    def as_typed(span: Span) -> Span:
+        return shifts[span.path](span) if span.path in shifts else span
+
+    return {path: annotations_of(result, path, staleness, as_typed) for path in snapshot.buffers}
+
+
+def _lacks_plan(finding: Finding) -> bool:
+    return bool(finding.changes) and not finding.fixes
 
 
 def _placed_in(path: str, result: Result) -> list[Finding]:

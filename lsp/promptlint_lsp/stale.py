@@ -1,8 +1,9 @@
 """Tells which figures rest on lines that do not parse at the moment."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from promptlint.model import Finding, Inventory, Prompt, Request, Span, Tool
+from promptlint_lsp.focus import sources_of
 
 
 class Staleness:
@@ -10,7 +11,7 @@ class Staleness:
         """`lines` are those of `Mended.stale`, by path."""
         self._lines = lines
         items: list[Prompt | Tool | Request] = [*inventory.prompts, *inventory.tools, *inventory.requests]
-        self._items = {item.span for item in items if lines and any(map(self._touches, _sources(item)))}
+        self._items = {item.span for item in items if lines and any(map(self._touches, sources_of(item)))}
 
     def of_item(self, item: Prompt | Tool | Request) -> bool:
         return item.span in self._items
@@ -20,18 +21,3 @@ class Staleness:
 
     def _touches(self, span: Span) -> bool:
         return any(lines.start < span.end_line and span.line <= lines.stop for lines in self._lines.get(span.path, ()))
-
-
-def _sources(item: Prompt | Tool | Request) -> Iterator[Span]:
-    """Where the parts of an item are written."""
-    yield item.span
-    if isinstance(item, Request):
-        texts = [*item.system, *(block for message in item.messages for block in message.blocks)]
-        yield from item.listed_at.values()
-        yield from (span for tool in item.tools for span in _sources(tool))
-    elif isinstance(item, Tool):
-        texts = [item.description, *item.texts.values()]
-        yield from item.places.values()
-    else:
-        texts = [item.text]
-    yield from (piece.span for text in texts for piece in text.pieces)

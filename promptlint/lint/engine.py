@@ -16,7 +16,7 @@ from promptlint.lint.head_start import HeadStart
 from promptlint.lint.registry import load_rules
 from promptlint.lint.selection import RuleSet, Selection
 from promptlint.lint.suppress.matching import Suppressions
-from promptlint.model import Compact, Defer, Finding, Inventory, MarkCache, Span, UsageMatch
+from promptlint.model import Finding, Inventory, Span, UsageMatch
 from promptlint.project.project import Progress, Project
 from promptlint.rule import Context, Rule
 
@@ -110,10 +110,23 @@ def _lint_own_files(project: Project, selection: Selection, head_start: HeadStar
     inventory, scale = weighed.inventory, weighed.scale
     if selection.select is None:
         head_start.weigh(inventory, scale)
-    baseline = _baseline(project, inventory, scale, selection, head_start.progress)
+    return judge(weighed, uses, rules, selection, _baseline(project, inventory, scale, selection, head_start.progress))
+
+
+def judge(
+    weighed: WeighedProject,
+    uses: ProjectUses,
+    rules: RuleSet,
+    selection: Selection,
+    baseline: "Baseline | None" = None,
+    *,
+    only: Inventory | None = None,
+) -> Result:
+    """Runs the rules on what was found or, with `only`, on a part of it."""
+    project, inventory, scale = weighed.project, weighed.inventory, weighed.scale
     suppressions = Suppressions(project, inventory.commented)
     context = Context(
-        inventory=inventory,
+        inventory=only or inventory,
         scale=scale,
         settings=project.settings,
         cache=project.cache,
@@ -145,7 +158,7 @@ def _lint_own_files(project: Project, selection: Selection, head_start: HeadStar
     reported = baseline.new_or_worse(findings) if baseline else findings
     planner = Planner(project, inventory, scale, uses)
     planned = [
-        finding if selection.defers_fixes and can_defer_fixes(finding) else planner.with_fixes(finding)
+        planner.with_fixes(finding) if selection.plans_fixes else finding
         for finding in _price_savings(reported, inventory, scale)
     ]
     return Result(
@@ -158,12 +171,6 @@ def _lint_own_files(project: Project, selection: Selection, head_start: HeadStar
         no_worse=len(findings) - len(reported),
         suppressed=sum(map(is_reported, found)) - len(findings),
     )
-
-
-def can_defer_fixes(finding: Finding) -> bool:
-    """Whether it has fixes, and none of them deletes text."""
-    actions = [change.action for change in finding.changes]
-    return bool(actions) and all(isinstance(action, Compact | Defer | MarkCache) for action in actions)
 
 
 def _is_asked_about(finding: Finding, project: Project) -> bool:

@@ -22,8 +22,8 @@ class Selection(Struct, frozen=True, kw_only=True):
     show_hints: bool = False
     since: str | None = None
     """A git revision. Findings that it already had, and that are no worse now, are left out."""
-    defers_fixes: bool = False
-    """Fixes that only change a call's arguments are not worked out. An editor needs them only when it offers them."""
+    plans_fixes: bool = True
+    """An editor works out only the fixes that it shows."""
 
 
 class RuleSet:

@@ -25,10 +25,12 @@ def test_everything_is_weighed_as_in_the_report_flagged_or_not(scratch, start):
 
     assert "oversized-prompt" not in client.rules("agent.py")
     assert client.labels("agent.py") == [tokens(prompt), tokens(found)]
-    price = f"${request['cost']['usd_per_1000_requests']:.2f} per 1,000 requests, uncached, on claude-sonnet-4-6"
+    amount = f"{'~' * request['estimated']}${request['cost']['usd_per_1000_requests']:.2f}"
+    price = f"at least {amount} per 1,000 requests, uncached, on claude-sonnet-4-6"
     assert client.lenses("agent.py") == [
         f"at least {tokens(request)} on every request · {price} · not counted: input()"
     ]
+    assert f"| ≥ {amount} |" in client.hover("agent.py", "create(")
     assert "Not counted: input" in client.hover("agent.py", "create(")
     assert client.totals[uri_of("agent.py")] == tokens({**prompt, "tokens": prompt["tokens"] + found["tokens"]})
 
@@ -49,6 +51,16 @@ def test_everything_is_weighed_as_in_the_report_flagged_or_not(scratch, start):
 def test_the_report_needs_no_open_file(scratch, start):
     scratch.write({"agent.py": AGENT})
     assert 'data-path="agent.py"' in start().request("promptlint/report", uri=uri_of("."))
+
+
+def test_the_report_judges_a_nested_project_by_its_own_config(scratch, start):
+    scratch.write(
+        {"promptlint.toml": "", "inner/promptlint.toml": 'ignore = ["oversized-prompt"]', "inner/a.py": BLOATED}
+    )
+    client = start()
+    assert "oversized-prompt" not in client.request("promptlint/report", uri=uri_of("."))
+    scratch.write({"inner/promptlint.toml": ""})
+    assert "oversized-prompt" in client.request("promptlint/report", uri=uri_of("."))
 
 
 def test_context_files_say_when_they_are_loaded(scratch, start):

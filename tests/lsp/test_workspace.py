@@ -1,5 +1,6 @@
 """Folders, config, changes on disk, and the server's processes."""
 
+import asyncio
 import os
 import signal
 import sys
@@ -10,6 +11,8 @@ from editing import uri_of
 from samples import BLOATED, LEAN, call
 
 from promptlint_lsp.forgetful_cache import ENTRIES_PER_SAVE, ForgetfulCache
+from promptlint_lsp.session import MANY_FILES, Session
+from promptlint_lsp.worker import Worker
 
 SENDER = call("system=SYSTEM_PROMPT", "from texts import SYSTEM_PROMPT")
 SILENT = 'select = ["unreadable-file"]\n'
@@ -17,7 +20,11 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="finds processes u
 
 
 def workers_of(client) -> set[int]:
-    lists = Path(f"/proc/{client.process.pid}/task").glob("*/children")
+    return children_of(client.process.pid)
+
+
+def children_of(parent) -> set[int]:
+    lists = Path(f"/proc/{parent}/task").glob("*/children")
     return {int(pid) for each in lists for pid in each.read_text().split()}
 
 
@@ -129,11 +136,14 @@ def test_no_module_is_imported_from_the_project(scratch, start):
 
 
 @on_linux
-def test_a_folder_that_is_being_indexed_holds_up_nothing(scratch, start):
-    scratch.write({"large/a.py": BLOATED, "small/a.py": BLOATED})
-    client = start(["large", "small"], abilities={})
+def test_a_large_folder_that_is_being_indexed_holds_up_nothing(scratch, start):
+    scratch.write({"large/a.py": BLOATED, "small/a.py": BLOATED, "other/a.py": BLOATED})
+    scratch.write({f"large/m{number}.py": "" for number in range(MANY_FILES)})
+    client = start(["large", "small", "other"], abilities={})
+    client.open("other/a.py")
+    (shared,) = workers_of(client)
     client.open("large/a.py", wait=False)
-    (indexing,) = client.eventually(lambda: workers_of(client))
+    (indexing,) = client.eventually(lambda: workers_of(client) - {shared})
     # Paused, it stands for a folder of any size.
     os.kill(indexing, signal.SIGSTOP)
     try:
@@ -141,6 +151,7 @@ def test_a_folder_that_is_being_indexed_holds_up_nothing(scratch, start):
         assert client.hover("large/a.py", "support") is None
         client.open("small/a.py")
         assert "oversized-prompt" in client.rules("small/a.py")
+        assert workers_of(client) == {shared, indexing}
     finally:
         os.kill(indexing, signal.SIGCONT)
     assert "oversized-prompt" in client.rules("large/a.py")
@@ -164,6 +175,22 @@ def test_a_dead_worker_is_replaced_and_none_outlives_the_server(scratch, start, 
     client.process.stdin.close()
     assert client.process.wait(60) == 0
     assert not Path(f"/proc/{second}").exists()
+
+
+@on_linux
+def test_an_idle_process_ends_and_the_next_call_starts_another(scratch):
+    async def ask_twice():
+        worker, pages = Worker(idle_seconds=0.01), []
+        for _ in range(2):
+            pages.append(await worker.call(os.getcwd(), Session.rule_page, "filler-text"))
+            (pid,) = children_of(os.getpid()) - earlier
+            while Path(f"/proc/{pid}").exists():
+                await asyncio.sleep(0.02)
+        return pages
+
+    earlier = children_of(os.getpid())
+    first, second = asyncio.run(asyncio.wait_for(ask_twice(), 60))
+    assert "filler-text" in first == second
 
 
 def test_the_cache_forgets_old_versions_and_keeps_the_index():

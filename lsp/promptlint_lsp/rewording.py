@@ -1,0 +1,147 @@
+"""Carries a few typed words into all that was found, without reading any code again."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
+
+from promptlint.model import Json, Piece, Span, Text, Tool
+from promptlint.project.source import Source
+from promptlint_lsp.positions import Point, shared_ends
+
+T = TypeVar("T")
+
+# In characters: how much text beside the edit must be found again in what is sent.
+MOST_CONTEXT = 40
+LEAST_CONTEXT = 8
+# What means the same in every kind of literal and template.
+_WORDS = re.compile(r"[\w \n,.;!?()/*-]*")
+# Between double quotes, these are only text too.
+_QUOTED_MARKS = str.maketrans("", "", "':")
+# A brace that opens before the edit, or closes after it, stays in the context: no text that is sent has a placeholder.
+_BEFORE = re.compile(r"""[^"'}]*\Z""")
+_AFTER = re.compile(r"""[^"'{\\]*""")
+_BEFORE_IN_LINE = re.compile(r"(?:.*(?:\\.|[:\n]))?\s*(.*)", re.S)
+_PLAIN_TYPES = frozenset({str, int, float, bool, type(None)})
+
+
+class UnclearError(Exception):
+    """Only a full check can tell what the edit does."""
+
+
+class Rewording:
+    """An edit inside one literal. Raises `UnclearError` for any other."""
+
+    def __init__(self, old: Source, new: Source, sent: list[Piece]) -> None:
+        """`sent` are the pieces of text that reach a model."""
+        start, kept = shared_ends(old.text, new.text)
+        end, new_end = len(old.text) - kept, len(new.text) - kept
+        self.span = old.span(start, end)
+        self._new_end = new.position(new_end)
+        pieces = [piece for piece in sent if piece.span.contains(self.span)]
+        literals = {piece.span for piece in pieces}
+        if len(literals) != 1:
+            raise UnclearError
+        (self._literal,) = literals
+        first, last = old.offsets(self._literal)
+        written, removed, typed = old.text[first:last], old.text[start:end], new.text[start:new_end]
+        changed = (removed + typed).translate(_QUOTED_MARKS if written.endswith('"') else {})
+        if not _WORDS.fullmatch(changed) or ("\n" in changed and old.cells):
+            raise UnclearError
+        before = old.text[max(first, start - MOST_CONTEXT) : start]
+        for left, right in _contexts(before, old.text[end : min(last, end + MOST_CONTEXT)]):
+            self._old, self._new = left + removed + right, left + typed + right
+            # A line break is only text where another was seen to be.
+            keeps_lines = "\n" not in changed or "\n" in left + right
+            is_distinct = left.strip() and len(self._old) >= LEAST_CONTEXT and written.count(self._old) == 1
+            if keeps_lines and is_distinct and _is_sent_as_written(self._old, pieces):
+                break
+        else:
+            raise UnclearError
+        self._done: dict[int, tuple[object, Any]] = {}
+
+    def __call__(self, value: T) -> T:
+        """Any data of the model, as it is after the edit. What does not change stays the same object."""
+        result: T = self._apply(value)
+        return result
+
+    def _apply(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is Span:
+            return self._moved(value)
+        if kind is tuple or kind is list:
+            items = self._each(value)
+            return value if items is None else kind(items)
+        if kind is dict:
+            keys, values = self._each([*value]), self._each([*value.values()])
+            return dict(zip(keys or value, values or value.values(), strict=True)) if keys or values else value
+        if not isinstance(value, Struct):
+            return value
+        if id(value) not in self._done:
+            self._done[id(value)] = value, self._rebuilt(value)
+        return self._done[id(value)][1]
+
+    def _each(self, items: tuple[Any, ...] | list[Any]) -> list[Any] | None:
+        """None if none of them changes."""
+        changed = None
+        for index, item in enumerate(items):
+            if type(item) not in _PLAIN_TYPES and item and (new := self._apply(item)) is not item:
+                changed = changed or list(items)
+                changed[index] = new
+        return changed
+
+    def _rebuilt(self, old: Struct) -> Struct:
+        fields = self._each(astuple(old))
+        new = replace(old, **dict(zip(old.__struct_fields__, fields, strict=True))) if fields else old
+        if isinstance(old, Piece) and old.span == self._literal:
+            return replace(new, text=old.text.replace(self._old, self._new))
+        if isinstance(old, Tool) and any(map(self._is_in, old.texts.values()) if fields else ()):
+            return replace(new, input_schema=self._in_schema(old.input_schema))
+        return new
+
+    def _is_in(self, text: Text) -> bool:
+        return any(piece.span == self._literal for piece in text.pieces)
+
+    def _in_schema(self, node: Json) -> Json:
+        if isinstance(node, dict):
+            return {key: self._in_schema(value) for key, value in node.items()}
+        if isinstance(node, list):
+            return list(map(self._in_schema, node))
+        return node.replace(self._old, self._new) if isinstance(node, str) else node
+
+    def _moved(self, span: Span) -> Span:
+        if span.end_line < self.span.end_line or span.path != self.span.path:
+            return span
+        start, end = (span.line, span.column), (span.end_line, span.end_column)
+        new_start, new_end = self._point(start), self._point(end)
+        if (new_start, new_end) == (start, end):
+            return span
+        return Span(span.path, *new_start, *new_end, span.cell, span.lines_above)
+
+    def _point(self, point: Point) -> Point:
+        (line, column), edit, (new_line, new_column) = point, self.span, self._new_end
+        if point < (edit.end_line, edit.end_column):
+            return point
+        return line + new_line - edit.end_line, column + (new_column - edit.end_column if line == edit.end_line else 0)
+
+
+def _contexts(before: str, after: str) -> Iterator[tuple[str, str]]:
+    """The text on each side of an edit: across lines, and then without what `dedent` or a docstring's reader drops."""
+    left, right = _BEFORE.search(before), _AFTER.match(after)
+    in_line = left and _BEFORE_IN_LINE.fullmatch(left[0])
+    assert left and right and in_line
+    yield left[0], right[0]
+    yield in_line[1], right[0].partition("\n")[0]
+
+
+def _is_sent_as_written(context: str, pieces: list[Piece]) -> bool:
+    """Whether some piece has it, and none has it in another layout or case."""
+    squeezed = _squeezed(context)
+    holding = [piece.text for piece in pieces if squeezed in _squeezed(piece.text)]
+    return bool(holding) and all(context in text for text in holding)
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split()).casefold()
