@@ -1,6 +1,7 @@
 """Replacements by offset, which is how edits are worked out before they get a line and a column."""
 
-from collections.abc import Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from promptlint.model import Edit
@@ -34,36 +35,52 @@ def _in_order(splices: Iterable[Splice]) -> list[Splice]:
     return sorted(splices, key=lambda splice: (splice.start, splice.end))
 
 
+class _Kept(NamedTuple):
+    """A stretch of the first text that is still there."""
+
+    origin: int
+    offset: int
+    length: int
+
+
 class Rewriting:
     """A text that is changed in several rounds, each of which works on the result of the one before."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self._first_length = len(text)
-        self._origins = list(range(len(text)))
-        """For each character, its offset in the first text, or -1 if it is new."""
+        self._kept = [_Kept(0, 0, len(text))] if text else []
 
     def apply(self, splices: Iterable[Splice]) -> None:
         splices = _in_order(splices)
-        origins, done = [], 0
-        for start, end, text in splices:
+        kept: list[_Kept] = []
+        done, shift = 0, 0
+        for start, end, text in [*splices, Splice(len(self.text), len(self.text))]:
             if start < done:
                 raise NotEditableError("two of its edits would change the same text")
-            origins += self._origins[done:start] + [-1] * len(text)
-            done = end
-        self.text, self._origins = spliced(self.text, splices), origins + self._origins[done:]
+            kept += self._kept_between(done, start, shift)
+            done, shift = end, shift + len(text) - (end - start)
+        self.text, self._kept = spliced(self.text, splices), kept
+
+    def _kept_between(self, start: int, end: int, shift: int) -> Iterator[_Kept]:
+        first = bisect_right(self._kept, start, key=lambda run: run.offset + run.length)
+        for origin, offset, length in self._kept[first : bisect_left(self._kept, end, key=lambda run: run.offset)]:
+            left, right = max(offset, start), min(offset + length, end)
+            if left < right:
+                yield _Kept(origin + left - offset, left + shift, right - left)
 
     def new_offsets(self) -> set[int]:
-        return {offset for offset, origin in enumerate(self._origins) if origin < 0}
+        ends = [0, *(run.offset + run.length for run in self._kept)]
+        starts = [*(run.offset for run in self._kept), len(self.text)]
+        return {offset for gap in map(range, ends, starts) for offset in gap}
 
     def net_splices(self) -> list[Splice]:
         """Those that turn the first text into the present one in one step."""
         splices, old, new = [], 0, 0
-        for index, origin in enumerate([*self._origins, self._first_length]):
-            if origin >= 0:
-                if origin > old or index > new:
-                    splices.append(Splice(old, origin, self.text[new:index]))
-                old, new = origin + 1, index + 1
+        for origin, offset, length in [*self._kept, _Kept(self._first_length, len(self.text), 0)]:
+            if origin > old or offset > new:
+                splices.append(Splice(old, origin, self.text[new:offset]))
+            old, new = origin + length, offset + length
         return splices
 
 

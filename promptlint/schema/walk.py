@@ -18,6 +18,8 @@ _IN_PLACE = (
     *("items", "prefixItems", "additionalItems", "contains", "additionalProperties", "propertyNames"),
     *("unevaluatedItems", "unevaluatedProperties", "not", "if", "then", "else", *UNIONS),
 )
+_HOLDERS = frozenset({*_BY_NAME, *_IN_PLACE})
+_CONDITIONS = frozenset({*UNIONS, "if", "$ref", "dependentRequired", "dependencies"})
 
 
 class Site(Struct, frozen=True):
@@ -42,13 +44,16 @@ NodeChange = Callable[[Schema, Site], Schema]
 def map_children(node: Schema, change: NodeChange) -> Schema:
     """A copy of the node in which each schema directly inside it is changed."""
 
+    result = dict(node)
+    if _HOLDERS.isdisjoint(node):
+        return result
+
     def changed(child: Json, site: Site) -> Json:
         return change(child, site) if isinstance(child, dict) else child
 
-    result = dict(node)
     for keyword, value in node.items():
         if keyword in _BY_NAME and isinstance(value, dict):
-            result[keyword] = {name: changed(child, _named_site(keyword, name, node)) for name, child in value.items()}
+            result[keyword] = {site.name: changed(value[site.name], site) for site in _named_sites(keyword, node)}
         elif keyword in _IN_PLACE and isinstance(value, list):
             result[keyword] = [changed(child, Site(keyword)) for child in value]
         elif keyword in _IN_PLACE:
@@ -99,10 +104,11 @@ def same(first: Json, second: Json) -> bool:
     return bool(first == second) and isinstance(first, bool) == isinstance(second, bool)
 
 
-def _named_site(keyword: str, name: str, parent: Schema) -> Site:
-    required = parent.get("required", [])
+def _named_sites(keyword: str, parent: Schema) -> list[Site]:
+    listed = parent.get("required", [])
+    if keyword != "properties" or not isinstance(listed, list):
+        return [Site(keyword, name) for name in parent[keyword]]
+    required = {name for name in listed if isinstance(name, str)}
     # Another branch or a condition may require it.
-    is_conditional = any(keyword in parent for keyword in (*UNIONS, "if", "$ref", "dependentRequired", "dependencies"))
-    if keyword != "properties" or not isinstance(required, list):
-        return Site(keyword, name)
-    return Site(keyword, name, optional=name not in required and not is_conditional, required=name in required)
+    is_plain = _CONDITIONS.isdisjoint(parent)
+    return [Site(keyword, name, is_plain and name not in required, name in required) for name in parent[keyword]]

@@ -81,12 +81,11 @@ def _until_stable(
     tool: ToolDefinition, chosen: list[Trim], options: TrimOptions, weigh: Callable[[ToolDefinition], int] | None
 ) -> tuple[ToolDefinition, list[str]]:
     labels: dict[str, None] = {}
-    for _ in range(MAX_PASSES):
-        before = tool
-        for trim in chosen:
-            new = trim.apply(tool, options)
-            if new != tool and (weigh is None or weigh(new) < weigh(tool)):
-                tool, labels[trim.label] = new, None
-        if tool is before:
+    idle = 0
+    for trim in chosen * MAX_PASSES:
+        new = trim.apply(tool, options)
+        if new != tool and (weigh is None or weigh(new) < weigh(tool)):
+            tool, labels[trim.label], idle = new, None, 0
+        elif (idle := idle + 1) == len(chosen):
             break
     return tool, list(labels)

@@ -79,7 +79,7 @@ def without_decoration(text: str) -> str:
     """Bold marks, rules and pictograms. A heading keeps its mark, which the trims of sections go by."""
 
     def change(line: str) -> str:
-        if has_warning(line) or re.fullmatch(r"\s*\*\*[^*]+\*\*:?", line):
+        if ("**" not in line and line.isascii()) or has_warning(line) or re.fullmatch(r"\s*\*\*[^*]+\*\*:?", line):
             return line
         line = unquoted(line, r"(?<![\w*/])\*\*(?=\w)([^*\n]+?)(?<![\s/])\*\*(?![\w*/])", lambda match: match[1])
         # Only before a title: elsewhere a pictogram may be the thing that is explained.
@@ -91,12 +91,16 @@ def without_decoration(text: str) -> str:
 
 def in_ascii(text: str) -> str:
     """Dashes, arrows and apostrophes as a keyboard has them."""
+    if text.isascii():
+        return text
     pattern = r"(?<= )[—–→](?= )|(?<=\w)[’–](?=\w)"
     return in_prose_lines(text, lambda line: unquoted(line, pattern, lambda match: _IN_ASCII[match[0]]))
 
 
 def without_repeats(text: str) -> str:
     """Drops each paragraph, each line of whole sentences and each sentence that is long and has stood before."""
+    if not (_ends_alike_twice(text) or _ends_alike_twice(" ".join(text.split()))):
+        return text
     seen: set[str] = set()
 
     def is_repeat(passage: str) -> bool:
@@ -123,6 +127,13 @@ def without_repeats(text: str) -> str:
         else:
             kept.append(paragraph)
     return _without_repeated_sentences("\n".join(kept))
+
+
+def _ends_alike_twice(text: str) -> bool:
+    """Whether two sentences have the same long ending, which is far quicker to tell than whether one may go."""
+    length = SHORTEST_REPEAT - 3
+    endings = [text[stop.start() - length : stop.start()] for stop in re.compile("[.!?]").finditer(text, length)]
+    return len(set(endings)) < len(endings)
 
 
 def _without_repeated_sentences(text: str) -> str:

@@ -8,6 +8,9 @@ from enum import Enum, auto
 
 
 class Mark(Enum):
+    # Each step of a trace hashes a route, and an enum's own hash is written in Python.
+    __hash__ = object.__hash__
+
     ITEM = auto()
     """Some item of a sequence."""
     ENTRY = auto()
@@ -78,7 +81,8 @@ def somewhere(route: Route) -> Route:
 
 def bounded(route: Route) -> Route:
     """Recursive code can wrap a value without end."""
-    if len(route) <= MAX_STEPS and all(route.count(mark) <= 3 for mark in Mark):
+    marks = [step for step in route if type(step) is Mark]
+    if len(route) <= MAX_STEPS and (len(marks) <= 3 or max(map(marks.count, marks)) <= 3):
         return route
     return (Mark.HOST, *somewhere(route)) if is_sealed(route) else somewhere(route)
 

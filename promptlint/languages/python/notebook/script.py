@@ -1,6 +1,7 @@
 """The script that a notebook's cells make."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from promptlint.languages.cells import Cell
 from promptlint.languages.python.notebook.magics import CELL_MAGIC, LINE_MAGIC, as_foreign, as_python
@@ -27,6 +28,11 @@ def why_not_edited(script: Source, edit: Edit) -> str:
     if cell is None or (span.end_line, span.end_column) > (cell.closing, 1):
         return "it would change more than one cell"
     # A cell magic works only on its cell's first line.
-    is_above_magic = any(CELL_MAGIC in line for line in script.lines[span.line - 1 : cell.closing])
+    is_above_magic = any(span.line <= line <= cell.closing for line in _lines_of_cell_magics(script))
     touched = script.lines[span.line - 1 : span.end_line - (span.end_column == 1)]
     return "it would change a magic" if is_above_magic or any(LINE_MAGIC in line for line in touched) else ""
+
+
+@lru_cache(maxsize=1)
+def _lines_of_cell_magics(script: Source) -> list[int]:
+    return [number for number, line in enumerate(script.lines, 1) if CELL_MAGIC in line]

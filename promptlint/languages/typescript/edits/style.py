@@ -1,6 +1,7 @@
 """Writes new values as the file around them would."""
 
 import re
+from functools import lru_cache
 
 from promptlint.languages.style import Code, ValueStyle
 from promptlint.model import Json
@@ -44,11 +45,13 @@ class ScriptStyle(ValueStyle, frozen=True, kw_only=True):
         return written
 
 
+@lru_cache(maxsize=1)
 def quote_of(text: str) -> str:
     """That of its imports, which no prose bears on, or else the more frequent."""
     imported = _IMPORTED.search(text)
     return imported[1] if imported else "'" if text.count("'") > text.count('"') else '"'
 
 
+@lru_cache(maxsize=1)
 def pads_braces(text: str) -> bool:
     return len(re.findall(r"\{ \w+[:, ]", text)) >= len(re.findall(r"(?<!\$)\{\w+[:,]", text))
