@@ -121,7 +121,7 @@ def project(folder: Path, files: int, suffix: str) -> None:
     )
     (folder / "pyproject.toml").write_text("")
     for number in range(files):
-        agent = program(suffix, {"TEXT": literal(instructions(400, number), suffix)}, [("system", "TEXT")])
+        agent = program(suffix, {"TEXT": literal(instructions(1200, number), suffix)}, [("system", "TEXT")])
         (folder / f"module_{number}.{suffix}").write_text(plain if number % 10 else agent)
 
 

@@ -4,7 +4,6 @@ import os
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
-from difflib import unified_diff
 
 from promptlint.fix.write import edited_file
 from promptlint.languages.registry import LANGUAGES
@@ -13,6 +12,7 @@ from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.style import Style
 from promptlint.project.project import Project
 from promptlint.project.source import read_bytes
+from promptlint.text.line_diff import hunks
 
 COLORS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -39,7 +39,9 @@ def diff_lines(project: Project, edits_by_file: Mapping[str, list[Edit]]) -> Ite
         name = display_path(path)
         if os.path.isabs(name):
             name = os.path.relpath(path, project.root).replace(os.sep, "/")
-        for line in unified_diff(before, after, _quoted(f"a/{name}"), _quoted(f"b/{name}")):
+        if before != after:
+            yield from (f"--- {_quoted(f'a/{name}')}", f"+++ {_quoted(f'b/{name}')}")
+        for line in hunks(before, after):
             yield line.removesuffix("\n")
             if not line.endswith("\n"):
                 yield "\\ No newline at end of file"
@@ -53,7 +55,7 @@ def _quoted(name: str) -> str:
 
 def text_diff(before: str, after: str) -> list[str]:
     """Without the header, since it is of a text and not of a file."""
-    return list(unified_diff(before.splitlines(), after.splitlines(), n=1, lineterm=""))[2:]
+    return [line.removesuffix("\n") for line in hunks(before.splitlines(), after.splitlines(), context=1)]
 
 
 def colored(diff: Iterable[str], style: Style) -> Iterator[str]:

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from promptlint.languages.python.edits.tree import Container, Range, Tree, tree_of
+from promptlint.languages.python.edits.tree import Container, Range, Tree, by_last_name, tree_of
 from promptlint.languages.python.edits.wrapping import with_lines_wrapped
 from promptlint.languages.splice import NotEditableError, Splice, line_start, margin_at, narrowed, spliced
 from promptlint.languages.style import Code, ValueStyle
@@ -170,9 +170,16 @@ class Drafts(dict[str, Draft]):
     def is_code(self, path: str) -> bool:
         return path.endswith((".py", ".ipynb"))
 
-    def uses_of(self, name: str, *, attribute: bool = False) -> int:
-        """How often anything of this name is read in the whole project, or only as an attribute."""
-        nodes = (node for path in self.files.mentioning(name) for node in ast.walk(self[path].tree.module))
-        read = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Load)]
-        attributes = sum(getattr(node, "attr", "") == name for node in read)
-        return attributes if attribute else attributes + sum(getattr(node, "id", "") == name for node in read)
+    def uses_of(self, name: str, *, attribute: bool = False, most: int = 1) -> int:
+        """How often anything of this name is read in the whole project, or only as an attribute.
+
+        It stops counting once that is more than `most`.
+        """
+        count = 0
+        for path in self.files.mentioning(name):
+            nodes = by_last_name(self[path].tree.module).get(name, ())
+            reads = [node for node in nodes if isinstance(node.ctx, ast.Load)]
+            count += sum(isinstance(node, ast.Attribute) for node in reads) if attribute else len(reads)
+            if count > most:
+                break
+        return count

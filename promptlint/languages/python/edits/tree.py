@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from promptlint.languages.python.outline import Outline
 from promptlint.languages.splice import NotEditableError
@@ -17,6 +18,7 @@ Scope = Function | ast.Module
 Container = ast.Call | ast.List | ast.Dict
 
 _BRACKET_OR_COMMA = re.compile(r"[(),]")
+_NAMES_IN_SCOPE = WeakKeyDictionary[ast.AST, dict[str, list[ast.Name | ast.Attribute]]]()
 
 
 class Range(NamedTuple):
@@ -63,6 +65,12 @@ class Tree:
     def longest_line(self) -> int:
         """Long strings and comments do not count."""
         return max((len(line.rstrip()) for line in self.code.split("\n") if "~" * 50 not in line), default=0)
+
+    @cached_property
+    def step(self) -> str:
+        """The indentation of its first block."""
+        first_block = re.search(r"(?m)^\S.*: *\n(?: *\n)*([ \t]+)\S", self.code)
+        return first_block[1] if first_block else "    "
 
     @cached_property
     def calls_by_name(self) -> dict[str, list[ast.Call]]:
@@ -198,11 +206,21 @@ def stores(within: ast.AST, name: str) -> list[ast.expr]:
 
 
 def _named(within: ast.AST, name: str) -> Iterator[ast.Name | ast.Attribute]:
-    last = name.rpartition(".")[2]
-    for node in ast.walk(within):
-        is_attribute = isinstance(node, ast.Attribute) and node.attr == last and ast.unparse(node) == name
-        if isinstance(node, ast.Name | ast.Attribute) and (is_attribute or getattr(node, "id", "") == name):
+    for node in by_last_name(within).get(name.rpartition(".")[2], ()):
+        if ast.unparse(node) == name if isinstance(node, ast.Attribute) else node.id == name:
             yield node
+
+
+def by_last_name(within: ast.AST) -> dict[str, list[ast.Name | ast.Attribute]]:
+    """Its variables and attributes. Each fix in a file asks about the same scopes, so those are walked once."""
+    if (index := _NAMES_IN_SCOPE.get(within)) is None:
+        index = {}
+        for node in ast.walk(within):
+            if isinstance(node, ast.Name | ast.Attribute):
+                index.setdefault(node.id if isinstance(node, ast.Name) else node.attr, []).append(node)
+        if isinstance(within, Scope):
+            _NAMES_IN_SCOPE[within] = index
+    return index
 
 
 def parameters(scope: Scope) -> dict[str, tuple[ast.expr | None, ast.expr | None]]:

@@ -19,7 +19,7 @@ SMALL_ADDITION = 30
 
 def with_lines_wrapped(splices: list[Splice], original: Tree, width: int | None) -> list[Splice]:
     """Without a width, the file's own lines tell it. Only the statements that are edited are parsed again."""
-    width, step = width or _width_of(original), _step_of(original)
+    width, step = width or _width_of(original), original.step
     wrapped = []
     for (start, end), inside in _by_excerpt(splices, original):
         # A method stands in a block, so that it can be parsed with its own margin.
@@ -79,11 +79,6 @@ def _wrap_new_lines(rewriting: Rewriting, path: str, width: int, step: str) -> N
 def _width_of(tree: Tree) -> int:
     """The narrowest usual width that the file's code keeps to."""
     return next((width for width in USUAL_WIDTHS if tree.longest_line <= width), USUAL_WIDTHS[-1])
-
-
-def _step_of(tree: Tree) -> str:
-    first_block = re.search(r"(?m)^\S.*: *\n(?: *\n)*([ \t]+)\S", tree.code)
-    return first_block[1] if first_block else "    "
 
 
 def _crowded(tree: Tree, rewriting: Rewriting, width: int) -> Iterator[Brackets]:
