@@ -31,7 +31,7 @@ done_elsewhere, send, receive = set(), child.Child.send, child.Child.receive
 def send_and_wait(self, job, *arguments):
     send(self, job, *arguments)
     self.__dict__.setdefault("answers", []).append(receive(self))
-    if self.answers[-1]:
+    if self.answers[-1] and job is not workers._ask:
         done_elsewhere.add(arguments[1 if job is workers._work else 0].__name__)
 
 child.Child.send, child.Child.receive = send_and_wait, lambda self: self.answers.pop(0)

@@ -122,7 +122,7 @@ class Session:
         return report_page(build_report(lint(project)))
 
     def rule_page(self, name: str) -> str:
-        rules = load_rules(self._cache)
+        rules = load_rules()
         if name not in rules:
             raise PromptlintError(f"unknown rule `{name}`")
         return rule_page(rules[name])
@@ -171,7 +171,7 @@ class Session:
         return checked
 
     def _rules(self, snapshot: Snapshot) -> RuleSet:
-        return RuleSet(load_rules(self._cache), snapshot.config, WITHOUT_FIXES)
+        return RuleSet(load_rules(), snapshot.config, WITHOUT_FIXES)
 
     def _project(self, snapshot: Snapshot) -> Project:
         # Opening a file says nothing about what it is, so lone files count as walked, not as named.

@@ -89,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
             print(for_terminal(display_path(path)))
         return 0
     if args.show_settings:
-        print(to_json(settings_json(project, RuleSet(load_rules(project.cache), project.config, selection))))
+        print(to_json(settings_json(project, RuleSet(load_rules(), project.config, selection))))
         return 0
 
     with progress_bar() as progress:

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
@@ -70,12 +71,14 @@ def run(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         prog=f"promptlint {name}" if named else "promptlint",
         description=COMMANDS[name] + "." if named else _overview(),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        # It is made for each argument, and would import shutil to learn the width.
+        formatter_class=partial(argparse.HelpFormatter, width=80),
         allow_abbrev=False,
     )
     parser.add_argument("-V", "--version", action="version", version=f"promptlint {__version__}")
     command = import_module(f"promptlint.cli.{name}")
     command.add_arguments(parser)
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
     try:
         code: int = command.run(parser.parse_intermixed_args(arguments[named:]))
     except PromptlintError as error:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -99,7 +100,7 @@ class Turn(Struct, kw_only=True):
         return self.input + self.output + self.summariser_output
 
 
-class Outcome(Struct, frozen=True):
+class Outcome(Struct, frozen=True, dict=True):
     keeping: Keeping
     cached: bool
     turns: list[Turn]
@@ -109,7 +110,7 @@ class Outcome(Struct, frozen=True):
         kept = {"full": "full history", "window": "sliding window", "summary": "window + summary"}[self.keeping]
         return f"{kept}, {'cached' if self.cached else 'uncached'}"
 
-    @property
+    @cached_property
     def total(self) -> Turn:
         return Turn(**{name: sum(getattr(turn, name) for turn in self.turns) for name in Turn.__struct_fields__})
 

@@ -7,7 +7,6 @@ from promptlint.languages.base import Language
 from promptlint.languages.mentions import Mention
 from promptlint.languages.registry import LANGUAGES
 from promptlint.languages.trigger_search import REACH, TriggerSearch, compiled
-from promptlint.languages.triggers import Trigger
 from promptlint.languages.word_search import WordSearch
 from promptlint.project.globs import Globs
 from promptlint.project.stamps import FileStamps
@@ -23,27 +22,12 @@ class ScanResult(Struct, array_like=True):
     """The LLM library that it seems to call."""
 
 
-class _Searches:
-    def __init__(self, triggers: tuple[Trigger, ...]) -> None:
-        self.all = TriggerSearch(triggers)
-        primary = [trigger for trigger in triggers if not trigger.is_secondary]
-        self.primary = TriggerSearch(primary) if len(primary) < len(triggers) else self.all
-
-
 class Scanner:
     def __init__(self, stamps: FileStamps) -> None:
         self.stamps = stamps
         self.project = project = stamps.project
         self._declared = Globs(project.root, project.settings.discovery.prompt_files)
-        present = set(map(LANGUAGES.read_as, project.files))
-        triggers = {
-            language: language.triggers(project.settings.discovery)
-            for language in LANGUAGES
-            if language in present or not language.is_built
-        }
-        distinct = {own: _Searches(own) for own in set(triggers.values())}
-        self._searches = {language: distinct[own] for language, own in triggers.items()}
-        self._searched_languages = {language for language, own in triggers.items() if own}
+        self._searches: dict[Language, TriggerSearch] = {}
         self._mention_words: dict[tuple[Mention, ...], WordSearch] = {}
 
     def __reduce__(self) -> tuple[type["Scanner"], tuple[FileStamps]]:
@@ -51,7 +35,12 @@ class Scanner:
         return Scanner, (FileStamps(self.project),)
 
     def triggers_of(self, language: Language) -> TriggerSearch:
-        return self._searches[language].all
+        if language not in self._searches:
+            self._searches[language] = TriggerSearch(language.triggers(self.project.settings.discovery))
+        return self._searches[language]
+
+    def files_by_word(self) -> dict[str, list[str]]:
+        return self.stamps.by_word
 
     def scan(self, path: str, mentions: tuple[Mention, ...]) -> ScanResult:
         stamp, language = self.stamps.stamp(path), LANGUAGES.read_as(path)
@@ -61,7 +50,7 @@ class Scanner:
         except UnreadableError:
             # A huge data file is no finding; code that we cannot see is, unless it may be a bundle.
             return ScanResult(stamp, is_wanted or (language.is_code and not language.is_built))
-        if not is_wanted and language in self._searched_languages:
+        if not is_wanted and self.triggers_of(language).has_triggers:
             is_garbled = not language.is_built and _is_garbled(path, data)
             is_wanted = is_garbled or self.is_triggered(language, data.lower())
         return ScanResult(
@@ -69,7 +58,8 @@ class Scanner:
         )
 
     def is_triggered(self, language: Language, lowered: bytes) -> bool:
-        return not language.rules_out(lowered) and any(self._searches[language].primary.hits(lowered))
+        hits = self.triggers_of(language).hits(lowered)
+        return any(not trigger.is_secondary for _, trigger in hits) and not language.rules_out(lowered)
 
     def find_mentions(self, path: str, mentions: tuple[Mention, ...]) -> list[Mention]:
         try:

@@ -97,6 +97,15 @@ class Workers(Generic[Shared]):
                 results |= child.receive()
         return {path: results[path] if path in results else job(self._shared, path, inputs[path]) for path in inputs}
 
+    def ask_the_others(self, question: Callable[[Shared], Output]) -> list[Output]:
+        """What each of the other processes has learnt."""
+        answers = []
+        for child in self._children:
+            child.send(_ask, question)
+            with suppress(ChildLostError):
+                answers.append(child.receive())
+        return answers
+
     def close(self) -> None:
         while self._children:
             self._children.pop().close()
@@ -126,6 +135,10 @@ def _take(number: int, paths: list[str], taken: Callable[[], _Taken]) -> Iterato
         if not flags[index]:
             flags[index] = 1
             yield paths[index]
+
+
+def _ask(given: tuple[Shared, _Taken], question: Callable[[Shared], Output]) -> Output:
+    return question(given[0])
 
 
 def _work(

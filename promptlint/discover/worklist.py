@@ -68,6 +68,8 @@ class Worklist:
                     break
                 latest = self._read(self._tasks_for(follow_ups, scan))
                 all_facts += latest
+            for by_word in self._workers.ask_the_others(Scanner.files_by_word):
+                self._stamps.by_word |= by_word
             if not self._stamps.by_word.keys() <= scan.by_word.keys():
                 scan.by_word |= self._stamps.by_word
                 self._scan_table.put(self._settings_key, scan)

@@ -19,24 +19,25 @@ class TriggerSearch:
         for trigger in triggers:
             by_word.setdefault(trigger.word, []).append(trigger)
         self._triggers = list(by_word.values())
-        self._matchers: dict[int, re.Pattern[bytes]] = {}
+        self.has_triggers = bool(by_word)
         self._words = WordSearch(by_word)
 
     def hits(self, lowered: bytes) -> Iterator[tuple[int, Trigger]]:
         """Each trigger that matches in a file's lower-cased bytes, with its offset."""
         has_beside: dict[tuple[str, ...], bool] = {(): True}
-        matchers = self._matchers
+        # By word, its triggers less those that this file has been found to lack the company for.
+        left: dict[int, list[tuple[Trigger, re.Pattern[bytes]]]] = {}
         for word, start, end in self._words.find(lowered):
-            if word not in matchers:
-                matchers[word] = compiled("|".join(f"(?:{trigger.rest})" for trigger in self._triggers[word]))
-            if matchers[word].match(lowered, end, end + REACH):
-                for trigger in self._triggers[word]:
-                    if not compiled(trigger.rest).match(lowered, end, end + REACH):
-                        continue
+            if word not in left:
+                left[word] = [(trigger, compiled(trigger.rest)) for trigger in self._triggers[word]]
+            for trigger, rest in left[word]:
+                if rest.match(lowered, end, end + REACH):
                     if trigger.beside not in has_beside:
                         has_beside[trigger.beside] = any(other.encode() in lowered for other in trigger.beside)
                     if has_beside[trigger.beside]:
                         yield start, trigger
+                    else:
+                        left[word] = [pair for pair in left[word] if pair[0] is not trigger]
 
 
 @cache

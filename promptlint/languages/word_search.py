@@ -1,6 +1,7 @@
 """Finds many words in one pass over a file's bytes."""
 
 from collections.abc import Iterable
+from threading import Lock
 
 from hyperscan import Database
 
@@ -12,7 +13,7 @@ class WordSearch:
     def __init__(self, words: Iterable[str]) -> None:
         self._words = [word.encode() for word in words]
         self._heads = [word[:_LONGEST_HEAD].partition(b"\0")[0] for word in self._words]
-        self._database = Database()
+        self._database, self._lock = Database(), Lock()
         self._searched = [index for index, head in enumerate(self._heads) if head]
         if self._searched:
             self._database.compile([self._heads[index] for index in self._searched], self._searched, literal=True)
@@ -28,5 +29,7 @@ class WordSearch:
                 found.append((index, start, start + len(words[index])))
 
         if self._searched:
-            self._database.scan(data, add)
+            # Its working memory serves one scan at a time.
+            with self._lock:
+                self._database.scan(data, add)
         return found

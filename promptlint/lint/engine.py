@@ -104,7 +104,7 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
 
 
 def _lint_own_files(project: Project, selection: Selection, head_start: HeadStart) -> Result:
-    rules = RuleSet(load_rules(project.cache), project.config, selection)
+    rules = RuleSet(load_rules(), project.config, selection)
     uses = ProjectUses(project)
     weighed = weigh_project(project, head_start.while_reading, uses)
     inventory, scale = weighed.inventory, weighed.scale

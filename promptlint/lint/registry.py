@@ -6,16 +6,15 @@ from contextlib import suppress
 from importlib import import_module
 
 from promptlint.errors import PromptlintError
-from promptlint.project.cache import Cache, digest
 from promptlint.rule import Rule
 
 ENTRY_POINT = "promptlint.rules"
 
 
-def load_rules(cache: Cache | None = None) -> dict[str, Rule]:
+def load_rules() -> dict[str, Rule]:
     """Every installed rule, by name and in order of name."""
     rules: dict[str, Rule] = {}
-    for reference in _references(cache or Cache()):
+    for reference in _references():
         try:
             found = _rules_at(reference)
         except Exception as error:
@@ -28,24 +27,22 @@ def load_rules(cache: Cache | None = None) -> dict[str, Rule]:
     return dict(sorted(rules.items()))
 
 
-def _references(cache: Cache) -> list[str]:
-    """Remembered until a package is installed or removed, since importing importlib.metadata is slow."""
-    table = cache.table("entry-points", list[str])
-    key = digest(*_package_stamps())
-    if (references := table.get(key)) is None:
-        from importlib.metadata import entry_points
-
-        references = table.put(key, sorted({point.value for point in entry_points(group=ENTRY_POINT)}))
-    return references
-
-
-def _package_stamps() -> list[str]:
-    stamps = []
-    for folder in sys.path:
-        with suppress(OSError), os.scandir(folder or ".") as entries:
-            packages = [entry for entry in entries if entry.name.endswith((".dist-info", ".egg-info"))]
-            stamps += sorted(f"{entry.path} {entry.stat().st_mtime_ns}" for entry in packages)
-    return stamps
+def _references() -> list[str]:
+    """Read from the packages' own files, since importlib.metadata takes a third of a warm run to import."""
+    folders: dict[str, str] = {}
+    for place in sys.path:
+        with suppress(OSError):
+            for name in os.listdir(place or "."):
+                if name.endswith((".dist-info", ".egg-info")):
+                    # Of two copies of a package, the first is imported.
+                    folders.setdefault(name.rpartition(".")[0].partition("-")[0].lower(), os.path.join(place, name))
+    references = set()
+    for folder in folders.values():
+        with suppress(OSError), open(f"{folder}{os.sep}entry_points.txt", "rb", buffering=0) as stream:
+            group = stream.read().partition(f"[{ENTRY_POINT}]".encode())[2].decode(errors="replace")
+            lines = [line.strip() for line in group.partition("\n[")[0].splitlines()]
+            references |= {line.partition("=")[2].strip() for line in lines if "=" in line and line[0] != "#"}
+    return sorted(references)
 
 
 def _rules_at(reference: str) -> list[Rule]:

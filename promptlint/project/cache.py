@@ -3,15 +3,16 @@
 import os
 import sys
 import zlib
+from _blake2 import blake2b  # It is hashlib's, which would load OpenSSL too.
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from hashlib import blake2b
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from promptlint.project.atomic import write_atomically
+from promptlint.version import __version__
 
 T = TypeVar("T")
 Additions = list[tuple[str, type, str, Any]]
@@ -33,21 +34,31 @@ def cache_folder(*names: str) -> str | None:
     """A place in the user's cache. None for an account with no home, as in many containers."""
     if folder := os.environ.get("PROMPTLINT_CACHE_DIR"):
         return os.path.join(folder, *names)
-    from platformdirs import user_cache_dir
-
-    with suppress(RuntimeError):
-        return os.path.join(user_cache_dir("promptlint"), *names)
-    return None
+    # As platformdirs has it, which takes a tenth of a warm run to import.
+    if sys.platform == "win32":
+        folder = os.path.join(os.environ.get("LOCALAPPDATA", ""), "promptlint", "promptlint", "Cache")
+    else:
+        usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+        chosen = os.environ.get("XDG_CACHE_HOME", "").strip()
+        folder = os.path.join(chosen if os.path.isabs(chosen) else os.path.expanduser(usual), "promptlint")
+    return os.path.join(folder, *names) if os.path.isabs(folder) else None
 
 
 @cache
 def installation() -> str:
     """Changes with promptlint's code, the interpreter, and any package installed beside them."""
-    stamps = [sys.version, str(os.stat(os.path.dirname(msgspec.__path__[0])).st_mtime_ns)]
-    for folder, subfolders, names in os.walk(os.path.dirname(os.path.dirname(__file__))):
-        subfolders[:] = sorted(name for name in subfolders if name != "__pycache__")
-        stamps += [str(os.stat(os.path.join(folder, name)).st_mtime_ns) for name in sorted(names)]
-    return digest(*stamps)
+    packages, code = os.path.dirname(msgspec.__path__[0]), os.path.dirname(os.path.dirname(__file__))
+    stamps = [sys.version, __version__, str(os.stat(packages).st_mtime_ns)]
+    # Installing changes the folder of packages. Only in a checkout are files edited in place.
+    pending = [] if os.path.dirname(code) == packages else [code]
+    while pending:
+        with os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                if not entry.is_dir():
+                    stamps.append(str(entry.stat().st_mtime_ns))
+                elif entry.name != "__pycache__":
+                    pending.append(entry.path)
+    return digest(" ".join(sorted(stamps)))
 
 
 class CacheTable(Generic[T]):

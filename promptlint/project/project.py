@@ -1,6 +1,7 @@
 """A project's config, files and cache: what every command and the language server start from."""
 
 import os
+import stat
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from copy import copy
@@ -184,6 +185,8 @@ class Project:
         """Whether the path was asked about, and neither this config nor one further down excludes it."""
         if not self._is_targeted(path):
             return False
+        if not self._inner:
+            return True
         inner = next((project for project in self._inner if _is_below(path, project.root)), None)
         if inner is None:
             return True
@@ -200,8 +203,9 @@ class Project:
         """Whether the path lies inside the project once links are resolved, so that code may lead us to it."""
         folder, name = os.path.split(path)
         if folder not in self._held_folders:
-            self._held_folders[folder] = lies_in(folder, self.root)
-        is_plain = self._held_folders[folder] and name != os.pardir and not os.path.islink(path)
+            is_held = self.holds(folder) if _is_below(folder, self.root) else lies_in(folder, self.root)
+            self._held_folders[folder] = is_held
+        is_plain = self._held_folders[folder] and name != os.pardir and not _is_link(path)
         return is_plain or lies_in(path, self.root)
 
     def source(self, path: str) -> Source:
@@ -255,6 +259,15 @@ class _Opener(Struct, frozen=True):
 
 def _has_inner_config(path: str, root: str) -> bool:
     return any(_is_below(folder, root) and config_in(folder) for folder in upwards(os.path.dirname(path)))
+
+
+def _is_link(path: str) -> bool:
+    try:
+        status = os.lstat(path)
+    except (OSError, ValueError):
+        return False
+    # A junction on Windows has only the tag.
+    return stat.S_ISLNK(status.st_mode) or bool(getattr(status, "st_reparse_tag", 0))
 
 
 def _is_below(path: str, folder: str) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 from bisect import bisect_left, bisect_right
 from functools import cached_property
+from io import BufferedReader
 from itertools import accumulate
 from typing import BinaryIO, NamedTuple
 
@@ -26,11 +27,11 @@ def is_notebook(path: str) -> bool:
 
 def read_bytes(path: str) -> bytes:
     try:
-        with open(path, "rb") as stream:
+        with open(path, "rb", buffering=0) as stream:
             size = os.fstat(stream.fileno()).st_size
             _refuse_if_large(size, MAX_NOTEBOOK_BYTES if is_notebook(path) else MAX_FILE_BYTES)
             # A pipe or a device reports no size.
-            return stream.read() if size else read_limited(stream)
+            return stream.readall() if size else read_limited(BufferedReader(stream))
     except OSError as error:
         raise UnreadableError(error.strerror or str(error)) from None
 

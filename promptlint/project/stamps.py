@@ -20,8 +20,8 @@ EXISTS = "?"
 NAMESAKES = "*"
 # Like `NAMESAKES`, a question about the walked files. No file's name holds a slash.
 MENTIONING = NAMESAKES + "/"
-# Indexing every word takes about as long as a hundred searches for one.
-_SEARCHES_BEFORE_INDEX = 50
+# A project that needs more searches than this needs hundreds, and indexing every word takes as long as fifty.
+_SEARCHES_BEFORE_INDEX = 12
 
 
 class FileStamps:
@@ -111,6 +111,7 @@ class FileStamps:
         for path in self._code:
             for word in set(self._bytes_of(path).translate(only_words).split()):
                 index[word].append(path)
+            del self._bytes[path]
         return index
 
     @cached_property

@@ -20,7 +20,7 @@ FOREIGN_FOLDERS = frozenset(
     {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".venv", "venv", "node_modules", "site-packages"}
     | {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"}
 )
-ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 BUILD_FOLDERS = frozenset(
     {
         "dist",
@@ -121,7 +121,7 @@ class Walker:
             except OSError as error:
                 listing.unreadable[folder] = error.strerror or str(error)
                 continue
-            if folder != top and any(marker in entries for marker in ENVIRONMENT_MARKERS):
+            if folder != top and not ENVIRONMENT_MARKERS.isdisjoint(entries):
                 continue
             if ".git" in entries:
                 ignores = [read_ignores(folder, exclude_file(folder))]

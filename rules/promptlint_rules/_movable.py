@@ -7,17 +7,17 @@ from promptlint.model import HOLE, Hole, Piece, Stretch, Text, marked
 # More words than this around a value are instructions of their own, and no label for it.
 LONGEST_LABEL = 240
 
-_SENTENCE_END = re.compile(r"(?<=[.!?]) +(?=[^\sa-z])|\n(?![ \t]*[a-z])|(?<=[.!?:>" + HOLE + r"])[ \t]*\n")
+_SENTENCE_END = r"(?<=[.!?]) +(?=[^\sa-z])|\n(?![ \t]*[a-z])|(?<=[.!?:>" + HOLE + r"])[ \t]*\n"
 _OPENER = r"""(?:<[\w-]+[^<>\n]*>|```\w*|\"\"\"|-{3,}[^\n]*|={3,}[^\n]*|\#{1,6} [^\n]+|[^\n.]{1,80}:\**)"""
 _CLOSER = r"""(?:</[\w-]+>|```|\"\"\"|-{3,}[^\n]*|={3,}[^\n]*)"""
-_OPENERS_BEFORE = re.compile(rf"(?m)(?:^[ \t]*{_OPENER}[ \t]*\n+){{1,3}}[ \t]*\Z")
-_CLOSERS_AFTER = re.compile(rf"(?m)(?:\s*\n[ \t]*{_CLOSER}[ \t]*$){{1,3}}")
-_POINTS_BACK = re.compile(
+_OPENERS_BEFORE = rf"(?m)(?:^[ \t]*{_OPENER}[ \t]*\n+){{1,3}}[ \t]*\Z"
+_CLOSERS_AFTER = rf"(?m)(?:\s*\n[ \t]*{_CLOSER}[ \t]*$){{1,3}}"
+_POINTS_BACK = (
     r"(?i)\babove\b(?! (?:all|an?|the|\w+ (?:hundred|thousand))\b| [\d$€£])|\b(?:preceding|foregoing|aforementioned)\b"
     r"|\b(?:you(?: have|'ve)? just (?:read|seen)|at the (?:top|start) of (?:this|the) (?:prompt|message))\b"
 )
-_POINTS_ON = re.compile(r"(?i)\b(?:below|following|follows|next)\b")
-_NUMBERED = re.compile(r"\s*(?:\d+[.)]|Step \d)")
+_POINTS_ON = r"(?i)\b(?:below|following|follows|next)\b"
+_NUMBERED = r"\s*(?:\d+[.)]|Step \d)"
 
 
 def offsets_of(text: Text) -> list[tuple[int, Hole]]:
@@ -53,14 +53,14 @@ def why_order_matters(moved: list[Stretch], passed: str) -> str | None:
         words = marked(stretch.text)[stretch.start : stretch.end]
         if (
             len(" ".join(words.split())) > LONGEST_LABEL
-            or _NUMBERED.match(words)
+            or re.match(_NUMBERED, words)
             or re.match(r"\s*You(?: are|'re) an? ", words)
         ):
             return "the value stands in an instruction, which would have to be reworded"
-        if pointer := _POINTS_ON.search(words.rpartition(HOLE)[2]):
+        if pointer := re.search(_POINTS_ON, words.rpartition(HOLE)[2]):
             return f'the words beside the value say "{pointer[0]}", so their place matters'
     is_only_time = all(part.volatile for stretch in moved for part in stretch.parts if isinstance(part, Hole))
-    for pointer in _POINTS_BACK.finditer(passed):
+    for pointer in re.finditer(_POINTS_BACK, passed):
         around = passed[max(pointer.start() - 40, 0) : pointer.end() + 20]
         if not is_only_time or re.search(r"(?i)\b(?:time|date|id)", around):
             return f'the fixed text says "{pointer[0]}", so the order matters'
@@ -71,13 +71,15 @@ def why_order_matters(moved: list[Stretch], passed: str) -> str | None:
 
 def _unit(written: str, offset: int) -> tuple[int, int]:
     line = written.rfind("\n\n", 0, offset) + 1
-    start = max([line + 1 if line else 0, *(end.end() for end in _SENTENCE_END.finditer(written, line, offset + 1))])
-    following = _SENTENCE_END.search(written, offset + 1)
+    start = max(
+        [line + 1 if line else 0, *(end.end() for end in re.compile(_SENTENCE_END).finditer(written, line, offset + 1))]
+    )
+    following = re.compile(_SENTENCE_END).search(written, offset + 1)
     start, end = min(start, offset), following.start() if following else len(written)
     words = re.sub(r"</?[\w-]+>", "", written[start:end])
-    closers = _CLOSERS_AFTER.match(written, end)
+    closers = re.compile(_CLOSERS_AFTER).match(written, end)
     ends_section = closers or re.compile(r"[ \t]*(?:\n\s*\n|\s*\Z)").match(written, end)
-    openers = _OPENERS_BEFORE.search(written, max(start - 300, 0), start)
+    openers = re.compile(_OPENERS_BEFORE).search(written, max(start - 300, 0), start)
     if openers and (ends_section or not re.search(r"\w", words)):
         start = openers.start()
         is_enclosed = closers and re.match(r"""(?s).*?^[ \t]*(?:<|```|\"\"\"|---|===)""", openers[0], re.M)

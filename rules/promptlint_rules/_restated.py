@@ -34,15 +34,15 @@ _LAYOUT = frozenset(
         "none",
     }
 )
-_WORD = re.compile(r"[^\W\d_]+")
-_NEW_ENTRY = re.compile(r"[ \t]*(?:[-*•]|\d+[.)]|#+) ")
-_JSON_START = re.compile(r'\[\s*\{\s*"|\{\s*"')
-_OPENER = re.compile(r"(?:```\w*|<[\w-]+>)\s*\Z")
-_CLOSER = re.compile(r"\s*(?:```|</[\w-]+>)")
-_HEADING = re.compile(r"(?m)^[ \t]*(?:#{1,6} [^\n]*|\*\*[^\n*]+\*\*|[A-Z][A-Z ]+)\s*\Z")
-_LEAD_IN = re.compile(r"(?:(?<=[.!?] )|(?<=\n)|\A)(?:(?![.!?] )[^\n])*:\**\s*\Z")
-_NAMES_THEM = re.compile(r"(?i)tool|function|schema|json|format|structure|shape|action|capabilit|available|access to")
-_INSTRUCTS = re.compile(r"(?i)\b(?:never|only|must|not|don't|always|before|after|first|when|if|order|you are)\b")
+_WORD = r"[^\W\d_]+"
+_NEW_ENTRY = r"[ \t]*(?:[-*•]|\d+[.)]|#+) "
+_JSON_START = r'\[\s*\{\s*"|\{\s*"'
+_OPENER = r"(?:```\w*|<[\w-]+>)\s*\Z"
+_CLOSER = r"\s*(?:```|</[\w-]+>)"
+_HEADING = r"(?m)^[ \t]*(?:#{1,6} [^\n]*|\*\*[^\n*]+\*\*|[A-Z][A-Z ]+)\s*\Z"
+_LEAD_IN = r"(?:(?<=[.!?] )|(?<=\n)|\A)(?:(?![.!?] )[^\n])*:\**\s*\Z"
+_NAMES_THEM = r"(?i)tool|function|schema|json|format|structure|shape|action|capabilit|available|access to"
+_INSTRUCTS = r"(?i)\b(?:never|only|must|not|don't|always|before|after|first|when|if|order|you are)\b"
 
 
 class Restated(NamedTuple):
@@ -76,34 +76,36 @@ def restated_in(text: Text, tools: Sequence[Tool], schema: OutputSchema | None) 
 def with_lead_in(written: str, restated: Restated) -> tuple[int, int] | None:
     """It with its fences, its heading and the words that announce it. None if those words say more than that."""
     start, end = restated.start, restated.end
-    while (opener := _OPENER.search(written, max(start - 80, 0), start)) and (closer := _CLOSER.match(written, end)):
+    while (opener := re.compile(_OPENER).search(written, max(start - 80, 0), start)) and (
+        closer := re.compile(_CLOSER).match(written, end)
+    ):
         start, end = opener.start(), closer.end()
     following = written[end:].lstrip(" \t")
     if (
-        _NEW_ENTRY.match(following.lstrip("\n"))
+        re.match(_NEW_ENTRY, following.lstrip("\n"))
         and not following.startswith("\n\n")
         and not following.lstrip().startswith("#")
     ):
         return start, end
-    if lead_in := _LEAD_IN.search(written, max(start - 200, 0), start):
-        if _INSTRUCTS.search(lead_in[0]) or HOLE in lead_in[0] or not _NAMES_THEM.search(lead_in[0]):
+    if lead_in := re.compile(_LEAD_IN).search(written, max(start - 200, 0), start):
+        if re.search(_INSTRUCTS, lead_in[0]) or HOLE in lead_in[0] or not re.search(_NAMES_THEM, lead_in[0]):
             return None
         start = lead_in.start()
     elif written[written.rfind("\n", 0, start) + 1 : start].strip():
         # It stands in the middle of a sentence.
         return None
-    heading = _HEADING.search(written, max(start - 120, 0), start)
+    heading = re.compile(_HEADING).search(written, max(start - 120, 0), start)
     ends_section = (
         not following.strip()
         or following.lstrip().startswith("#")
-        or _HEADING.match(following.lstrip().partition("\n")[0])
+        or re.match(_HEADING, following.lstrip().partition("\n")[0])
     )
-    return heading.start() if heading and ends_section and _NAMES_THEM.search(heading[0]) else start, end
+    return heading.start() if heading and ends_section and re.search(_NAMES_THEM, heading[0]) else start, end
 
 
 def _as_json(written: str, tools: Sequence[Tool], schema: OutputSchema | None) -> Iterator[Restated]:
     position = 0
-    while (tools or schema) and (opening := _JSON_START.search(written, position)):
+    while (tools or schema) and (opening := re.compile(_JSON_START).search(written, position)):
         try:
             value, position = json.JSONDecoder().raw_decode(written, opening.start())
         except (ValueError, RecursionError):
@@ -170,7 +172,7 @@ def _end_of_entry(written: str, first: re.Match[str], tool: Tool, tools: Sequenc
         written, min(written.find("\n", end) + 1 or len(written), len(written))
     ):
         is_indented = len(line[0]) - len(line[0].lstrip()) > margin
-        is_next = _NEW_ENTRY.match(line[0]) or any(
+        is_next = re.match(_NEW_ENTRY, line[0]) or any(
             re.match(rf"\W*{re.escape(other.name)}\b", line[0]) for other in tools
         )
         if not line[0].strip() or (not is_indented and (is_next or not _words(line[0]) <= _words_of(tool))):
@@ -180,7 +182,7 @@ def _end_of_entry(written: str, first: re.Match[str], tool: Tool, tools: Sequenc
 
 
 def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text.lower()))
+    return set(re.findall(_WORD, text.lower()))
 
 
 def _words_of(tool: Tool) -> set[str]:
