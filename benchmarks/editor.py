@@ -51,6 +51,8 @@ def time_edits(client: Client, path: Path, versions: Iterator[str], edits: int) 
         client.received.clear()
     cpu = 1000 * (cpu_seconds(client) - spent) / edits
     shown = client.diagnostics(path), client.hints(path)
+    if not shown[1]:
+        sys.exit(f"nothing was weighed in {path}")
     wait_until_idle(client)
     if (client.hints(path), client.diagnostics(path)) != shown[::-1]:
         sys.exit(f"the full check changed what was shown in {path}")
