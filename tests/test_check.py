@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import sys
 from importlib.metadata import distribution
@@ -31,8 +32,12 @@ def test_example_project(example):
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="the README shows exact counts, which need ctok")
 def test_readme_shows_real_output(example):
     readme = (CHECKOUT / "README.md").read_text(encoding="utf-8")
-    shown = readme.partition("$ promptlint examples\n")[2].partition("```")[0]
-    assert shown == example.run("examples").out
+    _, *runs = readme.partition("```console\n")[2].partition("```")[0].split("$ promptlint ")
+    assert runs
+    for run in runs:
+        command, _, shown = run.partition("\n")
+        outcome = example.run(*command.split())
+        assert re.fullmatch(".*".join(map(re.escape, shown.split("…\n"))), outcome.out + outcome.err, re.S)
 
 
 def test_exit_codes(scratch):
