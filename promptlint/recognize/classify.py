@@ -74,7 +74,7 @@ _WEAK_PROMPT_WORDS = frozenset(
 _USER_WORDS = frozenset(["user", "human", "question", "reply", "input"])
 _OTHER_WORDS = frozenset(
     ["description", "desc", "help", "doc", "docs", "error", "warning", "usage", "example", "examples", "sample", "test"]
-)
+) | {"placeholder", "tooltip"}
 
 _OPENING = re.compile(rf"(?:\A|\n)[\W\d_]*(?:(?:role|persona|identity|system)\W+)?(?:{PERSONA})", re.I)
 _ADDRESS = re.compile(r"\s*You (?!are|have|can|must|need|should|will|may|did|were|asked)[a-z]+ ")

@@ -42,6 +42,7 @@ def tools_of(scratch, files):
         ("", '["a", false && "b", null].filter(Boolean).join()', "a"),
         ("", "JSON.stringify({ a: [1] })", '{"a":[1]}'),
         ('const a = "Outer"; { const a = "Inner"; }', "a", "Outer"),
+        ("", " + ".join(['"a"'] * 900), "a" * 900),
         ("const a = `x${b}`, b = `y${a}`; function f() { return f() }", "a + f()", "xy??"),
     ],
 )
@@ -145,6 +146,11 @@ def test_each_caller_of_a_wrapper_is_a_request(scratch):
             'const tool = {name: "weather", add: function () { add({name: this.name, description: D, schema: S}) }};',
         ),
         ("x", "y", 'class WeatherTool { name = "weather"; description = D; schema = S; }'),
+        ("x", "y", 'class WeatherTool { name = given; description = D; schema = S } WeatherTool.toolName = "weather";'),
+        ("x", "y", 'const tool = { method: "weather", name: "The Weather", description: D, parameters: S };'),
+        ("x", "y", "const toolDefinitions = { weather: { description: D, parameters: S } };"),
+        ("x", "y", "const tool = (it) => it, all = { weather: tool({ description: D, parameters: S, execute }) };"),
+        ("x", "y", 'const T = S.describe(D), tool = { name: "weather", description: T.description, schema: T };'),
     ],
 )
 def test_tools(scratch, imported, package, code):
@@ -173,6 +179,19 @@ def test_what_zod_generates_gets_no_advice_that_cannot_be_followed(scratch):
     out = scratch.run("--show-hints").out
     assert "9 tools" in out
     assert "redundant-schema" not in out
+
+
+@pytest.mark.parametrize(
+    ("schema", "properties"),
+    [
+        ("flag ? z.object({ a: z.number(), b: z.number() }) : z.object({ a: z.number() })", {"a": {"type": "number"}}),
+        ('z.object({ a: z.enum(flag ? ["x", "y"] : ["x"]) })', {"a": {"type": "string", "enum": ["x"]}}),
+    ],
+)
+def test_of_two_types_the_lighter_is_a_lower_bound(scratch, schema, properties):
+    code = f'{Z}server.registerTool("add", {{ description: "Adds it.", inputSchema: {schema} }}, run);'
+    tool = tools_of(scratch, {"a.ts": code})["add"]
+    assert (tool.input_schema["properties"], tool.partial) == (properties, True)
 
 
 def test_the_key_in_a_request_replaces_a_guessed_name(scratch):

@@ -1,6 +1,5 @@
 """Works out what an expression is known to be, without running it."""
 
-import operator
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -13,7 +12,9 @@ from promptlint.languages.typescript.callers import callers_of
 from promptlint.languages.typescript.exports import assigned_exports, export_of
 from promptlint.languages.typescript.members import instantiate, member, some_instance
 from promptlint.languages.typescript.naming import origin_of
+from promptlint.languages.typescript.operators import OPERATORS, as_part
 from promptlint.languages.typescript.packages import Packages
+from promptlint.languages.typescript.returns import returned_by
 from promptlint.languages.typescript.scopes import declaration_of
 from promptlint.languages.typescript.sites import Binding, Class, Context, Function, Namespace, Site
 from promptlint.languages.typescript.syntax import (
@@ -32,15 +33,11 @@ from promptlint.languages.typescript.syntax import (
 )
 from promptlint.languages.typescript.variables import (
     Variable,
-    condition_of,
     declared_value,
-    is_true,
     items_in,
-    or_default,
 )
 from promptlint.project.files import Files
-from promptlint.values.containers import add, item_at, key_of, updated
-from promptlint.values.merge import merge
+from promptlint.values.containers import item_at, key_of, updated
 from promptlint.values.strings import as_text
 from promptlint.values.templates import file_text
 from promptlint.values.tracing import traced
@@ -71,15 +68,6 @@ from promptlint.values.types import (
 STEP_BUDGET = 30_000
 MAX_CALL_DEPTH = 8
 
-_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
-    "-": operator.sub,
-    "*": operator.mul,
-    "<": operator.lt,
-    ">": operator.gt,
-    "<=": operator.le,
-    ">=": operator.ge,
-}
-
 
 class Evaluator:
     def __init__(self, files: Files) -> None:
@@ -87,6 +75,7 @@ class Evaluator:
         self.packages = Packages(files)
         self.root = Context(self, {})
         self._steps = 0
+        self.all_steps = 0
         self._variables: dict[Node, Variable] = {}
         self._exports: dict[tuple[str, str], Value | None] = {}
         self._callers: dict[Node, list[Site]] = {}
@@ -97,6 +86,7 @@ class Evaluator:
         if self._steps > STEP_BUDGET:
             self.root.values.clear()
             self._exports.clear()
+        self.all_steps += self._steps
         self._steps = 0
 
     def file(self, path: str) -> Site:
@@ -179,36 +169,6 @@ def _is_running(function: Node, caller: Site) -> bool:
     return function in caller.context.bound and contains(function, caller.node)
 
 
-def returned_by(body: Site) -> Value:
-    if body.node.type != "statement_block":
-        return body.value()
-    results: list[Value] = []
-    _collect_returns(body, results)
-    return merge(results)
-
-
-def _collect_returns(site: Site, results: list[Value]) -> bool:
-    """Returns whether no path goes on past the statement."""
-    node, kind = site.node, site.node.type
-    if kind == "return_statement":
-        results += [site.at(inner).value() for inner in children(node)] or [ABSENT]
-    elif kind == "if_statement":
-        text = site.text
-        if "return" not in text and "throw" not in text:
-            return False
-        holds = condition_of(site)
-        branches = [child(node, "consequence"), child(node, "alternative")]
-        taken = branches if holds is None else [branches[0 if holds else 1]]
-        ends = [branch is not None and _collect_returns(site.at(branch), results) for branch in taken]
-        return all(ends)
-    elif kind in ("statement_block", "else_clause"):
-        return any(_collect_returns(site.at(inner), results) for inner in children(node))
-    elif kind.endswith(("_statement", "_clause")) or kind.startswith("switch_"):
-        for inner in children(node):
-            _collect_returns(site.at(inner), results)
-    return kind in ("return_statement", "throw_statement")
-
-
 def _string(site: Site) -> Value:
     return literal(unescape(site.text[1:-1]), site, origin_of(site.module, site.node))
 
@@ -227,15 +187,10 @@ def _template(site: Site) -> Value:
         if inner.type == "template_substitution":
             add_text(inner.start_byte)
             for hole in map(site.at, children(inner)):
-                parts.append(_as_part(as_text(hole.value(), hole, origin), hole))
+                parts.append(as_part(as_text(hole.value(), hole, origin), hole))
             done = inner.end_byte
     add_text(node.end_byte - 1)
     return concat(parts)
-
-
-def _as_part(value: Value, site: Site) -> Value:
-    """An array or an object is not sent as it is written."""
-    return map_options(value, lambda way: Unknown(site) if isinstance(way, Seq | Map | Function) else way)
 
 
 def _number(site: Site) -> Value:
@@ -313,59 +268,6 @@ def _subscript(site: Site) -> Value:
     return item
 
 
-def _ternary(site: Site) -> Value:
-    holds = condition_of(site)
-    if holds is None:
-        return merge([site.part("consequence"), site.part("alternative")])
-    return site.part("consequence" if holds else "alternative")
-
-
-def _binary(site: Site) -> Value:
-    sign, left = site.module.text(child(site.node, "operator")), site.part("left")
-    if sign == "??":
-        return or_default(left, site.at(child(site.node, "right")))
-    if sign in ("||", "&&"):
-        holds = is_true(left)
-        if holds is not None:
-            return left if holds == (sign == "||") else site.part("right")
-        kept = [way for way in options(left) if is_true(way) is not False] if sign == "||" else [Const(False)]
-        return choice([*kept, site.part("right")])
-    right = site.part("right")
-    if sign == "+":
-        if isinstance(left, Str) or isinstance(right, Str):
-            origin = origin_of(site.module, site.node)
-            return concat(_as_part(as_text(side, site, origin), site) for side in (left, right))
-        return add(left, right, site)
-    if sign in ("===", "==", "!==", "!="):
-        is_equal = _are_equal(left, right)
-        return Unknown(site) if is_equal is None else Const(is_equal == sign.startswith("="))
-    if sign in _ARITHMETIC and isinstance(left, Const) and isinstance(right, Const):
-        return Const(_ARITHMETIC[sign](left.value or 0, right.value or 0))
-    return Unknown(site)
-
-
-def _are_equal(left: Value, right: Value) -> bool | None:
-    if len(options(left)) > 1:
-        answers = {_are_equal(way, right) for way in options(left)}
-        return answers.pop() if len(answers) == 1 else None
-    if isinstance(left, Const) and isinstance(right, Const):
-        return left.value == right.value
-    if None not in (constant(left), constant(right)):
-        return constant(left) == constant(right)
-    is_present = any(isinstance(side, Str | Seq | Map) for side in (left, right))
-    return False if is_present and (is_none(left) or is_none(right)) else None
-
-
-def _unary(site: Site) -> Value:
-    sign = site.module.text(child(site.node, "operator"))
-    if sign == "void":
-        return ABSENT
-    value = site.part("argument")
-    if sign == "!" and (holds := is_true(value)) is not None:
-        return Const(not holds)
-    return Const(-value.value) if sign == "-" and isinstance(value, Const) and value.value else Unknown(site)
-
-
 def describe_call(site: Site) -> Call:
     """The call as it is written. An object that is its first argument gives the keywords."""
     nodes = arguments_of(site.node)
@@ -429,9 +331,7 @@ _RULES: dict[str, Callable[[Site], Value]] = {
     "enum_declaration": _enum,
     "member_expression": _member,
     "subscript_expression": _subscript,
-    "ternary_expression": _ternary,
-    "binary_expression": _binary,
-    "unary_expression": _unary,
+    **OPERATORS,
     "assignment_expression": lambda site: site.part("right"),
     "call_expression": _call,
     "new_expression": _call,

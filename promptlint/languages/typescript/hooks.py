@@ -1,7 +1,7 @@
 """What the shared recognisers are told about TypeScript's values."""
 
-from promptlint.languages.typescript.evaluator import returned_by
 from promptlint.languages.typescript.frameworks import built_in
+from promptlint.languages.typescript.returns import returned_by
 from promptlint.languages.typescript.sites import Function
 from promptlint.languages.typescript.syntax import child
 from promptlint.languages.typescript.zod_schemas import SchemaExport

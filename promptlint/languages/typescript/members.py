@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from promptlint.languages.typescript import zod
+from promptlint.languages.typescript.naming import function_name
 from promptlint.languages.typescript.sites import (
     Binding,
     Class,
@@ -21,6 +22,7 @@ from promptlint.languages.typescript.syntax import (
     arguments_of,
     child,
     children,
+    holder_of,
     parameters_of,
     unwrap,
     walk,
@@ -45,6 +47,8 @@ from promptlint.values.types import (
 )
 
 _MAX_BASES = 8
+# What makes a tool keeps these under their own names.
+_KEPT_ARGUMENTS = ("name", "description", "id", "schema", "parameters", "inputSchema")
 
 
 def member(owner: Value, key: str, site: Site) -> Value:
@@ -64,7 +68,9 @@ def member(owner: Value, key: str, site: Site) -> Value:
     if isinstance(owner, Call):
         if key == "shape" and (shape := zod.shape_of(owner)):
             return shape
-        if key in ("name", "description", "id", "schema", "parameters") and key in owner.keywords.entries:
+        if key == "description" and (described := zod.description_of(owner)):
+            return described
+        if key in _KEPT_ARGUMENTS and key in owner.keywords.entries and not zod.is_zod(owner):
             return owner.keywords.get(key)
     dotted = dotted_of(owner)
     unknown = Unknown(site, dotted and f"{dotted}{'' if dotted.endswith(':') else '.'}{key}", key, owner)
@@ -151,6 +157,7 @@ def _own_member(of: Class, owner: Value, key: str) -> Value | None:
         is_field = any(part.type in ("accessibility_modifier", "readonly") for part in parameter.children)
         if is_field and module.text(name := child(parameter, "pattern")) == key:
             values = [site.evaluator.variable(site.at(name), None)]
+    values += [site.at(value).value() for value in _assigned_to_class(site, key)]
     is_added_to = False
     for access, holder in _uses_on_this(site, key):
         if holder.type == "assignment_expression" and child(holder, "left") == access:
@@ -163,6 +170,17 @@ def _own_member(of: Class, owner: Value, key: str) -> Value | None:
     if not values:
         return None
     return opened(merge(values), site) if is_added_to else merge(values)
+
+
+def _assigned_to_class(site: Site, key: str) -> Iterator[Node]:
+    """A static field, as it is compiled: `Find.toolName = "find"` after the class."""
+    module = site.module
+    name = function_name(module, site.node)
+    for mention in module.mentions(key) if name else ():
+        assignment = holder_of(mention.parent or mention)
+        is_target = assignment.type == "assignment_expression" and child(assignment, "left") == mention.parent
+        if is_target and module.text(mention.parent) == f"{name}.{key}" and (value := child(assignment, "right")):
+            yield value
 
 
 def _uses_on_this(site: Site, key: str) -> Iterator[tuple[Node, Node]]:

@@ -50,6 +50,8 @@ _AGENT_WORDS = frozenset(["agent", "assistant", "mcp", "llm", "chat", "session"]
 MAX_REPLAYS = 60
 # A helper that registers tools has a caller for each.
 MAX_TOOL_REPLAYS = 400
+# In the evaluator's steps, for all the callers of one piece of code.
+REPLAY_BUDGET = 100_000
 
 
 def read_script(files: Files, path: str) -> FileFacts:
@@ -120,8 +122,10 @@ class ScriptReader:
         """Reads it as it stands, and then with what each caller passes for the parameters that it sends."""
         requests, tracker = self._facts.requests, self._collector.tracker
         pending: list[tuple[Replay, Request | None]] = [(Replay(site), None)]
-        tools_before, replays = len(self._facts.tools), 0
+        tools_before, replays, last_step = len(self._facts.tools), 0, self._evaluator.all_steps + REPLAY_BUDGET
         while pending and replays < min(MAX_REPLAYS + len(self._facts.tools) - tools_before, MAX_TOOL_REPLAYS):
+            if self._evaluator.all_steps > last_step:
+                break
             replays += 1
             replay, own = pending.pop(0)
             before = len(requests)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from operator import attrgetter
 
 import tree_sitter_typescript
@@ -34,6 +34,7 @@ MAX_KEPT_CHARACTERS = 20_000_000
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 # Valid TypeScript that the grammar does not know. Only types are lost by blanking it.
 _UNKNOWN_SYNTAX = re.compile(r"(?<=^export )type(?= \*)", re.M)
+_BEFORE_SPECIFIER = re.compile(r"""(?:from|import|require(?:Actual)?)\s*+\(?\s*+(?=["'`])""")
 ESCAPE = re.compile(
     r"\\(?:u\{[0-9a-fA-F]{1,6}\}|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.S
 )
@@ -80,6 +81,13 @@ class Module:
             nodes = (self.node_at(*match.span()) for match in found)
             self._mentions[name] = [node for node in nodes if "identifier" in node.type]
         return self._mentions[name]
+
+    @cached_property
+    def specifiers(self) -> list[Node]:
+        """The strings that name what it imports or requires."""
+        starts = [match.end() for match in _BEFORE_SPECIFIER.finditer(self.source.text)]
+        nodes = {start: self.node_at(start, start + 1) for start in starts}
+        return [node for start, node in nodes.items() if node.type in STRINGS and node.start_byte == start]
 
     def mentions_in(self, name: str, node: Node) -> list[Node]:
         found, start = self.mentions(name), attrgetter("start_byte")

@@ -4,10 +4,12 @@ import re
 
 from promptlint.languages.typescript.hooks import result_of
 from promptlint.languages.typescript.members import member
+from promptlint.languages.typescript.naming import name_given_by
 from promptlint.languages.typescript.sites import Instance, Site
 from promptlint.languages.typescript.syntax import CALLS, holder_of
 from promptlint.languages.typescript.zod import is_zod
 from promptlint.languages.typescript.zod_schemas import is_converter
+from promptlint.recognize.tools import tool_name
 from promptlint.values.types import ABSENT, Call, Map, Unknown, Value, constant, field, is_none, known, wording
 
 SCHEMA_KEYS = (
@@ -36,7 +38,8 @@ _COMMON_SCHEMA_KEYS = ("params", "args", "input")
 class Shape:
     def __init__(self, value: Map | Instance, site: Site) -> None:
         self._site = site
-        self.name_key, self.name = _first_member(value, NAME_KEYS, site)
+        self.name_key, self.name = _name_member(value, site)
+        self._is_named = any(_has(value, key, site) for key in ("name", "toolName"))
         self.schema_key, schema = _first_member(value, SCHEMA_KEYS, site)
         self.schema = known(result_of(schema))
         self.description = result_of(_first_member(value, DESCRIPTION_KEYS, site)[1])
@@ -45,7 +48,7 @@ class Shape:
 
     def is_a_tool(self, is_listed: bool) -> bool:
         """`is_listed`: it stands where only tools do, so less has to show that it is one."""
-        is_plain = self.name_key == "name" and self.schema_key in ("inputSchema", "input_schema")
+        is_plain = self._is_named and self.schema_key in ("inputSchema", "input_schema")
         if " " not in wording(self.description) and (is_none(self.description) or not (is_plain and self.has_zod)):
             return False
         if is_listed:
@@ -58,10 +61,17 @@ class Shape:
     def _has_parameters(self) -> bool:
         if self.has_zod or constant(field(self.schema, "type")) == "object" or _is_converted(self.schema):
             return True
-        if self.name_key != "name" or self.schema_key in ("", *_COMMON_SCHEMA_KEYS):
+        if not self._is_named or self.schema_key in ("", *_COMMON_SCHEMA_KEYS):
             return False
         is_empty = self.schema_key == "schema" and isinstance(self.schema, Map) and not self.schema.entries
         return self.can_run or is_empty
+
+
+def is_in_table_of_tools(site: Site) -> bool:
+    """As in `const toolDefinitions = { search: {…} }`."""
+    pair = holder_of(site.node)
+    table = name_given_by(site.module, holder_of(holder_of(pair))) if pair.type == "pair" else ""
+    return _SPEAKS_OF_TOOLS.search(table) is not None
 
 
 def _is_among_tools(site: Site) -> bool:
@@ -76,6 +86,13 @@ def _has(value: Map | Instance, key: str, site: Site) -> bool:
 
 def _first_member(value: Map | Instance, keys: tuple[str, ...], site: Site) -> tuple[str, Value]:
     return next(((key, member(value, key, site)) for key in keys if _has(value, key, site)), ("", ABSENT))
+
+
+def _name_member(value: Map | Instance, site: Site) -> tuple[str, Value]:
+    """`name` may be a title for people, or what a base class is handed. The model's is then under another key."""
+    members = (_first_member(value, (key,), site) for key in NAME_KEYS)
+    named = (found for found in members if " " not in (tool_name(found[1]) or " "))
+    return next(named, None) or _first_member(value, NAME_KEYS, site)
 
 
 def _has_zod(schema: Value) -> bool:

@@ -10,7 +10,7 @@ from promptlint.languages.typescript.hooks import result_of
 from promptlint.languages.typescript.naming import function_name, name_given_by
 from promptlint.languages.typescript.sites import Function, Instance, Site
 from promptlint.languages.typescript.syntax import FUNCTIONS, child, children, function_around, holder_of
-from promptlint.languages.typescript.tool_shapes import Shape
+from promptlint.languages.typescript.tool_shapes import Shape, is_in_table_of_tools
 from promptlint.languages.typescript.zod import is_zod
 from promptlint.languages.typescript.zod_schemas import Conversion
 from promptlint.model import Json, Text, Tool
@@ -154,7 +154,8 @@ class ToolFinder:
             self._collector.tracker.follow_unknowns(shape.name, None)
         if not shape.is_a_tool(is_listed):
             return None
-        if name is None and not shape.name_key and shape.can_run and isinstance(value, Map):
+        is_nameless = name is None and not shape.name_key and isinstance(value, Map)
+        if is_nameless and (shape.can_run or is_in_table_of_tools(site)):
             name = key_for(site) or _name_beside(site) or _nearest_name(site)
             self._collector.facts.guessed_names.append(site.span)
         if name is None:
@@ -244,6 +245,9 @@ def key_for(site: Site, hops: int = 3) -> str | None:
         return name_given_by(module, holder) or None
     if holder.type == "ternary_expression" or holder.type == "binary_expression":
         return key_for(site.at(holder), hops)
+    if holder.type == "arguments" and _is_made_at((call := site.at(holder_of(holder))).value(), site):
+        # A function that only gives it a type.
+        return key_for(call, hops)
     is_returned = holder.type == "return_statement" or holder.type in FUNCTIONS
     name = _nearest_name(site) if is_returned or holder.type in ("variable_declarator", "assignment_expression") else ""
     for mention in mentions_of(name, site) if name and hops else ():

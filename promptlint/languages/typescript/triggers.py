@@ -20,13 +20,14 @@ _SHAPES = (
     Trigger("prompt", r"""\w*\s*(?::[^=\n]{0,40})?[:=]\s*\w*["'`][^"'`]{100}"""),
     Trigger("prompt", r"lint: *(?:user-)?prompt\b"),
     Trigger("input", "_?schema", beside=("description",)),
+    Trigger("parametersjsonschema", _KEY),
     Trigger(
         "description",
         rf"(?:{_KEY}|,\s*\w*(?:schema|param))",
         beside=("tool'", 'tool"', "tools", "tool ", "tool(", "tool<", "tool.", "tool:"),
     ),
     Trigger("schema", r"\s*[:=]\s*z\.object", beside=("description:",)),
-    Trigger("parameters", _KEY, beside=("'function'", '"function"', "functiondeclaration")),
+    Trigger("parameters", rf"{_KEY}(?!\s*\*)", beside=("'function'", '"function"', "functiondeclaration")),
     *(Trigger(word, r"[(<]") for word in (".tool", "registertool", ".addtool")),
     *(Trigger(word, r"\.(?:create|stream|parse)\(", beside=("model",)) for word in ("completions", "messages")),
     *(Trigger(word, r"\w*\(", beside=("model",)) for word in ("responses.create", "generatecontent")),
@@ -39,6 +40,7 @@ _CALL = re.compile(
 _IMPORT = re.compile(rb"""(?:from |require\(|import\()["']((?:@[\w-]+/)?[\w-]+)["'/]""")
 # No one writes so much on a line.
 _MINIFIED_LINE = 500
+_BROWSERIFY = b":[function(require,module,exports)"
 
 
 def script_triggers(discovery: Discovery) -> tuple[Trigger, ...]:
@@ -52,6 +54,9 @@ def script_triggers(discovery: Discovery) -> tuple[Trigger, ...]:
 
 
 def is_minified(data: bytes) -> bool:
+    """Also for a bundle that Browserify has made, which holds a copy of each library."""
+    if _BROWSERIFY in data:
+        return True
     return len(data) > _MINIFIED_LINE * (data.count(b"\n") + 10) and data.count(b";") > len(data) // 500
 
 

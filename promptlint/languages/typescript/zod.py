@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from promptlint.languages.typescript.sites import dotted_of, receiver_of
 from promptlint.values.containers import updated
-from promptlint.values.types import ABSENT, Call, Map, Unknown, Value, field, known, ready
+from promptlint.values.types import ABSENT, Call, Choice, Map, Unknown, Value, field, known, ready
 
 _NAMESPACES = ("coerce", "iso")
 _WRAPPERS = ("optional", "nullable", "default", "prefault", "catch", "readonly", "pipe", "transform", "nonoptional")
@@ -43,13 +43,14 @@ class Typed(Value, eq=False):
 
 
 def is_zod(value: Value) -> bool:
-    value = known(value)
     for _ in range(MAX_CHAIN):
+        value = known(value)
+        value = value.options[0] if isinstance(value, Choice) else value
         if not isinstance(value, Call):
             break
         if _starts_chain(value):
             return value.name != "toJSONSchema"
-        value = known(receiver_of(value))
+        value = receiver_of(value)
     return isinstance(value, Typed)
 
 
@@ -70,18 +71,32 @@ def shape_of(value: Value) -> Map | None:
     return found.shape if found else None
 
 
+def description_of(value: Value) -> Value | None:
+    found = ZodReader().read(value)
+    return found.description if found else None
+
+
 def _checked(inner: ZodType, check: Call) -> ZodType:
     return replace(inner, checks=(*inner.checks, check), parent=inner)
+
+
+def _field_count(found: ZodType) -> int:
+    return len(found.shape.entries) if found.shape else 0
 
 
 class ZodReader:
     def __init__(self) -> None:
         self._types: dict[Value, ZodType | None] = {}
+        self.has_chosen = False
+        """Of several types that a branch chooses between, the one with the fewest fields was read."""
 
     def read(self, value: Value) -> ZodType | None:
         value = known(value)
         if isinstance(value, Typed):
             return value.type
+        if isinstance(value, Choice):
+            self.has_chosen = True
+            return min(filter(None, map(self.read, value.options)), key=_field_count, default=None)
         if value not in self._types:
             self._types[value] = None
             self._types[value] = self._read_call(value) if isinstance(value, Call) else None

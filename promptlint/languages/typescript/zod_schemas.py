@@ -14,6 +14,7 @@ from promptlint.values.export import JsonExport, Worded, to_text
 from promptlint.values.types import (
     ABSENT,
     Call,
+    Choice,
     Const,
     Map,
     Unknown,
@@ -95,6 +96,7 @@ class Conversion:
         if self._dialect.defines and not self._is_old:
             self._name_definitions(found)
         schema = self._schema(found, "#") | ({"$defs": self._definitions} if self._definitions else {})
+        self.is_partial |= self._reader.has_chosen
         for step in self._dialect.finish:
             schema = step(schema)
         return schema | {"$schema": self._dialect.draft}
@@ -278,6 +280,8 @@ class Conversion:
 
     def _values(self, found: ZodType) -> list[Json]:
         given = known(found.call.argument(0))
+        if isinstance(given, Choice):
+            given, self.is_partial = min(given.options, key=lambda way: len(items_of(way, found.call.location))), True
         converted = self._json(given)
         values = list(converted.values()) if isinstance(converted, dict) else converted
         return [] if values is ABSENT else values if isinstance(values, list) else [values]

@@ -1,39 +1,36 @@
 """Follows what a file exports into the files that import it."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from promptlint.languages.typescript.escape.flow import Flow, Mark, Route
 from promptlint.languages.typescript.sites import Site
-from promptlint.languages.typescript.syntax import STRINGS, child, children, holder_of, walk
+from promptlint.languages.typescript.syntax import child, children, holder_of, walk
 from promptlint.project.stamps import stem_of
 
-_SPECIFIER = re.compile(r"""(?:\bfrom|\bimport|\brequire(?:Actual)?)\s*+\(?\s*+(?=["'`])""")
 _OWN_FOLDER = tuple(f"{quote}{path}" for quote in "'\"" for path in (".'", '."', "./'", './"', "..'", '.."', "../"))
 
 
 def follow_export(flow: Flow, file: Site, route: Route) -> None:
     """`route` starts at the object of all that the file exports."""
     path, name = file.module.path, route[0] if route and isinstance(route[0], str) else ""
+    for specifier in flow.program.corpus.once(("importers", path, name), lambda: [*_importers(flow, path, name)]):
+        follow_import(flow, specifier, route)
+
+
+def _importers(flow: Flow, path: str, name: str) -> Iterator[Site]:
     stem = stem_of(os.path.basename(path))
     words = [os.path.basename(os.path.dirname(path)), "index", *_OWN_FOLDER] if stem == "index" else [stem]
     # A package of the workspace, or a bundler's alias, is imported by a name that is not the file's.
     words += [name] if name and name != "default" else []
     for importer in flow.program.mentioning(*words):
-        for specifier in specifiers_in(importer):
-            if _may_name(flow, specifier, path, words[0], name):
-                follow_import(flow, specifier, route)
+        yield from (found for found in specifiers_in(importer) if _may_name(flow, found, path, words[0], name))
 
 
 def specifiers_in(file: Site) -> Iterator[Site]:
-    module = file.module
-    for match in _SPECIFIER.finditer(module.source.text):
-        node = module.node_at(match.end(), match.end() + 1)
-        if node.type in STRINGS and node.start_byte == match.end():
-            yield file.at(node)
+    return map(file.at, file.module.specifiers)
 
 
 def _may_name(flow: Flow, specifier: Site, path: str, stem: str, name: str) -> bool:
@@ -45,9 +42,9 @@ def _may_name(flow: Flow, specifier: Site, path: str, stem: str, name: str) -> b
         return os.path.splitext(resolved)[0] == os.path.splitext(path)[0]
     if stem_of(written.rpartition("/")[2]) == stem and "/" in written:
         return True
-    statement = specifier.at(holder_of(specifier.node))
-    is_named = any(specifier.module.text(child(node, "name")) == name for node in walk(statement.node))
-    return bool(name) and is_named
+    if not name or name not in specifier.source.text:
+        return False
+    return any(specifier.module.text(child(node, "name")) == name for node in walk(holder_of(specifier.node)))
 
 
 def follow_import(flow: Flow, specifier: Site, route: Route) -> None:

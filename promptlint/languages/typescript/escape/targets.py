@@ -83,7 +83,8 @@ def _bind_name(flow: Flow, site: Site, route: Route) -> None:
         flow.escape(site)
     elif holder == module.root and _is_shared_with_other_scripts(flow, site):
         flow.escape(site)
-    if any(node.type == "ERROR" for mention in module.mentions(site.text) for node in ancestors(mention)):
+    mentions = module.mentions(site.text) if module.root.has_error else ()
+    if any(node.type == "ERROR" for mention in mentions for node in module.ancestors(mention)):
         flow.escape(site)
 
 
