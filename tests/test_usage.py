@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import tracemalloc
 
 import pytest
@@ -10,6 +11,7 @@ from pytest import approx
 from samples import tool
 
 from promptlint.usage import reader as logs
+from promptlint.usage.formats.claude_code import TranscriptReader
 
 MILLION = 1_000_000
 
@@ -272,3 +274,33 @@ def test_memory_does_not_grow_with_the_bytes(scratch):
 def test_another_models_prices_are_declared(scratch):
     document = usage(scratch, [turn(1, uncached=100_000)], "--model", "claude-opus-4-6")
     assert document["totals"]["cost_usd"] == approx(0.5) and "claude-opus-4-6" in document["notes"][0]
+
+
+def answer(number, session, size):
+    block = {"type": "tool_result", "tool_use_id": f"Read_{number}", "content": "x" * size}
+    return {"type": "user", "sessionId": session, "timestamp": iso(number), "message": {"content": [block]}}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_transcripts_that_are_read_in_stretches_give_the_same(scratch, monkeypatch, seed):
+    chance, earlier = random.Random(seed), []
+    for file in range(4):
+        session = f"s{file}"
+        records = [{**record, "sessionId": session} for record in earlier[: chance.choice([0, 0, 20])]]
+        for number in range(100 * file, 100 * file + 30):
+            own = chance.choice([session] * 9 + ["s0"])
+            counts = {"at": number, "session": own, "read": number % 100 * 900, "write": 900}
+            records += [turn(number, output=5, **counts), turn(number, output=80, calls=["Read"], **counts)]
+            records += chance.choice([[]] * 30 + [[boundary(number, own)], [{"odd": 1}], [exchange(f"x{number}", [])]])
+            records.append(answer(number, chance.choice([own] * 9 + ["s0"]), chance.randrange(3000)))
+        scratch.write({f"logs/{session}.jsonl": lines(earlier := records)})
+    whole = scratch.run("usage", "logs", "--output-format", "json", "--all").out
+
+    taken, take_in = [], TranscriptReader.take_in
+    monkeypatch.setattr(TranscriptReader, "take_in", lambda *given: taken.append(take_in(*given)) or taken[-1])
+    monkeypatch.setattr("promptlint.usage.reader.SHARED_FROM_BYTES", 0)
+    monkeypatch.setattr("promptlint.usage.bill.MANY_REQUESTS", 1)
+    monkeypatch.setattr("promptlint.usage.stretches.USUAL_SIZE", 9000)
+    monkeypatch.setattr("promptlint.usage.stretches.WINDOW", 8000)
+    assert scratch.run("usage", "logs", "--output-format", "json", "--all").out == whole
+    assert set(taken) == {True, False}

@@ -1,7 +1,7 @@
 """Adds up the requests of a log: by rate, by model, by day and by session."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from math import ceil
 from operator import add
@@ -14,19 +14,22 @@ from promptlint.cost.scale import Scale
 from promptlint.model import Inventory
 from promptlint.project.cache import Cache
 from promptlint.project.config import Config
+from promptlint.project.meanwhile import meanwhile
 from promptlint.usage.breaks import HistoryBreak, find_breaks
 from promptlint.usage.changes import Change, best_changes
-from promptlint.usage.log import HOUR, Tokens, UsageLog
+from promptlint.usage.log import HOUR, LoggedCall, Tokens, UsageLog
 from promptlint.usage.misses import CacheMiss, MissFinder, Unmarked
 from promptlint.usage.places import Places
 from promptlint.usage.pricing import SECONDS_PER_DAY, Pricer
-from promptlint.usage.results import ResultMeter
+from promptlint.usage.results import weigh_results
 from promptlint.usage.steps import Step, steps_of
 from promptlint.usage.summary import days_between
 from promptlint.usage.tools import ToolUse, tool_uses
 
 KINDS = ("uncached", "cache write", "cache read", "output")
 LONGEST_SHARE = 0.1
+# With this many, it pays to weigh the results of tools in another process.
+MANY_REQUESTS = 10_000
 Key = TypeVar("Key")
 
 
@@ -152,22 +155,48 @@ class Bill(Struct, kw_only=True):
 def add_up(log: UsageLog, config: Config, cache: Cache, source: Callable[[], Inventory] | None = None) -> Bill:
     """`source` gives the project's code. It is only asked if there is something to point at."""
     pricer, threads, bill = Pricer(config, cache), log.threads(), Bill(log=log, priced_as=config.forced_model)
-    results, finder = ResultMeter(), MissFinder(pricer)
-    sessions: dict[str, BilledSession] = {}
-    by_model_and_day: dict[tuple[str, float | None], Tally] = {}
+    finder = MissFinder(pricer)
     compactions: dict[tuple[str, str], list[float]] = {}
     for boundary in sorted(log.boundaries, key=lambda boundary: boundary.time):
         compactions.setdefault((boundary.session, boundary.thread), []).append(boundary.time)
+
+    def steps(thread: tuple[str, str]) -> Iterator[Step]:
+        return steps_of(threads[thread], compactions.get(thread, []), pricer)
+
+    is_long = len(log.calls) >= MANY_REQUESTS
+    if is_long:
+        # Loads the prices once for both processes.
+        pricer.rates(next(iter(log.calls.values())))
+    with meanwhile(lambda: weigh_results(map(steps, threads)), is_worth_it=is_long) as weighed:
+        _add_up_sessions(bill, threads, steps, finder)
+        bill.breaks = find_breaks(log, threads, pricer)
+        results = weighed()
+    bill.tools = tool_uses(log.calls.values(), results.tools, pricer, Scale(config, cache, Inventory()))
+    bill.results_include_replies = results.include_replies
+    bill.misses, unmarked = finder.finish(), list(finder.unmarked.values())
+    if source:
+        _point_at_source([*bill.misses, *unmarked], log, source)
+    bill.changes = best_changes(log, bill.misses, unmarked, bill.breaks, bill.tools, pricer, bill.total.cost or 0)
+    return bill
+
+
+def _add_up_sessions(
+    bill: Bill,
+    threads: dict[tuple[str, str], list[LoggedCall]],
+    steps: Callable[[tuple[str, str]], Iterator[Step]],
+    finder: MissFinder,
+) -> None:
+    log = bill.log
+    sessions: dict[str, BilledSession] = {}
+    by_model_and_day: dict[tuple[str, float | None], Tally] = {}
     for (name, thread), calls in threads.items():
         session = sessions[name] = sessions.get(name) or (BilledSession(name=name, folder=log.folders.get(name, "")))
         if not thread or ((name, "") not in threads and len(calls) > len(session.context)):
             session.context = [call.tokens.input for call in calls]
         tallies: dict[tuple[str, float | None], Tally] = {}
-        for step in steps_of(calls, compactions.get((name, thread), []), pricer):
+        for step in steps((name, thread)):
             _count(step, tallies, bill.reread)
-            results.add(step)
             finder.add(step)
-        results.end_thread()
         for key, tally in tallies.items():
             _tally(by_model_and_day, key).include(tally)
             session.tally = session.tally.include(tally) if session.tally.requests else tally
@@ -189,14 +218,6 @@ def add_up(log: UsageLog, config: Config, cache: Cache, source: Callable[[], Inv
     bill.sessions = sorted(sessions.values(), key=lambda session: (-(session.tally.cost or 0), -session.tally.input))
     bill.start = min((session.start for session in bill.sessions if session.start), default=None)
     bill.end = max((session.end for session in bill.sessions if session.end), default=None)
-    bill.breaks = find_breaks(log, threads, pricer)
-    bill.tools = tool_uses(log.calls.values(), results.tools, pricer, Scale(config, cache, Inventory()))
-    bill.results_include_replies = results.include_replies
-    bill.misses, unmarked = finder.finish(), list(finder.unmarked.values())
-    if source:
-        _point_at_source([*bill.misses, *unmarked], log, source)
-    bill.changes = best_changes(log, bill.misses, unmarked, bill.breaks, bill.tools, pricer, bill.total.cost or 0)
-    return bill
 
 
 def _count(step: Step, tallies: dict[tuple[str, float | None], Tally], reread: Tally) -> None:

@@ -18,7 +18,7 @@ KEPT_TEXT = 16 * 2**20
 OTHER_CONTENT = ""
 
 
-class Tokens(Struct, frozen=True, gc=False):
+class Tokens(Struct, frozen=True, gc=False, array_like=True):
     """No token is in two of these."""
 
     uncached: int = 0
@@ -95,7 +95,7 @@ class Comparison(Struct, kw_only=True):
     """The system prompt ends a cached prefix."""
 
 
-class LoggedCall(Struct, kw_only=True, gc=False):
+class LoggedCall(Struct, kw_only=True, gc=False, array_like=True):
     """One billed request."""
 
     model: str

@@ -33,13 +33,14 @@ class Pricer:
     def rates(self, call: LoggedCall) -> Rates | None:
         """None if the model has no price. A request with no time is priced at today's rates."""
         key = call.model, call.time and call.time // SECONDS_PER_DAY, call.tier, call.us_only, call.long_lifetime
-        if key not in self._prices:
-            self._prices[key] = self._price(call)
-        price = self._prices[key]
+        try:
+            price = self._prices[key]
+        except KeyError:
+            price = self._prices[key] = self._price(call)
         if price is None:
             return None
-        tiers, size = price.tiers, call.tokens.input
-        return tiers[0] if len(tiers) == 1 or size <= tiers[1].above else price.at(size)
+        tiers = price.tiers
+        return tiers[0] if len(tiers) == 1 or call.tokens.input <= tiers[1].above else price.at(call.tokens.input)
 
     def lifetime(self, call: LoggedCall) -> int:
         """For how many seconds the cache keeps what the request wrote."""
@@ -70,13 +71,21 @@ def cost_of(tokens: Tokens, rates: Rates) -> float:
 
 def cost_between(tokens: Tokens, start: int, end: int, rates: Rates) -> float:
     """Of a stretch of the input."""
-    # Nearly always, what is new in a history is written.
-    long_ends = tokens.cache_read + tokens.cache_write_long
-    if tokens.cache_read <= start and end <= long_ends:
-        return (end - start) * rates.cache_write_1h / 1e6
-    if long_ends <= start and end <= long_ends + tokens.cache_write:
-        return (end - start) * rates.cache_write / 1e6
-    return cost_of(tokens.first(end), rates) - cost_of(tokens.first(start), rates)
+    return (_cost_of_first(tokens, end, rates) - _cost_of_first(tokens, start, rates)) / 1e6
+
+
+def _cost_of_first(tokens: Tokens, count: int, rates: Rates) -> float:
+    """Per million, that of `tokens.first(count)`. It is asked several times for each request, so it builds nothing."""
+    read, long, short = tokens.cache_read, tokens.cache_write_long, tokens.cache_write
+    if count <= read:
+        return count * rates.cache_read
+    cost, count = read * rates.cache_read, count - read
+    if count <= long:
+        return cost + count * rates.cache_write_1h
+    cost, count = cost + long * rates.cache_write_1h, count - long
+    if count <= short:
+        return cost + count * rates.cache_write
+    return cost + short * rates.cache_write + min(count - short, tokens.uncached) * rates.uncached
 
 
 def _surcharged(rates: Rates) -> Rates:

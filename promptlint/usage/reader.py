@@ -7,6 +7,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import chain, filterfalse
 from typing import BinaryIO, cast
@@ -16,12 +17,13 @@ from msgspec import Raw
 
 from promptlint.errors import PromptlintError
 from promptlint.project.project import Progress
-from promptlint.usage.formats.claude_code import TranscriptLine, TranscriptReader
+from promptlint.usage.formats.claude_code import ReadAlone, TranscriptLine, TranscriptReader
 from promptlint.usage.formats.codex import Payload, RolloutReader
 from promptlint.usage.formats.exchanges import ExchangeReader
 from promptlint.usage.formats.otlp import SpanReader
 from promptlint.usage.formats.response import ABSENT
 from promptlint.usage.log import UsageLog
+from promptlint.usage.stretches import Stretch, stretches_of
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -30,6 +32,8 @@ else:
 
 MAX_RECORD_BYTES = 128 * 2**20
 MEGABYTE = 2**20
+# Less is read before another process has started.
+SHARED_FROM_BYTES = 32 * MEGABYTE
 
 NOT_JSON = "cut short or not JSON"
 UNKNOWN = "in no known format"
@@ -39,6 +43,7 @@ TOO_LONG = f"longer than {MAX_RECORD_BYTES // MEGABYTE} MB"
 _SURROGATE_ESCAPE = rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
 # A line of server-sent events, with its data if that is an object.
 _SERVER_SENT = re.compile(rb"data: ?(\{.*)|data: ?\[DONE\]|(?:event|id|retry|):", re.DOTALL)
+EXCHANGE_TYPES = frozenset({"request", "response", "message"})
 ROLLOUT_TYPES = frozenset(
     {"session_meta", "turn_context", "response_item", "event_msg", "token_usage_record", "compacted"}
 )
@@ -49,20 +54,35 @@ class _Line(TranscriptLine, rename="camel"):
     payload: Payload | str | None = None
 
 
+_decode_line = msgspec.json.Decoder(_Line, strict=False).decode
+
+
 def read_logs(files: Sequence[str], progress: Progress | None = None) -> UsageLog:
     """`progress` is told in megabytes."""
     reader = _LogReader()
-    done, total = 0, sum(map(os.path.getsize, files)) // MEGABYTE
+    sizes = {path: os.path.getsize(path) for path in files}
+    total = sum(sizes.values())
+    stretches = {path: stretches_of(path) for path in files} if total >= SHARED_FROM_BYTES else {}
+    done = sum(sizes[path] for path in stretches if stretches[path])
+
+    def report(size: int) -> None:
+        if progress:
+            progress(min(size, total) // MEGABYTE, total // MEGABYTE)
+
+    read_alone = _read_side_by_side([*chain(*stretches.values())], lambda read, of: report(done * read // of))
     for path in files:
-        name = os.path.basename(path).partition(".")[0]
+        name = _name_of(path)
         try:
-            with _open(path) as stream:
-                for record in _records(stream, path):
-                    if fault := reader.read(record, name):
-                        reader.retry(record, name, fault)
-                    if progress:
-                        done += len(record)
-                        progress(min(done // MEGABYTE, total), total)
+            if stretches.get(path):
+                for stretch in stretches[path]:
+                    reader.read_stretch(stretch, read_alone.pop(stretch), name)
+            else:
+                with _open(path) as stream:
+                    for record in _records(stream, path):
+                        if fault := reader.read(record, name):
+                            reader.retry(record, name, fault)
+                        if progress:
+                            report(done := done + len(record))
         except EOFError:
             reader.log.skipped[NOT_JSON] += 1
         except (OSError, zlib.error, zstd.ZstdError) as error:
@@ -71,15 +91,49 @@ def read_logs(files: Sequence[str], progress: Progress | None = None) -> UsageLo
     return reader.finish()
 
 
+def _read_side_by_side(stretches: list[Stretch], progress: Progress) -> dict[Stretch, bytes]:
+    if not stretches:
+        return {}
+    from promptlint.discover.workers import Workers
+
+    with closing(Workers(None, len(stretches))) as workers:
+        read = workers.run(_read_alone, {str(index): stretch for index, stretch in enumerate(stretches)}, progress)
+    return dict(zip(stretches, read.values(), strict=True))
+
+
+def _read_alone(_shared: None, _key: str, stretch: Stretch) -> bytes:
+    """A `ReadAlone`, in a form that is quick to pass on. Empty unless each line is a sound one of a transcript."""
+    transcripts, name = TranscriptReader(UsageLog()), _name_of(stretch.path)
+    try:
+        for line in map(_decode_line, filterfalse(bytes.isspace, io.BytesIO(stretch.read()))):
+            if line.resource_spans or line.payload or line.type in EXCHANGE_TYPES or not transcripts.read(line, name):
+                return b""
+    except (OSError, msgspec.DecodeError, RecursionError, OverflowError, UnicodeError):
+        return b""
+    alone = transcripts.read_alone()
+    return msgspec.msgpack.encode(alone) if alone else b""
+
+
+def _name_of(path: str) -> str:
+    return os.path.basename(path).partition(".")[0]
+
+
 class _LogReader:
     def __init__(self) -> None:
         self.log = UsageLog()
-        self._decode = msgspec.json.Decoder(_Line, strict=False).decode
         self._transcripts = TranscriptReader(self.log)
         self._rollouts = RolloutReader(self.log)
         self._spans = SpanReader(self.log)
         self._exchanges = ExchangeReader(self.log)
         self._reads_exchanges = False
+
+    def read_stretch(self, stretch: Stretch, read_alone: bytes, file: str) -> None:
+        if read_alone and self._transcripts.take_in(msgspec.msgpack.decode(read_alone, type=ReadAlone)):
+            self._reads_exchanges = False
+            return
+        for record in filterfalse(bytes.isspace, io.BytesIO(stretch.read())):
+            if fault := self.read(record, file):
+                self.retry(record, file, fault)
 
     def retry(self, record: bytes, file: str, fault: str | None) -> None:
         """Reads what can be saved of a line, or counts it as skipped."""
@@ -111,15 +165,14 @@ class _LogReader:
             if self._reads_exchanges and self._exchanges.read_if_untyped(record):
                 return None
             self._reads_exchanges = False
-            line = self._decode(record)
+            line = _decode_line(record)
             if line.resource_spans:
                 self._spans.read(line.resource_spans)
                 return None
             if isinstance(line.payload, Payload) and (line.type in ROLLOUT_TYPES or self._rollouts.is_open):
                 self._rollouts.read(line.type or "", line.payload, line.timestamp, file)
                 return None
-            is_exchange = line.type in ("request", "response", "message")
-            if not is_exchange and self._transcripts.read(line, file):
+            if line.type not in EXCHANGE_TYPES and self._transcripts.read(line, file):
                 return None
             is_known = self._exchanges.read(record.lstrip())
             self._reads_exchanges = is_known and line.type is None

@@ -1,5 +1,7 @@
 """What the results of each tool weigh, and what they cost for as long as they stay in the history."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from promptlint.usage.differences import DENSEST, SPARSEST
@@ -105,6 +107,15 @@ class ResultMeter:
             is_long = tokens > RESULT_CAP and not includes_reply
             tool.over_cap += is_long
             history.held.append(_Held(call_id, tool, tokens, is_long, start, -tokens * history.paid_per_token))
+
+
+def weigh_results(threads: Iterable[Iterable[Step]]) -> ResultMeter:
+    meter = ResultMeter()
+    for steps in threads:
+        for step in steps:
+            meter.add(step)
+        meter.end_thread()
+    return meter
 
 
 def _drop(history: _History, step: Step, before: Step) -> None:

@@ -43,16 +43,65 @@ class TranscriptLine(Struct, rename="camel"):
 
 Shape = tuple[LoggedToolset | None, LoggedPrompt | None]
 NO_SHAPE: Shape = None, None
+Thread = tuple[str, str]
+
+
+class ReadAlone(Struct, kw_only=True):
+    """What some lines gave to a reader that knew nothing of those before them."""
+
+    calls: dict[str, LoggedCall]
+    latest: list[tuple[Thread, str]]
+    usage: Usage | None
+    folders: dict[str, str]
+    boundaries: list[tuple[tuple[float, int | None], Boundary]]
+    unanswered: set[Thread]
+    exclusive_inputs: int
 
 
 class TranscriptReader:
     def __init__(self, log: UsageLog) -> None:
         self._log = log
         self._shapes: dict[str | None, Shape] = {}
-        self._sent: dict[tuple[str, str], Shape] = {}
-        self._latest: dict[tuple[str, str], LoggedCall] = {}
+        self._sent: dict[Thread, Shape] = {}
+        self._latest: dict[Thread, LoggedCall] = {}
         self._usage: Usage | None = None
-        self._boundaries: dict[object, Boundary] = {}
+        self._boundaries: dict[tuple[float, int | None], Boundary] = {}
+        self._unanswered: set[Thread] = set()
+        """Those in which a user's line came before any response."""
+
+    def read_alone(self) -> ReadAlone | None:
+        """None if the lines have tools or a system prompt, which requests share, or a response without an id."""
+        calls = {identity: call for identity, call in self._log.calls.items() if isinstance(identity, str)}
+        if self._sent or len(calls) < len(self._log.calls):
+            return None
+        identities = {id(call): identity for identity, call in calls.items()}
+        return ReadAlone(
+            calls=calls,
+            latest=[(thread, identities[id(call)]) for thread, call in self._latest.items()],
+            usage=self._usage,
+            folders=self._log.folders,
+            boundaries=list(self._boundaries.items()),
+            unanswered=self._unanswered,
+            exclusive_inputs=self._log.exclusive_inputs,
+        )
+
+    def take_in(self, alone: ReadAlone) -> bool:
+        """Only if reading its lines now would give the same, which it does not for a fork's copies, say."""
+        log, latest = self._log, dict(alone.latest)
+        if (
+            not log.calls.keys().isdisjoint(alone.calls.keys())
+            or any(thread in self._latest for thread in alone.unanswered)
+            or any(thread in self._sent for thread in latest)
+        ):
+            return False
+        log.calls.update(alone.calls.items())
+        log.exclusive_inputs += alone.exclusive_inputs
+        log.boundaries.update(self._boundaries.setdefault(*identified) for identified in alone.boundaries)
+        for session in [session for session in alone.folders if session not in log.agents]:
+            log.agents[session], log.folders[session] = AGENT, alone.folders[session]
+        self._latest |= {thread: alone.calls[identity] for thread, identity in latest.items()}
+        self._usage = alone.usage or self._usage
+        return True
 
     def read(self, line: TranscriptLine, file: str) -> bool:
         """Whether the line is a transcript's."""
@@ -67,6 +116,8 @@ class TranscriptReader:
         if line.type in ("user", "attachment"):
             if caller := self._latest.get((session, thread)):
                 _note_results(line, caller)
+            else:
+                self._unanswered.add((session, thread))
         elif line.type == "api-request-shape" and line.shape:
             self._sent[session, thread] = self._shapes[line.shape_hash] = self._shape(line.shape)
         elif line.type == "api-request":
@@ -74,7 +125,7 @@ class TranscriptReader:
         elif line.subtype == "compact_boundary" and (time := seconds(line.timestamp)):
             trigger = line.compact_metadata.trigger if line.compact_metadata else ""
             # A fork copies the line under a new session and uuid, but keeps its time and the size of its history.
-            identity = time, line.compact_metadata and line.compact_metadata.pre_tokens
+            identity = time, line.compact_metadata.pre_tokens if line.compact_metadata else None
             boundary = self._boundaries.setdefault(identity, Boundary(session, thread, time, trigger))
             self._log.boundaries.add(boundary)
         return True
