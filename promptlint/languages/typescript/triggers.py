@@ -24,7 +24,7 @@ _SHAPES = (
     Trigger(
         "description",
         rf"(?:{_KEY}|,\s*\w*(?:schema|param))",
-        beside=("tool'", 'tool"', "tools", "tool ", "tool(", "tool<", "tool.", "tool:"),
+        beside=("tool'", 'tool"', "tools", "tool ", "tool(", "tool<", "tool.", "tool:", "tooldef"),
     ),
     Trigger("schema", r"\s*[:=]\s*z\.object", beside=("description:",)),
     Trigger("parameters", rf"{_KEY}(?!\s*\*)", beside=("'function'", '"function"', "functiondeclaration")),
