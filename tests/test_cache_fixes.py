@@ -495,3 +495,17 @@ def test_a_value_leaves_a_list_of_lines_with_its_heading(scratch):
     )
     after, _ = fix(scratch, batch(asking("prompt(line)"), start=CLAUDE + builder))
     assert 'lines = ["## Rules", RULES]' in after and '"text": f"## Ticket\\n{ticket}"' in after
+
+
+def test_a_marker_at_the_end_alone_is_not_offered_behind_a_value_that_may_change(scratch):
+    source = (
+        "from langchain_anthropic import ChatAnthropic\nfrom texts import RULES\nfrom outside import settings\n"
+        "model = ChatAnthropic(model='claude-sonnet-4-6')\nhistory = []\nwhile True:\n"
+        "    history.append({'role': 'user', 'content': input()})\n"
+        "    system = RULES\n    system += settings.notes()\n    print(system.upper())\n"
+        "    history.append(model.invoke([{'role': 'system', 'content': system}] + history))\n"
+    )
+    scratch.write({"main.py": source, "texts.py": TEXTS})
+    (finding,) = scratch.run("--select", "uncached-prefix", "--output-format", "json").json["findings"]
+    assert finding["fix"] is None
+    assert finding["fix_withheld"]

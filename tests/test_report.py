@@ -198,8 +198,11 @@ def test_a_report_opens_with_errors_and_then_what_saves_most(scratch, output_for
     assert re.search(r"≥ \\?~\\?\$\d", out), "the price of a count that is at least an estimate"
 
 
-def test_the_diff_on_the_page_is_that_of_its_command(scratch):
-    page = scratch.write({"mail.py": LOOP}).run("report", "--no-compare", "--output-format", "html").out
+@pytest.mark.parametrize("other_files", [0, 500])
+def test_the_diff_on_the_page_is_that_of_its_command(scratch, other_files):
+    scratch.write({"mail.py": LOOP} | {f"other_{number}.py": "" for number in range(other_files)})
+    page = scratch.run("report", "--no-compare", "--output-format", "html").out
+    assert ("Not yet verified" in page) == bool(other_files)
     (command,) = re.findall(r'class="command">promptlint --fix (.*?)<', page)
     shown = [html.unescape(line) for line in re.findall(r'<span class="(?:added|removed)">(.*?)</span>', page)]
     printed = scratch.run("--diff", *command.split()).out.splitlines()[2:]

@@ -126,6 +126,11 @@ def fix_all(
     return FixOutcome(result=result, applied=applied, withheld=withheld, edits=edits_by_file)
 
 
+def first_edits(offers: list[tuple[Finding, Fix]]) -> dict[str, list[Edit]]:
+    """By file, those that `fix_all` would try first. They are not verified, so they are only for showing."""
+    return next((by_file(batch) for _, batch in _batches(offers)), {})
+
+
 def settled(result: Result, is_asked_for: Callable[[Finding, Fix], bool]) -> Result:
     """None of the fixes that are asked for is provisional any more: each is confirmed, made smaller or withheld."""
     planners: dict[str, Planner] = {}

@@ -146,7 +146,7 @@ class _Diagnosis:
         if not window or (self._needs_markers and layout.end_marker is None):
             return None
         stepped = layout.windowed(window, max(window, 2))
-        now, cured = self._forecast(layout), min(self._forecast(stepped), self._best_marked(stepped), key=_cost)
+        now, cured = self._forecast(layout), min(self._forecast(stepped), self._best_marked(stepped), key=cost_of)
         if not self._gains(now, cured):
             return None
         # A window whose size we cannot tell may be the whole context, which few conversations fill.
@@ -174,7 +174,7 @@ class _Diagnosis:
         now, cured = self._forecast(layout), self._best_marked(layout)
         reads_text = cured.fixed.read - now.fixed.read >= self._least
         kind: Kind
-        if _cost(cured) > WORTHWHILE * _cost(now):
+        if cost_of(cured) > WORTHWHILE * cost_of(now):
             return None
         if layout.late and reads_text:
             kind = "instructions"
@@ -201,14 +201,14 @@ class _Diagnosis:
             return self._forecast(layout)
         layout = layout.with_instructions_first()
         ways = [layout.unmarked(), layout.marked(), *([layout.marked(history=True)] if layout.conversation else [])]
-        return min(map(self._forecast, ways), key=_cost)
+        return min(map(self._forecast, ways), key=cost_of)
 
     def _gains(self, before: Forecast, after: Forecast) -> bool:
         more_read = (after.total.read - before.total.read) / after.requests
-        return more_read >= self._least and _cost(after) <= WORTHWHILE * _cost(before)
+        return more_read >= self._least and cost_of(after) <= WORTHWHILE * cost_of(before)
 
 
-def _cost(forecast: Forecast) -> float:
+def cost_of(forecast: Forecast) -> float:
     """A model with no price is judged by the rates that are usual."""
     total = forecast.total
     return total.uncached + 0.1 * total.read + 1.25 * total.written if forecast.dollars is None else forecast.dollars

@@ -18,7 +18,7 @@ from promptlint.model import (
     marked,
 )
 from promptlint.rule import Context
-from promptlint_rules._cache_faults import Fault
+from promptlint_rules._cache_faults import Fault, cost_of
 from promptlint_rules._movable import offsets_of, stretches_around, tail_from, why_order_matters
 
 # Fewer characters of fixed text than this are not worth a block of their own.
@@ -91,7 +91,28 @@ def _marking(fault: Fault, context: Context) -> Iterator[Change]:
         raise _NoFixError("its framework has no switch for that")
     if history and can_mark and not fault.now.layout.cache.marks_end:
         yield from _shared_between_conversations(action)
-    yield from _alternatives(action, "Cache")
+    changes = list(_alternatives(action, "Cache"))
+    harm = _harm_of_marking_the_end(request, context)
+    if harm and all(map(_marks_only_the_end, changes)):
+        raise _NoFixError(harm)
+    yield from (change for change in changes if not (harm and _marks_only_the_end(change)))
+
+
+def _marks_only_the_end(change: Change) -> bool:
+    action = change.action
+    if not isinstance(action, MarkCache) or action.prefix:
+        return False
+    return not action.switch.marks_prefix if action.switch else action.history
+
+
+def _harm_of_marking_the_end(request: Request, context: Context) -> str:
+    """If a value before the marker changes, every call pays to write all that it sends, and none reads it."""
+    layout = context.scale.layout(request).counting_on_hits()
+    holes = [part.hole for part in layout.parts if part.hole and part.lifetime in ("unknown", "call")]
+    worst = layout.assuming("changing")
+    now, ended = map(context.caching.forecast, (worst, replace(worst, end_marker=worst.end_marker or "short")))
+    is_dearer = cost_of(ended) > cost_of(now)
+    return f"it would cost more if {holes[0].label} changes between calls" if holes and is_dearer else ""
 
 
 def _shared_between_conversations(marking: MarkCache) -> Iterator[Change]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from promptlint.errors import PromptlintError
 from promptlint.inventory_report.entries import Report
-from promptlint.inventory_report.preview import preview
+from promptlint.inventory_report.preview import planned, verifiable_steps, verified
 from promptlint.inventory_report.savings import FixRun, PlanStep, Saving
 from promptlint.lint.engine import Result
 from promptlint.model import Edit
@@ -21,7 +21,6 @@ from promptlint.output.table import place_cell
 from promptlint.project.project import Project
 from promptlint.text.wording import dollars, plural, shorten
 
-# Each diff is verified by reading the project again.
 MOST_DIFFS = 10
 DIFF_LINES = 1000
 DIFF_WIDTH = 2000
@@ -45,7 +44,8 @@ def plan_section(report: Report) -> PageSection | None:
         was_found = report.requests or report.prompts or report.tools or report.context
         return PageSection(PLAN_TITLE, "", "No errors, and no finding that would save money.") if was_found else None
     runs = list(dict.fromkeys(run for step in report.plan if (run := step.fix_run)))[:MOST_DIFFS]
-    previews = {run: _preview(report.result, run, run == report.plan[0].fix_run) for run in runs}
+    checked = runs[: verifiable_steps(report.result)]
+    previews = {run: _preview(report.result, run, run == report.plan[0].fix_run, run in checked) for run in runs}
     steps = [_step(number, step, previews) for number, step in enumerate(report.plan, 1)]
     content = f'<ol class="plan">{"".join(steps[:SHOWN_STEPS])}</ol>'
     if rest := steps[SHOWN_STEPS:]:
@@ -103,21 +103,26 @@ def _by_hand(reason: str) -> str:
     return f'<p class="note">To do by hand.{withheld}</p>'
 
 
-def _preview(result: Result, run: FixRun, is_first: bool) -> _Preview:
+def _preview(result: Result, run: FixRun, is_first: bool, is_verified: bool) -> _Preview:
     try:
-        outcome = preview(result, run)
-        lines = [line for path, edits in outcome.edits.items() for line in _file_diff(result.project, path, edits)]
+        outcome = verified(result, run) if is_verified else None
+        by_file = outcome.edits if outcome else planned(result, run)
+        lines = [line for path, edits in by_file.items() for line in _file_diff(result.project, path, edits)]
     except PromptlintError as error:
         return _Preview(refusal=str(error))
     if not lines:
+        if outcome is None:
+            return NO_PREVIEW
         reasons = (left.withheld.reason for left in outcome.withheld if left.finding.rule == run.rule)
         return _Preview(refusal=next(reasons, "it could not be verified"))
     shown = "".join(lines[:DIFF_LINES])
     rest = ""
     if len(lines) > DIFF_LINES:
         rest = f'<p class="note">The first {DIFF_LINES:,} of {len(lines):,} lines. <code>--diff</code> shows all.</p>'
+    if outcome is None:
+        rest += '<p class="note">Not yet verified. <code>--diff</code> verifies it, and may withhold or add edits.</p>'
     is_open = " open" if is_first and len(lines) <= OPEN_DIFF_LINES else ""
-    summary = f"Diff of {plural(len(outcome.edits), 'file')}"
+    summary = f"Diff of {plural(len(by_file), 'file')}"
     return _Preview(f'<details{is_open}><summary>{summary}</summary><pre class="diff">{shown}</pre>{rest}</details>')
 
 
