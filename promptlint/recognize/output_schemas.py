@@ -49,12 +49,14 @@ class TypeSchema(NamedTuple):
 SchemaOfType = Callable[[Value, tuple[Step, ...]], TypeSchema | None]
 
 
-def read_output(call: Call, sink: Sink, model: str | None, collector: Collector, schema_of: SchemaOfType) -> Output:
+def read_output(
+    call: Call, sink: Sink, model: str | None, collector: Collector, schema_of: SchemaOfType, may_trace: bool
+) -> Output:
     where, value = next(given(call, sink.output), (0, ABSENT))
     if value is ABSENT:
         return Output()
     collector.tracker.follow_unknowns(value, None)
-    value, place = _settled(value), place_of(call, where)
+    value, place = _settled(value) if may_trace else known(value), place_of(call, where)
     style = next((style for style in sink.output_styles if _fits(style, call, value, model)), OutputStyle())
     if isinstance(value, Call) and style.when_inside:
         value = _settled(value.argument(0, "schema", "type_", "outputs", "output_type"))

@@ -88,21 +88,22 @@ class RequestReader:
         self._sink = sink
         self._call = call
 
-    def read(self, name: str, keep_empty: bool = False) -> Request | None:
-        """None for a call that only passes on what its callers give, unless `keep_empty`."""
+    def read(self, name: str, keep_empty: bool = False, is_sketch: bool = False) -> Request | None:
+        """None for a call that only passes on what its callers give, unless `keep_empty`. A sketch traces nothing."""
         call, sink = self._call, self._sink
         tools, turn = self._read_tools(), self._read_turn()
         texts = (*turn.system, *(block for message in turn.messages for block in message.blocks))
         has_own = turn.prompts or tools.always or tools.sometimes or any(text.pieces for text in texts)
-        # The model of a call with nothing of its own to weigh is not worth a search of the project.
+        # The model or the schema of a call with nothing of its own to weigh is not worth a search of the project.
         has_words = sum(len(text.literal) for text in texts) >= _FEW_WORDS
-        may_trace = sink.kind != "call" or bool(tools.always or tools.sometimes or turn.prompts or has_words)
+        has_weight = bool(tools.always or tools.sometimes or turn.prompts or has_words)
+        may_trace = not is_sketch and (sink.kind != "call" or has_weight)
         model = model_of(call, self._framework, sink, may_trace)
         if sink.kind == "call" and not (has_own or model or keep_empty):
             return None
         models = [value for _, value in given(call, sink.model)]
         unread_tools = [*tools.unresolved, *self._unlisted_tools()]
-        output = read_output(call, sink, model, self._collector, self._resolver.schema_of_type)
+        output = read_output(call, sink, model, self._collector, self._resolver.schema_of_type, may_trace)
         added = read_additions(call, self._framework, sink, model)
         written_choice = next((read_tool_choice(value) for _, value in given(call, sink.tool_choice)), None)
         request_marker = marker_at("request", 0, _setting(call, "cache_control"), call.location)

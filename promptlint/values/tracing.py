@@ -19,6 +19,8 @@ from promptlint.values.types import (
 )
 
 _MAX_CONTENTS = 2000
+# An object with more is the whole state of a general-purpose API, handed from layer to layer.
+_MAX_FIELDS = 20
 
 
 def traced(value: Value) -> Value:
@@ -66,6 +68,8 @@ def _is_part_of_owner(value: Unknown) -> bool:
 
 def _may_keep_arguments(call: Call) -> bool:
     """A class and its methods may, as may the project's functions. What a library's function does with them is lost."""
+    if len(call.keywords.entries) > _MAX_FIELDS:
+        return False
     if call.name[:1].isupper() or call.name == "dumps":
         return True
     callee = call.callee()

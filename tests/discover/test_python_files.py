@@ -6,10 +6,14 @@ import inspect
 import textwrap
 import typing
 
+import libcst
 import pytest
 from discovering import CALL, PERSONA, inventory_of, prompts_of
+from libcst.metadata import MetadataWrapper, PositionProvider
 
 from promptlint.languages.python.outline import Outline
+from promptlint.languages.python.positions import offsets_in
+from promptlint.languages.python.syntax import walk
 from promptlint.project.source import Source
 
 CODE = (
@@ -109,3 +113,34 @@ def test_the_index_finds_the_statements_that_python_does(module):
     assert sorted(source.position(statement.start)[0] for statement in indexed) == sorted(
         node.lineno for node in parsed
     )
+
+
+def test_the_index_tells_each_kind_of_parameter():
+    code = (
+        "def f[T](a, /, b: Annotated[int, Field(ge=1)], c=lambda x, y: (x, y), *rest: int,\n"
+        "      d: dict[str, int] = {'k': 1, 'l': 2}, e, lambda_=1 == 2, **more): pass\n"
+        "def g(self, *, flag): pass\n"
+    )
+    f, g = Outline(Source("a.py", code)).module.children
+    assert {name: (one.stars, one.is_keyword_only, bool(one.default)) for name, one in f.parameters.items()} == {
+        "a": ("", False, False),
+        "b": ("", False, False),
+        "c": ("", False, True),
+        "rest": ("*", False, False),
+        "d": ("", True, True),
+        "e": ("", True, False),
+        "lambda_": ("", True, True),
+        "more": ("**", True, False),
+    }
+    assert [(name, one.is_keyword_only) for name, one in g.parameters.items()] == [("self", False), ("flag", True)]
+
+
+def test_offsets_are_those_that_libcst_gives():
+    source = Source("a.py", inspect.getsource(textwrap) + '\nx = (f"é{a!r:>{b}}"\n  "c")  # d\n')
+    module = libcst.parse_module(source.text)
+    expected = MetadataWrapper(module, unsafe_skip_copy=True).resolve(PositionProvider)
+    found = offsets_in(module)
+    for node, _ in walk(module):
+        if isinstance(node, libcst.BaseExpression | libcst.Arg | libcst.Param | libcst.BaseSmallStatement):
+            start, end = expected[node].start, expected[node].end
+            assert found[node] == (source.offset(start.line, start.column + 1), source.offset(end.line, end.column + 1))

@@ -29,7 +29,7 @@ from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.literals import LITERALS
 from promptlint.languages.python.operators import OPERATORS
 from promptlint.languages.python.outline import Statement, per_statement
-from promptlint.languages.python.selection import speaks_to_people
+from promptlint.languages.python.selection import is_shown_to_people
 from promptlint.languages.python.signatures import bind, docstring_of, some_instance
 from promptlint.languages.python.syntax import BrokenStatementError, dotted_name, node_of
 from promptlint.languages.python.usual_path import is_return_skipped
@@ -62,6 +62,7 @@ from promptlint.values.types import (
     once,
     options,
     ready,
+    wording,
 )
 
 MAX_CALL_DEPTH = 6
@@ -74,12 +75,13 @@ PROSE_LENGTH = 40
 # Up to here, a function that has such a string in it is followed in any case.
 PROSE_STEP_BUDGET = 3000
 # For each value that is traced: steps, searches of the project, and expressions inside each other.
-TRACE_STEPS = 4000
+TRACE_STEPS = 1500
 TRACE_SEARCHES = 10
 TRACE_DEPTH = 70
 MAX_DEFAULTS = 4
 
-_LONG_STRING = re.compile(f'"~{{{PROSE_LENGTH}}}')
+_LONG_STRING = re.compile(f'"~{{{PROSE_LENGTH},}}')
+_WORDS = re.compile(r"\w\w,? \w|[^\0-\x7f]{4}")
 _DESCRIPTION = re.compile(r"""["']description["']\s*:""")
 _LOADS_TEXT = re.compile(r"\.(?:render|get_template|read_text)\(")
 _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
@@ -113,9 +115,16 @@ class Evaluator:
             **LITERALS,
             **OPERATORS,
         }
+        self._steps = self._earlier_steps = 0
         self.renew_budget()
 
+    @property
+    def steps_taken(self) -> int:
+        """In all, with those of its traces."""
+        return self._earlier_steps + self._steps + (0 if self.callers else self._tracer.steps_taken)
+
     def renew_budget(self, steps: int = CALL_STEP_BUDGET) -> None:
+        self._earlier_steps += self._steps
         self._steps = 0
         self._follow_calls_until = steps
 
@@ -126,7 +135,7 @@ class Evaluator:
         if type(node) in _STRINGS:
             # String literals cost no budget, so that a large table of them is read whole.
             self._follow_calls_until += 1
-            if self.seeks_prose and isinstance(value, Str) and value.length >= PROSE_LENGTH:
+            if self.seeks_prose and _is_prose(value):
                 self._follow_calls_until = max(self._follow_calls_until, self._steps + CALL_STEP_BUDGET)
         return self._finished(value, node, frame)
 
@@ -302,8 +311,8 @@ class Tracer(Evaluator):
         self._depth = 0
 
     def renew_budget(self, steps: int = TRACE_STEPS) -> None:
-        self._steps = self._searches = 0
-        self._follow_calls_until = steps
+        super().renew_budget(steps)
+        self._searches = 0
 
     def trace(self, node: cst.BaseExpression, frame: Frame) -> Value:
         try:
@@ -384,6 +393,10 @@ def result_of(value: Value) -> Value:
     return value
 
 
+def _is_prose(value: Value) -> bool:
+    return isinstance(value, Str) and value.length >= PROSE_LENGTH and _WORDS.search(wording(value)) is not None
+
+
 @per_statement
 def _holds_prose(function: Statement) -> bool:
     """A long string of its own, one that it loads, or a description that it hands on, as a tool's class does."""
@@ -394,7 +407,10 @@ def _holds_prose(function: Statement) -> bool:
         return True
     for string in _LONG_STRING.finditer(outline.code, function.header_end, function.end):
         statement = outline.statement_at(string.start())
-        if statement and not (statement.is_bare_string or speaks_to_people(statement)):
+        if statement is None or statement.is_bare_string or is_shown_to_people(statement):
+            continue
+        is_for_errors = any(block.keyword == "except" for block in statement.ancestors())
+        if not is_for_errors and _WORDS.search(outline.source.text, *string.span()):
             return True
     return False
 

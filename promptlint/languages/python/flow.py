@@ -16,7 +16,7 @@ from promptlint.languages.python.modules import find_module, module_file, outlin
 from promptlint.languages.python.other_modules import after_changes, changes_to
 from promptlint.languages.python.outline import MUTATORS, Statement, per_statement
 from promptlint.languages.python.patterns import matches
-from promptlint.languages.python.signatures import has_decorator, is_method, signature_of, some_instance
+from promptlint.languages.python.signatures import has_decorator, is_method, part_of_parameter, some_instance
 from promptlint.languages.python.syntax import dotted_name, node_of, walk
 from promptlint.languages.python.usual_path import is_skipped, takes_one
 from promptlint.values import containers
@@ -414,19 +414,15 @@ def _parameter(name: str, function: Statement, context: Context) -> Value | None
     if callers and (passed := callers.passed(function, name)) is not ABSENT:
         return passed
 
-    def evaluate(part: str) -> Value:
-        parameter = next((named for named in signature_of(function).named if named.name.value == name), None)
-        node = getattr(parameter, part, None)
-        node = node.annotation if isinstance(node, cst.Annotation) else node
-        return context.at(function).naming(parameter, name).evaluate(node) if parameter and node else ABSENT
-
     called_as = function.scope.name if function.name == "__init__" else function.name
     unknown = Unknown(
         Range(function.outline.source, found.offset, found.offset + len(name)),
         parameter=Parameter(name, called_as, function.outline.source.path, function.start),
-        kind=once(lambda: evaluate("annotation")) if found.is_annotated else None,
+        kind=once(partial(part_of_parameter, function, name, "annotation", context)) if found.is_annotated else None,
     )
-    return choice((evaluate("default"), unknown)) if found.default not in ("", "None") else unknown
+    if found.default in ("", "None"):
+        return unknown
+    return choice((part_of_parameter(function, name, "default", context), unknown))
 
 
 def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value | None:

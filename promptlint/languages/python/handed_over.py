@@ -5,7 +5,7 @@ import libcst as cst
 from promptlint.languages.python.expressions import CALLING_LATER
 from promptlint.languages.python.frames import Frame, Function
 from promptlint.languages.python.frameworks import from_all_frameworks
-from promptlint.languages.python.signatures import signature_of
+from promptlint.languages.python.signatures import starred
 from promptlint.values.types import Call, known
 
 _SENDING = {
@@ -35,4 +35,4 @@ def handed_over(call: Call, node: cst.Call, frame: Frame) -> tuple[Call, cst.Att
 
 def _takes_any_keywords(call: Call) -> bool:
     helper = known(call.callee())
-    return isinstance(helper, Function) and signature_of(helper.statement).double_star is not None
+    return isinstance(helper, Function) and bool(starred(helper.statement, "**"))

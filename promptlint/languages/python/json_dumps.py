@@ -67,8 +67,8 @@ class DumpFinder:
         self._prints_results = False
         self._tool_names: set[str] = set()
 
-    def find(self, outline: Outline, facts: FileFacts) -> list[JsonDump]:
-        """Those behind this file's messages, and behind the prompts, tools and requests that were found in it."""
+    def find(self, outline: Outline, facts: FileFacts, with_messages: bool) -> list[JsonDump]:
+        """Those behind the prompts, tools and requests that were found in this file, and behind its messages."""
         self._tool_names = {tool.name for tool in facts.tools}
         for span, owner in _dumped_parts(facts, self._evaluator):
             with suppress(UnreadableError, RecursionError):
@@ -79,7 +79,7 @@ class DumpFinder:
             with suppress(UnreadableError, RecursionError):
                 for function in self._functions_of(tool, outline):
                     self._in_returns(Function(function, self._evaluator.root), tool.span, 0)
-        for statement in _statements_with_messages(outline):
+        for statement in _statements_with_messages(outline) if with_messages else ():
             with suppress(UnreadableError, RecursionError):
                 self._in_messages(statement)
         return [replace(dump, is_printed=dump.is_result and self._prints_results) for dump in self._found.values()]

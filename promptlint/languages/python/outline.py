@@ -38,8 +38,9 @@ _DEFINED_NAME = re.compile(r"(?:def|class)\s+(\w+)")
 _INNERMOST_BRACKETS = re.compile(r"\([^()]*\)")
 _NAME = re.compile(r"[^\W\d][\w.]*")
 _MUTATION = re.compile(rf"([\w.]+?)`*\.(?:{'|'.join(MUTATORS)})`")
-_BRACKET_OR_COMMA = re.compile(r"[(),]")
-_PARAMETER = re.compile(r"[\s*]*(\w+)\s*(?=([:=]?))")
+# A lambda's own commas are passed over.
+_SIGNATURE_MARK = re.compile(r"[(),=]|lambda\b(?<!\wlambda)[^:()]*:")
+_PARAMETER = re.compile(r"\s*(\*{0,2})\s*(\w*)\s*(:?)")
 _FROM = re.compile(r"from\s*(\.*)\s*([\w.]*?)\s*\bimport\b")
 _IMPORTED = re.compile(r"([\w.]+)(?:\s+as\s+(\w+))?")
 
@@ -48,7 +49,9 @@ class IndexedParameter(NamedTuple):
     offset: int
     is_annotated: bool
     default: str
-    """The default as blanked code, perhaps with part of the annotation. Empty if there is no default."""
+    """As blanked code. Empty if there is no default."""
+    stars: str
+    is_keyword_only: bool
 
 
 class Imports(NamedTuple):
@@ -233,19 +236,13 @@ class Statement:
     @cached_property
     def parameters(self) -> dict[str, "IndexedParameter"]:
         """A function's parameters, in order."""
-        code, found, depth, start = self.outline.code, {}, 0, self.start
-        for mark in _BRACKET_OR_COMMA.finditer(code, self.start, self.header_end):
-            if depth == 1 and mark[0] != "(" and (parameter := _PARAMETER.match(code, start, mark.start())):
-                default = code[parameter.end() : mark.start()].partition("=")[2].strip() if parameter[2] else ""
-                found[parameter[1]] = IndexedParameter(parameter.start(1), parameter[2] == ":", default)
-            depth += {"(": 1, ")": -1}.get(mark[0], 0)
-            if depth == 1 and mark[0] != ")":
-                start = mark.end()
-            elif depth == 0:
-                if code[mark.end() : self.header_end].lstrip()[:1] != "(":
-                    break
-                # Those were type parameters.
-                found = {}
+        found, is_keyword_only = {}, False
+        for start, default in _parameter_list(self):
+            if parameter := _PARAMETER.match(self.outline.code, start):
+                stars, name, colon = parameter.groups()
+                if name:
+                    found[name] = IndexedParameter(parameter.start(2), bool(colon), default, stars, is_keyword_only)
+                is_keyword_only |= bool(stars)
         return found
 
     @cached_property
@@ -324,6 +321,26 @@ def _ends_inside_a_field(before: str, string: str) -> bool:
     """Whether it is an f-string that seems to end at a quote which it reuses, as `f"{row["` does."""
     is_formatted = string[0] != "#" and before[-2:].lower().endswith(("f", "fr"))
     return is_formatted and "{" in string.rpartition("}")[2].replace("{{", "")
+
+
+def _parameter_list(function: Statement) -> list[tuple[int, str]]:
+    """Where each parameter starts, with its default."""
+    code, found, depth = function.outline.code, [], 0
+    start = default = function.start
+    for mark in _SIGNATURE_MARK.finditer(code, function.start, function.header_end):
+        if depth == 1 and mark[0] in ",)":
+            found.append((start, code[default : mark.start()].strip() if default > start else ""))
+        depth += (mark[0] == "(") - (mark[0] == ")")
+        if depth == 1 and mark[0] in "(,":
+            start = mark.end()
+        elif depth == 1 and mark[0] == "=" and default <= start:
+            default = mark.end()
+        elif depth == 0:
+            if code[mark.end() : function.header_end].lstrip()[:1] != "(":
+                break
+            # Those were type parameters.
+            found = []
+    return found
 
 
 def _keyword(outline: Outline, start: int, end: int) -> str:

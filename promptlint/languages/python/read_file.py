@@ -29,18 +29,16 @@ def read_python(files: Files, path: str, follow_ups: tuple[FollowUp, ...], trigg
     from promptlint.languages.python.json_dumps import DumpFinder
     from promptlint.languages.python.reader import PythonReader
     from promptlint.languages.python.wrapper_finding import with_siblings_covered, without_needless
-    from promptlint.languages.python.wrappers import follow_wrapper
+    from promptlint.languages.python.wrappers import follow_wrappers
 
     reader = PythonReader(files, path, fields)
     for statement in statements:
         reader.read(statement)
-    for follow_up in follow_ups:
-        if isinstance(follow_up, WrapperFollowUp):
-            follow_wrapper(reader, outline, follow_up)
+    follow_wrappers(reader, outline, [one for one in follow_ups if isinstance(one, WrapperFollowUp)])
     facts = reader.facts
     usual = {request.span for request in facts.requests}
     facts.requests += [replace(request, model=None) for request in reader.unusual_requests if request.span not in usual]
-    facts.json_dumps = DumpFinder(reader.evaluator).find(outline, facts)
+    facts.json_dumps = DumpFinder(reader.evaluator).find(outline, facts, not follow_ups or bool(facts.requests))
     facts.follow_ups = with_siblings_covered(without_needless(facts.follow_ups))
     # A file where we found something is checked whole. Any other, only if a part that was needed did not parse.
     is_checked_whole = not follow_ups and (is_named or facts.prompts or facts.tools)

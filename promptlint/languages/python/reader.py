@@ -87,6 +87,8 @@ class PythonReader:
         """Those that a wrapper does not send for their caller by default. They stand in where no other is found."""
         self._requests_seen = 0
         """Also those that hold nothing of their own, and so are not among the facts."""
+        self.is_sketching = False
+        """Requests are read without the costly study of the code around them."""
         self._prompt_finder = PromptFinder(self._collector, path, fields)
 
     def read(self, statement: Statement) -> None:
@@ -295,10 +297,13 @@ class PythonReader:
     ) -> Request | None:
         runs = [(run.call, Site(run.frame, run.node)) for run in uses.runs] if uses else []
         site = call.location
-        sending = Sending(call, site, sink, self._function_uses, runs) if isinstance(site, Site) else None
+        sending = None
+        if isinstance(site, Site) and not self.is_sketching:
+            sending = Sending(call, site, sink, self._function_uses, runs)
         outer_timer = self._hooks.timer
         self._hooks.timer = sending.lifetimes.timing_of if sending and sending.has_fixed_text else None
-        request = RequestReader(self._collector, self._tool_finder, framework, sink, call).read(name, keep_empty)
+        reader = RequestReader(self._collector, self._tool_finder, framework, sink, call)
+        request = reader.read(name, keep_empty, is_sketch=self.is_sketching)
         self._requests_seen += 1
         self.tracker.note_request(Content.of(request) if request else Content())
         if request and uses:

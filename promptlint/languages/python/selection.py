@@ -58,6 +58,11 @@ def speaks_to_people(statement: Statement) -> bool:
     return statement.keyword == "raise" or bool(shown and not _DOES_WORK.search(statement.code, shown.end()))
 
 
+def is_shown_to_people(statement: Statement) -> bool:
+    """Its own strings are, whatever else it may do."""
+    return statement.keyword == "raise" or _FOR_PEOPLE.match(statement.code) is not None
+
+
 def _is_not_worth_parsing(statement: Statement) -> bool:
     """It speaks to people, has no words, or hands a general-purpose API's many arguments to the next layer."""
     code, function = statement.code, statement.scope

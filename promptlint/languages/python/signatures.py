@@ -1,13 +1,27 @@
 """A function's parameters and docstring, and the matching of a call's arguments to them."""
 
-from typing import NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple
 
 import libcst as cst
 
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, line_location
 from promptlint.languages.python.outline import Statement, per_statement
 from promptlint.languages.python.syntax import node_of
-from promptlint.values.types import Call, Item, Lazy, Map, Seq, TextOrigin, Unknown, Value, items_of, once, ready
+from promptlint.values.types import (
+    ABSENT,
+    Call,
+    Item,
+    Lazy,
+    Map,
+    Seq,
+    TextOrigin,
+    Unknown,
+    Value,
+    items_of,
+    once,
+    ready,
+)
 
 SETUP_METHODS = ("__init__", "__post_init__", "model_post_init")
 
@@ -62,37 +76,52 @@ def docstring_of(definition: Statement, context: Context) -> Value | None:
 
 def accepts(function: Statement, call: Call) -> bool:
     """Whether the call's arguments fit the function's parameters."""
-    signature = signature_of(function)
-    if len(call.arguments) + is_method(function) > len(signature.positional) and not signature.star:
+    if len(call.arguments) + is_method(function) > len(_positional(function)) and not starred(function, "*"):
         return False
-    return bool(signature.double_star) or call.keywords.entries.keys() <= function.parameters.keys()
+    return bool(starred(function, "**")) or call.keywords.entries.keys() <= function.parameters.keys()
 
 
 def bind(function: Function, call: Call) -> dict[str, Lazy]:
-    """By parameter name, what the call passes or leaves to the default."""
-    statement = function.statement
-    signature = signature_of(statement)
+    """By parameter name, what the call passes or leaves to the default. The signature is only parsed for a default."""
+    statement, positional = function.statement, _positional(function.statement)
     passed = [argument.value for argument in call.arguments]
     if function.receiver is not None:
         passed.insert(0, ready(function.receiver))
-    bound = {parameter.name.value: value for parameter, value in zip(signature.positional, passed, strict=False)}
-    extra = dict(call.keywords.entries)
-    frame = function.context.at(statement)
-    for parameter in signature.named:
-        name = parameter.name.value
+    bound = dict(zip(positional, passed, strict=False))
+    extra, missing = dict(call.keywords.entries), []
+    for name, parameter in statement.parameters.items():
+        if parameter.stars:
+            continue
         if name in extra:
             bound[name] = extra.pop(name).value
-        elif name not in bound and parameter.default is not None and not call.keywords.rest:
-            bound[name] = frame.naming(parameter, name).entry(parameter.default).value
-    if signature.star:
-        rest = passed[len(signature.positional) :]
+        elif name not in bound and not parameter.default:
+            missing.append(name)
+        elif name not in bound and not call.keywords.rest:
+            bound[name] = once(partial(part_of_parameter, statement, name, "default", function.context))
+    if name := starred(statement, "*"):
+        rest = passed[len(positional) :]
         spread = [item for value in call.keywords.rest[:1] for item in items_of(value, call.location)]
-        bound[signature.star.name.value] = once(
-            lambda: Seq((*(Item(value(), call.location) for value in rest), *spread), call.location)
-        )
-    if signature.double_star:
-        bound[signature.double_star.name.value] = ready(Map(extra, call.location, call.keywords.rest))
-    for parameter in signature.named:
-        if parameter.default is None:
-            bound.setdefault(parameter.name.value, ready(Unknown(call.location)))
-    return bound
+        bound[name] = once(lambda: Seq((*(Item(value(), call.location) for value in rest), *spread), call.location))
+    if name := starred(statement, "**"):
+        bound[name] = ready(Map(extra, call.location, call.keywords.rest))
+    return bound | {name: ready(Unknown(call.location)) for name in missing}
+
+
+def part_of_parameter(
+    function: Statement, name: str, part: Literal["default", "annotation"], context: Context
+) -> Value:
+    parameter = next((named for named in signature_of(function).named if named.name.value == name), None)
+    node = getattr(parameter, part, None)
+    node = node.annotation if isinstance(node, cst.Annotation) else node
+    return context.at(function).naming(parameter, name).evaluate(node) if parameter and node else ABSENT
+
+
+@per_statement
+def starred(function: Statement, stars: str) -> str:
+    """The name of its `*` or its `**` parameter, if it has one."""
+    return next((name for name, parameter in function.parameters.items() if parameter.stars == stars), "")
+
+
+@per_statement
+def _positional(function: Statement) -> list[str]:
+    return [name for name, one in function.parameters.items() if not (one.stars or one.is_keyword_only)]

@@ -1,7 +1,8 @@
 """Reads the project's own wrappers of a model once for each caller, with what that caller passes."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from promptlint.languages.python.evaluator import CALL_STEP_BUDGET
 from promptlint.languages.python.expressions import calls_to, may_call
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Self, is_same
 from promptlint.languages.python.modules import outline_of
-from promptlint.languages.python.outline import Outline, Statement
+from promptlint.languages.python.outline import Outline, Statement, per_statement
 from promptlint.languages.python.reader import PythonReader, request_name
 from promptlint.languages.python.selection import statements_mentioning
 from promptlint.languages.python.signatures import accepts, bind, is_method, some_instance
@@ -27,21 +28,42 @@ _MAX_NAMES = 4
 _MAX_RECEIVERS = 4
 # A caller's words are followed this far through the helpers that copy and tidy them.
 _REPLAY_STEPS = 1500
+# A call may reach one adapter for each provider. Once it has a request and these steps are spent, no more are read.
+_STEPS_FOR_A_CALL = 3000
 
 
-def follow_wrapper(reader: PythonReader, outline: Outline, follow_up: WrapperFollowUp) -> None:
-    names = _names_of(follow_up.name, outline)
-    statements = [statement for name in names for statement in statements_mentioning(outline, name)]
-    if any(statement.keyword == "class" for statement in statements):
-        statements += statements_mentioning(outline, "super().__init__")
-    for statement in dict.fromkeys(statements):
-        is_call = any(may_call(statement, name) for name in names) or ".__init__(" in statement.code
-        if is_call and not statement.name:
+def follow_wrappers(reader: PythonReader, outline: Outline, follow_ups: Iterable[WrapperFollowUp]) -> None:
+    spent = Counter[tuple[Statement, str]]()
+    found: set[tuple[Statement, str]] = set()
+    for follow_up in follow_ups:
+        for statement in _possible_calls(outline.module, follow_up.name):
+            call = statement, follow_up.name
+            if call in found and spent[call] > _STEPS_FOR_A_CALL:
+                continue
+            steps, requests = reader.evaluator.steps_taken, len(reader.facts.requests)
             reader.guarded(statement, partial(_read_statement, reader, statement, follow_up), follow_up)
+            spent[call] += reader.evaluator.steps_taken - steps
+            if len(reader.facts.requests) > requests:
+                found.add(call)
 
 
-def _names_of(function: str, outline: Outline) -> list[str]:
+@per_statement
+def _possible_calls(module: Statement, function: str) -> list[Statement]:
+    names = _names_of(module, function)
+    statements = [statement for name in names for statement in statements_mentioning(module.outline, name)]
+    if any(statement.keyword == "class" for statement in statements):
+        statements += statements_mentioning(module.outline, "super().__init__")
+    return [
+        statement
+        for statement in dict.fromkeys(statements)
+        if not statement.name and (any(may_call(statement, name) for name in names) or ".__init__(" in statement.code)
+    ]
+
+
+@per_statement
+def _names_of(module: Statement, function: str) -> list[str]:
     """With the tables that hold it, and the variables that pick from those: `send = SENDERS[provider]`."""
+    outline = module.outline
     tables = _assigned(function, rf"\(.*:\s*(?:[\w.]+\.)?{function}\s*[,)]", outline)
     picked = [name for table in tables for name in _assigned(table, rf"(?:\w+\.)?{table}(?:\.get)?\(", outline)]
     return list(dict.fromkeys((function, *tables, *picked)))[:_MAX_NAMES]
@@ -64,19 +86,32 @@ def _read_statement(reader: PythonReader, statement: Statement, follow_up: Wrapp
 def _read_calls(reader: PythonReader, statement: Statement, follow_up: WrapperFollowUp, around: Context) -> None:
     requests = reader.facts.requests
     for call, frame, context, words in _calls(reader, statement, around, follow_up):
-        before = len(requests)
-        way = _replay(reader, follow_up, context, words > 0)
-        replayed, requests[before:] = requests[before:], []
-        for request in replayed:
-            if follow_up.own is None or not Content.of(request).outweighs(follow_up.own, words):
-                continue
-            if follow_up.is_constructor and follow_up.covers and follow_up.own.has_own_prompt:
+        # A caller with no words seldom makes a request of its own, which a sketch is enough to tell.
+        way, own = _requests_of_caller(reader, follow_up, context, words, is_sketch=not words)
+        if own and not words:
+            way, own = _requests_of_caller(reader, follow_up, context, words, is_sketch=False)
+        for request in own:
+            if follow_up.is_constructor and follow_up.covers and follow_up.own and follow_up.own.has_own_prompt:
                 # The constructor's text serves several methods, each with a prompt of its own.
                 requests.append(replace(request, span=follow_up.covers[-1], sent_at=request.span))
             else:
                 reader.facts.superseded += (request.span, *follow_up.covers, *_construction_of(context))
                 is_unusual = around is reader.evaluator.root and any(is_dispatched_elsewhere(*step) for step in way)
                 (reader.unusual_requests if is_unusual else requests).append(_moved(request, call, frame))
+
+
+def _requests_of_caller(
+    reader: PythonReader, follow_up: WrapperFollowUp, context: Context, words: int, is_sketch: bool
+) -> tuple[list[tuple[Statement, Context]], list[Request]]:
+    """The way through the wrapper, and those of its requests in which this caller says what to send."""
+    requests, before = reader.facts.requests, len(reader.facts.requests)
+    reader.is_sketching = is_sketch
+    try:
+        way = _replay(reader, follow_up, context, words > 0)
+    finally:
+        reader.is_sketching = False
+        replayed, requests[before:] = requests[before:], []
+    return way, [one for one in replayed if follow_up.own and Content.of(one).outweighs(follow_up.own, words)]
 
 
 def _moved(request: Request, call: Call, frame: Frame) -> Request:
@@ -114,7 +149,11 @@ def _calls(
     wrapper = outline_of(reader.files, follow_up.path).statement_at(follow_up.function)
     if wrapper is None:
         return
-    names = (follow_up.name, "__init__") if follow_up.is_constructor else _names_of(follow_up.name, statement.outline)
+    names = (
+        (follow_up.name, "__init__")
+        if follow_up.is_constructor
+        else _names_of(statement.outline.module, follow_up.name)
+    )
     for call, frame in (found for name in names for found in calls_to(name, statement, context)):
         if not accepts(wrapper, call):
             continue

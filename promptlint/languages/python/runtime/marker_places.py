@@ -114,7 +114,7 @@ def _is_made_each_turn(marking: Marking, kept: Kept, route: Route) -> bool:
 def _may_remove_markers(modules: Sequence[Statement]) -> bool:
     """Whether a marker's key is used in any way but to write one: popped, deleted, tested for or filtered out."""
     for module in modules:
-        for statement in statements_naming_a_marker(module, is_nested=True):
+        for statement in statements_naming_a_marker(module):
             root = node_of(statement)
             for node, parents in walk(root) if root else ():
                 is_key = isinstance(node, cst.SimpleString) and is_marker_key(node)

@@ -7,7 +7,7 @@ import libcst as cst
 
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.frames import Context, Frame, Function, Site
-from promptlint.languages.python.outline import MUTATORS, Statement
+from promptlint.languages.python.outline import MUTATORS, Statement, per_statement
 from promptlint.languages.python.runtime.sites import (
     blocks_around,
     guards_of,
@@ -174,7 +174,7 @@ def _copies_an_item(scope: Statement, names: set[str]) -> bool:
 
 def writes_in(scope: Statement, context: Context) -> Iterator[Write]:
     for statement in statements_naming_a_marker(scope):
-        frame, root = context.at(statement), node_of(statement)
+        frame, root = context.at(statement), node_of(statement) if statement.scope is scope else None
         for node, parents in walk(root) if root else ():
             if isinstance(node, cst.DictElement) and is_marker_key(node.key):
                 is_update = len(parents) > 2 and last_name(parents[2]) == "update"
@@ -192,10 +192,7 @@ def writes_in(scope: Statement, context: Context) -> Iterator[Write]:
 
 def _writes_through_helpers(scope: Statement, context: Context, names: set[str]) -> Iterator[Write]:
     """Calls such as `mark(history[-1])`, which hand one item to a function that marks it."""
-    text = scope.outline.source.text
-    if not any(key in text for key in MARKER_KEYS):
-        return
-    markers = {statement.scope for statement in statements_naming_a_marker(scope.outline.module, is_nested=True)}
+    markers = dict.fromkeys(statement.scope for statement in statements_naming_a_marker(scope.outline.module))
     for helper in (helper for helper in markers if helper.keyword == "def" and helper is not scope):
         for statement in statements_with(helper.name, scope):
             frame = context.at(statement)
@@ -208,14 +205,16 @@ def _writes_through_helpers(scope: Statement, context: Context, names: set[str])
                         yield Write(Site(frame, node), inner.marker, node.args[0].value if inner.into else None)
 
 
-def statements_naming_a_marker(scope: Statement, is_nested: bool = False) -> list[Statement]:
+@per_statement
+def statements_naming_a_marker(scope: Statement) -> list[Statement]:
+    """Also those of the functions inside it."""
     text = scope.outline.source.text
     found: dict[Statement, None] = {}
     for key in MARKER_KEYS:
         offset = text.find(key, scope.header_end, scope.end)
         while offset >= 0:
             statement = scope.outline.statement_at(offset)
-            if statement and not statement.is_bare_string and (is_nested or statement.scope is scope):
+            if statement and not statement.is_bare_string:
                 found[statement] = None
             offset = text.find(key, offset + 1, scope.end)
     return [statement for statement in found if not statement.name]

@@ -7,6 +7,7 @@ import libcst as cst
 
 from promptlint.languages.python.frames import Site
 from promptlint.languages.python.hooks import PythonHooks
+from promptlint.languages.python.outline import Statement, per_statement
 from promptlint.languages.python.runtime.sites import guards_of, nodes_in, statements_with, variable_name
 from promptlint.languages.python.runtime.variables import Change, Variable, as_parameter, changes_to
 from promptlint.languages.python.syntax import node_of
@@ -56,11 +57,16 @@ def _store_of(node: cst.CSTNode) -> str:
     return variable_name(node).removesuffix(".*")
 
 
+@per_statement
+def _may_filter(store: Statement) -> bool:
+    return _MAY_FILTER.search(store.outline.source.text, store.start, store.end) is not None
+
+
 def _saved_to(variable: Variable, changes: list[Change]) -> Iterator[str]:
     for change in (change for change in changes if change.kind == "hand"):
         inside = as_parameter(change)
         owner = inside.home.scope if inside else None
-        if owner and not _MAY_FILTER.search(owner.outline.source.text, owner.start, owner.end):
+        if owner and not _may_filter(owner):
             yield _store_of(change.site.node)
     for statement in statements_with(variable.name, variable.home):
         if isinstance(node := node_of(statement), cst.Assign):

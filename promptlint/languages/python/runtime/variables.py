@@ -9,7 +9,7 @@ from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.classes import class_of, lineage
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Site
 from promptlint.languages.python.frameworks import from_all_frameworks
-from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.outline import Statement, per_statement
 from promptlint.languages.python.runtime.sites import last_name, root_of, statements_with, variable_name
 from promptlint.languages.python.signatures import bind, has_decorator, some_instance
 from promptlint.languages.python.syntax import node_of, walk
@@ -121,11 +121,18 @@ def _binds(scope: Statement, name: str) -> bool:
 def changes_to(variable: Variable) -> list[Change]:
     changes: list[Change] = []
     for name, statement in _statements(variable)[:MAX_STATEMENTS]:
-        frame, root = _context_for(statement, variable).at(statement), node_of(statement)
-        for node, parents in walk(root) if root else ():
-            if variable_name(node) == name and not _is_a_label(node, parents):
-                changes += _changes_by(node, parents, frame)
+        frame = _context_for(statement, variable).at(statement)
+        for node, parents in _nodes_naming(statement, name):
+            changes += _changes_by(node, parents, frame)
     return changes
+
+
+@per_statement
+def _nodes_naming(statement: Statement, name: str) -> list[tuple[cst.CSTNode, Sequence[cst.CSTNode]]]:
+    """Each with its parents."""
+    root = node_of(statement)
+    found = ((node, parents) for node, parents in (walk(root) if root else ()) if variable_name(node) == name)
+    return [(node, parents) for node, parents in found if not _is_a_label(node, parents)]
 
 
 def _statements(variable: Variable) -> list[tuple[str, Statement]]:
