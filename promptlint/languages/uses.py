@@ -12,7 +12,7 @@ from promptlint.project.corpus import Corpus
 Steps = tuple[str | int, ...]
 
 # How much of other files a search may parse, in characters.
-NEAR = 250_000
+NEAR = 200_000
 """For code that a fix would break, when the fix is only listed."""
 FAR = 1_200_000
 """To show that a fix is safe."""

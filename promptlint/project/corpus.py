@@ -20,7 +20,9 @@ T = TypeVar("T")
 # Marks, among the words searched for, a look-up of files by their name.
 _NAMESAKES = "\0"
 # Searching a file for a word takes about as long as parsing this many characters.
-_SEARCH_COST = 4
+_SEARCH_COST = 8
+# However many files there are, a search may look for the few words that show a fix to be safe.
+_MOST_SEARCH_COST = 32_768
 
 
 class _Mentions(Struct, frozen=True, array_like=True):
@@ -71,7 +73,7 @@ class Corpus:
         self.consulted = Consulted()
         self.allowance = Allowance()
         # A power of two, so that a new file seldom changes it, and with it every result.
-        self._search_cost = _SEARCH_COST << len(paths).bit_length()
+        self._search_cost = min(_SEARCH_COST << len(paths).bit_length(), _MOST_SEARCH_COST)
         self._name = f"{name} {self._search_cost}"
         self._touched: dict[str, bool] = {}
         self._bytes: dict[str, bytes] = {}
@@ -90,6 +92,11 @@ class Corpus:
             found = [path for path in stale if path in self._stamps and encoded in self._read(path)]
             saved = table.put(key, _Mentions(state, sorted([*(path for path in known if path not in stale), *found])))
         return saved.paths
+
+    def holds(self, path: str, *words: str) -> bool:
+        """Whether a file that `mentioning` gave has one of these texts too. That spares a search of all the others."""
+        data = self._read(path)
+        return any(word.encode(errors="replace") in data for word in words)
 
     def files_named(self, stem: str) -> list[str]:
         """The files of this name, less its suffix, and those that stand for a folder of this name."""

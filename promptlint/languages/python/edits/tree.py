@@ -2,13 +2,13 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from promptlint.languages.python.outline import Outline
+from promptlint.languages.python.whole_tree import whole_tree
 from promptlint.languages.splice import NotEditableError
 from promptlint.model import Span
 from promptlint.project.source import Source
@@ -42,8 +42,7 @@ class Tree:
         """Raises `NotEditableError` if the interpreter that runs promptlint cannot parse the file."""
         self.source, self.text = source, source.text
         try:
-            with warnings.catch_warnings(action="ignore"):
-                self.module = ast.parse(source.text)
+            self.module = whole_tree(source)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise NotEditableError("the Python that runs promptlint cannot parse this file") from None
         self.code = Outline(source).code
@@ -189,7 +188,8 @@ def tree_of(path: str, text: str) -> Tree:
 
 
 def first_line(statement: ast.stmt) -> int:
-    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
+    return decorators[0].lineno if decorators else statement.lineno
 
 
 def last_line(statement: ast.stmt) -> int:

@@ -1,13 +1,13 @@
 """One file's syntax tree, indexed for following names. It uses `ast`, which is fast enough for whole files."""
 
 import ast
-import warnings
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from promptlint.languages.python.whole_tree import whole_tree
 from promptlint.model import Span
 from promptlint.project.source import Source
 
@@ -24,8 +24,7 @@ class Module:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.path = source.path
-        with warnings.catch_warnings(action="ignore"):
-            self.tree = ast.parse(source.text)
+        self.tree = whole_tree(source)
         self.parents: dict[ast.AST, ast.AST] = {}
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
         self.definitions: dict[str, list[Definition]] = defaultdict(list)

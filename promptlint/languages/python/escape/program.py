@@ -107,10 +107,10 @@ class Program:
 
     def loaders(self, module: Module, name: str) -> list[Place]:
         """The calls that may import the module by a name in a string, in files that spell one of its variables."""
-        paths = set(self.corpus.mentioning("import_module(")) & set(self.corpus.mentioning(name))
+        paths = [path for path in self.corpus.mentioning("import_module(") if self.corpus.holds(path, name)]
         return [
             Place(other, call)
-            for other in self.modules_at(sorted(paths))
+            for other in self.modules_at(paths)
             for call in other.calls_of("import_module")
             if self.meanings(other, call) in ([], [module])
         ]
@@ -128,15 +128,15 @@ class Program:
     def _importers(self, module: Module, name: str) -> Iterator[Import]:
         stem = os.path.basename(_stem(module.path))
         is_package = os.path.basename(module.path) == "__init__.py"
-        naming = set(self.corpus.mentioning(name))
-        reflecting = {path for word in _REFLECTION for path in self.corpus.mentioning(word)}
+        corpus, package = self.corpus, _stem(module.path) + os.sep
         # `from . import name` does not spell the package's name.
-        inside = [path for path in naming if is_package and path.startswith(_stem(module.path) + os.sep)]
+        inside = {path for path in corpus.mentioning(name) if path.startswith(package)} if is_package else set()
         candidates = [
             path
-            for path in sorted({*self.corpus.mentioning(stem), *inside} & (naming | reflecting) - {module.path})
-            if (path in inside or self._matches(path, _imports(stem)))
-            and (path in naming or self._matches(path, _reflects_on(stem)))
+            for path in sorted({*corpus.mentioning(stem), *inside} - {module.path})
+            if corpus.holds(path, name, *_REFLECTION)
+            and (path in inside or self._matches(path, _imports(stem)))
+            and (corpus.holds(path, name) or self._matches(path, _reflects_on(stem)))
         ]
         for other in self.modules_at(candidates):
             for alias in other.imports:
