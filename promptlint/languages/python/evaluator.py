@@ -72,6 +72,8 @@ MAX_STEPS = 200_000
 # So calls are followed for this many steps, and for this many more after each string that reads like words.
 CALL_STEP_BUDGET = 80
 PROSE_LENGTH = 40
+# So far past that budget, loops are no longer run turn by turn, nor calls read for what they change.
+OVERRUN_STEPS = 1000
 # Up to here, a function that has such a string in it is followed in any case.
 PROSE_STEP_BUDGET = 3000
 # For each value that is traced: steps, searches of the project, and expressions inside each other.
@@ -122,6 +124,10 @@ class Evaluator:
     def steps_taken(self) -> int:
         """In all, with those of its traces."""
         return self._earlier_steps + self._steps + (0 if self.callers else self._tracer.steps_taken)
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self._steps > self._follow_calls_until + OVERRUN_STEPS
 
     def renew_budget(self, steps: int = CALL_STEP_BUDGET) -> None:
         self._earlier_steps += self._steps
@@ -248,6 +254,8 @@ class Evaluator:
         return map_options(call.callee(), lambda callee: self._result(callee, call, frame) or _made_by(callee, call))
 
     def after_call(self, name: str, old: Value, node: cst.Call, frame: Frame) -> Value:
+        if self.is_exhausted:
+            return containers.opened(old, frame.location(node))
         return side_effects.after_call(name, old, node, frame)
 
     def _result(self, callee: Value, call: Call, frame: Frame) -> Value | None:

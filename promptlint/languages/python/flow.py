@@ -317,6 +317,9 @@ def _after_loop(name: str, loop: Statement, context: Context) -> Value | None:
         return None
     value = value_before(name, loop, context)
     for item in listed.items:
+        # A text or a list that grows on each turn is worth any number of them.
+        if context.evaluator.is_exhausted and not isinstance(value, Str | Seq):
+            return None
         names = {name: value} | unpack(node.target, containers.one_of(item), item.location)
         inside = context.binding(loop, {key: ready(names[key]) for key in names})
         after = value_on_leaving(name, loop, inside, "continue")

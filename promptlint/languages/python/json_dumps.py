@@ -97,7 +97,7 @@ class DumpFinder:
 
     def _functions_of(self, tool: Tool, reading: Outline) -> list[Statement]:
         """A tool that is written as data is answered by the function of its name."""
-        statement = self._statement_at(tool.span) if tool.span.path.endswith((".py", ".ipynb")) else None
+        statement = self._statement_at(tool.span) if tool.span.path.lower().endswith((".py", ".ipynb")) else None
         definition = statement.decorated if statement else None
         if definition and definition.keyword == "def":
             return [definition]
@@ -231,7 +231,7 @@ def _dumped_parts(facts: FileFacts, evaluator: Evaluator) -> Iterator[tuple[Span
     loose = [(prompt.whole or prompt.text, None) for prompt in facts.prompts if prompt.evidence != "wording"]
     spans = {part.span: owner for text, owner in reversed([*texts, *loose]) for part in text.parts}
     for span, owner in spans.items():
-        if span.path.endswith((".py", ".ipynb")):
+        if span.path.lower().endswith((".py", ".ipynb")):
             source = evaluator.files.source(span.path)
             if _WRITES_JSON.match(source.text, *source.offsets(span)):
                 yield span, owner
