@@ -40,7 +40,7 @@ def main() -> NoReturn:
 
 def _guarded() -> int:
     # Parse trees and vocabularies are millions of long-lived objects; collecting among them is wasted time.
-    gc.set_threshold(1_500_000, 10, 100)
+    gc.set_threshold(100_000, 1000, 1000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
