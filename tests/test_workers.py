@@ -1,5 +1,6 @@
 """Other processes only save time: however they are started, and whatever becomes of them, the result is the same."""
 
+import json
 import os
 import subprocess
 import sys
@@ -32,7 +33,8 @@ def send_and_wait(self, job, *arguments):
     send(self, job, *arguments)
     self.__dict__.setdefault("answers", []).append(receive(self))
     if self.answers[-1] and job is not workers._ask:
-        done_elsewhere.add(arguments[1 if job is workers._work else 0].__name__)
+        function = arguments[1 if job is workers._work else 0]
+        done_elsewhere.add(getattr(function, "args", [function])[0].__name__)
 
 child.Child.send, child.Child.receive = send_and_wait, lambda self: self.answers.pop(0)
 result = promptlint.check(cache=False)
@@ -45,7 +47,7 @@ def find_{0}(limit: int = 5) -> str:
     '''Finds the orders of shop {0}.
 
     Returns:
-        The orders that were found in the shop, one to a line, with the oldest first.
+        The orders, one to a line.
     '''
 """
 
@@ -54,9 +56,13 @@ def find_{0}(limit: int = 5) -> str:
 def test_a_script_without_a_guard_gets_the_same_result_from_several_processes(scratch, tmp_path, method):
     scratch.write({"llm.py": f"def ask(text):\n    {CALL.format('text')}", "texts.py": f"WORDS = {PERSONA * 90!r}"})
     scratch.write({f"app{n}.py": "from llm import ask\nfrom texts import WORDS\nask(WORDS)" for n in range(6)})
-    scratch.write(
-        {"server.py": "from fastmcp import FastMCP\nmcp = FastMCP('s')" + "".join(map(TOOL.format, range(6)))}
-    )
+    server = "from fastmcp import FastMCP\nmcp = FastMCP('s')"
+    scratch.write({f"server{n}.py": server + TOOL.format(n) for n in range(6)})
+    scratch.write(dict.fromkeys(("a.ts", "z.ts"), f"export const SYSTEM_PROMPT = `{PERSONA}`;"))
+    scratch.write(dict.fromkeys(("a.yaml", "z.yaml"), f"system_prompt: {PERSONA}"))
+    schema = {"type": "object", "properties": {name: {"title": name.title(), "type": "string"} for name in "abcdefgh"}}
+    catalog = json.dumps([{"name": "find", "description": "Finds an order.", "input_schema": schema}])
+    scratch.write({f"tools{n}.json": catalog for n in range(4)})
     # The project's own modules are never imported.
     scratch.write({"pickle.py": "raise SystemExit(9)", "pyproject.toml": ""})
     (script := tmp_path / "script.py").write_text(SCRIPT)
@@ -66,9 +72,9 @@ def test_a_script_without_a_guard_gets_the_same_result_from_several_processes(sc
         subprocess.run([sys.executable, script, how], capture_output=True, text=True, env=environment)
         for how in ("alone", method)
     )
-    assert alone.stdout.startswith("started\n7 6 ") and not alone.stderr.strip()
-    assert shared.stdout == alone.stdout
-    assert shared.stderr.split() == ["_look_up", "_weigh", "find_mentions", "read_file", "scan"]
+    assert alone.stdout.startswith("started\n12 10 ") and not alone.stderr.strip()
+    assert "fixes=(Fix(" in alone.stdout and shared.stdout == alone.stdout, shared.stderr
+    assert shared.stderr.split() == ["_look_up", "_plan", "_weigh", "find_mentions", "read_file", "scan"]
     assert not list(temporary.iterdir())
 
 

@@ -65,6 +65,10 @@ class Scale:
         self._forecasts: dict[int, tuple[Request, Forecast]] = {}
         self._check_overrides()
 
+    def __reduce__(self) -> tuple[type["Scale"], tuple[object, ...]]:
+        """Without what it remembers by `id`, which means nothing in a copy."""
+        return Scale, (self.config, self._cache, self._inventory, self.usage_match)
+
     def on_model(self, model: str) -> "Scale":
         """The same project, as if every request named this model."""
         return Scale(replace(self.config, forced_model=model), self._cache, self._inventory, self.usage_match)

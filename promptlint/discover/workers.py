@@ -23,7 +23,7 @@ MAX_PROCESSES = 8
 # The seconds of work that must be left for each process that is added. A new interpreter imports everything again.
 WORTH_A_FORK = 0.12
 WORTH_AN_INTERPRETER = 0.8
-# The pace is judged after this many seconds, less the first job, which may load a parser.
+# The pace is judged after this many seconds, less the longest job, which may load a parser.
 SAMPLE = 0.02
 
 
@@ -71,8 +71,12 @@ class Workers(Generic[Shared]):
         job: Callable[[Shared, str, Input], Output],
         inputs: Mapping[str, Input],
         progress: Progress | None = None,
+        expected: Mapping[str, float] | None = None,
     ) -> dict[str, Output]:
-        """By path, what the job gives for each input."""
+        """By path, what the job gives for each input.
+
+        `expected` has rough seconds for each. With it, others are added before a long job, and not only after it.
+        """
         if not inputs:
             return {}
         self._taken.flags[: len(inputs)] = bytes(len(inputs))
@@ -81,15 +85,18 @@ class Workers(Generic[Shared]):
         results: dict[str, Output] = {}
         if progress:
             progress(0, len(inputs))
-        started = 0.0
+        spent = longest = 0.0
         for path in _take(0, list(inputs), lambda: self._taken):
+            if expected and expected[path] >= WORTH_A_FORK and self._has_room():
+                rest = [seconds for other, seconds in expected.items() if other != path and other not in results]
+                self._add_children(min(expected[path], sum(rest)), len(rest) + 1, job, inputs)
+            start = time.thread_time()
             results[path] = job(self._shared, path, inputs[path])
-            now = time.thread_time()
-            if len(results) == 1:
-                started = now
-            elif now - started >= SAMPLE and len(self._children) + 1 < self._most_processes:
+            took = time.thread_time() - start
+            spent, longest = spent + min(took, longest), max(took, longest)
+            if len(results) > 1 and spent >= SAMPLE and self._has_room():
                 left = len(inputs) - self._done(inputs)
-                self._add_children((now - started) / (len(results) - 1) * left, left, job, inputs)
+                self._add_children(spent / (len(results) - 1) * left, left, job, inputs)
             if progress:
                 progress(self._done(inputs), len(inputs))
         for child in self._children:
@@ -110,6 +117,9 @@ class Workers(Generic[Shared]):
         while self._children:
             self._children.pop().close()
         self._taken.close()
+
+    def _has_room(self) -> bool:
+        return len(self._children) + 1 < self._most_processes
 
     def _done(self, inputs: Mapping[str, object]) -> int:
         return self._taken.flags[: len(inputs)].count(1)

@@ -15,6 +15,7 @@ from promptlint.languages.mentions import Mention
 from promptlint.languages.registry import LANGUAGES
 from promptlint.project.cache import digest
 from promptlint.project.project import Progress
+from promptlint.project.source import size_of
 from promptlint.project.stamps import FileStamps
 from promptlint.recognize.facts import FileFacts, FollowUp, WrapperFollowUp
 
@@ -28,6 +29,8 @@ MAX_ADAPTERS = 12
 MAX_CALLING_FILES = 30
 # So many callers mean a library of layered APIs, where only direct callers are read.
 MAX_FILES_IN_A_ROUND = 200
+# Roughly, to read a file that is full of tools.
+SECONDS_PER_BYTE = 2e-6
 
 Tasks = Mapping[str, tuple[FollowUp, ...]]
 """The files to read, each with the follow-ups to read it for, or with none to read it on its own."""
@@ -139,7 +142,8 @@ class Worklist:
             if (facts := table.get(key)) and self._stamps.agree(facts.consulted)
         }
         pending = {path: follow_ups for path, follow_ups in tasks.items() if path not in known}
-        for path, facts in self._workers.run(read_file, pending, self._progress).items():
+        expected = {path: size_of(path) * SECONDS_PER_BYTE for path in pending}
+        for path, facts in self._workers.run(read_file, pending, self._progress, expected).items():
             known[path] = table.put(keys[path], facts)
         return [known[path] for path in tasks]
 

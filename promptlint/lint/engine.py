@@ -8,13 +8,12 @@ from msgspec.structs import replace
 
 from promptlint.cost.scale import Item, Scale
 from promptlint.discover.run import discover
-from promptlint.fix.plan import Planner
 from promptlint.languages.project_uses import ProjectUses
 from promptlint.lint.certainty import Certainty
 from promptlint.lint.dispatch import with_dispatch
-from promptlint.lint.head_start import HeadStart
 from promptlint.lint.registry import load_rules
 from promptlint.lint.selection import RuleSet, Selection
+from promptlint.lint.sharing import Sharing
 from promptlint.lint.suppress.matching import Suppressions
 from promptlint.model import Finding, Inventory, Span, UsageMatch
 from promptlint.project.project import Progress, Project
@@ -85,8 +84,8 @@ def weigh_project(
 
 def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progress | None = None) -> Result:
     """Call `project.cache.save()` after the last use of `Result.scale`, so that its counts are kept too."""
-    with closing(HeadStart(project, progress)) as head_start:
-        result = _lint_own_files(project, selection, head_start)
+    with closing(Sharing(project, progress)) as sharing:
+        result = _lint_own_files(project, selection, sharing)
     inner = tuple(lint(below, selection, progress) for below in project.inner)
     if not inner:
         return result
@@ -103,14 +102,15 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
     )
 
 
-def _lint_own_files(project: Project, selection: Selection, head_start: HeadStart) -> Result:
+def _lint_own_files(project: Project, selection: Selection, sharing: Sharing) -> Result:
     rules = RuleSet(load_rules(), project.config, selection)
     uses = ProjectUses(project)
-    weighed = weigh_project(project, head_start.while_reading, uses)
+    weighed = weigh_project(project, sharing.while_reading, uses)
     inventory, scale = weighed.inventory, weighed.scale
     if selection.select is None:
-        head_start.weigh(inventory, scale)
-    return judge(weighed, uses, rules, selection, _baseline(project, inventory, scale, selection, head_start.progress))
+        sharing.weigh_ahead(inventory, scale)
+    baseline = _baseline(project, inventory, scale, selection, sharing.progress)
+    return judge(weighed, uses, rules, selection, baseline, sharing=sharing)
 
 
 def judge(
@@ -121,6 +121,7 @@ def judge(
     baseline: "Baseline | None" = None,
     *,
     only: Inventory | None = None,
+    sharing: Sharing | None = None,
 ) -> Result:
     """Runs the rules on what was found or, with `only`, on a part of it."""
     project, inventory, scale = weighed.project, weighed.inventory, weighed.scale
@@ -156,11 +157,9 @@ def judge(
     findings = sorted(filter(is_reported, _count_savings_once(kept)), key=_source_order)
     findings = list(map(Certainty(project, inventory, scale, uses).judged, findings))
     reported = baseline.new_or_worse(findings) if baseline else findings
-    planner = Planner(project, inventory, scale, uses)
-    planned = [
-        planner.with_fixes(finding) if selection.plans_fixes else finding
-        for finding in _price_savings(reported, inventory, scale)
-    ]
+    planned = _price_savings(reported, inventory, scale)
+    if selection.plans_fixes:
+        planned = (sharing or Sharing(project)).with_fixes(planned, inventory, scale, uses)
     return Result(
         project=project,
         inventory=inventory,

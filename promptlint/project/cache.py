@@ -141,11 +141,10 @@ class Cache:
         """A subclass may keep its tables in another way."""
         return CacheTable(file, kind)
 
-    def additions(self, work: Callable[[], object]) -> Additions:
-        """Does the work, and gives what it put in the tables, for another process to `take_in`."""
+    def additions(self, work: Callable[[], T]) -> tuple[T, Additions]:
+        """Does the work, and also gives what it put in the tables, for another process to `take_in`."""
         before = {name: len(table.puts) for name, table in self._tables.items()}
-        work()
-        return [
+        return work(), [
             (name, table.kind, key, table.get(key))
             for name, table in self._tables.items()
             for key in table.puts[before.get(name, 0) :]

@@ -41,7 +41,7 @@ class Child:
         self._is_forked = can_fork()
         try:
             self._questions, self._answers, self._end = self._fork(shared) if self._is_forked else self._spawn(shared)
-        except OSError as error:
+        except (OSError, pickle.PicklingError, TypeError) as error:
             raise ChildLostError from error
 
     def send(self, job: Callable[..., object], *arguments: object) -> None:

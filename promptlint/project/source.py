@@ -36,6 +36,14 @@ def read_bytes(path: str) -> bytes:
         raise UnreadableError(error.strerror or str(error)) from None
 
 
+def size_of(path: str) -> int:
+    """Zero if there is no such file."""
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0
+
+
 def read_limited(stream: BinaryIO) -> bytes:
     """For a pipe, whose size is not known in advance."""
     data = stream.read(MAX_FILE_BYTES + 1)
