@@ -13,13 +13,10 @@ from tempfile import TemporaryDirectory
 CHECKOUT = Path(__file__).resolve().parent.parent
 sys.path.append(str(CHECKOUT / "tests"))
 
-import editing  # noqa: E402
 from editing import Client, uri_of  # noqa: E402
 
 from promptlint_lsp.checker import IDLE_SECONDS  # noqa: E402
 
-# A full check of litellm on a busy machine.
-editing.PATIENCE_SECONDS = 600
 DEBOUNCE_MS = 150
 # Long enough for the work that follows the diagnostics, as a typist's pause would be.
 PAUSE_SECONDS = 0.1

@@ -12,7 +12,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 SERVER = str(Path(sysconfig.get_path("scripts"), "promptlint-lsp"))
-PATIENCE_SECONDS = 60
+# A first check takes seconds of CPU, and a busy machine may give it a small share.
+PATIENCE_SECONDS = 300
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 FULL_ABILITIES = {

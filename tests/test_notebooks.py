@@ -127,14 +127,15 @@ def test_a_piped_notebook_is_fixed(scratch):
     assert fixed.out == notebook(*TRIMMED).decode()
 
 
-def test_caching_is_turned_on_as_in_a_script(scratch):
+@pytest.mark.parametrize("name", ["chat.ipynb", "CHAT.IPYNB"])
+def test_caching_is_turned_on_as_in_a_script(scratch, name):
     cells = [f'RULES = """You are a support agent.\n{prose(90)}"""', CHAT]
-    scratch.write({"book/chat.ipynb": notebook(*cells), "script/chat.py": "\n".join(cells)})
+    scratch.write({f"book/{name}": notebook(*cells), "script/chat.py": "\n".join(cells)})
     for folder in ("book", "script"):
         scratch.run("--fix", "--keep-words", folder)
     fixed = Path("script/chat.py").read_text().removeprefix(cells[0] + "\n")
     assert "cache_control" in fixed
-    assert Path("book/chat.ipynb").read_bytes() == notebook(cells[0], fixed)
+    assert Path("book", name).read_bytes() == notebook(cells[0], fixed)
 
 
 @pytest.mark.parametrize("reader", ["%store FIND_ORDERS", "!echo {FIND_ORDERS}", "%%time\nsave(FIND_ORDERS)"])

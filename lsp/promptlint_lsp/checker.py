@@ -43,8 +43,9 @@ class Checker:
         self._is_large: bool | None = None
         self._readable: dict[str, str] = {}
         """By path, the last text that parsed."""
-        self._confirmed: Snapshot | None = None
-        """The last whose full check was shown, which a late draft must not replace."""
+        self._is_drafting = False
+        self._is_confirmed = False
+        """A full check of the newest text was shown, which a late draft must not replace."""
         self._is_checked = asyncio.Event()
         self._wants_draft = asyncio.Event()
         self._wants_check = asyncio.Event()
@@ -66,7 +67,12 @@ class Checker:
             self.snapshot = snapshot
             self.is_shown.clear()
             self._is_checked.clear()
-            (self._wants_draft if is_typed else self._wants_check).set()
+            if is_typed:
+                self._is_confirmed = False
+                self._wants_draft.set()
+            # A change on disk does not interrupt the typing either.
+            elif not (self._pause or self._is_drafting):
+                self._wants_check.set()
 
     async def catches_up(self, seconds: float, *, is_urgent: bool) -> bool:
         """Waits for the full check, which can take as long as indexing after a switch of branches."""
@@ -85,21 +91,31 @@ class Checker:
     async def _keep_drafting(self) -> None:
         while await self._wants_draft.wait():
             self._wants_draft.clear()
-            if self._pause:
-                self._pause.cancel()
+            self._cancel_pause()
+            self._is_drafting = True
             try:
                 is_drafted = await self._draft(self.snapshot)
             except PromptlintError:
                 # The full check fails too, and says why.
                 is_drafted = False
+            self._is_drafting = False
             if not is_drafted:
                 self._wants_check.set()
             elif not self._is_checked.is_set():
-                self._pause = asyncio.get_running_loop().call_later(PAUSE_SECONDS, self._wants_check.set)
+                self._pause = asyncio.get_running_loop().call_later(PAUSE_SECONDS, self._end_pause)
+
+    def _end_pause(self) -> None:
+        self._pause = None
+        self._wants_check.set()
+
+    def _cancel_pause(self) -> None:
+        if self._pause:
+            self._pause.cancel()
+            self._pause = None
 
     async def _draft(self, snapshot: Snapshot) -> bool:
         def is_news() -> bool:
-            return snapshot is self.snapshot and snapshot is not self._confirmed
+            return snapshot.buffers == self.snapshot.buffers and not self._is_confirmed
 
         findings = await self._shared.call(self._root, Session.drafted_findings, snapshot)
         if findings and is_news():
@@ -116,7 +132,7 @@ class Checker:
                 self._wants_check.clear()
                 snapshot = self.snapshot
                 await self._check(snapshot)
-                if self.is_indexed and not self._wants_check.is_set():
+                if self.is_indexed:
                     await self._prepare_drafts(snapshot)
         finally:
             self.is_shown.set()
@@ -129,7 +145,7 @@ class Checker:
             self.is_indexed = snapshot.config == self.snapshot.config
             # A change on disk alone does not overtake a check, or a busy log file could starve all of them.
             if snapshot.buffers == self.snapshot.buffers:
-                self._confirmed = snapshot
+                self._is_confirmed = True
                 self._show_findings(snapshot, findings)
                 annotations = await self.call(Session.annotations, snapshot)
                 if snapshot.buffers == self.snapshot.buffers:
@@ -139,14 +155,17 @@ class Checker:
             self.is_indexed = False
             self._listener.show_failure(snapshot, str(error))
         if snapshot is self.snapshot:
-            if self._pause:
-                self._pause.cancel()
+            self._cancel_pause()
             self.is_shown.set()
             self._is_checked.set()
 
     async def _prepare_drafts(self, snapshot: Snapshot) -> None:
         with suppress(PromptlintError):
             await self._shared.call(self._root, Session.adopt, await self.call(Session.basis, snapshot))
+        # What was typed meanwhile may only be a rewording of that.
+        if self._wants_check.is_set() and self.is_indexed and snapshot.buffers != self.snapshot.buffers:
+            self._wants_check.clear()
+            self._wants_draft.set()
 
     def _show_findings(self, snapshot: Snapshot, findings: dict[str, Findings]) -> None:
         self._readable = {path: found.text for path, found in findings.items() if found.is_readable}

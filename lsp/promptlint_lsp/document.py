@@ -60,6 +60,7 @@ class Document:
     def update(self, text: str, version: int) -> None:
         self.text = text
         self.version = version
+        self.is_owed_a_check = True
         self.positions = Positions(text, self._codec)
         self.parts = [Part(self.uri, version, range(sys.maxsize))]
 

@@ -171,7 +171,9 @@ class EditorState:
             self._checkers[root] = Checker(snapshot, self, self._worker)
         # Text that was typed and undone, or closed and opened, is the same as before but still needs its results.
         own = self._documents_of(snapshot)
-        is_owed = any(not document.published or document.published[0] != document.version for document in own)
+        is_owed = any(document.is_owed_a_check for document in own)
+        for document in own:
+            document.is_owed_a_check = False
         self._checkers[root].update(snapshot, even_if_same=is_owed)
         self._idle_since.pop(root, None)
         return self._checkers[root]

@@ -92,17 +92,8 @@ class Hovers:
             money = {name: money_cell(share * cost.per_1000_requests, count) for name, cost in prices.items()}
             return {"Part": title, "Line": lines, "Tokens": tokens_cell(count), **money}
 
-        def rows_of(parts: list[ReportPart], depth: int) -> Iterator[Row]:
-            mark, limit = ("↳ ", MAX_NESTED_ROWS) if depth else ("", MAX_ROWS)
-            groups = _grouped(parts)
-            shown = groups if len(groups) <= limit else groups[: limit - 1]
-            for title, group in shown:
-                yield row(mark + for_markdown(title), group, self._lines(group))
-                yield from rows_of(group[0].parts if depth == 0 else [], depth + 1)
-            if rest := [part for _, group in groups[len(shown) :] for part in group]:
-                yield row(f"{mark}{len(rest)} more", rest, "")
-
-        rows = [*rows_of(whole.parts, 0), row("**Total**", [whole], "")]
+        rows = [row(title, parts, self._lines(parts) if has_lines else "") for title, parts, has_lines in _rows(whole)]
+        rows.append(row("**Total**", [whole], ""))
         lines = list(markdown_rows(Table(rows), DIVIDERS, escape=False))
         if uncached:
             assumed = " (assumed)" if uncached.assumed_model else ""
@@ -124,6 +115,19 @@ def tokens_in_words(count: Count) -> str:
 
 def _heading(part: ReportPart, kind: str) -> str:
     return f"**{for_markdown(part.name)}** ({kind}): {tokens_in_words(part.count)}"
+
+
+def _rows(whole: ReportPart, depth: int = 0) -> Iterator[tuple[str, list[ReportPart], bool]]:
+    """The title and parts of each, and whether to say where they are."""
+    mark, limit = ("↳ ", MAX_NESTED_ROWS) if depth else ("", MAX_ROWS)
+    groups = _grouped(whole.parts)
+    shown = groups if len(groups) <= limit else groups[: limit - 1]
+    for title, group in shown:
+        yield mark + for_markdown(title), group, True
+        if depth == 0:
+            yield from _rows(group[0], 1)
+    if rest := [part for _, group in groups[len(shown) :] for part in group]:
+        yield f"{mark}{len(rest)} more", rest, False
 
 
 def _grouped(parts: list[ReportPart]) -> list[tuple[str, list[ReportPart]]]:

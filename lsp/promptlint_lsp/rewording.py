@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
-from promptlint.model import Json, Piece, Span, Text, Tool
+from promptlint.model import Json, Piece, Span, Tool
 from promptlint.project.source import Source
 from promptlint_lsp.positions import Point, shared_ends
 
@@ -25,6 +25,7 @@ _BEFORE = re.compile(r"""[^"'}]*\Z""")
 _AFTER = re.compile(r"""[^"'{\\]*""")
 _BEFORE_IN_LINE = re.compile(r"(?:.*(?:\\.|[:\n]))?\s*(.*)", re.S)
 _PLAIN_TYPES = frozenset({str, int, float, bool, type(None)})
+_JSON_FIELDS = frozenset({"input_schema", "schema"})
 
 
 class UnclearError(Exception):
@@ -93,16 +94,21 @@ class Rewording:
         return changed
 
     def _rebuilt(self, old: Struct) -> Struct:
-        fields = self._each(astuple(old))
-        new = replace(old, **dict(zip(old.__struct_fields__, fields, strict=True))) if fields else old
+        fields = {}
+        for name in old.__struct_fields__:
+            value = getattr(old, name)
+            is_plain = type(value) in _PLAIN_TYPES or (name in _JSON_FIELDS and type(value) is dict)
+            if not is_plain and value and (changed := self._apply(value)) is not value:
+                fields[name] = changed
+        new = replace(old, **fields) if fields else old
         if isinstance(old, Piece) and old.span == self._literal:
             return replace(new, text=old.text.replace(self._old, self._new))
-        if isinstance(old, Tool) and any(map(self._is_in, old.texts.values()) if fields else ()):
+        if isinstance(old, Tool) and "texts" in fields and self._is_in(old):
             return replace(new, input_schema=self._in_schema(old.input_schema))
         return new
 
-    def _is_in(self, text: Text) -> bool:
-        return any(piece.span == self._literal for piece in text.pieces)
+    def _is_in(self, tool: Tool) -> bool:
+        return any(piece.span == self._literal for text in tool.texts.values() for piece in text.pieces)
 
     def _in_schema(self, node: Json) -> Json:
         if isinstance(node, dict):
@@ -112,7 +118,8 @@ class Rewording:
         return node.replace(self._old, self._new) if isinstance(node, str) else node
 
     def _moved(self, span: Span) -> Span:
-        if span.end_line < self.span.end_line or span.path != self.span.path:
+        line = self.span.end_line
+        if span.end_line < line or span.line > line == self._new_end[0] or span.path != self.span.path:
             return span
         start, end = (span.line, span.column), (span.end_line, span.end_column)
         new_start, new_end = self._point(start), self._point(end)

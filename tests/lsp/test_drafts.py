@@ -127,3 +127,13 @@ def test_the_full_check_has_the_last_word(scratch, start):
     (request,) = scratch.write({"agent.py": edited}).run("report", "--output-format", "json").json["requests"]
     assert request["tokens"] > 1000
     client.eventually(lambda: f"{request['tokens']:,} tokens" in client.lenses("agent.py")[0])
+
+
+def test_typing_and_undoing_ends_with_the_first_findings(scratch, start):
+    scratch.write({"a.py": BLOATED})
+    client = start()
+    client.open("a.py")
+    first = client.diagnostics("a.py")
+    for typed in ("support and sales and returns agent", "support agent"):
+        client.change("a.py", BLOATED.replace("support agent", typed))
+        assert (client.diagnostics("a.py") == first) == (typed == "support agent")

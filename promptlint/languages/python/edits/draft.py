@@ -168,7 +168,7 @@ class Drafts(dict[str, Draft]):
         return None
 
     def is_code(self, path: str) -> bool:
-        return path.endswith((".py", ".ipynb"))
+        return path.lower().endswith((".py", ".ipynb"))
 
     def uses_of(self, name: str, *, attribute: bool = False, most: int = 1) -> int:
         """How often anything of this name is read in the whole project, or only as an attribute.

@@ -183,7 +183,7 @@ class Lifetimes:
         """For a value that stands for what a loop or an augmented assignment leaves in a variable."""
         start, end = location.offsets
         files = self._uses.root.evaluator.files
-        is_python = location.source.path.endswith((".py", ".ipynb")) and start < end
+        is_python = location.source.path.lower().endswith((".py", ".ipynb")) and start < end
         statement = outline_of(files, location.source.path).statement_at(start) if is_python else None
         if statement is None or statement.start != start or statement.name:
             return UNTIMED
