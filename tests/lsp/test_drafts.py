@@ -1,5 +1,6 @@
 """Typing in a text is judged without reading any code again, and must give what a full check gives."""
 
+import gc
 import os
 import random
 import re
@@ -7,6 +8,7 @@ import re
 import pytest
 from samples import BLOATED, call, listed, prose, tool, yaml_prompt
 
+from promptlint.project.source import Source
 from promptlint_lsp.messages import Snapshot
 from promptlint_lsp.scopes import scope_of
 from promptlint_lsp.session import Session
@@ -137,3 +139,13 @@ def test_typing_and_undoing_ends_with_the_first_findings(scratch, start):
     for typed in ("support and sales and returns agent", "support agent"):
         client.change("a.py", BLOATED.replace("support agent", typed))
         assert (client.diagnostics("a.py") == first) == (typed == "support agent")
+
+
+def test_old_versions_of_a_file_are_not_kept(scratch):
+    editing = Editing(scratch, PROJECTS["schemas"])
+    text = editing.buffers[editing.path]
+    for number in range(8):
+        editing.check(f"{text}\nlimit = {number}\n")
+    gc.collect()
+    kept = {each.text for each in gc.get_objects() if isinstance(each, Source) and each.path == editing.path}
+    assert 0 < len(kept) <= 3

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from promptlint.errors import UnreadableError
@@ -39,8 +39,13 @@ Meaning = Place | Module | str
 
 
 class _RecentModules:
+    """One version of each file, since an editor goes through thousands."""
+
     def __init__(self) -> None:
-        self.parse = lru_cache(MAX_KEPT_MODULES)(_parse)
+        self._versions = lru_cache(MAX_KEPT_MODULES)(lambda path: lru_cache(1)(partial(_parse, path)))
+
+    def parse(self, path: str, text: str) -> Module | None:
+        return self._versions(path)(text)
 
 
 def _parse(path: str, text: str) -> Module | None:
