@@ -130,3 +130,56 @@ PROGRAMS = {
         f"`${{RULES}}\\n\\n{CLOCK}`",
     ),
 }
+
+
+def tools(*things):
+    schema = '{ type: "object", properties: { id: { type: "string" } } }'
+    about = "by its number, with its state, its dates and the people involved"
+    listed = "".join(
+        f'  {{ name: "find_{thing}", description: "Look up one {thing} {about}.", input_schema: {schema} }},\n'
+        for thing in things
+    )
+    return f"export const tools: Anthropic.Tool[] = [\n{listed}];\n"
+
+
+THREE_TOOLS = CLAUDE + tools("order", "parcel", "refund")
+OPENAI_CALL = ("client.chat.completions.create", 'model: "gpt-5.4"', "messages")
+OPENAI_HISTORY = "const messages: OpenAI.ChatCompletionMessageParam[] = "
+SYSTEM_MESSAGE = '{ role: "system", content: RULES }'
+ADDING_SYSTEM = f"messages.push({SYSTEM_MESSAGE});\n{TURNS['before']}"
+
+# By name: the rule, the program, and what its fix takes out and puts in.
+LIGHTER = {
+    "deferred tools": (
+        "always-on-tools",
+        claude("tools", ASKING, start=CLAUDE + tools(*(f"thing_{number}" for number in range(12)))),
+        "    tools,",
+        "defer_loading: true",
+    ),
+    "tools in the prompt": (
+        "tools-in-prompt",
+        claude(
+            "system: `You help customers.\\n\\nTools:\\n${JSON.stringify(tools)}`", "tools", ASKING, start=THREE_TOOLS
+        ),
+        "JSON.stringify",
+        "system: `You help customers.`",
+    ),
+    "system prompt in the question": (
+        "repeated-message",
+        claude("system: RULES", 'messages: [{ role: "user", content: `${RULES}\\n\\nQuestion: ${line}` }]'),
+        "${RULES}",
+        "`Question: ${line}`",
+    ),
+    "system prompt on each turn": (
+        "repeated-message",
+        looping(f"{OPENAI}{OPENAI_HISTORY}[];\n", *OPENAI_CALL, before=ADDING_SYSTEM),
+        f"push({SYSTEM_MESSAGE})",
+        f"= [{SYSTEM_MESSAGE}];",
+    ),
+    "system prompt again on each turn": (
+        "repeated-message",
+        looping(f"{OPENAI}{OPENAI_HISTORY}[{SYSTEM_MESSAGE}];\n", *OPENAI_CALL, before=ADDING_SYSTEM),
+        f"push({SYSTEM_MESSAGE})",
+        f"= [{SYSTEM_MESSAGE}];",
+    ),
+}

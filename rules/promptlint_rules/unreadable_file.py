@@ -9,10 +9,10 @@ still linted.
 
 Mend the file, or list it under `exclude`.
 
-It is a warning for Python and for a file named on the command line. For other files it is a hint, since templates
+It is a warning for code and for a file named on the command line. For other files it is a hint, since templates
 often look like broken YAML or JSON. So it is for a folder that cannot be listed, and for Python that a project
 generator has yet to fill in. A file that shows no sign of a prompt or tool is never parsed, so its syntax
-errors are not reported.
+errors are not reported. In TypeScript, only a merge conflict and a missing or stray closing bracket are.
 """
 
 

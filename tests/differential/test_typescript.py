@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from differential.zod_cases import LIBRARIES, cases_for, program
 from discovering import inventory_of
-from typescript_programs import AI_CHAT, PROGRAMS, TEXTS, ai
+from typescript_programs import AI_CHAT, LIGHTER, PROGRAMS, TEXTS, ai
 
 NODE = Path(__file__).parent / "node"
 PINNED = json.loads((NODE / "package.json").read_text())["devDependencies"]
@@ -30,6 +30,11 @@ def node(*arguments):
     return done.stdout
 
 
+def on_ai_7(source):
+    """It is installed under another name, beside version 6."""
+    return source.replace('from "ai"', 'from "ai7"').replace('from "@ai-sdk/anthropic"', 'from "anthropic4"')
+
+
 def manifest(**versions):
     return json.dumps({"type": "module", "dependencies": PINNED | versions})
 
@@ -42,7 +47,8 @@ def test_zod_types_become_the_schemas_that_a_library_sends(scratch, library, maj
     files = {"main.mjs": source, "package.json": manifest(zod=PINNED["zod3" if major == 3 else "zod"])}
     ours = {tool.name: tool for tool in inventory_of(scratch, files).tools}
     shutil.copy(NODE / "convert.mjs", scratch.path)
-    scratch.write({"run.mjs": source.replace('from "zod"', 'from "zod3"') if major == 3 else source})
+    source = source.replace('from "zod"', 'from "zod3"') if major == 3 else source
+    scratch.write({"run.mjs": on_ai_7(source) if library == "ai-7" else source})
     real = json.loads(node("run.mjs"))
     # Strict mode refuses whatever is optional or open.
     assert len(real) >= len(cases_for(major)) * (0.5 if library.startswith("openai") else 0.95)
@@ -94,6 +100,9 @@ def test_fixed_programs_compile_and_send_the_same_words(scratch, monkeypatch):
     programs = {name: (source, manifest()) for name, (source, _) in PROGRAMS.items()}
     programs["ai 5 batch"] = ai("system: RULES", "prompt: `Question: ${line}`"), manifest(ai="5.0.0")
     programs["ai 5 conversation"] = AI_CHAT, manifest(ai="5.0.0")
+    for name in ("batch", "conversation", "clock", "agent"):
+        programs[f"ai 7 {name}"] = PROGRAMS[f"ai {name}"][0], manifest(ai="7.0.0")
+    programs |= {name: (source, manifest()) for name, (_, source, _, _) in LIGHTER.items()}
     programs["trims"] = WASTEFUL, manifest()
     top = scratch.path
     for name, (source, packages) in programs.items():
@@ -102,8 +111,10 @@ def test_fixed_programs_compile_and_send_the_same_words(scratch, monkeypatch):
             {f"{side}/{name}/{file}": text.encode() for file, text in files.items() for side in ("old", "new")}
         )
         monkeypatch.chdir(top / "new" / name)
-        scratch.run("--fix", "--unsafe-fixes")
+        scratch.run("--fix", "--unsafe-fixes", *(("--select", LIGHTER[name][0]) if name in LIGHTER else ()))
         assert Path("main.ts").read_text() != source, name
+    for main in top.glob("*/ai 7 */main.ts"):
+        main.write_text(on_ai_7(main.read_text()))
     options = {"strict": True, "module": "nodenext", "target": "es2022", "skipLibCheck": True, "types": ["node"]}
     scratch.write({"tsconfig.json": json.dumps({"compilerOptions": options})})
     node(NODE / "node_modules/typescript/bin/tsc", "--project", top)
@@ -114,9 +125,12 @@ def test_fixed_programs_compile_and_send_the_same_words(scratch, monkeypatch):
     for name in programs:
         old, new = ([line for line in sent(side, name) if line.startswith("{")] for side in ("old", "new"))
         assert len(old) == len(new) == 2, name
-        if name == "trims":
-            assert all(len(after) < len(before) for before, after in zip(old, new, strict=True))
-            assert '"minLength":10' in new[1]
+        if name == "deferred tools":
+            assert all(body.count('"defer_loading":true') == 9 and "tool_search_tool" in body for body in new)
+            continue
+        if name == "trims" or name in LIGHTER:
+            assert len(new[1]) < len(old[1]), name
+            assert name != "trims" or (len(new[0]) < len(old[0]) and '"minLength":10' in new[1])
             continue
         assert [*map(words, old)] == [*map(words, new)], name
         assert name == "openai clock" or all(re.search("cache_control|cache_breakpoint", body) for body in new), name

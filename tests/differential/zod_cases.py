@@ -55,6 +55,8 @@ ZOD4_CASES = {
     "top_level_formats": "z.object({ a: z.email(), b: z.url(), c: z.uuid(), d: z.iso.datetime(), e: z.int() })",
     "object_kinds": "z.object({ a: z.strictObject({ b: z.string() }), c: z.looseObject({ d: z.string() }) })",
     "meta": 'z.object({ a: z.string().meta({ description: "A text", examples: ["x"] }) })',
+    "unset": """z.object({ a: z.string().uuid().meta({ pattern: undefined }),
+        b: z.int().meta({ minimum: undefined, maximum: undefined }) })""",
 }
 
 # By name: the imports, a statement that makes the tool NAME of the type SCHEMA, and the majors of zod that it takes.
@@ -92,6 +94,19 @@ LIBRARIES = {
         sent.NAME = () => asSchema(NAME.inputSchema).jsonSchema;""",
         (3, 4),
     ),
+    "fastmcp": (
+        """import { FastMCP } from "fastmcp";
+        const server = new FastMCP({ name: "cases", version: "1.0.0" });""",
+        """server.addTool({ name: "NAME", description: "Does a thing.", parameters: SCHEMA, execute: async () => "" });
+        sent.NAME = () => listed(server, "NAME");""",
+        (3, 4),
+    ),
+    "claude-agent-sdk": (
+        'import { createSdkMcpServer, tool } from "@anthropic-ai/claude-agent-sdk";',
+        """const made = tool("NAME", "Does a thing.", SCHEMA.shape, async () => ({}));
+        sent.NAME = () => listed(createSdkMcpServer({ name: "cases", tools: [made] }).instance, "NAME");""",
+        (4,),
+    ),
     "langchain": (
         """import { tool } from "@langchain/core/tools";
         import { convertToOpenAITool } from "@langchain/core/utils/function_calling";""",
@@ -118,6 +133,7 @@ LIBRARIES = {
         (4,),
     ),
 }
+LIBRARIES["ai-7"] = LIBRARIES["ai"]
 
 
 def cases_for(major):

@@ -106,6 +106,47 @@ def test_each_caller_of_a_wrapper_is_a_request(scratch):
 
 
 @pytest.mark.parametrize(
+    ("factory", "made"),
+    [
+        ("return (rules) => SEND", 'const ask = make("claude-haiku-4-5")'),
+        ("async function send(rules) { SEND } return send", 'const ask = make("claude-haiku-4-5")'),
+        ("return { ask(rules) { SEND } }", 'const { ask } = make("claude-haiku-4-5")'),
+        ("", 'const model = "claude-haiku-4-5", ask = traceable(async (rules) => SEND)'),
+    ],
+)
+def test_a_wrapper_that_a_call_returns_is_followed(scratch, factory, made):
+    code = f'{CLIENT}function make(model) {{ {factory} }}\n{made};\nask("{PERSONA}");'
+    code = code.replace("SEND", "client.messages.create({ model, system: rules, messages })")
+    request = request_of(scratch, {"a.ts": code})
+    assert (request.model, system_of(request), request.span.line) == ("claude-haiku-4-5", PERSONA, 5)
+
+
+@pytest.mark.parametrize(
+    ("imported", "package", "agent", "run"),
+    [
+        ("Agent", "@openai/agents", "new Agent({ instructions: P })", "run(helper, ASKED)"),
+        ("Agent", "@mastra/core/agent", "new Agent({ instructions: P })", "helper.generate(ASKED)"),
+        ("ToolLoopAgent", "ai", "new ToolLoopAgent({ instructions: P })", "helper.stream({ prompt: ASKED })"),
+        (
+            "createAgent",
+            "langchain",
+            "createAgent({ systemPrompt: P })",
+            'helper.invoke({ messages: [{ role: "user", content: ASKED }] })',
+        ),
+    ],
+)
+def test_what_an_agent_is_run_on_is_counted(scratch, imported, package, agent, run):
+    run = run.replace("ASKED", "`Sum up: ${page}`")
+    files = {
+        "a.ts": f'import {{ {imported} }} from "{package}";\nconst P = "{PERSONA}";\nexport const helper = {agent};',
+        "b.ts": f'import {{ helper }} from "./a";\nfor (const page of pages) {run};',
+    }
+    request = request_of(scratch, files)
+    assert [text.literal for message in request.messages for text in message.blocks] == ["Sum up: "]
+    assert request.repetition.kind == "batch"
+
+
+@pytest.mark.parametrize(
     ("imported", "package", "code"),
     [
         ("tool", "ai", "const all = { weather: tool({ description: D, inputSchema: S }) };"),

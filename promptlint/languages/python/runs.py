@@ -3,18 +3,18 @@
 from typing import NamedTuple
 
 import libcst as cst
-from msgspec.structs import replace
 
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.assignments import mutate
 from promptlint.languages.python.frames import Frame
 from promptlint.languages.python.outline import MUTATORS
 from promptlint.languages.python.uses import Uses
-from promptlint.model import Hole, Message, Request, Text
+from promptlint.model import Request
 from promptlint.recognize.arguments import first_given, given, lookup, place_of, with_keywords
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.conventions import Run
 from promptlint.recognize.framework import Sink
+from promptlint.recognize.run_inputs import with_heaviest_input
 from promptlint.recognize.turn import Turn
 from promptlint.values.containers import add
 from promptlint.values.tracing import traced
@@ -153,28 +153,11 @@ class AgentUses:
 
 
 def with_input(request: Request, runs: list[AgentRun], collector: Collector) -> Request:
-    """An agent is one request wherever it is run, so it is weighed with the input that has the most fixed text."""
     turns: list[Turn] = []
     # The parameters that reach the input must not make the function around the run a wrapper.
     collector.tracker.sent_by(lambda: turns.extend(turn for run in runs for turn in _inputs(run, collector)))
-    if not turns:
-        return request
-    heaviest = max(turns, key=lambda turn: sum(len(text.literal) for text in _texts(turn)))
-    messages = heaviest.messages
-    holes = [hole for turn in turns for text in _texts(turn) for hole in text.holes]
-    if holes and not any(text.holes for text in _texts(heaviest)):
-        messages = [*messages, _unknown_input(holes[0])]
-    earlier = {"system": len(request.system), "messages": len(request.messages)}
-    markers = [replace(marker, index=marker.index + earlier[marker.on]) for marker in heaviest.markers]
     inputs = [place_of(run.call, where) for run in runs for where, _ in list(given(run.call, run.entry.messages))[:1]]
-    return replace(
-        request,
-        cache_markers=(*request.cache_markers, *markers),
-        run_input=inputs[0].span if len(runs) == 1 else None,
-        system=(*request.system, *heaviest.system),
-        messages=(*request.messages, *messages),
-        prompts=tuple(dict.fromkeys((*request.prompts, *(span for turn in turns for span in turn.prompts)))),
-    )
+    return with_heaviest_input(request, turns, inputs[0].span if inputs and len(runs) == 1 else None)
 
 
 def _inputs(run: AgentRun, collector: Collector) -> list[Turn]:
@@ -189,11 +172,3 @@ def _inputs(run: AgentRun, collector: Collector) -> list[Turn]:
             turns.append(turn := Turn(collector, run.call.location))
             turn.read_input(way, place_of(run.call, where))
     return turns
-
-
-def _texts(turn: Turn) -> list[Text]:
-    return [*turn.system, *(block for message in turn.messages for block in message.blocks)]
-
-
-def _unknown_input(hole: Hole) -> Message:
-    return Message("user", (Text((hole,)),), hole.span, is_history=True)

@@ -6,11 +6,11 @@ from tree_sitter import Node
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.typescript.members import constructor_of
-from promptlint.languages.typescript.naming import function_name
+from promptlint.languages.typescript.naming import function_name, name_given_by
 from promptlint.languages.typescript.sites import Class, Function, Site
-from promptlint.languages.typescript.syntax import CALLS, callee_of, contains, holder_of, parse
+from promptlint.languages.typescript.syntax import CALLS, callee_of, contains, function_around, holder_of, parse
 from promptlint.recognize.classify import words_in
-from promptlint.values.types import Unknown, Value, options
+from promptlint.values.types import Call, Unknown, Value, options
 
 # A name in more files belongs to a general-purpose API, and only its own file is searched.
 MAX_FILES = 40
@@ -43,23 +43,42 @@ def call_at(mention: Site) -> Site | None:
 
 def callers_of(function: Site) -> list[Site]:
     node, module = function.node, function.module
+    found: list[Site] = []
+    for name, near in _names_of(function):
+        for mention in mentions_of(name, near):
+            call = call_at(mention)
+            if call and not (call.module.path == module.path and contains(node, call.node)):
+                callee = call.at(callee_of(call.node)).value()
+                found += [call] if any(_may_be(way, node, name) for way in options(callee)) else []
+            if len(found) >= MAX_CALLERS:
+                return found
+    return found
+
+
+def _names_of(function: Site) -> list[tuple[str, Site]]:
+    """What it is called by, with where it gets that name. That may be from a call that returns or wraps it."""
+    node, module, holder = function.node, function.module, holder_of(function.node)
     name = function_name(module, node)
     if name == "constructor" and node.parent and node.parent.parent:
         name = function_name(module, node.parent.parent)
-    found: list[Site] = []
-    for mention in mentions_of(name, function) if name else ():
-        call = call_at(mention)
-        if call and not (call.module.path == module.path and contains(node, call.node)):
-            callee = call.at(callee_of(call.node)).value()
-            found += [call] if any(_may_be(way, node, name) for way in options(callee)) else []
-        if len(found) >= MAX_CALLERS:
-            break
-    return found
+    made = [function.at(holder_of(holder))] if holder.type == "arguments" else []
+    if (factory := function_around(node)) and _is_returned(function, name, factory):
+        made += function.evaluator.callers(function.at(factory))
+    names = {name_given_by(call.module, holder_of(call.node)): call for call in made} | {name: function}
+    return [(name, near) for name, near in names.items() if name]
+
+
+def _is_returned(function: Site, name: str, factory: Node) -> bool:
+    holders = map(holder_of, (function.node, *function.module.mentions_in(name, factory)))
+    return any(holder.type == "return_statement" or holder == factory for holder in holders)
 
 
 def _may_be(callee: Value, function: Node, name: str) -> bool:
     if isinstance(callee, Function):
         return callee.location.node == function
+    if isinstance(callee, Call):
+        # A library's wrapper, for tracing or retries, passes the arguments on.
+        return isinstance(wrapped := callee.argument(0), Function) and wrapped.location.node == function
     if isinstance(callee, Class):
         return constructor_of(callee) == function
     # On an object that is not known, only a method's name of several words tells.

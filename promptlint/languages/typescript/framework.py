@@ -23,6 +23,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """In zod 4, a type that is met twice moves to `$defs`. So does whatever lies inside one that was copied."""
     is_heavier_if_reused: bool = False
     """A type that is used again makes it repeat the whole schema, in a way that is not rebuilt."""
+    is_rewritten: bool = False
+    """The library then rewrites the schema for each model, in a way that is not rebuilt."""
     has_nullable_keyword: bool = False
     """In zod 3, it writes `nullable: true` for a plain type, and `items` for an array of anything."""
     finish: tuple[Step, ...] = ()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from tree_sitter import Node
 
+from promptlint.languages.typescript.hooks import ScriptHooks
 from promptlint.languages.typescript.routes import Step
 from promptlint.languages.typescript.scopes import declaration_of, references_to, scope_of
 from promptlint.languages.typescript.sites import Site
@@ -25,7 +26,8 @@ from promptlint.languages.typescript.syntax import (
     walk,
 )
 from promptlint.model import History
-from promptlint.values.types import Const, Seq, known
+from promptlint.recognize.messages import as_message, cache_marker
+from promptlint.values.types import Const, Map, Seq, constant, known
 
 _READING = ("push", "at", "forEach", "some", "find", "findLast")
 _COMPARISONS = ("<", "<=", ">", ">=")
@@ -57,8 +59,51 @@ def history_of(messages: Site, route: Sequence[Step]) -> History | None:
         is_repeated = any(step.repeater for step in route)
         push = next((push for push in pushes if any(contains(around.node, push) for around in repeating)), None)
         if push and is_repeated:
-            return _with_bounds(History(site.at(holder_of(push)).span), held, repeating, route)
+            history = _with_bounds(History(site.at(holder_of(push)).span), held, repeating, route)
+            calls = [site.at(holder_of(push)) for push in pushes]
+            return _with_waste(history, held, [call for call in calls if _runs_each_turn(call, repeating)])
     return None
+
+
+def _runs_each_turn(call: Site, repeating: list[Site]) -> bool:
+    around = holder_of(holder_of(holder_of(call.node)))
+    return any(around == repeated.node for repeated in repeating)
+
+
+def _with_waste(history: History, held: _Held, pushes: list[Site]) -> History:
+    """Only for a list from which nothing can take these messages, or their markers, out again."""
+    file = held.declaration
+    others = [
+        node
+        for node in held.mentions
+        if node != held.passed_at.node and not any(contains(push.node, node) for push in pushes)
+    ]
+    if _is_shared(file) or any(file.module.text(child(holder_of(node), "property")) != "push" for node in others):
+        return history
+    for push in pushes:
+        for argument in map(push.at, arguments_of(push.node)):
+            message = as_message(argument.value(), ScriptHooks.message_calls)
+            if message and message.role == "system" and constant(message.content):
+                history = replace(history, repeats_system=push.span)
+            elif message and any(
+                _quotes_all(argument.at(node)) for node in held.mentions if contains(argument.node, node)
+            ):
+                history = replace(history, embeds_itself=push.span)
+            elif message and argument.node.type == "object" and not held.window:
+                blocks = [item.value for item in message.content.items] if isinstance(message.content, Seq) else []
+                markers = (marker for marker in (message.marker, *map(cache_marker, blocks)) if isinstance(marker, Map))
+                history = next((replace(history, piles_markers=marker.location.span) for marker in markers), history)
+    return history
+
+
+def _quotes_all(mention: Site) -> bool:
+    holder = holder_of(mention.node)
+    is_dumped = holder.type == "arguments" and mention.module.dotted(holder_of(holder)) == "JSON.stringify"
+    return is_dumped or mention.module.text(child(holder, "property")) == "map"
+
+
+def _is_shared(declaration: Site) -> bool:
+    return declaration.node.type in CLASSES or "export" in declaration.source.lines[declaration.span.line - 1]
 
 
 def _holders(site: Site, route: Sequence[Step], window: Site | None, hops: int = 4) -> Iterator[_Held]:
@@ -104,8 +149,7 @@ def _with_bounds(history: History, held: _Held, repeating: list[Site], route: Se
         if isinstance(start, Const) and isinstance(start.value, int) and start.value < 0:
             return replace(history, drops="window", size=-start.value, cut=held.window.span)
         return replace(history, drops="unknown")
-    is_shared = site.node.type in CLASSES or "export" in site.source.lines[site.span.line - 1]
-    if is_shared or not all(_only_reads_or_adds(site.at(mention), held) for mention in held.mentions):
+    if _is_shared(site) or not all(_only_reads_or_adds(site.at(mention), held) for mention in held.mentions):
         return replace(history, drops="unknown")
     loops = [around for around in repeating if any(around.node in step.loops for step in route)]
     if len(loops) < len(repeating):
@@ -134,8 +178,8 @@ def _bound_of(loop: Site) -> tuple[bool, int | None]:
     node, module = loop.node, loop.module
     if node.type == "for_in_statement":
         listed = known(loop.part("right"))
-        is_stream = any(part.type == "await" for part in node.children)
-        return not is_stream, len(listed.items) if isinstance(listed, Seq) and listed.is_exact else None
+        # A list that comes from outside may have any length.
+        return isinstance(listed, Seq), len(listed.items) if isinstance(listed, Seq) and listed.is_exact else None
     counters = {
         module.text(child(inner, "argument") or child(inner, "left"))
         for inner in walk(node)

@@ -12,10 +12,12 @@ from promptlint.languages.typescript.evaluator import Evaluator, describe_call
 from promptlint.languages.typescript.framework import ScriptFramework
 from promptlint.languages.typescript.hooks import ScriptHooks
 from promptlint.languages.typescript.json_dumps import dumps_in
+from promptlint.languages.typescript.layout import sure_error
 from promptlint.languages.typescript.members import some_instance
 from promptlint.languages.typescript.naming import enclosing_name
 from promptlint.languages.typescript.prompts import PromptFinder
 from promptlint.languages.typescript.replays import Replay, replays_of, turns_around
+from promptlint.languages.typescript.runs import runs_of, with_input
 from promptlint.languages.typescript.sending import Sending, as_sent, is_posted
 from promptlint.languages.typescript.sites import Class, Site, receiver_of
 from promptlint.languages.typescript.syntax import (
@@ -94,6 +96,7 @@ class ScriptReader:
             elif kind in CLASSES and "description" in module.text(node):
                 self._attempt(self._file.at(node), self._class)
         self._attempt(self._file, lambda file: self._facts.json_dumps.extend(dumps_in(file, self._facts)))
+        self._facts.unreadable += filter(None, [sure_error(module)])
         # Callers are read from here, so no file needs to be read again.
         self._facts.follow_ups.clear()
         return self._facts
@@ -208,7 +211,8 @@ class ScriptReader:
         body = written.keywords.location
         self._covered.update([body.node] if isinstance(body, Site) else [])
         name = _named(call.argument("name")) or enclosing_name(site.module, site.node)
-        sending = Sending(call, site, sink)
+        runs = runs_of(site, sink)
+        sending = Sending(call, site, sink, [run.site for run in runs])
         self._hooks.timer, self._tools.framework = sending.timing_of, framework
         request = RequestReader(self._collector, self._tools, framework, sink, call).read(name)
         self._hooks.timer, self._tools.framework = None, HOME_MADE
@@ -216,7 +220,8 @@ class ScriptReader:
         for rest in call.keywords.rest:
             self._collector.tracker.follow_unknowns(rest, None)
         if request:
-            self._facts.requests.append(sending.completed(request, framework))
+            self._facts.requests.append(sending.completed(with_input(request, runs, self._collector), framework))
+            self._facts.runs += [run.site.span for run in runs]
             self._facts.superseded += [] if site.span.contains(body.span) else [body.span]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from promptlint.languages.typescript.evaluator import describe_call
-from promptlint.languages.typescript.sites import Binding, Instance, Site
+from promptlint.languages.typescript.sites import Binding, Function, Instance, Site
 from promptlint.languages.typescript.syntax import FUNCTIONS, ancestors, callee_of, child, holder_of
 from promptlint.values.types import Entry, Parameter, Seq, known, ready
 
@@ -28,15 +28,19 @@ def replays_of(replay: Replay, parameters: Sequence[Parameter]) -> Iterator[Repl
         return
     outermost = replay.caller or replay.site
     module = outermost.module
-    for offset in sorted({parameter.offset for parameter in parameters if parameter.path == module.path}):
+    # Innermost first, since the call of a function that a factory made tells what the factory was given too.
+    bound = set(replay.site.context.bound)
+    for offset in sorted({parameter.offset for parameter in parameters if parameter.path == module.path}, reverse=True):
         start = module.node_at(offset, offset + 1)
         node = next((node for node in (start, *ancestors(start)) if node.type in FUNCTIONS), None)
-        if node is None or node in replay.site.context.bound:
+        if node is None or node in bound:
             continue
         function = outermost.at(node)
         for call in function.evaluator.callers(function):
             route = (*replay.route, (function, call))
-            yield Replay(_along(route, replay.site), route)
+            site = _along(route, replay.site)
+            bound.update(site.context.bound)
+            yield Replay(site, route)
 
 
 def _along(route: tuple[tuple[Site, Site], ...], site: Site) -> Site:
@@ -46,6 +50,10 @@ def _along(route: tuple[tuple[Site, Site], ...], site: Site) -> Site:
         callee = callee_of(call.node)
         receiver = known(call.at(callee).part("object"))
         this = receiver if isinstance(receiver, Instance) else None
+        if isinstance(made := known(call.at(callee).value()), Function):
+            for factory, binding in made.location.context.bound.items():
+                if factory.type in FUNCTIONS and factory not in context.bound:
+                    context = context.binding(factory, binding)
         context = context.binding(function.node, Binding(describe_call(call).arguments, call, this))
     return site.within(context)
 

@@ -116,7 +116,8 @@ class _ProjectSettings:
 
 
 class Sending:
-    def __init__(self, call: Call, site: Site, sink: Sink) -> None:
+    def __init__(self, call: Call, site: Site, sink: Sink, runs: list[Site]) -> None:
+        self._runs = runs
         self._call = call
         self._site = site
         self._sink = sink
@@ -142,6 +143,7 @@ class Sending:
                 has_instructions=sink.sends_instructions and any(given(call, sink.system)) and bool(request.system),
                 history=self._history(request),
                 cache_markers=markers,
+                reply_at=self._site.span if self._leaves_calls_to_code(request) else None,
             )
             request = replace(
                 request, repetition=self._repetition(request), more_markers=self._may_mark_elsewhere(request)
@@ -149,6 +151,11 @@ class Sending:
         if sink.switches == Switches():
             return request
         return SwitchReader(framework, sink, call, (), _ProjectSettings(self._site)).applied(request)
+
+    def _leaves_calls_to_code(self, request: Request) -> bool:
+        runs = self._sink.runs_tools
+        is_run_by_sdk = runs == "all" or (runs == "functions" and any(tool.framework for tool in request.tools))
+        return request.kind == "call" and self._site.node.type in CALLS and bool(request.tools) and not is_run_by_sdk
 
     def _history(self, request: Request) -> History | None:
         places = (place_of(self._call, where) for where, _ in given(self._call, self._sink.messages))
@@ -165,7 +172,13 @@ class Sending:
             return Repetition("conversation", request.arguments.get("tools", request.span))
         if self._sink.kind == "agent":
             # Where it is made says nothing of how often it is run.
-            return Repetition()
+            repeaters = (step.repeater for run in self._runs for step in route_to(run))
+            repeater = next(filter(None, repeaters), None)
+            return (
+                Repetition("batch", repeater.span)
+                if repeater and not any(given(self._call, self._sink.memory))
+                else Repetition()
+            )
         if repeater is None:
             is_once = self._route[-1].function is None
             return Repetition("once", self._route[-1].site.span) if is_once else Repetition()

@@ -31,7 +31,7 @@ WRAPPERS = frozenset(
 MAX_DEPTH = 1000
 MAX_KEPT_CHARACTERS = 20_000_000
 
-_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 # Valid TypeScript that the grammar does not know. Only types are lost by blanking it.
 _UNKNOWN_SYNTAX = re.compile(r"(?<=^export )type(?= \*)", re.M)
 _BEFORE_SPECIFIER = re.compile(r"""(?:from|import|require(?:Actual)?)\s*+\(?\s*+(?=["'`])""")

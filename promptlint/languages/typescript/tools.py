@@ -184,8 +184,11 @@ class ToolFinder:
         conversion = Conversion(framework.zod3, framework.zod4)
         schema: Json = conversion.convert(written)
         if schema is None:
-            is_empty = isinstance(written, Map) and not (written.entries or written.rest)
-            return tool if is_empty else with_schema(tool, written, self._collector)
+            if not isinstance(written, Map) or written.entries or written.rest:
+                return with_schema(tool, written, self._collector)
+            # A server makes a zod object even of no fields.
+            named = {"$schema": framework.zod4.draft} if framework.serves else {}
+            return replace(tool, input_schema=tool.input_schema | named)
         texts: dict[str, Text] = {}
         return replace(
             tool,

@@ -208,7 +208,9 @@ class Variable:
         later = [write for write in self._writes if write.end_byte > use.start_byte]
         if not any(contains(node, write) for node in repeating for write in later):
             return value
-        return opened(value, site) if isinstance(value, Seq | Map) else choice([value, Unknown(site)])
+        if isinstance(value, Seq):
+            return _with_earlier_turns(value, site, repeating[-1])
+        return opened(value, site) if isinstance(value, Map) else choice([value, Unknown(site)])
 
     def _after(self, site: Site, value: Value, use: Node | None) -> Value:
         node = site.node
@@ -241,6 +243,15 @@ class Variable:
         elif (holds := condition_of(site)) is not None:
             branches = [branches[0 if holds else 1]]
         return merge([self._after(site.at(branch), value, use) if branch else value for branch in branches])
+
+
+def _with_earlier_turns(listed: Seq, site: Site, repeating: Node) -> Seq:
+    """What they have added stands before what this turn adds."""
+    older = list(listed.items)
+    while older and site.at(repeating).span.contains(older[-1].location.span):
+        older.pop()
+    earlier = Item(Unknown(site), site, spread=True)
+    return Seq((*older, earlier, *listed.items[len(older) :]), listed.location, listed.unordered)
 
 
 def _written(site: Site, value: Value) -> Value:

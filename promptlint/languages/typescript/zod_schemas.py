@@ -93,6 +93,7 @@ class Conversion:
         major = major_of(found)
         self.is_estimated, self._is_old = major is None, major is not None and major < 4
         self._dialect = self._dialects[0 if self._is_old else 1]
+        self.is_estimated |= self._dialect.is_rewritten
         if self._dialect.defines and not self._is_old:
             self._name_definitions(found)
         schema = self._schema(found, "#") | ({"$defs": self._definitions} if self._definitions else {})
@@ -154,8 +155,12 @@ class Conversion:
         return reference | {key: value for key, value in schema.items() if defined.get(key) != value and key != "$ref"}
 
     def _described(self, schema: Schema, found: ZodType) -> Schema:
-        if isinstance(metadata := self._json(found.metadata), dict):
-            schema = schema | metadata
+        if isinstance(metadata := self._json(given := found.metadata), dict):
+            # `undefined` takes a generated keyword out.
+            unset = [
+                key for key in schema if isinstance(given, Map) and key in given.entries and given.get(key) is ABSENT
+            ]
+            schema = {key: value for key, value in (schema | metadata).items() if key not in unset}
         description = found.description
         if is_none(description) and self._is_old:
             description = found.wrapper_description

@@ -30,5 +30,6 @@ export async function print(sent) {
       console.error(name, error.message);
     }
   }
-  console.log(JSON.stringify(schemas));
+  // fastmcp keeps pinging its client.
+  process.stdout.write(JSON.stringify(schemas), () => process.exit());
 }

@@ -1,17 +1,11 @@
 """What runs for a tool's name that no branch takes, and whether that is a refusal or real work."""
 
 import ast
-import re
 from collections.abc import Sequence
 
 from promptlint.languages.python.escape.library import only_reports
 from promptlint.languages.python.escape.module import Definition, Module
-
-_REFUSAL = re.compile(
-    r"unknown|unsupported|unrecogni|unexpected|unhandled|invalid|desconocid|no such"
-    r"|not (?:found|implemented|supported|available)|^\W*error\b",
-    re.IGNORECASE,
-)
+from promptlint.recognize.replies import REFUSAL
 
 
 def otherwise(module: Module, statement: ast.If | ast.Match) -> list[ast.stmt]:
@@ -98,4 +92,4 @@ def _strings(node: ast.AST) -> list[str]:
 
 
 def _says_so(node: ast.AST) -> bool:
-    return any(map(_REFUSAL.search, _strings(node)))
+    return any(map(REFUSAL.search, _strings(node)))

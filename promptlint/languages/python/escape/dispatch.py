@@ -16,6 +16,7 @@ from promptlint.languages.python.escape.routes import Mark, Route
 from promptlint.languages.python.escape.trace import Trace
 from promptlint.languages.uses import Subject, Use
 from promptlint.model import Dispatch, Span
+from promptlint.recognize.replies import CALL_WORDS, KEYS_WITHOUT_CALLS, TEXT_KEYS
 
 REPLY: Route = (Mark.DEEP, "name")
 """The reply, or anything in it that may hold a tool call."""
@@ -26,9 +27,6 @@ NAME: Route = ()
 MESSAGE: Route = (Mark.TEXT, "message")
 """A text that has the name in it."""
 
-_TEXT = frozenset({"text", "output_text", "parsed", "output_parsed", "text_stream"})
-_WITHOUT_CALLS = _TEXT | {"refusal", "usage", "usage_metadata", "id", "call_id", "toolUseId", "role", "model", "type"}
-_WITHOUT_CALLS |= {"stop_reason", "finish_reason", "stopReason", "thinking"}
 _ROUTE_AFTER: dict[object, Route] = {
     "name": NAME,
     "choices": CHOICE,
@@ -36,7 +34,6 @@ _ROUTE_AFTER: dict[object, Route] = {
     "arguments": ARGUMENTS,
     "args": ARGUMENTS,
 }
-_CALL_WORDS = ("tool_use", "toolUse", "ToolUse", "tool_call", "function_call", "FunctionCall")
 
 
 class _NotUnderstood(Exception):
@@ -79,7 +76,7 @@ class _ReplyTrace(Trace):
             return None
         if self._dispatchers:
             return Dispatch(min(self._dispatchers), reads_calls=True, handled=tuple(sorted(self._handled)))
-        speaks_of_calls = any(word in module.source.text for module in self._modules for word in _CALL_WORDS)
+        speaks_of_calls = any(word in module.source.text for module in self._modules for word in CALL_WORDS)
         is_unread = self._reads_text and not (self._shows_calls or speaks_of_calls)
         return Dispatch(self.subject.span, reads_calls=False) if is_unread else None
 
@@ -107,8 +104,8 @@ class _ReplyTrace(Trace):
             self._argument_uses.append(state)
         elif state.route not in (REPLY, CHOICE):
             super().take(state, key)
-        elif key in _WITHOUT_CALLS or (key == "content" and state.route == CHOICE):
-            self._reads_text |= key in _TEXT or key == "content"
+        elif key in KEYS_WITHOUT_CALLS or (key == "content" and state.route == CHOICE):
+            self._reads_text |= key in TEXT_KEYS or key == "content"
         else:
             route = _ROUTE_AFTER.get(key, state.route)
             self._shows_calls |= route in (NAME, ARGUMENTS)

@@ -5,13 +5,23 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from promptlint.languages.code_editor import BlockEdit, CodeEditor
 from promptlint.languages.splice import NotEditableError
-from promptlint.languages.typescript.edits import versions
+from promptlint.languages.style import Code
+from promptlint.languages.typescript.edits import cuts, histories, versions
 from promptlint.languages.typescript.edits.blocks import mark_block
-from promptlint.languages.typescript.edits.draft import Draft, entry_around, is_posted
+from promptlint.languages.typescript.edits.draft import KEPT, Draft, entry_around, is_posted, require_open_type
 from promptlint.languages.typescript.edits.templates import move_last
 from promptlint.languages.typescript.scopes import references_to
 from promptlint.languages.typescript.sites import Site
-from promptlint.languages.typescript.syntax import CALLS, WRAPPERS, ancestors, arguments_of, child, walk
+from promptlint.languages.typescript.syntax import (
+    CALLS,
+    WRAPPERS,
+    ancestors,
+    arguments_of,
+    child,
+    children,
+    holder_of,
+    walk,
+)
 from promptlint.model import Edit, Json, Slot, Span, Stretch
 from promptlint.project.files import Files
 
@@ -44,9 +54,30 @@ class ScriptCodeEditor(CodeEditor):
 
     def add_to_definition(self, definition: Span, added: Mapping[str, Json]) -> None:
         site = self._draft.site_at(definition)
-        for key in () if is_posted(self._draft.taker_of(site)) else added:
+        # Every request that sends a deferred tool is known, so its list may be exported.
+        is_deferring = "defer_loading" in added
+        if is_deferring:
+            require_open_type(site)
+        for key in () if not is_deferring and is_posted(self._draft.taker_of(site)) else added:
             versions.require(site, key, versions.IN_A_BLOCK)
         self._draft.add_entries(site, added)
+
+    def add_item(self, items: Span, item: Json, *, first: bool = False) -> None:
+        site = self._draft.site_at(items)
+        if holder_of(holder_of(holder_of(entry_around(site).node))) != self._draft.taker_of(site).node:
+            raise NotEditableError("its tools are not passed in the call that sends them")
+        listed = children(site.node) if site.node.type == "array" else []
+        if listed and first:
+            self._draft.add_before(site.at(listed[0]), [self._draft.render(site.at(listed[0]), item)])
+        else:
+            self._draft.set_value(site, [item, Code(f"...{KEPT}")] if first else [Code(f"...{KEPT}"), item])
+
+    def cut(self, stretches: Sequence[Stretch]) -> None:
+        for stretch in stretches:
+            cuts.cut(self._draft, stretch)
+
+    def append_once(self, appended: Span) -> None:
+        histories.append_once(self._draft, self._draft.site_at(appended))
 
     def remove_marker(self, marker: Span) -> None:
         entry = entry_around(self._draft.site_at(marker))

@@ -59,8 +59,7 @@ class Draft:
         name = child(holder, "name") if holder.type == "variable_declarator" else None
         takers = [holder]
         if name and name.type == "identifier" and holder_of(holder_of(holder)).type != "export_statement":
-            if has_own_type(site.at(child(holder, "type") or name)):
-                raise NotEditableError("it has a type of the project's own, which may not allow for a marker")
+            require_open_type(site)
             takers = [
                 _outside_containers(node) for node in references_to(module, name) if not _is_pushed_to(site.at(node))
             ]
@@ -155,7 +154,16 @@ class Draft:
             return {key: self._typed(site, inner) for key, inner in value.items()}
         if isinstance(value, list):
             return [self._typed(site, inner) for inner in value]
-        return value if isinstance(value, Code) else Code(f"{self._style(site).render_scalar(value)} as const")
+        return value if isinstance(value, Code | bool) else Code(f"{self._style(site).render_scalar(value)} as const")
+
+
+def require_open_type(value: Site) -> None:
+    """The variable or the call in which it is written must allow for one more key."""
+    holder = _outside_containers(value.node)
+    if holder.type not in (*CALLS, "variable_declarator"):
+        raise NotEditableError("it is not written in a variable or in the call that sends it")
+    if (annotation := child(holder, "type")) and has_own_type(value.at(annotation)):
+        raise NotEditableError("it has a type of the project's own, which may not allow for another key")
 
 
 def is_posted(call: Site) -> bool:

@@ -10,6 +10,7 @@ Version = tuple[int, ...]
 # By what is written and where, the package and its first version that takes that.
 IN_A_BLOCK = {
     "cache_control": ("@anthropic-ai/sdk", (0, 33, 0)),
+    "defer_loading": ("@anthropic-ai/sdk", (0, 78, 0)),
     "prompt_cache_breakpoint": ("openai", (6, 46, 0)),
     "providerOptions": ("ai", (4, 2, 0)),
 }

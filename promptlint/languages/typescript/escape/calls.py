@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from promptlint.languages.typescript.catalog import framework_of
-from promptlint.languages.typescript.escape.flow import Flow, Mark, Route, is_named
+from promptlint.languages.typescript.escape.flow import Flow, Mark, Program, Route, is_named
 from promptlint.languages.typescript.evaluator import describe_call
 from promptlint.languages.typescript.library import DEDENTS
 from promptlint.languages.typescript.members import constructor_of
@@ -58,7 +58,7 @@ def _function_of(callee: Value) -> Site | None:
 
 def _bind_parameter(flow: Flow, function: Site, position: int, route: Route) -> None:
     function = function.within(flow.program.evaluator.root)
-    if _may_be_overridden(flow, function):
+    if may_be_overridden(flow.program, function):
         flow.escape(function)
     parameters = parameters_of(function.node)
     is_gathered = any(function.at(node).text.startswith("...") for node in parameters[: position + 1])
@@ -71,7 +71,7 @@ def _bind_parameter(flow: Flow, function: Site, position: int, route: Route) -> 
         flow.bind(function.at(parameters[position]), route)
 
 
-def _may_be_overridden(flow: Flow, function: Site) -> bool:
+def may_be_overridden(program: Program, function: Site) -> bool:
     """Whether another class has a method of this name, which may be the one that runs."""
     if function.node.type != "method_definition":
         return False
@@ -80,7 +80,7 @@ def _may_be_overridden(flow: Flow, function: Site) -> bool:
         mention.parent is not None
         and mention.parent.type in ("method_definition", "public_field_definition")
         and (file.module is not function.module or mention.parent != function.node)
-        for file in flow.program.mentioning(name)
+        for file in program.mentioning(name)
         if "extends" in file.module.source.text
         for mention in file.module.mentions(name)
     )

@@ -3,6 +3,7 @@
 import os
 
 from promptlint.languages.typescript.catalog import framework_of
+from promptlint.languages.typescript.escape.dispatch import dispatch_of
 from promptlint.languages.typescript.escape.flow import Flow, Mark, Program, Route
 from promptlint.languages.typescript.escape.imports import follow_import, specifiers_in
 from promptlint.languages.typescript.escape.trace import run
@@ -10,6 +11,7 @@ from promptlint.languages.typescript.frameworks import built_in
 from promptlint.languages.typescript.sites import Site
 from promptlint.languages.typescript.syntax import STRINGS, holder_of, walk
 from promptlint.languages.uses import Follower, Steps, Subject, Use
+from promptlint.model import Dispatch, Span
 from promptlint.project.allowance import TooFarError
 from promptlint.project.corpus import Corpus
 from promptlint.values.types import TooLargeError
@@ -53,6 +55,9 @@ class ScriptFollower(Follower):
             for site in _strings_with(file, os.path.basename(folder)):
                 flow.follow(site, in_file)
         return self._finish(flow)
+
+    def dispatch(self, call: Span) -> Dispatch | None:
+        return dispatch_of(self._program, call)
 
     def imports_a_framework(self) -> bool:
         for package in sorted({package for entry in built_in() for package in entry.modules}):

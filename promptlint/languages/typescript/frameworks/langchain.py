@@ -1,6 +1,7 @@
 """LangChain.js and LangGraph.js."""
 
 from promptlint.languages.typescript.framework import DRAFT_2020, Dialect, Maker, ScriptFramework
+from promptlint.recognize.conventions import Run
 from promptlint.recognize.framework import MessageCalls, Sink
 from promptlint.schema.walk import Schema
 
@@ -30,6 +31,7 @@ FRAMEWORK = ScriptFramework(
             output=("response_format",),
             more_tools=("middleware", "subagents"),
             memory=("checkpointer", "checkpoint_saver"),
+            runs=(Run(methods=("invoke", "stream", "streamEvents"), messages=("messages",)),),
         ),
         Sink(calls=("invoke", "stream"), messages=(0,), model=("self",), tools=("tools", "1.tools")),
     ),

@@ -1,7 +1,10 @@
 """Mastra, which sends through Vercel's AI SDK."""
 
-from promptlint.languages.typescript.framework import Maker, ScriptFramework
+from msgspec.structs import replace
+
+from promptlint.languages.typescript.framework import Dialect, Maker, ScriptFramework
 from promptlint.languages.typescript.frameworks.vercel import ZOD4
+from promptlint.recognize.conventions import Run
 from promptlint.recognize.framework import Sink
 
 FRAMEWORK = ScriptFramework(
@@ -14,9 +17,11 @@ FRAMEWORK = ScriptFramework(
             system=("instructions",),
             more_tools=("agents", "workflows"),
             memory=("memory",),
+            runs=(Run(methods=("generate", "stream")),),
         ),
         Sink(calls=("MCPServer",), kind="server", system=("instructions",)),
     ),
     makers=(Maker(calls=("createTool",), name=("id",), schema=("input_schema",), named_by_key=True),),
-    zod4=ZOD4,
+    zod3=Dialect(is_rewritten=True),
+    zod4=replace(ZOD4, is_rewritten=True),
 )

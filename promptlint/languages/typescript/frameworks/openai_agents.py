@@ -3,7 +3,7 @@
 from promptlint.languages.typescript.framework import Dialect, Maker, ScriptFramework
 from promptlint.languages.typescript.frameworks import openai
 from promptlint.recognize import schema_steps as steps
-from promptlint.recognize.conventions import Handoffs
+from promptlint.recognize.conventions import Handoffs, Run
 from promptlint.recognize.framework import Sink
 from promptlint.schema.walk import Schema, subschemas
 
@@ -58,6 +58,7 @@ FRAMEWORK = ScriptFramework(
             more_tools=("mcp_servers",),
             tool_choice=("model_settings.tool_choice",),
             output=("output_type",),
+            runs=(Run(methods=("run",), agent=(0,), messages=(1,)),),
             handoffs=Handoffs(
                 arguments=("handoffs",),
                 tool_name="transfer_to_{}",

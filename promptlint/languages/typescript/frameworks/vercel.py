@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from promptlint.languages.typescript.framework import Dialect, Maker, ScriptFramework
 from promptlint.recognize import schema_steps as steps
+from promptlint.recognize.conventions import Run
 from promptlint.recognize.framework import Sink
 from promptlint.schema.walk import Schema
 
@@ -28,7 +29,13 @@ FRAMEWORK = ScriptFramework(
     sinks=(
         _CALL,
         replace(_CALL, calls=("generateObject", "streamObject"), output=("schema",)),
-        replace(_CALL, calls=("ToolLoopAgent", "Experimental_Agent"), kind="agent", runs_tools="all"),
+        replace(
+            _CALL,
+            calls=("ToolLoopAgent", "Experimental_Agent"),
+            kind="agent",
+            runs_tools="all",
+            runs=(Run(methods=("generate", "stream"), messages=("messages", "prompt")),),
+        ),
     ),
     makers=(Maker(calls=("tool", "dynamicTool"), name=(), schema=("input_schema", "parameters"), named_by_key=True),),
     zod4=ZOD4,
