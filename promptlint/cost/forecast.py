@@ -1,10 +1,13 @@
 """What a request reads, writes and pays in full in steady use, and on what condition."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from promptlint.cost.conversation import Conversation, Outcome, Sending, Sent, outcome_of, play
 from promptlint.cost.layout import Assumption, Layout, Part
+from promptlint.cost.prices import Price
 from promptlint.cost.prompt_cache import Breakpoint, PromptCache, Reach, Split
 from promptlint.model import Prompt, Rate, Tool
 
@@ -95,12 +98,7 @@ def _as_sent(layout: Layout) -> tuple[Conversation, Sending]:
 
 def _played(layout: Layout) -> Forecast:
     conversation, sending = _as_sent(layout)
-    requests = list(play(conversation, sending))
-    total = sum((sent.reach.split(0, sent.size) for sent in requests), Split())
-    dollars = _dollars(layout, conversation, sending, requests)
-    # The first request of a conversation may find the cache cold, and so may the one after a cut.
-    later = sorted(requests[1:] or requests, key=lambda sent: min(sent.reach.read_to, conversation.fixed))
-    usual = later[len(later) // 2]
+    usual, total, requests, dollars = _billed(conversation, sending, layout.price, layout.conversation is not None)
     end = usual.size - sending.late
     fixed = usual.reach.split(end - layout.turn_text, end) + Split(uncached=_fixed_tokens(layout.late))
     for start, part in layout.placed():
@@ -111,21 +109,34 @@ def _played(layout: Layout) -> Forecast:
         reach=usual.reach,
         fixed=fixed,
         total=total,
-        requests=len(requests),
+        requests=requests,
         dollars=dollars,
     )
 
 
-def _dollars(layout: Layout, conversation: Conversation, sending: Sending, requests: list[Sent]) -> float | None:
+@lru_cache(maxsize=256)
+def _billed(
+    conversation: Conversation, sending: Sending, price: Price | None, has_history: bool
+) -> tuple[Sent, Split, int, float | None]:
+    """The usual request, all the input, the number of requests and an average one's price. Layouts often share them."""
+    requests = list(play(conversation, sending))
+    total = sum((sent.reach.split(0, sent.size) for sent in requests), Split())
+    dollars = _dollars(conversation, sending, requests, price, has_history) if price else None
+    # The first request of a conversation may find the cache cold, and so may the one after a cut.
+    later = sorted(requests[1:] or requests, key=lambda sent: min(sent.reach.read_to, conversation.fixed))
+    return later[len(later) // 2], total, len(requests), dollars
+
+
+def _dollars(
+    conversation: Conversation, sending: Sending, requests: list[Sent], price: Price, has_history: bool
+) -> float:
     """Where a step of the cache falls in a history of assumed sizes is chance, so there half a step is left over."""
-    if layout.price is None:
-        return None
     reaches, step = [sent.reach for sent in requests], sending.cache.step
-    if step and layout.conversation and sending.changes_at is None:
+    if step and has_history and sending.changes_at is None:
         exact = play(conversation, replace(sending, cache=replace(sending.cache, step=1)))
         reaches = [Reach(max(sent.reach.read_to - step // 2, 0)) for sent in exact]
     pairs = zip(reaches, requests, strict=True)
-    return sum(reach.split(0, sent.size).dollars(layout.price.at(sent.size)) for reach, sent in pairs) / len(requests)
+    return sum(reach.split(0, sent.size).dollars(price.at(sent.size)) for reach, sent in pairs) / len(requests)
 
 
 def _fixed_tokens(parts: tuple[Part, ...]) -> int:
