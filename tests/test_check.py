@@ -169,7 +169,7 @@ def test_warm_run_loads_nothing_heavy(scratch):
     imported = {line.rpartition("|")[2].strip() for line in warm.err.splitlines()}
     heavy = {"libcst", "ruamel.yaml", "tiktoken", "ctok", "genai_prices", "jsonschema", "rich", "anthropic"}
     assert warm.out == cold.out and "promptlint.lint.engine" in imported
-    assert not imported & {*heavy, "dataclasses", "importlib.metadata"}
+    assert not imported & {*heavy, "dataclasses", "importlib.metadata", "inspect", "pickle", "hyperscan"}
 
 
 def test_python_api(scratch):

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
-from typing import NoReturn
+from types import ModuleType
+from typing import NoReturn, cast
 
 from promptlint.errors import PromptlintError
 from promptlint.version import __version__
@@ -45,6 +46,7 @@ def _guarded() -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
+        _import_msgspec()
         code = run(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -63,6 +65,13 @@ def _guarded() -> int:
         print("promptlint: internal error; please report it with the traceback above", file=sys.stderr)
         return 2
     return code
+
+
+def _import_msgspec() -> None:
+    """It takes typing_extensions if it can, which adds a tenth to a warm run and nothing on Python 3.11 and later."""
+    if sys.modules.setdefault("typing_extensions", cast(ModuleType, None)) is None:
+        import_module("msgspec")
+        del sys.modules["typing_extensions"]
 
 
 def run(arguments: Sequence[str]) -> int:
