@@ -17,9 +17,9 @@ def changers(block: Statement, name: str) -> list[Statement]:
     """The children that write the name, or hold a call that may change it."""
     if name not in block.changers:
         found = dict.fromkeys(block.writers(name))
-        if block.keyword == "module" and not found:
-            # A builtin, or a name from a star import.
-            return []
+        if block.keyword == "module" and all(writer.name for writer in found):
+            # A function, a class, a builtin, or a name from a star import.
+            return block.writers(name)
         words = (name, *(spelled for spelled, _ in functions_changing(block, name)))
         for word in words:
             for child in _mentioning(block, word, _USED_IN_CALL):

@@ -19,6 +19,7 @@ from promptlint.values.types import Call, Map, Seq, Unknown, Value, options
 # Past these, the object is part of a library's workings and no one use says much about it.
 MAX_STATEMENTS = 40
 MAX_FILES = 20
+MAX_STEPS = 8000
 _MAX_NESTING = 3
 
 
@@ -48,7 +49,10 @@ class Uses:
     def nodes(self) -> Iterator[tuple[cst.CSTNode, Frame]]:
         """The calls and assignments of each statement that mentions it under one of its names."""
         done: set[Statement] = set()
+        last_step = self._evaluator.steps_taken + MAX_STEPS
         while len(done) < MAX_STATEMENTS and (waiting := [found for found in self._pending if found not in done]):
+            if self._evaluator.steps_taken > last_step:
+                return
             statement = waiting[0]
             done.add(statement)
             frame = self._pending[statement].at(statement)
