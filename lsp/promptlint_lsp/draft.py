@@ -115,7 +115,7 @@ class Drafter:
         project = self._project.with_buffers(new.buffers)
         items = (item for items in (focus.prompts, focus.tools, focus.requests) for item in items)
         sent = [piece for item in items for text in texts_of(item) for piece in text.pieces]
-        rewording = Rewording(self._project.source(edited[0]), project.source(edited[0]), sent)
+        rewording = Rewording(self._project, project.source(edited[0]), sent)
         known = rewording(self._known)
         result = self._judged(project, known, rewording.span)
         self._snapshot, self._project = snapshot, project

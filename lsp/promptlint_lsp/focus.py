@@ -46,7 +46,7 @@ def texts_of(item: Prompt | Tool | Request) -> list[Text]:
         return [*item.system, *(block for message in item.messages for block in message.blocks)]
     if isinstance(item, Tool):
         return [item.description, *item.texts.values()]
-    return [item.text]
+    return [item.text, item.whole] if item.whole else [item.text]
 
 
 def sources_of(item: Prompt | Tool | Request) -> Iterator[Span]:

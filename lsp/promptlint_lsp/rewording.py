@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from promptlint.model import Json, Piece, Span, Tool
+from promptlint.project.project import Project
 from promptlint.project.source import Source
 from promptlint_lsp.positions import Point, shared_ends
 
@@ -35,8 +36,9 @@ class UnclearError(Exception):
 class Rewording:
     """An edit inside one literal. Raises `UnclearError` for any other."""
 
-    def __init__(self, old: Source, new: Source, sent: list[Piece]) -> None:
-        """`sent` are the pieces of text that reach a model."""
+    def __init__(self, project: Project, new: Source, sent: list[Piece]) -> None:
+        """`project` is as it was before the edit. `sent` are its pieces of text that reach a model."""
+        old = project.source(new.path)
         start, kept = shared_ends(old.text, new.text)
         end, new_end = len(old.text) - kept, len(new.text) - kept
         self.span = old.span(start, end)
@@ -52,7 +54,10 @@ class Rewording:
         if not _WORDS.fullmatch(changed) or ("\n" in changed and old.cells):
             raise UnclearError
         before = old.text[max(first, start - MOST_CONTEXT) : start]
-        for left, right in _contexts(before, old.text[end : min(last, end + MOST_CONTEXT)]):
+        wide, narrow = _contexts(before, old.text[end : min(last, end + MOST_CONTEXT)])
+        if _is_copied(removed.join(narrow), [piece for piece in sent if piece.span != self._literal], project):
+            raise UnclearError
+        for left, right in (wide, narrow):
             self._old, self._new = left + removed + right, left + typed + right
             # A line break is only text where another was seen to be.
             keeps_lines = "\n" not in changed or "\n" in left + right
@@ -141,6 +146,12 @@ def _contexts(before: str, after: str) -> Iterator[tuple[str, str]]:
     assert left and right and in_line
     yield left[0], right[0]
     yield in_line[1], right[0].partition("\n")[0]
+
+
+def _is_copied(context: str, others: list[Piece], project: Project) -> bool:
+    """Whether code puts it into a text that is placed elsewhere, as `json.dumps` does."""
+    holding = (piece.span for piece in others if context in piece.text)
+    return any(context not in project.source(span.path).slice(span) for span in holding)
 
 
 def _is_sent_as_written(context: str, pieces: list[Piece]) -> bool:

@@ -109,6 +109,12 @@ def test_text_that_code_rewrites_gets_no_draft(scratch):
     assert Editing(scratch, {"agent.py": source}).draft(source.replace("to be kind", "to be so kind")) is None
 
 
+def test_text_that_code_also_dumps_into_a_prompt_gets_no_draft(scratch):
+    tools = f"import json\nTOOLS = {listed([tool('find') | {'description': 'Find the shops of a town.'}])}"
+    source = call('system=f"You are a support agent. Tools: {json.dumps(TOOLS)}", tools=TOOLS', tools)
+    assert Editing(scratch, {"agent.py": source}).draft(source.replace("the shops", "all the shops")) is None
+
+
 def test_a_finding_that_rests_on_the_whole_project_is_never_drafted_away(scratch):
     other = BLOATED.replace(prose(1), "", 1)
     scratch.write({"other.py": other})
