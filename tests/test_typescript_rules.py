@@ -3,7 +3,22 @@
 import json
 
 import pytest
-from typescript_programs import ASKING, CLAUDE, LIGHTER, OPENAI, TEXTS, TURNS, claude, looping, tools
+from samples import prose
+from typescript_programs import (
+    ASKING,
+    BLOCK,
+    CLAUDE,
+    CLAUDE_CHAT,
+    CLOCK,
+    LIGHTER,
+    MARKER,
+    OPENAI,
+    TEXTS,
+    TURNS,
+    claude,
+    looping,
+    tools,
+)
 
 PACKAGES = {"@anthropic-ai/sdk": "^1.0.0", "openai": "^7.0.0", "zod": "^4.1.0"}
 PROJECT = {"texts.ts": TEXTS, "package.json": json.dumps({"dependencies": PACKAGES})}
@@ -166,3 +181,59 @@ def test_a_conversation_over_a_list_has_its_history_cached(scratch):
 def test_only_a_sure_syntax_error_is_reported(scratch, code, reason):
     found = findings(scratch, "unreadable-file", claude("system: RULES", ASKING) + code)
     assert found == ([f"this file was not checked: {reason}"] if reason else [])
+
+
+def system(text):
+    return claude(f"system: `{text}`", ASKING)
+
+
+def served(*definitions):
+    head = 'import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";\nimport { z } from "zod";\n'
+    calls = "".join(f"server.tool({definition}, run);\n" for definition in definitions)
+    return f'{head}const server = new McpServer({{ name: "shop" }});\n{calls}'
+
+
+SHOTS = "".join(f"\n<example>\n{prose(6 + number)}\n</example>" for number in range(5))
+JSON_BY_PROSE = 'Respond only with valid JSON in this format: {"state": "late", "days": 2}. Do not add any other text.'
+WASTE = {
+    "cache-buster": claude(f'system: [{{ type: "text", text: `{CLOCK}\\n${{RULES}}`, {MARKER} }}]', ASKING),
+    "duplicate-tool": claude("tools", ASKING, start=CLAUDE + tools("order", "order")),
+    "filler-text": system("It is important to note that refunds take days.\nI would like you to ask in order to know."),
+    "heavy-examples": system(f"You are a support agent.\n## Examples{SHOTS}"),
+    "invalid-tool": claude('tools: [{ name: "find order", description: "Finds it.", input_schema: {} }]', ASKING),
+    "json-by-prose": system(f"You are a support agent. {JSON_BY_PROSE}"),
+    "late-fixed-text": claude('messages: [{ role: "user", content: `Page: ${line}\\n\\n${RULES}` }]'),
+    "over-budget": system("${RULES}"),
+    "oversized-prompt": system("${RULES}"),
+    "oversized-tool": served(f'"find", `{prose(60)}`, {{}}'),
+    "prompt-whitespace": system("You are a support agent." + "\n\n\n\n                Be brief.    " * 40),
+    "redundant-description": served('"find", "Finds it.", { order_id: z.string().describe("The order id") }'),
+    "repeated-text": system(f"{prose(9)}\n\n{prose(9)}"),
+    "repeated-tool-text": served(*(f'"get_{name}", `Gets one {name}. {prose(4)}`, {{}}' for name in ("a", "b", "c"))),
+    "unbounded-history": CLAUDE_CHAT,
+    "uncached-prefix": system("${RULES}"),
+    "unused-suppression": f"// promptlint: ignore[oversized-tool]\n{system('Be brief.')}",
+    "verbose-json": claude('messages: [{ role: "user", content: `Rows: ${JSON.stringify(rows, null, 2)}` }]'),
+    "verbose-parameter-description": served(f'"find", "Finds it.", {{ id: z.string().describe(`{prose(12)}`) }}'),
+    "verbose-tool-description": served(f'"find", `{prose(25)}`, {{}}'),
+}
+
+
+@pytest.mark.parametrize("rule", WASTE)
+def test_a_rule_fires(scratch, rule):
+    scratch.write(PROJECT | {"main.ts": WASTE[rule], "promptlint.toml": "budgets.prompt = 1000"})
+    selected = f"{rule},oversized-tool" if rule == "unused-suppression" else rule
+    assert f"[{rule}]" in scratch.run("--select", selected, "--show-hints").out
+
+
+@pytest.mark.parametrize(
+    ("rule", "after"),
+    [("cost-growth", claude("system: RULES", ASKING)), ("token-growth", system("${RULES}\n${RULES}"))],
+)
+def test_growth_since_a_commit(scratch, rule, after):
+    scratch.write(PROJECT | {"main.ts": claude(f"system: [{BLOCK}]", ASKING)})
+    for command in (["init"], ["add", "."], ["commit", "-m", "cached"]):
+        scratch.git(*command, check=True)
+    assert scratch.run("--since", "HEAD").code == 0
+    scratch.write({"main.ts": after})
+    assert f"[{rule}]" in scratch.run("--since", "HEAD", "--select", rule).out

@@ -42,6 +42,7 @@ def tools_of(scratch, files):
         ("", '["a", false && "b", null].filter(Boolean).join()', "a"),
         ("", "JSON.stringify({ a: [1] })", '{"a":[1]}'),
         ('const a = "Outer"; { const a = "Inner"; }', "a", "Outer"),
+        ("", '`a\n\n  b`.split("\\n").map((x) => x.trim()).filter((x) => x.length > 0).join(" ")', "a b"),
         ("", " + ".join(['"a"'] * 900), "a" * 900),
         ("const a = `x${b}`, b = `y${a}`; function f() { return f() }", "a + f()", "xy??"),
     ],
@@ -254,6 +255,23 @@ def test_a_tool_stays_where_it_is_made_unless_its_whole_definition_is_elsewhere(
     ]
     found = tools_of(scratch, {"a.ts": "\n".join(lines)})
     assert {name: tool.span.line for name, tool in found.items()} == {"near": 5, "far": 4}
+
+
+def test_a_tool_whose_name_is_in_a_table_stands_where_it_is_described(scratch):
+    lines = [
+        'const NAMES = { near: "near", far: "far" };',
+        "const add = (name, config) => server.registerTool(name, { ...config }, run);",
+        'add(NAMES.near, { description: "Tells it.", inputSchema: {} });',
+        'add(NAMES.far, { description: "Tells more.", inputSchema: {} });',
+    ]
+    found = tools_of(scratch, {"a.ts": "\n".join(lines)})
+    assert {name: tool.span.line for name, tool in found.items()} == {"near": 3, "far": 4}
+
+
+def test_a_tool_may_take_its_schema_from_another(scratch):
+    code = f"""{Z}const near = {{ name: "near", description: "Tells it.", inputSchema: {CITY} }};
+        const far = {{ ...near, name: "far", description: "Tells more." }};"""
+    assert list(tools_of(scratch, {"a.ts": code})["far"].input_schema["properties"]) == ["city"]
 
 
 def test_a_converter_does_not_make_a_system_prompt_of_a_user_message(scratch):

@@ -102,9 +102,23 @@ def _of_text(text: Str, call: Call, site: Site) -> Value | None:
         return text
     if call.name == "concat":
         return concat([text, *(argument.value() for argument in call.arguments)])
+    if call.name == "split" and constant(call.argument(0)) == "\n" and len(call.arguments) == 1:
+        return _lines(text, site)
     if call.name in ("slice", "substring"):
         return sliced(text, _bounds(call), site)
     return _replaced(text, call) if call.name in ("replace", "replaceAll") and len(call.arguments) == 2 else None
+
+
+def _lines(text: Str, site: Site) -> Seq | None:
+    """None if it has a hole, which may hold any number of them."""
+    lines: list[list[Value]] = [[]]
+    for part in text.parts:
+        if not isinstance(part, Literal):
+            return None
+        first, *others = (Literal(line, part.location, part.origin) for line in part.text.split("\n"))
+        lines[-1].append(first)
+        lines += ([line] for line in others)
+    return Seq(tuple(Item(concat(line), site) for line in lines), site)
 
 
 def _replaced(text: Str, call: Call) -> Value:

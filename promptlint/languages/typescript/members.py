@@ -40,6 +40,7 @@ from promptlint.values.types import (
     Seq,
     Unknown,
     Value,
+    constant,
     is_none,
     map_options,
     once,
@@ -63,6 +64,8 @@ def member(owner: Value, key: str, site: Site) -> Value:
         return site.evaluator.exported(owner.location, key) or Unknown(site, key=key)
     if isinstance(owner, Seq) and key == "length" and owner.is_exact:
         return Const(len(owner.items))
+    if key == "length" and (text := constant(owner)) is not None:
+        return Const(len(text.encode("utf-16-le", "surrogatepass")) // 2)
     if isinstance(owner, Class | Instance) and (found := _class_member(owner, key)):
         return found
     if isinstance(owner, Call):

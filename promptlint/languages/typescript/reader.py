@@ -104,7 +104,8 @@ class ScriptReader:
     def _may_matter(self, node: Node) -> bool:
         module = self._file.module
         keys = {module.key(child(part, "key") or child(part, "name") or part) for part in children(node)}
-        is_tool = not keys.isdisjoint(DESCRIPTION_KEYS) and not keys.isdisjoint((*SCHEMA_KEYS, "type"))
+        may_have_schema = not keys.isdisjoint((*SCHEMA_KEYS, "type")) or any(key.startswith("...") for key in keys)
+        is_tool = not keys.isdisjoint(DESCRIPTION_KEYS) and may_have_schema
         return (
             (is_tool and not keys.isdisjoint((*SCHEMA_KEYS, "name")))
             or not keys.isdisjoint(("role", "function", "toolSpec", *MESSAGES_KEYS, *self._own_keys))

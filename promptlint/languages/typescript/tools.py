@@ -115,15 +115,17 @@ class ToolFinder:
                 # It converts tools that are defined elsewhere.
                 return None
             name = key or key_for(site) or name or _nearest_name(site)
-            place = next((place_of(call, where) for where, _ in given(call, maker.description)), None)
-            around = place.definition_around if place and _is_passed_in(place, call) else None
+            around = _described_at(call, maker)
             span, name_span = (around.span, None) if around else (span, name_span)
             self._collector.facts.guessed_names += [] if key else [span]
         elif name is None:
             self._collector.tracker.follow_unknowns(written, None)
-        elif (place := location_of(written)) and _is_passed_in(place, call) and (around := place.definition_around):
-            # A helper only passes on a definition that is written elsewhere.
-            span, name_span = around.span, place.span
+        elif (place := location_of(written)) and _is_passed_in(place, call):
+            # A helper only passes on a definition that is written elsewhere. Its name may come from a table.
+            if around := place.definition_around:
+                span, name_span = around.span, place.span
+            elif around := _described_at(call, maker):
+                span, name_span = around.span, None
         if name is None or not _is_definition(call, maker, description, schema):
             return None
         strict = call.argument("strict")
@@ -224,6 +226,16 @@ def _is_definition(call: Call, maker: Maker, description: Value, schema: Value) 
         and isinstance(schema, Unknown | Call)
         and not is_zod(schema)
     )
+
+
+def _described_at(call: Call, maker: Maker) -> Location | None:
+    """The object or call that has the description, if that is not the call itself."""
+    for where, _ in given(call, maker.description):
+        position, _, key = str(where).partition(".")
+        fields = fields_of(call.argument(int(position))) if position.isdecimal() and key else None
+        place = fields.entries[key].location if fields and key in fields.entries else place_of(call, where)
+        return place.definition_around if _is_passed_in(place, call) else None
+    return None
 
 
 def _is_passed_in(place: Location, definition: Call | Map) -> bool:
