@@ -63,6 +63,8 @@ def test_a_script_without_a_guard_gets_the_same_result_from_several_processes(sc
     schema = {"type": "object", "properties": {name: {"title": name.title(), "type": "string"} for name in "abcdefgh"}}
     catalog = json.dumps([{"name": "find", "description": "Finds an order.", "input_schema": schema}])
     scratch.write({f"tools{n}.json": catalog for n in range(4)})
+    gpt = f"import openai\nopenai.responses.create(model='gpt-5', instructions={PERSONA!r}, input='Good morning.')"
+    scratch.write({"gpt.py": gpt})
     # The project's own modules are never imported.
     scratch.write({"pickle.py": "raise SystemExit(9)", "pyproject.toml": ""})
     (script := tmp_path / "script.py").write_text(SCRIPT)
@@ -72,9 +74,17 @@ def test_a_script_without_a_guard_gets_the_same_result_from_several_processes(sc
         subprocess.run([sys.executable, script, how], capture_output=True, text=True, env=environment)
         for how in ("alone", method)
     )
-    assert alone.stdout.startswith("started\n12 10 ") and not alone.stderr.strip()
+    assert alone.stdout.startswith("started\n13 10 ") and not alone.stderr.strip()
     assert "fixes=(Fix(" in alone.stdout and shared.stdout == alone.stdout, shared.stderr
-    assert shared.stderr.split() == ["_look_up", "_plan", "_weigh", "find_mentions", "read_file", "scan"]
+    assert shared.stderr.split() == [
+        "_count_with_tiktoken",
+        "_look_up",
+        "_plan",
+        "_weigh",
+        "find_mentions",
+        "read_file",
+        "scan",
+    ]
     assert not list(temporary.iterdir())
 
 

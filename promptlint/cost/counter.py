@@ -4,6 +4,7 @@ from functools import cache
 from importlib.util import find_spec
 
 from promptlint.model import Count
+from promptlint.project.aside import Aside
 from promptlint.project.cache import Cache, digest
 from promptlint.providers.provider import ModelFacts
 
@@ -14,6 +15,8 @@ ESTIMATE_ERRORS = {"claude-3": 0.07, "claude-4.7": 0.07, "claude-4.8": 0.07, "ge
 UNCONFIRMED_ERROR = 0.03
 # The estimates were fitted to mostly English text, and are much further off in other scripts.
 NON_ASCII_ERROR = 0.35
+
+ASIDE = Aside()
 
 
 @cache
@@ -61,7 +64,17 @@ class TokenCounter:
             from promptlint.cost.claude_vocabulary import ctok_count
 
             return ctok_count(text, self._ctok_version)
-        from promptlint.cost.estimate import estimate
-        from promptlint.cost.vocabulary import encode
+        return ASIDE.call(_count_with_tiktoken, text, self._tokenizer, self._estimates)
 
-        return estimate(text, self._tokenizer) if self._estimates else len(encode(text, self._tokenizer))
+
+def load_usual_vocabulary() -> None:
+    from promptlint.cost.vocabulary import load
+
+    load("o200k_base")
+
+
+def _count_with_tiktoken(text: str, tokenizer: str, estimates: bool) -> int:
+    from promptlint.cost.estimate import estimate
+    from promptlint.cost.vocabulary import encode
+
+    return estimate(text, tokenizer) if estimates else len(encode(text, tokenizer))

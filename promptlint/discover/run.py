@@ -1,5 +1,7 @@
 """Discovery from end to end. When no file has changed, it loads nothing but the last result."""
 
+from collections.abc import Callable
+
 import msgspec
 from msgspec.structs import replace
 
@@ -9,6 +11,9 @@ from promptlint.project.cache import digest
 from promptlint.project.project import Progress, Project
 from promptlint.project.stamps import NAMESAKES, FileStamps
 
+OnLibraries = Callable[[set[str]], None]
+"""Told which LLM libraries the project calls, before any file is parsed."""
+
 
 class _CachedInventory(msgspec.Struct):
     files: str
@@ -17,10 +22,10 @@ class _CachedInventory(msgspec.Struct):
     inventory: Inventory
 
 
-def discover(project: Project, progress: Progress | None = None) -> Inventory:
+def discover(project: Project, progress: Progress | None = None, on_libraries: OnLibraries | None = None) -> Inventory:
     """`progress` is told as a round of reading starts, and of each file that this process has read."""
     stamps = FileStamps(project)
-    inventory = add_context(_discover_in_source(stamps, progress), stamps)
+    inventory = add_context(_discover_in_source(stamps, progress, on_libraries), stamps)
     folders = [
         Unreadable(Span(folder), reason, named=folder in project.targets, is_folder=True)
         for folder, reason in project.unreadable_folders.items()
@@ -28,7 +33,7 @@ def discover(project: Project, progress: Progress | None = None) -> Inventory:
     return replace(inventory, unreadable=(*inventory.unreadable, *folders)) if folders else inventory
 
 
-def _discover_in_source(stamps: FileStamps, progress: Progress | None) -> Inventory:
+def _discover_in_source(stamps: FileStamps, progress: Progress | None, on_libraries: OnLibraries | None) -> Inventory:
     project = stamps.project
     settings_key = digest(msgspec.msgpack.encode(project.settings.discovery))
     paths = project.files
@@ -43,7 +48,7 @@ def _discover_in_source(stamps: FileStamps, progress: Progress | None) -> Invent
     from promptlint.discover.not_read import not_read
     from promptlint.discover.worklist import Worklist
 
-    all_facts, scans = Worklist(stamps, settings_key, progress).run()
+    all_facts, scans = Worklist(stamps, settings_key, progress).run(on_libraries)
     inventory = link(all_facts)
     inventory = replace(
         inventory,

@@ -1,7 +1,7 @@
 """Reads the files that are worth it, then reads for their follow-ups until there are no new ones."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import closing
 from typing import NamedTuple
 
@@ -59,9 +59,11 @@ class Worklist:
         self._scan_table = project.cache.table("scans", _ProjectScan)
         self._facts_table = project.cache.table("facts", FileFacts)
 
-    def run(self) -> WorklistResult:
+    def run(self, on_libraries: Callable[[set[str]], None] | None = None) -> WorklistResult:
         with closing(self._workers):
             scan, named = self._scan(), self._project.named_files
+            if on_libraries:
+                on_libraries({file.library for file in scan.by_path.values() if file.library})
             latest = self._read({path: () for path, file in scan.by_path.items() if file.is_wanted or path in named})
             all_facts = list(latest)
             followed: dict[Hashable, set[FollowUp]] = {}

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from promptlint.cost.scale import Item, Scale
-from promptlint.discover.run import discover
+from promptlint.discover.run import OnLibraries, discover
 from promptlint.languages.project_uses import ProjectUses
 from promptlint.lint.certainty import Certainty
 from promptlint.lint.dispatch import with_dispatch
@@ -70,13 +70,16 @@ class Result(WeighedProject, frozen=True, kw_only=True):
 
 
 def weigh_project(
-    project: Project, progress: Progress | None = None, uses: ProjectUses | None = None
+    project: Project,
+    progress: Progress | None = None,
+    uses: ProjectUses | None = None,
+    on_libraries: OnLibraries | None = None,
 ) -> WeighedProject:
     """The step before any rule runs: what the project holds, and a scale that knows its logs.
 
     With `uses`, requests also say what is done with their tool calls, which only rules need.
     """
-    inventory = discover(project, progress)
+    inventory = discover(project, progress, on_libraries)
     inventory = with_dispatch(inventory, uses) if uses else inventory
     scale = Scale(project.config_tree, project.cache, inventory, _usage_match(project, inventory))
     return WeighedProject(project=project, inventory=inventory, scale=scale)
@@ -105,7 +108,7 @@ def lint(project: Project, selection: Selection = AS_CONFIGURED, progress: Progr
 def _lint_own_files(project: Project, selection: Selection, sharing: Sharing) -> Result:
     rules = RuleSet(load_rules(), project.config, selection)
     uses = ProjectUses(project)
-    weighed = weigh_project(project, sharing.while_reading, uses)
+    weighed = weigh_project(project, sharing.while_reading, uses, sharing.after_scan)
     inventory, scale = weighed.inventory, weighed.scale
     if selection.select is None:
         sharing.weigh_ahead(inventory, scale)

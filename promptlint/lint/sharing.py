@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
 
-from promptlint.cost import prices
+from promptlint.cost import counter, prices
 from promptlint.cost.scale import Scale
 from promptlint.fix.plan import Planner
 from promptlint.languages.project_uses import ProjectUses
@@ -20,6 +20,8 @@ Output = TypeVar("Output")
 
 # With this many files to read, OpenAI's vocabulary will be wanted, and is loaded while the workers read on.
 MANY_FILES = 100
+# In files. A larger one shares its counts among workers, which inherit the vocabulary only from this process.
+SMALL_PROJECT = 300
 SECONDS_PER_CHANGE = 0.005
 
 
@@ -29,22 +31,26 @@ class Sharing:
         self._project = project
         self._has_read = False
 
+    def after_scan(self, libraries: set[str]) -> None:
+        """A small project's first run has a core to spare for OpenAI's vocabulary, on which estimates rest too."""
+        is_wanted = any("openai" in name or name == "agents" or not counter.has_ctok() for name in libraries)
+        if is_wanted and len(self._project.files) < SMALL_PROJECT and self._is_first_run():
+            counter.ASIDE.start(counter.load_usual_vocabulary)
+
     def while_reading(self, done: int, total: int) -> None:
         """Discovery's `Progress`."""
         if not self._has_read:
             self._has_read = True
             prices.load_aside(self._project.cache)
         if total >= MANY_FILES and done >= total // 2:
-            from promptlint.cost.vocabulary import load
-
-            load("o200k_base")
+            counter.load_usual_vocabulary()
         if self.progress:
             self.progress(done, total)
 
     def weigh_ahead(self, inventory: Inventory, scale: Scale) -> None:
         """Fills the cache with the counts and trims that the rules will ask for. Only a first run has many."""
         cache = self._project.cache
-        if self._has_read and not cache.table("texts", int):
+        if self._has_read and self._is_first_run():
             items: list[Tool | Prompt] = [*inventory.tools, *inventory.prompts]
             self._run(_weigh, Trims(scale, cache), {str(index): item for index, item in enumerate(items)})
 
@@ -61,6 +67,10 @@ class Sharing:
 
     def close(self) -> None:
         prices.ASIDE.close()
+        counter.ASIDE.close()
+
+    def _is_first_run(self) -> bool:
+        return not self._project.cache.table("texts", int)
 
     def _run(
         self,
