@@ -73,6 +73,11 @@ PROGRAMS = {
         "uncached",
         "uncached-prefix hint",
     ),
+    "unmarked, through a gateway to a model that is chosen at run time": (
+        "import litellm\n" + chat('litellm.completion(model=os.environ["MODEL"], messages=history)'),
+        "uncached",
+        "uncached-prefix hint",
+    ),
     "marked": (batch(to_claude(f"system=[{marked('RULES')}], messages={QUESTION}")), "cache read", None),
     "only the question is marked": (
         batch(to_claude(f"system=RULES, messages={MARKED_QUESTION}")),

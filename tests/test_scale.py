@@ -70,6 +70,13 @@ def test_the_model_is_the_call_sites_then_the_configured_one_then_the_providers_
     assert (scale_of().target(unnamed).provider.name, scale_of().target(unnamed).assumed) == ("gemini", True)
 
 
+def test_a_call_that_only_tests_a_key_does_not_set_the_projects_model():
+    unnamed, working = call(None), call("gpt-4o")
+    ping = replace(working, prompts=(), options={"max_tokens": 1})
+    assert scale_of(working, unnamed).target(unnamed).model == "gpt-4o"
+    assert scale_of(ping, unnamed).target(unnamed).model == scale_of(unnamed).target(unnamed).model != "gpt-4o"
+
+
 def test_124_tokens_at_1000_calls_and_15_dollars_a_million():
     request = call("claude-opus-4-1")
     assert describe_cost(scale_of(request, calls_per_day=1000).cost(124, request)) == (

@@ -104,7 +104,7 @@ class Scale:
     def _usual_models(self, config: Config) -> list[str]:
         """The models that the project's requests name, the most used first."""
         requests = (request for request in self._inventory.requests if request.span.path.startswith(config.root))
-        named = Counter(request.model for request in requests if request.model)
+        named = Counter(request.model for request in requests if request.model and not _is_ping(request))
         return [model for model, _ in named.most_common()]
 
     def requests_of(self, item: Item) -> list[Request]:
@@ -330,6 +330,12 @@ class Scale:
 
     def _key(self, target: Target, content: object) -> str:
         return digest(target.provider.name, repr(target.facts), target.api, self.counter(target).name, repr(content))
+
+
+def _is_ping(request: Request) -> bool:
+    """A call that only tests a key or a connection says nothing of the model that does the work."""
+    limit = request.options.get("max_tokens")
+    return isinstance(limit, int) and limit <= 16 and not (request.system or request.tools or request.prompts)
 
 
 def _cost(per_request: float, tokens: int, target: Target, rate: Rate, calls_per_day: float | None) -> Cost:

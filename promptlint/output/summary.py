@@ -119,7 +119,7 @@ def _request_lines(request: Request, result: Result, style: Style) -> Iterator[s
     }
     shares = " + ".join(f"{count.tokens:,} {part}" for part, count in parts.items() if count.tokens)
     cost = result.scale.cost(weight.total.tokens, request)
-    price = describe_cost(cost, weight.total) if cost else f"no price is known for {result.scale.target(request).model}"
+    price = describe_cost(cost, weight.total) if cost else f"no price is known for {result.scale.target(request).label}"
     yield f"  {for_terminal(place)} {style(for_terminal(name), 'dim')}"
     yield f"    {style(f'{weight.total} tokens', 'bold')} = {shares}"
     yield f"    {for_terminal(price)}"

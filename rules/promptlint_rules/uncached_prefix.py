@@ -28,7 +28,9 @@ def check(context: Context) -> Iterator[Finding]:
 
 def _can_be_asked(request: Request, context: Context) -> bool:
     target = context.scale.target(request)
-    return bool(request.cache_switch) or (target.provider_known and marker_name(request, target) is not None)
+    # A gateway takes the same marker for whichever model is chosen at run time.
+    may_take_it = target.provider_known or request.api == "litellm"
+    return bool(request.cache_switch) or (may_take_it and marker_name(request, target) is not None)
 
 
 def _finding(fault: Fault, context: Context) -> Finding:

@@ -117,7 +117,7 @@ class _Articles:
 
 def _article(entry: AnyEntry, kind: str, blocks: list[str]) -> str:
     item, count = entry.item, entry.part.count
-    price = describe_cost(entry.cost, count) if entry.cost else f"no price is known for {entry.target.model}"
+    price = describe_cost(entry.cost, count) if entry.cost else f"no price is known for {entry.target.label}"
     return (
         f'<article id="{details_id(item)}"><h2 tabindex="-1">{html_name(item.name)} <small>{kind}</small></h2>'
         f'<p class="note">{html_place(place_cell(item.span))}</p>'
