@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.model import Json, Piece, Span, Tool
+from promptlint.model import Json, Piece, Span, Tool, pointer_steps
 from promptlint.project.project import Project
 from promptlint.project.source import Source
 from promptlint_lsp.positions import Point, shared_ends
@@ -108,19 +108,22 @@ class Rewording:
         new = replace(old, **fields) if fields else old
         if isinstance(old, Piece) and old.span == self._literal:
             return replace(new, text=old.text.replace(self._old, self._new))
-        if isinstance(old, Tool) and "texts" in fields and self._is_in(old):
-            return replace(new, input_schema=self._in_schema(old.input_schema))
+        if isinstance(old, Tool) and "texts" in fields:
+            schema = old.input_schema
+            for path, text in old.texts.items():
+                if any(piece.span == self._literal for piece in text.pieces):
+                    schema = self._in_schema(schema, pointer_steps(path))
+            return replace(new, input_schema=schema)
         return new
 
-    def _is_in(self, tool: Tool) -> bool:
-        return any(piece.span == self._literal for text in tool.texts.values() for piece in text.pieces)
-
-    def _in_schema(self, node: Json) -> Json:
-        if isinstance(node, dict):
-            return {key: self._in_schema(value) for key, value in node.items()}
-        if isinstance(node, list):
-            return list(map(self._in_schema, node))
-        return node.replace(self._old, self._new) if isinstance(node, str) else node
+    def _in_schema(self, node: Json, steps: list[str]) -> Json:
+        if not steps and isinstance(node, str):
+            return node.replace(self._old, self._new)
+        if steps and isinstance(node, dict) and steps[0] in node:
+            return node | {steps[0]: self._in_schema(node[steps[0]], steps[1:])}
+        if steps and isinstance(node, list):
+            return [self._in_schema(item, steps[1:]) if str(at) == steps[0] else item for at, item in enumerate(node)]
+        raise UnclearError
 
     def _moved(self, span: Span) -> Span:
         line = self.span.end_line

@@ -15,7 +15,7 @@ end
 
 local function lens()
   local found = vim.lsp.codelens.get({ bufnr = 0 })[1]
-  return found and found.lens.command.title:match("~?[%d,]+ tokens on every request · %$")
+  return found and found.lens.command.title:match("~?[%d,]+ tokens on every request · at least ~?%$")
 end
 
 vim.cmd.edit(arg[1])

@@ -84,7 +84,7 @@ function workbench(page) {
     page,
     command,
     squiggle: page.locator(".squiggly-warning"),
-    lens: page.locator(".codelens-decoration", { hasText: /tokens\son\severy\srequest\s·\s\$/ }),
+    lens: page.locator(".codelens-decoration", { hasText: /tokens\son\severy\srequest\s·\sat\sleast\s~?\$/ }),
     hints: page.locator('.view-line span[class*="dyn-rule"]', { hasText: /\d\stokens/ }),
     total: page.locator(".statusbar-item", { hasText: /\d tokens/ }),
     status: (text) => page.locator(".statusbar-item", { hasText: text }),

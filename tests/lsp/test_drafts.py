@@ -109,6 +109,14 @@ def test_text_that_code_rewrites_gets_no_draft(scratch):
     assert Editing(scratch, {"agent.py": source}).draft(source.replace("to be kind", "to be so kind")) is None
 
 
+def test_of_two_parameters_with_the_same_words_only_the_edited_one_changes(scratch):
+    same = {"type": "string", "description": "The name of a town in the country."}
+    schema = {"type": "object", "properties": {"start": same, "end": same}}
+    source = call("tools=TOOLS", f"TOOLS = {listed([tool('find') | {'input_schema': schema}])}")
+    editing, edited = Editing(scratch, {"agent.py": source}), source.replace("a town", "a small town", 1)
+    assert editing.draft(edited) == editing.check(edited)
+
+
 def test_text_that_code_also_dumps_into_a_prompt_gets_no_draft(scratch):
     tools = f"import json\nTOOLS = {listed([tool('find') | {'description': 'Find the shops of a town.'}])}"
     source = call('system=f"You are a support agent. Tools: {json.dumps(TOOLS)}", tools=TOOLS', tools)
