@@ -22,7 +22,10 @@ _LISTING = (
     r"|(?:valid|allowed|possible|supported|available|accepted) (?:values|options)(?: are)?)"
 )
 # How any clause starts. A parameter's own patterns take long to compile, so they are only tried after this.
-_MAY_BE_CLAUSE = rf"(?i)[(\[]?(?:optional|required|(?:the )?default|range|between|min|max|`?-?\d|{_LISTING})"
+_MAY_BE_CLAUSE = (
+    r"(?i)[(\[]?(?:(?:optional|required)(?! (?!and ))|(?:the )?default|(?:range|between|min|max)\w*(?: is|:)? `?-?\d"
+    rf"|`?-?\d|{_LISTING})"
+)
 # Each kind of clause, by the word that shows it. Said twice, it is said of two things.
 _KINDS = (r"\b(?:optional|required)\b", r"\bdefault(?:s|\b(?!['\"`]))")
 # The value has parts, which a clause could be about.
