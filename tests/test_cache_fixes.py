@@ -1,6 +1,6 @@
 """The edits that turn caching on and put fixed text first, and the programs that they must leave alone."""
 
-from textwrap import dedent
+from textwrap import dedent, indent
 
 import pytest
 
@@ -509,3 +509,86 @@ def test_a_marker_at_the_end_alone_is_not_offered_behind_a_value_that_may_change
     (finding,) = scratch.run("--select", "uncached-prefix", "--output-format", "json").json["findings"]
     assert finding["fix"] is None
     assert finding["fix_withheld"]
+
+
+NOW = "datetime.now().isoformat()"
+TIMED = "You are a support agent.\nThe time is {}.\n\nGive 100{} of the fare back.\n" + prose(70) + "\n"
+IN_YAML = "system: |\n" + indent(TIMED.format("{now}", "%"), "  ") + "other: Hello\n"
+LOADING = 'import yaml\nTEXTS = yaml.safe_load(open("agent.yaml"))\nprint(TEXTS["other"])\n'
+# How the template is loaded, how it is filled before and after, and its file.
+FILLINGS = {
+    "percent": (f'TEMPLATE = """{TIMED.format("%s", "%%")}"""\n', f"TEMPLATE % {NOW}", "TEMPLATE", {}),
+    "percent, with another value": (
+        f'TEMPLATE = """{TIMED.format("%s", "%%")}Sign as %s."""\n',
+        f'TEMPLATE % ({NOW}, "Fernway")',
+        'TEMPLATE % ("Fernway")',
+        {},
+    ),
+    "percent, by name": (
+        f'TEMPLATE = """{TIMED.format("%(now)s", "%%")}Sign as %(shop)s."""\n',
+        f'TEMPLATE % {{"now": {NOW}, "shop": "Fernway"}}',
+        'TEMPLATE % {"shop": "Fernway"}',
+        {},
+    ),
+    "string.Template": (
+        f'from string import Template\nTEMPLATE = Template("""{TIMED.format("${now}", "%")}""")\n',
+        f"TEMPLATE.substitute(now={NOW})",
+        "TEMPLATE.substitute()",
+        {},
+    ),
+    "replace": (FROM_FILE, f'TEMPLATE.replace("<NOW>", {NOW})', "TEMPLATE", {"prompt.md": TIMED.format("<NOW>", "%")}),
+    "Jinja": (
+        "from jinja2 import Template\n" + FROM_FILE.replace("prompt.md", "prompt.j2"),
+        f'Template(TEMPLATE).render(shop="Fernway", now={NOW})',
+        'Template(TEMPLATE).render(shop="Fernway")',
+        {"prompt.j2": TIMED.format("{{ now }}", "%") + "Sign as {{ shop }}.\n"},
+    ),
+    "YAML": (LOADING, f'TEXTS["system"].format(now={NOW})', 'TEXTS["system"]', {"agent.yaml": IN_YAML}),
+}
+
+
+@pytest.mark.parametrize(("loading", "before", "left", "files"), FILLINGS.values(), ids=FILLINGS)
+def test_a_clock_leaves_a_template_however_that_is_filled(scratch, loading, before, left, files):
+    after, _ = fix(scratch, chat(before, start=CLOCK + loading + CLAUDE), files)
+    assert squeezed(BLOCK.replace("RULES", left)) in squeezed(after)
+    assert f'history.append({{"role": "user", "content": f"The time is {{{NOW}}}."}})' in after
+    template = "".join((scratch.path / name).read_text() for name in files) or after.partition("import anthropic")[0]
+    assert "The time" not in template
+    assert ("100%% of" if " % " in left else "100% of") in template
+
+
+@pytest.mark.parametrize(("loading", "before", "left", "files"), FILLINGS.values(), ids=FILLINGS)
+def test_a_template_that_is_filled_twice_keeps_its_clock(scratch, loading, before, left, files):
+    source = chat(before, start=f"{CLOCK}{loading}{CLAUDE}def preview():\n    return {before}\n")
+    assert fix(scratch, source, files)[0] == source
+    assert all((scratch.path / name).read_text() == text for name, text in files.items())
+
+
+def test_a_jinja_placeholder_moves_within_its_file_where_caching_is_automatic(scratch):
+    start = "from jinja2 import Template\n" + FROM_FILE.replace("prompt.md", "prompt.j2") + OPENAI
+    call = {"call": "client.chat.completions.create", "model": "gpt-5.4"}
+    source = batch(asking("Template(TEMPLATE).render(ticket=line)"), start=start, **call)
+    assert fix(scratch, source, {"prompt.j2": f"Ticket: {{{{ ticket }}}}\n\n{prose(70)}\n"})[0] == source
+    assert (scratch.path / "prompt.j2").read_text() == f"{prose(70)}\n\nTicket: {{{{ ticket }}}}\n"
+
+
+def test_a_function_that_only_gives_an_agent_the_time_goes_into_its_input(scratch):
+    source = CLOCK + dedent("""\
+        from pydantic_ai import Agent
+        from texts import RULES
+
+        agent = Agent("anthropic:claude-sonnet-4-6", instructions=RULES)
+
+
+        @agent.instructions
+        def clock():
+            return f"It is {datetime.now()}."
+
+
+        history = []
+        for line in open("lines.txt"):
+            history = agent.run_sync(line, message_history=history).all_messages()
+        """)
+    after, _ = fix(scratch, source)
+    assert "def clock" not in after and "capabilities=[Caching()])\n\n\nhistory = []" in after
+    assert squeezed(r'run_sync(line + f"\n\nIt is {datetime.now()}.", message_history=history)') in squeezed(after)

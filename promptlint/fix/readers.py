@@ -81,7 +81,7 @@ class Readers:
             texts = (*request.system, *(block for message in request.messages for block in message.blocks))
             for literal in dict.fromkeys(piece.span for text in texts for piece in text.pieces):
                 old, new = self._before_and_after(literal, part.edits)
-                found = self._to_rewording([literal], old, new) if old != new else ()
+                found = self._to_rewording([literal], old, new, part.edits) if old != new else ()
                 yield from (objection for objection in found if objection.breaks)
 
     def _to_making_blocks(self, action: MarkCache) -> Iterator[Objection]:
@@ -127,11 +127,13 @@ class Readers:
                 elif use.kind == "escapes":
                     yield self._escape(use)
 
-    def _to_rewording(self, literals: list[Span], old: str, new: str) -> Iterator[Objection]:
+    def _to_rewording(
+        self, literals: list[Span], old: str, new: str, edits: tuple[Edit, ...] = ()
+    ) -> Iterator[Objection]:
         for use in (use for literal in dict.fromkeys(literals) for use in self._uses_of(Subject("text", literal))):
             if use.kind == "looks up":
                 yield Objection(f"{self._place(use)} depends on the exact text", breaks=True)
-            elif use.kind == "searches" and _search_differs(use.detail, old, new):
+            elif use.kind == "searches" and _search_differs(use.detail, old, new) and not self._goes(use, edits):
                 yield Objection(f"{self._place(use)} looks for {_shortened(use.detail)} in the text", breaks=True)
             elif use.kind == "escapes":
                 yield self._escape(use)
@@ -157,6 +159,12 @@ class Readers:
         """All of a docstring's examples may go, but those that stay must stay as they are."""
         versions = [self._before_and_after(literal, part.edits) for literal in part.places]
         return any(">>>" in before and _examples(after) not in ([], _examples(before)) for before, after in versions)
+
+    def _goes(self, search: Use, edits: tuple[Edit, ...]) -> bool:
+        """Whether the fix takes the search out too, as it does the `replace` that filled a placeholder."""
+        source = self._project.source(search.span.path)
+        before, after = self._before_and_after(source.span(0, len(source.text)), edits)
+        return search.detail in before and search.detail not in after
 
     def _before_and_after(self, literal: Span, edits: tuple[Edit, ...]) -> tuple[str, str]:
         """The literal as it is written, and with the edits that lie inside it."""

@@ -172,9 +172,10 @@ def _send_instructions_first(editor: CodeEditor, request: Request) -> None:
 
 def _is_one_text(request: Request) -> bool | None:
     """Whether its input is a string and not a list of messages, if that is known."""
-    if request.history or len(request.messages) > 1:
+    messages = request.messages[request.input_start :]
+    if (request.history and not request.input_start) or len(messages) > 1:
         return False
-    return None if any(message.is_history for message in request.messages) else bool(request.messages)
+    return None if any(message.is_history for message in messages) else bool(messages)
 
 
 def _add_argument(editor: CodeEditor, request: Request, marking: Marking, added: dict[str, Json]) -> None:

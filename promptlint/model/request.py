@@ -221,6 +221,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """Its framework defers every tool, those that we cannot see too."""
     run_input: Span | None = None
     """Where an agent is given its input, if it is run in one place only."""
+    input_start: int = 0
+    """The first of the messages that come from that input. Those before it are given in another argument."""
     has_instructions: bool = False
     """`system[0]` is sent as the Responses API's top-level `instructions`, and not as a message."""
     repetition: Repetition = Repetition()

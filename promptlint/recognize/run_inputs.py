@@ -21,6 +21,7 @@ def with_heaviest_input(request: Request, turns: list[Turn], run_input: Span | N
         request,
         cache_markers=(*request.cache_markers, *markers),
         run_input=run_input,
+        input_start=len(request.messages),
         system=(*request.system, *heaviest.system),
         messages=(*request.messages, *messages),
         prompts=tuple(dict.fromkeys((*request.prompts, *(span for turn in turns for span in turn.prompts)))),

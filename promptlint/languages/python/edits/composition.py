@@ -10,7 +10,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from promptlint.languages.python.edits.draft import Draft
-from promptlint.languages.python.edits.tree import Range, Tree, called_name
+from promptlint.languages.python.edits.tree import Range, Tree, called_name, loads
+from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.quoted import PythonString
 from promptlint.languages.splice import NotEditableError, Splice, spliced
 from promptlint.model import HOLE, Hole, Piece, Span
@@ -20,8 +21,9 @@ from promptlint.model.stretch import Stretch
 CONTEXT = 30
 
 _LITERAL = re.compile(r'[A-Za-z]{0,2}"~*"')
-_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\w+)([!:][^{}]*)?\}")
+PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\w+)([!:][^{}]*)?\}")
 _FIELD_SYNTAX = re.compile(r"""'[^']*'|"[^"]*"|!=|[][(){}!:]""")
+_PROMPT_DECORATORS = from_all_frameworks(lambda framework: framework.prompt_decorators)
 _JOINT = re.compile(r"[\s+\\]*")
 
 
@@ -104,6 +106,10 @@ class Composition:
     def goes_on_after(self, found: range) -> bool:
         return bool(self._row[found.stop :].strip())
 
+    def uses(self, name: str) -> bool:
+        """Whether a placeholder of that name is left."""
+        return any(field.is_placeholder and field.code == name for field in self.fields_left)
+
     @property
     def fields_left(self) -> list[Field]:
         return [atom.segment for _, atom in self._kept() if isinstance(atom.segment, Field)]
@@ -138,7 +144,19 @@ class Composition:
         if isinstance(parent, ast.List):
             return len(parent.elts) > 1
         is_appended = isinstance(parent, ast.Call) and called_name(parent) == "append"
-        return is_appended or isinstance(parent, ast.AugAssign) or self._next_addition is not None
+        is_added = isinstance(parent, ast.AugAssign) or self._next_addition is not None
+        return is_appended or is_added or self._prompt_function is not None
+
+    @property
+    def _prompt_function(self) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
+        """The function, if all that it does is to return this to an agent that gathers its prompt from several."""
+        tree = self.draft.tree
+        function = tree.parents[tree.parents[self.node]] if isinstance(tree.parents[self.node], ast.Return) else None
+        if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef) or loads(tree.module, function.name):
+            return None
+        marks = [getattr(getattr(mark, "func", mark), "attr", "") for mark in function.decorator_list]
+        is_alone = len(function.body) == 1 + bool(ast.get_docstring(function))
+        return function if is_alone and len(marks) == 1 and marks[0] in _PROMPT_DECORATORS else None
 
     @property
     def _next_addition(self) -> ast.AugAssign | None:
@@ -157,6 +175,9 @@ class Composition:
         draft, parent = self.draft, self.draft.tree.parents[self.node]
         if isinstance(parent, ast.List):
             draft.remove_item(parent, self.node)
+            return
+        if function := self._prompt_function:
+            draft.remove_function(function)
             return
         if following := self._next_addition:
             plus = draft.tree.code.index("+=", draft.tree.range(following.target).end)
@@ -328,7 +349,7 @@ def _pattern(words: str) -> str:
 
 
 def placeholders(value: str) -> Iterator[tuple[Segment, Range]]:
-    for found in _PLACEHOLDER.finditer(value):
+    for found in PLACEHOLDER.finditer(value):
         yield Field(found[1], found[2] or "", is_placeholder=True) if found[1] else found[0][0], Range(*found.span())
 
 

@@ -134,6 +134,15 @@ class Draft:
             end += 1
         self.replace(start, end)
 
+    def remove_function(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        """With its decorators, and the blank lines after it."""
+        tree = self.tree
+        if len(tree.siblings(function)) == 1:
+            raise NotEditableError("its block would be left empty")
+        first = min(tree.range(node).start for node in (function, *function.decorator_list))
+        end = self.lines_of(function).end
+        self.replace(line_start(tree.text, first), len(tree.text) - len(tree.text[end:].lstrip("\n")))
+
     def lines_of(self, statement: ast.stmt) -> Range:
         """With the last line's ending. Raises `NotEditableError` if it shares a line with another statement."""
         tree = self.tree

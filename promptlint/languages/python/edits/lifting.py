@@ -6,9 +6,9 @@ from collections import Counter
 
 from promptlint.languages.python.edits.composition import Composition, Field, Segment
 from promptlint.languages.python.edits.draft import Draft
+from promptlint.languages.python.edits.fillings import Filling, fillings_in
 from promptlint.languages.python.edits.imports import add_imports, drop_import, import_of
-from promptlint.languages.python.edits.places import Place
-from promptlint.languages.python.edits.tree import Scope, called_name, loads, only_assignment, parameters, stores
+from promptlint.languages.python.edits.tree import Scope, loads, only_assignment, parameters, stores
 from promptlint.languages.splice import NotEditableError, Splice, spliced
 
 _OUT_OF_REACH = "`{}` is not known where the text is sent"
@@ -17,8 +17,8 @@ _OUT_OF_REACH = "`{}` is not known where the text is sent"
 class Lift:
     """It changes nothing until `commit`, so that another way can be tried if this one is refused."""
 
-    def __init__(self, origin: Composition, draft: Draft, place: ast.expr, filling: Place | None = None) -> None:
-        """`filling` is the one call to `format` that fills the origin, if that is a template."""
+    def __init__(self, origin: Composition, draft: Draft, place: ast.expr, filling: Filling | None = None) -> None:
+        """`filling` is the one expression that fills the origin, if that is a template."""
         self._filling = filling
         self._of_arguments: list[Lift] = []
         self._origin, self._from = origin, origin.draft
@@ -27,7 +27,7 @@ class Lift:
         self._moved_uses: Counter[str] = Counter()
         self._inlined: dict[str, ast.stmt] = {}
         self._imports: dict[str, tuple[str, str]] = {}
-        self._filled: dict[str, tuple[ast.Call, ast.expr]] = {}
+        self._filled: dict[str, Filling] = {}
 
     def segments(self, segments: list[Segment]) -> list[Segment]:
         """The same, as they must be written in the new place. Raises `NotEditableError`."""
@@ -37,7 +37,7 @@ class Lift:
         """Writes the origin's cuts, and drops the variables, arguments and imports that only the moved text used."""
         for lift in (self, *self._of_arguments):
             lift._move_names()
-        self._origin.write(is_no_longer_formatted=self._drop_format_arguments())
+        self._origin.write(is_no_longer_formatted=self._drop_arguments())
 
     def _move_names(self) -> None:
         tree = self._from.tree
@@ -49,37 +49,23 @@ class Lift:
             if len(loads(tree.module, name)) <= self._moved_uses[name]:
                 drop_import(self._from, name)
 
-    def _drop_format_arguments(self) -> bool:
-        """Whether `.format(…)` went altogether."""
-        still_used = {field.code for field in self._origin.fields_left if field.is_placeholder}
-        unused = [pair for name, pair in self._filled.items() if name not in still_used]
-        if not unused:
-            return False
-        draft = self._filling.draft if self._filling and self._of_arguments else self._draft
-        call, tree = unused[0][0], draft.tree
-        if len(unused) == len(call.keywords) + len(call.args) and isinstance(call.func, ast.Attribute):
-            draft.replace(tree.range_with_parentheses(call.func.value).end, tree.range(call).end)
-            return True
-        for _, value in unused:
-            draft.remove_item(call, value)
-        return False
+    def _drop_arguments(self) -> bool:
+        """Whether the template is no longer filled at all."""
+        unused = [name for name in self._filled if not self._origin.uses(name)]
+        return bool(unused) and self._filled[unused[0]].drop(unused)
 
     def _field(self, field: Field) -> Field:
         if not field.is_placeholder:
             return field._replace(code=self._code(field.code))
-        calls = [node for node in ast.walk(self._place) if isinstance(node, ast.Call) and called_name(node) == "format"]
-        for call in calls:
-            for keyword in call.keywords:
-                if keyword.arg == field.code:
-                    self._filled[field.code] = call, keyword.value
-                    return Field(self._draft.tree.written(keyword.value), field.suffix)
-        if self._filling and isinstance(filling := self._filling.node, ast.Call):
-            for keyword in (keyword for keyword in filling.keywords if keyword.arg == field.code):
-                self._filled[field.code] = filling, keyword.value
-                self._of_arguments.append(
-                    Lift(Composition(self._filling.draft, keyword.value), self._draft, self._place)
-                )
-                code = self._of_arguments[-1]._code(self._filling.draft.tree.written(keyword.value))
+        in_place = list(fillings_in(self._draft, self._place))
+        by_format = [filling for filling in in_place if filling.is_format]
+        for filling in [self._filling] if self._filling else by_format:
+            if value := filling.arguments.get(field.code):
+                self._filled[field.code] = filling
+                code = filling.draft.tree.written(value)
+                if all(filling.node is not other.node for other in in_place):
+                    self._of_arguments.append(Lift(Composition(filling.draft, value), self._draft, self._place))
+                    code = self._of_arguments[-1]._code(code)
                 return Field(code, field.suffix)
         # A framework fills the template, and will fill a second block too.
         if self._draft is self._from and self._origin.node is self._place:

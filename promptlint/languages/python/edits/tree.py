@@ -15,7 +15,7 @@ from promptlint.project.source import Source
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Scope = Function | ast.Module
-Container = ast.Call | ast.List | ast.Dict
+Container = ast.Call | ast.List | ast.Tuple | ast.Dict
 
 _BRACKET_OR_COMMA = re.compile(r"[(),]")
 _NAMES_IN_SCOPE = WeakKeyDictionary[ast.AST, dict[str, list[ast.Name | ast.Attribute]]]()
