@@ -512,36 +512,41 @@ def test_a_marker_at_the_end_alone_is_not_offered_behind_a_value_that_may_change
 
 
 NOW = "datetime.now().isoformat()"
-TIMED = "You are a support agent.\nThe time is {}.\n\nGive 100{} of the fare back.\n" + prose(70) + "\n"
-IN_YAML = "system: |\n" + indent(TIMED.format("{now}", "%"), "  ") + "other: Hello\n"
+WITH_A_TIME = "You are a support agent.\nThe time is {}.\n\nGive 100{} of the fare back.\n" + prose(70) + "\n"
+IN_YAML = "system: |\n" + indent(WITH_A_TIME.format("{now}", "%"), "  ") + "other: Hello\n"
 LOADING = 'import yaml\nTEXTS = yaml.safe_load(open("agent.yaml"))\nprint(TEXTS["other"])\n'
 # How the template is loaded, how it is filled before and after, and its file.
 FILLINGS = {
-    "percent": (f'TEMPLATE = """{TIMED.format("%s", "%%")}"""\n', f"TEMPLATE % {NOW}", "TEMPLATE", {}),
+    "percent": (f'TEMPLATE = """{WITH_A_TIME.format("%s", "%%")}"""\n', f"TEMPLATE % {NOW}", "TEMPLATE", {}),
     "percent, with another value": (
-        f'TEMPLATE = """{TIMED.format("%s", "%%")}Sign as %s."""\n',
+        f'TEMPLATE = """{WITH_A_TIME.format("%s", "%%")}Sign as %s."""\n',
         f'TEMPLATE % ({NOW}, "Fernway")',
         'TEMPLATE % ("Fernway")',
         {},
     ),
     "percent, by name": (
-        f'TEMPLATE = """{TIMED.format("%(now)s", "%%")}Sign as %(shop)s."""\n',
+        f'TEMPLATE = """{WITH_A_TIME.format("%(now)s", "%%")}Sign as %(shop)s."""\n',
         f'TEMPLATE % {{"now": {NOW}, "shop": "Fernway"}}',
         'TEMPLATE % {"shop": "Fernway"}',
         {},
     ),
     "string.Template": (
-        f'from string import Template\nTEMPLATE = Template("""{TIMED.format("${now}", "%")}""")\n',
+        f'from string import Template\nTEMPLATE = Template("""{WITH_A_TIME.format("${now}", "%")}""")\n',
         f"TEMPLATE.substitute(now={NOW})",
         "TEMPLATE.substitute()",
         {},
     ),
-    "replace": (FROM_FILE, f'TEMPLATE.replace("<NOW>", {NOW})', "TEMPLATE", {"prompt.md": TIMED.format("<NOW>", "%")}),
+    "replace": (
+        FROM_FILE,
+        f'TEMPLATE.replace("<NOW>", {NOW})',
+        "TEMPLATE",
+        {"prompt.md": WITH_A_TIME.format("<NOW>", "%")},
+    ),
     "Jinja": (
         "from jinja2 import Template\n" + FROM_FILE.replace("prompt.md", "prompt.j2"),
         f'Template(TEMPLATE).render(shop="Fernway", now={NOW})',
         'Template(TEMPLATE).render(shop="Fernway")',
-        {"prompt.j2": TIMED.format("{{ now }}", "%") + "Sign as {{ shop }}.\n"},
+        {"prompt.j2": WITH_A_TIME.format("{{ now }}", "%") + "Sign as {{ shop }}.\n"},
     ),
     "YAML": (LOADING, f'TEXTS["system"].format(now={NOW})', 'TEXTS["system"]', {"agent.yaml": IN_YAML}),
 }
