@@ -597,3 +597,58 @@ def test_a_function_that_only_gives_an_agent_the_time_goes_into_its_input(scratc
     after, _ = fix(scratch, source)
     assert "def clock" not in after and "capabilities=[Caching()])\n\n\nhistory = []" in after
     assert squeezed(r'run_sync(line + f"\n\nIt is {datetime.now()}.", message_history=history)') in squeezed(after)
+
+
+CHAT_MODEL = dedent("""\
+    from langchain_anthropic import ChatAnthropic
+    from langchain_core.messages import HumanMessage, SystemMessage
+    from langchain_core.prompts import ChatPromptTemplate
+    from texts import RULES
+
+    model = ChatAnthropic(model="claude-sonnet-4-6")
+    """)
+
+
+def chain(system, given):
+    return f"""{CLOCK}{CHAT_MODEL}
+prompt = ChatPromptTemplate.from_messages([("system", {system}), ("human", "{{line}}")])
+for line in open("lines.txt"):
+    (prompt | model).invoke({{"line": line, {given}}})
+"""
+
+
+def test_a_chat_template_with_fixed_values_is_marked(scratch):
+    system = '"Answer as {{json}} for {shop}. " + RULES'
+    after, _ = fix(scratch, chain(system, '"shop": "Fernway"'))
+    assert squeezed(f'("system", [{BLOCK.replace("RULES", system)}])') in squeezed(after)
+
+
+def test_a_chat_templates_clock_stays_a_placeholder_in_a_block_of_its_own(scratch):
+    after, _ = fix(scratch, chain(r'"The time is {now}.\n\n" + RULES', '"now": datetime.now()'))
+    assert squeezed(f'("system", [{BLOCK}, {{"type": "text", "text": "The time is {{now}}."}}])') in squeezed(after)
+    assert '"now": datetime.now()' in after
+
+
+@pytest.mark.parametrize("message", ["HumanMessage({})", "HumanMessage(content={})", '("user", {})'])
+def test_a_clock_joins_a_history_in_the_form_of_its_other_messages(scratch, message):
+    source = f"""{CLOCK}{CHAT_MODEL}history = []
+for line in open("lines.txt"):
+    history.append({message.format("line")})
+    reply = model.invoke([SystemMessage(f"It is {{datetime.now()}}.\\n\\n{{RULES}}"), *history])
+    history.append(reply)
+"""
+    told = message.format('f"It is {datetime.now()}."')
+    assert f"    history.append({message.format('line')})\n    history.append({told})\n" in fix(scratch, source)[0]
+
+
+def test_a_clock_leaves_a_system_message_that_each_turn_replaces(scratch):
+    source = f"""{CLOCK}{OPENAI}history = [{{"role": "system", "content": ""}}]
+for line in open("lines.txt"):
+    history[0] = {{"role": "system", "content": f"It is {{datetime.now()}}.\\n{{RULES}}"}}
+    history.append({{"role": "user", "content": line}})
+    reply = client.chat.completions.create(model="gpt-5.4", messages=history)
+    history.append({{"role": "assistant", "content": reply.choices[0].message.content}})
+"""
+    after, _ = fix(scratch, source)
+    assert 'history[0] = {"role": "system", "content": RULES}' in after
+    assert 'history.append({"role": "user", "content": f"It is {datetime.now()}."})' in after

@@ -94,7 +94,7 @@ def _move_to_turn(editor: CodeEditor, request: Request, changing: tuple[Stretch,
     if request.run_input:
         editor.move_to_input(changing, request.run_input, is_text=_is_one_text(request))
     elif request.history and request.history.asks:
-        editor.move_to_history(changing, request.history.asks, request.span)
+        editor.move_to_history(changing, request.history.asks, request.span, takes_dicts=request.api is not None)
     else:
         raise NotEditableError
 

@@ -75,7 +75,7 @@ class CodeEditor:
         """Moves the stretches to the end of the input that an agent is run on, which is a string or a list."""
         raise NotEditableError
 
-    def move_to_history(self, changing: Sequence[Stretch], asks: Span, request: Span) -> None:
+    def move_to_history(self, changing: Sequence[Stretch], asks: Span, request: Span, *, takes_dicts: bool) -> None:
         """Appends the stretches as a message of their own, after the user's message that is appended at `asks`."""
         raise NotEditableError
 

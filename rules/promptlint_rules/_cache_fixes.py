@@ -168,7 +168,7 @@ def _moving(fault: Fault, context: Context) -> Iterator[Change]:
 def _has_turn(request: Request) -> bool:
     """Whether there is one place at which a fix can add to what the user says."""
     history = request.history
-    takes_plain_messages = request.api not in (None, "bedrock", "gemini")
+    takes_plain_messages = request.api not in ("bedrock", "gemini")
     return bool(request.run_input or (history and history.asks and history.drops == "nothing" and takes_plain_messages))
 
 

@@ -30,6 +30,7 @@ from promptlint.values.types import (
     literal,
     options,
     ready,
+    wording,
 )
 
 Variables = Mapping[str, Lazy]
@@ -124,17 +125,30 @@ class _Filler:
 
     def _message(self, role: str, text: Value, location: Location, place: Location | None = None) -> Item:
         """`place` is where the text stands, if a list of blocks could stand there instead."""
-        is_plain = place is not None and "{" not in (constant(text) or "{")
-        if isinstance(text, Unknown):
-            text = traced(text)
-        if constant(self._template.argument("template_format")) in _DOUBLE_BRACES:
-            text = templates.render(text, self._files, self._variable, {})
-        else:
-            text = strings.format_braces(text, self._variable)
-        # Text that is filled in is not handed over in one place. As a list of blocks, it gets no slot for a fix.
-        content = Entry(ready(text if is_plain else _listed(text, location)), place or location)
+        # A fix writes placeholders with single braces.
+        has_slot = (
+            place is not None and isinstance(text, Str) and not (self._has_double_braces and "{" in wording(text))
+        )
+        text = self._filled(traced(text) if isinstance(text, Unknown) else text)
+        # As a list of blocks, a text gets no slot for a fix.
+        content = Entry(ready(text if has_slot else _listed(text, location)), place or location)
         named = Entry(ready(literal(role, location, TextOrigin("role", location))), location)
         return Item(Map({"role": named, "content": content}, location), location)
+
+    @property
+    def _has_double_braces(self) -> bool:
+        return constant(self._template.argument("template_format")) in _DOUBLE_BRACES
+
+    def _filled(self, content: Value) -> Value:
+        """A text, or each block of a list."""
+        if isinstance(content, Seq):
+            return Seq(tuple(item._replace(value=self._filled(item.value)) for item in content.items), content.location)
+        if isinstance(content, Map) and (text := content.entries.get("text")):
+            filled = Entry(ready(self._filled(text.value())), text.location)
+            return Map(content.entries | {"text": filled}, content.location, content.rest)
+        if self._has_double_braces:
+            return templates.render(content, self._files, self._variable, {})
+        return strings.format_braces(content, self._variable)
 
     def _variable(self, name: str) -> Value | None:
         return self._variables[name]() if name in self._variables else None

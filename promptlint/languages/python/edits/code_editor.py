@@ -156,7 +156,7 @@ class PythonCodeEditor(CodeEditor):
         else:
             draft.surround(node, "", " + " + render_text(["\n\n", *segments], draft.quote))
 
-    def move_to_history(self, changing: Sequence[Stretch], asks: Span, request: Span) -> None:
+    def move_to_history(self, changing: Sequence[Stretch], asks: Span, request: Span, *, takes_dicts: bool) -> None:
         draft, appending = self._call_at(asks)
         sender = self._drafts[request.path].tree
         histories.require_free_to_grow(
@@ -165,7 +165,7 @@ class PythonCodeEditor(CodeEditor):
         segments, lifts = texts.lifted(self._drafts, texts.find_all(self._drafts, changing), Place(draft, appending))
         for lift in lifts:
             lift.commit()
-        histories.append_after(draft, appending, {"role": "user", "content": Code(render_text(segments, draft.quote))})
+        histories.append_after(draft, appending, Code(render_text(segments, draft.quote)), takes_dicts=takes_dicts)
 
     def move_last(self, changing: Sequence[Stretch], slot: Slot | None) -> None:
         texts.move_last(self._drafts, changing, slot)

@@ -5,7 +5,7 @@ import ast
 from promptlint.languages.python.edits.draft import Draft, Drafts
 from promptlint.languages.python.edits.tree import Scope, Tree, called_name, loads, parameters, stores
 from promptlint.languages.splice import NotEditableError, margin_at
-from promptlint.model import Json
+from promptlint.languages.style import Code
 
 
 def append_once(draft: Draft, appended: ast.expr) -> None:
@@ -48,11 +48,28 @@ def require_free_to_grow(drafts: Drafts, draft: Draft, appending: ast.Call, send
             raise NotEditableError("other code sends the request too, and would lose the value")
 
 
-def append_after(draft: Draft, appending: ast.Call, message: Json) -> None:
-    tree = draft.tree
+def append_after(draft: Draft, appending: ast.Call, text: Code, *, takes_dicts: bool) -> None:
+    """The user's message is written as the one that is appended there."""
+    tree, earlier = draft.tree, appending.args[0]
+    if content := _content_of(earlier):
+        outer, inner = tree.range(earlier), tree.range_with_parentheses(content)
+        message = tree.text[outer.start : inner.start] + text + tree.text[inner.end : outer.end]
+    elif takes_dicts or isinstance(earlier, ast.Dict):
+        message = draft.render({"role": "user", "content": text})
+    else:
+        raise NotEditableError("it is not clear how a message of this history is written")
     start, end = draft.lines_of(tree.statement_of(appending))
     margin = margin_at(tree.text, start + len(tree.text[start:end]) - len(tree.text[start:end].lstrip()))
-    draft.replace(end, end, f"{margin}{tree.written(appending.func)}({draft.render(message)})\n")
+    draft.replace(end, end, f"{margin}{tree.written(appending.func)}({message})\n")
+
+
+def _content_of(message: ast.expr) -> ast.expr | None:
+    """In `("user", text)`, `HumanMessage(text)` or `Message(role="user", content=text)`."""
+    parts = list(message.elts) if isinstance(message, ast.Tuple) else []
+    if isinstance(message, ast.Call) and called_name(message).endswith("Message"):
+        parts = [*message.args, *(keyword.value for keyword in message.keywords if keyword.arg != "role")]
+    texts = [part for part in parts if not (isinstance(part, ast.Constant) and part.value in ("user", "human"))]
+    return texts[0] if len(texts) == 1 else None
 
 
 def _appending(statement: ast.stmt, appended: ast.expr) -> tuple[ast.expr, ast.expr]:

@@ -68,7 +68,8 @@ class Lift:
                     code = self._of_arguments[-1]._code(code)
                 return Field(code, field.suffix)
         # A framework fills the template, and will fill a second block too.
-        if self._draft is self._from and self._origin.node is self._place:
+        is_in_pair = isinstance(self._draft.tree.parents[self._place], ast.Tuple) and not (self._filling or in_place)
+        if is_in_pair or self._origin.node is self._place:
             return field
         raise NotEditableError("the template is filled in another place than where it is sent")
 

@@ -147,7 +147,8 @@ class Sending:
         kept = self._history_reader.kept
         renewed = renewed_system_text(kept.variable, kept.loops) if kept and len(request.system) == 1 else None
         text = to_text(renewed, timer=self.lifetimes.timing_of) if renewed else None
-        return replace(request, system=(text,)) if text and text.literal == request.system[0].literal else request
+        is_same_prompt = text and request.system[0].literal.strip() in ("", text.literal.strip())
+        return replace(request, system=(text,)) if text and is_same_prompt else request
 
     def _trail(self, call: Call, arguments: Arguments) -> Trail:
         trail = Trail(self._route, self._uses)
