@@ -95,6 +95,10 @@ def test_a_file_as_windows_saves_it_gives_the_same(scratch):
     assert system_of(request_of(scratch, {"A.TS": "\ufeff" + code.replace("\n", "\r\n")})) == "One\ntwo"
 
 
+def test_a_nul_in_a_text_is_a_character_like_any_other(scratch):
+    assert system_of(request_of(scratch, {"a.ts": CLIENT + call("`One\0two`")})) == "One\0two"
+
+
 def test_each_caller_of_a_wrapper_is_a_request(scratch):
     files = {
         "llm.ts": f"{CLIENT}export function ask({{ rules }}) {{ return {call('rules')} }}",
