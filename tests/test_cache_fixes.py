@@ -1,5 +1,7 @@
 """The edits that turn caching on and put fixed text first, and the programs that they must leave alone."""
 
+import ast
+from copy import deepcopy
 from textwrap import dedent, indent
 
 import pytest
@@ -50,6 +52,10 @@ def fix(scratch, source, files=None):
     return (scratch.path / "main.py").read_text(), said
 
 
+def assert_marked_in_blocks(after, model="claude-sonnet-4-6"):
+    assert after.endswith(chat(f"[{BLOCK}]", "", model).replace("=history,", "=with_cache_marker(history),"))
+
+
 def test_a_batch_marks_its_prefix_alone(scratch):
     source = batch("system=RULES", asking("line"))
     assert fix(scratch, source)[0] == source.replace("system=RULES", f"system=[{BLOCK}]")
@@ -76,7 +82,7 @@ def test_an_old_sdk_gets_the_marker_in_the_extra_body(scratch):
 )
 def test_a_cloud_gets_no_marker_at_the_top(scratch, client, model):
     start = CLAUDE.replace("Anthropic()", f"{client}()")
-    assert fix(scratch, chat(start=start, model=model))[0] == chat(f"[{BLOCK}]", start, model)
+    assert_marked_in_blocks(fix(scratch, chat(start=start, model=model))[0], model)
 
 
 def test_converse_gets_a_cache_point(scratch):
@@ -335,7 +341,7 @@ def test_pins_in_scripts_and_conda_environments_count(scratch, start, files):
 
 def test_a_client_that_may_be_bedrock_gets_no_marker_at_the_top(scratch):
     start = CLAUDE.replace("anthropic.Anthropic()", "anthropic.AnthropicBedrock() if aws() else anthropic.Anthropic()")
-    assert fix(scratch, chat(start=start))[0] == chat(f"[{BLOCK}]", start)
+    assert_marked_in_blocks(fix(scratch, chat(start=start))[0])
 
 
 def test_a_call_that_falls_back_to_an_older_model_gets_no_breakpoint(scratch):
@@ -652,3 +658,95 @@ for line in open("lines.txt"):
     after, _ = fix(scratch, source)
     assert 'history[0] = {"role": "system", "content": RULES}' in after
     assert 'history.append({"role": "user", "content": f"It is {datetime.now()}."})' in after
+
+
+GATEWAY = 'import openai\nfrom texts import RULES\n\nclient = openai.OpenAI(base_url="http://localhost:4000")\n'
+ON_BEDROCK = CLAUDE.replace("Anthropic()", "AnthropicBedrock()")
+CONVERSING = dedent("""\
+    import boto3
+    from texts import RULES
+
+    history = []
+    while True:
+        history.append({"role": "user", "content": [{"text": input()}]})
+        reply = boto3.client("bedrock-runtime").converse(
+            modelId="us.anthropic.claude-sonnet-4-6", system=[{"text": RULES}], messages=history
+        )
+        history.append(reply["output"]["message"])
+    """)
+THROUGH_A_GATEWAY = GATEWAY + dedent("""\
+    history = [{"role": "system", "content": RULES}]
+    while True:
+        history.append({"role": "user", "content": input()})
+        reply = client.chat.completions.create(model="anthropic/claude-sonnet-4.6", messages=history)
+        history.append(reply.choices[0].message)
+    """)
+MARKED_HI = [{"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}}]
+
+
+@pytest.mark.parametrize(
+    ("source", "content", "marked"),
+    [
+        (chat(start=ON_BEDROCK, model="us.anthropic.claude-sonnet-4-6"), "Hi", MARKED_HI),
+        (THROUGH_A_GATEWAY, [{"type": "text", "text": "Hi"}], MARKED_HI),
+        (CONVERSING, [{"text": "Hi"}], [{"text": "Hi"}, {"cachePoint": {"type": "default"}}]),
+    ],
+    ids=["Bedrock", "a gateway", "Converse"],
+)
+def test_a_marked_copy_is_sent_where_no_marker_moves_by_itself(scratch, source, content, marked):
+    after, _ = fix(scratch, source)
+    assert "messages=with_cache_marker(history)" in after
+    [helper] = [node for node in ast.parse(after).body if isinstance(node, ast.FunctionDef)]
+    names = {}
+    exec(ast.unparse(helper), names)
+    history = [{"role": "user", "content": "Earlier"}, {"role": "user", "content": content}]
+    untouched = deepcopy(history)
+    assert names["with_cache_marker"](history) == [history[0], {"role": "user", "content": marked}]
+    assert history == untouched
+    assert names["with_cache_marker"]([*history, reply := object()])[-1] is reply
+
+
+def test_a_name_that_is_taken_keeps_the_marked_copy_away(scratch):
+    after, _ = fix(scratch, CONVERSING.replace("history = []", "with_cache_marker = True\nhistory = []"))
+    assert "messages=history" in after and "cachePoint" in after
+
+
+def test_a_count_of_steps_joins_the_history_before_each_call(scratch):
+    source = CLAUDE + dedent("""\
+        def prompt(step):
+            return f"This is step {step} of 30.\\n\\n{RULES}"
+
+        history = [{"role": "user", "content": input()}]
+        for number in range(30):
+            reply = client.messages.create(model="claude-sonnet-4-6", system=prompt(number), messages=history)
+            history.append({"role": "assistant", "content": reply.content})
+            history.append({"role": "user", "content": run(reply)})
+        """)
+    after, _ = fix(scratch, source)
+    assert 'history.append({"role": "user", "content": f"This is step {number} of 30."})\n    reply = ' in after
+    assert "    return RULES\n" in after and "cache_control={" in after
+
+
+def test_a_clock_follows_a_history_that_cannot_take_it(scratch):
+    source = (
+        CLOCK
+        + OPENAI
+        + dedent("""\
+        history = []
+        while len(history) < 400:
+            history.append({"role": "user", "content": input()})
+            system = {"role": "system", "content": f"It is {datetime.now()}.\\n\\n{RULES}"}
+            reply = client.chat.completions.create(model="gpt-5.4", messages=[system, *history])
+            history.append(reply.choices[0].message)
+        """)
+    )
+    after, _ = fix(scratch, source)
+    assert squeezed('[system, *history, {"role": "user", "content": f"It is {datetime.now()}."}]') in squeezed(after)
+    assert after.count("history.append") == 2
+
+
+def test_documents_that_are_joined_for_each_question_move_behind_the_rules(scratch):
+    joined = r'"\n".join(f"- {page}" for page in search(line))'
+    source = batch(asking(r'"Pages:\n" + pages + "\n\n" + RULES'))
+    after, _ = fix(scratch, source.replace("    client.", f"    pages = {joined}\n    client."))
+    assert squeezed(after).index(squeezed(BLOCK)) < squeezed(after).index("Pages:")

@@ -12,7 +12,18 @@ from promptlint.fix.parts import SchemaPart, marked_schema
 from promptlint.languages.project_uses import ProjectUses
 from promptlint.languages.uses import FAR, NEAR, Subject, Use
 from promptlint.model import Change, Edit, Inventory, Json, Request, Span, Tool, pointer
-from promptlint.model.fix import Action, Compact, MarkCache, Redefine, Reword, Unlist, marked, moved_to_turn, subject_of
+from promptlint.model.fix import (
+    Action,
+    Compact,
+    MarkCache,
+    MoveLast,
+    Redefine,
+    Reword,
+    Unlist,
+    marked,
+    moved_to_turn,
+    subject_of,
+)
 from promptlint.project.project import Project
 
 # Whatever else a schema loses or gains can decide whether strict mode accepts it.
@@ -75,8 +86,9 @@ class Readers:
         elif isinstance(request := subject_of(action), Request):
             if isinstance(action, MarkCache) and action.prefix:
                 yield from self._to_making_blocks(action)
-            if moved_to_turn(action) and request.history and request.history.asks and not request.run_input:
-                yield from self._to_appending(request.history.asks)
+            is_stored = not isinstance(action, MoveLast) or action.is_stored
+            if moved_to_turn(action) and is_stored and request.history and not request.run_input:
+                yield from self._to_appending(request.history.asks or request.history.span)
             # Words that are moved or cut are no longer there for code that looks for them.
             texts = (*request.system, *(block for message in request.messages for block in message.blocks))
             for literal in dict.fromkeys(piece.span for text in texts for piece in text.pieces):

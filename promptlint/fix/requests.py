@@ -24,9 +24,9 @@ from promptlint.model import (
     Unlist,
     marked,
 )
-from promptlint.model.fix import RequestAction
+from promptlint.model.fix import RequestAction, turn_place
 from promptlint.project.files import Files
-from promptlint.providers.marking import AGENT_SETTINGS, Marking, marking_for
+from promptlint.providers.marking import AGENT_SETTINGS, AI_SDK, PASSING_BLOCKS, Marking, marking_for
 from promptlint.providers.target import Target
 
 _TURN_ARGUMENTS = ("messages", "input", "prompt", "instructions")
@@ -46,6 +46,8 @@ def plan_request(action: RequestAction, target: Target, editors: Editors, files:
         _defer(editor, action, target)
     elif isinstance(action, MoveLast) and action.last:
         editor.move_last(action.changing, action.last.slot)
+    elif isinstance(action, MoveLast) and not action.is_stored:
+        _move_after_history(editor, request, action.changing)
     elif isinstance(action, MoveLast):
         _move_to_turn(editor, request, action.changing)
     elif isinstance(action, Cut):
@@ -93,10 +95,17 @@ def _cut_from_data(action: Cut, editors: Editors) -> list[Edit]:
 def _move_to_turn(editor: CodeEditor, request: Request, changing: tuple[Stretch, ...]) -> None:
     if request.run_input:
         editor.move_to_input(changing, request.run_input, is_text=_is_one_text(request))
-    elif request.history and request.history.asks:
-        editor.move_to_history(changing, request.history.asks, request.span, takes_dicts=request.api is not None)
+    elif request.history and (place := turn_place(request.history, changing)):
+        editor.move_to_history(changing, place, request.span, takes_dicts=request.api is not None)
     else:
         raise NotEditableError
+
+
+def _move_after_history(editor: CodeEditor, request: Request, changing: tuple[Stretch, ...]) -> None:
+    takes_dicts = request.api in ("openai-chat", "openai-responses", "litellm") or request.framework in PASSING_BLOCKS
+    if not (takes_dicts and request.history and request.history.argument):
+        raise NotEditableError("only the history follows the value, and it has to go after that")
+    editor.move_to_input(changing, request.history.argument, is_text=False)
 
 
 def _mark_cache(editor: CodeEditor, action: MarkCache, target: Target) -> None:
@@ -115,11 +124,21 @@ def _mark_cache(editor: CodeEditor, action: MarkCache, target: Target) -> None:
         _turn_on(editor, action.switch)
     elif marking and action.history and marking.marks_requests:
         _add_argument(editor, request, marking, marking.marker)
+    elif marking and action.history and _takes_marked_copy(request, target):
+        editor.mark_newest_message(request.arguments["messages"], marking)
     elif action.history and not (action.prefix or target.sends_instructions_last):
         raise NotEditableError("it takes no marker that moves along with a conversation")
     mode = target.cache.explicit_mode
     if marking and mode and not (action.history or action.switch or target.cache.is_explicit(request)):
         _add_argument(editor, request, marking, {mode.argument: {mode.key: mode.value}})
+
+
+def _takes_marked_copy(request: Request, target: Target) -> bool:
+    """Whether its messages are plain dicts, in a list that is known to grow, and nothing marks their end unasked."""
+    is_plain = (
+        request.kind == "call" and request.framework != AI_SDK and (request.api or request.framework == "bedrock")
+    )
+    return bool(is_plain and request.history and "messages" in request.arguments) and not target.cache.explicit_mode
 
 
 def _mark_prefix(editor: CodeEditor, action: MarkCache, marking: Marking) -> None:

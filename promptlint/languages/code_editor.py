@@ -63,6 +63,10 @@ class CodeEditor:
     def mark_block(self, edit: BlockEdit) -> None:
         raise NotEditableError
 
+    def mark_newest_message(self, messages: Span, marking: Marking) -> None:
+        """Has each call send a copy of the list whose last block is marked."""
+        raise NotEditableError("it takes no marker that moves along with a conversation")
+
     def send_as_first_message(self, instructions: Span, messages: Span, *, is_text: bool | None) -> None:
         """Makes an argument the developer's message. `is_text`: whether `messages` is a string, if that is known."""
         raise NotEditableError
@@ -75,8 +79,8 @@ class CodeEditor:
         """Moves the stretches to the end of the input that an agent is run on, which is a string or a list."""
         raise NotEditableError
 
-    def move_to_history(self, changing: Sequence[Stretch], asks: Span, request: Span, *, takes_dicts: bool) -> None:
-        """Appends the stretches as a message of their own, after the user's message that is appended at `asks`."""
+    def move_to_history(self, changing: Sequence[Stretch], place: Span, request: Span, *, takes_dicts: bool) -> None:
+        """Appends the stretches as a message of their own: after `History.asks`, or before `History.argument`."""
         raise NotEditableError
 
     def cut(self, stretches: Sequence[Stretch]) -> None:

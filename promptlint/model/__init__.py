@@ -20,6 +20,7 @@ from promptlint.model.fix import (
     Unlist,
     Withheld,
     marked,
+    turn_place,
 )
 from promptlint.model.inventory import Inventory, NotRead, Unreadable
 from promptlint.model.json_dump import JsonDump
@@ -105,4 +106,5 @@ __all__ = [
     "marked",
     "pointer",
     "pointer_steps",
+    "turn_place",
 ]

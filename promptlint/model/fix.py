@@ -1,12 +1,14 @@
 """What a rule wants changed, and the source edits that do it."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from promptlint.model.json_dump import JsonDump
 from promptlint.model.prompt import Prompt
-from promptlint.model.request import CacheMarker, Request, Switch
+from promptlint.model.request import CacheMarker, History, Request, Switch
 from promptlint.model.stretch import Stretch
-from promptlint.model.text import Piece, Span, Text
+from promptlint.model.text import Hole, Piece, Span, Text
 from promptlint.model.tool import Json, Tool
 
 HOLE = "\ufffc"
@@ -84,6 +86,8 @@ class MoveLast(Struct, frozen=True):
     changing: tuple[Stretch, ...]
     last: Text | None
     """None stands for the user's turn: the input that an agent is run on, or else the history."""
+    is_stored: bool = True
+    """Without this, a turn's new message follows the history in that one call."""
 
 
 class Cut(Struct, frozen=True):
@@ -107,6 +111,12 @@ class Compact(Struct, frozen=True):
 
 RequestAction = Unlist | Defer | MarkCache | MoveLast | Cut | SendOnce
 Action = Redefine | Reword | Compact | RequestAction
+
+
+def turn_place(history: History, moved: Iterable[Stretch]) -> Span | None:
+    """Where they can join the history. A count of calls has to be told before each, and a time once a turn."""
+    is_time = all(part.volatile for stretch in moved for part in stretch.parts if isinstance(part, Hole))
+    return (history.asks if is_time else None) or (history.argument if history.is_sent_itself else None)
 
 
 def moved_to_turn(action: Action) -> tuple[Stretch, ...]:

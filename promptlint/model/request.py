@@ -162,6 +162,10 @@ class History(Struct, frozen=True):
     """The bound of the loop within which it lives, if that is known."""
     asks: Span | None = None
     """Where the user's message is appended, if that surely happens before each turn's first call."""
+    argument: Span | None = None
+    """Where the request is given its messages."""
+    is_sent_itself: bool = False
+    """That argument is the very list that grows, and no copy."""
     repeats_system: Span | None = None
     """Where each turn appends the same system text again."""
     embeds_itself: Span | None = None

@@ -24,8 +24,10 @@ class ChildLostError(Exception):
 
 
 def can_fork() -> bool:
-    # Only without threads, and on macOS not even then.
-    return sys.platform == "linux" and threading.active_count() == 1
+    # Only without threads, a library's own included, and on macOS not even then.
+    with suppress(OSError):
+        return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
+    return False
 
 
 def cores() -> int:

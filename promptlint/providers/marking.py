@@ -101,6 +101,9 @@ def _api_of_blocks(request: Request, target: Target) -> Api | None:
     if request.kind == "call" and request.api == "litellm" and "openai-chat" in target.cache.marker_names:
         # LiteLLM hands OpenAI's own breakpoints on.
         return "openai-chat" if "messages" in request.arguments else None
+    if request.kind == "call" and request.api == "openai-chat" and target.host == "anthropic":
+        # Only a gateway takes a name such as `anthropic/claude-opus-4.6`, and it hands markers on as LiteLLM does.
+        return "litellm"
     if request.kind == "call":
         return request.api
     # Instructions can go to the start of the input, if no later run is given that input again.

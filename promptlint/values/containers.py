@@ -51,8 +51,11 @@ def item_at(container: Value, index: Value, location: Location) -> Value:
             and -len(container.items) <= position < len(container.items)
         ):
             return container.items[position].value
-        if position == 0 and container.items and not (container.items[0].optional or container.items[0].spread):
-            return container.items[0].value
+        end = (
+            container.items[position] if isinstance(position, int) and position in (0, -1) and container.items else None
+        )
+        if end and not (end.optional or end.spread):
+            return end.value
         return any_item(container, location)
     if isinstance(container, Call) and keys[0] in container.keywords.entries:
         return container.argument(keys[0] or "")

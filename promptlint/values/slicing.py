@@ -49,4 +49,7 @@ def _sliced_list(value: Seq, bounds: slice | None) -> Seq:
     is_forward = bounds and bounds.step is None and 0 <= (bounds.start or 0) <= certain
     if bounds and is_forward and (bounds.stop is None or 0 <= bounds.stop <= certain):
         return Seq(items[bounds], value.location, value.unordered)
+    drops_last = bounds and bounds.step is None and not bounds.start and bounds.stop is not None and bounds.stop < 0
+    if bounds and drops_last and not any(item.optional or item.spread for item in items[bounds.stop :]):
+        return Seq(items[bounds], value.location, value.unordered)
     return Seq(tuple(item._replace(optional=True) for item in items), value.location, value.unordered)

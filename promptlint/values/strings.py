@@ -115,7 +115,8 @@ def join(separator: Value, items: Iterable[Item]) -> Str:
     is_started = False
     for item in items:
         if item.optional or item.spread:
-            parts.append(optional(concat((separator, item.value) if is_started else (item.value, separator))))
+            text = concat((separator, item.value) if is_started else (item.value, separator))
+            parts.append(Choice((text, EMPTY), is_repeat=item.spread))
         else:
             parts += (separator, item.value) if is_started else (item.value,)
             is_started = True

@@ -162,6 +162,8 @@ class Choice(Value, eq=False):
     trace: Lazy | None = None
     unusual: Unusual | None = None
     """A test may search the project, so ask only where much depends on it."""
+    is_repeat: bool = False
+    """It is no branch: its first option stands there once for each item of a list that is not known."""
 
 
 class Item(NamedTuple):
@@ -294,6 +296,8 @@ def map_options(value: Value, change: Callable[[Value], Value]) -> Value:
 
 def with_options(old: Choice, new: list[Value]) -> Value:
     """The same choice, with a new value for each option."""
+    if old.is_repeat:
+        return Choice(tuple(new), is_repeat=True) if {*map(type, new)} == {Str} else choice(new)
     if not old.unusual:
         return choice(new)
     pairs = zip(old.options, new, strict=True)

@@ -16,9 +16,10 @@ from promptlint.model import (
     Text,
     Withheld,
     marked,
+    turn_place,
 )
 from promptlint.rule import Context
-from promptlint_rules._cache_faults import Fault, cost_of
+from promptlint_rules._cache_faults import RESTLESS, Fault, cost_of
 from promptlint_rules._movable import offsets_of, stretches_around, tail_from, why_order_matters
 
 # Fewer characters of fixed text than this are not worth a block of their own.
@@ -147,16 +148,19 @@ def _moving(fault: Fault, context: Context) -> Iterator[Change]:
         raise _NoFixError(reason)
     name = f"`{fault.holes[0].source}`" if len(fault.holes[0].source) <= 30 else "what changes"
     cache = fault.now.layout.cache
-    is_time = all(part.volatile for stretch in moved for part in stretch.parts if isinstance(part, Hole))
-    goes_to_turn = is_time and holding[0] < len(request.system) and _has_turn(request)
+    goes_to_turn = holding[0] < len(request.system) and _has_turn(request, moved)
     if goes_to_turn:
         yield from _moving_to_turn(fault, context, tuple(moved), last, name)
         if request.run_input and (cache.marks_end or not (cache.step or context.caching.takes_markers(request))):
             return
     if cache.step:
+        may_follow = request.kind == "call" and request.history is not None and _is_restless(moved)
+        if may_follow and holding[0] < len(request.system):
+            after_history = MoveLast(request, tuple(moved), None, is_stored=False)
+            yield Change(title=f"Move {name} after the history", safe=False, action=after_history)
         if moving := tuple(stretch for stretch in moved if not _stays(stretch, last)):
             yield Change(title=f"Move {name} after the fixed text", safe=False, action=MoveLast(request, moving, last))
-        elif not goes_to_turn:
+        elif not (goes_to_turn or may_follow):
             raise _NoFixError("only the history follows the value, and it has to go after that")
         return
     if not context.caching.takes_markers(request):
@@ -165,11 +169,23 @@ def _moving(fault: Fault, context: Context) -> Iterator[Change]:
     yield from _alternatives(marking, f"Move {name} to the end, and cache")
 
 
-def _has_turn(request: Request) -> bool:
-    """Whether there is one place at which a fix can add to what the user says."""
+def _holes(stretches: list[Stretch]) -> list[Hole]:
+    return [part for stretch in stretches for part in stretch.parts if isinstance(part, Hole)]
+
+
+def _is_restless(stretches: list[Stretch]) -> bool:
+    return all(hole.lifetime == "call" and hole.cause in RESTLESS for hole in _holes(stretches))
+
+
+def _has_turn(request: Request, moved: list[Stretch]) -> bool:
+    """Whether these are a few words that may pile up in a history, and there is one place to add them to that."""
+    if request.run_input:
+        return all(hole.volatile for hole in _holes(moved))
     history = request.history
+    if not history or not _is_restless(moved):
+        return False
     takes_plain_messages = request.api not in ("bedrock", "gemini")
-    return bool(request.run_input or (history and history.asks and history.drops == "nothing" and takes_plain_messages))
+    return bool(turn_place(history, moved)) and history.drops == "nothing" and takes_plain_messages
 
 
 def _moving_to_turn(

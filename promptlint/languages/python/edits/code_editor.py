@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from promptlint.languages.code_editor import BlockEdit, CodeEditor
-from promptlint.languages.python.edits import blocks, histories, json_calls, texts
+from promptlint.languages.python.edits import blocks, histories, json_calls, moving_marker, texts
 from promptlint.languages.python.edits.composition import render_text
 from promptlint.languages.python.edits.draft import Draft, Drafts
 from promptlint.languages.python.edits.imports import add_imports
@@ -25,6 +25,7 @@ from promptlint.model import Edit, Json, Slot, Span, Switch
 from promptlint.model.request import GIVEN
 from promptlint.model.stretch import Stretch
 from promptlint.project.files import Files
+from promptlint.providers.marking import Marking
 
 _REST = Code("\0")
 _EITHER_INPUT = "its input may be a string or a list; annotate it to say which"
@@ -101,6 +102,9 @@ class PythonCodeEditor(CodeEditor):
     def mark_block(self, edit: BlockEdit) -> None:
         blocks.mark_block(self._drafts, edit)
 
+    def mark_newest_message(self, messages: Span, marking: Marking) -> None:
+        moving_marker.mark_newest(*self._expression_at(messages), marking)
+
     def send_as_first_message(self, instructions: Span, messages: Span, *, is_text: bool | None) -> None:
         draft, text = self._expression_at(instructions)
         tree, (other, given) = draft.tree, self._expression_at(messages)
@@ -156,16 +160,14 @@ class PythonCodeEditor(CodeEditor):
         else:
             draft.surround(node, "", " + " + render_text(["\n\n", *segments], draft.quote))
 
-    def move_to_history(self, changing: Sequence[Stretch], asks: Span, request: Span, *, takes_dicts: bool) -> None:
-        draft, appending = self._call_at(asks)
+    def move_to_history(self, changing: Sequence[Stretch], place: Span, request: Span, *, takes_dicts: bool) -> None:
+        draft, node = self._expression_at(place)
         sender = self._drafts[request.path].tree
-        histories.require_free_to_grow(
-            self._drafts, draft, appending, sender.scope_of(sender.expression_around(request))
-        )
-        segments, lifts = texts.lifted(self._drafts, texts.find_all(self._drafts, changing), Place(draft, appending))
+        histories.require_free_to_grow(self._drafts, draft, node, sender.scope_of(sender.expression_around(request)))
+        segments, lifts = texts.lifted(self._drafts, texts.find_all(self._drafts, changing), Place(draft, node))
         for lift in lifts:
             lift.commit()
-        histories.append_after(draft, appending, Code(render_text(segments, draft.quote)), takes_dicts=takes_dicts)
+        histories.append(draft, node, Code(render_text(segments, draft.quote)), takes_dicts=takes_dicts)
 
     def move_last(self, changing: Sequence[Stretch], slot: Slot | None) -> None:
         texts.move_last(self._drafts, changing, slot)

@@ -4,8 +4,11 @@ import ast
 
 from promptlint.languages.python.edits.draft import Draft, Drafts
 from promptlint.languages.python.edits.tree import Scope, Tree, called_name, loads, parameters, stores
-from promptlint.languages.splice import NotEditableError, margin_at
+from promptlint.languages.splice import NotEditableError, line_start, margin_at
 from promptlint.languages.style import Code
+
+_RUN_ONCE = (ast.Assign, ast.AnnAssign, ast.Expr, ast.Return, ast.With, ast.AsyncWith, ast.For, ast.AsyncFor)
+_RUN_LATER = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.IfExp)
 
 
 def append_once(draft: Draft, appended: ast.expr) -> None:
@@ -30,12 +33,10 @@ def append_once(draft: Draft, appended: ast.expr) -> None:
         draft.remove_statement(statement)
 
 
-def require_free_to_grow(drafts: Drafts, draft: Draft, appending: ast.Call, sender: Scope) -> None:
+def require_free_to_grow(drafts: Drafts, draft: Draft, place: ast.expr, sender: Scope) -> None:
     """One more message must upset no code that counts them, and reach each call that `sender` makes."""
-    tree, scope = draft.tree, draft.tree.scope_of(appending)
-    if not isinstance(appending.func, ast.Attribute) or appending.func.attr != "append":
-        raise NotEditableError
-    name = ast.unparse(appending.func.value)
+    tree, scope = draft.tree, draft.tree.scope_of(place)
+    name = ast.unparse(_list_at(place))
     for user in (tree.parents[use] for use in loads(tree.module, name)):
         is_counted = isinstance(user, ast.Call) and called_name(user) == "len"
         is_indexed = isinstance(user, ast.Subscript) and ast.unparse(user.slice) not in ("0", "-1")
@@ -48,19 +49,33 @@ def require_free_to_grow(drafts: Drafts, draft: Draft, appending: ast.Call, send
             raise NotEditableError("other code sends the request too, and would lose the value")
 
 
-def append_after(draft: Draft, appending: ast.Call, text: Code, *, takes_dicts: bool) -> None:
-    """The user's message is written as the one that is appended there."""
-    tree, earlier = draft.tree, appending.args[0]
-    if content := _content_of(earlier):
+def append(draft: Draft, place: ast.expr, text: Code, *, takes_dicts: bool) -> None:
+    """After a call that appends the user's message, and in its form; or before the statement that sends the list."""
+    tree, statement = draft.tree, draft.tree.statement_of(place)
+    earlier = place.args[0] if isinstance(place, ast.Call) else None
+    if earlier and (content := _content_of(earlier)):
         outer, inner = tree.range(earlier), tree.range_with_parentheses(content)
         message = tree.text[outer.start : inner.start] + text + tree.text[inner.end : outer.end]
     elif takes_dicts or isinstance(earlier, ast.Dict):
         message = draft.render({"role": "user", "content": text})
     else:
         raise NotEditableError("it is not clear how a message of this history is written")
-    start, end = draft.lines_of(tree.statement_of(appending))
-    margin = margin_at(tree.text, start + len(tree.text[start:end]) - len(tree.text[start:end].lstrip()))
-    draft.replace(end, end, f"{margin}{tree.written(appending.func)}({message})\n")
+    start = tree.range(statement).start
+    is_run_once = isinstance(statement, _RUN_ONCE) and not any(
+        isinstance(above, _RUN_LATER) for above in tree.ancestors(place)
+    )
+    if not (is_run_once and tree.starts_line(start)):
+        raise NotEditableError
+    at = draft.lines_of(statement).end if earlier else line_start(tree.text, start)
+    draft.replace(at, at, f"{margin_at(tree.text, start)}{tree.written(_list_at(place))}.append({message})\n")
+
+
+def _list_at(place: ast.expr) -> ast.expr:
+    if isinstance(place, ast.Call) and isinstance(place.func, ast.Attribute) and place.func.attr == "append":
+        return place.func.value
+    if not isinstance(place, ast.Name | ast.Attribute):
+        raise NotEditableError
+    return place
 
 
 def _content_of(message: ast.expr) -> ast.expr | None:

@@ -8,7 +8,8 @@ from promptlint.languages.python.edits.composition import Composition, Field, Se
 from promptlint.languages.python.edits.draft import Draft
 from promptlint.languages.python.edits.fillings import Filling, fillings_in
 from promptlint.languages.python.edits.imports import add_imports, drop_import, import_of
-from promptlint.languages.python.edits.tree import Scope, loads, only_assignment, parameters, stores
+from promptlint.languages.python.edits.places import passed_for
+from promptlint.languages.python.edits.tree import Scope, called_name, loads, only_assignment, parameters, stores
 from promptlint.languages.splice import NotEditableError, Splice, spliced
 
 _OUT_OF_REACH = "`{}` is not known where the text is sent"
@@ -94,6 +95,8 @@ class Lift:
             if len(stores(self._scope, name)) + (name in parameters(self._scope)) > 1:
                 raise NotEditableError(f"`{name}` may change before the text is sent")
             return name
+        if passed := self._passed(name):
+            return passed
         if _is_local(self._scope, name):
             statement = only_assignment(tree, self._scope, name)
             if (
@@ -116,6 +119,16 @@ class Lift:
                 raise NotEditableError(_OUT_OF_REACH.format(name))
             self._imports[name] = imported
         return name
+
+    def _passed(self, name: str) -> str:
+        """For a parameter, the variable that is given for it in the statement to which the text goes."""
+        if name not in parameters(self._scope) or stores(self._scope, name):
+            return ""
+        nodes = ast.walk(self._draft.tree.statement_of(self._place))
+        function = getattr(self._scope, "name", "")
+        calls = [node for node in nodes if isinstance(node, ast.Call) and called_name(node) == function]
+        value = passed_for(name, self._scope, calls[0]) if len(calls) == 1 else None
+        return value.id if isinstance(value, ast.Name) else ""
 
 
 def _is_local(scope: Scope, name: str) -> bool:

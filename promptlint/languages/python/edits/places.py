@@ -96,12 +96,18 @@ def _argument(drafts: Drafts, place: Place, caller: Span | None) -> Place | None
     call = draft.tree.expression_around(caller)
     if len(uses) > 1 or not isinstance(call, ast.Call) or called_name(call) != function.name:
         return None
-    positional = dict(zip(names[1:] if names[0] in ("self", "cls") else names, call.args, strict=False))
-    value = next((keyword.value for keyword in call.keywords if keyword.arg == name), positional.get(name))
-    if value is None or any(isinstance(argument, ast.Starred) for argument in call.args):
+    if (value := passed_for(name, function, call)) is None:
         return None
     annotation, _ = parameters(function)[name]
     return _with_annotation(place._replace(draft=draft, node=value), place.draft, annotation, "str | list[dict]")
+
+
+def passed_for(parameter: str, function: Scope, call: ast.Call) -> ast.expr | None:
+    if any(isinstance(argument, ast.Starred) for argument in call.args):
+        return None
+    names = list(parameters(function))
+    positional = dict(zip(names[1:] if names[0] in ("self", "cls") else names, call.args, strict=False))
+    return next((keyword.value for keyword in call.keywords if keyword.arg == parameter), positional.get(parameter))
 
 
 def _assigned(drafts: Drafts, place: Place) -> Place | None:

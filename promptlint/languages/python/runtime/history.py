@@ -66,6 +66,8 @@ class HistoryReader:
 
     def history(self) -> History | None:
         history = self._as_grown()
+        if history and len(self._trail.starts) == 1:
+            history = replace(history, argument=self._trail.starts[0].span)
         saved = next(filter(None, (saved_system_message(variable) for variable, _ in self._trail.variables)), None)
         return replace(history or History(saved.span, "unknown"), repeats_system=saved.span) if saved else history
 
@@ -103,9 +105,15 @@ class HistoryReader:
             cut=cut.location.span if cut else None,
             max_turns=limits[0] if len(limits) == 1 and limits[0] != _UNREAD else None,
             asks=next((growth.site.span for growth in kept.growths if self._opens_turn(growth)), None),
+            is_sent_itself=self._is_sent_itself(kept),
             repeats_system=repeated.site.span if repeated else None,
             embeds_itself=embedding.site.span if embedding else None,
         )
+
+    def _is_sent_itself(self, kept: Kept) -> bool:
+        first, way = self._trail.variables[0]
+        is_same_list = first.key == kept.variable.key or any(first.key == alias.key for alias in kept.way.aliases)
+        return is_same_list and way.depth == 1
 
     def _opens_turn(self, growth: Change) -> bool:
         statement = growth.site.statement

@@ -116,6 +116,8 @@ class Lifetimes:
             return UNTIMED
         if picked := self._picked_by_loop(value):
             return picked
+        if value.is_repeat and (timing := self._of(value.options[0])).lifetime == "call":
+            return timing
         fixed = [option for option in value.options if isinstance(option, Const) or constant(option) is not None]
         others = [option for option in value.options if option not in fixed]
         timings = [self._of(option) for option in others]

@@ -54,6 +54,7 @@ class Trail:
     def __init__(self, route: Route, uses: UseFinder) -> None:
         self._route = route
         self._uses = uses
+        self.starts: list[Site] = []
         self.variables: list[tuple[Variable, Way]] = []
         """From the request outwards."""
         self.helpers: list[Statement] = []
@@ -65,6 +66,8 @@ class Trail:
         self._rebound: dict[tuple[str, int, str], Way] = {}
 
     def follow(self, site: Site, way: Way = DIRECT) -> None:
+        if way is DIRECT:
+            self.starts.append(site)
         if way.depth < MAX_DEPTH and len(self.variables) < MAX_VARIABLES:
             for inner, onward in self._parts(site, way._replace(depth=way.depth + 1)):
                 self.follow(inner, onward)
