@@ -22,8 +22,8 @@ HEAVIEST_SHOWN = 3
 UNRESOLVED_SHOWN = 2
 NOT_READ_SHOWN = 3
 NOTHING_FOUND = (
-    "To point promptlint at one, put `# promptlint: prompt` above a string, or name your prompt files and\n"
-    "wrappers under [tool.promptlint.discovery] (see docs/discovery.md in promptlint's repository)."
+    "To point promptlint at one, put the comment `promptlint: prompt` above a string, or name your prompt\n"
+    "files and wrappers under [tool.promptlint.discovery] (see docs/discovery.md in promptlint's repository)."
 )
 
 
