@@ -71,6 +71,57 @@ PROGRAMS = {
         """,
         '{"cachePoint": {"type": "default"}}',
     ),
+    "boto3 conversation": (
+        f"""
+        import boto3
+        history = []
+        for line in LINES:
+            history.append({{"role": "user", "content": [{{"text": line}}]}})
+            reply = boto3.client("bedrock-runtime").converse(
+                modelId="us.anthropic.{CLAUDE}", system=[{{"text": RULES}}], messages=history
+            )
+            history.append(reply["output"]["message"])
+        """,
+        '{"text": "Where is parcel 1?"}, {"cachePoint": {"type": "default"}}',
+    ),
+    "langchain_anthropic template with a clock": (
+        f"""
+        from langchain_anthropic import ChatAnthropic
+        from langchain_core.prompts import ChatPromptTemplate
+        prompt = ChatPromptTemplate.from_messages([("system", "Time: {{now}}\\n\\n" + RULES), ("human", "{{line}}")])
+        chain = prompt | ChatAnthropic(model="{CLAUDE}")
+        for line in LINES:
+            chain.invoke({{"line": line, "now": datetime.now()}})
+        """,
+        MARKER,
+        '"text": "Time: 2',
+    ),
+    "langchain_openai conversation with a clock": (
+        """
+        from langchain_core.messages import HumanMessage, SystemMessage
+        from langchain_openai import ChatOpenAI
+        history = []
+        for line in LINES:
+            history.append(HumanMessage(line))
+            system = SystemMessage(f"Time: {datetime.now()}\\n\\n{RULES}")
+            history.append(ChatOpenAI(model="gpt-5.4").invoke([system, *history[-40:]]))
+        """,
+        '"content": "You are a support agent',
+    ),
+    "pydantic_ai conversation with a clock": (
+        f"""
+        from pydantic_ai import Agent
+        agent = Agent("anthropic:{CLAUDE}", instructions=RULES, model_settings={{"max_tokens": 9}})
+        @agent.instructions
+        def clock():
+            return f"Time: {{datetime.now()}}"
+        history = []
+        for line in LINES:
+            history = agent.run_sync(line, message_history=history).all_messages()
+        """,
+        MARKER,
+        "parcel 1?\\n\\nTime: 2",
+    ),
     "openai instructions": (
         """
         import openai
