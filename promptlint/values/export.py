@@ -135,6 +135,15 @@ def _certain(value: Value, only: TextOrigin | None, pick: Pick) -> Iterator[Piec
         yield _Gap(" ".join(location.text[:200].split()), location, value)
 
 
+def sure_words(value: Value) -> str:
+    """As `to_text(value).literal`, without the cost of finding where each part is written."""
+    if isinstance(value, Str):
+        return "".join(map(sure_words, value.parts))
+    if isinstance(value, Choice):
+        return min((sure_words(option) for option in value.options if isinstance(option, Str)), key=len, default="")
+    return value.text if isinstance(value, Literal) else ""
+
+
 class JsonExport:
     """Leaves out what is unknown, and notes where each value is written."""
 

@@ -18,7 +18,7 @@ from promptlint.languages.python.outline import Outline, Statement
 from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.model import JsonDump, Span, Tool
 from promptlint.recognize.facts import FileFacts
-from promptlint.values.export import to_text
+from promptlint.values.export import sure_words
 from promptlint.values.json_text import JsonWriter
 from promptlint.values.types import (
     ABSENT,
@@ -180,8 +180,8 @@ class DumpFinder:
         is_standard = call.name == "dumps" and getattr(call.callee(), "dotted", "") == "json.dumps"
         if not (is_standard or call.name == "model_dump_json"):
             return False
-        if dump := _as_dump(call, site, owner, is_result=is_result):
-            self._found.setdefault(dump.span, dump)
+        if site.span not in self._found and (dump := _as_dump(call, site, owner, is_result=is_result)):
+            self._found[dump.span] = dump
         return True
 
 
@@ -205,8 +205,8 @@ def _as_dump(call: Call, site: Site, owner: Span | None, *, is_result: bool) -> 
         compacted = as_written._replace(
             indent=None, separators=usual if step is None else (",", ":"), ensure_ascii=escapes and not is_escaped
         )
-        text = to_text(as_written.text_of(data))
-        written, compact, is_partial = text.literal, to_text(compacted.text_of(data)).literal, bool(text.holes)
+        text = as_written.text_of(data)
+        written, compact, is_partial = sure_words(text), sure_words(compacted.text_of(data)), constant(text) is None
     statement = site.statement
     return JsonDump(
         name=statement.scope.name or next(iter(sorted(statement.written)), "<module>"),
