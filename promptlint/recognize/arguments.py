@@ -28,11 +28,17 @@ def lookup(call: Call, where: str | int) -> Value:
         return call.callee()
     if where == "self":
         return map_options(call.callee(), lambda callee: (isinstance(callee, Unknown) and callee.owner) or ABSENT)
+    if where == "self*":
+        return map_options(call.callee(), _first_owner)
     first, *rest = where.split(".")
     value = call.argument(int(first)) if first.isdecimal() else call.argument(first, camel_case(first))
     for step in rest:
         value = map_options(value, partial(_step, key=step))
     return value
+
+
+def _first_owner(value: Value) -> Value:
+    return map_options(value.owner, _first_owner) if isinstance(value, Unknown) and value.owner else value
 
 
 def _step(value: Value, key: str) -> Value:

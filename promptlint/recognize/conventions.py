@@ -12,7 +12,8 @@ from promptlint.recognize.schema_steps import Step
 Arguments = tuple[str | int, ...]
 """Where to look in a call: keywords, 0-based positions, or paths into an argument such as `config.tools` or `0.tools`.
 
-`self` is the object whose method is called, and `()` the object that is itself called.
+`self` is the object whose method is called, `self*` the `client` in `client.a.b.method()`, and `()` the object that is
+itself called.
 """
 
 

@@ -53,7 +53,7 @@ class Content(Struct, frozen=True, array_like=True):
         # Instructions with a schema for the answer set one task, to which a caller can only give its input.
         sets_the_task = own.has_schema and own.system >= OWN_PROMPT
         return added >= max(FEW_WORDS, own.system + own.user) or (
-            added >= max(OWN_PROMPT, own.user) and not sets_the_task
+            added >= max(OWN_PROMPT, own.user // 2) and not sets_the_task
         )
 
     @classmethod

@@ -21,6 +21,15 @@ class Configuration(Struct, frozen=True):
     """An argument that is configured alike, and whose own arguments are part of the request."""
 
 
+class Starts(Struct, frozen=True):
+    """The methods that start a group of such calls, with the values for their placeholders."""
+
+    methods: tuple[str, ...]
+    inputs: Arguments
+    members: Arguments
+    """In the call that makes the group."""
+
+
 class Sink(Struct, frozen=True, kw_only=True):
     """A call that sends a request, or makes an agent or a server."""
 
@@ -49,6 +58,7 @@ class Sink(Struct, frozen=True, kw_only=True):
     default_model: str | None = None
     placeholders: bool = False
     """The framework fills `{name}` in the system and user text at run time."""
+    starts: Starts | None = None
     own_words: tuple[OwnWords, ...] = ()
     own_tools: tuple[tuple[str, dict[str, Json]], ...] = ()
     """The name and schema of each tool that the framework always adds."""
@@ -98,6 +108,8 @@ class ToolMaker(Struct, frozen=True, kw_only=True):
     """Arguments that name parameters which the model does not see."""
     takes_context: bool = False
     """The function's first parameter is the framework's, whatever its annotation."""
+    owner: Arguments = ()
+    """Where it names the agent that gets the tool, unless it is that agent's method."""
     wraps_owner: bool = False
     """As a method, it turns its object into a tool, and does not add a tool to that object."""
 

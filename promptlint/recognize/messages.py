@@ -202,7 +202,9 @@ def _sent(block: Block) -> Value:
 
 def _inner_content(value: Value, collector: Collector) -> Value | None:
     if isinstance(value, Map):
-        return field(value, *_CONTENT_KEYS)
+        # An image or a document has no text, but is paid for.
+        is_other = value.entries.keys().isdisjoint(_CONTENT_KEYS) and value.entries.keys() - set(MARKER_KEYS)
+        return Unknown(value.location) if is_other else field(value, *_CONTENT_KEYS)
     if not isinstance(value, Call):
         return None
     calls = collector.hooks.message_calls

@@ -6,7 +6,16 @@ from collections.abc import Iterator
 from promptlint.values.tracing import traced
 from promptlint.values.types import ABSENT, Call, Map, Seq, Unknown, Value, choice, constant, field, known, options
 
-_MODEL_NAME_KEYS = ("model", "model_id", "model_name", "modelId", "id", "deployment_name", "azure_deployment")
+_MODEL_NAME_KEYS = (
+    "model",
+    "model_id",
+    "model_name",
+    "modelId",
+    "id",
+    "deployment_name",
+    "azure_deployment",
+    "ai_model_id",
+)
 # AG2 tries the models of this list in order.
 _FALLBACKS_KEY = "config_list"
 _MAX_DEPTH = 8
@@ -38,7 +47,7 @@ def _names(value: Value, depth: int, may_trace: bool = False) -> Iterator[str | 
         elif isinstance(option, Call | Map):
             inner = _inner(option)
             is_named = inner is not ABSENT
-            if not is_named and isinstance(option, Call) and re.search("(?i)model|chat|llm", option.name):
+            if not is_named and isinstance(option, Call) and re.search("(?i)model|chat|llm|from_provider", option.name):
                 inner = option.argument(0)
             for name in _names(traced(inner) if may_trace else inner, depth + 1, may_trace):
                 # `models.get("reviewer")` gives a role; a model's own name has a version or a provider in it.

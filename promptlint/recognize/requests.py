@@ -22,9 +22,11 @@ from promptlint.values.types import (
     Call,
     Map,
     Serialized,
+    Str,
     Unknown,
     Value,
     field,
+    known,
     location_of,
     options,
     ready,
@@ -44,11 +46,16 @@ _PLACEHOLDER = re.compile(r"\{+[A-Za-z_][\w.:-]*\??\}+")
 _FEW_WORDS = 40
 
 BODY = Framework(name="body")
+INPUTS = "{inputs}"
+"""The keyword under which a reader hands over the values for a sink's placeholders."""
 
 
 def body_sink(body: Map) -> Sink | None:
     """For a dict that is a whole request, to be posted or spread into a call that we may not know."""
     keys = body.entries.keys()
+    if {"model", "prompt"} <= keys and not keys.isdisjoint(("stream", "system", "options")) and "size" not in keys:
+        # Ollama's `/api/generate`.
+        return Sink(calls=(), api="openai-chat", system=("system",), user=("prompt",), output=("format",))
     if keys.isdisjoint((*MODEL_KEYS, "anthropic_version", "contents")) or keys.isdisjoint(MESSAGES_KEYS):
         return None
     return Sink(
@@ -60,7 +67,7 @@ def body_sink(body: Map) -> Sink | None:
         tools=("tools", "functions", "toolConfig.tools"),
         tool_choice=("tool_choice", "toolConfig.toolChoice"),
         model=MODEL_KEYS,
-        output=("response_format", "output_format", "output_config.format", "text.format"),
+        output=("response_format", "output_format", "output_config.format", "text.format", "format"),
     )
 
 
@@ -164,7 +171,11 @@ class RequestReader:
         return turn
 
     def _with_placeholders(self, text: Value) -> Value:
-        return substitute(text, _PLACEHOLDER, lambda match: None) if self._sink.placeholders else text
+        def fill(match: re.Match[str]) -> Value | None:
+            value = known(field(self._call.argument(INPUTS), match[0].strip("{}")))
+            return value if isinstance(value, Str) else None
+
+        return substitute(text, _PLACEHOLDER, fill) if self._sink.placeholders else text
 
     def _unlisted_tools(self) -> list[Unresolved]:
         return [

@@ -29,6 +29,7 @@ from promptlint.values.types import (
     Unknown,
     Value,
     choice,
+    fields_of,
     items_of,
     known,
     location_of,
@@ -71,7 +72,7 @@ class Turn:
             listed = Seq((Item(listed, argument),), argument)
         if isinstance(listed, Choice) and not any(isinstance(option, Seq) for option in listed.options):
             listed = known(listed)
-        items = items_of(_with_one_opening(listed, self._collector.hooks.message_calls), self._location)
+        items = items_of(with_one_opening(listed, self._collector.hooks.message_calls), self._location)
         # Beside a bare text, as in `[page, RULES]`, a value is another part of what the user says.
         are_parts = any(isinstance(item.value, Str) for item in items)
         for item in items:
@@ -103,7 +104,7 @@ class Turn:
         elif is_sure and (reply := as_reply(item.value, calls)) is not None:
             self._add_message("assistant", list(blocks_of(reply, self._collector)), item.location)
             self._mark("messages", len(self.messages) - 1, cache_marker(item.value))
-        elif is_sure and isinstance(item.value, Str):
+        elif is_sure and (isinstance(item.value, Str) or _is_part(item.value)):
             self.read_user(item.value, "sent as the user's message")
         else:
             self._collector.tracker.follow_unknowns(item.value, None)
@@ -149,6 +150,14 @@ class Turn:
         self.markers += marker_at(on, index, marker, self._location)
 
 
+def _is_part(value: Value) -> bool:
+    """Gemini takes parts, and contents without a role, for the user's."""
+    if isinstance(value, Call) and value.name in ("Part", "from_text"):
+        return "text" in value.keywords.entries
+    fields = fields_of(value)
+    return fields is not None and fields.entries.keys() == {"parts"}
+
+
 def _is_annotated_as_text(value: Value) -> bool:
     kind = value.kind() if isinstance(value, Unknown) and value.kind else None
     return isinstance(kind, Unknown) and kind.dotted == "builtins.str"
@@ -159,13 +168,20 @@ def _placed(blocks: list[Block], content: Value, place: Location | None) -> list
     return [block._replace(slot=Slot(place.span)) for block in blocks] if place and is_string(content) else blocks
 
 
-def _with_one_opening(listed: Value, calls: MessageCalls) -> Value:
+def with_one_opening(listed: Value, calls: MessageCalls) -> Value:
     """Several lists that each open with a system message always send one of those."""
     lists = [option for option in options(listed) if isinstance(option, Seq) and option.items]
     firsts = [option.items[0] for option in lists]
     is_system = [
         not item.optional and (message := as_message(item.value, calls)) and message.role == "system" for item in firsts
     ]
+    if (
+        len(lists) == 1
+        and all(is_system)
+        and set(options(listed)) <= {lists[0], *(item.value for item in lists[0].items if item.spread)}
+    ):
+        # A history that is given a system message unless it has one.
+        return lists[0]
     if len(lists) < 2 or len(lists) < len(options(listed)) or not all(is_system):
         return listed
     opening = firsts[0]._replace(value=choice(item.value for item in firsts))

@@ -22,6 +22,7 @@ from promptlint.recognize.arguments import first_given, lookup, place_of, with_k
 from promptlint.recognize.classify import gives_instructions
 from promptlint.recognize.framework import Sink
 from promptlint.recognize.messages import as_message
+from promptlint.recognize.turn import with_one_opening
 from promptlint.values.containers import any_item
 from promptlint.values.tracing import traced
 from promptlint.values.types import (
@@ -91,7 +92,7 @@ def _with_type_as_keyword(call: Call) -> Call:
 def put_together(value: Value, unsent: Call, catalog: Catalog, files: Files) -> ChainRequest | None:
     """A template that is joined to a model is a request even if we never see it sent."""
     for framework in built_in():
-        if framework.chains:
+        if framework.chains and framework.chains.joiners:
             reader = _ChainReader(framework, framework.chains, catalog, files)
             if reader.has_template(value) and (found := reader.request(unsent, value)):
                 return found._replace(covers=[span for span in found.covers if span != unsent.location.span])
@@ -117,6 +118,10 @@ class _ChainReader:
         if not models and not (self._entry.is_told_by_input and self._is_for_a_model(given)):
             return None
         ways = models or ways
+        is_passed_in = isinstance(known(receiver), Unknown) and not self._steps(known(receiver))
+        if is_passed_in and len({way.template.location.span for way in ways if way.template and way.steps}) > 1:
+            # It runs whichever chain it is given, and each of those is a request where it is put together.
+            return None
         variables = variables_in(given) | variables_in(call.keywords)
         messages = choice(fill(way.template, variables, self._files) if way.template else given for way in ways)
         place = place_of(call, next((where for where in self._entry.input if lookup(call, where) is not ABSENT), 0))
@@ -161,7 +166,7 @@ class _ChainReader:
             return []
         is_model = self._is_model(value)
         if isinstance(value, Call) and is_model:
-            return [_Chain(value, True)]
+            return [_Chain(value, True, steps=(value.location.span,) if self._entry.covers_model else ())]
         if not is_traced and (found := traced(value)) is not value:
             ways = self._ways(found, depth, is_traced=True)
             if any(way.is_model for way in ways) or not (ways or is_model):
@@ -259,7 +264,9 @@ def _template_before(steps: list[Value], model: Value) -> Call | None:
         return None
     step = before[-1]
     made = result_of(step.argument(0) if isinstance(step, Call) and len(step.arguments) == 1 else step)
-    messages = made if any(isinstance(way, Seq) for way in options(made)) else Unknown(location, key="messages")
+    # A template that callers pass is kept, so that each of them is read with its own.
+    is_kept = any(isinstance(way, Seq) for way in options(made)) or (isinstance(made, Unknown) and made.parameter)
+    messages = with_one_opening(made, PythonHooks.message_calls) if is_kept else Unknown(location, key="messages")
     name = PythonHooks.message_calls.chat_templates[0]
     return Call(name, ready(NONE), (Entry(ready(messages), location),), Map({}, location), location)
 

@@ -129,7 +129,10 @@ class _Filler:
         has_slot = (
             place is not None and isinstance(text, Str) and not (self._has_double_braces and "{" in wording(text))
         )
-        text = self._filled(traced(text) if isinstance(text, Unknown) else text)
+        # Where callers pass different texts, each of them is read with its own.
+        if isinstance(text, Unknown) and not (text.parameter and len(options(traced(text))) > 1):
+            text = traced(text)
+        text = self._filled(text)
         # As a list of blocks, a text gets no slot for a fix.
         content = Entry(ready(text if has_slot else _listed(text, location)), place or location)
         named = Entry(ready(literal(role, location, TextOrigin("role", location))), location)

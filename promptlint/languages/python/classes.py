@@ -100,6 +100,13 @@ def class_of(value: Value) -> Class | None:
     return value if isinstance(value, Class) else None
 
 
+def validated(of: Class, call: Call) -> Call | None:
+    """The instance that pydantic's `Settings.model_validate(data)` makes."""
+    if call.name not in ("model_validate", "parse_obj") or not isinstance(data := known(call.argument(0)), Map):
+        return None
+    return Call(of.statement.name, ready(of), (), data, call.location)
+
+
 def origins(value: Value) -> Iterator[str]:
     """The dotted names that a value, or what it is made by or derived from, was imported under."""
     for option in options(value):
@@ -268,8 +275,10 @@ def _instances_behind(of: Class, name: str, context: Context) -> list[Call]:
 
 def _initial(instance: Call, of: Class, name: str, context: Context) -> Value:
     for ancestor in lineage(of):
-        for method in _methods_writing(ancestor.statement, f"self.{name}"):
-            if method.name in SETUP_METHODS:
+        writers = _methods_writing(ancestor.statement, f"self.{name}")
+        # The constructor may leave it to another method.
+        for method in (*writers, *(ancestor.statement.writers("__init__")[-1:] if writers else ())):
+            if method.name in SETUP_METHODS and changers(method, f"self.{name}"):
                 return value_at_end(f"self.{name}", method, constructing(instance, of, method, context))
     if name in instance.keywords.entries:
         given = instance.argument(name)

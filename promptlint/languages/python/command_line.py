@@ -1,5 +1,9 @@
 """The defaults of a program's own options, as argparse, click and typer declare them."""
 
+import os
+
+from promptlint.errors import UnreadableError
+from promptlint.languages.data.documents import read_document
 from promptlint.languages.python.expressions import calls_to
 from promptlint.languages.python.frames import Context
 from promptlint.languages.python.modules import outline_of
@@ -22,7 +26,10 @@ def parsed_default(parsed: Call, name: str, context: Context) -> Value:
 
 
 def decorated_default(function: Statement, name: str, context: Context) -> Value:
-    """For a parameter that `@click.option("--name", default=…)` fills."""
+    """For a parameter that `@click.option("--name", default=…)` or `@hydra.main(…)` fills."""
+    for decorator in function.decorators:
+        if "config_name" in decorator.code:
+            return choice(_hydra_config(call, context) for call, _ in calls_to("main", decorator, context))
     return choice(
         default
         for decorator in function.decorators
@@ -30,6 +37,17 @@ def decorated_default(function: Statement, name: str, context: Context) -> Value
         for call, _ in calls_to("option", decorator, context)
         if (default := _default_of(call, name)) is not ABSENT
     )
+
+
+def _hydra_config(main: Call, context: Context) -> Value:
+    """Its main file. The groups that its `defaults` list names are not merged in."""
+    files, name = context.evaluator.files, constant(main.argument("config_name", 1)) or ""
+    path = os.path.join(constant(main.argument("config_path", 0)) or "", name.removesuffix(".yaml") + ".yaml")
+    found = files.find(path, main.location.source.path)
+    try:
+        return read_document(files.source(found), files.project.cache)[0] if found else ABSENT
+    except (UnreadableError, IndexError):
+        return ABSENT
 
 
 def _default_of(option: Call, name: str) -> Value:

@@ -8,7 +8,7 @@ from typing import Any
 import libcst as cst
 
 from promptlint.errors import UnreadableError
-from promptlint.languages.python import classes, flow, library, side_effects
+from promptlint.languages.python import classes, flow, library, partials, side_effects
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.callers import Callers
 from promptlint.languages.python.command_line import parsed_default
@@ -24,7 +24,14 @@ from promptlint.languages.python.frames import (
     Super,
     line_location,
 )
-from promptlint.languages.python.framework_values import converted_messages, form_default, store_behind, stored_values
+from promptlint.languages.python.framework_values import (
+    attribute_type,
+    converted_messages,
+    form_default,
+    prefixed_prompt,
+    store_behind,
+    stored_values,
+)
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.literals import LITERALS
 from promptlint.languages.python.operators import OPERATORS
@@ -198,7 +205,7 @@ class Evaluator:
             owner = owner.receiver
         made_by = owner.callee() if isinstance(owner, Call) else owner
         dotted = f"{made_by.dotted}.{name}" if isinstance(made_by, Unknown) and made_by.dotted else ""
-        return Unknown(location, dotted, name, owner)
+        return Unknown(location, dotted, name, owner, kind=attribute_type(owner, name))
 
     def _known_attribute(self, owner: Value, name: str, frame: Frame, location: Location) -> Value:
         if isinstance(owner, Module):
@@ -251,6 +258,7 @@ class Evaluator:
             )
             if is_plain and (value := library.call_method(receiver, call, frame)):
                 return value
+        call = partials.completed(call) or call
         return map_options(call.callee(), lambda callee: self._result(callee, call, frame) or _made_by(callee, call))
 
     def after_call(self, name: str, old: Value, node: cst.Call, frame: Frame) -> Value:
@@ -267,11 +275,13 @@ class Evaluator:
             return callee.frame.with_locals(given).evaluate(callee.node.body)
         if not isinstance(callee, Unknown):
             return None
+        if isinstance(callee.owner, Class) and (instance := classes.validated(callee.owner, call)):
+            return instance
         if callee.dotted == "builtins.super" and (owner := frame.statement.scope.scope).keyword == "class":
             return Super(Class(owner, frame.context), frame.evaluate(cst.Name("self")), call.location)
         if self.callers and (default := form_default(callee.dotted, call)):
             return default
-        return library.call_builtin(callee.dotted, call, frame) or converted_messages(call)
+        return library.call_builtin(callee.dotted, call, frame) or converted_messages(call) or prefixed_prompt(call)
 
     def invoke(self, function: Function, call: Call | None, caller: Frame | None = None) -> Value | None:
         """What the function returns, or None if nothing is known of that. Without a `call`, parameters are unknown."""

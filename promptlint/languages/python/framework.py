@@ -101,6 +101,8 @@ class Chains(Struct, frozen=True, kw_only=True):
     """The methods that return the same model, each with the settings that it gives."""
     joiners: dict[str, tuple[Arguments, ...]] = {}
     """The calls that do what `|` does, each with where its steps are."""
+    covers_model: bool = False
+    """The model's own call is a sink too, which stands only where no sending call is found."""
     is_told_by_input: bool = False
     """An object that cannot be traced is taken for a model if it is given messages or instructions."""
 
@@ -124,6 +126,10 @@ class PythonFramework(Framework, frozen=True, kw_only=True, eq=False):
     """Modules that only some versions have, with those versions. They overrule the requirements."""
 
     chains: Chains | None = None
+    model_stores: tuple[tuple[str, str], ...] = ()
+    """Each a global object and its key, in which the project may set the model of all agents that are given none."""
+    prompt_hooks: dict[str, str] = field(default_factory=dict)
+    """By an agent's keyword that lists functions, the decorator of those whose result is its system prompt."""
 
     # The rest are names that count wherever they stand, whether or not they can be traced to its import.
     prompt_decorators: tuple[str, ...] = ()
@@ -157,6 +163,10 @@ class PythonFramework(Framework, frozen=True, kw_only=True, eq=False):
     """By package and method. The method may be called on any part of a page."""
     message_converters: tuple[str, ...] = ()
     """Functions that return the messages which they are given, in another form."""
+    prompt_prefixers: tuple[str, ...] = ()
+    """Functions that return their argument after some text of the framework's."""
+    typed_attributes: dict[str, str] = field(default_factory=dict)
+    """By generic class, the attribute that holds its type argument, as `deps` does in `RunContext[Deps]`."""
     history_results: tuple[str, ...] = ()
     """Methods and keys of a run's result that give the whole history, with the new turn."""
     rerunning_calls: tuple[str, ...] = ()

@@ -11,13 +11,29 @@ from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.syntax import node_of
 from promptlint.recognize.arguments import first_given
 from promptlint.values.containers import item_at
-from promptlint.values.types import ABSENT, Call, Const, Seq, Unknown, Value, choice, constant, is_none, known, truth
+from promptlint.values.types import (
+    ABSENT,
+    Call,
+    Const,
+    Lazy,
+    Seq,
+    Unknown,
+    Value,
+    choice,
+    concat,
+    constant,
+    is_none,
+    known,
+    truth,
+)
 
 # A key that more files mention is a common word.
 MAX_FILES = 25
 
 _CONVERTERS = from_all_frameworks(lambda framework: framework.message_converters)
 _INPUTS = dict(from_all_frameworks(lambda framework: framework.form_inputs.items()))
+_PREFIXERS = from_all_frameworks(lambda framework: framework.prompt_prefixers)
+_TYPED = dict(from_all_frameworks(lambda framework: framework.typed_attributes.items()))
 _STORES = from_all_frameworks(lambda framework: framework.stores)
 
 
@@ -25,6 +41,16 @@ def converted_messages(call: Call) -> Value | None:
     return (
         call.argument("messages", 0) if call.name in _CONVERTERS and (call.arguments or call.keywords.entries) else None
     )
+
+
+def prefixed_prompt(call: Call) -> Value | None:
+    return concat((Unknown(call.location), call.argument("prompt", 0))) if call.name in _PREFIXERS else None
+
+
+def attribute_type(owner: Value, name: str) -> Lazy | None:
+    """For `ctx.deps`, where `ctx` is annotated as `RunContext[Deps]`, the `Deps`."""
+    kind = owner.kind() if name in _TYPED.values() and isinstance(owner, Unknown) and owner.kind else None
+    return kind.index if isinstance(kind, Unknown) and _TYPED.get(kind.dotted.rpartition(".")[2]) == name else None
 
 
 def form_default(dotted: str, call: Call) -> Value | None:

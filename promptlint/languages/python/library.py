@@ -69,6 +69,9 @@ def call_method(receiver: Value, call: Call, frame: Frame) -> Value | None:
     if all(result is None for result in results):
         return None
     values = [Unknown(call.location) if result is None else result for result in results]
+    if call.name == "format" and any(isinstance(option, Str) for option in present):
+        # In `(given or DEFAULT).format(…)`, the default stays the one that counts.
+        values = [old if isinstance(old, Unknown) else new for old, new in zip(present, values, strict=True)]
     return with_options(Choice(tuple(present), unusual=getattr(receiver, "unusual", None)), values)
 
 
@@ -213,6 +216,18 @@ def _get(receiver: Value, call: Call, frame: Frame) -> Value | None:
     return map_options(found, lambda option: (NONE if default is ABSENT else default) if option is ABSENT else option)
 
 
+def _get_or_fallback(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    """configparser's takes a section and a key before its default."""
+    if "fallback" in call.keywords.entries:
+        return _or_default(Unknown(call.location), call.argument("fallback"), frame)
+    return _get(receiver, call, frame)
+
+
+def _dump_message(receiver: Value, call: Call, frame: Frame) -> Value | None:
+    """A pydantic model that is a message gives the same one as a dict."""
+    return receiver.keywords if isinstance(receiver, Call) and "role" in receiver.keywords.entries else None
+
+
 def _view(receiver: Value, call: Call, frame: Frame) -> Value | None:
     if not isinstance(receiver, Map):
         return None
@@ -273,6 +288,23 @@ def _load(call: Call, frame: Frame) -> Value | None:
         return Unknown(call.location)
 
     return map_options(text, parse)
+
+
+def _load_path(call: Call, frame: Frame) -> Value | None:
+    """`OmegaConf.load` takes a path as well as a file."""
+    text = read_file(call.argument(0), call, frame)
+    return _load(
+        Call(call.name, call.callee, (Entry(ready(text), call.location),), call.keywords, call.location)
+        if text
+        else call,
+        frame,
+    )
+
+
+def _merge_settings(call: Call, frame: Frame) -> Value | None:
+    """Of `OmegaConf.merge`, only a single known source is followed: the others are a schema or the user's options."""
+    written = [way for given in _positional(call) if isinstance(way := known(given), Map)]
+    return choice((written[0], Unknown(call.location))) if len(written) == 1 else None
 
 
 def _read_opened(opened: Call, frame: Frame) -> Value | None:
@@ -445,6 +477,9 @@ _BUILTINS: dict[str, Builtin] = {
     **dict.fromkeys(("os.path.exists", "os.path.isfile"), lambda call, frame: _exists(call.argument(0), call, frame)),
     "os.path.dirname": lambda call, frame: parent_path(call.argument(0), frame, call.location),
     **dict.fromkeys(("typer.Option", "typer.Argument"), _option),
+    "omegaconf.OmegaConf.load": _load_path,
+    "omegaconf.OmegaConf.merge": _merge_settings,
+    **dict.fromkeys(("omegaconf.OmegaConf.create", "omegaconf.OmegaConf.to_container"), _same),
     "typing.cast": lambda call, frame: call.argument(1),
     "textwrap.dedent": lambda call, frame: strings.shrink(call.argument(0, "text"), textwrap.dedent),
     "inspect.cleandoc": lambda call, frame: strings.shrink(call.argument(0), inspect.cleandoc),
@@ -464,7 +499,8 @@ METHODS: dict[str, Method] = {
     "join": _join,
     **dict.fromkeys(("split", "rsplit", "partition", "rpartition"), _split),
     **dict.fromkeys(("exists", "is_file"), _exists),
-    "get": _get,
+    "get": _get_or_fallback,
+    "model_dump": _dump_message,
     "open": _open_path,
     "joinpath": lambda receiver, call, frame: join_path([receiver, *_positional(call)], frame, call.location),
     "with_name": lambda receiver, call, frame: join_path(

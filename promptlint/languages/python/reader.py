@@ -8,16 +8,19 @@ import libcst as cst
 from msgspec.structs import replace
 
 from promptlint.errors import UnreadableError
-from promptlint.languages.python import classes
+from promptlint.languages.python import classes, partials
+from promptlint.languages.python.agent_settings import with_hooked_prompt, with_stored_model
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.catalog import Catalog
 from promptlint.languages.python.chains import ChainRequest, put_together, sent_by
 from promptlint.languages.python.chat_templates import with_template
 from promptlint.languages.python.configured import configured
+from promptlint.languages.python.crew_inputs import inputs_of
 from promptlint.languages.python.decorators import owner_of
 from promptlint.languages.python.evaluator import Evaluator
 from promptlint.languages.python.expressions import expressions
 from promptlint.languages.python.frames import Class, Context, Frame, Function, Site, line_location
+from promptlint.languages.python.framework import PythonFramework
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.frameworks.home_made import HOME_MADE
 from promptlint.languages.python.handed_over import handed_over
@@ -38,15 +41,18 @@ from promptlint.languages.python.tools import ToolFinder
 from promptlint.languages.python.wrapper_finding import wrappers_around
 from promptlint.model import Request, Span, Unreadable
 from promptlint.project.files import Files
+from promptlint.providers.shapes import MESSAGES_KEYS
+from promptlint.recognize.arguments import with_keywords
 from promptlint.recognize.collector import Collector
 from promptlint.recognize.facts import Attachment, Content, FieldFollowUp, Mount, WrapperFollowUp
 from promptlint.recognize.framework import Framework, Sink
 from promptlint.recognize.messages import add_content, as_message
-from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink
+from promptlint.recognize.requests import BODY, INPUTS, RequestReader, as_call, body_sink
 from promptlint.recognize.tools import as_tool
 from promptlint.recognize.turn import Turn
 from promptlint.values.types import (
     Call,
+    Entry,
     Location,
     Map,
     Seq,
@@ -64,7 +70,9 @@ from promptlint.values.types import (
 _METHOD_LISTS = from_all_frameworks(lambda framework: framework.method_lists)
 _MOUNT_METHODS = from_all_frameworks(lambda framework: framework.mount_methods)
 _JOINERS = from_all_frameworks(lambda framework: framework.chains.joiners if framework.chains else ())
-_CHAIN_MODULES = re.compile("|".join(from_all_frameworks(lambda entry: entry.modules if entry.chains else ())))
+_CHAIN_MODULES = re.compile(
+    "|".join(from_all_frameworks(lambda entry: entry.modules if entry.chains and entry.chains.joiners else ()))
+)
 # In characters.
 _OWN_WORDS = 40
 _ADDING = re.compile(r"\.append\(|\.extend\(|\+=")
@@ -183,6 +191,8 @@ class PythonReader:
         if dotted_name(node.func) == "super().__init__" and owner.keyword == "class":
             # Setting up a subclass of an SDK's agent is making one.
             call = Call(owner.name, ready(Class(owner, frame.context)), call.arguments, call.keywords, call.location)
+        if self._through_partial(call, node, frame):
+            return
         if call.name == "dict":
             self._fields(frame.evaluate(node), frame)
         elif found := self._catalog.sink_of(call, dotted_name(node.func)) or home_made_agent(call):
@@ -205,6 +215,17 @@ class PythonReader:
         else:
             self._prompt_finder.arguments(call, dotted_name(node.func))
             self._loose_tools(tools_passed_to(call, frame), call.location)
+
+    def _through_partial(self, call: Call, node: cst.Call, frame: Frame) -> bool:
+        """Whether it completes a request that `functools.partial` began."""
+        if call.keywords.entries.keys().isdisjoint(MESSAGES_KEYS) or not (whole := partials.completed(call)):
+            return False
+        begun = known(call.callee())
+        if isinstance(begun, Call) and (found := self._catalog.sink_of(whole, begun.arguments[0].location.text)):
+            self.facts.superseded.append(begun.location.span)
+            self._request(*found, whole, node, frame)
+            return True
+        return False
 
     def _handed_over(self, call: Call, node: cst.Call, frame: Frame) -> bool:
         """Whether it is a request that a thread or a helper for retries makes."""
@@ -275,9 +296,14 @@ class PythonReader:
         if sink.configuration:
             call, covers = configured(call, sink.configuration, frame)
             self.facts.superseded += covers
+        if sink.starts and (inputs := inputs_of(call, sink.starts, frame)):
+            call = with_keywords(call, {INPUTS: Entry(ready(inputs), inputs.location)})
         uses = AgentUses(call, sink, frame) if sink.runs else None
         if uses:
             call, sink = with_template(uses.call, sink, self.files)
+        if sink.kind == "agent" and isinstance(framework, PythonFramework):
+            call, sink = with_stored_model(call, framework, sink, frame)
+            call, sink = with_hooked_prompt(call, framework, sink)
         name = constant(call.argument("name", *((0,) if sink.kind == "server" else ()))) or request_name(frame)
         scope = frame.statement.scope
         may_have_history = _ADDING.search(scope.outline.code, scope.start, scope.end) is not None
@@ -307,7 +333,7 @@ class PythonReader:
         self._requests_seen += 1
         self.tracker.note_request(Content.of(request) if request else Content())
         if request and uses:
-            request = with_input(request, uses.runs, self._collector)
+            request = with_input(request, uses, self._collector)
             self.facts.runs += [run.call.location.span for run in uses.runs]
         self._hooks.timer = outer_timer
         return sending.completed(request, framework, keep_empty) if request and sending else request

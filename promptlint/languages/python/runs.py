@@ -73,6 +73,12 @@ class AgentUses:
         if parent:
             self._join_family(parent)
 
+    @property
+    def is_local(self) -> bool:
+        """Whether it is only run by the function that makes it."""
+        scope = self._frame.statement.scope
+        return scope.keyword == "def" and all(run.frame.statement.scope is scope for run in self.runs)
+
     def _read_run(self, call: Call, node: cst.Call, frame: Frame) -> None:
         for entry in self._sink.runs:
             if (not entry.methods or call.name in entry.methods) and self._uses.is_it(first_given(call, entry.agent)):
@@ -116,6 +122,8 @@ class AgentUses:
             Entry(ready(value), place_of(run.call, where))
             for run in self.runs
             for where, value in given(run.call, run.entry.settings.get(name, ()))
+            # A path into an argument that we cannot see seldom leads anywhere.
+            if "." not in str(where) or value not in options(lookup(run.call, str(where).partition(".")[0]))
         ]
         if not entries:
             return
@@ -152,10 +160,17 @@ class AgentUses:
             self._set(str(self._sink.model[0]), model, place)
 
 
-def with_input(request: Request, runs: list[AgentRun], collector: Collector) -> Request:
-    turns: list[Turn] = []
-    # The parameters that reach the input must not make the function around the run a wrapper.
-    collector.tracker.sent_by(lambda: turns.extend(turn for run in runs for turn in _inputs(run, collector)))
+def with_input(request: Request, uses: AgentUses, collector: Collector) -> Request:
+    runs, turns = uses.runs, list[Turn]()
+
+    def read() -> None:
+        turns.extend(turn for run in runs for turn in _inputs(run, collector))
+
+    # An agent with a prompt or tools is one request whoever runs it. A blank one only makes its function a wrapper.
+    if uses.is_local and not (request.tools or request.optional_tools or any(text.pieces for text in request.system)):
+        read()
+    else:
+        collector.tracker.sent_by(read)
     inputs = [place_of(run.call, where) for run in runs for where, _ in list(given(run.call, run.entry.messages))[:1]]
     return with_heaviest_input(request, turns, inputs[0].span if inputs and len(runs) == 1 else None)
 

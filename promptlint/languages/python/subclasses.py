@@ -35,12 +35,18 @@ def variants_of(statement: Statement, root: Context) -> list[Variant]:
     if method.keyword != "def" or base.keyword != "class" or next(iter(method.parameters), "") != "self":
         return []
     subclasses = _subclasses(base, root)
-    read = set(_OWN_NAME.findall(base.outline.code, base.start, base.end)) if subclasses else ()
+    read = set(_OWN_NAME.findall(base.outline.code, base.start, base.end)) if subclasses else set()
     return [
         Variant(of.statement.name, _place_of(of), root.binding(method, {"self": ready(some_instance(of))}))
         for of in subclasses
-        if any(of.statement.writers(name) for name in read) and not _replaces(of.statement, method)
+        if _overrides(of.statement, read) and not _replaces(of.statement, method)
     ]
+
+
+def _overrides(subclass: Statement, names: set[str]) -> bool:
+    """In its body, or by an assignment in its constructor."""
+    constructors = subclass.writers("__init__")
+    return any(subclass.writers(name) or any(one.writers(f"self.{name}") for one in constructors) for name in names)
 
 
 def _replaces(subclass: Statement, method: Statement) -> bool:
@@ -50,9 +56,13 @@ def _replaces(subclass: Statement, method: Statement) -> bool:
 
 
 def _subclasses(base: Statement, root: Context) -> list[Class]:
-    found = [Class(statement, root) for statement in _deriving_from(root.evaluator.files, base.name)]
-    if len(found) > MAX_SUBCLASSES:
+    files = root.evaluator.files
+    children = _deriving_from(files, base.name)
+    if len(children) > MAX_SUBCLASSES:
         return []
+    below = [statement for child in children for statement in _deriving_from(files, child.name)]
+    statements = dict.fromkeys(children + below if len(children + below) <= MAX_SUBCLASSES else children)
+    found = [Class(statement, root) for statement in statements]
     return [of for of in found if any(is_same(ancestor.statement, base) for ancestor in lineage(of)[1:])]
 
 

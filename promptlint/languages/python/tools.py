@@ -151,7 +151,9 @@ class ToolFinder:
 
     def _made(self, recipe: Recipe) -> Tool | None:
         tool = self._build(recipe)
-        if tool and recipe.call and not recipe.maker.wraps_owner and (owner := owner_of(recipe.call)):
+        if not (tool and recipe.call) or recipe.maker.wraps_owner:
+            return tool
+        if isinstance(owner := owner_of(recipe.call) or known(first_given(recipe.call, recipe.maker.owner)), Call):
             is_decorated = recipe.is_decorated and isinstance(recipe.subject, Function)
             where = getattr(recipe.subject if is_decorated else recipe.call.location, "statement", None)
             attachment = Attachment(owner.location.span, tool, is_optional=_is_conditional(where, owner.location))

@@ -7,8 +7,9 @@ import libcst as cst
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.arguments import describe_call
+from promptlint.languages.python.classes import class_attribute
 from promptlint.languages.python.expressions import expressions
-from promptlint.languages.python.frames import Context, Frame, Function
+from promptlint.languages.python.frames import Class, Context, Frame, Function
 from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.other_modules import module_word
 from promptlint.languages.python.outline import Outline, Statement
@@ -84,10 +85,16 @@ class Uses:
         return any(map(self.is_it, (value, *items)))
 
     def _follow_into(self, node: cst.Call, frame: Frame) -> None:
-        """It may be passed to a function of the project's."""
-        if not node.args or not isinstance(function := frame.evaluate(node.func), Function):
+        """It may be passed to a function or a class of the project's."""
+        function, call = frame.evaluate(node.func) if node.args else None, describe_call(node, frame)
+        is_constructor = isinstance(function, Class)
+        if isinstance(function, Class):
+            function = class_attribute(function, "__init__", call)
+        if not isinstance(function, Function):
             return
-        bound = bind(function, describe_call(node, frame))
+        bound = bind(function, call)
+        if is_constructor:
+            bound.pop("self", None)
         context = function.context.binding(function.statement, bound, frame)
         for name, value in bound.items():
             if name != "self" and self.is_it(value()):
@@ -123,6 +130,14 @@ class Uses:
         outline = block.outline
         for offset in outline.mentions(name, block.header_end, block.end):
             statement = outline.statement_at(offset)
+            if (
+                statement
+                and block.keyword == "module"
+                and statement.scope.keyword == "def"
+                and name in statement.scope.parameters
+            ):
+                # A parameter of the same name, which is followed if it is passed.
+                continue
             if statement and statement.keyword not in ("import", "from", "def", "class", "@"):
                 self._pending.setdefault(statement, context)
 

@@ -1,6 +1,6 @@
 """AutoGen, and AG2, which continues its first interface."""
 
-from promptlint.languages.python.framework import Option, PythonFramework, SchemaStyle
+from promptlint.languages.python.framework import Chains, Option, PythonFramework, SchemaStyle
 from promptlint.languages.python.prompt_triggers import PROMPT_OR_TEXT
 from promptlint.languages.triggers import Trigger
 from promptlint.recognize import schema_steps as steps
@@ -40,10 +40,25 @@ FRAMEWORK = PythonFramework(
                 Run(methods=("initiate_chat", "a_initiate_chat"), agent=("recipient", 0), messages=("message",)),
             ),
         ),
+        Sink(
+            calls=("SelectorGroupChat",),
+            kind="agent",
+            system=("selector_prompt",),
+            placeholders=True,
+            tools=(),
+            model=("model_client", 1),
+        ),
+    ),
+    chains=Chains(
+        models=r"ChatCompletionClient$",
+        sink=Sink(calls=(), messages=(0,), model=("llm",), output=("output",), runs_tools="all", has_tool_loop=False),
+        run_methods=("create", "create_stream"),
+        input=("messages", 0),
+        run_settings={"tools": ("tools",), "output": ("extra_create_args.response_format",)},
     ),
     makers=(
         ToolMaker(calls=("FunctionTool",), function=("func", 0), description=("description", 1), name=("name", 2)),
-        ToolMaker(calls=("register_for_llm", "register_function")),
+        ToolMaker(calls=("register_for_llm", "register_function"), owner=("caller",)),
     ),
     message_calls=MessageCalls(system=("SystemMessage",), user=("UserMessage",)),
     triggers=(Trigger("system", r"message\("), Trigger("usermessage(", "", PROMPT_OR_TEXT)),

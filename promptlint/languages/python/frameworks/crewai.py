@@ -1,9 +1,9 @@
 """CrewAI."""
 
-from promptlint.languages.python.framework import PythonFramework, Release, SchemaStyle
+from promptlint.languages.python.framework import Chains, PythonFramework, Release, SchemaStyle
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import OutputStyle, OwnWords, Run, same_names
-from promptlint.recognize.framework import Configuration, Sink, ToolMaker
+from promptlint.recognize.framework import Configuration, Sink, Starts, ToolMaker
 from promptlint.recognize.switch_entries import CacheSetting, DeferSetting, Offer, Switches
 
 _PERSONA = ("role", "backstory", "goal")
@@ -52,6 +52,7 @@ FRAMEWORK = PythonFramework(
             system=tuple(f"agent.{key}" for key in _PERSONA),
             user=("description", "expected_output"),
             placeholders=True,
+            starts=Starts(("kickoff", "kickoff_async", "akickoff"), inputs=("inputs", 0), members=("tasks",)),
             tools=("tools", "agent.tools"),
             takes_first_tools=True,
             more_tools=tuple(f"agent.{key}" for key in _MORE_TOOLS),
@@ -68,6 +69,14 @@ FRAMEWORK = PythonFramework(
             configuration=Configuration("config", _FILES, part="agent"),
         ),
     ),
+    chains=Chains(
+        models=r"\.LLM$",
+        sink=Sink(calls=(), messages=(0,), model=("llm",), output=("llm.response_format",), has_tool_loop=False),
+        run_methods=("call", "acall"),
+        input=("messages", 0),
+        run_settings={"tools": ("tools", 1)},
+    ),
+    model_stores=(("environ", "MODEL"), ("environ", "OPENAI_MODEL_NAME")),
     library_tools={
         "BraveSearchTool": "Brave Search",
         "CSVSearchTool": "Search a CSV's content",

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from promptlint.languages.python.framework import PythonFramework, SchemaStyle
+from promptlint.languages.python.framework import Chains, PythonFramework, SchemaStyle
 from promptlint.languages.python.prompt_triggers import sending_triggers
 from promptlint.recognize import schema_steps as steps
 from promptlint.recognize.conventions import OutputStyle, Run, same_names
@@ -53,6 +53,25 @@ FRAMEWORK = PythonFramework(
             holders=("start_chat",),
             requires=("system_instruction",),
         ),
+    ),
+    chains=Chains(
+        models=r"\.GenerativeModel$",
+        sink=Sink(
+            calls=(),
+            api="gemini",
+            system=("llm.system_instruction",),
+            messages=(0,),
+            tools=("tools", "llm.tools"),
+            takes_first_tools=True,
+            model=("llm",),
+            output=("output", "llm.generation_config.response_schema"),
+            output_styles=(_RESPONSE_SCHEMA,),
+        ),
+        run_methods=_SENDING,
+        input=("contents", "content", 0),
+        binders={"start_chat": {}},
+        run_settings={"tools": ("tools",), "output": ("generation_config.response_schema",)},
+        covers_model=True,
     ),
     run_methods=("generate_content", "generate_content_async", "send_message"),
     tool_results=("from_function_response", "FunctionResponse"),

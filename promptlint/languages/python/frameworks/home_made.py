@@ -1,9 +1,11 @@
 """The entry for tools and agents that no known framework builds. Their weight is always an estimate."""
 
+from msgspec.structs import replace
+
 from promptlint.languages.python.framework import PythonFramework, SchemaStyle
 from promptlint.languages.python.styles import readers
 from promptlint.recognize import schema_steps as steps
-from promptlint.recognize.conventions import Run
+from promptlint.recognize.conventions import OwnWords, Run
 from promptlint.recognize.framework import Sink, ToolMaker
 
 HOME_MADE = PythonFramework(
@@ -27,11 +29,17 @@ ANY_AGENT = Sink(
     calls=(),
     kind="agent",
     system=("system_prompt", "system_message", "system", "instructions"),
-    model=("model", "llm"),
+    model=("model", "llm", "chat_client", "client", "service", "self"),
     output=("output_schema", "output_type", "response_model"),
     runs=(
         Run(methods=("run", "arun", "run_sync", "print_response", "aprint_response"), messages=(0, "input", "message")),
     ),
+)
+# Agno builds its system message from these, between tags of its own.
+AGNO_AGENT = replace(
+    ANY_AGENT,
+    system=("description", "goal", "role", "instructions", "expected_output", "additional_context", "system_message"),
+    own_words=(OwnWords(unknown="the tags and hints that Agno adds"),),
 )
 ANY_MAKER = ToolMaker(
     calls=(),

@@ -141,6 +141,15 @@ FRAMEWORK = PythonFramework(
             holders=("compile",),
         ),
         Sink(
+            calls=("initialize_agent",),
+            kind="agent",
+            system=("agent_kwargs.system_message", "agent_kwargs.prefix"),
+            tools=("tools", 0),
+            model=("llm", 1),
+            own_words=(OwnWords(unknown="the prompt of its type of agent"),),
+            runs=(Run(methods=("run", "arun")),),
+        ),
+        Sink(
             calls=("bind_tools",),
             kind="agent",
             tools=("tools", 0),
@@ -185,6 +194,7 @@ FRAMEWORK = PythonFramework(
         joiners={
             "pipe": (("self",), (0,), (1,)),
             "RunnableWithMessageHistory": (("runnable", 0),),
+            "RunnableSequence": ((0, "first"), (1, "last"), (2,)),
             "LLMChain": (("prompt",), ("llm",)),
             "from_chain_type": (("chain_type_kwargs.prompt",), ("llm", 0)),
             "from_llm": (("combine_docs_chain_kwargs.prompt", "prompt"), ("llm", 0)),
@@ -194,6 +204,8 @@ FRAMEWORK = PythonFramework(
         },
         is_told_by_input=True,
     ),
+    prompt_hooks={"middleware": "dynamic_prompt"},
+    typed_attributes={"Runtime": "context"},
     default_models={"ChatOpenAI": "gpt-3.5-turbo"},
     library_tools={
         "ArxivQueryRun": "arxiv",

@@ -68,7 +68,12 @@ FRAMEWORK = PythonFramework(
                 new_description=("tool_description_override",),
             ),
             runs=(
-                Run(methods=("run", "run_sync", "run_streamed"), agent=("starting_agent", 0), messages=("input", 1)),
+                Run(
+                    methods=("run", "run_sync", "run_streamed"),
+                    agent=("starting_agent", 0),
+                    messages=("input", 1),
+                    settings={"model": ("run_config.model",)},
+                ),
             ),
         ),
     ),
@@ -94,6 +99,8 @@ FRAMEWORK = PythonFramework(
     ),
     run_methods=("run", "run_sync"),
     history_results=("to_input_list",),
+    prompt_prefixers=("prompt_with_handoff_instructions",),
+    typed_attributes={"RunContextWrapper": "context"},
     runner_classes=("Runner",),
     triggers=sending_triggers(".run", "run_sync"),
     description_argument=DescriptionArgument("description_override"),

@@ -104,6 +104,7 @@ FRAMEWORK = PythonFramework(
         ToolMaker(calls=("tool", "tool_plain", "Tool", "add_function"), function=("function", "func", 0)),
         ToolMaker(calls=("Tool.from_schema",), function=(), schema=("json_schema",)),
     ),
+    typed_attributes={"RunContext": "deps"},
     prompt_decorators=("system_prompt", "instructions"),
     message_calls=MessageCalls(system=("SystemPromptPart",), user=("UserPromptPart",)),
     history_results=("all_messages",),
