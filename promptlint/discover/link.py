@@ -94,9 +94,11 @@ def _marked_like(request: Request, other: Request) -> Request:
     return replace(request, cache_markers=markers, more_markers=len(markers) < len(other.cache_markers))
 
 
-def _standing(request: Request) -> tuple[bool, bool]:
+def _standing(request: Request) -> tuple[bool, bool, bool]:
     """At one place, a request read with a caller's arguments tells more, and an SDK's call more than its body."""
-    return request.sent_at is not None, request.framework is not None
+    texts = (*request.system, *(block for message in request.messages for block in message.blocks))
+    # A wrapper that was matched by its method's name may lose the text which the call itself shows.
+    return any(text.pieces for text in texts), request.sent_at is not None, request.framework is not None
 
 
 def _link_prompts(found: Iterable[Prompt]) -> dict[Span, Prompt]:

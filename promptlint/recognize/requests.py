@@ -108,6 +108,9 @@ class RequestReader:
         model = model_of(call, self._framework, sink, may_trace)
         if sink.kind == "call" and not (has_own or model or keep_empty):
             return None
+        if model and "embed" in model:
+            # Bedrock's `invoke_model` also makes embeddings.
+            return None
         models = [value for _, value in given(call, sink.model)]
         unread_tools = [*tools.unresolved, *self._unlisted_tools()]
         output = read_output(call, sink, model, self._collector, self._resolver.schema_of_type, may_trace)

@@ -182,6 +182,11 @@ def with_one_opening(listed: Value, calls: MessageCalls) -> Value:
     ):
         # A history that is given a system message unless it has one.
         return lists[0]
+    if len(lists) == len(options(listed)) == 2 and sum(map(bool, is_system)) == 1:
+        opening, other = (firsts[0], lists[1]) if is_system[0] else (firsts[1], lists[0])
+        if other.items[0].spread and getattr(other.items[0].value, "parameter", None):
+            # The caller's history, or else a new one with a system message.
+            return Seq((opening, *other.items), other.location)
     if len(lists) < 2 or len(lists) < len(options(listed)) or not all(is_system):
         return listed
     opening = firsts[0]._replace(value=choice(item.value for item in firsts))

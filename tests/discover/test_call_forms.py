@@ -70,6 +70,14 @@ def reply(state):
     return {CREATE}(model='gpt-4o', messages=messages)""",
         "P|?",
     ),
+    "new history unless one is given": (
+        f"""
+def reply(question, messages=None):
+    messages = {SYSTEM} if messages is None else messages
+    messages.append({{'role': 'user', 'content': question}})
+    return {CREATE}(model='gpt-4o', messages=messages)""",
+        "P|?|?",
+    ),
     "dumped messages": (
         f"""
 import pydantic
@@ -180,6 +188,13 @@ import google.generativeai as genai
 model = genai.GenerativeModel('gpt-4o')
 def one(): return model.generate_content(P)
 def two(): return model.start_chat().send_message(P + P)""",
+    "object that is called": f"""
+class Model:
+    def __call__(self, prompt):
+        return {CREATE}(model='gpt-4o', messages=[{{'role': 'user', 'content': prompt}}])
+shared = Model()
+def one(): return shared(P)
+def two(model: Model): return model(P + P)""",
     "blank agent": """
 from strands import Agent
 def ask(prompt):
@@ -274,3 +289,41 @@ chain = ChatPromptTemplate.from_messages([('system', {PERSONA!r})]) | llm.bind_t
 """
     (request,) = inventory_of(scratch, {"app.py": code}).requests
     assert (request.framework, [tool.name for tool in request.tools]) == ("langchain", ["weather"])
+
+
+def test_a_tool_that_is_sent_as_its_schema_is_read(scratch):
+    code = """from autogen_core.tools import FunctionTool
+from autogen_ext.models.openai import OpenAIChatCompletionClient
+def weather(city: str): ...
+tools = [FunctionTool(weather, description='The weather.')]
+OpenAIChatCompletionClient(model='gpt-4o').create(history, tools=[tool.schema for tool in tools])
+"""
+    (request,) = inventory_of(scratch, {"app.py": code}).requests
+    assert [tool.name for tool in request.tools] == ["weather"]
+
+
+@pytest.mark.parametrize(("ending", "model"), [("if __name__ == '__main__': ...", "gpt-4o"), ("", None)])
+def test_what_a_script_in_a_package_imports_can_import_its_neighbours(scratch, ending, model):
+    files = {
+        "kit/__init__.py": "",
+        "kit/choices.py": "MODEL = 'gpt-4o'",
+        "kit/ask.py": f"from choices import MODEL\nP = {PERSONA!r}\n{CREATE}(model=MODEL, messages={SYSTEM})",
+        "kit/run.py": f"import os\nfrom ask import P\n{ending}",
+    }
+    assert [request.model for request in inventory_of(scratch, files).requests] == [model]
+
+
+def test_a_namesake_wrapper_that_loses_the_text_does_not_replace_the_call(scratch):
+    code = f"""import kit
+class Client:
+    def invoke(self, messages):
+        return {CREATE}(model='gpt-4o', messages=kit.converted(Batch(messages)) + [Turn(messages)])
+def answer(llm):
+    return llm.invoke({PERSONA * 2!r})
+"""
+    assert "PP" in [text for _, text in sent(scratch, code)]
+
+
+def test_an_embedding_is_no_request(scratch):
+    call = "boto3.client('bedrock-runtime').invoke_model(modelId='amazon.titan-embed-text-v2:0', body=body)"
+    assert sent(scratch, f"import boto3\n{call}") == []

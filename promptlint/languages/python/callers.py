@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from promptlint.errors import UnreadableError
-from promptlint.languages.python.classes import class_attribute, constructing, lineage
+from promptlint.languages.python.classes import class_attribute, class_of, constructing, lineage
 from promptlint.languages.python.command_line import decorated_default
 from promptlint.languages.python.expressions import calls_to, may_call
 from promptlint.languages.python.frames import Class, Context, Frame, Function, is_same
 from promptlint.languages.python.modules import outline_of
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.signatures import bind, is_method, some_instance
-from promptlint.values.types import ABSENT, Call, Value, choice, options
+from promptlint.values.types import ABSENT, Call, Unknown, Value, choice, options
 
 # A name that is used more widely belongs to a general-purpose API, and no one caller says much about it.
 MAX_FILES = 25
@@ -89,6 +89,8 @@ class Callers:
 
 def as_called(callee: Value, function: Statement) -> Function | None:
     """The function with its receiver, if that is what a call of `callee` runs, itself or as an override."""
+    if function.name == "__call__" and isinstance(callee, Call | Unknown) and (of := class_of(callee)):
+        callee = class_attribute(of, "__call__", callee if isinstance(callee, Call) else some_instance(of))
     if not isinstance(callee, Function):
         return None
     if is_same(callee.statement, function):

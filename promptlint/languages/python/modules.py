@@ -75,7 +75,17 @@ def find_module(files: Files, importer: str, level: int, dotted: str) -> str | N
         return candidates[0]
     # A script is run from its own folder, even if that is also a package.
     beside = module_file(files, os.path.join(os.path.dirname(importer), *steps))
-    return beside if beside and beside != importer and "__main__" in files.source(importer).text else None
+    return beside if beside and beside != importer and _is_run_from_its_folder(files, importer) else None
+
+
+def _is_run_from_its_folder(files: Files, path: str) -> bool:
+    """It is a script, or a script beside it imports it by its bare name."""
+    if "__main__" in files.source(path).text:
+        return True
+    folder, name = os.path.split(path.removesuffix(".py"))
+    near = (other for other in files.mentioning(name) if os.path.dirname(other) == folder and other.endswith(".py"))
+    texts = (files.source(other).text for other in near)
+    return any("__main__" in text and f"\nfrom {name} import " in text for text in texts)
 
 
 def module_file(files: Files, stem: str) -> str | None:

@@ -31,7 +31,7 @@ from promptlint.recognize.framework import Framework, ToolMaker
 from promptlint.recognize.output_schemas import TypeSchema
 from promptlint.recognize.schema_steps import Step
 from promptlint.recognize.tools import as_tool
-from promptlint.values.types import ABSENT, Call, Location, Map, Str, Value, constant, known, location_of
+from promptlint.values.types import ABSENT, Call, Location, Map, Str, Unknown, Value, constant, known, location_of
 
 MAX_WRAPPERS = 8
 
@@ -62,6 +62,9 @@ class ToolFinder:
         if isinstance(value, Function):
             recipe = self._decoration(value)
             return self._made(recipe) if recipe else self._build(Recipe(framework, value.location, value))
+        if isinstance(value, Unknown) and value.key == "schema" and isinstance(value.owner, Call):
+            # AutoGen's clients take a tool or its `schema`.
+            return self.made_by(value.owner)
         if isinstance(value, Class):
             return self.tool_class(value) or self._build(Recipe(framework, value.location, value))
         if isinstance(value, Call) and not isinstance(value, Self):

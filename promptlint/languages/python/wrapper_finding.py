@@ -49,13 +49,15 @@ def wrappers_around(
         has_own_text = sent.content is not None and sent.content.system + sent.content.user > _MUCH_TEXT
         depth = inner.depth + 1 if inner else 1
         max_depth = MAX_WRAPPER_DEPTH if is_sent else MAX_UNSENT_DEPTH if "system" in roles else 1
+        # An object that is itself called is looked for by its class's name.
+        is_method = function.scope.keyword == "class" and function.name not in ("__init__", "__call__")
         yield WrapperFollowUp(
-            name=parameters[0].called_as,
+            name=function.scope.name if function.name == "__call__" else parameters[0].called_as,
             parameters=tuple(parameter.name for parameter in parameters),
             path=outline.source.path,
             function=offset,
             statement=statement.start,
-            method_of=function.scope.name if function.scope.keyword == "class" and not is_constructor else "",
+            method_of=function.scope.name if is_method else "",
             is_constructor=is_constructor,
             may_chain=depth < max_depth and not has_own_text,
             is_sent=is_sent,

@@ -66,7 +66,15 @@ def _names_of(module: Statement, function: str) -> list[str]:
     outline = module.outline
     tables = _assigned(function, rf"\(.*:\s*(?:[\w.]+\.)?{function}\s*[,)]", outline)
     picked = [name for table in tables for name in _assigned(table, rf"(?:\w+\.)?{table}(?:\.get)?\(", outline)]
-    return list(dict.fromkeys((function, *tables, *picked)))[:_MAX_NAMES]
+    return list(dict.fromkeys((function, *tables, *picked, *_called_instances(function, outline))))[:_MAX_NAMES]
+
+
+def _called_instances(of: str, outline: Outline) -> list[str]:
+    """For a class, the names that are given or annotated with it, and are then called."""
+    if not of[:1].isupper():
+        return []
+    names = re.findall(rf"(\w+)(?: *= *{of}\(|: *{of}\b)", outline.code)
+    return [name for name in names if re.search(rf"\b{name}\(", outline.code)]
 
 
 def _assigned(mentioned: str, value: str, outline: Outline) -> list[str]:
