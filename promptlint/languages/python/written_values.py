@@ -19,7 +19,7 @@ def as_data(value: Value, frame: Frame) -> Value:
 def as_shown(value: Value, location: Location, frame: Frame) -> Value:
     """`str(value)` for a dict or list that is written out. An empty one is mostly filled by code that we do not see."""
     data = as_data(value, frame)
-    is_list = isinstance(data, Seq) and data.is_exact and data.items and data.location.text.startswith(("[", "("))
+    is_list = isinstance(data, Seq) and data.is_exact and data.items and data.location.text.startswith("[")
     if not (is_list or (isinstance(data, Map) and data.entries)):
         return value
     return JsonWriter(location, frame.origin, None, (", ", ": "), False, False, as_python=True).text_of(data)
