@@ -76,7 +76,7 @@ FRAMEWORK = PythonFramework(
         input=("messages", 0),
         run_settings={"tools": ("tools", 1)},
     ),
-    model_stores=(("environ", "MODEL"), ("environ", "OPENAI_MODEL_NAME")),
+    model_stores=(("environ", "MODEL"), ("environ", "MODEL_NAME"), ("environ", "OPENAI_MODEL_NAME")),
     library_tools={
         "BraveSearchTool": "Brave Search",
         "CSVSearchTool": "Search a CSV's content",
