@@ -27,6 +27,27 @@ def sent(scratch, code, **others):
 
 
 ONE_REQUEST = {
+    "AutoGen's selector": (
+        """
+from autogen_agentchat.teams import SelectorGroupChat
+from autogen_ext.models.openai import OpenAIChatCompletionClient
+SelectorGroupChat(agents, OpenAIChatCompletionClient(model='gpt-4o'), selector_prompt=P + ' {history}')""",
+        "P ?|?",
+    ),
+    "LangChain's initialize_agent": (
+        """
+from langchain.agents import initialize_agent
+from langchain_openai import ChatOpenAI
+initialize_agent(tools, ChatOpenAI(model='gpt-4o'), agent_kwargs={'system_message': P})""",
+        "P|?",
+    ),
+    "LlamaIndex's program": (
+        """
+from llama_index.core.program import LLMTextCompletionProgram
+from llama_index.llms.openai import OpenAI
+LLMTextCompletionProgram.from_defaults(prompt_template_str=P + ' {text}', llm=OpenAI(model='gpt-4o'))""",
+        "P ?",
+    ),
     "partial": (
         f"import functools\nask = functools.partial({CREATE}, model='gpt-4o')\nm = {SYSTEM}\nask(messages=m)",
         "P",

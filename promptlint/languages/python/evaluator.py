@@ -1,6 +1,5 @@
 """Works out what an expression is, as far as the source says, without running anything."""
 
-import re
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
@@ -12,6 +11,8 @@ from promptlint.languages.python import classes, flow, library, partials, side_e
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.callers import Callers
 from promptlint.languages.python.command_line import parsed_default
+from promptlint.languages.python.conditions import reachable
+from promptlint.languages.python.file_reading import parent_path
 from promptlint.languages.python.frames import (
     Class,
     Context,
@@ -35,8 +36,8 @@ from promptlint.languages.python.framework_values import (
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.literals import LITERALS
 from promptlint.languages.python.operators import OPERATORS
-from promptlint.languages.python.outline import Statement, per_statement
-from promptlint.languages.python.selection import is_shown_to_people
+from promptlint.languages.python.outline import Statement
+from promptlint.languages.python.prose import holds_prose, is_prose
 from promptlint.languages.python.signatures import bind, docstring_of, some_instance
 from promptlint.languages.python.syntax import BrokenStatementError, dotted_name, node_of
 from promptlint.languages.python.usual_path import is_return_skipped
@@ -69,7 +70,6 @@ from promptlint.values.types import (
     once,
     options,
     ready,
-    wording,
 )
 
 MAX_CALL_DEPTH = 6
@@ -78,7 +78,6 @@ MAX_STEPS = 200_000
 # Code that builds a prompt or a tool keeps turning up prose; code that only passes requests around does not.
 # So calls are followed for this many steps, and for this many more after each string that reads like words.
 CALL_STEP_BUDGET = 80
-PROSE_LENGTH = 40
 # So far past that budget, loops are no longer run turn by turn, nor calls read for what they change.
 OVERRUN_STEPS = 1000
 # Up to here, a function that has such a string in it is followed in any case.
@@ -89,10 +88,6 @@ TRACE_SEARCHES = 10
 TRACE_DEPTH = 70
 MAX_DEFAULTS = 4
 
-_LONG_STRING = re.compile(f'"~{{{PROSE_LENGTH},}}')
-_WORDS = re.compile(r"\w\w,? \w|[^\0-\x7f]{4}")
-_DESCRIPTION = re.compile(r"""["']description["']\s*:""")
-_LOADS_TEXT = re.compile(r"\.(?:render|get_template|read_text)\(")
 _CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
 _STRINGS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
 _PROMPT_DECORATORS = from_all_frameworks(lambda framework: framework.prompt_decorators)
@@ -148,7 +143,7 @@ class Evaluator:
         if type(node) in _STRINGS:
             # String literals cost no budget, so that a large table of them is read whole.
             self._follow_calls_until += 1
-            if self.seeks_prose and _is_prose(value):
+            if self.seeks_prose and is_prose(value):
                 self._follow_calls_until = max(self._follow_calls_until, self._steps + CALL_STEP_BUDGET)
         return self._finished(value, node, frame)
 
@@ -231,7 +226,7 @@ class Evaluator:
         if name == "value" and isinstance(owner, Str | Const):
             # An enum's member stands for its value.
             return owner
-        return library.parent_path(owner, frame, location) if name == "parent" and isinstance(owner, Str) else ABSENT
+        return parent_path(owner, frame, location) if name == "parent" and isinstance(owner, Str) else ABSENT
 
     def _subscript(self, node: cst.Subscript, frame: Frame) -> Value:
         container, location = frame.evaluate(node.value), frame.location(node)
@@ -287,7 +282,7 @@ class Evaluator:
         """What the function returns, or None if nothing is known of that. Without a `call`, parameters are unknown."""
         statement = function.statement
         may_extend = self.seeks_prose and self._follow_calls_until - CALL_STEP_BUDGET < self._steps < PROSE_STEP_BUDGET
-        if may_extend and _holds_prose(statement):
+        if may_extend and holds_prose(statement):
             self._follow_calls_until = self._steps + CALL_STEP_BUDGET
         if (
             len(self._calling) >= self._max_call_depth
@@ -300,7 +295,7 @@ class Evaluator:
             receiver = function.receiver
             bound = bind(function, call) if call else {"self": lambda: receiver} if receiver else {}
             context = function.context.binding(statement, bound, caller)
-            endings = list(flow.reachable("return", statement, context))
+            endings = list(reachable("return", statement, context))
             results = [_returned(ending, function, context) for ending in endings]
         except BrokenStatementError as error:
             self.broken[error.path] = error
@@ -409,28 +404,6 @@ def result_of(value: Value) -> Value:
         names = [parameter.name.value for parameter in value.node.params.params]
         return value.frame.with_locals(dict.fromkeys(names, Unknown(value.location))).evaluate(value.node.body)
     return value
-
-
-def _is_prose(value: Value) -> bool:
-    return isinstance(value, Str) and value.length >= PROSE_LENGTH and _WORDS.search(wording(value)) is not None
-
-
-@per_statement
-def _holds_prose(function: Statement) -> bool:
-    """A long string of its own, one that it loads, or a description that it hands on, as a tool's class does."""
-    outline = function.outline
-    if _LOADS_TEXT.search(outline.code, function.header_end, function.end):
-        return True
-    if _DESCRIPTION.search(outline.source.text, function.header_end, function.end):
-        return True
-    for string in _LONG_STRING.finditer(outline.code, function.header_end, function.end):
-        statement = outline.statement_at(string.start())
-        if statement is None or statement.is_bare_string or is_shown_to_people(statement):
-            continue
-        is_for_errors = any(block.keyword == "except" for block in statement.ancestors())
-        if not is_for_errors and _WORDS.search(outline.source.text, *string.span()):
-            return True
-    return False
 
 
 def _walks_known_data(call: Call | None) -> bool:

@@ -1,7 +1,7 @@
 """What a variable holds at a statement, found by reading backwards through only those that write it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 
 import libcst as cst
@@ -11,12 +11,12 @@ from promptlint.errors import UnreadableError
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.assignments import mutate, unpack
 from promptlint.languages.python.changers import changers, functions_changing, only_mutates
+from promptlint.languages.python.conditions import is_surely_reached, may_run, reachable
 from promptlint.languages.python.frames import Changed, Class, Context, Frame, Function, Module, Self, line_location
 from promptlint.languages.python.modules import find_module, module_file, outline_of
 from promptlint.languages.python.other_modules import after_changes, changes_to
-from promptlint.languages.python.outline import MUTATORS, Statement, per_statement
-from promptlint.languages.python.patterns import matches
-from promptlint.languages.python.signatures import has_decorator, is_method, part_of_parameter, some_instance
+from promptlint.languages.python.outline import MUTATORS, Statement
+from promptlint.languages.python.parameters import unbound_parameter
 from promptlint.languages.python.syntax import dotted_name, node_of, walk
 from promptlint.languages.python.usual_path import is_skipped, takes_one
 from promptlint.values import containers
@@ -29,8 +29,6 @@ from promptlint.values.types import (
     Item,
     Location,
     Map,
-    Parameter,
-    Range,
     Seq,
     Str,
     TooLargeError,
@@ -40,10 +38,8 @@ from promptlint.values.types import (
     choice,
     concat,
     map_options,
-    once,
     options,
     ready,
-    truth,
 )
 
 MAX_LOOP_TURNS = 200
@@ -52,8 +48,6 @@ _STRIDE = 40
 _CHANGEABLE = (Str, Seq, Map)
 _LEAVING = ("return", "raise", "continue", "break")
 _LEAVING_LOOP = re.compile(r"\b(?:return|break)\b")
-_TESTING_BUILTINS = frozenset({"isinstance", "str", "list", "dict", "tuple"})
-_VARIABLE = re.compile(r"(?<![\w.])(?!(?:if|elif|not|is|in|and|or)\b)[a-z_]\w*")
 _CHANGED_LATER = re.compile(rf"\.(?:{'|'.join(MUTATORS)})\(|\([^\n=]*\)\s*=(?!=)|\s*[+|]=")
 
 
@@ -81,32 +75,9 @@ def value_on_leaving(name: str, block: Statement, context: Context, keyword: str
     """At the end of a function, or of a loop's turn with `continue`, whichever way it is left."""
     exits = list(reachable(keyword, block, context))
     ends = [value_before(name, statement, context) for statement in exits]
-    if not exits or not _is_surely_reached(exits[-1], block, context):
+    if not exits or not is_surely_reached(exits[-1], block, context):
         ends.append(value_at_end(name, block, context))
     return _merged(ends)
-
-
-def reachable(keyword: str, block: Statement, context: Context) -> Iterator[Statement]:
-    """The block's `return` or `continue` statements that the current call can reach."""
-    for statement in block.children:
-        if statement.keyword == keyword:
-            yield statement
-        elif statement.name or (keyword == "continue" and statement.keyword in ("for", "while")):
-            continue
-        elif block.outline.find(keyword, statement.header_end, statement.end) >= 0:
-            runs = may_run(statement, context) if statement.clauses[0].keyword in ("if", "case") else None
-            if runs is not False:
-                yield from reachable(keyword, statement, context)
-            if runs and statement.children[-1].keyword == keyword:
-                return
-
-
-def _is_surely_reached(statement: Statement, block: Statement, context: Context) -> bool:
-    around = statement.parent
-    if around is None or around is block:
-        return True
-    is_taken = around.clauses[0].keyword == "if" and bool(may_run(around, context))
-    return is_taken and _is_surely_reached(around, block, context)
 
 
 def _merged(values: list[Value], unusual: Unusual | None = None) -> Value:
@@ -187,50 +158,6 @@ def module_attribute(path: str, name: str, context: Context, location: Location,
         return Unknown(location)
     is_unresolved = value is ABSENT or isinstance(value, Unknown)
     return Module(submodule, location) if submodule and is_unresolved else value
-
-
-def may_run(clause: Statement, context: Context) -> bool | None:
-    """Whether a clause of an `if` or a `match` is the one taken, where the arguments of the current call decide it."""
-    is_reached: bool | None = True
-    clauses = clause.siblings if clause.keyword == "case" else clause.clauses
-    for candidate in clauses[: clauses.index(clause) + 1]:
-        holds = _condition(candidate, context) if candidate.keyword != "else" else True
-        if candidate is clause:
-            return False if holds is False else is_reached and holds
-        if holds:
-            return False
-        is_reached = None if holds is None else is_reached
-    return None
-
-
-def _condition(clause: Statement, context: Context) -> bool | None:
-    if clause.keyword == "case":
-        return matches(clause, context)
-    if clause not in context.verdicts:
-        # A test that leads back to itself is undecided there.
-        context.verdicts[clause] = None
-        node = node_of(clause) if context.evaluator.callers or _may_be_decided(clause, context) else None
-        if isinstance(node, cst.If):
-            context.verdicts[clause] = truth(context.at(clause).evaluate(node.test))
-    return context.verdicts[clause]
-
-
-def _may_be_decided(clause: Statement, context: Context) -> bool:
-    """Only a test on the arguments, or on local variables beside them, is likely to be."""
-    if not context.bound:
-        return False
-    bound = {name for block in clause.ancestors() for name in context.bound.get(block, ())} - {"self", "cls"}
-    others = _tested_variables(clause) - bound
-    is_local = clause.scope in context.bound and all(map(clause.scope.writers, others))
-    if others and not is_local:
-        return False
-    # A method may also work out a name from that of its class.
-    return bool(bound) or (is_local and clause.outline.code.find("__name__", clause.scope.start, clause.start) >= 0)
-
-
-@per_statement
-def _tested_variables(clause: Statement) -> set[str]:
-    return set(_VARIABLE.findall(clause.code)) - _TESTING_BUILTINS
 
 
 def _after(name: str, statement: Statement, context: Context) -> Value:
@@ -393,7 +320,7 @@ def _from_outside(name: str, function: Statement, context: Context) -> Value:
         owner, _, attribute = name.rpartition(".")
         value = _on_entering(owner, function, context)
         return context.evaluator.attribute(value, attribute, context.at(function), line_location(function))
-    if parameter := _parameter(name, function, context):
+    if parameter := unbound_parameter(name, function, context):
         return parameter
     outer = next(block for block in function.ancestors() if block.keyword in ("def", "module"))
     if outer.keyword != "def":
@@ -402,30 +329,6 @@ def _from_outside(name: str, function: Statement, context: Context) -> Value:
     block = function.parent if function.parent and function.scope is outer else outer
     is_written_later = any(writer.start >= block.end for writer in outer.writers(name))
     return value_at_end(name, outer if is_written_later else block, context)
-
-
-def _parameter(name: str, function: Statement, context: Context) -> Value | None:
-    """The value of an unbound parameter. The signature is parsed only if its default or annotation is needed."""
-    found = function.parameters.get(name)
-    if found is None:
-        return None
-    if is_method(function) and name == next(iter(function.parameters)):
-        owner = Class(function.scope, context)
-        return owner if has_decorator(function, "classmethod") else some_instance(owner)
-
-    callers = context.evaluator.callers
-    if callers and (passed := callers.passed(function, name)) is not ABSENT:
-        return passed
-
-    called_as = function.scope.name if function.name == "__init__" else function.name
-    unknown = Unknown(
-        Range(function.outline.source, found.offset, found.offset + len(name)),
-        parameter=Parameter(name, called_as, function.outline.source.path, function.start),
-        kind=once(partial(part_of_parameter, function, name, "annotation", context)) if found.is_annotated else None,
-    )
-    if found.default in ("", "None"):
-        return unknown
-    return choice((part_of_parameter(function, name, "default", context), unknown))
 
 
 def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value | None:

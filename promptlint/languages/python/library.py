@@ -1,15 +1,21 @@
-"""What the builtins, the standard library and template engines do to text, lists, dicts and files."""
+"""What the builtins, the standard library and template engines do to text, lists and dicts."""
 
 import inspect
-import os
 import re
 import textwrap
 from collections.abc import Callable
 
-from promptlint.errors import UnreadableError
-from promptlint.languages.data.documents import read_document
-from promptlint.languages.data.suffixes import DATA_SUFFIXES
 from promptlint.languages.python import recasing
+from promptlint.languages.python.file_reading import (
+    exists,
+    join_path,
+    load,
+    load_path,
+    open_path,
+    parent_path,
+    read,
+    read_file,
+)
 from promptlint.languages.python.frames import Class, Frame
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.written_values import as_data, as_shown
@@ -24,10 +30,8 @@ from promptlint.values.types import (
     Call,
     Choice,
     Const,
-    Entry,
     Item,
     Literal,
-    Location,
     Map,
     Seq,
     Serialized,
@@ -44,7 +48,6 @@ from promptlint.values.types import (
     literal,
     map_options,
     options,
-    ready,
     truth,
     with_options,
 )
@@ -73,29 +76,6 @@ def call_method(receiver: Value, call: Call, frame: Frame) -> Value | None:
         # In `(given or DEFAULT).format(…)`, the default stays the one that counts.
         values = [old if isinstance(old, Unknown) else new for old, new in zip(present, values, strict=True)]
     return with_options(Choice(tuple(present), unusual=getattr(receiver, "unusual", None)), values)
-
-
-def read_file(
-    name: Value, call: Call, frame: Frame, *, bare_name: bool = False, skip: tuple[str, ...] = ()
-) -> Value | None:
-    """The text of a project file. Only the end of its path need be known. With `bare_name`, it needs no suffix."""
-    files, near = frame.context.evaluator.files, frame.statement.outline.source.path
-    texts: list[Value] = []
-    for option in options(name):
-        parts = option.parts if isinstance(option, Str) else ()
-        known_from = max((index + 1 for index, part in enumerate(parts) if not isinstance(part, Literal)), default=0)
-        ending = constant(concat(parts[known_from:])) or ""
-        if known_from:
-            path = files.find_ending(ending.partition("/")[2], near) if "." in ending.partition("/")[2] else None
-        else:
-            path = files.find(ending, near) if bare_name or "." in os.path.basename(ending) else None
-        try:
-            texts += [templates.file_text(files, path)] if path and not path.lower().endswith((".py", *skip)) else []
-        except UnreadableError:
-            continue
-    if not texts:
-        return None
-    return choice(texts if len(texts) == len(options(name)) else [*texts, Unknown(call.location)])
 
 
 def template_text(value: Value, frame: Frame) -> Value | None:
@@ -199,11 +179,6 @@ def _split(receiver: Value, call: Call, frame: Frame) -> Value | None:
     return Seq(tuple(Item(part, call.location) for part in parts), call.location)
 
 
-def _exists(receiver: Value, call: Call, frame: Frame) -> Value | None:
-    """A file of the project's is there. Any other may be by the time that the program runs."""
-    return Const(True) if isinstance(receiver, Str) and isinstance(read_file(receiver, call, frame), Str) else None
-
-
 def _get(receiver: Value, call: Call, frame: Frame) -> Value | None:
     if not call.arguments or not isinstance(receiver, Map | Unknown):
         return None
@@ -243,72 +218,14 @@ def _view(receiver: Value, call: Call, frame: Frame) -> Value | None:
     return Seq(tuple(items), call.location)
 
 
-def _read(receiver: Value, call: Call, frame: Frame) -> Value | None:
-    if call.name != "read":
-        return read_file(receiver, call, frame)
-    return read_file(receiver.argument(0, "file"), call, frame) if isinstance(receiver, Call) else None
-
-
-def _open_path(receiver: Value, call: Call, frame: Frame) -> Value | None:
-    if not isinstance(receiver, Str):
-        return None
-    return Call("open", call.callee, (Entry(ready(receiver), call.location),), call.keywords, call.location)
-
-
-def join_path(steps: list[Value], frame: Frame, location: Location) -> Value:
-    slash = literal("/", location, frame.origin)
-    steps = [known(step) for step in steps]
-    return (
-        strings.join(slash, [Item(step, location) for step in steps]) if steps else literal(".", location, frame.origin)
-    )
-
-
-def parent_path(path: Value, frame: Frame, location: Location) -> Value:
-    text = constant(path)
-    return Unknown(location) if text is None else literal(os.path.dirname(text) or ".", location, frame.origin)
-
-
 def _positional(call: Call) -> list[Value]:
     return [argument.value() for argument in call.arguments]
-
-
-def _load(call: Call, frame: Frame) -> Value | None:
-    """`json.load`, `yaml.safe_load` and the like, of a file or of its text."""
-    given = call.argument(0, "stream")
-    text = map_options(given, lambda option: (isinstance(option, Call) and _read_opened(option, frame)) or option)
-
-    def parse(option: Value) -> Value:
-        part = option.parts[0] if isinstance(option, Str) and len(option.parts) == 1 else None
-        if isinstance(part, Literal) and part.location.source.path.lower().endswith(DATA_SUFFIXES):
-            try:
-                files = frame.context.evaluator.files
-                return read_document(files.source(part.location.source.path), files.project.cache)[0]
-            except (UnreadableError, IndexError):
-                pass
-        return Unknown(call.location)
-
-    return map_options(text, parse)
-
-
-def _load_path(call: Call, frame: Frame) -> Value | None:
-    """`OmegaConf.load` takes a path as well as a file."""
-    text = read_file(call.argument(0), call, frame)
-    return _load(
-        Call(call.name, call.callee, (Entry(ready(text), call.location),), call.keywords, call.location)
-        if text
-        else call,
-        frame,
-    )
 
 
 def _merge_settings(call: Call, frame: Frame) -> Value | None:
     """Of `OmegaConf.merge`, only a single known source is followed: the others are a schema or the user's options."""
     written = [way for given in _positional(call) if isinstance(way := known(given), Map)]
     return choice((written[0], Unknown(call.location))) if len(written) == 1 else None
-
-
-def _read_opened(opened: Call, frame: Frame) -> Value | None:
-    return read_file(opened.argument(0, "file"), opened, frame) if opened.name == "open" else None
 
 
 def _dict(call: Call, frame: Frame) -> Value:
@@ -465,8 +382,8 @@ _BUILTINS: dict[str, Builtin] = {
     **dict.fromkeys(("copy.copy", "copy.deepcopy", "types.MappingProxyType", "asyncio.run"), _same),
     **dict.fromkeys(("os.path.abspath", "os.path.realpath", "os.path.normpath", "os.fspath"), _same),
     **dict.fromkeys(("os.getenv", "os.environ.get", "decouple.config", "environs.Env.str", "environ.Env.str"), _getenv),
-    **dict.fromkeys(("json.load", "json.loads", "tomllib.load", "tomllib.loads", "tomli.load", "toml.load"), _load),
-    **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load", "ruamel.yaml.YAML.load"), _load),
+    **dict.fromkeys(("json.load", "json.loads", "tomllib.load", "tomllib.loads", "tomli.load", "toml.load"), load),
+    **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load", "ruamel.yaml.YAML.load"), load),
     **dict.fromkeys(
         ("os.path.join", "pathlib.Path"), lambda call, frame: join_path(_positional(call), frame, call.location)
     ),
@@ -474,10 +391,10 @@ _BUILTINS: dict[str, Builtin] = {
         ("importlib.resources.read_text", "pkgutil.get_data"),
         lambda call, frame: read_file(call.argument(1), call, frame, bare_name=True),
     ),
-    **dict.fromkeys(("os.path.exists", "os.path.isfile"), lambda call, frame: _exists(call.argument(0), call, frame)),
+    **dict.fromkeys(("os.path.exists", "os.path.isfile"), lambda call, frame: exists(call.argument(0), call, frame)),
     "os.path.dirname": lambda call, frame: parent_path(call.argument(0), frame, call.location),
     **dict.fromkeys(("typer.Option", "typer.Argument"), _option),
-    "omegaconf.OmegaConf.load": _load_path,
+    "omegaconf.OmegaConf.load": load_path,
     "omegaconf.OmegaConf.merge": _merge_settings,
     **dict.fromkeys(("omegaconf.OmegaConf.create", "omegaconf.OmegaConf.to_container"), _same),
     "typing.cast": lambda call, frame: call.argument(1),
@@ -491,17 +408,17 @@ METHODS: dict[str, Method] = {
     **dict.fromkeys(("lower", "upper"), _recase),
     **dict.fromkeys(("isupper", "islower"), recasing.has_case),
     **dict.fromkeys(("items", "keys", "values"), _view),
-    **dict.fromkeys(("read", "read_text", "read_bytes"), _read),
+    **dict.fromkeys(("read", "read_text", "read_bytes"), read),
     **dict.fromkeys(("copy", "resolve", "absolute", "expanduser", "decode", "as_posix"), _unchanged),
     **dict.fromkeys(("startswith", "endswith"), _starts_or_ends),
     **dict.fromkeys(("removeprefix", "removesuffix"), _trim_end),
     "replace": _replace,
     "join": _join,
     **dict.fromkeys(("split", "rsplit", "partition", "rpartition"), _split),
-    **dict.fromkeys(("exists", "is_file"), _exists),
+    **dict.fromkeys(("exists", "is_file"), exists),
     "get": _get_or_fallback,
     "model_dump": _dump_message,
-    "open": _open_path,
+    "open": open_path,
     "joinpath": lambda receiver, call, frame: join_path([receiver, *_positional(call)], frame, call.location),
     "with_name": lambda receiver, call, frame: join_path(
         [parent_path(receiver, frame, call.location), call.argument(0)], frame, call.location

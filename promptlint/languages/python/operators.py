@@ -7,8 +7,8 @@ from typing import Any
 
 import libcst as cst
 
+from promptlint.languages.python.file_reading import join_path
 from promptlint.languages.python.frames import Frame
-from promptlint.languages.python.library import join_path
 from promptlint.languages.python.syntax import walk
 from promptlint.languages.python.usual_path import holds_by_default
 from promptlint.values import strings
