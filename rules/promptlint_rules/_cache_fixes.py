@@ -57,7 +57,7 @@ def _require_worthwhile(fault: Fault, context: Context) -> None:
     # Moving a document, or what is looked up for each question, costs nothing if it turns out to stay the same.
     in_system = [hole for text in request.system for hole in text.holes if hole in fault.holes]
     if fault.doubt and (fault.kind != "late text" or any(hole.lifetime != "call" for hole in in_system)):
-        raise _NoFixError(f"it would only help {fault.doubt}")
+        raise _NoFixError(f"it would {'only ' if fault.doubt.startswith('if') else ''}help {fault.doubt}")
     if request.unordered_tools:
         raise _NoFixError("the order of its tools has to be settled first")
     texts = (text for tool in request.tools for text in (tool.description, *tool.texts.values()))
