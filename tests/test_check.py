@@ -74,7 +74,7 @@ def test_hints_are_folded_unless_asked_for(scratch):
 def test_empty_run_says_how_to_point_at_prompts(scratch):
     outcome = scratch.write({"a.py": "x = 1\n"}).run()
     assert (
-        outcome.code == 0 and "no prompts or tools in 1 file" in outcome.out and "# promptlint: prompt" in outcome.out
+        outcome.code == 0 and "no prompts or tools in 1 file" in outcome.out and "`promptlint: prompt`" in outcome.out
     )
 
 

@@ -109,7 +109,7 @@ class Frameworks:
         self.modules = tuple(
             module if module.endswith("_") else f"{module}." for entry in entries for module in entry.modules
         )
-        self._sinks = [(call, sink) for entry in entries for sink in entry.sinks for call in sink.calls]
+        self._sinks = [(call, sink, entry) for entry in entries for sink in entry.sinks for call in sink.calls]
         self._makers = [call for entry in entries for maker in entry.makers for call in maker.calls]
         self._methods = {name for entry in entries for name in (*entry.run_methods, *entry.prompt_decorators)}
         self._configured = (*(sink.call for sink in discovery.sinks), *discovery.tool_decorators)
@@ -143,7 +143,7 @@ class Frameworks:
     def likely_role(self, written: str, call: ast.AST) -> Role | None:
         """Of a method of an object that cannot be traced, such as a client that was passed in."""
         keywords = {keyword.arg for keyword in call.keywords} if isinstance(call, ast.Call) else set()
-        for ending, sink in self._sinks:
+        for ending, sink, _ in self._sinks:
             is_complete = sink.requires is not None and (None in keywords or keywords >= set(sink.requires))
             if _ends_with(written, ending) and is_complete:
                 return Role.SENDS if sink.kind == "call" else Role.HOSTS
@@ -152,8 +152,10 @@ class Frameworks:
         return Role.HOSTS if "." in written and written.rpartition(".")[2] in self._methods - {"run"} else None
 
     def _listed(self, name: str) -> Role | None:
-        for ending, sink in self._sinks:
-            if _ends_with(name, ending):
+        for ending, sink, entry in self._sinks:
+            # One word, such as `create`, sends a request only in the library that the entry is for.
+            is_shared = "." in ending or sink.kind != "call" or not entry.modules
+            if _ends_with(name, ending) and (is_shared or name.startswith(entry.modules)):
                 return Role.SENDS if sink.kind == "call" else Role.HOSTS
         return Role.MAKES_TOOL if any(_ends_with(name, ending) for ending in self._makers) else None
 
