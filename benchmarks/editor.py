@@ -15,8 +15,6 @@ sys.path.append(str(CHECKOUT / "tests"))
 
 from editing import Client, uri_of  # noqa: E402
 
-from promptlint_lsp.checker import IDLE_SECONDS  # noqa: E402
-
 DEBOUNCE_MS = 150
 # Long enough for the work that follows the diagnostics, as a typist's pause would be.
 PAUSE_SECONDS = 0.1
@@ -129,10 +127,7 @@ def main() -> None:
             print(f"{path.name}, in a text: {typing}", flush=True)
             coding = time_edits(client, path, new_statements(client.text(path)), args.code_edits)
             print(f"{path.name}, in code: {coding}", flush=True)
-        print(f"{megabytes(client):.0f} MB while litellm has a process of its own")
-        time.sleep(IDLE_SECONDS)
-        wait_until_idle(client)
-        print(f"{megabytes(client):.0f} MB once that has ended", flush=True)
+        print(f"{megabytes(client):.0f} MB", flush=True)
         client.notify("workspace/didChangeConfiguration", settings={"promptlint": {"debounce": 0}})
         for path, after in files.items() if args.memory_edits else ():
             versions = keystrokes(client.text(path), after)

@@ -8,15 +8,14 @@ from typing import Protocol, TypeVar, TypeVarTuple
 from promptlint.errors import PromptlintError
 from promptlint_lsp.messages import Annotations, Findings, Snapshot
 from promptlint_lsp.session import Session
-from promptlint_lsp.worker import Worker
+from promptlint_lsp.shared_project import TooMuchError
+from promptlint_lsp.worker import Worker, call_apart
 
 Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
 
 # After a draft, the full check waits for a pause this long.
 PAUSE_SECONDS = 1
-# A large project's own process ends after so long without work, and gives its memory back.
-IDLE_SECONDS = 60
 
 
 class Listener(Protocol):
@@ -26,8 +25,6 @@ class Listener(Protocol):
 
 
 class Checker:
-    """All projects share one process, and so its tokenizers. A large one has another for its full checks."""
-
     def __init__(self, snapshot: Snapshot, listener: Listener, shared: Worker) -> None:
         self.snapshot = snapshot
         """The newest."""
@@ -39,8 +36,6 @@ class Checker:
         self._root = snapshot.config.root
         self._listener = listener
         self._shared = shared
-        self._own = Worker(IDLE_SECONDS)
-        self._is_large: bool | None = None
         self._readable: dict[str, str] = {}
         """By path, the last text that parsed."""
         self._is_drafting = False
@@ -54,15 +49,17 @@ class Checker:
         self._tasks = [asyncio.create_task(self._keep_drafting()), asyncio.create_task(self._keep_checking())]
 
     async def call(self, method: Callable[[Session, *Arguments], T], *arguments: *Arguments) -> T:
-        """In the process that does the full checks. Raises `PromptlintError`."""
-        if self._is_large is None:
-            self._is_large = await self._shared.call(self._root, Session.is_large, self.snapshot)
-        return await (self._own if self._is_large else self._shared).call(self._root, method, *arguments)
+        """In the shared process, unless it is too much for that. Raises `PromptlintError`."""
+        with suppress(TooMuchError):
+            return await self._shared.call(self._root, method, *arguments)
+        answer = await call_apart(self._root, method, *arguments)
+        await self._shared.call(self._root, Session.reload)
+        return answer
 
     def update(self, snapshot: Snapshot, *, even_if_same: bool) -> None:
         if even_if_same or snapshot != self.snapshot:
             if snapshot.config != self.snapshot.config:
-                self.is_indexed, self._is_large = False, None
+                self.is_indexed = False
             is_typed = self.is_indexed and snapshot.buffers != self.snapshot.buffers
             self.snapshot = snapshot
             self.is_shown.clear()
@@ -86,7 +83,6 @@ class Checker:
         for task in self._tasks:
             task.cancel()
         self._shared.release(self._root)
-        self._own.release(self._root)
 
     async def _keep_drafting(self) -> None:
         while await self._wants_draft.wait():
@@ -95,7 +91,7 @@ class Checker:
             self._is_drafting = True
             try:
                 is_drafted = await self._draft(self.snapshot)
-            except PromptlintError:
+            except (PromptlintError, TooMuchError):
                 # The full check fails too, and says why.
                 is_drafted = False
             self._is_drafting = False
@@ -160,8 +156,8 @@ class Checker:
             self._is_checked.set()
 
     async def _prepare_drafts(self, snapshot: Snapshot) -> None:
-        with suppress(PromptlintError):
-            await self._shared.call(self._root, Session.adopt, await self.call(Session.basis, snapshot))
+        with suppress(PromptlintError, TooMuchError):
+            await self._shared.call(self._root, Session.prepare_drafts, snapshot)
         # What was typed meanwhile may only be a rewording of that.
         if self._wants_check.is_set() and self.is_indexed and snapshot.buffers != self.snapshot.buffers:
             self._wants_check.clear()

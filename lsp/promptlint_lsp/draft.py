@@ -13,7 +13,7 @@ from promptlint.fix.plan import Planner
 from promptlint.languages.project_uses import ProjectUses
 from promptlint.languages.uses import EVERYWHERE, Subject, Use
 from promptlint.lint.engine import Result, WeighedProject, judge
-from promptlint.lint.selection import RuleSet, Selection
+from promptlint.lint.selection import Selection
 from promptlint.model import Compact, Defer, Finding, Inventory, MarkCache, Request, Span, UsageMatch
 from promptlint.project.project import Project
 from promptlint_lsp.focus import findings_in, focus_on, texts_of
@@ -32,15 +32,6 @@ class Known(Struct, frozen=True, kw_only=True):
     findings: list[Finding]
     uses: Answers
     usage_match: UsageMatch | None
-
-
-class Basis(Struct, frozen=True, kw_only=True):
-    """All that a draft needs. It is small, and can go to another process."""
-
-    snapshot: Snapshot
-    known: Known
-    other_requests: list[Request]
-    """The rest of the project's, with only what decides which model is assumed."""
 
 
 class RecordedUses(ProjectUses):
@@ -79,28 +70,22 @@ def fixes_can_wait(finding: Finding) -> bool:
     return bool(actions) and all(isinstance(action, Compact | Defer | MarkCache) for action in actions)
 
 
-def basis_of(snapshot: Snapshot, result: Result, uses: RecordedUses) -> Basis:
-    focus = focus_on(result.inventory, snapshot.buffers)
-    findings = findings_in(focus, snapshot.buffers, result.findings)
-    inside = set(map(id, focus.requests))
-    return Basis(
-        snapshot=snapshot,
-        known=Known(focus=focus, findings=findings, uses=uses.answers, usage_match=result.scale.usage_match),
-        other_requests=[
-            Request(kind=request.kind, name=request.name, span=request.span, model=request.model)
-            for request in result.inventory.requests
-            if id(request) not in inside
-        ],
-    )
-
-
 class Drafter:
-    def __init__(self, basis: Basis, project: Project, rules: RuleSet) -> None:
+    def __init__(self, checked: Result, uses: RecordedUses, snapshot: Snapshot) -> None:
         """Raises `UnclearError` if the open files cannot be judged apart, as under a budget for the whole project."""
-        self._snapshot, self._known, self._others = basis.snapshot, basis.known, basis.other_requests
-        self._project, self._rules = project, rules
-        result = self._judged(project, basis.known, None)
-        if self._shown(result.findings) != self._shown(basis.known.findings):
+        focus = focus_on(checked.inventory, snapshot.buffers)
+        findings = findings_in(focus, snapshot.buffers, checked.findings)
+        inside = set(map(id, focus.requests))
+        self._known = Known(focus=focus, findings=findings, uses=uses.answers, usage_match=checked.scale.usage_match)
+        self._others = [
+            Request(kind=request.kind, name=request.name, span=request.span, model=request.model)
+            for request in checked.inventory.requests
+            if id(request) not in inside
+        ]
+        """The rest of the project's requests, with only what decides which model is assumed."""
+        self._snapshot, self._rules = snapshot, checked.rules
+        self._project = checked.project.with_buffers(snapshot.buffers)
+        if self._shown(self._judged(self._project, self._known, None).findings) != self._shown(findings):
             raise UnclearError
 
     def draft(self, snapshot: Snapshot) -> Result:

@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 from promptlint.project.cache import Cache, CacheTable
+from promptlint_lsp.turns import give_way
 
 T = TypeVar("T")
 
@@ -20,6 +21,7 @@ class ForgetfulTable(CacheTable[T]):
         self.unsaved: set[str] = set()
 
     def get(self, key: str) -> T | None:
+        give_way()
         self._recent.add(key)
         return super().get(key)
 
@@ -48,6 +50,10 @@ class ForgetfulCache(Cache):
         table = ForgetfulTable(file, kind)
         self._forgetful.append(table)
         return table
+
+    def reload(self) -> None:
+        """Takes the tables that another process has saved in place of its own."""
+        self._tables, self._forgetful, self._is_saved = {}, [], False
 
     def save_if_due(self) -> None:
         """At first, so that the next start is warm, and then whenever enough has piled up."""

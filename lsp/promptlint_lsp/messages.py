@@ -1,11 +1,26 @@
 """What passes between the server and its worker processes."""
 
+import struct
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
 
 from promptlint.model import Edit, Finding, Span
 from promptlint.project.config import Config
+
+APART = "--apart"
+"""Tells a worker process to answer one question and end."""
+LENGTH = struct.Struct("!Q")
+"""It goes before each answer."""
+
+
+class Question(Struct, frozen=True):
+    number: int
+    root: str
+    method: Callable[..., object]
+    """Of that project's `Session`."""
+    arguments: tuple[object, ...]
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):

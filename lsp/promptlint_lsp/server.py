@@ -18,6 +18,7 @@ from promptlint_lsp.document import Document
 from promptlint_lsp.editor_state import EditorState, Options, path_of
 from promptlint_lsp.notebook import Notebook
 from promptlint_lsp.session import Session
+from promptlint_lsp.worker import call_apart
 
 REPORT = "promptlint/report"
 RULE = "promptlint/rule"
@@ -186,8 +187,8 @@ async def report(params: Any) -> str:
     try:
         if not (path := path_of(params.uri)):
             raise PromptlintError(f"{params.uri} is not a file")
-        checker = editor.checker_at(path)
-        return await checker.call(Session.report, checker.snapshot)
+        snapshot = editor.checker_at(path).snapshot
+        return await call_apart(snapshot.config.root, Session.report, snapshot)
     except PromptlintError as error:
         raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
 

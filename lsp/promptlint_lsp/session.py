@@ -16,11 +16,12 @@ from promptlint.lint.selection import RuleSet
 from promptlint.model import Finding, Span
 from promptlint.output.rule_docs import rule_page
 from promptlint.project.cache import cache_folder
+from promptlint.project.config import Config
 from promptlint.project.project import Project
 from promptlint.project.source import Source
 from promptlint.rule import Rule
 from promptlint_lsp.annotations import annotations_of
-from promptlint_lsp.draft import WITHOUT_FIXES, Basis, Drafter, RecordedUses, basis_of, fixes_can_wait, with_fixes
+from promptlint_lsp.draft import WITHOUT_FIXES, Drafter, RecordedUses, fixes_can_wait, with_fixes
 from promptlint_lsp.focus import findings_in, focus_on
 from promptlint_lsp.forgetful_cache import ForgetfulCache
 from promptlint_lsp.marks import faded, underlined_in
@@ -28,11 +29,10 @@ from promptlint_lsp.mending import Mended, mend
 from promptlint_lsp.messages import Annotations, Findings, PendingAction, Rewrite, Snapshot
 from promptlint_lsp.positions import Shift, as_read
 from promptlint_lsp.rewording import UnclearError
+from promptlint_lsp.shared_project import MANY_FILES, SharedProject, TooMuchError
 from promptlint_lsp.stale import Staleness
 
 NOT_PARSED = "the file has a syntax error"
-# Indexing more would hold up the other projects, and leave much memory behind.
-MANY_FILES = 300
 
 
 class Checked(NamedTuple):
@@ -49,7 +49,10 @@ class Steady(NamedTuple):
 
 
 class Session:
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, *, is_shared: bool = False) -> None:
+        """In the shared process, a method raises `TooMuchError` rather than read much of a large project."""
+        self._is_shared = self._is_limited = is_shared
+        self._indexed: tuple[Config, tuple[str, ...]] | None = None
         self._cache = ForgetfulCache(root)
         self._last_readable: dict[str, str] = {}
         self._mendings: dict[tuple[str, str], Mended | None] = {}
@@ -60,28 +63,31 @@ class Session:
         self._latest_draft: tuple[Snapshot, Steady] | None = None
         self._rule_pages: dict[str, str] = {}
 
-    def is_large(self, snapshot: Snapshot) -> bool:
-        return len(self._project(snapshot).files) > MANY_FILES
+    def reload(self) -> None:
+        """After another process has done what was too much. If its cache was not saved, this one does it after all."""
+        self._cache.reload()
+        self._is_limited = False
 
     def findings(self, snapshot: Snapshot, last_readable: dict[str, str]) -> dict[str, Findings]:
         """For each open file. `last_readable` has the last text of each that is known to have parsed."""
         self._last_readable = self._last_readable | last_readable
+        self._is_limited = self._is_shared
+        if self._is_shared and self._indexed != (snapshot.config, snapshot.targets):
+            self._indexed = snapshot.config, snapshot.targets
+            if len(self._project(snapshot).files) > MANY_FILES:
+                raise TooMuchError
         return self._findings(self._steady(snapshot), self._lint(snapshot).result, self._last_readable)
 
     def annotations(self, snapshot: Snapshot) -> dict[str, Annotations]:
         return _annotations(self._steady(snapshot), snapshot)
 
-    def basis(self, snapshot: Snapshot) -> Basis | None:
-        """For drafts of the edits that follow. None while a file does not parse."""
-        if self._steady(snapshot).mended or self._last_readable != snapshot.buffers:
-            return None
-        return basis_of(snapshot, *self._lint(snapshot))
-
-    def adopt(self, basis: Basis | None) -> None:
-        self._drafter = None
-        if basis:
+    def prepare_drafts(self, snapshot: Snapshot) -> None:
+        """For the edits that follow this check. There are no drafts while a file does not parse."""
+        drafter = None
+        if not self._steady(snapshot).mended and self._last_readable == snapshot.buffers:
             with suppress(UnclearError):
-                self._drafter = Drafter(basis, self._project(basis.snapshot), self._rules(basis.snapshot))
+                drafter = Drafter(*self._lint(snapshot), snapshot)
+        self._drafter = drafter
 
     def drafted_findings(self, snapshot: Snapshot) -> dict[str, Findings] | None:
         """None unless the edit only rewords a text that is sent."""
@@ -175,12 +181,18 @@ class Session:
 
     def _project(self, snapshot: Snapshot) -> Project:
         # Opening a file says nothing about what it is, so lone files count as walked, not as named.
-        project = Project(snapshot.config, LANGUAGES, snapshot.targets, self._cache, as_walked=True)
+        kind = SharedProject if self._is_shared else Project
+        project = kind(snapshot.config, LANGUAGES, snapshot.targets, self._cache, as_walked=True)
+        if isinstance(project, SharedProject):
+            project.is_limited = self._is_limited
         return project.with_buffers(snapshot.buffers)
 
     def _steady(self, snapshot: Snapshot) -> Steady:
         if self._latest_steady and self._latest_steady[0] == snapshot:
             return self._latest_steady[1]
+        # A large project has no room for a result that is of no more use.
+        self._latest_steady = None
+        self._latest = [entry for entry in self._latest if entry[0] == snapshot or self._mendings]
         exact = self._lint(snapshot).result
         broken = {path: text for path, text in snapshot.buffers.items() if self._is_broken(path, exact)}
         known = self._mendings

@@ -47,7 +47,10 @@ def load(name: str) -> "Encoding":
         fields = stream.read().split()
     # Each line is a token and its rank, and the ranks count up from zero.
     ranks = dict(zip(map(a2b_base64, fields[::2]), count()))
-    return Encoding(name, pat_str=PATTERNS[name], mergeable_ranks=ranks, special_tokens={})
+    encoding = Encoding(name, pat_str=PATTERNS[name], mergeable_ranks=ranks, special_tokens={})
+    # tiktoken counts with a copy of its own, and would keep these 28 MB only to pickle itself.
+    ranks.clear()
+    return encoding
 
 
 def chunks(text: str) -> Iterator[str]:

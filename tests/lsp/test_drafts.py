@@ -72,7 +72,7 @@ class Editing:
         snapshot = self.snapshot(text)
         shown = self.session.findings(snapshot, {}), self.session.annotations(snapshot)
         if adopt:
-            self.session.adopt(self.session.basis(snapshot))
+            self.session.prepare_drafts(snapshot)
         return shown
 
     def draft(self, text):

@@ -1,9 +1,10 @@
 """Folders, config, changes on disk, and the server's processes."""
 
-import asyncio
 import os
 import signal
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,8 @@ from editing import uri_of
 from samples import BLOATED, LEAN, call
 
 from promptlint_lsp.forgetful_cache import ENTRIES_PER_SAVE, ForgetfulCache
-from promptlint_lsp.session import MANY_FILES, Session
-from promptlint_lsp.worker import Worker
+from promptlint_lsp.shared_project import MANY_FILES
+from promptlint_lsp.turns import cutting_in, give_way, in_turn
 
 SENDER = call("system=SYSTEM_PROMPT", "from texts import SYSTEM_PROMPT")
 SILENT = 'select = ["unreadable-file"]\n'
@@ -178,19 +179,37 @@ def test_a_dead_worker_is_replaced_and_none_outlives_the_server(scratch, start, 
 
 
 @on_linux
-def test_an_idle_process_ends_and_the_next_call_starts_another(scratch):
-    async def ask_twice():
-        worker, pages = Worker(idle_seconds=0.01), []
-        for _ in range(2):
-            pages.append(await worker.call(os.getcwd(), Session.rule_page, "filler-text"))
-            (pid,) = children_of(os.getpid()) - earlier
-            while Path(f"/proc/{pid}").exists():
-                await asyncio.sleep(0.02)
-        return pages
+@pytest.mark.parametrize("can_save", [True, False])
+def test_much_reading_is_done_by_a_process_that_ends(scratch, start, monkeypatch, can_save):
+    senders = {f"large/m{number}.py": SENDER for number in range(MANY_FILES + 1)}
+    scratch.write({"large/texts.py": LEAN, "file": "", **senders})
+    if not can_save:
+        monkeypatch.setenv("PROMPTLINT_CACHE_DIR", os.path.abspath("file"))
+    client = start(["large"])
+    client.open("large/texts.py")
+    (shared,) = workers_of(client)
+    client.change("large/texts.py", BLOATED)
+    client.eventually(lambda: workers_of(client) - {shared})
+    client.until(lambda: "oversized-prompt" in client.rules("large/texts.py"))
+    client.eventually(lambda: workers_of(client) == {shared})
 
-    earlier = children_of(os.getpid())
-    first, second = asyncio.run(asyncio.wait_for(ask_twice(), 60))
-    assert "filler-text" in first == second
+
+def test_a_draft_cuts_into_a_check_only_where_that_gives_way():
+    steps = []
+
+    def draft():
+        with cutting_in():
+            steps.append("draft")
+
+    other = threading.Thread(target=draft)
+    with in_turn():
+        other.start()
+        time.sleep(0.05)
+        steps.append("check")
+        while other.is_alive():
+            give_way()
+        steps.append("check")
+    assert steps == ["check", "draft", "check"]
 
 
 def test_the_cache_forgets_old_versions_and_keeps_the_index():

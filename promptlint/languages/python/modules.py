@@ -10,7 +10,7 @@ from promptlint.project.files import Files, remembered
 from promptlint.project.source import Source
 
 # Kept from one run to the next, as in an editor. A run keeps all of its own.
-MAX_OUTLINES = 112
+MAX_OUTLINES = 200
 
 
 class _OutlineCache:
