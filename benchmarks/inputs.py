@@ -79,13 +79,20 @@ def data(suffix: str, value: object) -> str:
     return stream.getvalue()
 
 
+def write_agent(folder: Path, suffix: str, text: str) -> None:
+    (folder / f"agent.{suffix}").write_text(text)
+    if suffix == "ts":
+        # Without the SDK's version, TypeScript would get fewer fixes than Python.
+        (folder / "package.json").write_text(json.dumps({"dependencies": {"@anthropic-ai/sdk": "^1.0.0"}}))
+
+
 def tools(folder: Path, count: int, suffix: str) -> None:
     listed = [tool(number) for number in range(count)]
     if suffix in ("json", "yaml"):
         text = data(suffix, {"model": MODEL, "tools": listed})
     else:
         text = program(suffix, {"TOOLS": json.dumps(listed, indent=4)}, [("tools", "TOOLS")])
-    (folder / f"agent.{suffix}").write_text(text)
+    write_agent(folder, suffix, text)
 
 
 def tools_that_share_a_field(folder: Path, count: int, suffix: str) -> None:
@@ -96,7 +103,7 @@ def tools_that_share_a_field(folder: Path, count: int, suffix: str) -> None:
         listed = json.dumps([tool(number, account="ACCOUNT") for number in range(count)], indent=4)
         constants = {"ACCOUNT": json.dumps(shared), "TOOLS": listed.replace('"ACCOUNT"', "ACCOUNT")}
         text = program(suffix, constants, [("tools", "TOOLS")])
-    (folder / f"agent.{suffix}").write_text(text)
+    write_agent(folder, suffix, text)
 
 
 def prompt(folder: Path, words: int, suffix: str) -> None:
@@ -104,13 +111,13 @@ def prompt(folder: Path, words: int, suffix: str) -> None:
         text = data(suffix, {"model": MODEL, "system": instructions(words), "messages": []})
     else:
         text = program(suffix, {"TEXT": literal(instructions(words), suffix)}, [("system", "TEXT")])
-    (folder / f"agent.{suffix}").write_text(text)
+    write_agent(folder, suffix, text)
 
 
 def requests(folder: Path, count: int, suffix: str) -> None:
     """All in one file, each with a prompt that is long enough to cache."""
     constants = {f"TEXT_{number}": literal(instructions(1200, number), suffix) for number in range(count)}
-    (folder / f"agent.{suffix}").write_text(program(suffix, constants, [("system", name) for name in constants]))
+    write_agent(folder, suffix, program(suffix, constants, [("system", name) for name in constants]))
 
 
 def project(folder: Path, files: int, suffix: str) -> None:
