@@ -1,6 +1,9 @@
 """What providers refuse of a request's tools, and the near misses that they accept."""
 
+import json
+
 import pytest
+from jsonschema import Draft7Validator
 
 OBJECT = {"type": "object", "properties": {}, "additionalProperties": False}
 BARE_ARRAY = {"type": "object", "properties": {"tags": {"type": "array"}}}
@@ -71,3 +74,24 @@ def test_what_a_client_may_cut_is_a_hint(scratch, instructions, description, fin
         """
     found = scratch.write({"server.py": source}).findings("--select", "invalid-tool")
     assert [finding["severity"] for finding in found] == ["hint"] * findings
+
+
+ODD_VALUES = (None, True, 0, 1.5, "", "string", "str", [], ["a"], ["a", "a"], [1], [{}], {}, {"a": {}}, {"a": 1})
+USUAL_KEYWORDS = (
+    *("type", "enum", "required", "properties", "anyOf", "default", "description", "title", "format", "pattern"),
+    *("minimum", "maximum", "items", "additionalProperties"),
+)
+
+
+def test_a_schema_is_refused_just_when_jsonschema_refuses_it(scratch):
+    schemas = [
+        {"type": "object", "properties": {"field": {keyword: value}}}
+        for keyword in USUAL_KEYWORDS
+        for value in ODD_VALUES
+    ]
+    tools = [tool(f"tool_{index}", schema) for index, schema in enumerate(schemas)]
+    findings = scratch.write({"tools.json": json.dumps({"tools": tools})}).findings("--select", "invalid-tool")
+    meta_schema = Draft7Validator(Draft7Validator.META_SCHEMA)
+    refused = {one["name"] for one in tools if not meta_schema.is_valid(one["input_schema"])}
+    assert 0 < len(refused) < len(tools)
+    assert {finding["subject"] for finding in findings} == refused

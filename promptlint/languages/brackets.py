@@ -46,7 +46,8 @@ class BracketEditor(Editor):
         start, end = self.source.offsets(value)
         name = re.escape(key)
         spelt = rf"""(?:"{name}"|'{name}'|(?<![\w$"'.-]){name})"""
-        found = re.compile(rf"{spelt}\s*[:=]\s*(\(\s*)?\Z").search(text, max(start - REACH, 0), start)
+        nearest = text.rfind(key, max(start - REACH, 0), start)
+        found = nearest >= 0 and re.compile(rf"{spelt}\s*[:=]\s*(\(\s*)?\Z").search(text, nearest - 1, start)
         closing = found and found[1] and _CLOSING.match(text, end)
         if not found or (found[1] and not closing):
             raise NotEditableError

@@ -156,11 +156,10 @@ def classify_text(
     """
     if not is_prose(text):
         return None
-    words = set(words_in(name))
-    imperatives = count_imperatives(text)
     has_persona = bool(_OPENING.search(text[:300]) or (in_prompt_place and _ADDRESS.match(text)))
     if _names_something_else(name, has_persona):
         return None
+    words, imperatives = set(words_in(name)), count_imperatives(text)
     if words & {"system", "sys"} and not words & _USER_WORDS:
         is_plain = words & {"prompt", "prompts", "instruction", "instructions"} or (
             SYSTEM_NAME.fullmatch(name) and len(text) >= 150

@@ -17,7 +17,8 @@ _RESTRICTION = (
     r"(?i)\b(?:only|always|requires?|not|no|before|unless|may|might|approv\w+|confirm\w*|consent|delet\w+|overwrit\w+"
     r"|costs?|charge[sd]?|billed|notifie[sd]|anyone|strangers?|solo|siempre)\b"
 )
-_SENTENCE = r"(?s)\S.*?[.!?](?<!e\.g\.)(?<!i\.e\.)(?=\s+[A-Z]|\s*$)"
+# Words that no stop ends match too, as `rest`, or else each of them would start a search to the end.
+_SENTENCE = r"(?s)\S.*?(?:[.!?](?<!e\.g\.)(?<!i\.e\.)(?=\s+[A-Z]|\s*$)|(?P<rest>\Z))"
 
 
 def sentences(description: str) -> list[str]:
@@ -64,5 +65,6 @@ def _sentences_with_offsets(description: str) -> Iterator[tuple[str, int, int]]:
         for index, match in enumerate(re.finditer(_SENTENCE, paragraph[0])):
             sentence = " ".join(match[0].split())
             is_first = not index and (is_introduced or not line_before)
-            if not is_first and len(sentence) >= SHORTEST_SENTENCE and HOLE not in sentence and sentence[0].isupper():
+            is_whole = match["rest"] is None and sentence[0].isupper()
+            if is_whole and not is_first and len(sentence) >= SHORTEST_SENTENCE and HOLE not in sentence:
                 yield sentence, paragraph.start() + match.start(), paragraph.start() + match.end()

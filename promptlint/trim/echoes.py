@@ -1,6 +1,7 @@
 """Tells when a description says no more than the names around it."""
 
 import re
+from functools import lru_cache
 
 from promptlint.schema.walk import Schema
 
@@ -17,7 +18,7 @@ def is_echo(text: str, name: str, node: Schema) -> bool:
     """Whether it is the name again: "The user id" and "The ID of the user" are for `user_id`."""
     if not name or not _is_phrase(text):
         return False
-    named = _terms(name)
+    named = list(_terms(name))
     head, _, owner = text.partition(" of the ")
     said = [*_terms(owner), *_terms(head)]
     kinds = _TYPE_WORDS.get(str(node.get("type")), ())
@@ -44,7 +45,8 @@ def _is_phrase(text: str) -> bool:
     return re.fullmatch(r"[\w\s-]+\.?\s*", text) is not None
 
 
-def _terms(text: str) -> list[str]:
+@lru_cache(maxsize=256)
+def _terms(text: str) -> tuple[str, ...]:
     """Lower-case words without the articles, and with `camelCase` taken apart."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", re.sub(_ARTICLES, " ", text))
-    return re.findall(r"[^\W_]+", parted.lower())
+    return tuple(re.findall(r"[^\W_]+", parted.lower()))

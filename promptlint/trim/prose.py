@@ -26,6 +26,8 @@ def tidy(text: str, *, hangs: bool = True) -> str:
     `hangs`: the first line may follow opening quotes, and so lack the margin that the others have.
     """
     first, *rest = text.split("\n")
+    if not rest and first.strip():
+        return first.strip(" \t")
     indented = [line for line in rest if line.strip()]
     if first.strip() and (indent_of(first) or not hangs):
         indented.append(first)

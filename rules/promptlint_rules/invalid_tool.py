@@ -28,6 +28,11 @@ PYTHON_TYPES = {
     "list": "array",
     "dict": "object",
 }
+USUAL_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("description", "title", "format", "pattern"), (str,)),
+    **dict.fromkeys(("minimum", "maximum"), (int, float)),
+    **dict.fromkeys(("items", "additionalProperties"), (dict, bool)),
+}
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -152,6 +157,8 @@ def _refusals(tool: Tool, target: Target) -> Iterator[str]:
 
 def _fault(schema: dict[str, Json]) -> tuple[str, str]:
     """What is wrong, and a pointer to where. Empty if nothing is."""
+    if all(_is_plainly_valid(*entry) for node in subschemas(schema) for entry in node.items()):
+        return "", ""
     from jsonschema import Draft7Validator
     from jsonschema.exceptions import best_match
     from jsonschema.validators import validator_for
@@ -175,6 +182,20 @@ def _fault(schema: dict[str, Json]) -> tuple[str, str]:
         if group in ("$defs", "definitions") and re.fullmatch(r"\w+", name) and name not in schema.get(group, {}):
             return f"nothing is defined at `{node['$ref']}`", ""
     return "", ""
+
+
+def _is_plainly_valid(keyword: str, value: Json) -> bool:
+    """The usual keywords in their usual forms. Most schemas have no others, and are spared the slow jsonschema."""
+    if keyword in ("enum", "required"):
+        is_names = isinstance(value, list) and all(isinstance(name, str) for name in value)
+        return is_names and len(set(value)) == len(value) and (bool(value) or keyword == "required")
+    if keyword == "properties":
+        return isinstance(value, dict) and all(isinstance(child, dict) for child in value.values())
+    if keyword == "anyOf":
+        return isinstance(value, list) and bool(value) and all(isinstance(child, dict) for child in value)
+    if keyword == "type":
+        return value in ("null", *PYTHON_TYPES.values())
+    return keyword == "default" or type(value) in USUAL_TYPES.get(keyword, ())
 
 
 def _as_draft_7(node: dict[str, Json], site: object) -> Json:

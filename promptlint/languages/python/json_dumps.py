@@ -14,7 +14,7 @@ from promptlint.languages.python.evaluator import Evaluator
 from promptlint.languages.python.expressions import expressions
 from promptlint.languages.python.frames import Function, Module, Site
 from promptlint.languages.python.modules import outline_of
-from promptlint.languages.python.outline import Outline, Statement
+from promptlint.languages.python.outline import Outline, Statement, per_statement
 from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.model import JsonDump, Span, Tool
 from promptlint.recognize.facts import FileFacts
@@ -105,9 +105,9 @@ class DumpFinder:
             return [method for method in definition.children if method.name in _TOOL_METHODS]
         outlines = dict.fromkeys([reading, *([statement.outline] if statement else [])])
         named = [
-            outline.statement_at(found.start())
+            outline.statement_at(offset)
             for outline in outlines
-            for found in re.finditer(rf"def {re.escape(tool.name)}\(", outline.code)
+            for offset in _definitions(outline.module).get(tool.name, ())
         ]
         return list(filter(None, named))
 
@@ -235,6 +235,15 @@ def _dumped_parts(facts: FileFacts, evaluator: Evaluator) -> Iterator[tuple[Span
             source = evaluator.files.source(span.path)
             if _WRITES_JSON.match(source.text, *source.offsets(span)):
                 yield span, owner
+
+
+@per_statement
+def _definitions(module: Statement) -> dict[str, list[int]]:
+    """By name, the offsets of the file's functions and methods."""
+    offsets: dict[str, list[int]] = {}
+    for found in re.finditer(r"def (\w+)\(", module.outline.code):
+        offsets.setdefault(found[1], []).append(found.start())
+    return offsets
 
 
 def _statements_with_messages(outline: Outline) -> list[Statement]:

@@ -39,7 +39,7 @@ from promptlint.languages.python.subclasses import variants_of
 from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.languages.python.tools import ToolFinder
 from promptlint.languages.python.wrapper_finding import wrappers_around
-from promptlint.model import Request, Span, Unreadable
+from promptlint.model import Request, Span, Tool, Unreadable
 from promptlint.project.files import Files
 from promptlint.providers.shapes import MESSAGES_KEYS
 from promptlint.recognize.arguments import with_keywords
@@ -158,13 +158,16 @@ class PythonReader:
         elif statement.code.startswith(_METHOD_LISTS) and statement.scope.keyword == "class":
             for name in filter(statement.code.startswith, _METHOD_LISTS):
                 self._listed_methods(Class(statement.scope, context), name)
+        last_tool: Tool | None = None
         for node, inner in expressions(statement, frame):
+            if last_tool and _was_read_with(last_tool, node, inner):
+                continue
             if type(node) is cst.Call and node not in self._covered:
                 self._call(node, inner)
             elif type(node) is cst.BinaryOperation and isinstance(node.operator, cst.BitOr):
                 self._pipe(node, inner)
             elif type(node) is cst.Dict:
-                self._fields(inner.evaluate(node), inner)
+                last_tool = self._fields(inner.evaluate(node), inner)
             elif type(node) is cst.Tuple and len(node.elements) == 2:
                 self._prompt_finder.pair(node, inner)
             self._prompt_finder.written_text(node, inner)
@@ -256,18 +259,20 @@ class PythonReader:
         if len(self.facts.requests) > before:
             self.facts.superseded += chained.covers
 
-    def _fields(self, value: Value, frame: Frame) -> None:
+    def _fields(self, value: Value, frame: Frame) -> Tool | None:
+        """Returns the tool that they define, if they do."""
         if not isinstance(value, Map):
-            return
+            return None
         if message := as_message(value, PythonHooks.message_calls):
             add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
         elif tool := as_tool(value, self._collector):
-            self._collector.add_tool(tool)
+            return self._collector.add_tool(tool)
         elif sink := body_sink(value):
             request = self._read_request(BODY, sink, as_call(value, ""), request_name(frame), None)
             self.facts.requests += [request] if request else []
         else:
             self._prompt_finder.keys(value)
+        return None
 
     def _listed_methods(self, of: Class, attribute: str) -> None:
         """Makes a tool of each method that the class attribute names."""
@@ -352,6 +357,15 @@ def request_name(frame: Frame) -> str:
     if scope.keyword != "def":
         return frame.origin.name or "<module>"
     return f"{scope.scope.name}.{scope.name}" if scope.scope.keyword == "class" else scope.name
+
+
+def _was_read_with(tool: Tool, node: cst.CSTNode, frame: Frame) -> bool:
+    """Whether it is a part of the tool's schema, or the definition inside a provider's wrapper."""
+    if type(node) not in (cst.Dict, cst.DictElement) or not (schema := tool.places.get("")):
+        return False
+    span = frame.location(node).span
+    is_definition = span != tool.span and tool.span.contains(span) and span.contains(tool.name_span or tool.span)
+    return is_definition or schema.contains(span)
 
 
 def _bodies(call: Call, node: cst.Call, frame: Frame) -> list[Span]:

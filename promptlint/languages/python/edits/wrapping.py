@@ -91,7 +91,9 @@ def _crowded(tree: Tree, rewriting: Rewriting, width: int) -> Iterator[Brackets]
         for line, length in lengths.items()
         if length > width and (length - added[line] <= width or added[line] > SMALL_ADDITION)
     }
-    for node in _containers(tree.module, set(added)):
+    # Only a container on a long line, or one that is new, can be crowded.
+    opening_lines = {tree.source.position(offset)[0] for offset in new if tree.code[offset] == "("}
+    for node in _containers(tree.module, long_lines | opening_lines):
         brackets = tree.brackets(node)
         (start, end), items = brackets.inside, brackets.items
         if not items or all(tree.starts_line(item.start) for item in items) or _has_comment(tree, brackets):

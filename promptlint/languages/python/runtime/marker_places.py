@@ -27,8 +27,12 @@ FEWEST_TURNS_TO_PILE = 5
 _ORDER = ("tools", "system", "messages", "request")
 
 
+def is_marked(request: Request, on: Literal["tools", "system"]) -> bool:
+    return any(marker.on == on for marker in request.cache_markers)
+
+
 def with_list_markers(request: Request, on: Literal["tools", "system"], markings: Sequence[Marking]) -> Request:
-    if not markings or any(marker.on == on for marker in request.cache_markers):
+    if not markings or is_marked(request, on):
         return request
     last = len(request.tools if on == "tools" else request.system) - 1
     marking = markings[-1]

@@ -15,6 +15,7 @@ from promptlint.languages.python.runtime.function_uses import UseFinder, mention
 from promptlint.languages.python.runtime.history import HistoryReader
 from promptlint.languages.python.runtime.lifetimes import Lifetimes
 from promptlint.languages.python.runtime.marker_places import (
+    is_marked,
     may_mark_on_the_way,
     with_list_markers,
     with_message_markers,
@@ -205,8 +206,10 @@ class Sending:
         return Pace(lambda: self._route).of(self._site) == "call"
 
     def _with_markers(self, request: Request) -> Request:
-        request = with_list_markers(request, "tools", markings_on(self._trail(self._call, self._sink.tools)))
-        request = with_list_markers(request, "system", markings_on(self._trail(self._call, self._sink.system)))
+        if not is_marked(request, "tools"):
+            request = with_list_markers(request, "tools", markings_on(self._trail(self._call, self._sink.tools)))
+        if not is_marked(request, "system"):
+            request = with_list_markers(request, "system", markings_on(self._trail(self._call, self._sink.system)))
         request = with_message_markers(request, markings_on(self._messages), self._history_reader.kept, self._route)
         is_unplaced = not request.cache_markers and may_mark_on_the_way(self._route, self._messages.helpers)
         return replace(request, more_markers=True) if is_unplaced else request
