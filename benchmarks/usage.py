@@ -3,7 +3,8 @@
     python benchmarks/usage.py TRANSCRIPTS [--ccusage PROGRAM] [--megabytes N]
 
 TRANSCRIPTS is a folder of them. They are copied with new ids, and any text that was blanked is filled in. The copies
-are read once as separate files, and once joined into one.
+are read once as separate files, and once joined into one. The last line is the floor: the CPU time that msgspec takes
+to read the same bytes, before anything is added up.
 """
 
 import argparse
@@ -17,8 +18,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from pathlib import Path
 from typing import Any
+
+import msgspec
+
+from promptlint.usage.formats.claude_code import TranscriptLine
 
 CODE = Path(argparse.__file__).read_text()
 RANDOM = random.Random(0)
@@ -74,6 +80,16 @@ def row(command: list[str], layout: str, home: Path, total: str) -> None:
     print(f"| {Path(command[0]).name} | {layout} | {wall:.2f} | {cpu:.2f} | ${cost:,.2f} |", flush=True)
 
 
+def seconds_to_decode(path: Path, line_type: type) -> float:
+    decode, runs = msgspec.json.Decoder(line_type, strict=False).decode, []
+    for _ in range(RUNS):
+        start = time.process_time()
+        with open(path, "rb", buffering=2**20) as lines:
+            deque(map(decode, lines), maxlen=0)
+        runs.append(time.process_time() - start)
+    return min(runs)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("transcripts", type=Path)
@@ -94,6 +110,10 @@ def main() -> None:
             row(ours, layout, home, "cost_usd")
             if args.ccusage:
                 row([args.ccusage, "claude", "daily", "--offline", "--json"], layout, home, "totalCost")
+        skipping, decoding = (seconds_to_decode(folder / "all.jsonl", kind) for kind in (msgspec.Raw, TranscriptLine))
+        print(
+            f"\nCPU time to read the lines and check their syntax: {skipping:.2f} s; to decode them: {decoding:.2f} s"
+        )
 
 
 if __name__ == "__main__":

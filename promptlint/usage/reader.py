@@ -91,7 +91,7 @@ def read_logs(files: Sequence[str], progress: Progress | None = None) -> UsageLo
     return reader.finish()
 
 
-def _read_side_by_side(stretches: list[Stretch], progress: Progress) -> dict[Stretch, bytes]:
+def _read_side_by_side(stretches: list[Stretch], progress: Progress) -> dict[Stretch, ReadAlone | None]:
     if not stretches:
         return {}
     from promptlint.discover.workers import Workers
@@ -101,17 +101,17 @@ def _read_side_by_side(stretches: list[Stretch], progress: Progress) -> dict[Str
     return dict(zip(stretches, read.values(), strict=True))
 
 
-def _read_alone(_shared: None, _key: str, stretch: Stretch) -> bytes:
-    """A `ReadAlone`, in a form that is quick to pass on. Empty unless each line is a sound one of a transcript."""
+def _read_alone(_shared: None, _key: str, stretch: Stretch) -> ReadAlone | None:
+    """None unless each line is a sound one of a transcript."""
     transcripts, name = TranscriptReader(UsageLog()), _name_of(stretch.path)
     try:
-        for line in map(_decode_line, filterfalse(bytes.isspace, io.BytesIO(stretch.read()))):
+        # Decoding them all first is quicker than taking turns with the reader.
+        for line in list(map(_decode_line, stretch.lines())):
             if line.resource_spans or line.payload or line.type in EXCHANGE_TYPES or not transcripts.read(line, name):
-                return b""
+                return None
     except (OSError, msgspec.DecodeError, RecursionError, OverflowError, UnicodeError):
-        return b""
-    alone = transcripts.read_alone()
-    return msgspec.msgpack.encode(alone) if alone else b""
+        return None
+    return transcripts.read_alone()
 
 
 def _name_of(path: str) -> str:
@@ -127,11 +127,11 @@ class _LogReader:
         self._exchanges = ExchangeReader(self.log)
         self._reads_exchanges = False
 
-    def read_stretch(self, stretch: Stretch, read_alone: bytes, file: str) -> None:
-        if read_alone and self._transcripts.take_in(msgspec.msgpack.decode(read_alone, type=ReadAlone)):
+    def read_stretch(self, stretch: Stretch, read_alone: ReadAlone | None, file: str) -> None:
+        if read_alone and self._transcripts.take_in(read_alone):
             self._reads_exchanges = False
             return
-        for record in filterfalse(bytes.isspace, io.BytesIO(stretch.read())):
+        for record in stretch.lines():
             if fault := self.read(record, file):
                 self.retry(record, file, fault)
 

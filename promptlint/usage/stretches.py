@@ -1,9 +1,11 @@
 """Cuts Claude Code's transcripts into stretches that several processes can read at once."""
 
+import io
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import BinaryIO, NamedTuple
 
 # In bytes.
@@ -21,10 +23,11 @@ class Stretch(NamedTuple):
     start: int
     end: int
 
-    def read(self) -> bytes:
+    def lines(self) -> Iterator[bytes]:
+        """Those that are not blank."""
         with open(self.path, "rb") as stream:
             stream.seek(self.start)
-            return stream.read(self.end - self.start)
+            return filterfalse(bytes.isspace, io.BytesIO(stream.read(self.end - self.start)))
 
 
 def stretches_of(path: str) -> list[Stretch]:

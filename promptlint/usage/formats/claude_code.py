@@ -57,6 +57,14 @@ class ReadAlone(Struct, kw_only=True):
     unanswered: set[Thread]
     exclusive_inputs: int
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Pickling each request takes several times as long.
+        return _unpacked, (msgspec.msgpack.encode(self),)
+
+
+def _unpacked(packed: bytes) -> ReadAlone:
+    return msgspec.msgpack.decode(packed, type=ReadAlone)
+
 
 class TranscriptReader:
     def __init__(self, log: UsageLog) -> None:

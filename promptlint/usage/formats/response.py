@@ -191,16 +191,19 @@ def _tokens(usage: Usage, log: UsageLog) -> Tokens:
 
 def tool_calls_of(response: Response) -> tuple[tuple[str, str], ...]:
     blocks = response.content or response.output
-    calls = (
-        [block for block in blocks if block.type.endswith(("tool_use", "_call"))] if isinstance(blocks, list) else []
-    )
+    calls: list[tuple[str, str]] = []
+    for block in blocks if isinstance(blocks, list) else ():
+        if block.type.endswith(("tool_use", "_call")):
+            calls.append(_id_and_name(block, len(calls)))
     for choice in response.choices or ():
         if message := choice.message:
-            calls += message.tool_calls or ()
-            calls += [Block(function=message.function_call)] if message.function_call else ()
+            for block in message.tool_calls or ():
+                calls.append(_id_and_name(block, len(calls)))
+            if message.function_call:
+                calls.append(_id_and_name(Block(function=message.function_call), len(calls)))
+    return tuple(calls)
+
+
+def _id_and_name(call: Block, index: int) -> tuple[str, str]:
     # A tool that OpenAI hosts has no name but the type of its call.
-    named = [
-        (block.call_id or block.id or str(index), intern(block.tool_name or block.type.removesuffix("_call")))
-        for index, block in enumerate(calls)
-    ]
-    return tuple(named)
+    return call.call_id or call.id or str(index), intern(call.tool_name or call.type.removesuffix("_call"))
