@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from promptlint.model import Count
 from promptlint.project.aside import Aside
-from promptlint.project.cache import Cache, digest
+from promptlint.project.cache import Cache, digest, text_key
 from promptlint.providers.provider import ModelFacts
 
 CTOK_VERSIONS = {"claude-3": "3.0", "claude-4.7": "4.7", "claude-4.8": "4.8"}
@@ -50,7 +50,7 @@ class TokenCounter:
         return Count(tokens, abs(tokens) * self._fixed_error)
 
     def _tokens(self, text: str) -> int:
-        key = digest(self.name, self._tokenizer, text)
+        key = digest(self.name, self._tokenizer, text_key(text))
         known = self._table.get(key)
         return self._table.put(key, self._tokenize(text)) if known is None else known
 

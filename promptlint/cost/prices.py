@@ -46,7 +46,10 @@ class Price(Struct, frozen=True):
 
     def at(self, input_tokens: int = 0) -> Rates:
         """The rates for one request with this much input, cached or not."""
-        return next((rates for rates in reversed(self.tiers) if input_tokens > rates.above), self.tiers[0])
+        for rates in reversed(self.tiers):
+            if input_tokens > rates.above:
+                return rates
+        return self.tiers[0]
 
 
 def price_of(

@@ -48,6 +48,12 @@ class Split(Struct, frozen=True):
         )
 
 
+def _clamped(position: int, start: int, end: int) -> int:
+    # Several times quicker than `min` and `max`.
+    position = start if position < start else position
+    return end if position > end else position
+
+
 class Reach(Struct, frozen=True):
     """How far a request is read, then written for long, then written. The rest is paid in full."""
 
@@ -57,9 +63,9 @@ class Reach(Struct, frozen=True):
 
     def split(self, start: int, end: int) -> Split:
         """How the tokens between two positions are billed."""
-        read = min(max(self.read_to, start), end)
-        long = min(max(self.long_to, read), end)
-        written = min(max(self.written_to, long), end)
+        read = _clamped(self.read_to, start, end)
+        long = _clamped(self.long_to, read, end)
+        written = _clamped(self.written_to, long, end)
         return Split(end - written, read - start, written - long, long - read)
 
 

@@ -60,6 +60,7 @@ class Scale:
         self._inventory = inventory
         self._targets: dict[tuple[str | None, Api | None, str | None, str], Target] = {}
         # By `id`, as a request is not hashable. Holding the request keeps its `id` from being used again.
+        self._targets_by_item: dict[int, tuple[Item, Target]] = {}
         self._weights: dict[int, tuple[Request, RequestWeight]] = {}
         self._layouts: dict[int, tuple[Request, Layout]] = {}
         self._forecasts: dict[int, tuple[Request, Forecast]] = {}
@@ -75,6 +76,11 @@ class Scale:
 
     def target(self, item: Item) -> Target:
         """What the item is weighed for. A prompt or tool takes the target of the first request that it reaches."""
+        if id(item) not in self._targets_by_item:
+            self._targets_by_item[id(item)] = item, self._target(item)
+        return self._targets_by_item[id(item)][1]
+
+    def _target(self, item: Item) -> Target:
         requests = self.requests_of(item)
         tools = requests[0].tools if requests else [item] if isinstance(item, Tool) else []
         shape = next((tool.provider for tool in tools if tool.provider), None)

@@ -31,7 +31,7 @@ IN_SHARED_VALUES = ", in shared values too"
 class _Plan(Struct, frozen=True):
     parts: list[SchemaPart]
     consulted: dict[str, str]
-    """What else it rests on, such as the project's requirements, as `FileStamps.agree` takes it."""
+    """The files that it edits, and others such as the project's requirements, as `FileStamps.agree` takes it."""
 
 
 class Planner:
@@ -52,7 +52,6 @@ class Planner:
         self._editors = Editors(project)
         self._readers = Readers(project, inventory, uses or ProjectUses(project), thorough=thorough)
         self._ownership = Ownership(project)
-        self._digests: dict[str, str] = {}
         self._not_editable: dict[str, str] = {}
 
     def with_fixes(self, finding: Finding) -> Finding:
@@ -135,14 +134,15 @@ class Planner:
         return False
 
     def _parts(self, action: Action) -> list[SchemaPart]:
-        table = self._project.cache.table("plans", _Plan)
+        table, key = self._project.cache.table("plans", _Plan), digest(repr(action))
+        if isinstance(action, RequestAction):
+            key = digest(key, self._scale.target(action.request).model)
         try:
-            key = digest(repr(action), *map(self._digest, sorted({span.path for span in _spans(action)})))
-            if isinstance(action, RequestAction):
-                key = digest(key, self._scale.target(action.request).model)
             plan = table.get(key)
             if plan is None or not self._stamps.agree(plan.consulted):
                 files = Files(self._project, self._stamps)
+                for path in sorted({span.path for span in _spans(action)}):
+                    files.source(path)
                 plan = table.put(key, _Plan(self._plan(action, files), files.consulted))
             return plan.parts
         except UnreadableError as error:
@@ -165,11 +165,6 @@ class Planner:
         except NotEditableError as error:
             return [SchemaPart(refusal=str(error))]
         return [SchemaPart(edits=tuple(edits))]
-
-    def _digest(self, path: str) -> str:
-        if path not in self._digests:
-            self._digests[path] = digest(self._project.source(path).text)
-        return self._digests[path]
 
     def _why_not_made(self, edit: Edit) -> str:
         path = edit.span.path

@@ -6,7 +6,7 @@ import zlib
 from _blake2 import blake2b  # It is hashlib's, which would load OpenSSL too.
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -20,6 +20,7 @@ Additions = list[tuple[str, type, str, Any]]
 
 # Entries that a run did not use stay until there are this many, so that commands do not evict each other's.
 SPARE_ENTRIES = 5000
+LONG_TEXT = 1000
 
 
 def digest(*parts: str | bytes) -> str:
@@ -28,6 +29,14 @@ def digest(*parts: str | bytes) -> str:
         hasher.update(part.encode(errors="surrogatepass") if isinstance(part, str) else part)
         hasher.update(b"\0")
     return hasher.hexdigest()
+
+
+def text_key(text: str) -> str:
+    """Stands for the text in a `digest`. Every rule asks about each prompt, and a long one is digested only once."""
+    return f"{len(text)}:{text if len(text) < LONG_TEXT else _recent_digest(text)}"
+
+
+_recent_digest = lru_cache(maxsize=256)(digest)
 
 
 def cache_folder(*names: str) -> str | None:

@@ -11,6 +11,7 @@ from promptlint.project.config import upwards
 from promptlint.project.globs import Globs
 from promptlint.project.project import Project
 from promptlint.project.source import read_bytes
+from promptlint.project.stamps import FileStamps
 from promptlint.project.worktree import top_of
 
 GENERATED, VENDORED, BUILT, LOCKED, RECORDED = "generated", "vendored", "built", "a lock file", "recorded"
@@ -113,11 +114,13 @@ class Ownership:
         return table.put(key, compute()) if kind is None else kind
 
     def _header_kind(self, path: str) -> str:
-        try:
-            start = self._project.source(path).text[:HEADER_CHARACTERS]
-        except UnreadableError:
-            return ""
-        return self._remembered(digest(path, start), lambda: _kind_by_header(path, start))
+        def read() -> str:
+            try:
+                return _kind_by_header(path, self._project.source(path).text[:HEADER_CHARACTERS])
+            except UnreadableError:
+                return ""
+
+        return self._remembered(digest(path, FileStamps(self._project).stamp(path)), read)
 
     def _declared(self, path: str) -> dict[str, bool]:
         """What `.gitattributes` files set and unset. Deeper files and later lines win."""
