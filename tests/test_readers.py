@@ -464,3 +464,28 @@ def test_what_other_searches_have_parsed_is_not_free(scratch):
     scratch.write(files)
     report = json.loads(scratch.run("check", "--output-format", "json", "--select", "redundant-schema").out)
     assert [finding["fix"]["safe"] for finding in report["findings"]] == [False, False]
+
+
+READS_REQUIRED = 'from {} import TOOLS\nTOOLS[0]["input_schema"]["required"]\n'
+UNMARKED = {
+    "a folder below": ("app.py", {"tests/test_app.py": "app"}, ".", "app.py"),
+    "the rest of the package": ("shop/ai/app.py", {"shop/web/view.py": "shop.ai.app"}, "shop/ai", "app.py"),
+    "beside the package": ("shop/app.py", {"main.py": "shop.app"}, "shop", "."),
+    "the working directory": ("src/app.py", {"scripts/main.py": "src.app"}, ".", "src"),
+}
+
+
+@pytest.mark.parametrize(("path", "readers", "working", "named"), UNMARKED.values(), ids=UNMARKED)
+def test_readers_are_found_where_nothing_marks_the_root(scratch, monkeypatch, path, readers, working, named):
+    files = {name: READS_REQUIRED.format(module) for name, module in readers.items()}
+    scratch.write({path: APP, "shop/__init__.py": "", **files})
+    monkeypatch.chdir(working)
+    after = fixed(scratch, {}, path, "--isolated", named)
+    assert "'required': []" in after
+    assert "'title'" not in after
+
+
+def test_a_fix_is_unsafe_in_a_folder_that_is_too_large_to_be_one_program(scratch):
+    downloads = {f"photos/{number}.jpg": b"" for number in range(5001)}
+    assert "'title'" in fixed(scratch, {"app.py": APP, **downloads}, "app.py", "app.py")
+    assert "'title'" not in fixed(scratch, {}, "app.py", "app.py", "--unsafe-fixes")

@@ -12,7 +12,7 @@ from promptlint.model import Dispatch, Span
 from promptlint.project.allowance import Allowance, TooFarError
 from promptlint.project.corpus import Corpus
 from promptlint.project.file_types import FileType, FileTypes
-from promptlint.project.ownership import outermost
+from promptlint.project.neighbours import Neighbours, neighbours_of
 from promptlint.project.project import Project
 from promptlint.project.stamps import stem_of
 from promptlint.project.walk import Walker
@@ -41,7 +41,8 @@ class ProjectUses:
 
     def of(self, subject: Subject, reach: float = EVERYWHERE) -> list[Use]:
         if (subject, reach) not in self._known:
-            self._known[subject, reach] = self._find(subject, reach)
+            unsearched = [] if self._neighbours.is_complete else [Use("unfollowed", subject.span)]
+            self._known[subject, reach] = [*self._find(subject, reach), *unsearched]
         return self._known[subject, reach]
 
     def dispatch(self, call: Span) -> Dispatch | None:
@@ -140,19 +141,15 @@ class ProjectUses:
         languages: FileTypes[Language] = FileTypes([_OTHER_CODE, *LANGUAGES], _OTHER_CODE)
         kinds: FileTypes[FileType] = languages
         walker = Walker(project.config, kinds, project.cache, lists_all=True)
-        found = set(project.files)
-        for top in [outermost(project.root)] if project.config.is_project else project.targets:
-            found.update(walker.walk(top).files if os.path.isdir(top) else _beside(top))
+        found = {*project.files, *self._neighbours.loose_files}
+        for top in self._neighbours.trees:
+            found.update(walker.walk(top).files)
         files: dict[Language, list[str]] = {}
         for path in sorted(found):
             if language := languages.get(path):
                 files.setdefault(language, []).append(path)
         return files
 
-
-def _beside(file: str) -> list[str]:
-    try:
-        with os.scandir(os.path.dirname(file)) as entries:
-            return [entry.path for entry in entries if entry.is_file()]
-    except OSError:
-        return []
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return neighbours_of(self._project)

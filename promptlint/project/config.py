@@ -58,7 +58,7 @@ def load_config(
         above = above[above.index(here) :]
     marked = next(filter(_has_marker, above), None)
     # Without a marker, a file inside a package can still import from the rest of that package.
-    while _is_package(start, file_types) and _is_package(os.path.dirname(start), file_types):
+    while is_package(start, file_types) and is_package(os.path.dirname(start), file_types):
         start = os.path.dirname(start)
     return Config(
         root=marked or start,
@@ -111,7 +111,7 @@ def nearest(word: str, known: Sequence[str]) -> str:
     return f"; did you mean `{close[0]}`?" if close else f"; expected one of: {', '.join(sorted(known))}"
 
 
-def _is_package(folder: str, file_types: FileTypes[FileType]) -> bool:
+def is_package(folder: str, file_types: FileTypes[FileType]) -> bool:
     return any(os.path.isfile(os.path.join(folder, name)) for name in file_types.package_files)
 
 
