@@ -73,6 +73,7 @@ class _Family:
         self.fold_quotes = meta["fold_quotes"]
         self.allcaps_min = meta["allcaps_min"]
         self.frame_bow = meta.get("frame_bow", True)
+        self.first_word = lru_cache(maxsize=1000)(self.count)
         self.after_word = lru_cache(maxsize=100_000)(self._after_word)
         # ctok counts a whole message, of which `a` is one token.
         self._frame = self._in_message("a") - 1
@@ -87,6 +88,8 @@ class _Family:
             gap, word = parts.groups()
             if gap == " " and word.islower():
                 return self._pieces.fewest(constants.BOW_G + word + constants.EOW_G)
+            if gap == " " and word.istitle():
+                return self._pieces.fewest(constants.SHIFT_G + constants.BOW_G + word.lower() + constants.EOW_G)
             # Nor does a token start before a word and run into it.
             if gap != " " and word != "a":
                 return self.after_word(f"{gap}a") - 1 + self.after_word(f" {word}")
@@ -109,4 +112,4 @@ def ctok_count(text: str, version: str) -> int:
     """Texts repeat themselves, and no token runs on past the end of a word, so each word is counted once."""
     first, *rest = _STRETCH.findall(text.encode(errors="replace").decode())
     family = _family(version)
-    return family.count(first) + sum(map(family.after_word, rest[:-1]))
+    return family.first_word(first) + sum(map(family.after_word, rest[:-1]))

@@ -17,6 +17,7 @@ UNCONFIRMED_ERROR = 0.03
 NON_ASCII_ERROR = 0.35
 
 ASIDE = Aside()
+CLAUDE_ASIDE = Aside()
 
 
 @cache
@@ -61,9 +62,7 @@ class TokenCounter:
 
     def _tokenize(self, text: str) -> int:
         if self._ctok_version:
-            from promptlint.cost.claude_vocabulary import ctok_count
-
-            return ctok_count(text, self._ctok_version)
+            return CLAUDE_ASIDE.call(_count_with_ctok, text, self._ctok_version)
         return ASIDE.call(_count_with_tiktoken, text, self._tokenizer, self._estimates)
 
 
@@ -71,6 +70,17 @@ def load_usual_vocabulary() -> None:
     from promptlint.cost.vocabulary import load
 
     load("o200k_base")
+
+
+def load_claude_vocabularies() -> None:
+    for version in CTOK_VERSIONS.values():
+        _count_with_ctok("", version)
+
+
+def _count_with_ctok(text: str, version: str) -> int:
+    from promptlint.cost.claude_vocabulary import ctok_count
+
+    return ctok_count(text, version)
 
 
 def _count_with_tiktoken(text: str, tokenizer: str, estimates: bool) -> int:

@@ -2,7 +2,9 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import ClassVar
 
 from promptlint.languages.editor import StringLiteral
@@ -30,14 +32,10 @@ class QuotedString(StringLiteral):
         self.written, self._start = written, start
         self.prefix, self.quote = opening[1].lower(), opening[2]
         self._body_start = opening.end()
-        stretches = list(self._stretches(self._body_start, len(written) - len(self.quote)))
-        self.value = "".join([text for text, _, _ in stretches])
-        # Where each character of the value is written. An escape takes several characters to write one.
-        self._starts: list[int] = []
-        self._ends: list[int] = []
-        for text, first, last in stretches:
-            self._starts += range(first, first + len(text))
-            self._ends += range(last - len(text) + 1, last + 1)
+        self._parts = list(self._stretches(self._body_start, len(written) - len(self.quote)))
+        texts = [text for text, _, _ in self._parts]
+        self.value = "".join(texts)
+        self._part_ends = list(accumulate(map(len, texts)))
 
     @property
     def is_raw(self) -> bool:
@@ -65,9 +63,15 @@ class QuotedString(StringLiteral):
 
     def _range_inside(self, start: int, end: int) -> tuple[int, int]:
         if start < end:
-            return self._starts[start], self._ends[end - 1]
-        place = self._ends[start - 1] if start else self._body_start
+            return self._written_at(start)[0], self._written_at(end - 1)[1]
+        place = self._written_at(start - 1)[1] if start else self._body_start
         return place, place
+
+    def _written_at(self, index: int) -> tuple[int, int]:
+        """The start and end of one character of the value. An escape takes several characters to write one."""
+        part = bisect_right(self._part_ends, index)
+        (text, first, last), left = self._parts[part], self._part_ends[part] - index
+        return first + len(text) - left, last - left + 1
 
     def fits_in_quotes(self, body: str) -> bool:
         """False if the body holds the closing quotes, or runs into them with a last quote or backslash."""

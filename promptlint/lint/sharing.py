@@ -12,6 +12,7 @@ from promptlint.languages.project_uses import ProjectUses
 from promptlint.model import Finding, Inventory, Prompt, Tool
 from promptlint.project.cache import Additions, Cache
 from promptlint.project.project import Progress, Project
+from promptlint.project.source import size_of
 from promptlint.rule.trims import Trims
 
 Shared = TypeVar("Shared")
@@ -22,6 +23,8 @@ Output = TypeVar("Output")
 MANY_FILES = 100
 # In files. A larger one shares its counts among workers, which inherit the vocabulary only from this process.
 SMALL_PROJECT = 300
+# In bytes. Claude's vocabulary loads sooner than OpenAI's, so it pays to send fewer texts to another process.
+TINY_PROJECT = 100_000
 SECONDS_PER_CHANGE = 0.005
 
 
@@ -32,10 +35,14 @@ class Sharing:
         self._has_read = False
 
     def after_scan(self, libraries: set[str]) -> None:
-        """A small project's first run has a core to spare for OpenAI's vocabulary, on which estimates rest too."""
-        is_wanted = any("openai" in name or name == "agents" or not counter.has_ctok() for name in libraries)
-        if is_wanted and len(self._project.files) < SMALL_PROJECT and self._is_first_run():
+        """A small project's first run has a core to spare for a vocabulary. Estimates rest on OpenAI's too."""
+        files = self._project.files
+        if not libraries or len(files) >= SMALL_PROJECT or not self._is_first_run():
+            return
+        if not counter.has_ctok() or any("openai" in name or name == "agents" for name in libraries):
             counter.ASIDE.start(counter.load_usual_vocabulary)
+        elif sum(map(size_of, files)) < TINY_PROJECT:
+            counter.CLAUDE_ASIDE.start(counter.load_claude_vocabularies)
 
     def while_reading(self, done: int, total: int) -> None:
         """Discovery's `Progress`."""
@@ -68,6 +75,7 @@ class Sharing:
     def close(self) -> None:
         prices.ASIDE.close()
         counter.ASIDE.close()
+        counter.CLAUDE_ASIDE.close()
 
     def _is_first_run(self) -> bool:
         return not self._project.cache.table("texts", int)

@@ -146,7 +146,7 @@ def _write(stream: IO[bytes], message: bytes) -> None:
 def _serve(shared: object, questions: IO[bytes], answers: IO[bytes]) -> None:
     # A child is short-lived, and collecting in a fork would copy all of its parent's memory.
     gc.freeze()
-    gc.set_threshold(100_000, 1000, 1000)
+    gc.set_threshold(max(gc.get_threshold()[0], 100_000), 1000, 1000)
     while True:
         job, arguments = pickle.load(questions)
         answers.write(pickle.dumps(job(shared, *arguments), pickle.HIGHEST_PROTOCOL))

@@ -77,6 +77,7 @@ class Corpus:
         self._name = f"{name} {self._search_cost}"
         self._touched: dict[str, bool] = {}
         self._bytes: dict[str, bytes] = {}
+        self._held: dict[tuple[str, str], bool] = {}
         self._results: dict[Hashable, tuple[Any, Consulted]] = {}
 
     def mentioning(self, word: str) -> list[str]:
@@ -95,8 +96,12 @@ class Corpus:
 
     def holds(self, path: str, *words: str) -> bool:
         """Whether a file that `mentioning` gave has one of these texts too. That spares a search of all the others."""
-        data = self._read(path)
-        return any(word.encode(errors="replace") in data for word in words)
+        for word in words:
+            if (path, word) not in self._held:
+                self._held[path, word] = word.encode(errors="replace") in self._read(path)
+            if self._held[path, word]:
+                return True
+        return False
 
     def files_named(self, stem: str) -> list[str]:
         """The files of this name, less its suffix, and those that stand for a folder of this name."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from promptlint.text.markdown import OPENING_TAG, marked_lines
 from promptlint.text.outline import EXAMPLES, SPEAKER, ProseOutline
@@ -58,6 +59,7 @@ def verbatim_lines(text: str) -> Iterator[tuple[str, bool]]:
             closing_tag = ""
 
 
+@lru_cache(maxsize=4096)
 def _opens_passage(line: str) -> bool:
     return (
         line.startswith(">>>")

@@ -1,6 +1,7 @@
 """What no trim may take out of a text: run-time values, warnings, prohibitions and notices."""
 
 import re
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -42,12 +43,19 @@ def keeps_essentials(old: str, new: str, elsewhere: str = "") -> bool:
     """Whether every run-time value is still there, and every warning is there or `elsewhere`, to its end."""
     if old.count(HOLE) != new.count(HOLE):
         return False
-    said = " ".join(words(f"{new} {elsewhere}"))
-    for match in re.finditer(WARNING, old):
-        rest = re.split(r"[.!\n]", old[match.end() : match.end() + 200], maxsplit=1)[0]
-        if " ".join(words(f"{match[0]} {rest}")) not in said:
-            return False
-    return True
+    warnings = _warnings_in(old)
+    said = " ".join(words(f"{new} {elsewhere}")) if warnings else ""
+    return all(warning in said for warning in warnings)
+
+
+@lru_cache(maxsize=64)
+def _warnings_in(text: str) -> tuple[str, ...]:
+    """The words of each, to the end of its sentence."""
+    warnings = []
+    for match in re.finditer(WARNING, text):
+        rest = re.split(r"[.!\n]", text[match.end() : match.end() + 200], maxsplit=1)[0]
+        warnings.append(" ".join(words(f"{match[0]} {rest}")))
+    return tuple(warnings)
 
 
 def with_description(tool: ToolDefinition, new: str, *, elsewhere: str = "") -> ToolDefinition:

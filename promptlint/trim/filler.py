@@ -5,6 +5,7 @@ words around it.
 """
 
 import re
+from functools import lru_cache
 
 from promptlint.trim.prose import in_prose_lines, unquoted
 
@@ -53,23 +54,25 @@ _WORDY = {
     r"con el (?:fin|objetivo) de(?= \w+[aei]r\b)": "para",
     r"debido al hecho de que": "porque",
 }
+_ANY_WORDY = r"(?i)\b(?:" + "|".join(f"({pattern})" for pattern in _WORDY) + r")\b"
 _SENTENCE_START = r"(^\s*(?:[-*•]\s+|\d+[.)]\s+)?|(?<=[.!?] ))"
 
 
 def without_filler(text: str, *, of_tool: bool = False) -> str:
+    return in_prose_lines(text, lambda line: _plain_line(line, of_tool))
+
+
+# Trims are run again until nothing changes, and most lines are the same each time.
+@lru_cache(maxsize=4096)
+def _plain_line(line: str, of_tool: bool) -> str:
     openers = f"{_OPENERS}|{_TOOL_OPENERS}" if of_tool else _OPENERS
-    wordy = "|".join(f"({pattern})" for pattern in _WORDY)
-
-    def change(line: str) -> str:
-        # The capital tells the start of a sentence from the start of a wrapped line.
-        line = unquoted(
-            line, rf"{_SENTENCE_START}(?=[A-Z])(?i:{openers}) (\w+)", lambda match: match[1] + _capital(match[2])
-        )
-        line = unquoted(line, r"(?<=\w), (?:please|por favor)(?=[.!](?: |$))", lambda match: "")
-        line = unquoted(line, rf"(?:^|(?<=[.!?]) )(?=[A-Z¡])¡?(?i:{_PLEASANTRIES})[.!]+$", lambda match: "")
-        return unquoted(line, rf"(?i)\b(?:{wordy})\b", _shorter)
-
-    return in_prose_lines(text, change)
+    # The capital tells the start of a sentence from the start of a wrapped line.
+    line = unquoted(
+        line, rf"{_SENTENCE_START}(?=[A-Z])(?i:{openers}) (\w+)", lambda match: match[1] + _capital(match[2])
+    )
+    line = unquoted(line, r"(?<=\w), (?:please|por favor)(?=[.!](?: |$))", lambda match: "")
+    line = unquoted(line, rf"(?:^|(?<=[.!?]) )(?=[A-Z¡])¡?(?i:{_PLEASANTRIES})[.!]+$", lambda match: "")
+    return unquoted(line, _ANY_WORDY, _shorter)
 
 
 def _shorter(match: re.Match[str]) -> str:

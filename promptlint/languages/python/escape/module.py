@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from promptlint.languages.python.whole_tree import whole_tree
@@ -160,12 +161,13 @@ class Module:
         return next((self.strings[at] for at in range(before - 1, -1, -1) if start < _end(self.strings[at])), None)
 
     def expression_at(self, span: Span) -> ast.expr | None:
-        place = self._byte_position(span.line, span.column), self._byte_position(span.end_line, span.end_column)
+        place = self._byte_position(span.line, span.column) + self._byte_position(span.end_line, span.end_column)
         return self._expressions.get(place)
 
     @cached_property
-    def _expressions(self) -> dict[tuple[tuple[int, int], tuple[int, int]], ast.expr]:
-        return {(_start(node), _end(node)): node for node in self.parents if isinstance(node, ast.expr)}
+    def _expressions(self) -> dict[tuple[int, int, int, int], ast.expr]:
+        place = attrgetter("lineno", "col_offset", "end_lineno", "end_col_offset")
+        return {place(node): node for node in self.parents if isinstance(node, ast.expr)}
 
     def _byte_position(self, line: int, column: int) -> tuple[int, int]:
         return line, len(self.source.lines[line - 1][: column - 1].encode(errors="replace"))
