@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from promptlint.discover.readings import as_one_request
 from promptlint.discover.unresolved import with_unresolved
 from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Inventory, JsonDump, Prompt, Repetition, Request, Span, Tool
@@ -29,24 +30,10 @@ def link(all_facts: Sequence[FileFacts]) -> Inventory:
     for attachment in (attachment for facts in all_facts for attachment in facts.attachments):
         attachments.setdefault(attachment.owner, []).append(attachment)
     superseded = {span for facts in all_facts for span in facts.superseded}
-    requests: dict[Span, Request] = {}
-    disputed: set[Span] = set()
+    readings: dict[Span, list[Request]] = {}
     for request in (request for facts in all_facts for request in facts.requests if request.span not in superseded):
-        first = requests.setdefault(request.span, request)
-        if _standing(request) > _standing(first):
-            requests[request.span] = request
-        elif _standing(request) == _standing(first) and first.model != request.model and request.span not in disputed:
-            # A wrapper can reach several calls, and we do not know which this caller takes.
-            is_alike = first.framework == request.framework and None in (first.model, request.model)
-            requests[request.span] = replace(first, model=(first.model or request.model) if is_alike else None)
-            if not is_alike:
-                disputed.add(request.span)
-        if (
-            _standing(request) == _standing(first)
-            and request.cache_markers
-            and not requests[request.span].cache_markers
-        ):
-            requests[request.span] = _marked_like(requests[request.span], request)
+        readings.setdefault(request.span, []).append(request)
+    requests = {span: as_one_request(at_one_place) for span, at_one_place in readings.items()}
     linked = [_attach(request, attachments.get(span, ())) for span, request in _without_twins(requests).items()]
     prefixes = {mount.server: mount.prefix for facts in all_facts for mount in facts.mounts}
     for index, request in enumerate(linked):
@@ -84,21 +71,6 @@ def _without_twins(requests: dict[Span, Request]) -> dict[Span, Request]:
         written = None if request.sent_at or request.kind != "call" else request.arguments.get("messages")
         kept.setdefault((written or span, request.name), request)
     return {request.span: request for request in kept.values()}
-
-
-def _marked_like(request: Request, other: Request) -> Request:
-    """One of the calls that a wrapper can reach has markers, so they are sent on some paths."""
-    if (len(request.system), len(request.tools)) != (len(other.system), len(other.tools)):
-        return replace(request, more_markers=True)
-    markers = tuple(replace(marker, is_optional=True) for marker in other.cache_markers if marker.on != "messages")
-    return replace(request, cache_markers=markers, more_markers=len(markers) < len(other.cache_markers))
-
-
-def _standing(request: Request) -> tuple[bool, bool, bool]:
-    """At one place, a request read with a caller's arguments tells more, and an SDK's call more than its body."""
-    texts = (*request.system, *(block for message in request.messages for block in message.blocks))
-    # A wrapper that was matched by its method's name may lose the text which the call itself shows.
-    return any(text.pieces for text in texts), request.sent_at is not None, request.framework is not None
 
 
 def _link_prompts(found: Iterable[Prompt]) -> dict[Span, Prompt]:

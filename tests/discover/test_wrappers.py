@@ -184,3 +184,13 @@ def test_a_wrapper_may_be_imported_in_any_way(scratch, call):
     helpers = "from llm import Gpt\ndef ask_model(prompt):\n    return Gpt().ask(prompt)"
     (request,) = requests_in(scratch, f"{call}({TASK!r})", **{"llm.py": PROVIDERS, "helpers.py": helpers})
     assert words_of(request) == TASK
+
+
+@pytest.mark.parametrize(
+    ("name", "api", "framework"),
+    [("'claude'", "anthropic", "anthropic"), ("'gpt'", "openai-chat", "openai"), ("input()", None, None)],
+)
+def test_a_request_has_an_api_only_if_its_adapter_is_known(scratch, name, api, framework):
+    main = f"from llm import provider\nprovider({name}).ask(input(), system={PERSONA!r})"
+    (request,) = requests_in(scratch, main, **{"llm.py": PROVIDERS})
+    assert (request.api, request.framework) == (api, framework)
