@@ -6,13 +6,8 @@ from promptlint.recognize.facts import FileFacts
 from promptlint.recognize.follow_ups import FollowUpTracker
 from promptlint.recognize.hooks import LanguageHooks
 from promptlint.recognize.prompt_parts import prompts_in
-from promptlint.values.strings import rewrite
-from promptlint.values.templates import with_holes
-from promptlint.values.types import (
-    Value,
-    concat,
-    options,
-)
+from promptlint.values.templates import with_holes, with_holes_in_files
+from promptlint.values.types import Value, options
 
 
 class Collector:
@@ -33,16 +28,10 @@ class Collector:
         """Records each separately written part of a text, and returns where they are."""
         if evidence == "flow":
             self.tracker.follow_unknowns(value, role)
-        value = self.filled(value) if evidence == "flow" else with_holes(value, self.files)
+        value = (with_holes_in_files if evidence == "flow" else with_holes)(value, self.files)
         if role == "system" and evidence != "wording":
             self.tracker.follow_placeholders(value)
         timer = self.hooks.timing_of if role == "system" else None
         prompts = [prompt for way in options(value) for prompt in prompts_in(way, role, evidence, reason, timer)]
         self.facts.prompts += prompts
         return [prompt.span for prompt in prompts]
-
-    def filled(self, value: Value) -> Value:
-        """Turns the placeholders left in a data file's text into holes: code that we did not see fills them."""
-        return rewrite(
-            value, lambda part: (with_holes(concat([part]), self.files) if part.origin.is_template else part,)
-        )

@@ -19,7 +19,7 @@ def model_of(call: Call, framework: Framework, sink: Sink, may_trace: bool) -> s
     model = next((model for _, model in given(call, sink.model)), None)
     if model is None:
         return None if call.keywords.rest else sink.default_model
-    name = model_name(model, may_trace) or _default_of_class(model, framework)
+    name = model_name(model, may_trace, framework.model_aliases) or _default_of_class(model, framework)
     # A size of context window may follow in brackets, as in `sonnet[1m]`.
     return framework.model_aliases.get(name.partition("[")[0], name) if name else None
 

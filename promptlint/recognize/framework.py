@@ -58,6 +58,8 @@ class Sink(Struct, frozen=True, kw_only=True):
     default_model: str | None = None
     placeholders: bool = False
     """The framework fills `{name}` in the system and user text at run time."""
+    templated_by: Arguments = ()
+    """Arguments with which it takes its texts for templates."""
     starts: Starts | None = None
     own_words: tuple[OwnWords, ...] = ()
     own_tools: tuple[tuple[str, dict[str, Json]], ...] = ()

@@ -1,7 +1,7 @@
 """The name of the model that a value stands for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from promptlint.values.tracing import traced
 from promptlint.values.types import ABSENT, Call, Map, Seq, Unknown, Value, choice, constant, field, known, options
@@ -21,22 +21,31 @@ _FALLBACKS_KEY = "config_list"
 _MAX_DEPTH = 8
 
 
-def model_name(value: Value, may_trace: bool = True) -> str | None:
+def model_name(value: Value, may_trace: bool = True, aliases: Container[str] = ()) -> str | None:
     """A name, or the name inside a framework's object for the model. None unless one model is the default."""
     written = set(_names(value, 0))
     if len(written) == 1 and None not in written:
         return written.pop()
     names = set(_names(traced(value), 0, may_trace=True) if may_trace else ()) - {None}
+    if len(names) == 1 and names <= _modes(value, aliases):
+        names = set()
     # Where the callers differ, the default that is written here stands if one of them takes it.
     names = names if len(names) == 1 else (written - {None}) & (names or written)
     return names.pop() if len(names) == 1 else None
 
 
-def other_model_names(value: Value, name: str) -> tuple[str, ...]:
+def other_model_names(value: Value, name: str, aliases: Container[str]) -> tuple[str, ...]:
     """Those that some callers pass in place of the default `name`, as for a fallback."""
     if set(_names(value, 0)) == {name}:
         return ()
-    return tuple(sorted({other for other in _names(traced(value), 0, may_trace=True) if other and other != name}))
+    others = {other for other in _names(traced(value), 0, may_trace=True) if other and other != name}
+    return tuple(sorted(others - _modes(value, aliases)))
+
+
+def _modes(value: Value, aliases: Container[str]) -> set[str]:
+    """Among several values that callers pass, a bare word such as `mock` is more likely tested for than sent."""
+    words = [constant(way) or "" for way in options(traced(value))]
+    return {word for word in words if len(words) > 1 and word.isalpha() and word not in aliases}
 
 
 def _names(value: Value, depth: int, may_trace: bool = False) -> Iterator[str | None]:

@@ -112,6 +112,7 @@ class RequestReader:
             # Bedrock's `invoke_model` also makes embeddings.
             return None
         models = [value for _, value in given(call, sink.model)]
+        aliases = self._framework.model_aliases
         unread_tools = [*tools.unresolved, *self._unlisted_tools()]
         output = read_output(call, sink, model, self._collector, self._resolver.schema_of_type, may_trace)
         added = read_additions(call, self._framework, sink, model)
@@ -127,7 +128,7 @@ class RequestReader:
             framework=self._framework.name if self._framework.modules else None,
             model=model,
             provider=provider_of(models[0]) if models and may_trace and not (model or sink.api) else None,
-            other_models=other_model_names(models[0], model) if models and model and may_trace else (),
+            other_models=other_model_names(models[0], model, aliases) if models and model and may_trace else (),
             system=tuple(turn.system),
             messages=tuple(turn.messages),
             prompts=tuple(dict.fromkeys(turn.prompts)),
@@ -163,13 +164,15 @@ class RequestReader:
         return tools
 
     def _read_turn(self) -> Turn:
-        call, turn = self._call, Turn(self._collector, self._call.location)
-        for where, system in given(call, self._sink.system):
+        call, sink = self._call, self._sink
+        may_be_filled = not self._framework.modules or sink.placeholders or any(given(call, sink.templated_by))
+        turn = Turn(self._collector, call.location, may_be_filled)
+        for where, system in given(call, sink.system):
             reason = f"passed as {where}" if isinstance(where, str) else f"passed to {call.name}"
             turn.read_system(self._with_placeholders(system), reason, place=place_of(call, where))
-        for where, user in given(call, self._sink.user):
+        for where, user in given(call, sink.user):
             turn.read_user(self._with_placeholders(user), f"passed to {call.name}", place_of(call, where))
-        for where, messages in given(call, self._sink.messages):
+        for where, messages in given(call, sink.messages):
             turn.read_messages(messages, place_of(call, where))
         return turn
 

@@ -18,6 +18,7 @@ from promptlint.recognize.messages import (
     marker_at,
 )
 from promptlint.values.export import as_usually_sent, to_text
+from promptlint.values.templates import with_holes_in_files
 from promptlint.values.types import (
     Call,
     Choice,
@@ -38,8 +39,12 @@ from promptlint.values.types import (
 
 
 class Turn:
-    def __init__(self, collector: Collector, location: Location) -> None:
-        """`location` is the call's, and stands in for a value that has none."""
+    def __init__(self, collector: Collector, location: Location, may_be_filled: bool = False) -> None:
+        """`location` is the call's, and stands in for a value that has none.
+
+        `may_be_filled`: what is called may treat a text as a template.
+        """
+        self._may_be_filled = may_be_filled
         self._collector = collector
         self._location = location
         self.system: list[Text] = []
@@ -54,13 +59,13 @@ class Turn:
         blocks, prompts = add_content(self._collector, content, "system", reason, is_sent=True)
         self.prompts += prompts
         for block in _placed(blocks, content, place):
-            self.system += self._texts(block._replace(is_optional=is_optional or block.is_optional))
+            self.system += self._texts(block._replace(is_optional=is_optional or block.is_optional), place)
             self._mark("system", len(self.system) - 1, block.marker)
 
     def read_user(self, content: Value, reason: str, place: Location | None = None) -> None:
         blocks, prompts = add_content(self._collector, content, "user", reason, is_sent=True)
         self.prompts += prompts
-        self._add_message("user", _placed(blocks, content, place), location_of(content) or self._location)
+        self._add_message("user", _placed(blocks, content, place), location_of(content) or self._location, place)
 
     def read_messages(self, listed: Value, argument: Location) -> None:
         """A list of messages, or a text, which is the user's one message."""
@@ -102,7 +107,7 @@ class Turn:
             self.read_user(choice(message.content for message in messages), "sent as a user message", place)
             self._mark("messages", len(self.messages) - 1, messages[0].marker)
         elif is_sure and (reply := as_reply(item.value, calls)) is not None:
-            self._add_message("assistant", list(blocks_of(reply, self._collector)), item.location)
+            self._add_message("assistant", list(blocks_of(reply, self._collector)), item.location, item.location)
             self._mark("messages", len(self.messages) - 1, cache_marker(item.value))
         elif is_sure and (isinstance(item.value, Str) or _is_part(item.value)):
             self.read_user(item.value, "sent as the user's message")
@@ -116,10 +121,12 @@ class Turn:
                 ):
                     self._mark("messages", len(self.messages) - 1, marker)
 
-    def _add_message(self, role: Literal["user", "assistant"], blocks: list[Block], location: Location) -> None:
+    def _add_message(
+        self, role: Literal["user", "assistant"], blocks: list[Block], location: Location, place: Location | None
+    ) -> None:
         texts: list[Text] = []
         for block in blocks:
-            texts += self._texts(block)
+            texts += self._texts(block, place)
             markers = marker_at("messages", len(self.messages), block.marker, self._location)
             self.markers += [replace(marker, block=max(len(texts) - 1, 0)) for marker in markers]
         self.messages.append(Message(role, tuple(texts), location.span))
@@ -136,9 +143,10 @@ class Turn:
                 text = Text((replace(text.holes[0], lifetime=timed.holes[0].lifetime, cause=timed.holes[0].cause),))
             self.messages.append(Message("user", (text,), text.holes[0].span, is_history=True))
 
-    def _texts(self, block: Block) -> list[Text]:
+    def _texts(self, block: Block, place: Location | None) -> list[Text]:
         """The block's text, unless it only carries a marker."""
-        text = self._collector.filled(block.text)
+        sent_from = "" if self._may_be_filled else (place or self._location).source.path
+        text = with_holes_in_files(block.text, self._collector.files, sent_from)
         location = location_of(text)
         if location is None:
             return []

@@ -8,12 +8,16 @@ from promptlint.project.files import Files
 from promptlint.text.front_matter import body_start
 from promptlint.values.strings import Fill, Placeholder, shrink, substitute
 from promptlint.values.types import (
+    Choice,
+    Literal,
     Range,
     Str,
     TextOrigin,
     Unknown,
     Value,
+    concat,
     literal,
+    map_options,
     wording,
 )
 
@@ -46,6 +50,22 @@ def with_holes(value: Value, files: Files) -> Value:
     else:
         value = _fill_placeholders(value, lambda name: None)
     return substitute(value, _BRACES, lambda match: None)
+
+
+def with_holes_in_files(value: Value, files: Files, sent_from: str = "") -> Value:
+    """Turns the placeholders left in the text of data and prompt files into holes: code that we did not see fills them.
+
+    `sent_from` is the file whose code sends the value as it is. What it took from another file, on a way that is known
+    throughout, keeps its braces.
+    """
+    if isinstance(value, Choice):
+        is_known = all(isinstance(option, Str) for option in value.options)
+        return map_options(value, lambda option: with_holes_in_files(option, files, sent_from if is_known else ""))
+    if isinstance(value, Str):
+        return concat(with_holes_in_files(part, files, sent_from) for part in value.parts)
+    if isinstance(value, Literal) and value.origin.is_template and sent_from in ("", value.location.source.path):
+        return with_holes(concat([value]), files)
+    return value
 
 
 def is_template_clock(value: Value) -> bool:

@@ -1,7 +1,9 @@
 """What counts as a prompt, on what evidence, and what only looks like one."""
 
+import json
+
 import pytest
-from discovering import CALL, PERSONA, inventory_of, prompts_of, shown
+from discovering import CALL, PERSONA, inventory_of, prompts_of, request_of, shown, system_of
 
 ORDERS = "Sort the letters that follow into alphabetical order, one on each line, with nothing at all before or after."
 
@@ -179,3 +181,31 @@ def test_an_unknown_loader_does_not_send_a_data_file_whole(scratch, name):
         "app.py": f"m = SystemMessage(load_prompt({name!r}))",
     }
     assert list(prompts_of(scratch, files).values()) == [ORDERS]
+
+
+READ = "open('prompts/lead.txt').read()"
+READ_IN_SCRIPT = (
+    'import fs from "fs";\nimport Anthropic from "@anthropic-ai/sdk";\n'
+    'const text = fs.readFileSync("prompts/lead.txt", "utf8");\n'
+    'new Anthropic().messages.create({{ model: "claude-sonnet-4-6", messages: [], system: {} }});'
+)
+FILLING_LOOP = f"text = {READ}\nfor key, value in values.items():\n    text = text.replace(key, value)\n"
+BRACES = {
+    "sent as it is": ("app.py", CALL.format(READ), "{topic}"),
+    "in a sum": ("app.py", CALL.format(f"{READ}.strip() + '!'"), "{topic}"),
+    "from data": ("app.py", "import json\n" + CALL.format("json.load(open('texts.json'))['lead']"), "{topic}"),
+    "to an agent": ("app.py", f"from agents import Agent\nAgent(name='a', instructions={READ})", "{topic}"),
+    "in TypeScript": ("app.ts", READ_IN_SCRIPT.format("text"), "{topic}"),
+    "formatted": ("app.py", CALL.format(f"{READ}.format(**values)"), "?"),
+    "filled in a loop": ("app.py", FILLING_LOOP + CALL.format("text"), "?"),
+    "filled by a pattern": ("app.ts", READ_IN_SCRIPT.format(r"text.replace(/\{(\w+)\}/g, fill)"), "?"),
+    "filled by a framework": ("app.py", f"from google.adk import Agent\nAgent(name='a', instruction={READ})", "?"),
+    "in a body": ("app.py", f"post({{'model': 'claude-sonnet-4-6', 'messages': [], 'system': {READ}}})", "?"),
+}
+
+
+@pytest.mark.parametrize(("name", "code", "expected"), BRACES.values(), ids=BRACES)
+def test_braces_in_a_file_are_holes_only_if_something_may_fill_them(scratch, name, code, expected):
+    text = f"{PERSONA} Save it as {{topic}}.md"
+    files = {name: code, "prompts/lead.txt": text, "texts.json": json.dumps({"lead": text})}
+    assert f"Save it as {expected}.md" in system_of(request_of(scratch, files))

@@ -78,3 +78,21 @@ def test_a_new_caller_is_seen_through_the_cache(scratch):
     assert model() == "claude-x"
     scratch.write({"main.py": "print(1)", "other.py": "from lib import run\nrun('claude-y')"})
     assert model() == "claude-y"
+
+
+@pytest.mark.parametrize(
+    ("default", "calls", "model", "others"),
+    [
+        ("", "start('mock')\nstart(input())", None, ()),
+        ("", "start('claude-x')\nstart(input())", "claude-x", ()),
+        ("", "start('mistral')", "mistral", ()),
+        (" or 'claude-x'", "start('mock')\nstart('claude-y')\nstart(None)", "claude-x", ("claude-y",)),
+    ],
+)
+def test_a_word_for_a_mode_is_no_model(scratch, default, calls, model, others):
+    lib = f"def run(model):\n    {SEND.format('model' + default)}\n"
+    main = (
+        f"from lib import run\ndef start(name):\n    if name.upper() in MODES:\n        return\n    run(name)\n{calls}"
+    )
+    request = request_of(scratch, {"lib.py": lib, "main.py": main})
+    assert (request.model, request.other_models) == (model, others)

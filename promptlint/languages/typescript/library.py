@@ -15,7 +15,7 @@ from promptlint.values import strings
 from promptlint.values.containers import item_at, key_of, one_of, updated
 from promptlint.values.json_text import JsonWriter
 from promptlint.values.slicing import sliced
-from promptlint.values.templates import file_text
+from promptlint.values.templates import file_text, with_holes_in_files
 from promptlint.values.types import (
     ABSENT,
     Call,
@@ -106,7 +106,7 @@ def _of_text(text: Str, call: Call, site: Site) -> Value | None:
         return _lines(text, site)
     if call.name in ("slice", "substring"):
         return sliced(text, _bounds(call), site)
-    return _replaced(text, call) if call.name in ("replace", "replaceAll") and len(call.arguments) == 2 else None
+    return _replaced(text, call, site) if call.name in ("replace", "replaceAll") and len(call.arguments) == 2 else None
 
 
 def _lines(text: Str, site: Site) -> Seq | None:
@@ -121,7 +121,7 @@ def _lines(text: Str, site: Site) -> Seq | None:
     return Seq(tuple(Item(concat(line), site) for line in lines), site)
 
 
-def _replaced(text: Str, call: Call) -> Value:
+def _replaced(text: Str, call: Call, site: Site) -> Value:
     old, new = constant(call.argument(0)), call.argument(1)
     is_everywhere = call.name == "replaceAll"
     pattern = call.argument(0)
@@ -129,7 +129,8 @@ def _replaced(text: Str, call: Call) -> Value:
         old, is_everywhere = re.sub(r"\\(.)", r"\1", plain[1]), "g" in plain[2]
     if not old:
         # What a pattern that we do not run takes out is taken to be a template's placeholders.
-        return strings.substitute(text, re.compile(r"\{\{ ?\w+ ?\}\}"), lambda match: None)
+        filled = with_holes_in_files(text, site.evaluator.files)
+        return strings.substitute(filled, re.compile(r"\{\{ ?\w+ ?\}\}"), lambda match: None)
     done: list[re.Match[str]] = []
 
     def fill(match: re.Match[str]) -> Value | str | None:

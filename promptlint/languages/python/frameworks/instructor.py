@@ -12,6 +12,7 @@ FRAMEWORK = PythonFramework(
             calls=("create", "create_partial", "create_iterable", "create_with_completion"),
             system=("system",),
             messages=("messages",),
+            templated_by=("context", "validation_context"),
             model=("model", "self*"),
             output=("response_model",),
             output_styles=(OutputStyle(sent_as="tool", choice="named"),),

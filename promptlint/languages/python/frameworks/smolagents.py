@@ -13,6 +13,7 @@ _AGENT = Sink(
     calls=(),
     kind="agent",
     system=("instructions", "prompt_templates.system_prompt"),
+    templated_by=("prompt_templates",),
     tools=("tools", 0),
     model=("model", 1),
     more_tools=("managed_agents", "add_base_tools"),
