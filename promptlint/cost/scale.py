@@ -59,6 +59,7 @@ class Scale:
         self._cache = cache
         self._inventory = inventory
         self._targets: dict[tuple[str | None, Api | None, str | None, str], Target] = {}
+        self._prices: dict[object, Price | None] = {}
         # By `id`, as a request is not hashable. Holding the request keeps its `id` from being used again.
         self._targets_by_item: dict[int, tuple[Item, Target]] = {}
         self._weights: dict[int, tuple[Request, RequestWeight]] = {}
@@ -223,7 +224,10 @@ class Scale:
         return bool(splits) and all(2 * split.read > split.total for split in splits)
 
     def price(self, target: Target, *, batch: bool = False) -> Price | None:
-        return price_of(target, self._cache, context=BATCH if batch else None)
+        key = target.provider.name, target.host, target.price_names, batch
+        if key not in self._prices:
+            self._prices[key] = price_of(target, self._cache, context=BATCH if batch else None)
+        return self._prices[key]
 
     def cost(self, tokens: int, item: Item, rate: Rate | None = None) -> Cost | None:
         """What this many of the item's tokens cost, at `rate` or else the rate that it is really paid at."""

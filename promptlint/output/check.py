@@ -10,7 +10,6 @@ from promptlint.model import Json
 from promptlint.output import findings
 from promptlint.output.escape import to_json
 from promptlint.output.style import Style
-from promptlint.output.summary import summary_lines
 from promptlint.project.project import Project
 
 
@@ -28,6 +27,8 @@ def check_lines(result: Result, output_format: str, style: Style, *, statistics:
 
         yield from annotations(result.shown, result.project)
     else:
+        from promptlint.output.summary import summary_lines
+
         if statistics:
             lines = list(findings.statistics(result.findings, style))
         elif output_format == "concise":

@@ -4,8 +4,8 @@ from promptlint.lint.engine import Result
 from promptlint.model import Count, Finding, Fix, Json, Request, Span
 from promptlint.output.escape import display_path
 from promptlint.output.findings import headline
+from promptlint.output.found import summarize
 from promptlint.output.money import cost_json
-from promptlint.output.summary import summarize
 from promptlint.output.unresolved import unresolved_json
 from promptlint.output.usage_match import match_json
 

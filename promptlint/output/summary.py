@@ -1,16 +1,14 @@
-"""What a run found and what it weighs, so that even a clean run informs."""
+"""The lines that follow the findings, so that even a clean run informs."""
 
 from collections import Counter
 from collections.abc import Iterator
 
-from msgspec import Struct
-
-from promptlint.cost.agent_context import AgentContext, agent_contexts
 from promptlint.inventory_report.savings import plan, ranked_savings
 from promptlint.lint.engine import Result
-from promptlint.model import ConfiguredServer, Count, NotRead, Request
+from promptlint.model import Count, NotRead, Request
 from promptlint.output.escape import display_path, for_terminal
 from promptlint.output.findings import COLORS
+from promptlint.output.found import Summary, summarize
 from promptlint.output.money import describe_cost
 from promptlint.output.plan import plan_lines
 from promptlint.output.style import Style
@@ -25,38 +23,6 @@ NOTHING_FOUND = (
     "To point promptlint at one, put the comment `promptlint: prompt` above a string, or name your prompt\n"
     "files and wrappers under [tool.promptlint.discovery] (see docs/discovery.md in promptlint's repository)."
 )
-
-
-class Summary(Struct, frozen=True, kw_only=True):
-    """It covers the paths that were asked about."""
-
-    files: int
-    prompts: list[Count]
-    tools: list[Count]
-    requests: list[Request]
-    """Heaviest first."""
-    context_files: int
-    agents: list[AgentContext]
-    """Those that always load one of the context files."""
-    unmeasured: list[ConfiguredServer]
-    not_read: list[NotRead]
-
-
-def summarize(result: Result) -> Summary:
-    inventory, scale, asked = result.inventory, result.scale, result.project.reports_on
-    requests = [request for request in inventory.requests if asked(request.span.path)]
-    context = {file.span.path for file in inventory.context if asked(file.span.path)}
-    agents = agent_contexts(inventory, scale) if context else []
-    return Summary(
-        files=sum(map(asked, result.project.files)),
-        prompts=[scale.prompt(prompt) for prompt in inventory.prompts if asked(prompt.span.path)],
-        tools=[scale.tool(tool) for tool in inventory.tools if asked(tool.span.path)],
-        requests=sorted(requests, key=lambda request: -scale.request(request).total.tokens),
-        context_files=len(context),
-        agents=[agent for agent in agents if any(file.span.path in context for file, _ in agent.always)],
-        unmeasured=[server for server in inventory.servers if not server.snapshot and asked(server.span.path)],
-        not_read=[file for file in inventory.not_read if asked(file.path)],
-    )
 
 
 def summary_lines(result: Result, style: Style) -> Iterator[str]:
