@@ -3,6 +3,7 @@
 import argparse
 import os
 from datetime import UTC, date, datetime, time
+from functools import partial
 from math import inf
 
 from promptlint.cli.options import add_project_options, open_project
@@ -14,17 +15,21 @@ from promptlint.cli.output_file import (
     style_for,
     write_output,
 )
+from promptlint.cost.prices import Price, load_table
 from promptlint.errors import PromptlintError
 from promptlint.model import Inventory
 from promptlint.output.progress import progress_bar
 from promptlint.output.usage.render import render_usage
 from promptlint.output.usage.tables import skipped
-from promptlint.project.project import Project
+from promptlint.project.project import Progress, Project
 from promptlint.text.wording import plural
 from promptlint.usage.bill import add_up
 from promptlint.usage.files import claude_code_folder, codex_folders, log_files
 from promptlint.usage.pricing import SECONDS_PER_DAY
 from promptlint.usage.reader import read_logs
+
+# In megabytes. By then the other processes have started.
+LOAD_PRICES_AFTER = 50
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
         raise PromptlintError(f"name a log: there are no Claude Code transcripts in {folder}, nor Codex rollouts")
     refuse_to_overwrite(args, files, "read as a log")
     with progress_bar("Reading logs (MB)") as progress:
-        log = read_logs(files, progress)
+        log = read_logs(files, partial(_while_reading, project, progress))
     if not log.calls and (log.skipped or not files):
         why = f" {skipped(log)}" if log.skipped else ""
         raise PromptlintError(
@@ -67,6 +72,14 @@ def run(args: argparse.Namespace) -> int:
     project.cache.save()
     write_output(render_usage(bill, chosen_format(args, REPORT_FORMATS), style_for(args), args.all) + "\n", args)
     return 0
+
+
+def _while_reading(project: Project, progress: Progress | None, done: int, total: int) -> None:
+    """A first run loads the prices while other processes read on."""
+    if done >= LOAD_PRICES_AFTER and not project.cache.table("prices", Price):
+        load_table()
+    if progress:
+        progress(done, total)
 
 
 def _source(project: Project) -> Inventory:

@@ -75,7 +75,7 @@ def price_of(
 def load_aside(cache: Cache) -> None:
     """Has another process load the table, while this one reads files."""
     if "genai_prices" not in sys.modules and _today() not in cache.table("prices", Price):
-        ASIDE.start(_load)
+        ASIDE.start(load_table)
 
 
 def _today() -> str:
@@ -118,7 +118,7 @@ def _find_model(names: Names) -> "ModelInfo | None":
     return None
 
 
-def _load() -> None:
+def load_table() -> None:
     from genai_prices.data_snapshot import get_snapshot
 
     get_snapshot()

@@ -81,8 +81,10 @@ def read_logs(files: Sequence[str], progress: Progress | None = None) -> UsageLo
                     for record in _records(stream, path):
                         if fault := reader.read(record, name):
                             reader.retry(record, name, fault)
-                        if progress:
-                            report(done := done + len(record))
+                        done += len(record)
+                        # Once in each megabyte.
+                        if done % MEGABYTE < len(record):
+                            report(done)
         except EOFError:
             reader.log.skipped[NOT_JSON] += 1
         except (OSError, zlib.error, zstd.ZstdError) as error:
