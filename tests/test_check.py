@@ -210,3 +210,15 @@ def test_naming_any_part_of_a_composed_prompt_shows_its_finding(scratch):
 def test_a_bad_value_is_refused_before_it_is_used(scratch, setting, said):
     outcome = scratch.write({"promptlint.toml": setting}).run()
     assert (outcome.code, "promptlint.toml" in outcome.err, said in outcome.err) == (2, True, True)
+
+
+def test_a_cached_plan_is_not_used_once_the_same_text_is_written_another_way(scratch):
+    def fix_of(literal, *options):
+        scratch.write({"agent.py": f'SYSTEM_PROMPT = "You are a clerk. {literal}"\n'})
+        findings = scratch.run("check", "--select", "filler-text", "--output-format", "json", *options).json["findings"]
+        return findings[0]["fix"]["edits"]
+
+    filler = "It is important to note that you file forms. It should be noted that you sort them. " * 3
+    first = fix_of(rf"\x41ct now. {filler}Act soon.")
+    moved = rf"Act now. {filler}\x41ct soon."
+    assert fix_of(moved) == fix_of(moved, "--no-cache") != first

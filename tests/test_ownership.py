@@ -118,3 +118,8 @@ def test_a_project_without_a_model_is_neither_blocked_nor_fixed(scratch):
     assert scratch.run("check", "--fix").code == 0
     assert (scratch.path / "filters.json").read_text() == filters
     assert scratch.write({"ask.py": "import openai"}).run("check").code == 1
+
+
+def test_a_header_that_was_added_since_the_last_run_counts(scratch):
+    assert scratch.write({"tools.py": f"# handwritten\n{CODE}"}).run("check", "--diff", "--unsafe-fixes").out
+    assert not is_fixed(scratch.write({"tools.py": f"# @generated\n{CODE}"}), "tools.py")
