@@ -59,13 +59,13 @@ class Message(NamedTuple):
     """Where its content is written."""
 
 
-def as_message(value: Value, calls: MessageCalls) -> Message | None:
+def as_message(value: Value, calls: MessageCalls, may_be_filled: bool = True) -> Message | None:
+    """In a pair such as `("system", "Hi {name}")` the text is a template, unless it goes straight to a model."""
     if isinstance(value, Seq) and len(value.items) == 2:
-        # In a pair such as `("system", "Hi {name}")`, the text is a template.
         first, content = value.items[0].value, value.items[1].value
         role = _ROLES.get(constant(first) or "")
         place = value.items[1].location
-        return Message(role, strings.format_braces(content, lambda name: None), place=place) if role else None
+        return Message(role, _of_pair(content, may_be_filled), place=place) if role else None
     fields = value.keywords if isinstance(value, Call) else value
     if not isinstance(fields, Map):
         return None
@@ -99,11 +99,15 @@ def is_string(value: Value) -> bool:
     return all(isinstance(option, Str) for option in options(value))
 
 
-def as_reply(value: Value, calls: MessageCalls) -> Value | None:
+def _of_pair(text: Value, may_be_filled: bool) -> Value:
+    return strings.format_braces(text, lambda name: None) if may_be_filled else text
+
+
+def as_reply(value: Value, calls: MessageCalls, may_be_filled: bool) -> Value | None:
     """The content of a message that is written for the model to have said, as in an example."""
     if isinstance(value, Seq) and len(value.items) == 2:
         is_reply = constant(value.items[0].value) in _REPLY_ROLES
-        return strings.format_braces(value.items[1].value, lambda name: None) if is_reply else None
+        return _of_pair(value.items[1].value, may_be_filled) if is_reply else None
     if isinstance(value, Call) and value.name in calls.assistant:
         return value.argument("content", 0)
     return field(value, *_CONTENT_KEYS) if constant(field(value, "role")) in _REPLY_ROLES else None

@@ -97,7 +97,7 @@ class Turn:
 
     def _read_item(self, item: Item, argument: Location) -> None:
         calls, ways = self._collector.hooks.message_calls, options(item.value)
-        messages = [message for way in ways if (message := as_message(way, calls))]
+        messages = [message for way in ways if (message := as_message(way, calls, self._may_be_filled))]
         is_sure = not (item.optional or item.spread)
         place = messages[0].place if len(messages) == len(ways) == 1 else None
         if system := [message.content for message in messages if message.role == "system"]:
@@ -106,7 +106,7 @@ class Turn:
         elif is_sure and len(messages) == len(ways):
             self.read_user(choice(message.content for message in messages), "sent as a user message", place)
             self._mark("messages", len(self.messages) - 1, messages[0].marker)
-        elif is_sure and (reply := as_reply(item.value, calls)) is not None:
+        elif is_sure and (reply := as_reply(item.value, calls, self._may_be_filled)) is not None:
             self._add_message("assistant", list(blocks_of(reply, self._collector)), item.location, item.location)
             self._mark("messages", len(self.messages) - 1, cache_marker(item.value))
         elif is_sure and (isinstance(item.value, Str) or _is_part(item.value)):

@@ -167,3 +167,12 @@ def second():
 def test_a_stores_key_is_not_taken_for_a_default(scratch):
     code = "def act(store):\n    llm.invoke([SystemMessage(RULES + store.get(('shop', 'notes'), 'latest'))])"
     assert system_of(request_of(scratch, files(code))) == PERSONA + "?"
+
+
+@pytest.mark.parametrize(
+    ("sending", "expected"),
+    [("llm.invoke(PAIRS)", "{{a}} {b}"), ("(ChatPromptTemplate(PAIRS) | llm).invoke(values)", "{a} ?")],
+)
+def test_a_pair_is_a_template_only_inside_a_template(scratch, sending, expected):
+    code = "PAIRS = [('system', RULES + ' {{a}} {b}'), ('human', input())]\n" + sending
+    assert system_of(request_of(scratch, files(code))) == f"{PERSONA} {expected}"
