@@ -536,3 +536,18 @@ def test_history_advice_suits_the_model_and_traffic_makes_it_a_warning(scratch):
     found = {finding["rule"]: finding for finding in scratch.findings("--model", "claude-opus-5-5")}
     finding = found["unbounded-history"]
     assert found["uncached-prefix"]["severity"] == "warning" and "window" not in finding["help"] + str(finding["notes"])
+
+
+def test_a_sentence_from_a_shared_constant_is_not_offered_for_removal(scratch):
+    lag = "Results come from the nightly copy of the warehouse database, and so can lag behind the shop by a day."
+    units = "All amounts are given in the smallest unit of the currency, such as cents for the euro and the dollar."
+    tools = ", ".join(
+        f'{{"name": "find_{what}", "description": "Find one {what}. {lag} " + UNITS, "input_schema": SCHEMA}}'
+        for what in ("order", "parcel", "claim", "store")
+    )
+    source = f'UNITS = "{units}"\nSCHEMA = {{"type": "object"}}\nclient.messages.create(model="claude-sonnet-4-6", '
+    scratch.write({"app.py": f"{source}messages=[], tools=[{tools}])\n"})
+    outcome = scratch.run("--fix", "--unsafe-fixes", "--select", "repeated-tool-text")
+    after = (scratch.path / "app.py").read_text()
+    assert (after.count(lag), after.count(units)) == (1, 1)
+    assert "Not fixed" not in outcome.out

@@ -68,8 +68,19 @@ def _repeats_among(context: Context, tools: list[Tool]) -> Finding | None:
 
 
 def _without_copies(context: Context, tool: Tool, sentences: dict[str, list[Tool]]) -> Change | None:
-    copied = [text for text, users in sentences.items() if any(user is tool for user in users[1:])]
+    copied = [
+        text
+        for text, (first, *others) in sentences.items()
+        if any(user is tool for user in others) and not _is_written_once(text, first, tool)
+    ]
     return context.trims.without_sentences(tool, copied, "Leave each repeated sentence in the first tool only")
+
+
+def _is_written_once(sentence: str, first: Tool, other: Tool) -> bool:
+    """Both have it from one constant, so the first would lose it too."""
+    places = {piece.span for piece in first.description.pieces}
+    shared = "".join(piece.text for piece in other.description.pieces if piece.span in places)
+    return sentence in " ".join(shared.split())
 
 
 def examples() -> Iterator[Example]:
