@@ -192,3 +192,9 @@ def test_any_edit_of_a_cell_lands_on_its_characters(head, old, new, tail, as_lis
     expected = notebook("first", f"<{head}{new}{tail}>", "last", **style).decode()
     assert json.loads(edited) == json.loads(expected)
     assert edited == expected or text.isascii()
+
+
+@pytest.mark.parametrize("magic", ["%%capture\n!pip install graphviz", "%%bash\necho 'it is"])
+def test_comments_may_stand_above_a_cell_magic(scratch, magic):
+    scratch.write({"agent.ipynb": notebook(f"#@title Set up\n\n## 100%% needed\n{magic}", *AGENT)})
+    assert scratch.rules() == ["filler-text", "redundant-schema"]

@@ -12,6 +12,8 @@ CELL_MAGIC = "_cell_magic("
 
 # The cell magics whose body is Python that runs in the notebook's own namespace.
 _RUNS_BODY = re.compile(r"%%(?:capture|time|timeit|prun|debug)\b")
+# Colab lets comments, such as a form's title, stand above a cell magic.
+_OPENING_COMMENTS = re.compile(r"\A(?:\s|#.*+)*+")
 # IPython takes these without their `%`.
 _AUTOMAGIC = (
     r"(?:pip|conda|mamba|uv|cd|ls|cat|cp|mv|rm|mkdir|env|run|load_ext|matplotlib)[ \t]+(?!(?:in|is|if|and|or|not)\b)"
@@ -33,13 +35,14 @@ _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]+\.[A-Za-z]\w*")
 
 def as_python(cell: str) -> str:
     """The lines of Python keep their numbers and columns."""
-    start = len(cell) - len(cell.lstrip())
+    start = len(cell) - len(_OPENING_COMMENTS.sub("", cell, 1))
     if not cell.startswith("%%", start):
         return _without_line_magics(cell)
     first, ending, body = cell[start:].partition("\n")
     if not _RUNS_BODY.match(first):
         return as_foreign(cell[start:])
-    return "\n" * cell.count("\n", 0, start) + _call(CELL_MAGIC, first, first) + ending + _without_line_magics(body)
+    above = cell[: cell.rfind("\n", 0, start) + 1]
+    return above + _call(CELL_MAGIC, first, first) + ending + _without_line_magics(body)
 
 
 def as_foreign(cell: str) -> str:
