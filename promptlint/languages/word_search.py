@@ -1,6 +1,6 @@
 """Finds many words in one pass over a file's bytes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from threading import Lock
 
 from hyperscan import Database
@@ -18,18 +18,14 @@ class WordSearch:
         if self._searched:
             self._database.compile([self._heads[index] for index in self._searched], self._searched, literal=True)
 
-    def find(self, data: bytes) -> list[tuple[int, int, int]]:
+    def find(self, data: bytes) -> Iterator[tuple[int, int, int]]:
         """The index, start and end of each word wherever it stands, inside another too."""
-        found: list[tuple[int, int, int]] = []
-        words, heads = self._words, self._heads
-
-        def add(index: int, _start: int, head_end: int, _flags: int, _context: object) -> None:
-            start = head_end - len(heads[index])
-            if data.startswith(words[index], start):
-                found.append((index, start, start + len(words[index])))
-
+        ends: list[tuple[int, int]] = []
         if self._searched:
             # Its working memory serves one scan at a time.
             with self._lock:
-                self._database.scan(data, add)
-        return found
+                self._database.scan(data, lambda index, _start, end, _flags, _context: ends.append((index, end)))
+        for index, head_end in ends:
+            word, start = self._words[index], head_end - len(self._heads[index])
+            if data.startswith(word, start):
+                yield index, start, start + len(word)

@@ -82,8 +82,7 @@ _ORDERS = re.compile(
     r"\b(?:you (?:must|should|will|are|have|can|may)|your (?:task|job|goal|role|response|answer|output)|do not|don't"
     r"|never|always|respond|answer|reply|return|output|summari[sz]e|analy[sz]e|extract|generate|classify|provide|write"
     r"|follow|use|ensure|given|be|keep|help|translate|rewrite|evaluate|decide|determine|identify|explain|describe"
-    r"|create|convert|review|rate|only|make sure|debes|responde|eres|nunca|siempre)\b|你|请",
-    re.I,
+    r"|create|convert|review|rate|only|make sure|debes|responde|eres|nunca|siempre)\b|你|请"
 )
 _CODE = re.compile(
     r"\s*(?:SELECT\s|INSERT\s|UPDATE\s\w+\sSET|CREATE\s|MATCH\s*\(|<!(?i:doctype)|<html"
@@ -122,9 +121,10 @@ def may_name_a_prompt(name: str) -> bool:
 
 def is_prose(text: str, at_least: int = 4) -> bool:
     sample = text[:2000]
-    if len(_IDEOGRAPH.findall(sample)) >= 2 * at_least:
+    if not sample.isascii() and len(_IDEOGRAPH.findall(sample)) >= 2 * at_least:
         return True
-    return len(_WORD.findall(sample)) >= at_least and len(sample.split()) >= at_least and not _CODE.match(sample)
+    has_words = len(sample.split(maxsplit=at_least)) >= at_least and len(_WORD.split(sample, at_least)) > at_least
+    return has_words and not _CODE.match(sample)
 
 
 def gives_instructions(text: str) -> bool:
@@ -144,7 +144,7 @@ def addresses_a_model(name: str, text: str) -> bool:
 
 
 def count_imperatives(text: str) -> int:
-    return len(set(map(str.lower, _ORDERS.findall(text[:4000]))))
+    return len(set(_ORDERS.findall(text[:4000].lower())))
 
 
 def classify_text(

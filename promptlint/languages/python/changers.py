@@ -7,7 +7,6 @@ from promptlint.languages.python.outline import MUTATORS, Statement, per_stateme
 
 _CALL = re.compile(r"(?:await +)?([\w.]+)\(")
 _ARGUMENT = re.compile(r"[(,=]\s*([\w.]+)(?=\s*[,)])")
-_USED_IN_CALL = re.compile(r"\.\w+\(|\(|\s*[,)]")
 _MUTATED = re.compile(rf"(?:\([^\n=]*\))?(?:\.(?:{'|'.join(MUTATORS)})\(|\s*[+|]=)|\([^\n=]*\)\s*=(?!=)")
 _IN_PLACE = re.compile(r"[.(]|\s*[+|]=")
 _WRITTEN = re.compile(rf"{_MUTATED.pattern}|\s*(?::[^=\n]+)?=(?!=)")
@@ -16,17 +15,30 @@ _WRITTEN = re.compile(rf"{_MUTATED.pattern}|\s*(?::[^=\n]+)?=(?!=)")
 def changers(block: Statement, name: str) -> list[Statement]:
     """The children that write the name, or hold a call that may change it."""
     if name not in block.changers:
-        found = dict.fromkeys(block.writers(name))
-        if block.keyword == "module" and all(writer.name for writer in found):
-            # A function, a class, a builtin, or a name from a star import.
-            return block.writers(name)
-        words = (name, *(spelled for spelled, _ in functions_changing(block, name)))
-        for word in words:
-            for child in _mentioning(block, word, _USED_IN_CALL):
-                if child not in found and not child.name and _changes(child, name, word):
-                    found[child] = None
-        block.changers[name] = sorted(found, key=lambda child: child.index)
+        block.changers[name] = _find_changers(block, name)
     return block.changers[name]
+
+
+def _find_changers(block: Statement, name: str) -> list[Statement]:
+    writers = block.writers(name)
+    if block.keyword == "module" and all(writer.name for writer in writers):
+        # A function, a class, a builtin, or a name from a star import.
+        return writers
+    functions = functions_changing(block, name) if block.keyword != "module" or _has_call(block) else ()
+    calling = [
+        child
+        for word in (name, *(spelled for spelled, _ in functions))
+        for child in block.naming(word)
+        if not child.name and _changes(child, name, word)
+    ]
+    return sorted({*writers, *calling}, key=lambda child: child.index) if calling else writers
+
+
+@per_statement
+def _has_call(block: Statement) -> bool:
+    """False for the usual module, which only imports and defines, and so need not be searched."""
+    statements = (child for child in block.children if not child.name)
+    return any(_has_call(child) if child.children else _CALL.match(child.code) for child in statements)
 
 
 def _changes(statement: Statement, name: str, word: str) -> bool:
@@ -51,10 +63,16 @@ def _functions_changing(scope: Statement, name: str) -> list[tuple[str, Statemen
         found = [(f"self.{method.name}", method) for method in _methods_changing(scope.scope, name)]
     else:
         may_rebind = name in scope.outline.rebound_globals or scope.keyword == "def"
-        children = _mentioning(scope, name, _WRITTEN if may_rebind else _MUTATED) if scope.keyword != "class" else ()
+        has_functions = scope.keyword != "class" and _has_functions(scope)
+        children = _mentioning(scope, name, _WRITTEN if may_rebind else _MUTATED) if has_functions else ()
         functions = [child for child in children if child.keyword == "def"]
         found = [(function.name, function) for function in functions if _writes_outer(function, name)]
     return [(spelled, function) for spelled, function in found if function is not scope]
+
+
+@per_statement
+def _has_functions(scope: Statement) -> bool:
+    return any(child.keyword == "def" for child in scope.children)
 
 
 @per_statement

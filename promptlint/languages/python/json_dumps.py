@@ -18,6 +18,7 @@ from promptlint.languages.python.outline import Outline, Statement, per_statemen
 from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.model import JsonDump, Span, Tool
 from promptlint.recognize.facts import FileFacts
+from promptlint.text.strings import offsets_of
 from promptlint.values.export import sure_words
 from promptlint.values.json_text import JsonWriter
 from promptlint.values.types import (
@@ -53,7 +54,7 @@ _RESULT_KEYS = ("toolResult", "isError")
 _TEXT_KEYS = ("content", "output", "text", "toolResult")
 _TOOL_METHODS = ("_run", "_arun", "run", "forward", "execute", "call", "__call__")
 _RUNNING = {"to_thread": 0, "run_in_executor": 1}
-_RESULT_WORDS = (*_RESULT_CLASSES, *_RESULT_TYPES, "tool_call_id", "toolResult", """isError(?<=["']isError)""")
+_RESULT_WORDS = (*_RESULT_CLASSES, *_RESULT_TYPES, "tool_call_id", "toolResult", '"isError', "'isError")
 _MAY_BE_MESSAGE = re.compile(r"""role(?<=["']role)["']\s*:\s*["'](?:user|system|function)""")
 _WRITES_JSON = re.compile(r"[\w.\[\]()]*\b(?:dumps|model_dump_json)\(")
 _RETURNS_A_CALL = re.compile(r"return\s+(?:await\s+)?(?:self\.)?\w+\(")
@@ -248,7 +249,7 @@ def _definitions(module: Statement) -> dict[str, list[int]]:
 
 def _statements_with_messages(outline: Outline) -> list[Statement]:
     text = outline.source.text
-    offsets = sorted(found.start() for word in _RESULT_WORDS for found in re.finditer(word, text))
+    offsets = sorted(offset for word in _RESULT_WORDS for offset in offsets_of(word, text))
     results = list(map(outline.statement_at, offsets))
     roles = _MAY_BE_MESSAGE.finditer(text) if "dumps(" in text else ()
     messages = filter(None, (outline.statement_at(found.start()) for found in roles))

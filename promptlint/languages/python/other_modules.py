@@ -15,6 +15,7 @@ from promptlint.languages.python.modules import find_module, outline_of
 from promptlint.languages.python.outline import MUTATORS, Outline, Statement
 from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.project.files import Files, remembered
+from promptlint.text.strings import offsets_of
 from promptlint.values import containers
 from promptlint.values.types import Map, Seq, Str, Unknown, Value, choice, concat, map_options, options
 
@@ -76,8 +77,7 @@ def _own_scope(reader: Statement) -> Statement:
 
 
 def _writes(name: str, text: str) -> Iterator[int]:
-    start = -1
-    while (start := text.find(name, start + 1)) >= 0:
+    for start in offsets_of(name, text):
         end = start + len(name)
         if _CHANGED.match(text, end) or (text[start - 1] == "." and _REBOUND.match(text, end)):
             yield start

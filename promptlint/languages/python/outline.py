@@ -6,6 +6,7 @@ A block is only split when someone looks inside it. The index only chooses what 
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, MutableMapping
 from functools import cache, cached_property, lru_cache, wraps
 from operator import itemgetter
@@ -31,12 +32,16 @@ _KEYWORD = re.compile(
     r"|return|raise|continue|break|import|from|del|global|nonlocal)\b"
 )
 _COMPOUND = frozenset({"def", "class", "if", "elif", "else", "for", "while", "try", "except", "finally", "with"})
+_CLAUSES = _COMPOUND | {"match", "case"}
+_SCOPES = ("def", "class", "module")
 _CONTINUING = frozenset({"elif", "else", "except", "finally"})
 _FIRST_CODE = re.compile(r"\S")
+_BETWEEN_SEMICOLONS = re.compile(r"[^\s;](?:[^;]*[^\s;])?")
 _COLON_OR_END = re.compile(r":(?!=)|\n")
 _DEFINED_NAME = re.compile(r"(?:def|class)\s+(\w+)")
 _INNERMOST_BRACKETS = re.compile(r"\([^()]*\)")
 _NAME = re.compile(r"[^\W\d][\w.]*")
+_WORD = re.compile(r"\w+")
 _MUTATION = re.compile(rf"([\w.]+?)`*\.(?:{'|'.join(MUTATORS)})`")
 # A lambda's own commas are passed over.
 _SIGNATURE_MARK = re.compile(r"[(),=]|lambda\b(?<!\wlambda)[^:()]*:")
@@ -121,19 +126,22 @@ class Statement:
         self.start = start
         self.end = end
         self.keyword = keyword
+        self.scope: Statement = self if parent is None else parent if parent.keyword in _SCOPES else parent.scope
+        """The function, class or module that it stands in."""
         self.parsed: Any = None
         """What the parser made of it, once that was needed."""
         self.changers: dict[str, list[Statement]] = {}
         """By name, the answers of `changers.changers`, which is asked too often to afford `per_statement`."""
         self.answers: dict[Hashable, Any] = {}
         self._writers: dict[str, list[Statement]] = {}
+        self._naming: dict[str, list[Statement]] = {}
 
     @cached_property
     def header_end(self) -> int:
         """Just past the colon of a clause; the end of any other statement."""
         if self.parent is None:
             return 0
-        if self.keyword not in _COMPOUND and self.keyword not in ("match", "case"):
+        if self.keyword not in _CLAUSES:
             return self.end
         return _header_end(self.outline, self.start, self.end) or self.end
 
@@ -148,14 +156,8 @@ class Statement:
     @cached_property
     def name(self) -> str:
         """The name of a function or class; empty for any other statement."""
-        match = self.keyword in ("def", "class") and _DEFINED_NAME.search(self.code)
+        match = self.keyword in ("def", "class") and _DEFINED_NAME.search(self.outline.code, self.start, self.end)
         return match[1] if match else ""
-
-    @cached_property
-    def scope(self) -> "Statement":
-        """The function, class or module that it stands in."""
-        parent = self.parent or self
-        return parent if parent.keyword in ("def", "class", "module") else parent.scope
 
     @property
     def siblings(self) -> list["Statement"]:
@@ -200,16 +202,15 @@ class Statement:
 
     @cached_property
     def children(self) -> list["Statement"]:
-        children: list[Statement] = []
-        for start, end in _split(self.outline, self.header_end, self.end):
-            keyword = _keyword(self.outline, start, end)
-            is_simple = keyword not in _COMPOUND and keyword not in ("match", "case")
-            for piece in self.outline.code[start:end].split(";") if is_simple else (self.outline.code[start:end],):
-                if stripped := piece.strip():
-                    first = start + len(piece) - len(piece.lstrip())
-                    kind = _keyword(self.outline, first, end) if is_simple else keyword
-                    children.append(Statement(self.outline, self, len(children), first, first + len(stripped), kind))
-                start += len(piece) + 1
+        outline, children = self.outline, list[Statement]()
+        for start, end in _split(outline, self.header_end, self.end):
+            keyword, code = _keyword(outline, start, end), outline.code[start:end]
+            if keyword in _CLAUSES or ";" not in code:
+                children.append(Statement(outline, self, len(children), start, start + len(code.rstrip()), keyword))
+                continue
+            for piece in _BETWEEN_SEMICOLONS.finditer(outline.code, start, end):
+                keyword = _keyword(outline, piece.start(), end)
+                children.append(Statement(outline, self, len(children), *piece.span(), keyword))
         return children
 
     @cached_property
@@ -222,16 +223,37 @@ class Statement:
 
     def writers(self, name: str) -> list["Statement"]:
         """The children that may bind or change the name in this scope, themselves or inside their blocks."""
+        if self.header_end == self.end:
+            return []
         if name not in self._writers:
-            found: list[Statement] = []
+            self._writers[name] = [
+                child
+                for child in self.naming(name)
+                if name in child.written or (not child.name and child.writers(name))
+            ]
+        return self._writers[name]
+
+    def naming(self, name: str) -> list["Statement"]:
+        """The children that may mention the name in this scope."""
+        if self.keyword in ("module", "class"):
+            return self._children_by_word.get(name.partition(".")[0], [])
+        if name not in self._naming:
+            found = self._naming[name] = []
             done = self.header_end
             while (offset := self.outline.find(name, done, self.end)) >= 0:
                 child = self.child_at(offset)
                 done = child.end if child else offset + 1
-                if child and (name in child.written or (not child.name and child.writers(name))):
-                    found.append(child)
-            self._writers[name] = found
-        return self._writers[name]
+                found += [child] if child else []
+        return self._naming[name]
+
+    @cached_property
+    def _children_by_word(self) -> dict[str, list["Statement"]]:
+        """Nearly all of a module or class is the bodies of its functions, which a search would go through."""
+        found = defaultdict[str, list[Statement]](list)
+        for child in self.children:
+            for word in (child.name,) if child.name else {*_WORD.findall(self.outline.code, child.start, child.end)}:
+                found[word].append(child)
+        return found
 
     @cached_property
     def parameters(self) -> dict[str, "IndexedParameter"]:
@@ -257,9 +279,9 @@ class Statement:
     @cached_property
     def written(self) -> frozenset[str]:
         """The names, dotted ones too, that its own line may bind or change. It errs towards too many."""
-        code = self.code
         if self.name:
             return frozenset([self.name])
+        code = self.code
         if self.keyword in ("import", "from"):
             return frozenset(self.imports.names)
         if self.keyword == "del":

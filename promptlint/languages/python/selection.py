@@ -3,10 +3,11 @@
 import re
 
 from promptlint.languages.python.mentions import mention_of
-from promptlint.languages.python.outline import Outline, Statement
+from promptlint.languages.python.outline import Outline, Statement, per_statement
 from promptlint.languages.trigger_search import TriggerSearch
 from promptlint.languages.triggers import Trigger
 from promptlint.recognize.facts import FieldFollowUp
+from promptlint.text.strings import offsets_of
 
 # A function with more is a general-purpose API, whose callers pass prompts by keywords that we know.
 MAX_WRAPPER_PARAMETERS = 12
@@ -41,8 +42,8 @@ def triggered_statements(outline: Outline, triggers: TriggerSearch, in_prompt_pl
         if statement is None or statement in chosen or (statement, trigger) in tried or statement.is_bare_string:
             continue
         tried.add((statement, trigger))
-        if _holds(trigger.statement, statement, statement.header_end) and _holds(
-            trigger.function, statement.scope, statement.scope.end
+        if (not trigger.statement or re.search(trigger.statement, statement.text)) and (
+            not trigger.function or _holds(statement.scope, trigger.function)
         ):
             # A schema that is an attribute makes its class worth a look.
             is_setting = statement.scope.keyword == "class" and statement.code.startswith(("args_schema", "parameters"))
@@ -79,8 +80,9 @@ def _is_not_worth_parsing(statement: Statement) -> bool:
     )
 
 
-def _holds(pattern: str, statement: Statement, end: int) -> bool:
-    return not pattern or bool(re.search(pattern, statement.outline.source.text[statement.start : end]))
+@per_statement
+def _holds(scope: Statement, pattern: str) -> bool:
+    return re.search(pattern, scope.outline.source.text[scope.start : scope.end]) is not None
 
 
 def statements_with_text(outline: Outline) -> list[Statement]:
@@ -113,10 +115,11 @@ def _beside(outline: Outline, offset: int) -> list[Statement]:
 
 def statements_storing(outline: Outline, follow_ups: list[FieldFollowUp]) -> list[Statement]:
     """Those that store text under one of the names, or return it from a function of that name."""
-    chosen: list[Statement | None] = []
+    text, chosen = outline.source.text, list[Statement | None]()
     for follow_up in follow_ups:
-        for match in re.finditer(mention_of(follow_up).pattern, outline.source.text):
-            statement = outline.statement_at(match.start())
+        pattern = re.compile(mention_of(follow_up).pattern)
+        for offset in offsets_of(follow_up.name, text):
+            statement = outline.statement_at(offset) if pattern.match(text, offset) else None
             if statement and statement.name == follow_up.name:
                 chosen += [inner for inner in statement.descendants() if inner.keyword == "return"]
             else:

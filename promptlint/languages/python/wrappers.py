@@ -73,8 +73,14 @@ def _called_instances(of: str, outline: Outline) -> list[str]:
     """For a class, the names that are given or annotated with it, and are then called."""
     if not of[:1].isupper():
         return []
-    names = re.findall(rf"(\w+)(?: *= *{of}\(|: *{of}\b)", outline.code)
-    return [name for name in names if re.search(rf"\b{name}\(", outline.code)]
+    given = re.compile(rf"\b(\w+)(?: *= *{of}\(|: *{of}\b)")
+    names = [name for statement in statements_mentioning(outline, of) for name in given.findall(statement.code)]
+    code = outline.code
+    return [
+        name
+        for name in names
+        if any(code.startswith("(", at + len(name)) for at in outline.mentions(name, 0, len(code)))
+    ]
 
 
 def _assigned(mentioned: str, value: str, outline: Outline) -> list[str]:
