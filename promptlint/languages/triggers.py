@@ -22,6 +22,8 @@ class Trigger(NamedTuple):
     """Too common to open a file for; it counts in a file that another trigger has opened."""
     beside: tuple[str, ...] = ()
     """One of these must stand somewhere in the file."""
+    file: str = ""
+    """Must also match the text of the whole file."""
 
 
 def key_triggers(keys: Iterable[str]) -> list[Trigger]:

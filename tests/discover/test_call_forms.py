@@ -348,3 +348,20 @@ def answer(llm):
 def test_an_embedding_is_no_request(scratch):
     call = "boto3.client('bedrock-runtime').invoke_model(modelId='amazon.titan-embed-text-v2:0', body=body)"
     assert sent(scratch, f"import boto3\n{call}") == []
+
+
+@pytest.mark.parametrize(
+    ("callee", "is_sent"),
+    [
+        ("anthropic.Anthropic().messages.count_tokens", False),
+        ("litellm.acount_tokens", False),
+        ("litellm.token_counter", False),
+        ("litellm.completion_cost", False),
+        ("litellm.utils.trim_messages", False),
+        ("litellm.completion_with_retries", True),
+        ("accounts.ask_for_account", True),
+    ],
+)
+def test_a_call_that_only_measures_messages_is_no_request(scratch, callee, is_sent):
+    code = f"import accounts, anthropic, litellm\n{callee}(model='gpt-4o', messages={SYSTEM})"
+    assert sent(scratch, code) == [("gpt-4o", "P")] * is_sent

@@ -72,14 +72,14 @@ class _Chain(Struct, frozen=True):
     steps: tuple[Span, ...] = ()
 
 
-def sent_by(call: Call, catalog: Catalog, files: Files) -> ChainRequest | None:
+def sent_by(call: Call, catalog: Catalog, files: Files, may_trace: bool) -> ChainRequest | None:
     """For a call that may be a model's `invoke` or one of its kin."""
     for framework in built_in():
         chains = framework.chains
         if chains and call.name in (*chains.run_methods, *chains.batch_methods):
             reader = _ChainReader(framework, chains, catalog, files)
             sent = _with_type_as_keyword(call) if call.name in chains.typed_methods else call
-            if found := reader.request(sent, lookup(call, "self")):
+            if found := reader.request(sent, lookup(call, "self"), may_trace):
                 return found
     return None
 
@@ -109,8 +109,8 @@ class _ChainReader:
     def has_template(self, value: Value) -> bool:
         return any(is_template(known(step)) for step in self._steps(value))
 
-    def request(self, call: Call, receiver: Value) -> ChainRequest | None:
-        ways = self._ways(receiver, 0)
+    def request(self, call: Call, receiver: Value, may_trace: bool = True) -> ChainRequest | None:
+        ways = self._ways(receiver, 0, is_traced=not may_trace)
         if not ways:
             return None
         given = self._input(call)

@@ -75,6 +75,8 @@ _CHAIN_MODULES = re.compile(
 )
 # In characters.
 _OWN_WORDS = 40
+# Libraries' functions that take a request's keywords only to count, price or trim it.
+_MEASURING = re.compile(r"(?:^|_)(?:a?count|counter|tokens|tokenize|cost|trim)(?:_|$)")
 _ADDING = re.compile(r"\.append\(|\.extend\(|\+=")
 
 
@@ -200,7 +202,7 @@ class PythonReader:
             self._fields(frame.evaluate(node), frame)
         elif found := self._catalog.sink_of(call, dotted_name(node.func)) or home_made_agent(call):
             self._request(*found, call, node, frame)
-        elif chained := sent_by(call, self._catalog, self.files) or self._joined(call, node, frame):
+        elif chained := self._sent_by(call) or self._joined(call, node, frame):
             self._chain(chained, node, frame)
         elif message := as_message(call, PythonHooks.message_calls):
             add_content(self._collector, message.content, message.role, f"sent as a {message.role} message")
@@ -211,7 +213,7 @@ class PythonReader:
             return
         elif {"model", "messages"} <= call.keywords.entries.keys() and (sink := body_sink(call.keywords)):
             self._prompt_finder.keys(call.keywords)
-            if not isinstance(known(call.callee()), Function | Class):
+            if not (_MEASURING.search(call.name) or isinstance(known(call.callee()), Function | Class)):
                 self._request(BODY, sink, call, node, frame)
         elif call.name in _MOUNT_METHODS:
             self._mount(call)
@@ -237,9 +239,12 @@ class PythonReader:
         made, method = handed
         if found := self._catalog.sink_of(made, dotted_name(method)):
             self._request(*found, made, node, frame)
-        elif chained := sent_by(made, self._catalog, self.files):
+        elif chained := self._sent_by(made):
             self._chain(chained, None, frame)
         return bool(found or chained)
+
+    def _sent_by(self, call: Call) -> ChainRequest | None:
+        return sent_by(call, self._catalog, self.files, may_trace=not self.is_sketching)
 
     def _joined(self, call: Call, node: cst.Call, frame: Frame) -> ChainRequest | None:
         unsent = Call(call.name, call.callee, (), Map({}, call.location), call.location)

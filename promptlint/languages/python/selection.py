@@ -42,9 +42,7 @@ def triggered_statements(outline: Outline, triggers: TriggerSearch, in_prompt_pl
         if statement is None or statement in chosen or (statement, trigger) in tried or statement.is_bare_string:
             continue
         tried.add((statement, trigger))
-        if (not trigger.statement or re.search(trigger.statement, statement.text)) and (
-            not trigger.function or _holds(statement.scope, trigger.function)
-        ):
+        if _fits(trigger, statement):
             # A schema that is an attribute makes its class worth a look.
             is_setting = statement.scope.keyword == "class" and statement.code.startswith(("args_schema", "parameters"))
             chosen |= dict.fromkeys([statement, statement.scope] if is_setting else [statement])
@@ -78,6 +76,12 @@ def _is_not_worth_parsing(statement: Statement) -> bool:
         and len(_PASSED_ON.findall(code)) >= 4
         and not (_SOME_TEXT.search(code) or _OWN_NAMES.search(function.outline.code, function.start, function.end))
     )
+
+
+def _fits(trigger: Trigger, statement: Statement) -> bool:
+    around = ((statement.scope, trigger.function), (statement.outline.module, trigger.file))
+    is_own_match = not trigger.statement or re.search(trigger.statement, statement.text) is not None
+    return is_own_match and all(_holds(scope, pattern) for scope, pattern in around if pattern)
 
 
 @per_statement

@@ -1,6 +1,7 @@
 """All that the byte scan looks for in Python."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from promptlint.languages.python.framework import PythonFramework
 from promptlint.languages.python.frameworks import frameworks
@@ -17,7 +18,14 @@ def python_triggers(discovery: Discovery) -> tuple[Trigger, ...]:
     decorators = [Trigger(name.rpartition(".")[2].lower() or "@", r"\b") for name in discovery.tool_decorators]
     own = [trigger for entry in frameworks(discovery) for trigger in _triggers_of(entry)]
     triggers = (*PROMPT_TRIGGERS, *TOOL_TRIGGERS, *key_triggers(discovery.prompt_keys), *decorators, *own)
-    return tuple(dict.fromkeys(triggers))
+    return (*dict.fromkeys(triggers), _partial_trigger(frameworks(discovery)))
+
+
+def _partial_trigger(entries: Iterable[Framework]) -> Trigger:
+    """For the call that completes a request which `functools.partial` began."""
+    sinks = [sink for entry in entries for sink in entry.sinks if sink.kind == "call"]
+    names = "|".join(sorted({re.escape(call.rpartition(".")[2]) for sink in sinks for call in sink.calls}))
+    return Trigger("messages=", "", beside=("partial(",), file=rf"partial\(\s*[\w.()]*\b(?:{names})\s*,")
 
 
 def _triggers_of(entry: PythonFramework) -> Iterator[Trigger]:
