@@ -96,3 +96,21 @@ def test_a_word_for_a_mode_is_no_model(scratch, default, calls, model, others):
     )
     request = request_of(scratch, {"lib.py": lib, "main.py": main})
     assert (request.model, request.other_models) == (model, others)
+
+
+@pytest.mark.parametrize(
+    ("body", "others"),
+    [
+        ("run(name)", ("claude-y", "local/fake-1")),
+        ("if name == 'local/fake-1':\n        return\n    run(name)", ("claude-y",)),
+        ("if name in ('local/fake-1', ''):\n        name = 'claude-z'\n    run(name)", ("claude-y", "claude-z")),
+        ("if name.startswith('local/'):\n        run(name[6:])", ("fake-1",)),
+        ("if name.startswith('local/'):\n        pass\n    else:\n        run(name)", ("claude-y",)),
+        ("if name == 'local/fake-1':\n        print(name)\n    run(name)", ("claude-y", "local/fake-1")),
+    ],
+)
+def test_a_name_that_a_test_turns_away_does_not_reach_the_call(scratch, body, others):
+    lib = f"def run(model):\n    {SEND.format('model or DEFAULT')}\nDEFAULT = 'claude-x'\n"
+    main = f"from lib import run\ndef start(name):\n    {body}\nstart('local/fake-1')\nstart('claude-y')\nrun(None)"
+    request = request_of(scratch, {"lib.py": lib, "main.py": main})
+    assert (request.model, request.other_models) == ("claude-x", others)

@@ -35,6 +35,7 @@ from promptlint.languages.python.framework_values import (
 )
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.literals import LITERALS
+from promptlint.languages.python.narrowing import narrowed
 from promptlint.languages.python.operators import OPERATORS
 from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.prose import holds_prose, is_prose
@@ -359,6 +360,8 @@ class Tracer(Evaluator):
             stored = partial(self._stored, store, value.key)
             found = self.root.remembered((store, value.key), stored, ABSENT)
             value = value if found is ABSENT else found
+        if type(node) is cst.Name and type(value) is Choice:
+            value = narrowed(node.value, value, frame)
         # What the user picks from a menu is no default.
         is_menu = type(value) is Choice and len(set(map(constant, value.options)) - {None}) > MAX_DEFAULTS
         return frame.unknown(node) if is_menu else value
