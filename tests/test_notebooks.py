@@ -9,10 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import BLOATED, CHECKOUT, LEAN, notebook, prose
 
+from promptlint.discover.run import discover
 from promptlint.fix.write import edited_file
 from promptlint.languages.python.notebook.magics import as_python
 from promptlint.languages.registry import LANGUAGES
 from promptlint.model import Edit
+from promptlint.project.project import Project
 
 AGENT, TRIMMED = (
     (CHECKOUT / "tests/editors" / name).read_text(encoding="utf-8").rstrip().split("\n\n")
@@ -198,3 +200,18 @@ def test_any_edit_of_a_cell_lands_on_its_characters(head, old, new, tail, as_lis
 def test_comments_may_stand_above_a_cell_magic(scratch, magic):
     scratch.write({"agent.ipynb": notebook(f"#@title Set up\n\n## 100%% needed\n{magic}", *AGENT)})
     assert scratch.rules() == ["filler-text", "redundant-schema"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "between", "sent"),
+    [("ipynb", "ask()", "first"), ("ipynb", "pass", "first"), ("py", "print(ask())", "first"), ("py", "pass", "last")],
+)
+def test_a_function_sees_a_global_as_it_is_when_it_is_first_called(scratch, suffix, between, sent):
+    ask = 'def ask():\n    client.messages.create(model="claude-sonnet-4-6", messages=[], tools=tools)'
+    first, last = (
+        f"tools = [dict(name={name!r}, description='Find it.', input_schema={{}})]" for name in ("first", "last")
+    )
+    cells = [first, ask, between, last]
+    scratch.write({f"agent.{suffix}": notebook(*cells) if suffix == "ipynb" else "\n".join(cells)})
+    (request,) = discover(Project.open(file_types=LANGUAGES)).requests
+    assert [tool.name for tool in request.tools] == [sent]

@@ -12,6 +12,7 @@ from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.assignments import mutate, unpack
 from promptlint.languages.python.changers import changers, functions_changing, only_mutates
 from promptlint.languages.python.conditions import is_surely_reached, may_run, reachable
+from promptlint.languages.python.early_calls import early_call
 from promptlint.languages.python.frames import Changed, Class, Context, Frame, Function, Module, Self, line_location
 from promptlint.languages.python.modules import find_module, module_file, outline_of
 from promptlint.languages.python.other_modules import after_changes, changes_to
@@ -324,7 +325,8 @@ def _from_outside(name: str, function: Statement, context: Context) -> Value:
         return parameter
     outer = next(block for block in function.ancestors() if block.keyword in ("def", "module"))
     if outer.keyword != "def":
-        return global_value(name, outer, context, outer)
+        call = early_call(function, name)
+        return value_before(name, call, context.evaluator.root) if call else global_value(name, outer, context, outer)
     # A nested function is mostly called from the block that defines it, which may be a branch that returns.
     block = function.parent if function.parent and function.scope is outer else outer
     is_written_later = any(writer.start >= block.end for writer in outer.writers(name))
