@@ -239,6 +239,22 @@ def test_a_switch_that_the_pinned_version_lacks_is_withheld(scratch):
     assert after == TYPED.format("") + RUNS and "needs pydantic-ai 2.85 or later" in said
 
 
+@pytest.mark.parametrize("packages", [".venv/lib/python3.12/site-packages", "venv/Lib/site-packages"])
+def test_a_switch_that_the_installed_version_lacks_is_withheld(scratch, packages):
+    def is_offered():
+        return "Caching(" in scratch.run("--diff", "--unsafe-fixes").out
+
+    environment = {f"{packages.partition('/')[0]}/pyvenv.cfg": "", f"{packages}/pip-26.0.dist-info/METADATA": ""}
+    scratch.write({"main.py": TYPED.format("") + RUNS, "texts.py": TEXTS, "requirements.txt": "pydantic-ai>=1.0"})
+    scratch.write(environment)
+    assert is_offered()
+    old = scratch.path / packages / "pydantic_ai_slim-1.20.0.dist-info"
+    old.mkdir()
+    assert not is_offered()
+    old.rename(old.with_name("pydantic_ai_slim-2.90.1.dist-info"))
+    assert is_offered()
+
+
 def test_strands_gets_a_model_object_for_a_name(scratch):
     source = (
         "from strands import Agent\nfrom texts import RULES\n\n"

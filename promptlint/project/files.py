@@ -10,7 +10,7 @@ from promptlint.errors import UnreadableError
 from promptlint.model import Unreadable
 from promptlint.project.project import Project
 from promptlint.project.source import Source, unreadable_file
-from promptlint.project.stamps import EXISTS, MENTIONING, NAMESAKES, FileStamps, stem_of
+from promptlint.project.stamps import ENTRIES, EXISTS, MENTIONING, NAMESAKES, FileStamps, entries_of, stem_of
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
@@ -41,6 +41,11 @@ class Files:
         """Whether there is such a file inside the project."""
         answer = self.consulted[EXISTS + path] = self._stamps.stamp(EXISTS + path)
         return bool(answer)
+
+    def entries(self, folder: str) -> list[str]:
+        """The names in a folder, which need not be on the walk."""
+        self.consulted[ENTRIES + folder] = self._stamps.stamp(ENTRIES + folder)
+        return entries_of(folder)
 
     def named(self, stem: str) -> list[str]:
         """The files with this name, less its suffixes. A package goes by its folder's name."""

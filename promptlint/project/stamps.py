@@ -17,6 +17,7 @@ from promptlint.project.walk import SETTLE_NS
 
 # A question is a file's path, or one of these marks followed by a path or a name.
 EXISTS = "?"
+ENTRIES = ">"
 NAMESAKES = "*"
 # Like `NAMESAKES`, a question about the walked files. No file's name holds a slash.
 MENTIONING = NAMESAKES + "/"
@@ -133,6 +134,8 @@ class FileStamps:
             return digest(*self.by_stem.get(question[1:], ()))
         if question.startswith(EXISTS):
             return "yes" if self.stamp(question[1:]) and self.project.holds(question[1:]) else ""
+        if question.startswith(ENTRIES):
+            return digest(*entries_of(question[1:]))
         if question in self.project.buffers:
             return digest(self.project.buffers[question])
         try:
@@ -150,3 +153,10 @@ class FileStamps:
 
 def stem_of(path: str) -> str:
     return path.rpartition(os.sep)[2].partition(".")[0]
+
+
+def entries_of(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []

@@ -15,6 +15,7 @@ from promptlint.project.files import Files
 
 Version = tuple[int, ...]
 
+_VENVS = (".venv", "venv", "env")
 _NO_LIMIT = (10**9,)
 # Appended to a version, this gives one that is later than it and earlier than any other release.
 _JUST_AFTER = (0, 0, 0, 0, 0, 0, 1)
@@ -87,6 +88,21 @@ class Requirements:
     def package(self, *names: str) -> VersionRange:
         """Give several names for a package that is published under each, such as a full and a slim build."""
         return self._first([canonical_name(name) for name in names], requirement_files.FOR_PACKAGES)
+
+    def installed(self, *names: str) -> VersionRange:
+        """The version in the nearest virtual environment. Only fixes ask, so that findings are the same everywhere."""
+        files, wanted = self._files, set(map(canonical_name, names))
+        environments = (os.path.join(folder, name) for folder in files.folders_above(self._path) for name in _VENVS)
+        environment = next((path for path in environments if files.exists(os.path.join(path, "pyvenv.cfg"))), None)
+        if environment is None:
+            return VersionRange()
+        lib = os.path.join(environment, "lib")
+        for folder in (os.path.join(environment, "Lib"), *(os.path.join(lib, python) for python in files.entries(lib))):
+            for entry in files.entries(os.path.join(folder, "site-packages")):
+                name, _, version = entry.removesuffix(".dist-info").partition("-")
+                if entry.endswith(".dist-info") and canonical_name(name) in wanted:
+                    return VersionRange.parse(f"=={version}")
+        return VersionRange()
 
     def python(self) -> VersionRange:
         return self._first([PYTHON], requirement_files.FOR_PYTHON)

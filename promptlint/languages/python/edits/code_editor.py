@@ -41,7 +41,10 @@ class PythonCodeEditor(CodeEditor):
         return [*of_code, *self._drafts.edits_of_data]
 
     def may_have(self, path: str, distribution: str, version: str) -> bool:
-        return not Requirements(self._files, path).package(distribution, f"{distribution}-slim").is_before(version)
+        requirements, names = Requirements(self._files, path), (distribution, f"{distribution}-slim")
+        return not (
+            requirements.package(*names).is_before(version) or requirements.installed(*names).is_before(version)
+        )
 
     def turn_on(self, switch: Switch) -> None:
         draft, call = self._call_at(switch.call)
