@@ -113,7 +113,7 @@ class Checker:
         def is_news() -> bool:
             return snapshot.buffers == self.snapshot.buffers and not self._is_confirmed
 
-        findings = await self._shared.call(self._root, Session.drafted_findings, snapshot)
+        findings = await self._shared.call(self._root, Session.drafted_findings, snapshot, self._readable)
         if findings and is_news():
             self._show_findings(snapshot, findings)
             annotations = await self._shared.call(self._root, Session.drafted_annotations, snapshot)
@@ -158,7 +158,7 @@ class Checker:
     async def _prepare_drafts(self, snapshot: Snapshot) -> None:
         with suppress(PromptlintError, TooMuchError):
             await self._shared.call(self._root, Session.prepare_drafts, snapshot)
-        # What was typed meanwhile may only be a rewording of that.
+        # What was typed meanwhile may be drafted from that.
         if self._wants_check.is_set() and self.is_indexed and snapshot.buffers != self.snapshot.buffers:
             self._wants_check.clear()
             self._wants_draft.set()

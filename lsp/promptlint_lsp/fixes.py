@@ -13,16 +13,18 @@ from promptlint.output.escape import for_terminal
 from promptlint.text.wording import dollars, plural, shorten
 from promptlint_lsp.marks import faded, underlined_in
 from promptlint_lsp.messages import PendingAction, Rewrite
+from promptlint_lsp.positions import share_lines
 
 MAX_TITLE = 80
 
 
 def findings_at(result: Result, place: Span) -> list[Finding]:
+    """By lines, as the cursor is seldom right on the few characters that are underlined."""
     path, project = place.path, result.project
     return [
         finding
         for finding in result.findings
-        if any(_meets(span, place) for span in (underlined_in(finding, project), *faded(finding, project, path)))
+        if any(share_lines(span, place) for span in (underlined_in(finding, project), *faded(finding, project, path)))
     ]
 
 
@@ -104,8 +106,3 @@ def _saving(fix: Fix, finding: Finding) -> str:
 
 def _key(finding: Finding) -> tuple[str, Span, str]:
     return finding.rule, finding.span, finding.subject
-
-
-def _meets(span: Span, place: Span) -> bool:
-    """By lines, as the cursor is seldom right on the few characters that are underlined."""
-    return span.path == place.path and span.line <= place.end_line and place.line <= span.end_line

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Hashable, Iterator
 
 from promptlint.model import Finding, Inventory, Prompt, Request, Span, Text, Tool
+from promptlint.recognize.facts import FileFacts
 
 
 def focus_on(inventory: Inventory, paths: Collection[str]) -> Inventory:
     """All that is written in the files, the requests that send any of that, all that those send, and so on."""
-    items: list[Prompt | Tool | Request] = [*inventory.prompts, *inventory.tools, *inventory.requests]
+    items = items_in(inventory)
     owners = {dump.owner for dump in inventory.json_dumps if dump.span.path in paths}
     reached: set[Hashable] = {
         item.span for item in items if item.span in owners or any(span.path in paths for span in sources_of(item))
@@ -40,6 +41,10 @@ def findings_in(focus: Inventory, paths: Collection[str], findings: Collection[F
     ]
 
 
+def items_in(found: Inventory | FileFacts) -> list[Prompt | Tool | Request]:
+    return [*found.prompts, *found.tools, *found.requests]
+
+
 def texts_of(item: Prompt | Tool | Request) -> list[Text]:
     """Those that it sends, but for the texts of a request's tools."""
     if isinstance(item, Request):
@@ -51,10 +56,16 @@ def texts_of(item: Prompt | Tool | Request) -> list[Text]:
 
 def sources_of(item: Prompt | Tool | Request) -> Iterator[Span]:
     """Where the parts of an item are written."""
+    yield from own_sources_of(item)
+    if isinstance(item, Request):
+        yield from (span for tool in item.tools for span in own_sources_of(tool))
+
+
+def own_sources_of(item: Prompt | Tool | Request) -> Iterator[Span]:
+    """Less those of a request's tools."""
     yield item.span
     if isinstance(item, Request):
         yield from item.listed_at.values()
-        yield from (span for tool in item.tools for span in sources_of(tool))
     elif isinstance(item, Tool):
         yield from item.places.values()
     yield from (piece.span for text in texts_of(item) for piece in text.pieces)

@@ -25,6 +25,10 @@ def as_read(text: str) -> str:
     return Source("", text.removeprefix(BYTE_ORDER_MARK)).text
 
 
+def share_lines(first: Span, second: Span) -> bool:
+    return first.path == second.path and first.line <= second.end_line and second.line <= first.end_line
+
+
 class Positions:
     """Positions in one text, in the encoding that the client chose."""
 
@@ -65,7 +69,7 @@ class Shift:
         """With the path, a span that moves in a notebook knows its new cell."""
         self._old = Source("", as_read(old))
         self._new = Source(path, as_read(new))
-        self._changes = [] if old == new else _changes(self._old, self._new)
+        self._changes = [] if old == new else changed_stretches(self._old, self._new)
 
     def __call__(self, span: Span) -> Span:
         if not self._changes:
@@ -91,7 +95,7 @@ def changed_blocks(old: list[str], new: list[str]) -> list[tuple[int, int, int, 
     return [(head + first, head + last, head + start, head + end) for first, last, start, end in blocks]
 
 
-def _changes(old: Source, new: Source) -> list[tuple[int, int, int, int]]:
+def changed_stretches(old: Source, new: Source) -> list[tuple[int, int, int, int]]:
     """The start and end of each changed stretch, in the old text and in the new."""
     changes = []
     for first, last, new_first, new_last in changed_blocks(old.lines, new.lines):

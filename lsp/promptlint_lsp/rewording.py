@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from promptlint.model import Json, Piece, Span, Tool, pointer_steps
+from promptlint.model import Json, Piece, Tool, pointer_steps
 from promptlint.project.project import Project
 from promptlint.project.source import Source
-from promptlint_lsp.positions import Point, shared_ends
-
-T = TypeVar("T")
+from promptlint_lsp.moving import Moving, UnclearError
+from promptlint_lsp.positions import shared_ends
 
 # In characters: how much text beside the edit must be found again in what is sent.
 MOST_CONTEXT = 40
@@ -25,25 +23,20 @@ _QUOTED_MARKS = str.maketrans("", "", "':")
 _BEFORE = re.compile(r"""[^"'}]*\Z""")
 _AFTER = re.compile(r"""[^"'{\\]*""")
 _BEFORE_IN_LINE = re.compile(r"(?:.*(?:\\.|[:\n]))?\s*(.*)", re.S)
-_PLAIN_TYPES = frozenset({str, int, float, bool, type(None)})
-_JSON_FIELDS = frozenset({"input_schema", "schema"})
 
 
-class UnclearError(Exception):
-    """Only a full check can tell what the edit does."""
-
-
-class Rewording:
+class Rewording(Moving):
     """An edit inside one literal. Raises `UnclearError` for any other."""
+
+    grows_at_ends = True
 
     def __init__(self, project: Project, new: Source, sent: list[Piece]) -> None:
         """`project` is as it was before the edit. `sent` are its pieces of text that reach a model."""
         old = project.source(new.path)
         start, kept = shared_ends(old.text, new.text)
         end, new_end = len(old.text) - kept, len(new.text) - kept
-        self.span = old.span(start, end)
-        self._new_end = new.position(new_end)
-        pieces = [piece for piece in sent if piece.span.contains(self.span)]
+        super().__init__(old, new, [(start, end, start, new_end)])
+        pieces = [piece for piece in sent if piece.span.contains(self.places[0])]
         literals = {piece.span for piece in pieces}
         if len(literals) != 1:
             raise UnclearError
@@ -66,49 +59,12 @@ class Rewording:
                 break
         else:
             raise UnclearError
-        self._done: dict[int, tuple[object, Any]] = {}
-
-    def __call__(self, value: T) -> T:
-        """Any data of the model, as it is after the edit. What does not change stays the same object."""
-        result: T = self._apply(value)
-        return result
-
-    def _apply(self, value: Any) -> Any:
-        kind = type(value)
-        if kind is Span:
-            return self._moved(value)
-        if kind is tuple or kind is list:
-            items = self._each(value)
-            return value if items is None else kind(items)
-        if kind is dict:
-            keys, values = self._each([*value]), self._each([*value.values()])
-            return dict(zip(keys or value, values or value.values(), strict=True)) if keys or values else value
-        if not isinstance(value, Struct):
-            return value
-        if id(value) not in self._done:
-            self._done[id(value)] = value, self._rebuilt(value)
-        return self._done[id(value)][1]
-
-    def _each(self, items: tuple[Any, ...] | list[Any]) -> list[Any] | None:
-        """None if none of them changes."""
-        changed = None
-        for index, item in enumerate(items):
-            if type(item) not in _PLAIN_TYPES and item and (new := self._apply(item)) is not item:
-                changed = changed or list(items)
-                changed[index] = new
-        return changed
 
     def _rebuilt(self, old: Struct) -> Struct:
-        fields = {}
-        for name in old.__struct_fields__:
-            value = getattr(old, name)
-            is_plain = type(value) in _PLAIN_TYPES or (name in _JSON_FIELDS and type(value) is dict)
-            if not is_plain and value and (changed := self._apply(value)) is not value:
-                fields[name] = changed
-        new = replace(old, **fields) if fields else old
+        new = super()._rebuilt(old)
         if isinstance(old, Piece) and old.span == self._literal:
             return replace(new, text=old.text.replace(self._old, self._new))
-        if isinstance(old, Tool) and "texts" in fields:
+        if isinstance(old, Tool) and isinstance(new, Tool) and new.texts is not old.texts:
             schema = old.input_schema
             for path, text in old.texts.items():
                 if any(piece.span == self._literal for piece in text.pieces):
@@ -124,22 +80,6 @@ class Rewording:
         if steps and isinstance(node, list):
             return [self._in_schema(item, steps[1:]) if str(at) == steps[0] else item for at, item in enumerate(node)]
         raise UnclearError
-
-    def _moved(self, span: Span) -> Span:
-        line = self.span.end_line
-        if span.end_line < line or span.line > line == self._new_end[0] or span.path != self.span.path:
-            return span
-        start, end = (span.line, span.column), (span.end_line, span.end_column)
-        new_start, new_end = self._point(start), self._point(end)
-        if (new_start, new_end) == (start, end):
-            return span
-        return Span(span.path, *new_start, *new_end, span.cell, span.lines_above)
-
-    def _point(self, point: Point) -> Point:
-        (line, column), edit, (new_line, new_column) = point, self.span, self._new_end
-        if point < (edit.end_line, edit.end_column):
-            return point
-        return line + new_line - edit.end_line, column + (new_column - edit.end_column if line == edit.end_line else 0)
 
 
 def _contexts(before: str, after: str) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """One project's engine, kept warm between edits. It runs in a worker process."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import filterfalse
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from promptlint.model import Finding, Span
 from promptlint.output.rule_docs import rule_page
 from promptlint.project.cache import cache_folder
 from promptlint.project.config import Config
+from promptlint.project.files import Files
 from promptlint.project.project import Project
 from promptlint.project.source import Source
 from promptlint.rule import Rule
@@ -27,8 +28,8 @@ from promptlint_lsp.forgetful_cache import ForgetfulCache
 from promptlint_lsp.marks import faded, underlined_in
 from promptlint_lsp.mending import Mended, mend
 from promptlint_lsp.messages import Annotations, Findings, PendingAction, Rewrite, Snapshot
+from promptlint_lsp.moving import UnclearError
 from promptlint_lsp.positions import Shift, as_read
-from promptlint_lsp.rewording import UnclearError
 from promptlint_lsp.shared_project import MANY_FILES, SharedProject, TooMuchError
 from promptlint_lsp.stale import Staleness
 
@@ -46,6 +47,11 @@ class Steady(NamedTuple):
     result: Result
     staleness: Staleness
     mended: dict[str, Mended]
+
+    @classmethod
+    def of(cls, result: Result, mended: dict[str, Mended]) -> "Steady":
+        stale = {path: version.stale for path, version in mended.items()}
+        return cls(result, Staleness(stale, result.inventory), mended)
 
 
 class Session:
@@ -76,26 +82,39 @@ class Session:
             self._indexed = snapshot.config, snapshot.targets
             if len(self._project(snapshot).files) > MANY_FILES:
                 raise TooMuchError
-        return self._findings(self._steady(snapshot), self._lint(snapshot).result, self._last_readable)
+        return self._findings(self._steady(snapshot), self._lint(snapshot).result.findings, self._last_readable)
 
     def annotations(self, snapshot: Snapshot) -> dict[str, Annotations]:
         return _annotations(self._steady(snapshot), snapshot)
 
     def prepare_drafts(self, snapshot: Snapshot) -> None:
-        """For the edits that follow this check. There are no drafts while a file does not parse."""
+        """For the edits that follow this check."""
+        readable = replace(snapshot, buffers=dict(self._steady(snapshot).result.project.buffers))
         drafter = None
-        if not self._steady(snapshot).mended and self._last_readable == snapshot.buffers:
+        if self._last_readable == readable.buffers:
             with suppress(UnclearError):
-                drafter = Drafter(*self._lint(snapshot), snapshot)
+                drafter = Drafter(*self._lint(readable), readable, self._drafter)
         self._drafter = drafter
 
-    def drafted_findings(self, snapshot: Snapshot) -> dict[str, Findings] | None:
-        """None unless the edit only rewords a text that is sent."""
-        with suppress(UnclearError):
-            if result := self._drafter and self._drafter.draft(snapshot):
-                self._latest_draft = snapshot, Steady(result, Staleness({}, result.inventory), {})
-                return self._findings(self._latest_draft[1], result, snapshot.buffers)
-        return None
+    def drafted_findings(self, snapshot: Snapshot, last_readable: dict[str, str]) -> dict[str, Findings] | None:
+        """None if only a full check can tell what the edit does."""
+        if self._drafter is None:
+            return None
+        project, errors, mended = self._project(snapshot), [], {}
+        for path, text in snapshot.buffers.items():
+            is_new_code = text != last_readable.get(path) and LANGUAGES.read_as(path).is_code
+            if is_new_code and (error := self._error_in(path, text)):
+                errors.append(Files(project).unreadable(path, error))
+                if not (version := self._mended(path, text, last_readable.get(path))):
+                    return None
+                mended[path] = version
+        readable = snapshot.buffers | {path: version.text for path, version in mended.items()}
+        try:
+            result = self._drafter.draft(replace(snapshot, buffers=readable))
+        except UnclearError:
+            return None
+        self._latest_draft = snapshot, Steady.of(result, mended)
+        return self._findings(self._latest_draft[1], self._drafter.about_errors(errors), readable)
 
     def drafted_annotations(self, snapshot: Snapshot) -> dict[str, Annotations] | None:
         latest = self._latest_draft
@@ -139,21 +158,22 @@ class Session:
     def close(self) -> None:
         self._cache.save()
 
-    def _findings(self, steady: Steady, exact: Result, readable: Collection[str]) -> dict[str, Findings]:
+    def _findings(self, steady: Steady, as_typed: Iterable[Finding], readable: Collection[str]) -> dict[str, Findings]:
+        """`as_typed` has the findings of the buffers that do not parse."""
         result, staleness, mended = steady
         found = {}
         for path, text in result.project.buffers.items():
             findings = [
                 replace(finding, message=f"(stale) {finding.message}") if staleness.of_finding(finding) else finding
-                for finding in _placed_in(path, result)
+                for finding in _placed_in(path, result.findings)
             ]
-            errors = _placed_in(path, exact) if path in mended else []
+            errors = _placed_in(path, as_typed) if path in mended else []
             unreadable = [finding for finding in errors if finding.rule == "unreadable-file"]
             removable = [
                 (finding.rule, span) for finding in result.findings for span in faded(finding, result.project, path)
             ]
             rules = {finding.rule for finding in (*findings, *unreadable)} | {rule for rule, _ in removable}
-            pages = {rule: page for rule in rules if (page := self._page_of(exact.rules.installed[rule]))}
+            pages = {rule: page for rule in rules if (page := self._page_of(result.rules.installed[rule]))}
             found[path] = Findings(
                 text=text,
                 is_readable=path in readable,
@@ -196,26 +216,31 @@ class Session:
         exact = self._lint(snapshot).result
         broken = {path: text for path, text in snapshot.buffers.items() if self._is_broken(path, exact)}
         known = self._mendings
-        self._mendings = {key: known[key] if key in known else self._mended(*key) for key in broken.items()}
+        self._mendings = {
+            key: known[key] if key in known else self._mended(*key, self._last_readable.get(key[0]))
+            for key in broken.items()
+        }
         mended = {path: version for (path, _), version in self._mendings.items() if version}
         readable = {path: text for path, text in snapshot.buffers.items() if path not in broken}
         readable |= {path: version.text for path, version in mended.items()}
         self._last_readable = readable
         result = self._lint(replace(snapshot, buffers=snapshot.buffers | readable)).result
-        staleness = Staleness({path: version.stale for path, version in mended.items()}, result.inventory)
-        self._latest_steady = snapshot, Steady(result, staleness, mended)
+        self._latest_steady = snapshot, Steady.of(result, mended)
         return self._latest_steady[1]
 
-    def _mended(self, path: str, typed: str) -> Mended | None:
+    def _mended(self, path: str, typed: str, readable: str | None) -> Mended | None:
         def find_error(text: str) -> int | None:
-            try:
-                LANGUAGES.read_as(path).check_syntax(Source(path, text), self._cache)
-            except UnreadableError as error:
-                return error.line - 1
-            return None
+            error = self._error_in(path, text)
+            return error.line - 1 if error else None
 
-        readable = self._last_readable.get(path)
         return mend(as_read(typed), None if readable is None else as_read(readable), find_error)
+
+    def _error_in(self, path: str, text: str) -> UnreadableError | None:
+        try:
+            LANGUAGES.read_as(path).check_syntax(Source(path, as_read(text)), self._cache)
+        except UnreadableError as error:
+            return error
+        return None
 
     def _is_broken(self, path: str, result: Result) -> bool:
         inventory = result.inventory
@@ -226,11 +251,7 @@ class Session:
         if is_unchanged or not language.is_code or any(tool.span.path == path for tool in inventory.tools):
             return False
         # Discovery reports no syntax errors in a file where it finds nothing, which may be the error's doing.
-        try:
-            language.check_syntax(result.project.source(path), result.project.cache)
-        except UnreadableError:
-            return True
-        return False
+        return self._error_in(path, result.project.buffers[path]) is not None
 
     def _page_of(self, rule: Rule) -> str | None:
         """Written from the installed rule, so that the link works offline and for a third party's rule."""
@@ -260,8 +281,8 @@ def _lacks_plan(finding: Finding) -> bool:
     return bool(finding.changes) and not finding.fixes
 
 
-def _placed_in(path: str, result: Result) -> list[Finding]:
-    return [finding for finding in result.findings if finding.span.path == path]
+def _placed_in(path: str, findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.span.path == path]
 
 
 def _for_server(finding: Finding, result: Result) -> Finding:

@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 
 from promptlint.model import Finding, Inventory, Prompt, Request, Span, Tool
-from promptlint_lsp.focus import sources_of
+from promptlint_lsp.focus import items_in, sources_of
 
 
 class Staleness:
     def __init__(self, lines: Mapping[str, list[range]], inventory: Inventory) -> None:
         """`lines` are those of `Mended.stale`, by path."""
         self._lines = lines
-        items: list[Prompt | Tool | Request] = [*inventory.prompts, *inventory.tools, *inventory.requests]
-        self._items = {item.span for item in items if lines and any(map(self._touches, sources_of(item)))}
+        self._items = {item.span for item in items_in(inventory) if lines and any(map(self._touches, sources_of(item)))}
 
     def of_item(self, item: Prompt | Tool | Request) -> bool:
         return item.span in self._items

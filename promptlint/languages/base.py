@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from promptlint.languages.cells import Cell
     from promptlint.languages.code_editor import CodeEditor
     from promptlint.languages.mentions import Mention
+    from promptlint.languages.rereader import Rereader
     from promptlint.languages.trigger_search import TriggerSearch
     from promptlint.languages.triggers import Trigger
     from promptlint.languages.uses import Follower
@@ -65,6 +66,10 @@ class Language(FileType):
         Other files are opened through `files`, so that the cache knows what the result depends on.
         """
         raise NotImplementedError
+
+    def rereader(self, files: "Files", path: str, triggers: "TriggerSearch") -> "Rereader | None":
+        """For a file that is open in an editor. Without one, each edit to its code takes a full check."""
+        return None
 
     def script_of(self, cells: "list[Cell]") -> str:
         """The text that a notebook with these code cells is read as, if the language has notebooks."""

@@ -1,11 +1,13 @@
-"""Typing in a text is judged without reading any code again, and must give what a full check gives."""
+"""An edit is first judged without a full check, and must give what a full check gives."""
 
 import gc
 import os
 import random
 import re
+from itertools import islice
 
 import pytest
+from code_edits import code_edits
 from samples import BLOATED, call, listed, prose, tool, yaml_prompt
 
 from promptlint.project.source import Source
@@ -45,6 +47,47 @@ TYPESCRIPT = f"""import Anthropic from "@anthropic-ai/sdk";
 const SYSTEM = `You are a support agent.\n{prose(40)}`;
 await new Anthropic().messages.create({{ model: "claude-sonnet-4-6", system: SYSTEM, messages }});
 """
+AGENT = f'''import json
+from datetime import datetime
+import anthropic
+
+MODEL = "claude-sonnet-4-6"
+RULES = """You are a support agent. {prose(90)}"""
+client = anthropic.Anthropic()
+
+
+def heading(user):
+    today = datetime.now()
+    return f"It is {{today}}, and you are helping {{user}}."
+
+
+def total(prices):
+    amount = sum(prices)
+    return round(amount, 2)
+
+
+class Agent:
+    def __init__(self, user):
+        self.system = heading(user) + RULES
+        self.messages = []
+
+    def ask(self, question, order):
+        shown = json.dumps(order, indent=2)
+        self.messages.append({{"role": "user", "content": f"{{question}} The order: {{shown}}"}})
+        reply = client.messages.create(model=MODEL, max_tokens=100, system=self.system, messages=self.messages)
+        self.messages.append({{"role": "assistant", "content": reply.content}})
+        return reply
+
+
+def main():
+    agent = Agent("Ann")
+    while question := input():
+        print(agent.ask(question, {{"total": total([1, 2])}}))
+'''
+ANSWERING_SERVER = f"""import json
+{SERVER}    closed = {{"shop": shop, "until": "tomorrow morning", "reason": "the owner asked for it"}}
+    return json.dumps(closed, indent=4)
+"""
 PROJECTS = {
     "constant": {"texts.py": BLOATED, "agent.py": SENDER},
     "docstrings": {"server.py": SERVER},
@@ -71,12 +114,13 @@ class Editing:
     def check(self, text, *, adopt=True):
         snapshot = self.snapshot(text)
         shown = self.session.findings(snapshot, {}), self.session.annotations(snapshot)
+        self.readable = {path: found.text for path, found in shown[0].items() if found.is_readable}
         if adopt:
             self.session.prepare_drafts(snapshot)
         return shown
 
     def draft(self, text):
-        findings = self.session.drafted_findings(self.snapshot(text))
+        findings = self.session.drafted_findings(self.snapshot(text), self.readable)
         return findings and (findings, self.session.drafted_annotations(self.snapshot(text)))
 
 
@@ -98,15 +142,81 @@ def test_drafts_of_random_edits_equal_full_checks(scratch, name):
     ("old", "new"),
     [("shop_name", "shop_names"), ("claude-sonnet-4-6", "claude-haiku-4-5"), ("dedent(f", "dedent("), ("\\n", "\\tn")],
 )
-def test_an_edit_that_is_more_than_a_rewording_gets_no_draft(scratch, old, new):
-    editing = Editing(scratch, PROJECTS["template"])
-    assert editing.draft(TEMPLATE.replace(old, new)) is None
-    assert editing.draft(TEMPLATE.replace("be kind", "be very kind"))
+def test_an_edit_that_is_more_than_a_rewording_is_read(scratch, old, new):
+    editing, edited = Editing(scratch, PROJECTS["template"]), TEMPLATE.replace(old, new)
+    assert editing.draft(edited) in (None, editing.check(edited))
 
 
-def test_text_that_code_rewrites_gets_no_draft(scratch):
+def test_text_that_code_rewrites_is_read(scratch):
     source = TEMPLATE.replace("system=PROMPT", 'system=PROMPT.replace("be kind", "be brief")')
-    assert Editing(scratch, {"agent.py": source}).draft(source.replace("to be kind", "to be so kind")) is None
+    editing, edited = Editing(scratch, {"agent.py": source}), source.replace("to be kind", "to be so kind")
+    assert editing.draft(edited) == editing.check(edited)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"agent.py": AGENT},
+        {"server.py": ANSWERING_SERVER},
+        PROJECTS["schemas"],
+        {"agent.py": SENDER, "texts.py": BLOATED},
+    ],
+    ids=["agent", "server", "schemas", "imported"],
+)
+def test_drafts_of_edits_to_code_equal_full_checks(scratch, files):
+    editing = Editing(scratch, files)
+    text, drafts = editing.buffers[editing.path], 0
+    for edited in islice(code_edits(text, random.Random(1)), 30):
+        for version in (edited, text):
+            drafted, checked = editing.draft(version), editing.check(version)
+            assert drafted in (None, checked), edited
+            drafts += drafted is not None
+    assert drafts >= 30
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new"),
+    [
+        (AGENT, '"claude-sonnet-4-6"', '"claude-opus-4-6"'),
+        (AGENT, "datetime.now()", '"Monday"'),
+        (AGENT, ", indent=2", ""),
+        (ANSWERING_SERVER, "shop: str", "shop: str, hours: int = 8"),
+        (ANSWERING_SERVER, ", indent=4", ""),
+    ],
+    ids=["model", "helper", "dump", "parameter", "result"],
+)
+def test_a_draft_shows_what_an_edit_to_code_changes(scratch, source, old, new):
+    editing = Editing(scratch, {"agent.py": source})
+    (before, _), edited = editing.check(source), source.replace(old, new)
+    drafted = editing.draft(edited)
+    assert drafted == editing.check(edited)
+    messages = [[finding.message for finding in found[editing.path].findings] for found in (before, drafted[0])]
+    assert messages[0] != messages[1] or drafted[1][editing.path].items != editing.check(source)[1][editing.path].items
+
+
+@pytest.mark.parametrize("typed", ["amount = round(", 'print("So far', "if amount"])
+def test_half_typed_code_is_drafted(scratch, typed):
+    editing, edited = (
+        Editing(scratch, {"agent.py": AGENT}),
+        AGENT.replace("sum(prices)\n", f"sum(prices)\n    {typed}\n"),
+    )
+    drafted = editing.draft(edited)
+    assert drafted == editing.check(edited)
+    assert drafted[0][editing.path].unreadable
+
+
+@pytest.mark.parametrize(
+    ("files", "old", "new"),
+    [
+        ({"texts.py": 'MODEL = "gpt-4o"\n', "a.py": SENDER.replace("SYSTEM_PROMPT", "MODEL")}, "MODEL", "OTHER"),
+        ({"server.py": SERVER}, "@mcp.tool\ndef close", "def close"),
+        ({"agent.py": AGENT}, "RULES =", "# promptlint: ignore[oversized-prompt]\nRULES ="),
+    ],
+    ids=["used elsewhere", "a tool less", "suppression"],
+)
+def test_what_only_a_full_check_can_tell_gets_no_draft(scratch, files, old, new):
+    editing = Editing(scratch, files)
+    assert editing.draft(editing.buffers[editing.path].replace(old, new)) is None
 
 
 def test_of_two_parameters_with_the_same_words_only_the_edited_one_changes(scratch):
@@ -117,10 +227,11 @@ def test_of_two_parameters_with_the_same_words_only_the_edited_one_changes(scrat
     assert editing.draft(edited) == editing.check(edited)
 
 
-def test_text_that_code_also_dumps_into_a_prompt_gets_no_draft(scratch):
+def test_text_that_code_also_dumps_into_a_prompt_is_read(scratch):
     tools = f"import json\nTOOLS = {listed([tool('find') | {'description': 'Find the shops of a town.'}])}"
     source = call('system=f"You are a support agent. Tools: {json.dumps(TOOLS)}", tools=TOOLS', tools)
-    assert Editing(scratch, {"agent.py": source}).draft(source.replace("the shops", "all the shops")) is None
+    editing, edited = Editing(scratch, {"agent.py": source}), source.replace("the shops", "all the shops")
+    assert editing.draft(edited) in (None, editing.check(edited))
 
 
 def test_a_finding_that_rests_on_the_whole_project_is_never_drafted_away(scratch):

@@ -1,7 +1,7 @@
 """Finds the wasteful JSON that a model reads, by going back from messages and tools' results to where it is written."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -61,16 +61,17 @@ _RETURNS_A_CALL = re.compile(r"return\s+(?:await\s+)?(?:self\.)?\w+\(")
 
 
 class DumpFinder:
-    def __init__(self, evaluator: Evaluator) -> None:
+    def __init__(self, evaluator: Evaluator, other_tools: Iterable[str] = ()) -> None:
+        """`other_tools` names those of the file that were not read."""
         self._evaluator = evaluator
         self._found: dict[Span, JsonDump] = {}
         self._followed: set[Statement] = set()
         self._prints_results = False
-        self._tool_names: set[str] = set()
+        self._tool_names = set(other_tools)
 
-    def find(self, outline: Outline, facts: FileFacts, with_messages: bool) -> list[JsonDump]:
-        """Those behind the prompts, tools and requests that were found in this file, and behind its messages."""
-        self._tool_names = {tool.name for tool in facts.tools}
+    def find(self, outline: Outline, facts: FileFacts, messages: list[Statement]) -> list[JsonDump]:
+        """Those behind the prompts, tools and requests that were found in this file, and behind these messages."""
+        self._tool_names |= {tool.name for tool in facts.tools}
         for span, owner in _dumped_parts(facts, self._evaluator):
             with suppress(UnreadableError, RecursionError):
                 self._in_text(span, owner)
@@ -80,7 +81,7 @@ class DumpFinder:
             with suppress(UnreadableError, RecursionError):
                 for function in self._functions_of(tool, outline):
                     self._in_returns(Function(function, self._evaluator.root), tool.span, 0)
-        for statement in _statements_with_messages(outline) if with_messages else ():
+        for statement in messages:
             with suppress(UnreadableError, RecursionError):
                 self._in_messages(statement)
         return [replace(dump, is_printed=dump.is_result and self._prints_results) for dump in self._found.values()]
@@ -247,7 +248,7 @@ def _definitions(module: Statement) -> dict[str, list[int]]:
     return offsets
 
 
-def _statements_with_messages(outline: Outline) -> list[Statement]:
+def statements_with_messages(outline: Outline) -> list[Statement]:
     text = outline.source.text
     offsets = sorted(offset for word in _RESULT_WORDS for offset in offsets_of(word, text))
     results = list(map(outline.statement_at, offsets))

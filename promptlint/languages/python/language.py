@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from promptlint.languages.cells import Cell
     from promptlint.languages.code_editor import CodeEditor
     from promptlint.languages.mentions import Mention
+    from promptlint.languages.rereader import Rereader
     from promptlint.languages.trigger_search import TriggerSearch
     from promptlint.languages.triggers import Trigger
     from promptlint.languages.uses import Follower
@@ -94,6 +95,11 @@ class Python(Language):
         from promptlint.languages.python.read_file import read_python
 
         return read_python(files, path, follow_ups, triggers)
+
+    def rereader(self, files: "Files", path: str, triggers: "TriggerSearch") -> "Rereader":
+        from promptlint.languages.python.rereader import PythonRereader
+
+        return PythonRereader(files, path, triggers)
 
     def check_syntax(self, source: Source, cache: Cache) -> None:
         from promptlint.languages.python.syntax import check_syntax

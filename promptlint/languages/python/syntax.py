@@ -170,13 +170,19 @@ def check_syntax(source: Source, cache: Cache) -> None:
     if len(sound_definitions) > _MAX_SOUND_DEFINITIONS:
         sound_definitions.clear()
     # After an edit, only the definition that changed is new.
+    start = 0
     for stretch in _DEFINITION_START.split(source.text):
         if hash(stretch) not in sound_definitions and _python_error(stretch):
-            # The cut may have fallen inside a string, so only the whole file can tell.
-            if _python_error(source.text):
+            above = "\n" * source.text.count("\n", 0, start)
+            # The cut may have fallen inside a string, so only the rest of the file can tell.
+            if error := _python_error(above + source.text[start:]):
+                alone = _python_error(above + stretch)
+                if alone and (str(alone), alone.line) == (str(error), error.line):
+                    parse_module(above + stretch)
                 parse_module(source.text)
             return
         sound_definitions.add(hash(stretch))
+        start += len(stretch) + 2
 
 
 def _python_error(text: str) -> UnreadableError | None:
