@@ -45,16 +45,14 @@ class Location:
         return self.source.text[start:end]
 
 
-class Range(Location):
-    __slots__ = ("_offsets", "source")
-
-    def __init__(self, source: Source, start: int, end: int) -> None:
-        self.source = source
-        self._offsets = start, end
+class Range(Location, Struct, eq=False):
+    source: Source
+    start: int
+    end: int
 
     @property
     def offsets(self) -> tuple[int, int]:
-        return self._offsets
+        return self.start, self.end
 
 
 class TextOrigin(Struct, frozen=True):
@@ -189,7 +187,7 @@ class Seq(Value, eq=False):
         return not any(item.optional or item.spread for item in self.items)
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True):
     value: Lazy
     location: Location
 
@@ -261,7 +259,10 @@ def choice(values: Iterable[Value], unusual: Unusual | None = None) -> Value:
     values = list(values)
     if len(values) == 1 and type(values[0]) is not Choice:
         return values[0]
-    distinct = list(dict.fromkeys([option for value in values for option in options(value)]))
+    flat: list[Value] = []
+    for value in values:
+        flat += value.options if type(value) is Choice else (value,)
+    distinct = list(dict.fromkeys(flat))
     if len(distinct) > MAX_OPTIONS:
         location = next(filter(None, map(location_of, distinct)), None)
         distinct[MAX_OPTIONS:] = [Unknown(location)] if location else []
@@ -321,17 +322,23 @@ def constant(value: Value) -> str | None:
     """The text, if all of it is certain."""
     if not isinstance(value, Str):
         return None
+    if len(value.parts) == 1:
+        return value.parts[0].text if isinstance(value.parts[0], Literal) else None
     texts = [part.text for part in value.parts if isinstance(part, Literal)]
     return "".join(texts) if len(texts) == len(value.parts) else None
 
 
 def leaves(value: Value) -> Iterator[Value]:
     """Every literal and hole that a text can hold, on any branch."""
-    if isinstance(value, Str | Choice):
-        for part in value.parts if isinstance(value, Str) else value.options:
-            yield from leaves(part)
-    else:
-        yield value
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Str):
+            pending += value.parts[::-1]
+        elif isinstance(value, Choice):
+            pending += value.options[::-1]
+        else:
+            yield value
 
 
 def wording(value: Value) -> str:

@@ -6,8 +6,8 @@ import libcst as cst
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.classes import bases_of, class_attribute, lineage
-from promptlint.languages.python.frames import Class, Context, Frame
-from promptlint.languages.python.syntax import NodeLocation, parse_statement
+from promptlint.languages.python.frames import Class, Context, Frame, Site
+from promptlint.languages.python.syntax import parse_statement
 from promptlint.model import Json
 from promptlint.values.export import JsonExport, Worded, to_text
 from promptlint.values.types import ABSENT, Call, Literal, Seq, Str, Unknown, Value, constant, is_none, known
@@ -100,7 +100,7 @@ def _unquoted(annotation: Str, context: Context) -> Value:
     part, text = next(iter(annotation.parts), None), constant(annotation)
     if not (text and isinstance(part, Literal)):
         return ABSENT
-    if not isinstance(part.location, NodeLocation):
+    if not isinstance(part.location, Site):
         return Unknown(part.location)
     try:
         node = parse_statement(f"({text})", part.location.statement.outline).node
@@ -143,7 +143,7 @@ class ValueExport(JsonExport):
         self._context = context
 
     def convert_other(self, value: Value, path: str) -> Json:
-        if isinstance(value, Call) and value.name == "auto" and isinstance(value.location, NodeLocation):
+        if isinstance(value, Call) and value.name == "auto" and isinstance(value.location, Site):
             statement = value.location.statement
             members = enum_members(Class(statement.scope, self._context))
             return next((members[name] for name in statement.written if name in members), ABSENT)

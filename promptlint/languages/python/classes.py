@@ -132,13 +132,17 @@ def _full_name(definition: Class | Function) -> str:
     return f"{module_name(definition.context.evaluator.files, statement.outline.source.path)}.{statement.name}"
 
 
-def fields_of_class(of: Class) -> list[ClassField]:
+def fields_of_class(of: Class, only: str = "") -> list[ClassField]:
     """Inherited ones first."""
     fields: dict[str, ClassField] = {}
     for ancestor in reversed(lineage(of)):
-        for statement in ancestor.statement.children:
+        for statement in ancestor.statement.naming(only) if only else ancestor.statement.children:
             node = node_of(statement) if not statement.keyword and ":" in statement.code else None
-            if isinstance(node, cst.AnnAssign) and isinstance(node.target, cst.Name):
+            if (
+                isinstance(node, cst.AnnAssign)
+                and isinstance(node.target, cst.Name)
+                and only in ("", node.target.value)
+            ):
                 name = node.target.value
                 fields[name] = ClassField(name, node, ancestor.context.at(statement).naming(node, name))
     return list(fields.values())
@@ -207,7 +211,7 @@ def instance_attribute(instance: Call, of: Class, name: str, context: Context, l
     value = merge([way for way in (first, *later) if way is not ABSENT and not is_none(way)] or [first])
     is_placeholder = isinstance(instance, Self) and truth(value) is False
     if value is ABSENT or is_placeholder:
-        annotated = next((field for field in fields_of_class(of) if field.name == name), None)
+        annotated = next(iter(fields_of_class(of, name)), None)
         unknown.kind = annotated and annotated.frame.entry(annotated.node.annotation.annotation).value
         value = unknown
     context.memo[key] = value

@@ -51,6 +51,8 @@ _LEAVING = ("return", "raise", "continue", "break")
 _LEAVING_LOOP = re.compile(r"\b(?:return|break)\b")
 _CHANGED_LATER = re.compile(rf"\.(?:{'|'.join(MUTATORS)})\(|\([^\n=]*\)\s*=(?!=)|\s*[+|]=")
 
+_Operation = Callable[[Value], Value]
+
 
 def value_before(name: str, statement: Statement, context: Context) -> Value:
     """`ABSENT` if nothing in the project binds the name. A dotted name is only followed within its function."""
@@ -338,7 +340,7 @@ def _simple_effect(name: str, node: cst.CSTNode | None, frame: Frame) -> Value |
     statement = frame.statement
     location = line_location(statement)
 
-    def change(target: cst.BaseExpression, operation: Callable[[Value], Value]) -> Value | None:
+    def change(target: cst.BaseExpression, operation: _Operation) -> Value | None:
         path: list[Value] = []
         while isinstance(target, cst.Subscript):
             index = target.slice[0].slice

@@ -1,6 +1,6 @@
 """Where an expression is evaluated, and the values that only Python has."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Protocol
 
 import libcst as cst
@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from promptlint.errors import UnreadableError
 from promptlint.languages.python.outline import Statement
-from promptlint.languages.python.syntax import NodeLocation
+from promptlint.languages.python.syntax import offsets_of_node, parents_of_node
 from promptlint.project.files import Files
-from promptlint.values.types import Call, Entry, Lazy, Location, Range, TextOrigin, Unknown, Value, once
+from promptlint.project.source import Source
+from promptlint.values.types import Call, Entry, Lazy, Location, Range, TextOrigin, Unknown, Value
 
 
 class FindsCallers(Protocol):
@@ -91,7 +92,7 @@ class Frame(Struct, eq=False):
         return self.context.evaluator.evaluate(node, self)
 
     def entry(self, node: cst.BaseExpression) -> Entry:
-        return Entry(once(lambda: self.evaluate(node)), self.location(node))
+        return Entry(_Deferred(self, node), self.inside or Site(self, node))
 
     def location(self, node: cst.CSTNode) -> Location:
         return self.inside or Site(self, node)
@@ -110,17 +111,49 @@ class Frame(Struct, eq=False):
         return Frame(self.context, self.statement, self.origin, {**self.locals, **names}, self.inside)
 
 
-class Site(NodeLocation):
+class Site(Location, Struct, eq=False):
     """An expression with the frame in which it is evaluated, so that a value can be traced to where it came from."""
 
-    __slots__ = ("frame",)
+    frame: Frame
+    node: cst.CSTNode
 
-    def __init__(self, frame: Frame, node: cst.CSTNode) -> None:
-        # Most nodes get one, so the base's constructor is not worth a call.
-        self.statement = frame.statement
-        self.source = frame.statement.outline.source
-        self.node = node
-        self.frame = frame
+    @property
+    def statement(self) -> Statement:
+        return self.frame.statement
+
+    @property
+    def source(self) -> Source:  # type: ignore[override]
+        return self.frame.statement.outline.source
+
+    @property
+    def parents(self) -> Sequence[cst.CSTNode]:
+        return parents_of_node(self.statement, self.node)
+
+    @property
+    def offsets(self) -> tuple[int, int]:
+        return offsets_of_node(self.statement, self.node)
+
+    @property
+    def definition_around(self) -> Location | None:
+        parents = self.parents
+        if len(parents) < 2 or not isinstance(parents[0], cst.Arg | cst.DictElement):
+            return None
+        members = getattr(parents[1], "args", None) or getattr(parents[1], "elements", ())
+        is_table = isinstance(parents[0], cst.DictElement) and getattr(parents[0].key, "raw_value", "") != "name"
+        return Site(self.frame, parents[1]) if len(members) > 1 and not is_table else None
+
+
+class _Deferred(Struct, eq=False):
+    """What `once` would make of an expression, in one object. Every argument of every call gets one."""
+
+    frame: Frame
+    node: cst.BaseExpression
+    value: Value | None = None
+
+    def __call__(self) -> Value:
+        if self.value is None:
+            self.value = self.frame.context.evaluator.evaluate(self.node, self.frame)
+        return self.value
 
 
 class Function(Value, eq=False):

@@ -32,9 +32,12 @@ _PLAIN_KEYS = ("content", "text")
 
 
 def _string(node: cst.SimpleString, frame: Frame) -> Value:
-    if "b" in node.prefix:
+    # libcst's `prefix`, `quote` and `raw_value` each go through the text again.
+    body = node.value.lstrip("bBrRuU")
+    prefix, quote = node.value[: -len(body)].lower(), body[:3] if body[:3] in ('"""', "'''") else body[0]
+    if "b" in prefix:
         return frame.unknown(node)
-    return literal(string_value(node.prefix, node.quote, node.raw_value), frame.location(node), frame.origin)
+    return literal(string_value(prefix, quote, body[len(quote) : -len(quote)]), frame.location(node), frame.origin)
 
 
 def _adjacent_strings(node: cst.BaseExpression, frame: Frame) -> Value:

@@ -147,10 +147,11 @@ def _comparison(node: cst.Comparison, frame: Frame) -> Value:
     if len(node.comparisons) > 1 or not all(isinstance(way, Const | Str | Seq | Map) for way in options(left)):
         return frame.unknown(node)
     right = frame.evaluate(node.comparisons[0].comparator)
-    verdicts = {_holds(way, operator, right) for way in options(left)}
-    if len(verdicts) > 1 or None in verdicts:
+    verdicts = (_holds(way, operator, right) for way in options(left))
+    first = next(verdicts)
+    if first is None or any(verdict != first for verdict in verdicts):
         return frame.unknown(node)
-    return Const(verdicts.pop() != isinstance(operator, cst.IsNot | cst.NotEqual | cst.NotIn))
+    return Const(first != isinstance(operator, cst.IsNot | cst.NotEqual | cst.NotIn))
 
 
 def _holds(left: Value, operator: cst.BaseCompOp, right: Value) -> bool | None:

@@ -17,7 +17,6 @@ from promptlint.languages.python.outline import Outline, Statement
 from promptlint.languages.python.positions import Offsets, offsets_in
 from promptlint.project.cache import Cache
 from promptlint.project.source import Source
-from promptlint.values.types import Location
 
 # libcst's parser recurses on the machine's stack and would crash on far deeper code. Python's refuses it cleanly.
 _TOO_DEEP = ("too many nested", "too many levels", "too complex")
@@ -80,33 +79,16 @@ class Parsed:
         return self._positions[node]
 
 
-class NodeLocation(Location):
-    __slots__ = ("node", "source", "statement")
+def offsets_of_node(statement: Statement, node: cst.CSTNode) -> tuple[int, int]:
+    """In the file."""
+    shift = statement.start + (1 if statement.keyword == "@" else 0)
+    start, end = _parsed(statement).offsets(node)
+    return start + shift, end + shift
 
-    def __init__(self, statement: Statement, node: cst.CSTNode) -> None:
-        self.source = statement.outline.source
-        self.statement = statement
-        self.node = node
 
-    @property
-    def parents(self) -> Sequence[cst.CSTNode]:
-        """Within its statement, the nearest first."""
-        return _parsed(self.statement).parents.get(self.node, ()) if node_of(self.statement) else ()
-
-    @property
-    def offsets(self) -> tuple[int, int]:
-        shift = self.statement.start + (1 if self.statement.keyword == "@" else 0)
-        start, end = _parsed(self.statement).offsets(self.node)
-        return start + shift, end + shift
-
-    @property
-    def definition_around(self) -> Location | None:
-        parents = self.parents
-        if len(parents) < 2 or not isinstance(parents[0], cst.Arg | cst.DictElement):
-            return None
-        members = getattr(parents[1], "args", None) or getattr(parents[1], "elements", ())
-        is_table = isinstance(parents[0], cst.DictElement) and getattr(parents[0].key, "raw_value", "") != "name"
-        return NodeLocation(self.statement, parents[1]) if len(members) > 1 and not is_table else None
+def parents_of_node(statement: Statement, node: cst.CSTNode) -> Sequence[cst.CSTNode]:
+    """Within its statement, the nearest first."""
+    return _parsed(statement).parents.get(node, ()) if node_of(statement) else ()
 
 
 def node_of(statement: Statement) -> cst.CSTNode | None:

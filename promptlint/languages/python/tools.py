@@ -7,7 +7,7 @@ import libcst as cst
 from promptlint.languages.python.catalog import Catalog
 from promptlint.languages.python.classes import class_of
 from promptlint.languages.python.decorators import describe_decorator, owner_of, written_name
-from promptlint.languages.python.frames import Class, Context, Function, Self
+from promptlint.languages.python.frames import Class, Context, Function, Self, Site
 from promptlint.languages.python.framework import PythonFramework
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.frameworks.home_made import ANY_MAKER, HOME_MADE
@@ -20,7 +20,7 @@ from promptlint.languages.python.heuristics.tool_shapes import (
 )
 from promptlint.languages.python.outline import Outline, Statement
 from promptlint.languages.python.output_types import schema_of_type
-from promptlint.languages.python.syntax import NodeLocation, dotted_name, node_of
+from promptlint.languages.python.syntax import dotted_name, node_of
 from promptlint.languages.python.tool_building import Recipe, ToolBuilder, Versions
 from promptlint.languages.python.toolsets import members_of
 from promptlint.model import Tool
@@ -94,7 +94,7 @@ class ToolFinder:
 
     def made_by(self, call: Call) -> Tool | None:
         """For `Tool(function)`, `agent.tool(function)`, `server.tool(name=…)(function)` and the like."""
-        if not isinstance(call.location, NodeLocation) or not isinstance(call.location.node, cst.Call):
+        if not isinstance(call.location, Site) or not isinstance(call.location.node, cst.Call):
             return None
         statement, written = call.location.statement, dotted_name(call.location.node.func)
         if written.endswith("()"):
@@ -193,7 +193,7 @@ def _definition_behind(call: Call) -> Location:
 
 def _is_conditional(registration: Statement | None, owner: Location) -> bool:
     """Whether the tool is added under a condition that the making of its agent or server is not under."""
-    if registration is None or not isinstance(owner, NodeLocation):
+    if registration is None or not isinstance(owner, Site):
         return False
     blocks = set(registration.ancestors()) - set(owner.statement.ancestors())
     return any(

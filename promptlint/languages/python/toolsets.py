@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from promptlint.languages.python.decorators import describe_decorator, owner_of, written_name
-from promptlint.languages.python.frames import Context, Function, line_location
+from promptlint.languages.python.frames import Context, Function, Site, line_location
 from promptlint.languages.python.frameworks import from_all_frameworks
-from promptlint.languages.python.syntax import NodeLocation
 from promptlint.values.types import Call, Item, Location, Map, Seq, Value, items_of, known
 
 _GROUPS = {toolset.call: toolset.tools for toolset in from_all_frameworks(lambda framework: framework.toolsets)}
@@ -31,7 +30,7 @@ def members_of(groups: Value, location: Location, context: Context) -> Seq:
 
 def _added_to(group: Call, context: Context) -> Iterator[Item]:
     """The functions under `@group.tool` in the file that makes the group. Any other use may add more."""
-    if not isinstance(group.location, NodeLocation):
+    if not isinstance(group.location, Site):
         return
     made, outline = group.location.statement, group.location.statement.outline
     for name in made.written:

@@ -169,7 +169,7 @@ class ScriptReader:
         if tool is None:
             return
         self._collector.add_tool(tool)
-        self._covered.update(place.node for _, place in call.arguments if isinstance(place, Site))
+        self._covered.update(entry.location.node for entry in call.arguments if isinstance(entry.location, Site))
         server = known(receiver_of(call))
         server = server if isinstance(server, Call) or not is_added else known(traced(server))
         if is_added and isinstance(server, Call):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from promptlint.languages.typescript.sites import dotted_of, receiver_of
 from promptlint.values.containers import updated
-from promptlint.values.types import ABSENT, Call, Choice, Map, Unknown, Value, field, known, ready
+from promptlint.values.types import ABSENT, Call, Choice, Entry, Map, Unknown, Value, field, known, ready
 
 _NAMESPACES = ("coerce", "iso")
 _WRAPPERS = ("optional", "nullable", "default", "prefault", "catch", "readonly", "pipe", "transform", "nonoptional")
@@ -159,7 +159,7 @@ class ZodReader:
             entries = {key: entry for key, entry in shape.entries.items() if (key in named) == (name == "pick")}
         elif name in ("partial", "required"):
             entries = {
-                key: entry._replace(value=ready(self._with_presence(entry.value(), call))) if key in named else entry
+                key: Entry(ready(self._with_presence(entry.value(), call)), entry.location) if key in named else entry
                 for key, entry in shape.entries.items()
             }
         else:
