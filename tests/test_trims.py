@@ -227,3 +227,15 @@ def test_trim_tools_keeps_each_shape_and_leaves_its_input_alone():
     assert given_tools == shapes({"title": "find", "type": "object"})
     with pytest.raises(promptlint.PromptlintError, match="list of dicts"):
         trim_tools([print])
+
+
+def test_a_tool_that_takes_any_arguments_still_says_so():
+    anything = {"type": "object", "properties": {}, "additionalProperties": True}
+    named = {"type": "object", "properties": {"city": {"type": "string"}}}
+    tools = [
+        {"name": "run", "description": "Runs it.", "input_schema": anything},
+        {"name": "find", "description": "Finds it.", "input_schema": named | {"additionalProperties": True}},
+    ]
+    run, find = trim_tools(tools, model=CLAUDE, unsafe=True)
+    assert run["input_schema"]["additionalProperties"] is True
+    assert find["input_schema"] == named

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from promptlint.model import Json
 from promptlint.schema.walk import (
+    ROOT,
     Schema,
     Site,
     same,
@@ -78,7 +79,13 @@ def no_effect(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
             "unevaluatedProperties" in node for node in subschemas(tool.schema)
         ):
             needless += [("additionalProperties", True), ("additionalProperties", {})]
-    return with_nodes(tool, lambda node, site: _without_values(node, needless))
+
+    def change(node: Schema, site: Site) -> Schema:
+        # Without `additionalProperties`, a tool that takes any arguments would seem to take none.
+        takes_anything = site == ROOT and node.get("additionalProperties") in (True, {}) and not node.get("properties")
+        return node if takes_anything else _without_values(node, needless)
+
+    return with_nodes(tool, change)
 
 
 def empty_defaults(tool: ToolDefinition, options: TrimOptions) -> ToolDefinition:
