@@ -11,6 +11,7 @@ from promptlint.values.types import (
     Item,
     Location,
     Map,
+    Range,
     Seq,
     Str,
     Unknown,
@@ -26,6 +27,8 @@ from promptlint.values.types import (
     options,
     ready,
 )
+
+MOST_RECORDS = 20
 
 
 def key_of(value: Value) -> str | None:
@@ -71,7 +74,16 @@ def any_item(container: Value, location: Location) -> Value:
     # Code that goes through messages tells them apart by role, which we would not.
     if any(field(item.value, "role") is not ABSENT for item in items):
         return Unknown(location)
+    if is_data_set(container):
+        return Unknown(location)
     return choice(map(one_of, items)) if items else Unknown(location)
+
+
+def is_data_set(value: Value) -> bool:
+    """A long list of records in a data file, such as documents or test cases."""
+    if not isinstance(value, Seq) or len(value.items) <= MOST_RECORDS:
+        return False
+    return all(isinstance(item.value, Map) and type(item.value.location) is Range for item in value.items)
 
 
 def one_of(item: Item) -> Value:

@@ -116,3 +116,22 @@ def test_aliases_that_multiply_are_refused(scratch):
         inventory = inventory_of(scratch, {"a.yaml": levels + use})
         assert inventory.tools == ()
         assert all("limit" in each.reason for each in inventory.unreadable)
+
+
+@pytest.mark.parametrize(("prompts", "found"), [(1, 0), (20, 20)])
+def test_a_record_that_reads_like_a_prompt_counts_only_among_others_that_do(scratch, prompts, found):
+    texts = [f"{PERSONA} You work in shop {number}. {PERSONA}" for number in range(prompts)]
+    texts += [f"Frame {number} is made of steel." for number in range(30 - prompts)]
+    files = {"records.json": json.dumps([{"id": number, "prompt": text} for number, text in enumerate(texts)])}
+    assert len(inventory_of(scratch, files).prompts) == found
+
+
+def test_the_records_that_code_goes_through_are_no_prompts(scratch):
+    code = """
+        import json
+        for case in json.load(open("cases.json")):
+            client.messages.create(model="claude-sonnet-4-6", messages=[], system=case["text"])
+    """
+    cases = [{"text": f"Frame {number} is made of steel, and comes in blue."} for number in range(30)]
+    assert prompts_of(scratch, {"app.py": code, "cases.json": json.dumps(cases)}) == {}
+    assert len(inventory_of(scratch, {"app.py": code, "cases.json": json.dumps(cases[:3])}).prompts) == 3

@@ -27,10 +27,11 @@ from promptlint.recognize.prompt_paths import is_prompt_path
 from promptlint.recognize.requests import BODY, RequestReader, as_call, body_sink
 from promptlint.recognize.schema_steps import Step
 from promptlint.recognize.tools import as_tool
+from promptlint.values.containers import MOST_RECORDS, is_data_set
 from promptlint.values.types import Location, Map, Seq, Str, Value, constant, field, location_of
 
-# A list with more conversations than this is a data set or a log, not something that is sent on each request.
-MOST_CONVERSATIONS = 20
+# Among many documents, a few read like a prompt by chance. In a library of prompts, far more do.
+LEAST_SHARE_OF_PROMPTS = 0.1
 
 # What stands under these describes data; it is not sent.
 _DESCRIBING_KEYS = frozenset({"properties", "$defs", "definitions", "paths", "components", "x-codeSamples"})
@@ -75,9 +76,7 @@ class DataReader:
             return
         self._seen.add(value)
         if isinstance(value, Seq):
-            conversations = sum(isinstance(field(item.value, "messages"), Seq) for item in value.items)
-            for item in value.items if conversations <= MOST_CONVERSATIONS else ():
-                self._visit(item.value, key, in_prompt_place)
+            self._visit_items(value, key, in_prompt_place)
         elif tool := self._own_tools.get(value) or as_tool(value, self._collector):
             self._collector.add_tool(tool)
         elif message := as_message(value, self._collector.hooks.message_calls):
@@ -98,6 +97,17 @@ class DataReader:
                     add_content(self._collector, child, "system", f"listed under `{name}`")
                 elif name not in _DESCRIBING_KEYS:
                     self._visit(child, name, in_prompt_place)
+
+    def _visit_items(self, listed: Seq, key: str, in_prompt_place: bool) -> None:
+        if sum(isinstance(field(item.value, "messages"), Seq) for item in listed.items) > MOST_RECORDS:
+            # A data set or a log, and not something that is sent on each request.
+            return
+        prompts = self._collector.facts.prompts
+        before = len(prompts)
+        for item in listed.items:
+            self._visit(item.value, key, in_prompt_place)
+        if is_data_set(listed) and len(prompts) - before < len(listed.items) * LEAST_SHARE_OF_PROMPTS:
+            prompts[before:] = [prompt for prompt in prompts[before:] if prompt.evidence != "wording"]
 
     def _read_request(self, table: Map, key: str) -> None:
         framework, sink = BODY, body_sink(table)
