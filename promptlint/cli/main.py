@@ -41,7 +41,7 @@ def main() -> NoReturn:
 
 def _guarded() -> int:
     # Parse trees and vocabularies are millions of long-lived objects; collecting among them is wasted time.
-    gc.set_threshold(2_000_000, 1000, 1000)
+    gc.set_threshold(5_000_000, 1000, 1000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
