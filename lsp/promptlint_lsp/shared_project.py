@@ -18,6 +18,7 @@ class TooMuchError(Exception):
 
 class SharedProject(Project):
     is_read_alone = True
+    keeps_searched_bytes = False
     is_limited = True
 
     def source(self, path: str) -> Source:

@@ -76,7 +76,7 @@ class Corpus:
         self._search_cost = min(_SEARCH_COST << len(paths).bit_length(), _MOST_SEARCH_COST)
         self._name = f"{name} {self._search_cost}"
         self._touched: dict[str, bool] = {}
-        self._bytes: dict[str, bytes] = {}
+        self._read = project.searched_bytes
         self._held: dict[tuple[str, str], bool] = {}
         self._results: dict[Hashable, tuple[Any, Consulted]] = {}
 
@@ -208,14 +208,6 @@ class Corpus:
             return state, state, set()
         table.put(self._name, now)
         return state, _state_of(earlier), {path for path in {*now, *earlier} if earlier.get(path) != now.get(path)}
-
-    def _read(self, path: str) -> bytes:
-        if path not in self._bytes:
-            try:
-                self._bytes[path] = self.project.bytes_of(path)
-            except UnreadableError:
-                self._bytes[path] = b""
-        return self._bytes[path]
 
 
 def _state_of(stamps: dict[str, str]) -> str:

@@ -26,6 +26,7 @@ class Project:
 
     is_read_alone = False
     """Whether discovery has to stay in this process."""
+    keeps_searched_bytes = True
 
     def __init__(
         self,
@@ -51,9 +52,14 @@ class Project:
         self.stamps: dict[str, str] = {}
         """The answers that `FileStamps` has given for this view."""
         self._sources: dict[str, Source] = {}
+        self._searched: dict[str, bytes] = {}
         self._held_folders: dict[str, bool] = {}
         self._open_inner: _Opener | None = None
         """None where one config was chosen for everything."""
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy reads for itself what it searches."""
+        return self.__dict__ | {"_searched": {}}
 
     @classmethod
     def open(
@@ -226,6 +232,17 @@ class Project:
                 return self.source(path).text.encode(errors="replace")
         buffer = self.buffers.get(path)
         return read_bytes(path) if buffer is None else buffer.encode(errors="replace")
+
+    def searched_bytes(self, path: str) -> bytes:
+        """`bytes_of`, or nothing for a file that cannot be read."""
+        if (data := self._searched.get(path)) is None:
+            try:
+                data = self.bytes_of(path)
+            except UnreadableError:
+                data = b""
+            if self.keeps_searched_bytes:
+                self._searched[path] = data
+        return data
 
 
 class _Opener(Struct, frozen=True):

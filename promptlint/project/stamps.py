@@ -40,7 +40,6 @@ class FileStamps:
         self._earlier_by_word: Mapping[str, list[str]] = {}
         self._changed: Collection[str] = ()
         self._searches = 0
-        self._bytes: dict[str, bytes] = {}
 
     def stamp(self, question: str) -> str:
         """Changes when the file, or the list of files of some name, does. Empty if there is no such file."""
@@ -103,29 +102,21 @@ class FileStamps:
     def _search(self, word: str, paths: set[str]) -> list[str]:
         encoded = word.encode(errors="replace")
         whole = re.compile(rb"%b\b(?<!\w%b)" % (re.escape(encoded), re.escape(encoded)))
-        return [path for path in paths if encoded in (data := self._bytes_of(path)) and whole.search(data)]
+        read = self.project.searched_bytes
+        return [path for path in paths if encoded in (data := read(path)) and whole.search(data)]
 
     @cached_property
     def _index(self) -> dict[bytes, list[str]]:
         only_words = re.sub(rb"\W", b" ", bytes(range(256)))
         index = defaultdict[bytes, list[str]](list)
         for path in self._code:
-            for word in set(self._bytes_of(path).translate(only_words).split()):
+            for word in set(self.project.searched_bytes(path).translate(only_words).split()):
                 index[word].append(path)
-            del self._bytes[path]
         return index
 
     @cached_property
     def _code(self) -> set[str]:
         return {path for path in self.project.files if self.project.file_types.read_as(path).is_code}
-
-    def _bytes_of(self, path: str) -> bytes:
-        if path not in self._bytes:
-            try:
-                self._bytes[path] = self.project.bytes_of(path)
-            except UnreadableError:
-                self._bytes[path] = b""
-        return self._bytes[path]
 
     def _fresh_stamp(self, question: str) -> str:
         if question.startswith(MENTIONING):
