@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from copy import copy
+from functools import cache
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -38,10 +39,13 @@ class Part(NamedTuple):
         return _moved(area, -self.lines.start)
 
     def own(self, diagnostics: list[types.Diagnostic]) -> list[types.Diagnostic]:
-        inside = [copy(diagnostic) for diagnostic in diagnostics if diagnostic.range.start.line in self.lines]
-        for diagnostic in inside:
-            diagnostic.range = self.for_client(diagnostic.range)
-        return inside
+        inside = [diagnostic for diagnostic in diagnostics if diagnostic.range.start.line in self.lines]
+        return list(map(self._placed, inside)) if self.lines.start else inside
+
+    def _placed(self, diagnostic: types.Diagnostic) -> types.Diagnostic:
+        placed = copy(diagnostic)
+        placed.range = self.for_client(diagnostic.range)
+        return placed
 
 
 class Document:
@@ -144,6 +148,7 @@ def _moved(area: types.Range, lines: int) -> types.Range:
     return types.Range(*(types.Position(max(end.line + lines, 0), end.character) for end in (area.start, area.end)))
 
 
+@cache
 def _link(page: str | None) -> types.CodeDescription | None:
     uri = page and from_fs_path(page)
     return types.CodeDescription(uri) if uri else None

@@ -1,6 +1,6 @@
 """What a request reads, writes and pays in full in steady use, and on what condition."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,14 +9,14 @@ from promptlint.cost.conversation import Conversation, Outcome, Sending, Sent, o
 from promptlint.cost.layout import Assumption, Layout, Part
 from promptlint.cost.prices import Price
 from promptlint.cost.prompt_cache import Breakpoint, PromptCache, Reach, Split
-from promptlint.model import Prompt, Rate, Tool
+from promptlint.model import Prompt, Rate, Span, Tool
 
 # A share of the fixed tokens that is too small to change what their rate is called.
 SLIVER = 0.1
 ONE_CALL = Conversation(turns=1, user=0)
 
 
-class Forecast(Struct, frozen=True, kw_only=True):
+class Forecast(Struct, frozen=True, kw_only=True, dict=True):
     layout: Layout
     """With the lifetimes that were assumed."""
     reach: Reach
@@ -51,18 +51,27 @@ class Forecast(Struct, frozen=True, kw_only=True):
 
     def split_of(self, item: Prompt | Tool) -> Split:
         """How the tokens of a prompt or tool are billed. One that is not always sent is paid in full."""
-        split = Split()
-        spans = {piece.span for piece in item.text.pieces} if isinstance(item, Prompt) else set()
+        split = self._split_by_tool.get(item.key, Split()) if isinstance(item, Tool) else self._split_of_text(item)
+        return split if split.total else Split(uncached=1)
+
+    @cached_property
+    def _split_by_tool(self) -> dict[tuple[Span, str], Split]:
+        splits: dict[tuple[Span, str], Split] = {}
         for start, part in self.layout.placed():
-            if isinstance(item, Tool) and any(tool.key == item.key for tool in part.tools):
-                split += self.reach.split(start, start + part.tokens)
+            for key in {tool.key for tool in part.tools}:
+                splits[key] = splits.get(key, Split()) + self.reach.split(start, start + part.tokens)
+        return splits
+
+    def _split_of_text(self, prompt: Prompt) -> Split:
+        split, spans = Split(), {piece.span for piece in prompt.text.pieces}
+        for start, part in self.layout.placed():
             length, before = max(sum(len(piece.text) for piece in part.pieces), 1), 0
             for piece in part.pieces:
                 after = before + len(piece.text)
                 if piece.span in spans:
                     split += self.reach.split(*(start + part.tokens * at // length for at in (before, after)))
                 before = after
-        return split if split.total else Split(uncached=1)
+        return split
 
 
 def forecast(layout: Layout, unknown: Assumption | None = None) -> Forecast:

@@ -28,7 +28,7 @@ from promptlint.model import (
     Tool,
     UsageMatch,
 )
-from promptlint.project.cache import Cache, digest
+from promptlint.project.cache import Cache, key_of
 from promptlint.project.config import Config
 from promptlint.providers.payload import Definition, Payload, RequestWeight
 from promptlint.providers.target import Target, choose_target, resolve
@@ -339,7 +339,7 @@ class Scale:
         return weigh_request(request, weigh_payload, lambda definition: self.definition(definition, target), count)
 
     def _key(self, target: Target, content: object) -> str:
-        return digest(target.provider.name, repr(target.facts), target.api, self.counter(target).name, repr(content))
+        return key_of(target.provider.name, target.facts, target.api, self.counter(target).name, content)
 
 
 def _is_ping(request: Request) -> bool:

@@ -16,7 +16,7 @@ from promptlint.languages.project_uses import ProjectUses
 from promptlint.languages.splice import NotEditableError
 from promptlint.model import Change, Edit, Finding, Fix, Inventory, JsonDump, Span, Withheld
 from promptlint.model.fix import Action, Compact, Redefine, RequestAction, Reword, subject_of
-from promptlint.project.cache import digest
+from promptlint.project.cache import digest, key_of
 from promptlint.project.files import Files
 from promptlint.project.ownership import Ownership
 from promptlint.project.project import Project
@@ -134,7 +134,7 @@ class Planner:
         return False
 
     def _parts(self, action: Action) -> list[SchemaPart]:
-        table, key = self._project.cache.table("plans", _Plan), digest(repr(action))
+        table, key = self._project.cache.table("plans", _Plan), key_of(type(action).__name__, action)
         if isinstance(action, RequestAction):
             key = digest(key, self._scale.target(action.request).model)
         try:

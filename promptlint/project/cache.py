@@ -31,6 +31,15 @@ def digest(*parts: str | bytes) -> str:
     return hasher.hexdigest()
 
 
+def key_of(*parts: object) -> str:
+    """A digest of plain data and structs."""
+    try:
+        return digest(msgspec.msgpack.encode(parts))
+    except (UnicodeError, OverflowError):
+        # Several times slower, but it can write a lone surrogate or a huge integer.
+        return digest(repr(parts))
+
+
 def text_key(text: str) -> str:
     """Stands for the text in a `digest`. Every rule asks about each prompt, and a long one is digested only once."""
     return f"{len(text)}:{text if len(text) < LONG_TEXT else _recent_digest(text)}"

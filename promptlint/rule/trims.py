@@ -26,7 +26,7 @@ from promptlint.model import (
     marked,
     pointer_steps,
 )
-from promptlint.project.cache import Cache
+from promptlint.project.cache import Cache, key_of
 from promptlint.providers.registry import schema_traits
 from promptlint.providers.shapes import may_be_strict
 from promptlint.rule.memo import remember
@@ -98,7 +98,8 @@ class Trims(Struct, frozen=True):
                     best = saving
             return results
 
-        key = (group, original, options, bool(tool.description_slot), target.provider.name, target.facts, target.api)
+        is_beside = bool(tool.description_slot)
+        key = key_of(group, original, options, is_beside, target.provider.name, target.facts, target.api)
         return remember(self.cache, "trims", list[Trimmed], key, compute)
 
     def repeated_subschema(self, schema: dict[str, Json]) -> tuple[str, list[str]]:
@@ -109,7 +110,7 @@ class Trims(Struct, frozen=True):
 
             return heaviest_repeat(schema)
 
-        return remember(self.cache, "repeated-subschemas", tuple[str, list[str]], schema, compute)
+        return remember(self.cache, "repeated-subschemas", tuple[str, list[str]], key_of(schema), compute)
 
     def prompt(self, prompt: Prompt, trim: PromptTrim, title: str, *, least: int = 1) -> Change | None:
         """None unless it saves `least` tokens. Repeats are looked for across the whole of a composed prompt."""
