@@ -164,9 +164,35 @@ def test_a_system_prompt_added_again(scratch, after, is_repeated):
         ('f"Turn {len(turns)}"', False),
         ("f\"You said: {turns[-1]['content']}\"", False),
         ("reply.content", False),
+        ("shown(turns)", True),
+        ("shown(mail())", False),
+        ("json.dumps(mail())", False),
     ],
 )
 def test_a_history_inside_itself(scratch, content, is_embedded):
     before = "def recap(old):\n    text = ''\n    for turn in old:\n        text += turn['content']\n    return text"
+    before += "\ndef shown(turns):\n    return str(turns)"
+    before += "\ndef mail():\n    turns = []\n    turns.append(input())\n    return turns"
     after = f'turns.append({{"role": "user", "content": {content}}})'
     assert (chat(scratch, after, before=before).embeds_itself is not None) is is_embedded
+
+
+@pytest.mark.parametrize(("maker", "is_embedded"), [("self", True), ("Inbox()", False)])
+def test_an_attribute_inside_itself(scratch, maker, is_embedded):
+    code = f"""
+    class Inbox:
+        def __init__(self):
+            self.turns = []
+        def recap(self):
+            return str(self.turns)
+    class Base:
+        def __init__(self):
+            self.turns = []
+        def recap(self):
+            return str(self.turns)
+    class Bot(Base):
+        def ask(self):
+            self.turns.append({{"role": "user", "content": {maker}.recap()}})
+            {SEND.format("self.turns")}
+    """
+    assert (history_of(scratch, code).embeds_itself is not None) is is_embedded

@@ -54,6 +54,10 @@ class Kept(NamedTuple):
     loops: list[Statement]
     """The loops whose turns it outlives. Empty if it outlives its function's calls as well."""
 
+    @property
+    def holders(self) -> tuple[Variable, ...]:
+        return self.variable, *self.way.aliases
+
 
 class HistoryReader:
     def __init__(self, route: Route, trail: Trail, uses: UseFinder) -> None:
@@ -96,7 +100,7 @@ class HistoryReader:
         each_turn = [growth for growth in kept.growths if self._is_made_each_turn(growth, kept)]
         is_surely_kept = cut is None or cut.drops != "unknown"
         repeated = next((growth for growth in each_turn if is_surely_kept and is_system_text(growth)), None)
-        embedding = next((growth for growth in kept.growths if embeds(growth, self._names(kept))), None)
+        embedding = next((growth for growth in kept.growths if embeds(growth, kept.holders)), None)
         return History(
             line_location(kept.growths[0].site.statement).span,
             drops=cut.drops if cut else "nothing",
@@ -112,7 +116,7 @@ class HistoryReader:
 
     def _is_sent_itself(self, kept: Kept) -> bool:
         first, way = self._trail.variables[0]
-        is_same_list = first.key == kept.variable.key or any(first.key == alias.key for alias in kept.way.aliases)
+        is_same_list = any(first.key == holder.key for holder in kept.holders)
         return is_same_list and way.depth == 1
 
     def _opens_turn(self, growth: Change) -> bool:
@@ -138,9 +142,6 @@ class HistoryReader:
     def _is_sent_on_some_turns(self, loop: Statement) -> bool:
         sending = [step.site.statement for step in self._route.steps if is_inside(step.site.statement, loop)]
         return any(is_conditional(statement, loop) for statement in sending)
-
-    def _names(self, kept: Kept) -> set[str]:
-        return {variable.name for variable in (kept.variable, *kept.way.aliases)}
 
     def _as_kept(self, variable: Variable, way: Way) -> Kept | None:
         own = changes_to(variable)
@@ -283,9 +284,8 @@ class HistoryReader:
         statement = growth.site.statement
         within = kept.loops[-1] if kept.loops and is_inside(statement, kept.loops[-1]) else None
         is_in_turn = within is not None or self._route.position_in(statement.scope) is not None
-        is_guarded = any(
-            variable_name(node) in self._names(kept) for guard, test in guards_of(statement) for node in nodes_in(test)
-        )
+        names = {holder.name for holder in kept.holders}
+        is_guarded = any(variable_name(node) in names for _, test in guards_of(statement) for node in nodes_in(test))
         return is_in_turn and not is_guarded and not is_conditional(statement, within)
 
 

@@ -11,7 +11,7 @@ from promptlint.languages.python.outline import Statement
 from promptlint.languages.python.runtime.function_uses import caller_of, passed_for, use_at
 from promptlint.languages.python.runtime.sites import is_inside, last_name, loops_around, statements_with, variable_name
 from promptlint.languages.python.runtime.trail import results_of
-from promptlint.languages.python.runtime.variables import Change, Variable, changes_to
+from promptlint.languages.python.runtime.variables import Change, Variable, changes_to, variable_at
 from promptlint.languages.python.syntax import node_of
 from promptlint.recognize.messages import as_message
 from promptlint.values.types import Literal, Value, constant, items_of, known, leaves
@@ -57,13 +57,15 @@ def renewed_system_text(variable: Variable, loops: Sequence[Statement]) -> Value
     return None
 
 
-def embeds(growth: Change, names: Collection[str]) -> bool:
-    """Whether it adds a message whose text spells out the list, which goes by these names."""
+def embeds(growth: Change, holders: Collection[Variable]) -> bool:
+    """Whether it adds a message whose text spells out the list that these variables hold."""
+    names = {holder.name for holder in holders}
     pending = [(growth.value, False, 0)] if growth.value else []
     seen = set()
     while pending:
         site, is_text, depth = pending.pop()
-        if variable_name(site.node) in names:
+        variable = variable_at(site) if variable_name(site.node) in names else None
+        if variable and any(map(variable.is_same_as, holders)):
             if is_text:
                 return True
         elif depth < MAX_DEPTH and (site.statement, site.node, is_text) not in seen:

@@ -7,7 +7,7 @@ import libcst as cst
 
 from promptlint.languages.python.arguments import describe_call
 from promptlint.languages.python.classes import class_of, lineage
-from promptlint.languages.python.frames import Class, Context, Frame, Function, Site
+from promptlint.languages.python.frames import Class, Context, Frame, Function, Site, is_same
 from promptlint.languages.python.frameworks import from_all_frameworks
 from promptlint.languages.python.outline import Statement, per_statement
 from promptlint.languages.python.runtime.sites import last_name, root_of, statements_with, variable_name
@@ -54,6 +54,13 @@ class Variable(NamedTuple):
         """It lives no longer than one run of the function or script that reads it."""
         is_kept = any(store in self.name.split(".") for store in KEPT_BETWEEN_RUNS)
         return self.home is self.site.statement.scope and not is_kept
+
+    def is_same_as(self, other: "Variable") -> bool:
+        """An attribute is the same in a class and in those that inherit from it."""
+        if self.owner is None or other.owner is None or self.name != other.name:
+            return self.key == other.key
+        pairs = ((self.owner, other.home), (other.owner, self.home))
+        return any(is_same(ancestor.statement, home) for owner, home in pairs for ancestor in lineage(owner))
 
 
 class Change(NamedTuple):
