@@ -46,3 +46,9 @@ def test_the_report_ranks_savings_by_money(scratch):
 
 def test_a_long_prompt_alone_is_no_plan(scratch):
     assert steps(scratch.write({"agent.py": BLOATED})) == []
+
+
+def test_a_tool_that_may_not_be_sent_is_no_share_of_its_request(scratch):
+    agent = AGENT.replace("tools=TOOLS", "tools=[tool for tool in TOOLS if is_allowed(tool)]")
+    savings = scratch.write({"agent.py": agent}).run("report", "--output-format", "json").json["savings"]
+    assert [saving["share"] for saving in savings if saving["rule"] == "redundant-schema"] == [None] * 4

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from promptlint.cost.scale import Item, Scale
 from promptlint.lint.engine import Result
-from promptlint.model import Cost, Finding, Request, Span
+from promptlint.model import Cost, Finding, Request, Span, Tool
 
 PATHS_NAMED = 3
 
@@ -122,5 +122,7 @@ def _saving(finding: Finding, item: Item | None, scale: Scale) -> Saving:
             cost = replace(cost, tokens_per_day=None)
     requests = scale.requests_of(item) if item else []
     request = max(requests, key=lambda request: scale.forecast(request).dollars or 0, default=None)
-    whole = scale.forecast(request).dollars if request else None
+    # A request's cost leaves out the tools that it only may send.
+    is_part = request and not (isinstance(item, Tool) and all(tool.key != item.key for tool in request.tools))
+    whole = scale.forecast(request).dollars if request and is_part else None
     return Saving(finding, cost, request, min(usd / 1000 / whole, 1) if usd and whole else None)
