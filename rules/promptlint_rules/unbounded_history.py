@@ -47,7 +47,7 @@ def _finding(request: Request, history: History, context: Context) -> Finding:
     if best.keeping == "full":
         advice = _advice_under_a_cache(request, target, context, is_cached=2 * now.total.cache_read > now.total.input)
     else:
-        advice = f"keep a window of recent turns; the saving is for one of {conversation.window}"
+        advice = f"keep a window of recent turns; the saving assumes the last {conversation.window}"
     return context.finding(
         request,
         grade_money(context, context.caching.with_traffic(request, saved)),
