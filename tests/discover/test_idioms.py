@@ -248,6 +248,14 @@ def test_each_subclass_with_a_prompt_of_its_own_is_a_request(scratch, sending):
     assert [request.name for request in requests if request.name != "ask"] == ["Seller", "Mender"]
 
 
+@pytest.mark.parametrize(("first", "is_read"), [("PROMPT", True), ("input()", False)])
+def test_only_calls_that_give_no_request_use_up_the_steps_for_subclasses(scratch, monkeypatch, first, is_read):
+    monkeypatch.setattr("promptlint.languages.python.wrappers._FRUITLESS_STEPS", 0)
+    base = "class Base:\n    def rules(self): ...\n    def run(self):\n        ask(self.rules())"
+    requests = inventory_of(scratch, with_prompt(f"{OPENAI}ask({first})\n{base}{SUBCLASSES}")).requests
+    assert any(request.name == "Seller" for request in requests) == is_read
+
+
 BRANCHES = "".join(
     f"""
     if provider == "p{number}":

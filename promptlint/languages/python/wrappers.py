@@ -30,21 +30,27 @@ _MAX_RECEIVERS = 4
 _REPLAY_STEPS = 1500
 # A call may reach one adapter for each provider. Once it has a request and these steps are spent, no more are read.
 _STEPS_FOR_A_CALL = 3000
+# Reading a call for each subclass multiplies its cost, so that stops once so many steps in a row have found no request.
+_FRUITLESS_STEPS = 20_000
 
 
 def follow_wrappers(reader: PythonReader, outline: Outline, follow_ups: Iterable[WrapperFollowUp]) -> None:
     spent = Counter[tuple[Statement, str]]()
     found: set[tuple[Statement, str]] = set()
+    last_found_at = reader.evaluator.steps_taken
     for follow_up in follow_ups:
         for statement in _possible_calls(outline.module, follow_up.name):
             call = statement, follow_up.name
             if call in found and spent[call] > _STEPS_FOR_A_CALL:
                 continue
             steps, requests = reader.evaluator.steps_taken, len(reader.facts.requests)
-            reader.guarded(statement, partial(_read_statement, reader, statement, follow_up), follow_up)
+            with_subclasses = steps - last_found_at <= _FRUITLESS_STEPS
+            work = partial(_read_statement, reader, statement, follow_up, with_subclasses)
+            reader.guarded(statement, work, follow_up)
             spent[call] += reader.evaluator.steps_taken - steps
             if len(reader.facts.requests) > requests:
                 found.add(call)
+                last_found_at = reader.evaluator.steps_taken
 
 
 @per_statement
@@ -90,10 +96,12 @@ def _assigned(mentioned: str, value: str, outline: Outline) -> list[str]:
     return [match[1] for match in found if match]
 
 
-def _read_statement(reader: PythonReader, statement: Statement, follow_up: WrapperFollowUp) -> None:
+def _read_statement(
+    reader: PythonReader, statement: Statement, follow_up: WrapperFollowUp, with_subclasses: bool
+) -> None:
     before, work = len(reader.facts.requests), partial(_read_calls, reader, statement, follow_up)
     work(reader.evaluator.root)
-    if follow_up.is_sent and not follow_up.is_constructor:
+    if with_subclasses and follow_up.is_sent and not follow_up.is_constructor:
         reader.read_for_subclasses(statement, work, reader.facts.requests[before:])
 
 
