@@ -88,7 +88,7 @@ PROMPT_TRIGGERS = (
     # Request bodies, and calls that take the same keywords.
     Trigger("messages=", "", r"\bmodel=", r"""role["']?\s*[:=]\s*["']system|tools=[\[A-Z]""", is_secondary=True),
     Trigger("contents", r"""["']\s*:""", r"""["']parts["']"""),
-    Trigger("prompt", r"""["']\s*:""", r"""(?s)(?=.*["']model["']).*["'](?:stream|system|options)["']"""),
+    Trigger("prompt", r"""["']\s*:""", r"""(?s)\A(?=.*["']model["']).*["'](?:stream|system|options)["']"""),
     Trigger("messages", r"""["']\s*:""", "model|anthropic_version", r"""["'](?:system|tools)["']""", is_secondary=True),
     Trigger("tool", r"""s["']\s*:\s*(?:\[\s*\w|\w+_tools|tools\b|tool_)""", r"""["']model["']"""),
 )
