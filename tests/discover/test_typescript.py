@@ -403,6 +403,24 @@ def test_a_walk_passes_by_what_is_not_source_but_a_named_path_is_read(scratch, p
     assert bool(inventory_of(scratch, files, path.rpartition("/")[0] or ".").requests) == ("/" in path)
 
 
+TEMPLATE_LINES = "const style = `" + "a { color: red }\n" * 500 + "`;\n"
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_source"),
+    [
+        pytest.param("if(a){b()};" * 2000, False, id="minified"),
+        pytest.param(TEMPLATE_LINES + "if(a){b()};" * 2000, False, id="minified around a template"),
+        pytest.param("if(a){b()};\n" * 2000, True, id="terse"),
+        pytest.param(TEMPLATE_LINES + 'const text = "' + "Be brief; be kind. " * 2000 + '";', True, id="one long text"),
+    ],
+)
+def test_a_walk_passes_by_minified_code_of_any_name(scratch, rest, is_source):
+    files = {"package.json": "{}", "a.js": CLIENT + call(f'"{PERSONA}"') + "\n" + rest}
+    assert bool(inventory_of(scratch, files).requests) == is_source
+    assert inventory_of(scratch, files, "a.js").requests
+
+
 @pytest.mark.parametrize(
     ("code", "reason"),
     [

@@ -40,6 +40,7 @@ _CALL = re.compile(
 _IMPORT = re.compile(rb"""(?:from |require\(|import\()["']((?:@[\w-]+/)?[\w-]+)["'/]""")
 # No one writes so much on a line.
 _MINIFIED_LINE = 500
+_MINIFIED_BLOCKS = 1000
 _BROWSERIFY = b":[function(require,module,exports)"
 
 
@@ -55,9 +56,17 @@ def script_triggers(discovery: Discovery) -> tuple[Trigger, ...]:
 
 def is_minified(data: bytes) -> bool:
     """Also for a bundle that Browserify has made, which holds a copy of each library."""
-    if _BROWSERIFY in data:
+    if _BROWSERIFY in data or _is_mostly_minified(data):
         return True
     return len(data) > _MINIFIED_LINE * (data.count(b"\n") + 10) and data.count(b";") > len(data) // 500
+
+
+def _is_mostly_minified(data: bytes) -> bool:
+    """A minifier keeps the line breaks in templates, which can bring the average line down to an ordinary length."""
+    if data.count(b"){") < _MINIFIED_BLOCKS:
+        return False
+    long_lines = b"".join(line for line in data.split(b"\n") if len(line) > _MINIFIED_LINE)
+    return 2 * len(long_lines) > len(data) and long_lines.count(b"){") >= _MINIFIED_BLOCKS
 
 
 def library_called(data: bytes) -> str:
