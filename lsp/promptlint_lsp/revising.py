@@ -107,7 +107,8 @@ def _links_of(facts: FileFacts) -> object:
     """All that decides how its items are joined to others."""
     attached = [replace(attachment, tool=None) for attachment in facts.attachments]
     followed = [(follow_up.name, getattr(follow_up, "parameters", ())) for follow_up in facts.follow_ups]
-    return attached, followed, facts.superseded, facts.guessed_names, facts.runs, facts.mounts
+    replaced = facts.superseded, facts.sent_as_written
+    return attached, followed, replaced, facts.guessed_names, facts.runs, facts.mounts
 
 
 def _is_used_elsewhere(reread: Reread, path: str, items: list[Prompt | Tool | Request], project: Project) -> bool:

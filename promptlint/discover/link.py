@@ -30,6 +30,7 @@ def link(all_facts: Sequence[FileFacts]) -> Inventory:
     for attachment in (attachment for facts in all_facts for attachment in facts.attachments):
         attachments.setdefault(attachment.owner, []).append(attachment)
     superseded = {span for facts in all_facts for span in facts.superseded}
+    superseded -= {span for facts in all_facts for span in facts.sent_as_written}
     readings: dict[Span, list[Request]] = {}
     for request in (request for facts in all_facts for request in facts.requests if request.span not in superseded):
         readings.setdefault(request.span, []).append(request)

@@ -129,6 +129,8 @@ class FileFacts(Struct, omit_defaults=True):
     requests: list[Request] = []
     superseded: list[Span] = []
     """Requests that another one covers: a dict that a call spreads, or a wrapper whose callers are known."""
+    sent_as_written: list[Span] = []
+    """Wrappers' requests that stay although they are superseded, since some caller only gives them its input."""
     guessed_names: list[Span] = []
     """Tools that a request names by the key under which it lists them. That name replaces the one found here."""
     runs: list[Span] = []

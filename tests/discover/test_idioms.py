@@ -256,6 +256,23 @@ def test_only_calls_that_give_no_request_use_up_the_steps_for_subclasses(scratch
     assert any(request.name == "Seller" for request in requests) == is_read
 
 
+@pytest.mark.parametrize(
+    ("other_call", "names"),
+    [("run(input())", ["run", "plan"]), ("other.run(input())", ["plan"]), ("", ["plan"])],
+)
+def test_a_wrapper_with_a_prompt_stays_a_request_for_a_caller_that_only_gives_it_input(scratch, other_call, names):
+    task = "Split the task into steps, and say what each one needs. " * 5
+    source = f"""import openai, other
+def run(question):
+    messages = [{{"role": "system", "content": PROMPT}}, {{"role": "user", "content": question}}]
+    return openai.OpenAI().chat.completions.create(model="gpt-x1", messages=messages)
+def plan():
+    return run("{task}")
+{other_call}
+"""
+    assert [request.name for request in inventory_of(scratch, with_prompt(source)).requests] == names
+
+
 BRANCHES = "".join(
     f"""
     if provider == "p{number}":

@@ -190,6 +190,8 @@ def _calls(
         elif follow_up.may_chain and any(any(parameters_in(value)) for value in passed):
             functions = _possible_callees(call, on_any, follow_up)[:1]
         else:
+            if context is reader.evaluator.root and _gives_only_input(call, wrapper, follow_up, passed):
+                reader.facts.sent_as_written += follow_up.covers[-1:]
             continue
         for function in functions:
             bound = bind(function, call)
@@ -198,6 +200,14 @@ def _calls(
             # A traced object is only the receiver: the wrapper itself is read as the code stands.
             outer = function.context if function.context.evaluator is context.evaluator else on_any.context
             yield call, frame, outer.binding(wrapper, bound, frame), words
+
+
+def _gives_only_input(call: Call, wrapper: Statement, follow_up: WrapperFollowUp, passed: list[Value]) -> bool:
+    """For a call without words: whether it surely sends the wrapper's own system prompt, with one run-time value."""
+    has_prompt = follow_up.is_sent and follow_up.own is not None and follow_up.own.system >= OWN_PROMPT
+    if not has_prompt or follow_up.is_constructor or len(passed) != 1 or any(parameters_in(passed[0])):
+        return False
+    return any(as_called(way, wrapper) for way in options(call.callee()))
 
 
 def _on_any_instance(wrapper: Statement, root: Context) -> Function:
