@@ -222,3 +222,9 @@ def test_a_cached_plan_is_not_used_once_the_same_text_is_written_another_way(scr
     first = fix_of(rf"\x41ct now. {filler}Act soon.")
     moved = rf"Act now. {filler}\x41ct soon."
     assert fix_of(moved) == fix_of(moved, "--no-cache") != first
+
+
+def test_a_choice_among_texts_is_not_shown_as_code(scratch):
+    system = '"You are a support agent. " + ("Be brief." if input() else "Give every detail of the order.")'
+    call = f'anthropic.Anthropic().messages.create(model="claude-sonnet-4-6", system={system}, messages=[])'
+    assert "not counted: text that varies (a.py:2)" in scratch.write({"a.py": f"import anthropic\n{call}\n"}).run().out

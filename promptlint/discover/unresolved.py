@@ -38,5 +38,4 @@ def _in_tools(request: Request) -> Iterator[Unresolved]:
 
 
 def _name_of(hole: Hole) -> str:
-    """The hole that a choice among texts leaves has no expression of its own."""
-    return "text that varies" if hole.source == "…" else hole.source
+    return Unresolved.VARYING_TEXT if hole.source == "…" else hole.source

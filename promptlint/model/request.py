@@ -1,6 +1,6 @@
 """What is sent together, and so what is paid for together."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
@@ -71,6 +71,9 @@ class Unresolved(Struct, frozen=True):
     name: str
     """The tool's name, or the expression as written."""
     span: Span
+
+    VARYING_TEXT: ClassVar[str] = "text that varies"
+    """The name of the hole that a choice among texts leaves, which has no expression of its own."""
 
 
 class CacheMarker(Struct, frozen=True):

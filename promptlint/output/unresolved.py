@@ -1,13 +1,13 @@
 """Names the parts of a request that could not be read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from promptlint.model import Json, Request, Unresolved
 from promptlint.output.escape import display_path
 from promptlint.text.wording import shorten
 
 NAME_WIDTH = 40
-KINDS = {
+_KINDS = {
     "system": "system text",
     "messages": "messages",
     "input": "input",
@@ -22,9 +22,14 @@ KINDS = {
 _WEIGHTIEST = ("system", "tools", "tool", "output_schema", "framework", "arguments")
 
 
+def name_unresolved(part: Unresolved, as_code: Callable[[str], str]) -> str:
+    return part.name if part.name == Unresolved.VARYING_TEXT else f"{_KINDS[part.what]} {as_code(part.name)}"
+
+
 def describe_unresolved(part: Unresolved) -> str:
     """For example "tool `weather` (agent.py:5)". It holds the user's text, so escape it."""
-    return f"{KINDS[part.what]} `{shorten(part.name, NAME_WIDTH)}` ({display_path(part.span.path)}:{part.span.where})"
+    name = name_unresolved(part, lambda code: f"`{shorten(code, NAME_WIDTH)}`")
+    return f"{name} ({display_path(part.span.path)}:{part.span.where})"
 
 
 def weightiest_first(parts: Sequence[Unresolved]) -> list[Unresolved]:

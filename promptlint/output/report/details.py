@@ -17,7 +17,7 @@ from promptlint.output.money import describe_cost, describe_rate
 from promptlint.output.page import html_message
 from promptlint.output.report.tables import cost_with_messages, describe_cache, details_id, own_forecast
 from promptlint.output.table import NO_NUMBER, Link, place_cell
-from promptlint.output.unresolved import KINDS
+from promptlint.output.unresolved import name_unresolved
 from promptlint.text.wording import dollars, plural
 
 # Past this many, a request's findings are left to the details of its prompts and tools.
@@ -52,7 +52,9 @@ class _Articles:
     def _request(self, entry: ReportEntry[Request]) -> str:
         request, forecast = entry.item, own_forecast(entry)
         unresolved = [
-            f"{KINDS[part.what]} <code>{for_html(part.name)}</code> {_nearby_place(part.span, request.span)}"
+            name_unresolved(part, lambda code: f"<code>{for_html(code)}</code>")
+            + " "
+            + _nearby_place(part.span, request.span)
             for part in request.unresolved
         ]
         prompts = [self._prompts[span] for span in request.prompts if span in self._prompts]
