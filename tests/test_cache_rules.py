@@ -327,6 +327,18 @@ def test_a_clock_in_an_optional_section_is_a_hint_at_the_clock(scratch):
     assert finding["severity"] == "hint" and finding["message"].startswith("`time.ctime()`")
 
 
+@pytest.mark.parametrize("model", ["gpt-4-turbo", "gpt-4o-2024-05-13", "chatgpt-4o-latest", "o1-pro", "gpt-5.4-pro"])
+def test_a_model_with_no_cache_discount_reads_nothing_and_minds_no_clock(scratch, model):
+    assert (found_in(scratch, batch(to_gpt(model, "RULES"))), rate_of(scratch)) == ([], "uncached")
+    assert found_in(scratch, batch(to_gpt(model, CLOCKED))) == []
+
+
+@pytest.mark.parametrize("model", ["gpt-4o", "gpt-4o-2024-08-06", "o1", "gpt-5.4"])
+def test_the_rest_of_such_a_family_has_a_cache(scratch, model):
+    assert (found_in(scratch, batch(to_gpt(model, "RULES"))), rate_of(scratch)) == ([], "cache read")
+    assert [finding["rule"] for finding in found_in(scratch, batch(to_gpt(model, CLOCKED)))] == ["cache-buster"]
+
+
 def test_a_system_message_that_each_turn_writes_anew_is_never_read(scratch):
     call = 'gpt.chat.completions.create(model="gpt-5.4", messages=history)'
     source = chat(call).replace("history = []", f'history = [{{"role": "system", "content": {CLOCKED}}}]')

@@ -105,6 +105,8 @@ class CachePolicy(Struct, frozen=True, kw_only=True):
     """Of more breakpoints than this, only the last are written."""
     late_instructions: tuple[str, ...] = ()
     """The starts of the names of the models that put top-level `instructions` last, and never cache them."""
+    left_out: str | None = None
+    """A pattern for the names of the models that get no cache discount, although the rest of their family does."""
     marker_names: dict[Api, str] = {}
     """What a cache marker is called in each API that passes one on to this provider."""
     max_markers: int | None = None

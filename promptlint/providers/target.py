@@ -47,7 +47,13 @@ class Target(Struct, frozen=True, kw_only=True):
 
     @property
     def cache(self) -> CachePolicy:
-        return self.provider.older_cache if self.facts.has_older_cache else self.provider.cache
+        return _cache_policy(self.provider, self.facts)
+
+    @property
+    def lacks_cache(self) -> bool:
+        """Its maker caches for other models, and is known not to for this one."""
+        is_known = self.facts.confirmed and not self.assumed and self.cache.automatic == "always"
+        return is_known and self.facts.cache_minimum is None
 
     @property
     def is_cache_sure(self) -> bool:
@@ -108,6 +114,9 @@ def resolve(written: str, api: Api | None = None, overrides: dict[str, ModelOver
         host, hosted_name, known_as = split_host(override.like)
         price_names = (hosted_name, known_as)
     provider, facts = identify_model(known_as)
+    left_out = _cache_policy(provider, facts).left_out
+    if left_out and re.search(left_out, known_as):
+        facts = replace(facts, cache_minimum=None)
     if override:
         facts = _overridden(facts, override)
     return Target(
@@ -119,6 +128,10 @@ def resolve(written: str, api: Api | None = None, overrides: dict[str, ModelOver
         price_names=tuple(dict.fromkeys(price_names)),
         provider_known=provider is not UNKNOWN_PROVIDER,
     )
+
+
+def _cache_policy(provider: Provider, facts: ModelFacts) -> CachePolicy:
+    return provider.older_cache if facts.has_older_cache else provider.cache
 
 
 def _overridden(facts: ModelFacts, override: ModelOverride) -> ModelFacts:

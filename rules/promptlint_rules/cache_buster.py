@@ -83,6 +83,8 @@ def _clock(holder: Prompt | Request, clock: Hole, context: Context) -> Finding:
 
 
 def _may_block(clock: Hole, request: Request, context: Context) -> bool:
+    if context.scale.target(request).lacks_cache:
+        return False
     layout = context.scale.layout(request)
     index = next((index for index, part in enumerate(layout.parts) if part.hole == clock), None)
     if index is None:

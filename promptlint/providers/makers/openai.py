@@ -185,7 +185,11 @@ PROVIDER = Provider(
         late_instructions=("gpt-6.2-sol", "gpt-6.2-astra", "gpt-6.3-astra"),
         lifetimes=(30,),
     ),
-    older_cache=CachePolicy(automatic="always", step=128),
+    older_cache=CachePolicy(
+        automatic="always",
+        step=128,
+        left_out=r"^chatgpt-4o|^gpt-4o-2024-05-13|-pro\b|^gpt-4o(?:-mini)?-(?:audio|search|transcribe|tts)",
+    ),
     tool_limits=ToolLimits(
         name_pattern=r"[\w-]{1,64}",
         root_union="refused when strict",
